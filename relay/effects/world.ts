@@ -1,0 +1,34 @@
+/** The only ways in which judging a call looks at the disk. Paths are absolute, and nothing here throws. */
+export interface Disk {
+  /** What is at the path itself: a final symlink is not followed. */
+  kind(path: string): 'file' | 'directory' | 'symlink' | 'other' | undefined;
+  linkTarget(path: string): string | undefined;
+  list(directory: string): readonly string[];
+  /** Undefined for anything but a regular file of at most `maxBytes`. */
+  readText(path: string, maxBytes: number): string | undefined;
+}
+
+/** Where a call is made. Every path is absolute, with symlinks resolved. */
+export interface World {
+  cwd: string;
+  /** What relative globs start from: the git worktree that `cwd` is in, then the agent's project folder. */
+  roots: readonly [string, ...string[]];
+  home: string;
+  /** The caller's own temp dir comes first. */
+  tempDirs: readonly [string, ...string[]];
+  holdgateHome: string;
+  /** The agent's own folder, such as ~/.claude. */
+  agentHome: string;
+  caseInsensitive: boolean;
+  disk: Disk;
+  /** The repository that holds a folder. Read from .git, without running git. */
+  repository(directory: string): Repository | undefined;
+}
+
+export interface Repository {
+  /** The top of the worktree. */
+  root: string;
+  /** The origin as `host/owner/name`, whichever URL form it has. */
+  name: string | undefined;
+  branch: string | undefined;
+}

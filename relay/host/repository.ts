@@ -1,0 +1,68 @@
+import { dirname, join, resolve } from 'node:path';
+import type { Disk, Repository } from '../effects/world.ts';
+
+const MAX_GIT_FILE_BYTES = 1 << 20;
+
+/** `git@host:a/b.git`, `https://user@host:8443/a/b/` and the like all give `host/a/b`. A local path has no name. */
+export function repositoryName(remoteUrl: string): string | undefined {
+  const url = /^[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/(.+)$|^(?:[^/@]*@)?([^/:]+):(?!\/\/)\/?(.+)$/i.exec(
+    remoteUrl,
+  );
+  if (!url) return undefined;
+  return `${url[1] ?? url[3]}/${url[2] ?? url[4]}`.toLowerCase().replace(/(\.git)?\/?$/, '');
+}
+
+function remoteUrl(config: string): string | undefined {
+  const urls = new Map<string, string>();
+  let remote: string | undefined;
+  for (const line of config.split('\n').map((raw) => raw.trim())) {
+    if (line.startsWith('[')) remote = /^\[remote\s+"(.*)"\]/i.exec(line)?.[1];
+    const url = /^url\s*=\s*"?([^"\s]+)/i.exec(line)?.[1];
+    if (remote !== undefined && url && !urls.has(remote)) urls.set(remote, url);
+  }
+  return urls.get('origin') ?? urls.values().next().value;
+}
+
+/** Name and branch are read when first asked for: most calls need only the root. */
+export class GitWorktree implements Repository {
+  readonly root: string;
+  readonly #disk: Disk;
+  readonly #files = new Map<string, string | undefined>();
+
+  constructor(root: string, disk: Disk) {
+    this.root = root;
+    this.#disk = disk;
+  }
+
+  get gitDir(): string {
+    const dotGit = join(this.root, '.git');
+    const pointer = this.#read(dotGit);
+    return pointer ? resolve(this.root, pointer.replace(/^gitdir:\s*/, '')) : dotGit;
+  }
+
+  /** The git folder that all worktrees of the repository share. */
+  get commonDir(): string {
+    return resolve(this.gitDir, this.#read(join(this.gitDir, 'commondir')) ?? '.');
+  }
+
+  get name(): string | undefined {
+    const url = remoteUrl(this.#read(join(this.commonDir, 'config')) ?? '');
+    return url && repositoryName(url);
+  }
+
+  get branch(): string | undefined {
+    return /^ref: refs\/heads\/(.+)$/.exec(this.#read(join(this.gitDir, 'HEAD')) ?? '')?.[1];
+  }
+
+  #read(path: string): string | undefined {
+    if (!this.#files.has(path)) this.#files.set(path, this.#disk.readText(path, MAX_GIT_FILE_BYTES)?.trim());
+    return this.#files.get(path);
+  }
+}
+
+export function findWorktree(directory: string, disk: Disk): GitWorktree | undefined {
+  for (let folder = directory; ; folder = dirname(folder)) {
+    if (disk.kind(join(folder, '.git'))) return new GitWorktree(folder, disk);
+    if (folder === dirname(folder)) return undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import * as v from 'valibot';
+import { Count, Id, Timestamp, text } from './common.ts';
+
+export const MAX_RECORD_BYTES = 64_000;
+export const MAX_NAME_LENGTH = 200;
+export const MAX_REASON_LENGTH = 2000;
+export const MAX_EVIDENCE_LENGTH = 1000;
+export const MAX_TEXT_LENGTH = 10_000;
+
+const Name = text(MAX_NAME_LENGTH);
+
+export const Variant = v.picklist(['stable', 'candidate']);
+export type Variant = v.InferOutput<typeof Variant>;
+
+/** What every record has, whatever its kind. The Worker keeps kinds and fields that it does not know. */
+export const RecordBase = v.looseObject({
+  id: Id,
+  format: Count,
+  kind: v.pipe(v.string(), v.regex(/^[a-z_]{1,32}$/)),
+  ts: Timestamp,
+  session: v.optional(Name),
+  agent: v.optional(Name),
+  repo: v.optional(Name),
+  /** The release in force when the record was written. */
+  serial: v.optional(Count),
+  variant: v.optional(Variant),
+});
+
+export const LayerName = v.picklist(['fleet', 'user', 'repo']);
+export type LayerName = v.InferOutput<typeof LayerName>;
+
+const RejectBody = v.object({
+  kind: v.literal('reject'),
+  /** The agent's own name for the event. */
+  event: Name,
+  op: Name,
+  rule: v.optional(Name),
+  layer: v.optional(Name),
+  tool: v.optional(Name),
+  /** `deny`, `ask`, `warn` or `hold`. */
+  action: Name,
+  reason: text(MAX_REASON_LENGTH),
+  evidence: text(MAX_EVIDENCE_LENGTH),
+  /** Logged but not enforced. */
+  suppressed: v.optional(v.boolean()),
+  /** `on_error` decided, because the call could not be judged. */
+  failure: v.optional(v.boolean()),
+});
+
+const JournalBody = v.object({
+  kind: v.literal('journal'),
+  subagent: Name,
+  task: text(MAX_EVIDENCE_LENGTH),
+  text: text(MAX_TEXT_LENGTH),
+});
+
+const NoteBody = v.object({ kind: v.literal('note'), text: text(MAX_TEXT_LENGTH) });
+
+const SessionBody = v.object({
+  kind: v.literal('session'),
+  /** `started`, `ended`, or `unposted` for a session that did work and left no note. */
+  state: Name,
+});
+
+/** Tool calls judged in the hour that starts at `ts`. Sealed once, so several can cover one hour and they add up. */
+const CountsBody = v.object({ kind: v.literal('counts'), allowed: Count, refused: Count, errors: Count });
+
+export const RecordBody = v.variant('kind', [RejectBody, JournalBody, NoteBody, SessionBody, CountsBody]);
+export type RecordBody = v.InferOutput<typeof RecordBody>;
+export type RejectBody = v.InferOutput<typeof RejectBody>;
+
+export type RecordHeader = v.InferOutput<v.ObjectSchema<Omit<typeof RecordBase.entries, 'kind'>, undefined>>;
+export type FleetRecord = RecordHeader & RecordBody;
+
+export const RECORD_FORMAT = 1;

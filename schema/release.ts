@@ -1,0 +1,63 @@
+import * as v from 'valibot';
+import { utf8 } from './bytes.ts';
+import { Count, describeIssues, Id, Timestamp } from './common.ts';
+import { CompiledPolicy } from './policy.ts';
+import { type Envelope, verify } from './signing.ts';
+
+/** Rises whenever a policy can say something that an older relay would not enforce. */
+export const FEATURE_LEVEL = 1;
+
+/** Half of D1's 2 MB row. */
+export const MAX_RELEASE_BYTES = 1_000_000;
+
+/** Every format keeps these fields, so that an old relay can say why it refuses a newer release. */
+const ReleaseHeader = v.object({ format: Count, fleet: Id, serial: v.pipe(Count, v.minValue(1)), level: Count });
+
+export const Release = v.object({
+  ...ReleaseHeader.entries,
+  format: v.literal(1),
+  created_at: Timestamp,
+  stable: CompiledPolicy,
+  candidate: v.optional(CompiledPolicy),
+});
+export type Release = v.InferOutput<typeof Release>;
+
+export interface ReleaseRefusal {
+  code: 'too_large' | 'bad_signature' | 'malformed' | 'wrong_fleet' | 'older_serial' | 'needs_upgrade';
+  message: string;
+}
+
+export interface ReleaseTrust {
+  publicKey: string;
+  fleet: string;
+  minSerial: number;
+}
+
+export type OpenedRelease =
+  { release: Release; refusal?: undefined } | { release?: undefined; refusal: ReleaseRefusal };
+
+const refuse = (code: ReleaseRefusal['code'], message: string): OpenedRelease => ({ refusal: { code, message } });
+
+/** The one way to read a release, for the Worker and the relay alike. Nothing is parsed before it is verified. */
+export async function openRelease(envelope: Envelope, trust: ReleaseTrust): Promise<OpenedRelease> {
+  if (utf8(envelope.payload).length > MAX_RELEASE_BYTES) {
+    return refuse('too_large', `the release is larger than ${MAX_RELEASE_BYTES} bytes`);
+  }
+  if (!(await verify('release', envelope, trust.publicKey))) {
+    return refuse('bad_signature', "the release's signature does not match the fleet's key");
+  }
+  const header = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject(ReleaseHeader.entries)), envelope.payload);
+  if (!header.success) return refuse('malformed', `the release is malformed: ${describeIssues(header.issues)}`);
+
+  const { format, fleet, serial, level } = header.output;
+  if (fleet !== trust.fleet) return refuse('wrong_fleet', `release ${serial} belongs to another fleet (${fleet})`);
+  if (serial < trust.minSerial) {
+    return refuse('older_serial', `release ${serial} is older than release ${trust.minSerial}`);
+  }
+  if (format > 1 || level > FEATURE_LEVEL) {
+    return refuse('needs_upgrade', `release ${serial} needs a newer version of Holdgate (feature level ${level})`);
+  }
+  const body = v.safeParse(Release, header.output);
+  if (!body.success) return refuse('malformed', `release ${serial} is malformed: ${describeIssues(body.issues)}`);
+  return { release: body.output };
+}

@@ -1,0 +1,33 @@
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type BuildOptions, build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+const outdir = join(root, 'dist');
+
+const forNode: BuildOptions = {
+  absWorkingDir: root,
+  outdir,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // Prefer ES modules, which shake down to what is used.
+  mainFields: ['module', 'main'],
+  // Each command loads only its own chunks, which keeps `holdgate hook` quick to start.
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+};
+
+const bins = { holdgate: 'relay/cli/bin.ts', 'holdgate-server': 'worker/runtimes/node-bin.ts' };
+
+rmSync(outdir, { recursive: true, force: true });
+for (const [name, entry] of Object.entries(bins)) {
+  if (!existsSync(join(root, entry))) continue;
+  await build({ ...forNode, entryPoints: { [name]: entry } });
+  chmodSync(join(outdir, `${name}.js`), 0o755);
+}
