@@ -1,12 +1,104 @@
+/**
+ * Stands for a run of text that cannot be known, in any string of a step but `text`. No argument or path can hold
+ * a NUL, so it is never mistaken for one. `.claude/daily/$(date +%F).md` becomes `/project/.claude/daily/\0.md`.
+ */
+export const UNKNOWN = '\0';
+
+export const isKnown = (value: string): boolean => !value.includes(UNKNOWN);
+
+/** For people: a value with its unknown runs marked. */
+export const display = (value: string): string => value.replaceAll(UNKNOWN, '<unknown>');
+
 export interface PathEffect {
   access: 'read' | 'write' | 'delete';
+  /**
+   * Absolute and normalised, with symlinks as spelt. It starts with UNKNOWN when not even its folder is known:
+   * `"$UNSET/"` is `\0`, and `$DIR/.env` is `\0/.env`.
+   */
   path: string;
+  /** The same with symlinks resolved. Deleting a link leaves its target alone, so there the last name is kept. */
+  real: string;
+  /** All that is beneath the path is affected too. A recursive delete of `dir/*` is one of `dir`. */
   recursive: boolean;
+  /**
+   * - `content`: the bytes are read, changed or lost.
+   * - `move`: the delete of a move's source. The bytes live on, and the target has a write of its own.
+   * - `folder`: an empty folder is made or removed (mkdir, rmdir).
+   * - `metadata`: only the mode, owner or attributes change.
+   */
+  kind: 'content' | 'move' | 'folder' | 'metadata';
+  /**
+   * The path ends in an unknown that stands for some entries of a known folder, not for a value that could be
+   * anything: what a filtered `find` selects, an archive's members, a patch's targets. It is never the folder itself.
+   * `find . -name '*.map' -delete` is a recursive delete of `/project/\0.map` with this set.
+   */
+  someEntries: boolean;
 }
 
-/** One simple command, or one action of another tool, with its effects. Rules judge each step alone. */
+/** A program with its arguments, after expansion. */
+export interface Invocation {
+  /** Without its folder: `/bin/rm` is `rm`. */
+  program: string;
+  /** Every argument in order, options included. */
+  args: readonly string[];
+  /** What is neither an option nor its value, subcommand words first: `['stash', 'drop', 'stash@{1}']`. */
+  operands: readonly string[];
+  /** How many leading operands the table of programs knows as subcommand words. Their aliases are spelt out. */
+  subcommandLength: number;
+  /**
+   * The indexes of operands that follow an option which the table lacks, and so may be its value. In
+   * `tool --context prod apply`, `prod` is both a doubtful operand and a value of `--context`.
+   */
+  doubtful: readonly number[];
+  /** Under every alias, dashes included: `-f` is also found as `--force`. One value for each use; a flag has none. */
+  options: ReadonlyMap<string, readonly string[]>;
+  /** Variables that the call sets for it: by a prefix, `env`, `sudo` or an earlier `export`. */
+  env: ReadonlyMap<string, string>;
+  /** The programs whose output reaches its stdin, however far up the pipeline. */
+  stdinFrom: readonly string[];
+  /**
+   * The programs whose output it runs as code: piped or substituted into a shell or interpreter as its program,
+   * or saved to a file earlier in the call and run. Empty when that output is only data.
+   */
+  codeFrom: readonly string[];
+}
+
+/**
+ * Why a step's effects are not all known.
+ * - `syntax`: the line does not parse. What did parse has steps of its own.
+ * - `code`: shell code that cannot be known is run, as in `eval "$X"`.
+ * - `shell`: the shell is one that is not parsed, such as PowerShell.
+ */
+export type Opacity = 'syntax' | 'code' | 'shell';
+
+/**
+ * One simple command, or one action of another tool, with its effects. Rules judge each step alone. A wrapper such as
+ * `sudo` is a step, and so is what it runs. A call with no known effect has one empty step.
+ */
 export interface Step {
   /** As the agent wrote it. */
   text: string;
+  /** Absent for other tools than the shell, and for a bare redirect. */
+  run: Invocation | undefined;
+  /** The folder that it runs in, after `cd` and `git -C`, with symlinks resolved. */
+  cwd: string;
+  /** Writes to /dev/null, the terminal and the like are left out. */
   paths: readonly PathEffect[];
+  /** Lower case, without port or user. */
+  hosts: readonly string[];
+  /** Literal text that it is given or writes: a heredoc, a here-string, what echo pipes to it, a Write's content. */
+  content: readonly string[];
+  opaque: Opacity | undefined;
+}
+
+/** Whether the operands start with words that pass these tests, in order. Doubtful operands may be skipped. */
+export function hasSubcommand(run: Invocation, tests: readonly ((word: string) => boolean)[]): boolean {
+  let matched = new Set([0]);
+  for (const [index, operand] of run.operands.entries()) {
+    if (matched.size === 0 || matched.has(tests.length)) break;
+    const next = new Set(run.doubtful.includes(index) ? matched : []);
+    for (const count of matched) if (tests[count]?.(operand)) next.add(count + 1);
+    matched = next;
+  }
+  return matched.has(tests.length);
 }

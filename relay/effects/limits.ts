@@ -1,0 +1,32 @@
+import { UserError } from '../errors.ts';
+
+/** A call too large or too deep to judge. */
+export class LimitError extends UserError {}
+
+export const LIMITS = {
+  /** Of shell code, heredocs included. Code that is run by `eval` or `sh -c` counts again. */
+  characters: 4_000_000,
+  /** Of compound commands, substitutions, wrappers and function calls, one inside another. */
+  nesting: 64,
+  steps: 10_000,
+  /** After braces and variables are expanded. */
+  words: 200_000,
+  /** Of the values of variables and substitutions, each time that they are used. */
+  expansion: 16_000_000,
+} as const;
+
+export type Limit = keyof typeof LIMITS;
+
+const units: Record<Limit, string> = {
+  characters: 'characters of shell code',
+  nesting: 'levels of nesting',
+  steps: 'simple commands',
+  words: 'words',
+  expansion: 'characters once its variables are expanded',
+};
+
+export function checkLimit(limit: Limit, amount: number): void {
+  if (amount <= LIMITS[limit]) return;
+  const most = LIMITS[limit].toLocaleString('en-US');
+  throw new LimitError(`The command has more than ${most} ${units[limit]}. Split it into smaller commands.`);
+}

@@ -1,0 +1,89 @@
+/** What a program does with one of its operands, or with an option's value. */
+export type Role =
+  | 'text' // nothing that touches a file
+  | 'read'
+  | 'write'
+  | 'edit' // read, then written in place
+  | 'delete'
+  | 'mkdir'
+  | 'rmdir'
+  | 'metadata'
+  | 'fill' // a folder that gets files of unknown names
+  | 'copy' // read, and written to the `target`
+  | 'move' // deleted, and written to the `target`
+  | 'link' // the `target` becomes a link to it
+  | 'target' // a file, or a folder to put things in
+  | 'into' // a `target` that is always a folder
+  | 'upload' // text, or a file to read when written `@file` or `name=@file`
+  | 'url'
+  | 'host' // `[user@]host`
+  | 'cwd' // the folder that it works in
+  | 'command' // this operand and all later ones are a command that it runs
+  | 'line' // this operand and all later ones, joined by spaces, are shell code
+  | 'shell' // shell code
+  | 'code' // code in the row's `language`
+  | 'script'; // a file of code in the row's `language`
+
+export type Language = 'shell' | 'python' | 'javascript' | 'perl' | 'ruby' | 'php' | 'unparsed-shell' | 'other';
+
+/** Effects that need code, which is in ../special/. */
+export type Special =
+  | 'awk'
+  | 'curl'
+  | 'dd'
+  | 'find'
+  | 'git'
+  | 'git-checkout'
+  | 'git-show'
+  | 'parallel'
+  | 'patch'
+  | 'sed'
+  | 'tar'
+  | 'wget'
+  | 'xargs';
+
+/** What a program or subcommand does with its operands. */
+export interface Usage {
+  /**
+   * A role for each operand, separated by spaces; one of them may end in `...` to take any number.
+   * `text read...` is grep's, and `copy... target` is cp's. Operands beyond these are text.
+   */
+  operands?: string;
+  /** What stands in when no operand is given for the last role, usually `.`. */
+  otherwise?: string;
+  /** Whether folders are taken with all beneath them: always, or with any of these options. */
+  recursive?: true | string;
+}
+
+export interface Row extends Usage {
+  /**
+   * Options separated by white space, each with its aliases joined by `|`.
+   * - `-f|--force`: a flag.
+   * - `-m|--message=`: takes a value, attached or as the next word.
+   * - `-o|--output=write`: the same, and the value has that role.
+   * - `-u|--untracked-files=?`: takes a value only when attached.
+   * - `--arg==`: takes two values. A role after it is the second's.
+   *
+   * Only options that take a value, have aliases or are named elsewhere in the row need listing.
+   * A subcommand inherits its parent's.
+   */
+  options?: string;
+  /** Other usages. The first for which any option in `has` is given replaces the row's own. */
+  when?: readonly (Usage & { has: string })[];
+  /** With any of these options it touches no file and runs nothing. `--help` always counts. */
+  dryRun?: string;
+  /** Keyed by name and aliases, separated by spaces: `'remove rm'`. */
+  subcommands?: Programs;
+  /** Long options have one dash, as in Go programs and find, so `-force` is no cluster. */
+  singleDash?: true;
+  /** Options end at the first operand. Implied by the roles `command`, `line` and `script`. */
+  optionsFirst?: true;
+  /** An operand such as `host:path` is on another machine. */
+  remote?: true;
+  /** It runs code: the `code` it is given, or else its `script`, or else its stdin. */
+  language?: Language;
+  special?: Special;
+}
+
+/** Rows keyed by the programs' names, separated by spaces: `'grep egrep fgrep'`. */
+export type Programs = Readonly<Record<string, Row>>;
