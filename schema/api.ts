@@ -1,7 +1,7 @@
 // Messages of /api/v1. All tolerate unknown fields, so that relays and Workers of different ages work together.
 import * as v from 'valibot';
 import { Count, Id, TeamName, Timestamp, text } from './common.ts';
-import { Variant } from './record.ts';
+import { MAX_NAME_LENGTH, RecordBase, Variant } from './record.ts';
 import { Envelope, PublicKey } from './signing.ts';
 
 export const API_PREFIX = '/api/v1';
@@ -91,3 +91,118 @@ export const Device = v.object({
   health: v.nullable(Health),
 });
 export type Device = v.InferOutput<typeof Device>;
+
+/** An item of GET /releases. */
+export const ReleaseSummary = v.object({ serial: Count, level: Count, published_at: Timestamp });
+export type ReleaseSummary = v.InferOutput<typeof ReleaseSummary>;
+
+/** Answers GET /releases/:serial. */
+export const StoredRelease = v.object({ ...ReleaseSummary.entries, release: Envelope });
+export type StoredRelease = v.InferOutput<typeof StoredRelease>;
+
+/** An item of GET /records: what the device wrote, and three fields that only the Worker sets. */
+export const StoredRecord = v.looseObject({
+  ...RecordBase.entries,
+  device: Id,
+  team: v.nullable(v.string()),
+  received_at: Timestamp,
+});
+export type StoredRecord = v.InferOutput<typeof StoredRecord>;
+
+const Activity = v.object({
+  records: v.number(),
+  calls: v.object({ allowed: v.number(), refused: v.number(), errors: v.number() }),
+  rejects: v.object({ enforced: v.number(), suppressed: v.number() }),
+});
+export type Activity = v.InferOutput<typeof Activity>;
+
+/** Answers GET /stats. `since` and `until` are those asked for, widened to whole hours. */
+export const Stats = v.object({
+  since: Timestamp,
+  until: Timestamp,
+  devices: v.object({ active: Count, left: Count, revoked: Count }),
+  totals: Activity,
+  series: v.array(v.object({ start: Timestamp, ...Activity.entries })),
+  rules: v.array(v.object({ op: v.string(), rule: v.nullable(v.string()), ...Activity.entries.rejects.entries })),
+});
+export type Stats = v.InferOutput<typeof Stats>;
+
+// Query strings are strict, unlike bodies: to ignore a misspelt filter would be to answer another question.
+
+const DEFAULT_PAGE_SIZE = 100;
+const PAGE_SIZE_HINT = `Expected a whole number from 1 to ${MAX_PAGE_SIZE}`;
+const TIME_HINT = 'Expected a date such as 2026-01-31, or a time with its zone such as 2026-01-31T09:30:00Z';
+
+const queryOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
+  v.strictObject(entries, `Unknown parameter; expected ${Object.keys(entries).join(', ')}`);
+
+const PageSize = v.optional(
+  v.pipe(
+    v.string(),
+    v.digits(PAGE_SIZE_HINT),
+    v.transform(Number),
+    v.minValue(1, PAGE_SIZE_HINT),
+    v.maxValue(MAX_PAGE_SIZE, PAGE_SIZE_HINT),
+  ),
+  String(DEFAULT_PAGE_SIZE),
+);
+
+const cursorLike = (pattern: RegExp) => v.pipe(v.string(), v.regex(pattern, 'Expected the `next` of an earlier page'));
+
+/** Gives milliseconds. An offset's "+" arrives as a space when it is typed into a URL unescaped. */
+const Instant = v.pipe(
+  v.string(),
+  v.regex(/^\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?([Zz]|[-+ ]\d\d:\d\d))?$/, TIME_HINT),
+  // `Date` rolls the 31st of February over into March.
+  v.check((time) => new Date(time.slice(0, 10)).getUTCDate() === Number(time.slice(8, 10)), 'Expected a real date'),
+  v.transform((time) =>
+    Date.parse(
+      time
+        .replace(/ (?=\d\d:\d\d$)/, '+')
+        .replace(' ', 'T')
+        .toUpperCase(),
+    ),
+  ),
+  v.number('Expected a real time'),
+);
+
+export const ReleasesQuery = queryOf({
+  limit: PageSize,
+  cursor: v.optional(v.pipe(cursorLike(/^\d{1,15}$/), v.transform(Number))),
+});
+export type ReleasesQuery = v.InferOutput<typeof ReleasesQuery>;
+
+export const DevicesQuery = queryOf({
+  team: v.optional(TeamName),
+  state: v.optional(Device.entries.state),
+  limit: PageSize,
+  cursor: v.optional(cursorLike(/^[\da-f]{32}$/)),
+});
+export type DevicesQuery = v.InferOutput<typeof DevicesQuery>;
+
+export const RecordsQuery = queryOf({
+  kind: v.optional(RecordBase.entries.kind),
+  device: v.optional(Id),
+  team: v.optional(TeamName),
+  rule: v.optional(text(MAX_NAME_LENGTH)),
+  session: v.optional(text(MAX_NAME_LENGTH)),
+  since: v.optional(Instant),
+  until: v.optional(Instant),
+  order: v.optional(v.picklist(['newest', 'oldest', 'arrival']), 'newest'),
+  limit: PageSize,
+  cursor: v.optional(
+    v.pipe(
+      cursorLike(/^\d{1,15}_-?\d{1,15}$/),
+      v.transform((cursor) => ({ seq: Number(cursor.split('_')[0]), at: Number(cursor.split('_')[1]) })),
+    ),
+  ),
+});
+export type RecordsQuery = v.InferOutput<typeof RecordsQuery>;
+
+export const StatsQuery = queryOf({
+  team: v.optional(TeamName),
+  since: v.optional(Instant),
+  until: v.optional(Instant),
+  interval: v.optional(v.picklist(['hour', 'day']), 'day'),
+});
+export type StatsQuery = v.InferOutput<typeof StatsQuery>;

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { readMigrations } from './migrations.ts';
 
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist');
@@ -20,10 +21,16 @@ const forNode: BuildOptions = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  // A string, which esbuild writes only where it is used.
+  define: { MIGRATIONS_JSON: JSON.stringify(JSON.stringify(readMigrations())) },
   logLevel: 'warning',
 };
 
-const bins = { holdgate: 'relay/cli/bin.ts', 'holdgate-server': 'worker/runtimes/node-bin.ts' };
+const bins = {
+  holdgate: 'relay/cli/bin.ts',
+  'holdgate-server': 'worker/runtimes/node-bin.ts',
+  'holdgate-server-deno': 'worker/runtimes/deno.ts',
+};
 
 rmSync(outdir, { recursive: true, force: true });
 for (const [name, entry] of Object.entries(bins)) {

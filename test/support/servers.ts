@@ -1,0 +1,108 @@
+// Starts the real fleet server on loopback. Node and Deno run what `npm run build` left in dist/.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { build } from 'esbuild';
+import { Miniflare } from 'miniflare';
+import { readMigrations } from '../../scripts/migrations.ts';
+
+export const RUNTIMES = ['workerd', 'node', 'deno'] as const;
+export type Runtime = (typeof RUNTIMES)[number];
+
+export interface ServerOptions {
+  /** Holds the database: a server started again on it finds the same data. */
+  dir: string;
+  port?: number;
+  /** '' starts a server that has none. */
+  adminToken?: string;
+  variables?: Record<string, string>;
+}
+
+export interface Server {
+  url: string;
+  port: number;
+  adminToken: string;
+  stop(): Promise<void>;
+}
+
+const root = join(import.meta.dirname, '../..');
+
+export const SERVER_COMMANDS = {
+  node: [process.execPath, join(root, 'dist/holdgate-server.js')],
+  deno: [
+    join(root, 'node_modules/deno/deno'),
+    ...['run', '--no-config', '--allow-net=127.0.0.1', '--allow-read', '--allow-write', '--allow-env'],
+    join(root, 'dist/holdgate-server-deno.js'),
+  ],
+};
+
+export const scratchEnv = (dir: string) => ({ HOME: dir, DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1' });
+
+/** The Worker on workerd, with a migrated D1. */
+export async function startMiniflare(dir: string, port = 0, variables: Record<string, string> = {}) {
+  const entryPoints = [join(root, 'worker/runtimes/cloudflare.ts')];
+  const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', write: false });
+  const texts = Object.entries(variables).map(([name, value]) => [name, { type: 'text', value }]);
+  const miniflare = new Miniflare({
+    host: '127.0.0.1',
+    port,
+    cf: false,
+    enableDevRegistry: false,
+    resourcePersistencePath: dir,
+    workers: [
+      {
+        config: {
+          name: 'holdgate',
+          compatibilityDate: '2026-12-01',
+          manifest: { mainModule: 'index.js', modules: { 'index.js': { type: 'esm', contents: outputFiles[0].text } } },
+          env: { DB: { type: 'd1', id: 'DB' }, ...Object.fromEntries(texts) },
+        },
+      },
+    ],
+  });
+  try {
+    const d1 = await miniflare.getD1Database('DB');
+    await d1.exec('create table if not exists d1_migrations (id integer primary key, name text unique)');
+    for (const { name, sql } of readMigrations()) {
+      if (await d1.prepare('select 1 from d1_migrations where name = ?').bind(name).first()) continue;
+      const statements = sql.split('--> statement-breakpoint').map((statement) => d1.prepare(statement));
+      await d1.batch([...statements, d1.prepare('insert into d1_migrations (name) values (?)').bind(name)]);
+    }
+    return { d1, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
+  } catch (error) {
+    await miniflare.dispose();
+    throw error;
+  }
+}
+
+async function startProcess([program, ...args]: string[], dir: string, port: number, variables: object) {
+  const child = spawn(program, [...args, '--port', String(port), '--db', join(dir, 'holdgate.db')], {
+    cwd: dir,
+    env: { ...scratchEnv(dir), ...variables },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(child, 'exit');
+  const kill = () => child.kill();
+  process.once('exit', kill);
+  async function stop() {
+    process.off('exit', kill);
+    kill();
+    await exited;
+  }
+  for await (const line of createInterface(child.stdout)) return { url: line.replace('Listening on ', ''), stop };
+  await stop();
+  throw new Error(`the server exited with status ${child.exitCode} before it listened`);
+}
+
+export async function startServer(runtime: Runtime, options: ServerOptions): Promise<Server> {
+  const { dir, port = 0, adminToken = 'admin-token-for-loopback-tests' } = options;
+  const variables = { ...(adminToken && { HOLDGATE_ADMIN_TOKEN: adminToken }), ...options.variables };
+  mkdirSync(dir, { recursive: true });
+  const { url, stop } = await (runtime === 'workerd'
+    ? startMiniflare(dir, port, variables)
+    : startProcess(SERVER_COMMANDS[runtime], dir, port, variables));
+  let stopping: Promise<void> | undefined;
+  return { url, port: Number(new URL(url).port), adminToken, stop: () => (stopping ??= stop()) };
+}

@@ -1,0 +1,51 @@
+import { type Context, Hono } from 'hono';
+import { API_PREFIX } from '../schema/api.ts';
+import type { Scope } from './auth.ts';
+import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
+import { ROUTES } from './routes/index.ts';
+import { readSettings, type Services } from './services.ts';
+
+function refuse(c: Context, { code, message }: ApiFailure): Response {
+  const status = ERROR_STATUS[code];
+  if (status === 401) c.header('www-authenticate', 'Bearer');
+  return c.json({ error: { code, message } }, status);
+}
+
+/** The fleet server. A runtime calls `app.fetch(request, services)`. */
+export const app = new Hono<{ Bindings: Services; Variables: { scope: Scope } }>({ strict: false });
+
+app.get('/healthz', (c) => c.json({ ok: true }));
+
+app.use(async (c, next) => {
+  c.header('cache-control', 'no-store');
+  c.header('x-content-type-options', 'nosniff');
+  const settings = readSettings(c.env.variables);
+  if (!settings.adminToken) {
+    throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
+  }
+  c.set('scope', { db: c.env.db, settings, now: c.env.clock() });
+  await next();
+});
+
+for (const { method, path, serve } of ROUTES) app.on(method, API_PREFIX + path, (c) => serve(c, c.var.scope));
+
+for (const [path, routes] of Map.groupBy(ROUTES, (route) => route.path)) {
+  const allowed = routes.map((route) => route.method).join(', ');
+  app.all(API_PREFIX + path, (c) => {
+    c.header('allow', allowed);
+    return refuse(c, new ApiFailure('method_not_allowed', `${API_PREFIX}${path} takes ${allowed}`));
+  });
+}
+
+app.notFound((c) => refuse(c, new ApiFailure('not_found', `there is no such route; the API is under ${API_PREFIX}`)));
+
+app.onError((error, c) => {
+  if (error instanceof ApiFailure) return refuse(c, error);
+  const cause = rootCause(error);
+  if (/no such (table|column)/.test(String(cause))) {
+    const fix = 'run `wrangler d1 migrations apply DB --remote`';
+    return refuse(c, new ApiFailure('not_configured', `the database lacks a migration; on Cloudflare, ${fix}`));
+  }
+  console.error(`${c.req.method} ${JSON.stringify(c.req.path)} failed:`, cause);
+  return refuse(c, new ApiFailure('internal', 'the server failed; its log has the cause'));
+});

@@ -1,0 +1,38 @@
+/** Every error that the API gives, with its status. Clients act on the code, so a code never changes its meaning. */
+export const ERROR_STATUS = {
+  bad_request: 400,
+  bad_signature: 400,
+  malformed: 400,
+  needs_upgrade: 400,
+  wrong_fleet: 400,
+  unauthorized: 401,
+  invite_expired: 401,
+  invite_used_up: 401,
+  device_left: 401,
+  device_revoked: 401,
+  not_found: 404,
+  no_fleet: 404,
+  method_not_allowed: 405,
+  fleet_exists: 409,
+  serial_conflict: 409,
+  too_large: 413,
+  internal: 500,
+  not_configured: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** A refusal whose message is meant for the caller. */
+export class ApiFailure extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Drizzle's own message lists a query's parameters, which hold records and token hashes: only its cause is told. */
+export function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}

@@ -1,0 +1,70 @@
+// Checks the records of a batch one by one, so that a bad one cannot jam a device's outbox.
+import * as v from 'valibot';
+import type { BatchReceipt } from '../schema/api.ts';
+import { utf8 } from '../schema/bytes.ts';
+import { describeIssues } from '../schema/common.ts';
+import { MAX_NAME_LENGTH, MAX_RECORD_BYTES, RecordBase, RecordBody } from '../schema/record.ts';
+
+const MAX_RECORD_DEPTH = 32;
+
+/** A record from a clock further ahead than this would top every list until that day came. */
+const MAX_CLOCK_LEAD_MS = 86_400_000;
+
+const KNOWN_KINDS = new Set<string>(RecordBody.options.map((body) => body.entries.kind.literal));
+
+export interface CheckedRecord {
+  id: string;
+  kind: string;
+  at: number;
+  rule: string | null;
+  session: string | null;
+  json: string;
+  /** Absent for a kind that is newer than this Worker. */
+  body: RecordBody | undefined;
+}
+
+export interface CheckedBatch {
+  /** The first record with each id. */
+  records: CheckedRecord[];
+  refused: BatchReceipt['refused'];
+}
+
+function nestsDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => nestsDeeperThan(depth - 1, child));
+}
+
+/** Gives the reason when the record is refused. */
+function checkRecord(input: unknown, now: number): CheckedRecord | string {
+  if (nestsDeeperThan(MAX_RECORD_DEPTH, input)) return `the record nests deeper than ${MAX_RECORD_DEPTH} levels`;
+  const json = JSON.stringify(input);
+  if (utf8(json).length > MAX_RECORD_BYTES) return `the record is larger than ${MAX_RECORD_BYTES} bytes`;
+
+  const base = v.safeParse(RecordBase, input, { abortEarly: true });
+  if (!base.success) return describeIssues(base.issues);
+  const { id, kind, ts, rule, session } = base.output;
+  const body = KNOWN_KINDS.has(kind) ? v.safeParse(RecordBody, input, { abortEarly: true }) : undefined;
+  if (body && !body.success) return describeIssues(body.issues);
+
+  const written = Date.parse(ts);
+  return {
+    id,
+    kind,
+    at: written > now + MAX_CLOCK_LEAD_MS ? now : written,
+    rule: typeof rule === 'string' && rule.length <= MAX_NAME_LENGTH ? rule.toWellFormed() : null,
+    session: session?.toWellFormed() ?? null,
+    json,
+    body: body?.output,
+  };
+}
+
+export function checkBatch(inputs: unknown[], now: number): CheckedBatch {
+  const byId = new Map<string, CheckedRecord>();
+  const refused: BatchReceipt['refused'] = [];
+  for (const [index, input] of inputs.entries()) {
+    const checked = checkRecord(input, now);
+    if (typeof checked === 'string') refused.push({ index, reason: checked });
+    else if (!byId.has(checked.id)) byId.set(checked.id, checked);
+  }
+  return { records: [...byId.values()], refused };
+}

@@ -1,0 +1,36 @@
+import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
+import { checkBatch } from '../intake.ts';
+import { ingest } from '../store/ingest.ts';
+import { listRecords } from '../store/records.ts';
+import { route } from './route.ts';
+
+export const recordRoutes = [
+  route(
+    {
+      method: 'POST',
+      path: '/device/records',
+      summary: 'Upload a batch of records',
+      access: 'device',
+      body: Batch,
+      maxBodyBytes: MAX_BATCH_BYTES,
+      response: BatchReceipt,
+    },
+    async ({ db, now, caller: device, body }) => {
+      const { records, refused } = checkBatch(body.records, now);
+      const stored = await ingest(db, device, records, now);
+      return { stored, duplicates: body.records.length - refused.length - stored, refused };
+    },
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/records',
+      summary: 'List records',
+      access: 'admin',
+      query: RecordsQuery,
+      response: pageOf(StoredRecord),
+    },
+    ({ db, query }) => listRecords(db, query),
+  ),
+];

@@ -1,0 +1,109 @@
+import * as v from 'valibot';
+import {
+  Assignment,
+  type Fleet,
+  POLL_AFTER_HEADER,
+  Published,
+  pageOf,
+  ReleaseSummary,
+  ReleasesQuery,
+  StoredRelease,
+} from '../../schema/api.ts';
+import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
+import { Envelope } from '../../schema/signing.ts';
+import { ApiFailure } from '../errors.ts';
+import type { Database } from '../store/database.ts';
+import { appendRelease, findRelease, listReleases } from '../store/releases.ts';
+import { requireFleet } from './fleet.ts';
+import { route } from './route.ts';
+
+/** Quoting the payload inside its envelope can double it. */
+const MAX_ENVELOPE_BYTES = 2 * MAX_RELEASE_BYTES + 1000;
+
+async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
+  // Any serial opens, since sending a stored release again is no error.
+  const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 };
+  const { release, refusal } = await openRelease(envelope, trust).catch((error: unknown) => {
+    throw error instanceof RangeError ? new ApiFailure('malformed', 'the release nests too deeply') : error;
+  });
+  if (release) return release;
+  throw new ApiFailure(refusal.code === 'older_serial' ? 'serial_conflict' : refusal.code, refusal.message);
+}
+
+async function requireRelease(db: Database, serial: number): Promise<StoredRelease> {
+  const stored = await findRelease(db, serial);
+  if (!stored) throw new ApiFailure('not_found', `there is no release ${serial}`);
+  return stored;
+}
+
+/** Cloudflare makes an ETag weak when it compresses the answer. */
+const matchesEtag = (ifNoneMatch: string | undefined, etag: string): boolean =>
+  (ifNoneMatch ?? '').split(',').some((tag) => tag.trim().replace(/^W\//, '') === etag);
+
+export const releaseRoutes = [
+  route(
+    {
+      method: 'POST',
+      path: '/releases',
+      summary: 'Publish the next signed release',
+      access: 'admin',
+      body: Envelope,
+      maxBodyBytes: MAX_ENVELOPE_BYTES,
+      response: Published,
+    },
+    async ({ db, now, body: envelope, http }) => {
+      const release = await requireGenuine(envelope, await requireFleet(db));
+      const { serial } = release;
+      if (await appendRelease(db, release, envelope, now)) http.status(201);
+      else if ((await findRelease(db, serial))?.release.payload !== envelope.payload) {
+        const current = (await requireFleet(db)).serial;
+        throw new ApiFailure('serial_conflict', `the next release must have serial ${current + 1}, not ${serial}`);
+      }
+      return { serial };
+    },
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/releases',
+      summary: 'List releases, newest first',
+      access: 'admin',
+      query: ReleasesQuery,
+      response: pageOf(ReleaseSummary),
+    },
+    ({ db, query }) => listReleases(db, query),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/releases/:serial',
+      summary: 'Read one release as it was signed',
+      access: 'admin',
+      params: v.object({ serial: v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a serial'), v.transform(Number)) }),
+      response: StoredRelease,
+    },
+    ({ db, params }) => requireRelease(db, params.serial),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/device/release',
+      summary: "Poll for the device's release",
+      access: 'device',
+      response: Assignment,
+    },
+    async ({ db, settings, caller: { currentSerial, team }, http }) => {
+      if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
+      if (currentSerial === 0) return http.body(null, 204);
+
+      const variant = 'stable' as const;
+      const etag = `"${currentSerial}/${variant}/${encodeURIComponent(team ?? '')}"`;
+      http.header('etag', etag);
+      if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
+      return { release: (await requireRelease(db, currentSerial)).release, team, variant };
+    },
+  ),
+];

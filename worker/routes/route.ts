@@ -1,0 +1,68 @@
+import type { Context } from 'hono';
+import type * as v from 'valibot';
+import { type Access, authenticate, type Callers, type Scope } from '../auth.ts';
+import { parseInput, readJson, readQuery } from './input.ts';
+
+const DEFAULT_MAX_BODY_BYTES = 64_000;
+
+type Schema = v.GenericSchema | undefined;
+type Parsed<S extends Schema, Otherwise = undefined> = S extends v.GenericSchema ? v.InferOutput<S> : Otherwise;
+
+/** A route as data, so that tests and documents can walk the whole API. */
+interface Description<A extends Access, Params, Query, Body, Answer> {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  path: string;
+  summary: string;
+  access: A;
+  params?: Params;
+  query?: Query;
+  body?: Body;
+  maxBodyBytes?: number;
+  /** Without one, the route answers 204. */
+  response?: Answer;
+}
+
+interface Call<A extends Access, Params, Query, Body> extends Scope {
+  caller: Callers[A];
+  params: Params;
+  query: Query;
+  body: Body;
+  /** For headers, and a status other than 200. */
+  http: Context;
+}
+
+export interface Route extends Description<Access, Schema, Schema, Schema, Schema> {
+  serve: (http: Context, scope: Scope) => Promise<Response>;
+}
+
+/** The only way to make a route: no handler runs, and no body is read, before the caller is known. */
+export function route<
+  A extends Access,
+  Params extends Schema = undefined,
+  Query extends Schema = undefined,
+  Body extends Schema = undefined,
+  Answer extends Schema = undefined,
+>(
+  description: Description<A, Params, Query, Body, Answer>,
+  handle: (
+    call: Call<A, Parsed<Params>, Parsed<Query>, Parsed<Body>>,
+  ) => Promise<NoInfer<Parsed<Answer, void>> | Response>,
+): Route {
+  const { access, params, query, body, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = description;
+  return {
+    ...description,
+    async serve(http, scope) {
+      const caller = await authenticate(access, http.req.header('authorization'), scope);
+      const answer: unknown = await handle({
+        ...scope,
+        http,
+        caller,
+        params: (params && parseInput(params, http.req.param())) as Parsed<Params>,
+        query: (query && parseInput(query, readQuery(http))) as Parsed<Query>,
+        body: (body && parseInput(body, await readJson(http, maxBodyBytes))) as Parsed<Body>,
+      });
+      if (answer instanceof Response) return answer;
+      return answer === undefined ? http.body(null, 204) : http.json(answer);
+    },
+  };
+}

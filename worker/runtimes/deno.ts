@@ -1,0 +1,14 @@
+import { runServerCommand } from './server-command.ts';
+
+declare const Deno: {
+  serve(
+    options: { hostname: string; port: number; onListen(): void },
+    handler: (request: Request) => Response | Promise<Response>,
+  ): { addr: { port: number }; shutdown(): Promise<void> };
+};
+
+await runServerCommand(async (fetch, { host, port }) => {
+  // The command prints the address itself.
+  const server = Deno.serve({ hostname: host, port, onListen() {} }, fetch);
+  return { port: server.addr.port, close: () => server.shutdown() };
+});

@@ -1,0 +1,98 @@
+// The `holdgate-server` command, apart from how each runtime listens.
+import { isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
+import process from 'node:process';
+import { Command, InvalidArgumentError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { app } from '../app.ts';
+import { readSettings } from '../services.ts';
+import { openSqlite, toDatabase } from './sqlite.ts';
+
+/** The files of worker/store/migrations, which the build writes into the bundle. */
+declare const MIGRATIONS_JSON: string;
+
+const SHUTDOWN_GRACE_MS = 5000;
+
+export interface Listener {
+  port: number;
+  /** Resolves when the requests in flight have been answered. */
+  close: () => Promise<void>;
+}
+
+export type Listen = (
+  fetch: (request: Request) => Response | Promise<Response>,
+  address: { host: string; port: number },
+) => Promise<Listener>;
+
+interface Options {
+  host: string;
+  port: number;
+  db: string;
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError('Expected a number from 0 to 65535.');
+  return Number(text);
+}
+
+/** An empty host, as an unset shell variable gives, would listen on every interface. */
+function parseNonEmpty(text: string): string {
+  if (!text.trim()) throw new InvalidArgumentError('Expected a value.');
+  return text;
+}
+
+const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+async function attempt<Result>(action: string, work: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new Error(`cannot ${action}: ${messageOf(error)}`);
+  }
+}
+
+async function serve(listen: Listen, { host, port, db: file }: Options): Promise<void> {
+  const { adminToken } = readSettings(process.env);
+  const sqlite = await attempt(`open the database ${file}`, () =>
+    openSqlite(resolve(file), JSON.parse(MIGRATIONS_JSON)),
+  );
+  try {
+    const services = { db: toDatabase(sqlite), variables: process.env, clock: Date.now };
+    const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
+      listen((request) => app.fetch(request, services), { host, port }),
+    );
+    const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+    if (!adminToken) console.error('holdgate-server: HOLDGATE_ADMIN_TOKEN is not set, so all but /healthz is refused');
+    console.log(`Listening on http://${isIPv6(host) ? `[${host}]` : host}:${listener.port}`);
+
+    await stopped;
+    await Promise.race([listener.close(), new Promise((giveUp) => setTimeout(giveUp, SHUTDOWN_GRACE_MS))]);
+  } finally {
+    sqlite.close();
+  }
+}
+
+const VARIABLES_HELP = `
+Environment:
+  HOLDGATE_ADMIN_TOKEN   the admin's secret; without it all but /healthz is refused
+  HOLDGATE_POLL_SECONDS  the fewest seconds that devices leave between polls`;
+
+export async function runServerCommand(listen: Listen): Promise<never> {
+  const options = new Command('holdgate-server')
+    .description('Run the Holdgate fleet server on SQLite.')
+    .version(manifest.version)
+    .requiredOption('--port <number>', 'port to listen on; 0 picks a free one', parsePort)
+    .requiredOption('--db <file>', 'SQLite database, created and migrated as needed', parseNonEmpty)
+    .option('--host <address>', 'address to listen on', parseNonEmpty, '127.0.0.1')
+    .addHelpText('after', VARIABLES_HELP)
+    .parse()
+    .opts<Options>();
+  try {
+    await serve(listen, options);
+  } catch (error) {
+    console.error(`holdgate-server: ${messageOf(error)}`);
+    process.exit(1);
+  }
+  process.exit(0);
+}

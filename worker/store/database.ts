@@ -1,0 +1,27 @@
+import { type Column, eq, type SQL } from 'drizzle-orm';
+import type { BaseSQLiteDatabase } from 'drizzle-orm/sqlite-core';
+import type { SqliteRemoteDatabase } from 'drizzle-orm/sqlite-proxy';
+
+/** What behaves alike on D1 and SQLite. `batch` is the only transaction; raw `run` and `all` differ between them. */
+export type Database = Pick<BaseSQLiteDatabase<'async', unknown>, 'select' | 'insert' | 'update' | 'delete'> &
+  Pick<SqliteRemoteDatabase, 'batch'>;
+
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+/** Callers fetch one row more than `limit`, which shows whether another page follows. */
+export function toPage<Row, Item>(
+  rows: Row[],
+  limit: number,
+  toItem: (row: Row) => Item,
+  toCursor: (row: Row) => string,
+): Page<Item> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { items: rows.slice(0, limit).map(toItem), next: last === undefined ? null : toCursor(last) };
+}
+
+export function eqIfGiven(column: Column, value: string | undefined): SQL | undefined {
+  return value === undefined ? undefined : eq(column, value);
+}

@@ -1,0 +1,42 @@
+import { desc, eq, lt, sql } from 'drizzle-orm';
+import type { ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
+import { timestamp } from '../../schema/common.ts';
+import type { Release } from '../../schema/release.ts';
+import type { Envelope } from '../../schema/signing.ts';
+import { type Database, type Page, toPage } from './database.ts';
+import { releases } from './tables.ts';
+
+export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
+
+const summaryColumns = { serial: releases.serial, level: releases.level, publishedAt: releases.publishedAt };
+
+function toSummary(row: { serial: number; level: number; publishedAt: number }): ReleaseSummary {
+  return { serial: row.serial, level: row.level, published_at: timestamp(row.publishedAt) };
+}
+
+/** False unless the release is the next one. Check and write are one statement, so only one of two racers wins. */
+export async function appendRelease(db: Database, release: Release, envelope: Envelope, now: number): Promise<boolean> {
+  const appended = await db
+    .insert(releases)
+    .select(
+      sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload}
+          where ${release.serial} = ${currentSerial} + 1`,
+    )
+    .returning({ serial: releases.serial });
+  return appended.length > 0;
+}
+
+export async function findRelease(db: Database, serial: number): Promise<StoredRelease | undefined> {
+  const row = await db.select().from(releases).where(eq(releases.serial, serial)).get();
+  return row && { ...toSummary(row), release: { type: 'release', payload: row.payload, signature: row.signature } };
+}
+
+export async function listReleases(db: Database, { limit, cursor }: ReleasesQuery): Promise<Page<ReleaseSummary>> {
+  const rows = await db
+    .select(summaryColumns)
+    .from(releases)
+    .where(cursor === undefined ? undefined : lt(releases.serial, cursor))
+    .orderBy(desc(releases.serial))
+    .limit(limit + 1);
+  return toPage(rows, limit, toSummary, (row) => String(row.serial));
+}

@@ -1,0 +1,69 @@
+import { type SQL, sql } from 'drizzle-orm';
+import type { BatchItem } from 'drizzle-orm/batch';
+import type { CheckedRecord } from '../intake.ts';
+import type { Database } from './database.ts';
+import { type DeviceRow, hourlyActivity, hourlyRules, records } from './tables.ts';
+
+export const HOUR_MS = 3_600_000;
+
+export const startOfHour = (time: number): number => Math.floor(time / HOUR_MS) * HOUR_MS;
+
+/** What one record adds to the roll-ups. */
+function tally({ id, at, rule, body }: CheckedRecord): object {
+  const base = { id, hour: startOfHour(at) };
+  switch (body?.kind) {
+    case 'counts':
+      return { ...base, allowed: body.allowed, refused: body.refused, errors: body.errors };
+    case 'reject':
+      return {
+        ...base,
+        op: body.op.toWellFormed(),
+        rule: rule ?? '',
+        [body.suppressed ? 'suppressed' : 'enforced']: 1,
+      };
+    default:
+      return base;
+  }
+}
+
+const totalsOf = (counters: string[]): SQL => sql.raw(counters.map((name) => `total(value ->> '${name}')`).join(', '));
+
+const addTo = (counters: string[]): Record<string, SQL> =>
+  Object.fromEntries(counters.map((name) => [name, sql.raw(`${name} + excluded.${name}`)]));
+
+// In the order of their tables' columns.
+const RULE_COUNTERS = ['enforced', 'suppressed'];
+const ACTIVITY_COUNTERS = ['allowed', 'refused', 'errors', ...RULE_COUNTERS];
+
+/**
+ * Statements that count those of `incoming` that are not stored yet. They must run before the insert and in its
+ * batch: then a record that is sent twice, even twice at once, counts once.
+ */
+export function rollUp(
+  db: Database,
+  device: DeviceRow,
+  incoming: CheckedRecord[],
+): [BatchItem<'sqlite'>, ...BatchItem<'sqlite'>[]] {
+  const team = device.team ?? '';
+  const unseen = sql`json_each(${JSON.stringify(incoming.map(tally))})
+    where not exists (select 1 from ${records} where device = ${device.id} and ${records.id} = value ->> 'id')`;
+  return [
+    db
+      .insert(hourlyActivity)
+      .select(sql`select value ->> 'hour', ${team}, count(*), ${totalsOf(ACTIVITY_COUNTERS)} from ${unseen} group by 1`)
+      .onConflictDoUpdate({
+        target: [hourlyActivity.hour, hourlyActivity.team],
+        set: addTo(['records', ...ACTIVITY_COUNTERS]),
+      }),
+    db
+      .insert(hourlyRules)
+      .select(
+        sql`select value ->> 'hour', ${team}, value ->> 'op', value ->> 'rule', ${totalsOf(RULE_COUNTERS)}
+            from ${unseen} and value ->> 'op' is not null group by 1, 3, 4`,
+      )
+      .onConflictDoUpdate({
+        target: [hourlyRules.hour, hourlyRules.team, hourlyRules.op, hourlyRules.rule],
+        set: addTo(RULE_COUNTERS),
+      }),
+  ];
+}

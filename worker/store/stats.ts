@@ -1,0 +1,68 @@
+import { and, type Column, desc, gte, lt, type SQL, sql } from 'drizzle-orm';
+import type { Activity, Stats, StatsQuery } from '../../schema/api.ts';
+import { timestamp } from '../../schema/common.ts';
+import { type Database, eqIfGiven } from './database.ts';
+import { countDevices } from './devices.ts';
+import { HOUR_MS, startOfHour } from './rollups.ts';
+import { hourlyActivity, hourlyRules } from './tables.ts';
+
+const INTERVAL_MS = { hour: HOUR_MS, day: 24 * HOUR_MS };
+const DEFAULT_SPAN_MS = 7 * INTERVAL_MS.day;
+const TOP_RULES = 100;
+
+const total = (column: Column): SQL<number> => sql`total(${column})`;
+
+function sumOf(series: Activity[]): Activity {
+  const sum = (pick: (point: Activity) => number): number => series.reduce((sofar, point) => sofar + pick(point), 0);
+  return {
+    records: sum((point) => point.records),
+    calls: {
+      allowed: sum(({ calls }) => calls.allowed),
+      refused: sum(({ calls }) => calls.refused),
+      errors: sum(({ calls }) => calls.errors),
+    },
+    rejects: { enforced: sum(({ rejects }) => rejects.enforced), suppressed: sum(({ rejects }) => rejects.suppressed) },
+  };
+}
+
+export async function readStats(db: Database, query: StatsQuery, now: number): Promise<Stats> {
+  const until = startOfHour(query.until === undefined ? now : query.until - 1) + HOUR_MS;
+  const since = startOfHour(query.since ?? until - DEFAULT_SPAN_MS);
+  const selected = (table: typeof hourlyActivity | typeof hourlyRules): SQL | undefined =>
+    and(gte(table.hour, since), lt(table.hour, until), eqIfGiven(table.team, query.team));
+
+  const step = sql.raw(String(INTERVAL_MS[query.interval]));
+  // SQLite's remainder keeps the sign, and a reset clock can date a record before 1970.
+  const start = sql<number>`hour - (hour % ${step} + ${step}) % ${step}`;
+  const [series, rules, devices] = await Promise.all([
+    db
+      .select({
+        start: sql`${start}`.mapWith(timestamp),
+        records: total(hourlyActivity.records),
+        calls: {
+          allowed: total(hourlyActivity.allowed),
+          refused: total(hourlyActivity.refused),
+          errors: total(hourlyActivity.errors),
+        },
+        rejects: { enforced: total(hourlyActivity.enforced), suppressed: total(hourlyActivity.suppressed) },
+      })
+      .from(hourlyActivity)
+      .where(selected(hourlyActivity))
+      .groupBy(start)
+      .orderBy(start),
+    db
+      .select({
+        op: hourlyRules.op,
+        rule: sql<string | null>`nullif(${hourlyRules.rule}, '')`,
+        enforced: total(hourlyRules.enforced),
+        suppressed: total(hourlyRules.suppressed),
+      })
+      .from(hourlyRules)
+      .where(selected(hourlyRules))
+      .groupBy(hourlyRules.op, hourlyRules.rule)
+      .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.op, hourlyRules.rule)
+      .limit(TOP_RULES),
+    countDevices(db, query.team),
+  ]);
+  return { since: timestamp(since), until: timestamp(until), devices, totals: sumOf(series), series, rules };
+}
