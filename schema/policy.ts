@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Duration, TeamName } from './common.ts';
-import { Match } from './match.ts';
+import { Match, NameGlob, optional } from './match.ts';
 import { Ops } from './ops.ts';
 
 export const Mode = v.picklist(['observe', 'enforce']);
@@ -12,6 +12,8 @@ export type OnError = v.InferOutput<typeof OnError>;
 export const RuleAction = v.picklist(['deny', 'ask', 'warn']);
 export type RuleAction = v.InferOutput<typeof RuleAction>;
 
+const Exceptions = v.strictObject({ max: Duration, by: v.picklist(['approver', 'user']) });
+
 export const CompiledRule = v.strictObject({
   id: v.string(),
   action: RuleAction,
@@ -20,7 +22,7 @@ export const CompiledRule = v.strictObject({
   match: Match,
   mode: v.optional(Mode),
   on_error: v.optional(OnError),
-  exceptions: v.optional(v.strictObject({ max: Duration, by: v.picklist(['approver', 'user']) })),
+  exceptions: v.optional(Exceptions),
 });
 export type CompiledRule = v.InferOutput<typeof CompiledRule>;
 
@@ -37,3 +39,93 @@ export const CompiledPolicy = v.strictObject({
   teams: v.record(TeamName, v.strictObject({ rules: v.array(CompiledRule), ops: Ops })),
 });
 export type CompiledPolicy = v.InferOutput<typeof CompiledPolicy>;
+
+const Sentence = v.pipe(
+  v.string(),
+  v.trim(),
+  v.minLength(1, 'It cannot be empty'),
+  v.maxLength(1000, 'It is at most 1,000 characters'),
+);
+
+const RuleId = v.pipe(
+  v.string(),
+  v.regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u, 'An id is up to 64 letters, digits, ".", "_" or "-"'),
+);
+
+const ExampleCall = v.strictObject({
+  command: optional(v.string(), 'A shell command.'),
+  shell: v.optional(v.picklist(['bash', 'powershell'])),
+  read: optional(v.string(), 'A file that a tool reads.'),
+  search: optional(v.string(), 'A folder that a tool searches.'),
+  write: optional(v.string(), 'A file that a tool writes.'),
+  content: optional(v.string(), 'What is written to it.'),
+  delete: optional(v.string(), 'A file that a tool deletes.'),
+  fetch: optional(v.string(), 'A URL that a tool fetches.'),
+  tool: optional(v.string(), "The tool's name."),
+  input: optional(v.record(v.string(), v.unknown()), "The tool's input."),
+  prompt: optional(v.string(), "A user's prompt, in place of a call."),
+  actor: optional(v.string(), "lead (the default), subagent or a subagent's type."),
+  repo: optional(v.string(), 'The origin, as host/owner/name.'),
+  branch: v.optional(v.string()),
+  files: optional(v.array(v.string()), 'Files that exist.'),
+});
+export type ExampleCall = v.InferOutput<typeof ExampleCall>;
+
+const Example = v.union([v.string(), ExampleCall]);
+
+const ruleSettings = {
+  instead: optional(Sentence, 'What to do instead, shown with the reason.'),
+  mode: optional(Mode, "This rule's own mode."),
+  on_error: optional(OnError, 'What happens when this rule cannot be judged.'),
+  exceptions: optional(Exceptions, 'Who may lift this rule, and for how long at most.'),
+};
+
+const Rule = v.strictObject({
+  id: RuleId,
+  action: RuleAction,
+  reason: Sentence,
+  match: Match,
+  ...ruleSettings,
+  examples: optional(
+    v.strictObject({ match: v.optional(v.array(Example)), pass: v.optional(v.array(Example)) }),
+    'Calls that the rule must match, and calls that it must let pass.',
+  ),
+});
+export type Rule = v.InferOutput<typeof Rule>;
+
+export const PackName = v.picklist(['safety', 'secrets', 'infrastructure', 'publishing']);
+export type PackName = v.InferOutput<typeof PackName>;
+
+export const Pack = v.strictObject({ description: Sentence, rules: v.array(Rule) });
+
+const PackRuleSettings = v.strictObject({
+  enabled: v.optional(v.boolean()),
+  action: v.optional(RuleAction),
+  reason: v.optional(Sentence),
+  ...ruleSettings,
+});
+
+/** What a policy holds for everyone, and again for each team. */
+const Section = v.strictObject({
+  packs: optional(v.array(PackName), 'Ready-made sets of rules.'),
+  pack_rules: optional(v.record(v.string(), PackRuleSettings), 'Changes to single rules of those packs, by id.'),
+  rules: v.optional(v.array(Rule)),
+  ops: v.optional(Ops, {}),
+});
+export type Section = v.InferOutput<typeof Section>;
+
+/** A policy as people write it. */
+export const Policy = v.strictObject({
+  $schema: v.optional(v.string()),
+  version: v.literal(1),
+  mode: v.pipe(Mode, v.description('observe blocks nothing, and logs what enforce would refuse.')),
+  on_error: optional(OnError, 'What happens to a call that cannot be judged. The default is deny.'),
+  executor: optional(Mode, 'The mode of rules in unattended runs. The default is enforce.'),
+  contact: optional(Sentence, 'Whom to ask, shown with refusals.'),
+  scope: optional(
+    v.strictObject({ repos: v.pipe(v.array(NameGlob), v.minLength(1, 'Name a repository, or leave "scope" out')) }),
+    'Where ops and uploads apply. Rules apply everywhere.',
+  ),
+  ...Section.entries,
+  teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
+});

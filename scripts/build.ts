@@ -1,10 +1,20 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { packSources } from '../relay/policy/pack-sources.ts';
 import { readMigrations } from './migrations.ts';
 
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist');
+
+/** The packs' YAML travels inside the bundle, so dist/ works wherever it is put. */
+const inlinePacks: Plugin = {
+  name: 'inline-packs',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /pack-sources\.ts$/ }, () => ({
+      contents: `export const packSources = ${JSON.stringify(packSources)};`,
+    })),
+};
 
 const forNode: BuildOptions = {
   absWorkingDir: root,
@@ -23,6 +33,7 @@ const forNode: BuildOptions = {
   },
   // A string, which esbuild writes only where it is used.
   define: { MIGRATIONS_JSON: JSON.stringify(JSON.stringify(readMigrations())) },
+  plugins: [inlinePacks],
   logLevel: 'warning',
 };
 

@@ -1,0 +1,130 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type CompiledPolicy,
+  type CompiledRule,
+  type ExampleCall,
+  Pack,
+  type PackName,
+  Policy,
+  type Rule,
+  type Section,
+} from '../../schema/policy.ts';
+import { type Fault, matchFaults } from './match-faults.ts';
+import { packSources } from './pack-sources.ts';
+import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
+import { type KeyPath, type Located, readDocument } from './read-document.ts';
+
+export { PolicyError };
+
+export interface Example extends Position {
+  expect: 'match' | 'pass';
+  call: ExampleCall;
+}
+
+/** A rule with its examples, which may be none. */
+export interface RuleExamples {
+  rule: CompiledRule;
+  /** Where the examples are written: the policy's file, or a pack's. */
+  file: string;
+  examples: Example[];
+}
+
+export interface Compiled {
+  policy: CompiledPolicy;
+  examples: RuleExamples[];
+}
+
+type Locate = Located<unknown>['locate'];
+
+function compileRule({ examples, ...rule }: Rule, file: string, locate: Locate): RuleExamples {
+  const located = (['match', 'pass'] as const).flatMap((expect) =>
+    (examples?.[expect] ?? []).map((example, index) => ({
+      expect,
+      call: typeof example === 'string' ? { command: example } : example,
+      ...locate(['examples', expect, index]),
+    })),
+  );
+  return { rule, file, examples: located };
+}
+
+const loadedPacks = new Map<PackName, RuleExamples[]>();
+
+function loadPack(name: PackName): RuleExamples[] {
+  const loaded = loadedPacks.get(name);
+  if (loaded) return loaded;
+  const file = `packs/${name}.yaml`;
+  const { value, locate } = readDocument(Pack, packSources[name], file);
+  const rules = value.rules.map((rule, index) =>
+    compileRule({ ...rule, id: `${name}/${rule.id}` }, file, (path) => locate(['rules', index, ...path])),
+  );
+  loadedPacks.set(name, rules);
+  return rules;
+}
+
+function expandPacks({ packs, pack_rules: changes = {} }: Section, at: KeyPath, faults: Fault[]): RuleExamples[] {
+  const entries = [...new Set(packs)].flatMap(loadPack);
+  const ids = entries.map(({ rule }) => rule.id);
+  for (const id of Object.keys(changes).filter((changed) => !ids.includes(changed))) {
+    const [pack = ''] = id.split('/');
+    const isUnlisted = Object.hasOwn(packSources, pack) && !packs?.includes(pack as PackName);
+    const message = isUnlisted
+      ? `${quoted(id)} belongs to a pack that is not in the "packs" beside it.${at.length > 0 ? ' A team can only tighten.' : ''}`
+      : unknownName('pack rule', id, ids);
+    faults.push({ path: [...at, 'pack_rules', id], message });
+  }
+  return entries.flatMap((entry) => {
+    const { enabled = true, ...settings } = changes[entry.rule.id] ?? {};
+    return enabled ? [{ ...entry, rule: { ...entry.rule, ...settings } as CompiledRule }] : [];
+  });
+}
+
+/** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
+export function compilePolicy(text: string, file: string): Compiled {
+  const { value: written, locate } = readDocument(Policy, text, file);
+  const faults: Fault[] = [];
+
+  function compileSection(section: Section, at: KeyPath, taken: Map<string, number>): RuleExamples[] {
+    const own = (section.rules ?? []).map((rule, index) => {
+      const path = [...at, 'rules', index];
+      const line = taken.get(rule.id);
+      if (line)
+        faults.push({ path: [...path, 'id'], message: `The id ${quoted(rule.id)} is also used on line ${line}.` });
+      else taken.set(rule.id, locate([...path, 'id']).line);
+      faults.push(...matchFaults(rule.match, [...path, 'match']));
+      return compileRule(rule, file, (inner) => locate([...path, ...inner]));
+    });
+    return [...expandPacks(section, at, faults), ...own];
+  }
+
+  const sharedIds = new Map<string, number>();
+  const shared = compileSection(written, [], sharedIds);
+  const isShared = ({ rule }: RuleExamples): boolean =>
+    shared.some((other) => other.rule.id === rule.id && isDeepStrictEqual(other.rule, rule));
+  const teams = Object.entries(written.teams ?? {}).map(([name, section]) => {
+    const entries = compileSection(section, ['teams', name], new Map(sharedIds)).filter((entry) => !isShared(entry));
+    return { name, entries, ops: section.ops };
+  });
+  if (faults.length > 0) {
+    throw new PolicyError(
+      file,
+      faults.map(({ path, message }) => ({ ...locate(path), message })),
+    );
+  }
+
+  const rulesOf = (entries: RuleExamples[]): CompiledRule[] => entries.map(({ rule }) => rule);
+  const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, ops } = written;
+  return {
+    policy: {
+      version,
+      mode,
+      on_error,
+      executor,
+      ...(contact && { contact }),
+      ...(scope && { scope }),
+      rules: rulesOf(shared),
+      ops,
+      teams: Object.fromEntries(teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops }])),
+    },
+    examples: [...shared, ...teams.flatMap(({ entries }) => entries)],
+  };
+}

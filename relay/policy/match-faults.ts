@@ -1,0 +1,36 @@
+import { appliesTo, listed, type Match } from '../../schema/match.ts';
+import { quoted } from './problems.ts';
+import type { KeyPath } from './read-document.ts';
+
+export interface Fault {
+  path: KeyPath;
+  message: string;
+}
+
+/** What is well formed and yet could never match, which would leave a rule silently off. */
+export function* matchFaults(match: Match, path: KeyPath): Generator<Fault> {
+  if (!appliesTo(match, 'call') && !appliesTo(match, 'prompt')) {
+    yield { path, message: 'This asks for a prompt and a tool call at once, which never happens. Use "any".' };
+    return;
+  }
+  for (const key of ['read', 'write', 'delete'] as const) {
+    const paths = match[key];
+    const globs = listed(typeof paths === 'object' && 'path' in paths ? paths.path : paths);
+    if (globs.length > 0 && globs.every((glob) => glob.startsWith('!'))) {
+      const message = `"${key}" has only exclusions. Add what they are taken from, such as "**" for the project.`;
+      yield { path: [...path, key], message };
+    }
+  }
+  for (const run of listed(match.run)) {
+    const programs = typeof run === 'string' ? run.trim().split(/\s+/, 1) : listed(run.program);
+    for (const program of programs.filter((name) => /[\s/]/.test(name))) {
+      const fix = program.includes('/') ? 'Leave its folder out' : 'Put the other words under "subcommand"';
+      yield { path: [...path, 'run', 'program'], message: `${quoted(program)} is not a program's name. ${fix}.` };
+    }
+  }
+  for (const key of ['any', 'all', 'not'] as const) {
+    for (const [index, part] of listed(match[key]).entries()) {
+      yield* matchFaults(part, Array.isArray(match[key]) ? [...path, key, index] : [...path, key]);
+    }
+  }
+}

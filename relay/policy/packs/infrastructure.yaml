@@ -1,0 +1,2 @@
+description: The infrastructure pack.
+rules: []

@@ -1,0 +1,2 @@
+description: The publishing pack.
+rules: []

@@ -1,0 +1,2 @@
+description: The safety pack.
+rules: []

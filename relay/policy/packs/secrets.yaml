@@ -1,0 +1,2 @@
+description: The secrets pack.
+rules: []

@@ -1,0 +1,81 @@
+import { UserError } from '../errors.ts';
+
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export interface Problem extends Position {
+  message: string;
+}
+
+const MAX_PROBLEMS = 20;
+
+export class PolicyError extends UserError {
+  /** In the order of the file. Past the first twenty, they are left out. */
+  readonly problems: readonly Problem[];
+
+  constructor(file: string, problems: readonly Problem[]) {
+    const distinct = new Map(problems.map((p) => [`${file}:${p.line}:${p.column}: ${p.message}`, p]));
+    const first = [...distinct].sort(([, a], [, b]) => a.line - b.line || a.column - b.column).slice(0, MAX_PROBLEMS);
+    super(first.map(([text]) => text).join('\n'));
+    this.problems = first.map(([, problem]) => problem);
+  }
+}
+
+/** Someone's text inside a message: on one line, short, and with control characters spelt out. */
+export const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+
+/** Edits between two words, where swapping neighbours is one edit. */
+function distance(a: string, b: string): number {
+  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
+  const cell = (i: number, j: number): number => rows[i]?.[j] ?? Number.POSITIVE_INFINITY;
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    rows.push(row);
+    for (let j = 1; j <= b.length; j++) {
+      const changed = cell(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
+      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? cell(i - 2, j - 2) + 1 : changed;
+      row.push(Math.min(cell(i - 1, j) + 1, cell(i, j - 1) + 1, changed, swapped));
+    }
+  }
+  return cell(a.length, b.length);
+}
+
+/** Words that other tools use for what this language calls something else. */
+const SYNONYMS = new Map(
+  Object.entries({
+    block: 'deny',
+    forbid: 'deny',
+    confirm: 'ask',
+    audit: 'observe',
+    monitor: 'observe',
+    name: 'id',
+    message: 'reason',
+    description: 'reason',
+    when: 'match',
+    command: 'run',
+    cmd: 'program',
+    flags: 'options',
+    edit: 'write',
+    remove: 'delete',
+    or: 'any',
+    and: 'all',
+  }),
+);
+
+function likelyAmong(word: string, known: readonly string[]): string | undefined {
+  const typed = word.trim().toLowerCase().slice(0, 100);
+  const synonym = SYNONYMS.get(typed);
+  if (synonym && known.includes(synonym)) return synonym;
+  const [nearest] = known.map((name) => ({ name, edits: distance(typed, name) })).sort((a, b) => a.edits - b.edits);
+  if (nearest && nearest.edits <= Math.max(1, typed.length / 3)) return nearest.name;
+  return typed.length > 2 ? known.find((name) => name.startsWith(typed) || name.endsWith(`/${typed}`)) : undefined;
+}
+
+/** "Unknown key "rulez". Did you mean "rules"?", or the choices when none is near. */
+export function unknownName(what: string, word: string, known: readonly string[]): string {
+  const likely = likelyAmong(word, known);
+  const choices = known.length > 0 ? `Expected one of: ${known.join(', ')}.` : 'None is expected here.';
+  return `Unknown ${what} ${quoted(word)}. ${likely ? `Did you mean "${likely}"?` : choices}`;
+}
