@@ -166,6 +166,9 @@ const Instant = v.pipe(
   v.number('Expected a real time'),
 );
 
+const inTimeOrder = <Query extends { since?: number; until?: number }>() =>
+  v.check<Query, string>(({ since = -Infinity, until = Infinity }) => since <= until, 'since is after until');
+
 export const ReleasesQuery = queryOf({
   limit: PageSize,
   cursor: v.optional(v.pipe(cursorLike(/^\d{1,15}$/), v.transform(Number))),
@@ -180,29 +183,35 @@ export const DevicesQuery = queryOf({
 });
 export type DevicesQuery = v.InferOutput<typeof DevicesQuery>;
 
-export const RecordsQuery = queryOf({
-  kind: v.optional(RecordBase.entries.kind),
-  device: v.optional(Id),
-  team: v.optional(TeamName),
-  rule: v.optional(text(MAX_NAME_LENGTH)),
-  session: v.optional(text(MAX_NAME_LENGTH)),
-  since: v.optional(Instant),
-  until: v.optional(Instant),
-  order: v.optional(v.picklist(['newest', 'oldest', 'arrival']), 'newest'),
-  limit: PageSize,
-  cursor: v.optional(
-    v.pipe(
-      cursorLike(/^\d{1,15}_-?\d{1,15}$/),
-      v.transform((cursor) => ({ seq: Number(cursor.split('_')[0]), at: Number(cursor.split('_')[1]) })),
+export const RecordsQuery = v.pipe(
+  queryOf({
+    kind: v.optional(RecordBase.entries.kind),
+    device: v.optional(Id),
+    team: v.optional(TeamName),
+    rule: v.optional(text(MAX_NAME_LENGTH)),
+    session: v.optional(text(MAX_NAME_LENGTH)),
+    since: v.optional(Instant),
+    until: v.optional(Instant),
+    order: v.optional(v.picklist(['newest', 'oldest', 'arrival']), 'newest'),
+    limit: PageSize,
+    cursor: v.optional(
+      v.pipe(
+        cursorLike(/^\d{1,15}_-?\d{1,15}$/),
+        v.transform((cursor) => ({ seq: Number(cursor.split('_')[0]), at: Number(cursor.split('_')[1]) })),
+      ),
     ),
-  ),
-});
+  }),
+  inTimeOrder(),
+);
 export type RecordsQuery = v.InferOutput<typeof RecordsQuery>;
 
-export const StatsQuery = queryOf({
-  team: v.optional(TeamName),
-  since: v.optional(Instant),
-  until: v.optional(Instant),
-  interval: v.optional(v.picklist(['hour', 'day']), 'day'),
-});
+export const StatsQuery = v.pipe(
+  queryOf({
+    team: v.optional(TeamName),
+    since: v.optional(Instant),
+    until: v.optional(Instant),
+    interval: v.optional(v.picklist(['hour', 'day']), 'day'),
+  }),
+  inTimeOrder(),
+);
 export type StatsQuery = v.InferOutput<typeof StatsQuery>;

@@ -5,10 +5,10 @@ import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
 import { ROUTES } from './routes/index.ts';
 import { readSettings, type Services } from './services.ts';
 
-function refuse(c: Context, { code, message }: ApiFailure): Response {
+function refuse(c: Context, { code, body }: ApiFailure): Response {
   const status = ERROR_STATUS[code];
   if (status === 401) c.header('www-authenticate', 'Bearer');
-  return c.json({ error: { code, message } }, status);
+  return c.json(body, status);
 }
 
 /** The fleet server. A runtime calls `app.fetch(request, services)`. */

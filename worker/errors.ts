@@ -13,11 +13,13 @@ export const ERROR_STATUS = {
   not_found: 404,
   no_fleet: 404,
   method_not_allowed: 405,
+  incomplete: 408,
   fleet_exists: 409,
   serial_conflict: 409,
   too_large: 413,
   internal: 500,
   not_configured: 503,
+  shutting_down: 503,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
@@ -29,6 +31,10 @@ export class ApiFailure extends Error {
   constructor(code: ErrorCode, message: string) {
     super(message);
     this.code = code;
+  }
+
+  get body(): object {
+    return { error: { code: this.code, message: this.message } };
   }
 }
 

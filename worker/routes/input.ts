@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import * as v from 'valibot';
+import type { Bytes } from '../../schema/bytes.ts';
 import { describeIssues } from '../../schema/common.ts';
 import { ApiFailure } from '../errors.ts';
 
@@ -20,15 +20,31 @@ export function readQuery(c: Context): Record<string, string> {
   return Object.fromEntries(query);
 }
 
-/** The content type is not asked for: a bearer token cannot be sent by a cross-site form. */
-export async function readJson(c: Context, maxSize: number): Promise<unknown> {
-  const onError = (): never => {
-    throw new ApiFailure('too_large', `the body is larger than ${maxSize} bytes`);
-  };
-  try {
-    await bodyLimit({ maxSize, onError })(c, async () => {});
-    return await c.req.json();
-  } catch (error) {
-    throw error instanceof ApiFailure ? error : new ApiFailure('bad_request', 'the body is not complete, valid JSON');
+/**
+ * Undefined when the body is too large. Hono's `bodyLimit` leaves such a body half read, and on Node the caller's
+ * next request on that connection then fails.
+ */
+async function readText(request: Request, maxBytes: number): Promise<string | undefined> {
+  const declared = request.headers.get('content-length');
+  if (declared) return Number(declared) > maxBytes ? undefined : request.text();
+
+  const chunks: Bytes[] = [];
+  let size = 0;
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) break;
+    chunks.push(chunk);
   }
+  if (size <= maxBytes) return new Blob(chunks).text();
+  request.body?.pipeTo(new WritableStream()).catch(() => {});
+  return undefined;
+}
+
+/** The content type is not asked for: a cross-site form cannot send a bearer token. */
+export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
+  const text = await readText(c.req.raw, maxBytes).catch(() => {
+    throw new ApiFailure('incomplete', 'the body did not arrive whole; send it again');
+  });
+  if (text === undefined) throw new ApiFailure('too_large', `the body is larger than ${maxBytes} bytes`);
+  return parseInput(v.pipe(v.string(), v.parseJson(undefined, 'the body is not valid JSON')), text);
 }

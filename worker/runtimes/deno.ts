@@ -1,9 +1,10 @@
+import type { Handler } from './drainable.ts';
 import { runServerCommand } from './server-command.ts';
 
 declare const Deno: {
   serve(
     options: { hostname: string; port: number; onListen(): void },
-    handler: (request: Request) => Response | Promise<Response>,
+    handler: Handler,
   ): { addr: { port: number }; shutdown(): Promise<void> };
 };
 

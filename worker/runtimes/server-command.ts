@@ -6,6 +6,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { app } from '../app.ts';
 import { readSettings } from '../services.ts';
+import { drainable, type Handler } from './drainable.ts';
 import { openSqlite, toDatabase } from './sqlite.ts';
 
 /** The files of worker/store/migrations, which the build writes into the bundle. */
@@ -15,14 +16,11 @@ const SHUTDOWN_GRACE_MS = 5000;
 
 export interface Listener {
   port: number;
-  /** Resolves when the requests in flight have been answered. */
+  /** Resolves when the last answers have been sent. */
   close: () => Promise<void>;
 }
 
-export type Listen = (
-  fetch: (request: Request) => Response | Promise<Response>,
-  address: { host: string; port: number },
-) => Promise<Listener>;
+export type Listen = (fetch: Handler, address: { host: string; port: number }) => Promise<Listener>;
 
 interface Options {
   host: string;
@@ -59,15 +57,16 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
   );
   try {
     const services = { db: toDatabase(sqlite), variables: process.env, clock: Date.now };
+    const { fetch, drain } = drainable((request) => app.fetch(request, services));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
-      listen((request) => app.fetch(request, services), { host, port }),
+      listen(fetch, { host, port }),
     );
     const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
     if (!adminToken) console.error('holdgate-server: HOLDGATE_ADMIN_TOKEN is not set, so all but /healthz is refused');
     console.log(`Listening on http://${isIPv6(host) ? `[${host}]` : host}:${listener.port}`);
 
     await stopped;
-    await Promise.race([listener.close(), new Promise((giveUp) => setTimeout(giveUp, SHUTDOWN_GRACE_MS))]);
+    await Promise.race([drain().then(listener.close), new Promise((giveUp) => setTimeout(giveUp, SHUTDOWN_GRACE_MS))]);
   } finally {
     sqlite.close();
   }

@@ -44,14 +44,20 @@ function migrate(sqlite: DatabaseSync, migrations: Migration[]): void {
   }
 }
 
+function belongsToAnother(sqlite: DatabaseSync): boolean {
+  const tables = sqlite.prepare("select name from sqlite_schema where type = 'table'").all();
+  return tables.length > 0 && !tables.some(({ name }) => name === 'd1_migrations');
+}
+
 export function openSqlite(file: string, migrations: Migration[]): DatabaseSync {
   mkdirSync(dirname(file), { recursive: true });
   // SQLite would make the file readable by every user.
   closeSync(openSync(file, 'a', 0o600));
-  const sqlite = new DatabaseSync(file);
+  const sqlite = new DatabaseSync(file, { timeout: 5000 });
   try {
+    if (belongsToAnother(sqlite)) throw new Error("it holds another program's tables; name a new file");
     // Devices forget what is acknowledged, so a commit must outlive a power cut.
-    sqlite.exec('pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full');
+    sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
     inTransaction(sqlite, () => migrate(sqlite, migrations));
     return sqlite;
   } catch (error) {
