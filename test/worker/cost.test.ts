@@ -1,0 +1,144 @@
+// What requests cost in D1, by its own count of rows and by its query plans.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { drizzle } from 'drizzle-orm/d1';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { timestamp } from '../../schema/common.ts';
+import { app } from '../../worker/app.ts';
+import { startMiniflare } from '../support/servers.ts';
+import { clientFor, failureOf, health, record, reject, times } from './client.ts';
+
+const RECORDS = 10_000;
+const START = Date.parse('2025-03-01T00:00:00Z');
+
+const dir = mkdtempSync(join(tmpdir(), 'holdgate-cost-'));
+const { d1, stop } = await startMiniflare(dir);
+afterAll(async () => {
+  await stop();
+  rmSync(dir, { recursive: true });
+});
+
+let queries = [];
+const bound = ({ sql, params }) => d1.prepare(sql).bind(...params);
+
+async function batch(statements) {
+  const results = await d1.batch(statements.map(bound));
+  queries.push(...statements.map((statement, index) => ({ ...statement, ...results[index].meta })));
+  return results;
+}
+
+/** D1, with every statement sent through `batch`, which reports its cost. */
+const meteredD1 = {
+  batch,
+  prepare: (sql) => ({
+    bind(...params) {
+      const all = async () => (await batch([{ sql, params }]))[0];
+      return { sql, params, all, run: all, raw: async () => (await all()).results.map(Object.values) };
+    },
+  }),
+};
+
+let now = Date.now();
+const services = { db: drizzle(meteredD1), variables: { HOLDGATE_ADMIN_TOKEN: 'secret\n' }, clock: () => now };
+const api = clientFor({ url: 'http://127.0.0.1', adminToken: 'secret' }, (url, init) =>
+  app.request(url, init, services),
+);
+
+async function costOf(work) {
+  queries = [];
+  await work();
+  const sum = (key) => queries.reduce((total, query) => total + query[key], 0);
+  const plans = await d1.batch(queries.map(({ sql, params }) => bound({ sql: `explain query plan ${sql}`, params })));
+  const plan = plans.flatMap(({ results }) => results.map(({ detail }) => detail)).join('\n');
+  return { queries: queries.length, read: sum('rows_read'), written: sum('rows_written'), plan };
+}
+
+const device = await api.init().then(() => api.enrol('red'));
+
+beforeAll(async () => {
+  await api.publish(await api.nextRelease());
+  for (let first = 0; first < RECORDS; first += 500) {
+    await device.push(
+      times(500, (index) => {
+        const fields = { ts: timestamp(START + (first + index) * 1000), session: 's' };
+        return index % 2 ? reject({ ...fields, rule: 'r' }) : record('note', { ...fields, text: '' });
+      }),
+    );
+  }
+});
+
+const middle = `${RECORDS / 2}_${START + (RECORDS / 2) * 1000}`;
+
+test.each([
+  ['', 'records_by_kind'],
+  ['since=2025-03-01T01:00Z&until=2025-03-01T02:00Z', 'records_by_kind'],
+  ['kind=reject', 'records_by_kind'],
+  ['kind=absent', 'records_by_kind'],
+  ['team=red&kind=reject', 'records_by_team'],
+  ['team=absent', 'records_by_team'],
+  [`device=${device.id}&team=red`, 'records_by_device'],
+  [`rule=r&device=${device.id}&kind=reject`, 'records_by_rule'],
+  ['session=s&rule=r&until=2026-01-01', 'records_by_session'],
+])('a page of records costs a page, at any depth (%#)', async (filter, index) => {
+  for (const paging of ['', `cursor=${middle}`, 'order=oldest', `order=oldest&cursor=${middle}`]) {
+    const { plan, read } = await costOf(() => api.get(`/records?limit=20&${filter}&${paging}`));
+    expect(plan).not.toMatch(/SCAN records/);
+    expect(plan).toMatch(RegExp(`INDEX ${index} \\(\\w+=\\? AND at>\\? AND at<\\?\\)`));
+    expect(read, paging).toBeLessThan(200);
+  }
+});
+
+test('arrival order walks on from its cursor', async () => {
+  const { plan, read } = await costOf(() => api.get(`/records?order=arrival&kind=reject&limit=20&cursor=${middle}`));
+  expect(plan).toMatch('INTEGER PRIMARY KEY (rowid>?)');
+  expect(read).toBeLessThan(200);
+});
+
+test.each(['/stats?since=2025-01-01', '/devices', '/releases', '/fleet'])('%s reads no record', async (path) => {
+  expect((await costOf(() => api.get(path))).plan).not.toMatch(/records|SCAN hourly/);
+});
+
+test('a record writes its row and its indexes, and a repeated one writes neither', async () => {
+  const rejects = times(100, () => reject({ session: 's' }));
+  const fresh = await costOf(() => device.push(rejects));
+  expect(fresh.plan).not.toMatch(/SCAN (records|devices)/);
+  expect(Math.floor(fresh.written / 100)).toBe(7);
+  // SQLite touches the counter behind `seq`.
+  expect((await costOf(() => device.push(rejects))).written).toBeLessThanOrEqual(1);
+
+  const teamless = await api.enrol();
+  const counts = times(100, () => record('counts', { allowed: 1, refused: 0, errors: 0 }));
+  expect(Math.floor((await costOf(() => teamless.push(counts))).written / 100)).toBe(4);
+});
+
+test('an unchanged poll is one query, and writes one row each quarter of an hour', async () => {
+  const etag = (await device.poll()).headers.get('etag');
+  const costs = [];
+  for (let minute = 0; minute < 30; minute++) {
+    now += 60_000;
+    costs.push(await costOf(() => device.poll(etag)));
+  }
+  expect(costs[0]).toMatchObject({ queries: 1, written: 0, plan: expect.not.stringContaining('SCAN') });
+  expect(costs.map(({ written }) => written).filter(Boolean)).toEqual([1, 1]);
+  expect((await api.get('/devices?team=red')).items[0].last_seen_at).toBe(timestamp(now));
+});
+
+test('health writes a row only when it changes', async () => {
+  const report = () => device.call('PUT', '/device/health', health);
+  expect([(await costOf(report)).written, (await costOf(report)).written]).toEqual([1, 0]);
+});
+
+test('a failed insert counts nothing, and is logged without its contents', async () => {
+  await d1.exec("create trigger broken before insert on records begin select raise(abort, 'disk trouble'); end");
+  onTestFinished(() => d1.exec('drop trigger broken'));
+  const log = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+
+  const before = await api.get('/stats?since=2025-01-01');
+  const answer = await device.call('POST', '/device/records', { records: [reject({ evidence: 'private' })] });
+  expect(failureOf(answer)).toBe('500 internal');
+  expect(await api.get('/stats?since=2025-01-01')).toEqual(before);
+  expect(String(log.mock.calls)).toMatch('disk trouble');
+  expect(String(log.mock.calls)).not.toMatch('private');
+});
