@@ -142,3 +142,9 @@ test('a failed insert counts nothing, and is logged without its contents', async
   expect(String(log.mock.calls)).toMatch('disk trouble');
   expect(String(log.mock.calls)).not.toMatch('private');
 });
+
+test('a body that is cut off writes nothing, and is not called bad', async () => {
+  const body = new ReadableStream({ pull: (stream) => stream.error(new Error('connection lost')) });
+  const send = async () => expect(failureOf(await device.call('POST', '/device/records', body))).toBe('408 incomplete');
+  expect((await costOf(send)).written).toBe(0);
+});

@@ -1,3 +1,4 @@
+import { sign as signBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { FEATURE_LEVEL, MAX_RELEASE_BYTES } from '../../schema/release.ts';
@@ -76,6 +77,16 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     for (const [failure, envelope] of cases)
       expect(failureOf(await api.admin('POST', '/releases', envelope))).toBe(failure);
     expect((await api.get('/fleet')).serial).toBe(next.serial - 1);
+  });
+
+  test('refuses a signed release that nests deeper than the stack', async () => {
+    const rules = [{ id: 'deep', action: 'deny', reason: 'Deep.', match: 'DEEP' }];
+    const deep = `${'{"not":'.repeat(50_000)}{"tool":"Bash"}${'}'.repeat(50_000)}`;
+    const payload = JSON.stringify(await api.nextRelease({ stable: { ...policy, rules } })).replace('"DEEP"', deep);
+    const key = { format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x: keys.public_key, d: keys.private_key } };
+    const signature = signBytes(null, Buffer.from(`holdgate/v1 release\n${payload}`), key).toString('base64url');
+    const answer = await api.admin('POST', '/releases', { type: 'release', payload, signature });
+    expect(failureOf(answer)).toBe('400 malformed');
   });
 
   test('a key that is no point of the curve verifies nothing', async () => {
