@@ -83,6 +83,9 @@ export type PathConditions = v.InferOutput<typeof PathConditions>;
 const Paths = v.union([PathGlob, listOf(PathGlob), PathConditions]);
 export type Paths = v.InferOutput<typeof Paths>;
 
+export const pathConditionsOf = (paths: Paths): PathConditions =>
+  typeof paths === 'string' || Array.isArray(paths) ? { path: paths } : paths;
+
 const tests = {
   run: optional(oneOrMore(Run), 'A program that is run: "git push", or conditions on it.'),
   read: optional(Paths, 'Paths that are read.'),
@@ -126,7 +129,8 @@ export function appliesTo(match: Match, kind: SubjectKind): boolean {
   return !isForeign && listed(match.all).every(applies) && alternatives.every((parts) => parts.some(applies));
 }
 
-export function mentions(match: Match, key: keyof Match): boolean {
-  const parts = [match.any, match.all, match.not].flatMap((nested) => listed(nested));
-  return match[key] !== undefined || parts.some((part) => mentions(part, key));
-}
+/** A match and all that are nested in it. */
+export const partsOf = (match: Match): Match[] => [
+  match,
+  ...[match.any, match.all, match.not].flatMap((nested) => listed(nested)).flatMap(partsOf),
+];

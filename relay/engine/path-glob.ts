@@ -60,3 +60,13 @@ export function matchSegments(segments: readonly Segment[], names: readonly stri
   }
   return next === segments.length || (next === segments.length - 1 && segments[next] === ANY_DEPTH);
 }
+
+/** The names that a glob starts with, up to its first wildcard. */
+export function fixedNames({ segments }: PathGlob): string[] {
+  const names: string[] = [];
+  for (const segment of segments) {
+    if (segment === ANY_DEPTH || segment.literal === undefined) break;
+    names.push(segment.literal);
+  }
+  return names;
+}

@@ -1,7 +1,13 @@
+import { appliesTo, listed, partsOf, pathConditionsOf, type SubjectKind } from '../../schema/match.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
 import type { ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import { createMatchTest, type MatchTest, type PathKey, type Scene } from './conditions.ts';
+import { parsePathGlob } from './path-glob.ts';
+import { createLinkFinder, type Link } from './path-links.ts';
+import { soughtGlobs, targetOf } from './path-matcher.ts';
+import { cuesOfMatch, cuesOfScene, EVERY_STEP } from './rule-index.ts';
 
 export interface Actor {
   /** Set only inside a subagent. */
@@ -28,4 +34,122 @@ export interface RuleSet {
   match(subject: Subject): Hit[];
 }
 
-export declare function createRuleSet(rules: readonly CompiledRule[]): RuleSet;
+interface Entry {
+  rule: CompiledRule;
+  order: number;
+  /** Made when the rule is first reached. */
+  test?: MatchTest;
+  /** Several cues of one step may lead to the rule, which is judged once. */
+  judgedAt?: number;
+}
+
+const MAX_EVIDENCE = 300;
+
+const emptyStep = (cwd: string): Step => ({
+  text: '',
+  run: undefined,
+  cwd,
+  paths: [],
+  hosts: [],
+  content: [],
+  opaque: undefined,
+});
+
+/** A stored rule with a pattern that does not parse fails alone, when it is judged. */
+function orElse<T>(fallback: T, attempt: () => T): T {
+  try {
+    return attempt();
+  } catch {
+    return fallback;
+  }
+}
+
+function lazy<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+function indexRules(rules: readonly CompiledRule[], kind: SubjectKind): Map<string, Entry[]> {
+  const index = new Map<string, Entry[]>();
+  for (const [order, rule] of rules.entries()) {
+    const { match } = rule;
+    if (!appliesTo(match, kind)) continue;
+    if (kind === 'prompt' && !partsOf(match).some((part) => part.prompt)) continue;
+    const entry = { rule, order };
+    for (const cue of new Set(orElse([EVERY_STEP], () => cuesOfMatch(match)))) {
+      if (!index.get(cue)?.push(entry)) index.set(cue, [entry]);
+    }
+  }
+  return index;
+}
+
+function linkFinderFor(rules: readonly CompiledRule[], keys: readonly PathKey[]): (world: World) => Link[] {
+  const lists = rules.flatMap((rule) => partsOf(rule.match)).flatMap((part) => keys.flatMap((key) => part[key] ?? []));
+  const globs = soughtGlobs(lists.flatMap((paths) => listed(pathConditionsOf(paths).path)));
+  return createLinkFinder(globs.flatMap((glob) => orElse([], () => parsePathGlob(glob, false))));
+}
+
+function evidenceOf({ match }: CompiledRule, { subject, step, findings }: Scene): string {
+  if (!('call' in subject)) return 'the prompt matches';
+  const isShell = subject.call.actions.some((action) => action.kind === 'shell');
+  // What a rule on content finds may be a secret, and what follows a command's first line may be a file's content.
+  const isPrivate = partsOf(match).some((part) => part.content);
+  const written = step.text
+    .slice(0, 10 * MAX_EVIDENCE)
+    .replace(/\\\n\s*/g, '')
+    .trim()
+    .replace(/\n.*/s, ' …');
+  const doer = (isShell && (isPrivate ? step.run?.program : written)) || subject.call.tool;
+  const clip = (text: string): string => (text.length > MAX_EVIDENCE ? `${text.slice(0, MAX_EVIDENCE)}…` : text);
+  return (clip(doer) + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
+}
+
+export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
+  const indexes = { call: lazy(() => indexRules(rules, 'call')), prompt: lazy(() => indexRules(rules, 'prompt')) };
+  const findReadLinks = lazy(() => linkFinderFor(rules, ['read']));
+  const findWriteLinks = lazy(() => linkFinderFor(rules, ['write', 'delete']));
+  let stepsJudged = 0;
+
+  function match(subject: Subject): Hit[] {
+    const { world } = subject;
+    const kind = 'call' in subject ? 'call' : 'prompt';
+    const index = indexes[kind]();
+    if (index.size === 0) return [];
+    const readLinks = lazy(() => findReadLinks()(world));
+    const writeLinks = lazy(() => findWriteLinks()(world));
+    const steps = 'call' in subject && subject.steps.length > 0 ? subject.steps : [emptyStep(world.cwd)];
+    const hits = new Map<Entry, Hit>();
+
+    function judge(entry: Entry, scene: Scene): void {
+      const { rule } = entry;
+      try {
+        entry.test ??= createMatchTest(rule.match, kind);
+        if (entry.test(scene)) hits.set(entry, { rule, evidence: evidenceOf(rule, scene) });
+      } catch (error) {
+        hits.set(entry, { rule, evidence: '', error });
+      }
+      if (scene.findings.length > 0) scene.findings = [];
+    }
+
+    for (const step of steps) {
+      const targets = step.paths.map((effect) =>
+        targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
+      );
+      stepsJudged++;
+      const scene: Scene = { subject, step, targets, findings: [] };
+      for (const cue of new Set(cuesOfScene(scene))) {
+        for (const entry of index.get(cue) ?? []) {
+          if (entry.judgedAt === stepsJudged || hits.has(entry)) continue;
+          entry.judgedAt = stepsJudged;
+          judge(entry, scene);
+        }
+      }
+    }
+    return [...hits].sort(([a], [b]) => a.order - b.order).map(([, hit]) => hit);
+  }
+
+  return { match };
+}

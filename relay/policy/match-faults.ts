@@ -1,4 +1,5 @@
-import { appliesTo, listed, type Match } from '../../schema/match.ts';
+import { appliesTo, listed, type Match, pathConditionsOf } from '../../schema/match.ts';
+import { runConditionsOf } from '../engine/run-matcher.ts';
 import { quoted } from './problems.ts';
 import type { KeyPath } from './read-document.ts';
 
@@ -15,15 +16,17 @@ export function* matchFaults(match: Match, path: KeyPath): Generator<Fault> {
   }
   for (const key of ['read', 'write', 'delete'] as const) {
     const paths = match[key];
-    const globs = listed(typeof paths === 'object' && 'path' in paths ? paths.path : paths);
+    const globs = listed(paths && pathConditionsOf(paths).path);
     if (globs.length > 0 && globs.every((glob) => glob.startsWith('!'))) {
       const message = `"${key}" has only exclusions. Add what they are taken from, such as "**" for the project.`;
       yield { path: [...path, key], message };
     }
   }
   for (const run of listed(match.run)) {
-    const programs = typeof run === 'string' ? run.trim().split(/\s+/, 1) : listed(run.program);
-    for (const program of programs.filter((name) => /[\s/]/.test(name))) {
+    if (typeof run === 'string' && run.startsWith('!')) {
+      yield { path: [...path, 'run'], message: `${quoted(run)} cannot exclude from "run". Put it under "not".` };
+    }
+    for (const program of listed(runConditionsOf(run).program).filter((name) => /[\s/]/.test(name))) {
       const fix = program.includes('/') ? 'Leave its folder out' : 'Put the other words under "subcommand"';
       yield { path: [...path, 'run', 'program'], message: `${quoted(program)} is not a program's name. ${fix}.` };
     }

@@ -1,0 +1,92 @@
+import { listed, type RunConditions } from '../../schema/match.ts';
+import { hasSubcommand, type Invocation } from '../effects/step.ts';
+import { splitGlobs } from './glob.ts';
+import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
+
+type RunTest = (run: Invocation, ignoreCase: boolean) => boolean;
+type Names = string | readonly string[];
+
+const wordsOf = (text: string): string[] => text.trim().split(/\s+/);
+
+/** `git stash drop` is short for that program and that subcommand. */
+export function runConditionsOf(run: string | RunConditions): RunConditions {
+  if (typeof run !== 'string') return run;
+  const [program, ...words] = wordsOf(run);
+  return words.length > 0 ? { program, subcommand: words.join(' ') } : { program };
+}
+
+const nameMatcher = (names: Names): NameMatcher => createNameMatcher(listed(names));
+
+/** Where the file system ignores case, `GIT` runs git. */
+function programMatcher(names: Names): (program: string, ignoreCase: boolean) => boolean {
+  const exact = nameMatcher(names);
+  let folded: NameMatcher | undefined;
+  return (program, ignoreCase) => {
+    if (!ignoreCase) return exact(program);
+    folded ??= createNameMatcher(listed(names), { ignoreCase });
+    return folded(program);
+  };
+}
+
+function subcommandTest(subcommands: Names): RunTest {
+  const { included, excluded } = splitGlobs(listed(subcommands));
+  const parse = (phrases: string[]): NameMatcher[][] => phrases.map((phrase) => wordsOf(phrase).map(nameMatcher));
+  const sought = parse(included.length > 0 ? included : ['*']);
+  const skipped = parse(excluded);
+  return (run) =>
+    sought.some((words) => hasSubcommand(run, words)) && !skipped.some((words) => hasSubcommand(run, words));
+}
+
+/** Against the values that something was given, or undefined when it was not given. */
+function settingTest(setting: boolean | Names): (values: readonly string[] | undefined) => boolean {
+  if (typeof setting === 'boolean') return (values) => (values !== undefined) === setting;
+  const matches = nameMatcher(setting);
+  return (values) => values?.some(matches) ?? false;
+}
+
+function optionsTests(options: NonNullable<RunConditions['options']>): RunTest[] {
+  if (typeof options === 'string' || Array.isArray(options)) {
+    const names = listed(options);
+    return [(run) => names.some((name) => run.options.has(name))];
+  }
+  return Object.entries(options).map(([name, setting]) => {
+    const holds = settingTest(setting);
+    return (run) => holds(run.options.get(name));
+  });
+}
+
+function envTest([name, setting]: [string, boolean | Names]): RunTest {
+  const isNamed = nameMatcher(name);
+  const holds = settingTest(setting);
+  return (run) => {
+    const values: string[] = [];
+    for (const [variable, value] of run.env) if (isNamed(variable)) values.push(value);
+    return holds(values.length > 0 ? values : undefined);
+  };
+}
+
+function operandsTest(operands: Names): RunTest {
+  const matches = nameMatcher(operands);
+  return (run) => run.operands.some((operand, index) => index >= run.subcommandLength && matches(operand));
+}
+
+function sourcesTest(names: Names, field: 'stdinFrom' | 'codeFrom'): RunTest {
+  const matches = programMatcher(names);
+  return (run, ignoreCase) => run[field].some((program) => matches(program, ignoreCase));
+}
+
+export function createRunMatcher(written: string | RunConditions): RunTest {
+  const { program, subcommand, options, operands, env, stdin_from, code_from } = runConditionsOf(written);
+  const tests: RunTest[] = [];
+  if (program) {
+    const matches = programMatcher(program);
+    tests.push((run, ignoreCase) => matches(run.program, ignoreCase));
+  }
+  if (options) tests.push(...optionsTests(options));
+  if (env) tests.push(...Object.entries(env).map(envTest));
+  if (subcommand) tests.push(subcommandTest(subcommand));
+  if (operands) tests.push(operandsTest(operands));
+  if (stdin_from) tests.push(sourcesTest(stdin_from, 'stdinFrom'));
+  if (code_from) tests.push(sourcesTest(code_from, 'codeFrom'));
+  return (run, ignoreCase) => tests.every((test) => test(run, ignoreCase));
+}

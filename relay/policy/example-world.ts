@@ -1,0 +1,43 @@
+import { posix } from 'node:path';
+import type { ExampleCall } from '../../schema/policy.ts';
+import type { Disk, World } from '../effects/world.ts';
+import { isWithin, namesOf } from '../engine/place.ts';
+
+const HOME = '/home/user';
+const PROJECT = `${HOME}/project`;
+const FILES = ['README.md', 'package.json', 'src/index.ts', '.git/HEAD'];
+
+export const examplePath = (path: string): string => posix.resolve(PROJECT, path.replace(/^~(?=\/|$)/, HOME));
+
+function diskWith(files: readonly string[]): Disk {
+  const list = (folder: string): string[] => [
+    ...new Set(
+      files.filter((file) => isWithin(file, folder)).flatMap((file) => namesOf(file.slice(folder.length)).slice(0, 1)),
+    ),
+  ];
+  return {
+    list,
+    kind(path) {
+      if (list(path).length > 0 || path === '/tmp') return 'directory';
+      return files.includes(path) ? 'file' : undefined;
+    },
+    linkTarget: () => undefined,
+    readText: () => undefined,
+  };
+}
+
+/** The same imaginary machine for everyone, so that an example means the same on a laptop and in CI. */
+export function exampleWorld({ repo, branch, files = [] }: ExampleCall): World {
+  const repository = { root: PROJECT, name: repo ?? 'github.com/example/project', branch: branch ?? 'work' };
+  return {
+    cwd: PROJECT,
+    roots: [PROJECT],
+    home: HOME,
+    tempDirs: ['/tmp', '/var/tmp'],
+    holdgateHome: `${HOME}/.holdgate`,
+    agentHome: `${HOME}/.claude`,
+    caseInsensitive: false,
+    disk: diskWith([...FILES, ...files].map(examplePath)),
+    repository: (folder) => (isWithin(folder, PROJECT) ? repository : undefined),
+  };
+}

@@ -1,0 +1,98 @@
+import type { ExampleCall } from '../../schema/policy.ts';
+import { analyse } from '../effects/analyse.ts';
+import type { Action, ToolCall } from '../effects/call.ts';
+import { type Actor, createRuleSet, type RuleSet, type Subject } from '../engine/rule-set.ts';
+import { messageOf } from '../errors.ts';
+import type { Compiled, Example } from './compile.ts';
+import { examplePath, exampleWorld } from './example-world.ts';
+import { type Problem, quoted } from './problems.ts';
+
+export interface ExampleFailure extends Problem {
+  rule: string;
+  file: string;
+}
+
+export interface ExampleResults {
+  /** How many examples were judged. */
+  total: number;
+  failures: ExampleFailure[];
+  /** The ids of the rules that have no example. */
+  untested: string[];
+}
+
+/** Each action of an example, with the tool and input that an agent would use for it. */
+function* usesOf(example: ExampleCall): Generator<[Action, string, ToolCall['input']]> {
+  const { command, shell = 'bash', content = '', fetch: url } = example;
+  if (command !== undefined)
+    yield [{ kind: 'shell', command, shell }, shell === 'bash' ? 'Bash' : 'PowerShell', { command }];
+  const [read, search, write, deleted] = [example.read, example.search, example.write, example.delete].map(
+    (path) => path && examplePath(path),
+  );
+  if (read) yield [{ kind: 'read', path: read }, 'Read', { file_path: read }];
+  if (search) yield [{ kind: 'search', path: search }, 'Grep', { path: search }];
+  if (write) yield [{ kind: 'write', path: write, content }, 'Write', { file_path: write, content }];
+  if (deleted) yield [{ kind: 'delete', path: deleted }, 'apply_patch', {}];
+  if (url) yield [{ kind: 'fetch', url }, 'WebFetch', { url }];
+}
+
+function callOf(example: ExampleCall): ToolCall | undefined {
+  const uses = [...usesOf(example)];
+  const [, tool, input] = uses[0] ?? [];
+  if (tool) {
+    return {
+      tool: example.tool ?? tool,
+      input: { ...input, ...example.input },
+      actions: uses.map(([action]) => action),
+    };
+  }
+  if (example.tool === undefined) return undefined;
+  return { tool: example.tool, input: example.input ?? {}, actions: [] };
+}
+
+function actorOf(name = 'lead'): Actor {
+  if (name === 'lead') return {};
+  return name === 'subagent' ? { id: 'example' } : { id: 'example', type: name };
+}
+
+export function subjectOfExample(example: ExampleCall): Subject {
+  const { prompt } = example;
+  const call = callOf(example);
+  const world = exampleWorld(example);
+  const actor = actorOf(example.actor);
+  if (call && prompt === undefined) return { actor, world, call, steps: analyse(call, world) };
+  if (!call && prompt !== undefined) return { actor, world, prompt };
+  throw new Error('it must be either a prompt or a call (a command, read, search, write, delete, fetch or tool)');
+}
+
+function faultOf({ call, expect }: Example, rules: RuleSet): string | undefined {
+  try {
+    const [hit] = rules.match(subjectOfExample(call));
+    if (hit?.error !== undefined) throw hit.error;
+    if (expect === 'match') return hit ? undefined : 'should match, but passes';
+    return hit && `should pass, but matches: ${hit.evidence}`;
+  } catch (error) {
+    return `cannot be judged: ${messageOf(error)}`;
+  }
+}
+
+const describe = (call: ExampleCall): string =>
+  call.command !== undefined && Object.keys(call).length === 1
+    ? quoted(call.command)
+    : JSON.stringify(call).slice(0, 200);
+
+/** Judges each rule alone against its own examples. Nothing is run, and the real disk is never looked at. */
+export function runExamples(compiled: Pick<Compiled, 'examples'>): ExampleResults {
+  const results: ExampleResults = { total: 0, failures: [], untested: [] };
+  for (const { rule, file, examples } of compiled.examples) {
+    if (examples.length === 0) results.untested.push(rule.id);
+    const rules = createRuleSet([rule]);
+    for (const example of examples) {
+      results.total++;
+      const fault = faultOf(example, rules);
+      if (!fault) continue;
+      const message = `${rule.id}: ${describe(example.call)} ${fault}`;
+      results.failures.push({ rule: rule.id, file, line: example.line, column: example.column, message });
+    }
+  }
+  return results;
+}
