@@ -1,6 +1,48 @@
-import type { ToolCall } from './call.ts';
+import { Analysis } from './analysis.ts';
+import type { Action, ToolCall } from './call.ts';
+import { newScope } from './shell/scope.ts';
+import { runCode } from './shell/walk.ts';
+import { readMatching } from './special/search.ts';
 import type { Step } from './step.ts';
+import { EMPTY } from './value.ts';
 import type { World } from './world.ts';
 
-/** Turns a call into its steps. Runs nothing; throws only for input past a stated limit. */
-export declare function analyse(call: ToolCall, world: World): Step[];
+function addShell(command: string, analysis: Analysis): void {
+  const scope = newScope(analysis.world.cwd);
+  runCode(command.replaceAll('\r\n', '\n'), { analysis, scope, source: '', stdin: EMPTY, captured: false });
+  for (const trap of analysis.atExit) trap();
+  analysis.atExit.length = 0;
+}
+
+function addAction(action: Action, tool: string, analysis: Analysis): void {
+  const { cwd, home } = analysis.world;
+  const place = { cwd, elsewhere: false };
+  if (action.kind === 'shell') {
+    if (action.shell === 'bash') addShell(action.command, analysis);
+    else analysis.open(action.command, place).step.opaque = 'shell';
+    return;
+  }
+  if (action.kind === 'fetch') {
+    analysis.open(`${tool} ${action.url}`, place).fetch(action.url);
+    return;
+  }
+  const draft = analysis.open(`${tool} ${action.path}`, place);
+  const path = action.path.replace(/^~(?=\/|$)/, () => home) || '.';
+  if (action.kind === 'read') draft.read(path);
+  else if (action.kind === 'delete') draft.delete(path, draft.look(path, false).kind === 'directory');
+  else if (action.kind === 'search') {
+    draft.read(path, draft.isFolder(path));
+    if (action.glob) readMatching(draft, path, action.glob, analysis);
+  } else {
+    draft.write(path);
+    if (action.content) draft.step.content.push(action.content);
+  }
+}
+
+/** Turns a call into its steps. Runs nothing; throws only a LimitError, for input past a stated limit. */
+export function analyse(call: ToolCall, world: World): Step[] {
+  const analysis = new Analysis(world);
+  for (const action of call.actions) addAction(action, call.tool, analysis);
+  if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });
+  return analysis.steps;
+}

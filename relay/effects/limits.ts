@@ -8,11 +8,12 @@ export const LIMITS = {
   characters: 4_000_000,
   /** Of compound commands, substitutions, wrappers and function calls, one inside another. */
   nesting: 64,
-  steps: 10_000,
+  steps: 20_000,
+  variables: 1_000,
   /** After braces and variables are expanded. */
-  words: 200_000,
+  words: 500_000,
   /** Of the values of variables and substitutions, each time that they are used. */
-  expansion: 16_000_000,
+  expansion: 32_000_000,
 } as const;
 
 export type Limit = keyof typeof LIMITS;
@@ -21,6 +22,7 @@ const units: Record<Limit, string> = {
   characters: 'characters of shell code',
   nesting: 'levels of nesting',
   steps: 'simple commands',
+  variables: 'variables or functions',
   words: 'words',
   expansion: 'characters once its variables are expanded',
 };

@@ -1,4 +1,27 @@
+import { archives } from './archives.ts';
+import { disks } from './disks.ts';
+import { editors } from './editors.ts';
+import { files } from './files.ts';
+import { git } from './git.ts';
+import { holdgate } from './holdgate.ts';
+import { network } from './network.ts';
 import type { Programs } from './row.ts';
+import { runners } from './runners.ts';
+import { shells } from './shells.ts';
+import { text } from './text.ts';
+import { wrappers } from './wrappers.ts';
 
-/** Every family of the table. A program has one row, in one family. */
-export const families: readonly Programs[] = [];
+/** Every family of the table. Where two have a row for one program, their options and subcommands are joined. */
+export const families: readonly Programs[] = [
+  archives,
+  disks,
+  editors,
+  files,
+  git,
+  holdgate,
+  network,
+  runners,
+  shells,
+  text,
+  wrappers,
+];

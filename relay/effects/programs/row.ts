@@ -3,7 +3,7 @@ export type Role =
   | 'text' // nothing that touches a file
   | 'read'
   | 'write'
-  | 'edit' // read, then written in place
+  | 'edit' // read, then written in place; of a folder, some of its files are
   | 'delete'
   | 'mkdir'
   | 'rmdir'
@@ -22,6 +22,7 @@ export type Role =
   | 'line' // this operand and all later ones, joined by spaces, are shell code
   | 'shell' // shell code
   | 'code' // code in the row's `language`
+  | 'patch' // a diff that it applies
   | 'script'; // a file of code in the row's `language`
 
 export type Language = 'shell' | 'python' | 'javascript' | 'perl' | 'ruby' | 'php' | 'unparsed-shell' | 'other';
@@ -32,13 +33,20 @@ export type Special =
   | 'curl'
   | 'dd'
   | 'find'
+  | 'compress'
   | 'git'
   | 'git-checkout'
+  | 'git-clean'
+  | 'git-remote'
   | 'git-show'
   | 'parallel'
+  | 'parted'
   | 'patch'
+  | 'rsync'
+  | 'search'
   | 'sed'
   | 'tar'
+  | 'unzip'
   | 'wget'
   | 'xargs';
 
@@ -53,6 +61,8 @@ export interface Usage {
   otherwise?: string;
   /** Whether folders are taken with all beneath them: always, or with any of these options. */
   recursive?: true | string;
+  /** It runs code: the `code` it is given, or else its `script`, or else its stdin. */
+  language?: Language;
 }
 
 export interface Row extends Usage {
@@ -68,7 +78,7 @@ export interface Row extends Usage {
    * A subcommand inherits its parent's.
    */
   options?: string;
-  /** Other usages. The first for which any option in `has` is given replaces the row's own. */
+  /** Other usages. The first for which any option in `has` is given overrides the row's own. */
   when?: readonly (Usage & { has: string })[];
   /** With any of these options it touches no file and runs nothing. `--help` always counts. */
   dryRun?: string;
@@ -76,12 +86,14 @@ export interface Row extends Usage {
   subcommands?: Programs;
   /** Long options have one dash, as in Go programs and find, so `-force` is no cluster. */
   singleDash?: true;
-  /** Options end at the first operand. Implied by the roles `command`, `line` and `script`. */
+  /** A long option may be cut to any unambiguous prefix, as in GNU programs and git. */
+  abbreviates?: true;
+  /** Its options end at the first operand, so subcommands do not inherit them. */
   optionsFirst?: true;
   /** An operand such as `host:path` is on another machine. */
   remote?: true;
-  /** It runs code: the `code` it is given, or else its `script`, or else its stdin. */
-  language?: Language;
+  /** The command that it runs does so on another machine or in a container, so its paths are not this disk's. */
+  runsElsewhere?: true;
   special?: Special;
 }
 

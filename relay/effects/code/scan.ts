@@ -1,0 +1,178 @@
+// The effects of a one-liner or heredoc script, where its paths are literal. The rest of it is opaque, like any script.
+import type { Context } from '../analysis.ts';
+import { absolute, normalise } from '../files.ts';
+import { type Running, runChild } from '../invoke.ts';
+import { expandGlob } from '../shell/glob.ts';
+import { copyScope } from '../shell/scope.ts';
+import { runCode } from '../shell/walk.ts';
+import { UNKNOWN } from '../step.ts';
+import { baseName, EMPTY, literal, NAME } from '../value.ts';
+import { type CallEffect, calls } from './calls.ts';
+import { type Evaluator, evaluate, type Term } from './expressions.ts';
+import { tokenise } from './tokens.ts';
+
+type Scanned = keyof typeof calls;
+
+const effectsByName = new Map(
+  Object.entries(calls).flatMap(([language, table]) =>
+    Object.entries(table).flatMap(([effect, names]) =>
+      names.split(/\s+/).map((name) => [`${language} ${name}`, effect as CallEffect] as const),
+    ),
+  ),
+);
+
+const keyword = (args: readonly Term[], key: string): Term | undefined =>
+  args.flatMap((term) => [term, ...(term.items ?? [])]).find((term) => term.key === key);
+
+const joined = (args: readonly Term[]): string =>
+  args.reduce((path, { text }) => (text[0] === '/' || path === '' ? text : `${path}/${text}`), '') || '.';
+
+class Scanner implements Evaluator {
+  readonly #language: Scanned;
+  readonly #running: Running;
+  readonly #context: Context;
+
+  constructor(language: Scanned, running: Running, context: Context) {
+    this.#language = language;
+    this.#running = running;
+    this.#context = { ...context, stdin: EMPTY };
+  }
+
+  builtIn(name: string): Term | undefined {
+    const { scope, analysis } = this.#context;
+    const variable = /^(?:env\.|environ\.|\$?ENV[.{])(\w+)/.exec(name)?.[1];
+    if (variable)
+      return { text: variable === 'HOME' ? analysis.world.home : (scope.exported.get(variable) ?? UNKNOWN) };
+    if (name === 'Dir.home') return { text: analysis.world.home };
+    if (name !== 'sys.argv' && name !== 'process.argv' && name !== 'ARGV') return undefined;
+    analysis.spend('words', scope.positional?.length ?? 0);
+    return { text: UNKNOWN, items: [...(name === 'ARGV' ? [] : [EMPTY]), ...(scope.positional ?? [])] };
+  }
+
+  #effectOf(name: string): CallEffect | undefined {
+    const method = name.slice(name.indexOf('.') + 1);
+    // `webbrowser.open` and the like are no files.
+    const anyModule = method === 'open' ? undefined : effectsByName.get(`${this.#language} ${method}`);
+    return effectsByName.get(`${this.#language} ${name}`) ?? anyModule;
+  }
+
+  isFunction(name: string): boolean {
+    return (this.#language === 'perl' || this.#language === 'ruby') && this.#effectOf(name) !== undefined;
+  }
+
+  runCommand(line: string): void {
+    if (line !== UNKNOWN) runCode(line, { ...this.#context, scope: copyScope(this.#context.scope) });
+  }
+
+  call(name: string, receiver: Term | undefined, given: readonly Term[]): Term | undefined {
+    const effect = this.#effectOf(name);
+    if (!effect) return undefined;
+    const args = receiver?.name === 'Path' ? [receiver, ...given] : given;
+    this.#context.analysis.spend(
+      'words',
+      args.reduce((sum, term) => sum + 1 + (term.items?.length ?? 0), 0),
+    );
+    const value = this.#valueOf(effect, args);
+    if (!value) this.#apply(effect, args);
+    return value && receiver?.name === 'Path' ? { ...value, name: 'Path' } : value;
+  }
+
+  #valueOf(effect: CallEffect, args: readonly Term[]): Term | undefined {
+    const { scope, analysis } = this.#context;
+    const { home, tempDirs } = analysis.world;
+    const text = args[0]?.text ?? UNKNOWN;
+    switch (effect) {
+      case 'path':
+        return { text: joined(args), name: 'Path', items: args.length === 1 ? args[0]?.items : undefined };
+      case 'join':
+        return { text: joined(args) };
+      case 'same':
+        return { text };
+      case 'expand-home':
+        return { text: text.replace(/^~(?=\/|$)/, () => home) };
+      case 'home':
+        return { text: home };
+      case 'cwd':
+        return { text: scope.cwd };
+      case 'temp':
+        return { text: tempDirs[0] };
+      case 'new-temp':
+        return { text: `${tempDirs[0]}/${NAME}` };
+      case 'glob': {
+        const pattern = joined(args.filter((term) => !term.key));
+        const matches = expandGlob(pattern, scope.cwd, analysis);
+        return { text: UNKNOWN, items: (matches.length > 0 ? matches : [pattern]).map(literal) };
+      }
+      case 'module':
+        return { text: UNKNOWN, name: baseName(text.replace('node:', '')) };
+      default:
+        return undefined;
+    }
+  }
+
+  /** The paths that an argument may stand for. One whose folder is not known is left out. */
+  #paths(term: Term | undefined): string[] {
+    const texts = (term?.items ?? (term ? [term] : [])).map(({ text }) => text);
+    return texts
+      .filter((text) => text && text[0] !== UNKNOWN && !/^\d$/.test(text))
+      .map((text) => absolute(text, this.#context.scope.cwd));
+  }
+
+  #open(target: Term | undefined, mode: string): void {
+    const { draft } = this.#running;
+    for (const path of this.#paths(target)) {
+      if (!/[wax>]/.test(mode)) draft.read(path);
+      if (/[wax>+]/.test(mode)) draft.write(path);
+    }
+  }
+
+  #run(effect: CallEffect, args: readonly Term[]): void {
+    const [first, second] = args;
+    const positional = args.filter((term) => !term.key && !term.items);
+    const words = effect === 'spawn' && first ? [first, ...(second?.items ?? [])] : (first?.items ?? positional);
+    if (effect === 'run' && first && !first.items && words.length <= 1) this.runCommand(first.text);
+    else {
+      const values = words.filter((term) => !term.key).map(({ text }) => literal(text));
+      runChild(values, { ...this.#context, scope: copyScope(this.#context.scope) });
+    }
+  }
+
+  #apply(effect: CallEffect, args: readonly Term[]): void {
+    const { draft } = this.#running;
+    const [first, second, third] = args;
+    const isUrl = /^https?:/.test(first?.text ?? '');
+    if (isUrl && first) draft.fetch(first.text);
+    if (effect === 'run' || effect === 'spawn') this.#run(effect, args);
+    else if (effect === 'open')
+      this.#open(first, keyword(args, 'mode')?.text ?? (second && !second.key ? second.text : 'r'));
+    else if (effect === 'perl-open') {
+      const [, mode = '', path = ''] = /^\s*([+<>]*)\s*(.*)$/s.exec(second?.text ?? '') ?? [];
+      this.#open(third ?? { text: path }, mode);
+    } else if (effect !== 'fetch') {
+      const isRecursive = effect === 'delete-tree' || keyword(args, 'recursive')?.name === 'true';
+      const terms = isUrl ? [] : effect === 'delete-each' ? args : args.slice(0, 1);
+      for (const path of terms.flatMap((term) => this.#paths(term))) this.#applyToPath(effect, path, isRecursive);
+      if (effect !== 'copy' && effect !== 'move' && effect !== 'download') return;
+      for (const path of this.#paths(second))
+        draft.write(draft.isFolder(path) ? `${path}/${baseName(first?.text ?? '')}` : path);
+    }
+  }
+
+  #applyToPath(effect: CallEffect, path: string, isRecursive: boolean): void {
+    const { draft } = this.#running;
+    if (effect === 'read' || effect === 'copy') draft.read(path);
+    else if (effect === 'write') draft.write(path);
+    else if (effect === 'move') draft.moveAway(path);
+    else if (effect === 'mkdir') draft.makeFolder(path);
+    else if (effect === 'metadata') draft.changeMetadata(path);
+    else if (effect === 'chdir') this.#context.scope.cwd = normalise(path);
+    else if (effect === 'rmdir' && !isRecursive) draft.removeFolder(path);
+    else if (effect !== 'download') draft.delete(path, isRecursive);
+  }
+}
+
+export function scanCode(code: string, language: Scanned | 'other', running: Running, context: Context): void {
+  if (language === 'other') return;
+  context.analysis.spend('expansion', code.length);
+  evaluate(tokenise(code, language), language, new Scanner(language, running, context));
+}

@@ -1,0 +1,160 @@
+import type { Analysis } from './analysis.ts';
+import { absolute, type Entry, normalise } from './files.ts';
+import type { Scope } from './shell/scope.ts';
+import { display, isKnown, type PathEffect, type Step, UNKNOWN } from './step.ts';
+import { EVERY, FOUND, hasMark, NAME, publish, UNKNOWN_VALUE, type Value } from './value.ts';
+
+const notAFile = /^\/(?:dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tty|fd\/.*|pts\/.*)|proc\/self\/fd\/.*)$/;
+const socket = /^\/dev\/(?:tcp|udp)\/([^/]+)\//;
+const standardInput = new Set(['-', '/dev/stdin', '/dev/fd/0', '/proc/self/fd/0']);
+
+export const isStdin = (path: string): boolean => standardInput.has(path);
+
+/** Of a URL, with or without a scheme, or of `user@host:path`. */
+export function hostOf(address: string): string {
+  const rest = address.trim().replace(/^[a-z][a-z\d+.-]*:\/+/i, '');
+  const authority = rest.split(/[/?#\\]/, 1)[0] ?? '';
+  const host = authority.slice(authority.lastIndexOf('@') + 1).replace(/:[^:\]]*$/, '');
+  // URL knows the other spellings of a host: percent escapes, other scripts, numbers for addresses.
+  const canonical = /^[a-z][a-z\d.-]*$/.test(host) || hasMark(host) ? host : URL.parse(`http://${host}`)?.hostname;
+  return (canonical ?? host).toLowerCase().replace(/\.$/, '');
+}
+
+/** A step while its effects are being gathered. Paths are given as spelt, relative to `cwd`. */
+export class Draft {
+  readonly step: Step & { paths: PathEffect[]; hosts: string[]; content: string[] };
+  readonly #analysis: Analysis;
+  readonly #elsewhere: boolean;
+  #cwd: string;
+
+  constructor(analysis: Analysis, text: string, { cwd, elsewhere }: Pick<Scope, 'cwd' | 'elsewhere'>) {
+    this.#analysis = analysis;
+    this.#elsewhere = elsewhere;
+    this.#cwd = cwd;
+    this.step = {
+      text: hasMark(text) ? display(publish(text)) : text,
+      run: undefined,
+      cwd: publish(analysis.files.resolve(cwd).real),
+      paths: [],
+      hosts: [],
+      content: [],
+      opaque: undefined,
+    };
+  }
+
+  get cwd(): string {
+    return this.#cwd;
+  }
+
+  enter(folder: string): void {
+    this.#cwd = this.look(folder).real;
+    this.step.cwd = publish(this.#cwd);
+  }
+
+  look(path: string, followLast = true): Entry {
+    return this.#analysis.files.resolve(absolute(path, this.#cwd), followLast);
+  }
+
+  isFolder(path: string): boolean {
+    return this.look(path).kind === 'directory';
+  }
+
+  read(path: string, recursive = false): void {
+    this.#add('read', path, recursive, 'content');
+  }
+
+  write(path: string, recursive = false): void {
+    this.#add('write', path, recursive, 'content');
+  }
+
+  /** Writes files of unknown names in a folder. */
+  fill(folder: string): void {
+    this.write(folder === UNKNOWN ? folder : `${folder || '.'}/${FOUND}`);
+  }
+
+  edit(path: string): void {
+    if (this.isFolder(path)) {
+      this.fill(path);
+      return;
+    }
+    this.read(path);
+    this.write(path);
+  }
+
+  delete(path: string, recursive = false): void {
+    // Deleting what a search turns up reaches down the tree, whatever does the deleting.
+    this.#add('delete', path, recursive || path.includes(FOUND), 'content');
+  }
+
+  moveAway(path: string): void {
+    this.#add('delete', path, this.look(path, false).kind === 'directory', 'move');
+  }
+
+  makeFolder(path: string): void {
+    this.#add('write', path, false, 'folder');
+    const { real, kind } = this.look(path);
+    if (kind === undefined) this.#analysis.files.noteFolder(real);
+  }
+
+  removeFolder(path: string): void {
+    this.#add('delete', path.replaceAll(EVERY, NAME), false, 'folder');
+  }
+
+  changeMetadata(path: string, recursive = false): void {
+    this.#add('write', path, recursive, 'metadata');
+  }
+
+  fetch(address: string): void {
+    if (/^file:/i.test(address)) {
+      this.read(address.replace(/^file:(?:\/\/[^/]*)?/i, ''));
+      return;
+    }
+    const host = publish(hostOf(address));
+    if (host) this.step.hosts.push(host);
+  }
+
+  /** Records literal text that the step is given or writes. */
+  give(text: string): void {
+    if (text.length < 3 && publish(text).replace(UNKNOWN, '').trim() === '') return;
+    this.#analysis.spend('expansion', text.length);
+    const published = publish(text);
+    if (this.step.content.at(-1) !== published) this.step.content.push(published);
+  }
+
+  /** Remembers what a file now holds, in case a later step runs it. */
+  save(path: string, content: Value): void {
+    if (!this.#elsewhere && !notAFile.test(path)) this.#analysis.files.noteContent(this.look(path).real, content);
+  }
+
+  saved(path: string): Value | undefined {
+    return this.#analysis.files.content(absolute(path, this.#cwd));
+  }
+
+  /** What reading a file operand would give. */
+  contentOf(file: Value, stdin: Value): Value {
+    return file.stream ?? (isStdin(file.text) ? stdin : (this.saved(file.text) ?? UNKNOWN_VALUE));
+  }
+
+  #add(access: PathEffect['access'], spelt: string, recursive: boolean, kind: PathEffect['kind']): void {
+    if (spelt === '' || this.#elsewhere) return;
+    if (spelt.endsWith(EVERY) && (spelt.length === 1 || spelt.at(-2) === '/')) {
+      // Rewriting each file that is found is not replacing the folder.
+      if (access === 'write') this.#add(access, spelt.slice(0, -1) + FOUND, recursive, kind);
+      else this.#add(access, `${spelt.slice(0, -1)}.`, true, kind);
+      return;
+    }
+    const { files } = this.#analysis;
+    const full = absolute(spelt, spelt.includes('..') ? files.resolve(this.#cwd).real : this.#cwd);
+    this.#analysis.spend('expansion', full.length);
+    const path = normalise(full);
+    if (access !== 'delete' && notAFile.test(path)) return;
+    const host = socket.exec(path)?.[1];
+    if (host) {
+      this.fetch(host);
+      return;
+    }
+    const { real } = files.resolve(full, access !== 'delete');
+    const someEntries = hasMark(path) && isKnown(path);
+    this.step.paths.push({ access, path: publish(path), real: publish(real), recursive, kind, someEntries });
+  }
+}

@@ -1,0 +1,116 @@
+import { UNKNOWN } from './step.ts';
+import { hasMark, type Value } from './value.ts';
+import type { Disk, World } from './world.ts';
+
+type Kind = ReturnType<Disk['kind']>;
+
+export interface Entry {
+  real: string;
+  kind: Kind;
+}
+
+const LONGEST_PATH = 4096;
+const MOST_LINKS = 40;
+const MOST_LISTINGS = 256;
+const untidy = /\/\/|\/\.\.?(?:\/|$)|.\/$/s;
+
+export function normalise(path: string): string {
+  if (!untidy.test(path)) return path;
+  const [top = '', ...names] = path.split('/');
+  const kept: string[] = [];
+  for (const name of names) {
+    if (name === '..') kept.pop();
+    else if (name !== '' && name !== '.') kept.push(name);
+  }
+  return [top, ...kept].join('/') || '/';
+}
+
+export const isAbsolute = (path: string): boolean => path[0] === '/' || path[0] === UNKNOWN;
+export const absolute = (path: string, cwd: string): string => (isAbsolute(path) ? path : `${cwd}/${path}`);
+export const isWithin = (path: string, folder: string): boolean =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/');
+
+/** The disk as the call would find it: what is there, with what its earlier steps made laid on top. */
+export class Files {
+  readonly #world: World;
+  readonly #kinds = new Map<string, Kind>();
+  #links: Map<string, string> | undefined;
+  #contents: Map<string, Value> | undefined;
+  #listings: Map<string, readonly string[]> | undefined;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** Resolves symlinks in an absolute path, before any `..` that follows them, as the kernel does. */
+  resolve(path: string, followLast = true): Entry {
+    const { cwd, home, tempDirs } = this.#world;
+    if (path === cwd) return { real: cwd, kind: 'directory' };
+    if (path[0] !== '/' || path.length > LONGEST_PATH) return { real: normalise(path), kind: undefined };
+    // The world's own folders are real already, which saves most lookups.
+    const known = isWithin(path, cwd) ? cwd : isWithin(path, home) ? home : tempDirs.find((dir) => isWithin(path, dir));
+    let real = known === '/' ? '' : (known ?? '');
+    let kind: Kind = 'directory';
+    let links = 0;
+    const pending = path.slice(real.length).split('/').reverse();
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      if (name === '' || name === '.') continue;
+      if (name === '..') {
+        real = real.slice(0, Math.max(0, real.lastIndexOf('/')));
+        kind = 'directory';
+        continue;
+      }
+      const next = `${real}/${name}`;
+      kind = this.#kindAt(next, kind === 'directory' && !hasMark(name));
+      const follows: boolean = kind === 'symlink' && (followLast || pending.length > 0) && links++ < MOST_LINKS;
+      const target = follows ? (this.#links?.get(next) ?? this.#world.disk.linkTarget(next)) : undefined;
+      if (target === undefined) {
+        real = next;
+        continue;
+      }
+      if (target[0] === '/') real = '';
+      pending.push(...target.split('/').reverse());
+      kind = 'directory';
+    }
+    return { real: real || '/', kind };
+  }
+
+  #kindAt(path: string, mayExist: boolean): Kind {
+    if (!mayExist || this.#kinds.has(path)) return this.#kinds.get(path);
+    const kind = this.#world.disk.kind(path);
+    this.#kinds.set(path, kind);
+    return kind;
+  }
+
+  /** Sorted names; undefined once the call has listed its share of folders. */
+  list(folder: string): readonly string[] | undefined {
+    const { real, kind } = this.resolve(folder);
+    if (kind !== 'directory') return [];
+    this.#listings ??= new Map();
+    if (!this.#listings.has(real) && this.#listings.size < MOST_LISTINGS) {
+      this.#listings.set(real, this.#world.disk.list(real).toSorted());
+    }
+    return this.#listings.get(real);
+  }
+
+  noteFolder(real: string): void {
+    this.#kinds.set(real, 'directory');
+  }
+
+  noteLink(real: string, target: string): void {
+    if (target.length > LONGEST_PATH || target[0] === UNKNOWN) return;
+    this.#links ??= new Map();
+    this.#links.set(real, target);
+    this.#kinds.set(real, 'symlink');
+  }
+
+  noteContent(real: string, content: Value): void {
+    this.#contents ??= new Map();
+    this.#contents.set(real, content);
+  }
+
+  /** What an earlier step of this call wrote there. Files on disk are never read: a script is opaque. */
+  content(path: string): Value | undefined {
+    return this.#contents?.get(this.resolve(path).real);
+  }
+}

@@ -1,0 +1,137 @@
+import type { Context } from './analysis.ts';
+import { Arguments, type Assigned, assignRoles } from './arguments.ts';
+import type { Draft } from './draft.ts';
+import { outputOf } from './output.ts';
+import { applyRoles } from './roles.ts';
+import { runGivenCode, runSavedProgram } from './run-code.ts';
+import { builtins } from './shell/builtins.ts';
+import { childScope, withEntry } from './shell/scope.ts';
+import { specials } from './special/index.ts';
+import { type Invocation, UNKNOWN } from './step.ts';
+import { specOf, type UsageSpec } from './table.ts';
+import { baseName, EMPTY, NONE, publish, union, type Value } from './value.ts';
+import type { World } from './world.ts';
+
+/** A program at work, as the code that describes its effects sees it. */
+export interface Running {
+  program: string;
+  args: readonly Value[];
+  parsed: Arguments;
+  /** After the subcommand. */
+  operands: readonly Value[];
+  usage: UsageSpec;
+  /** Option values and operands, each with its role. */
+  assigned: readonly Assigned[];
+  has(option: string): boolean;
+  values(option: string): readonly string[];
+  run: Invocation;
+  draft: Draft;
+  context: Context;
+}
+
+/** Wrappers that run their command in the shell itself, where `cd` and `export` last. */
+const inSameShell = new Set(['command', 'builtin', 'time']);
+const assignment = /^([A-Za-z_]\w*)=(.*)$/s;
+
+/** `/bin/rm`, `rm.exe` and `rimraf@5` are named without their trimmings. */
+export function programName(word: string, world: World): string {
+  const name = /^[a-z\d_-]+$/.test(word) ? word : publish(baseName(word).replace(/(?<=.)(?:\.exe$|@.*)/s, ''));
+  return world.caseInsensitive ? name.toLowerCase() : name;
+}
+
+const quote = ({ text }: Value): string =>
+  /[\s'"\\$;&|<>()]|^$/.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text;
+
+/** Where the programs that this one starts run. */
+export function childContext({ context, draft, run, parsed }: Running, stdin = context.stdin): Context {
+  const scope = childScope(context.scope, draft.cwd, run.env);
+  context.analysis.spend('words', run.env.size);
+  if (parsed.spec.row.runsElsewhere) Object.assign(scope, { elsewhere: true, cwd: UNKNOWN });
+  return { ...context, scope, stdin };
+}
+
+/** Adds the step of a command that another program runs. Leading `NAME=value` words are its variables. */
+export function runChild(words: readonly Value[], context: Context): Value {
+  const { analysis, scope } = context;
+  let start = 0;
+  for (const { text } of words) {
+    const [, name, value = ''] = assignment.exec(text) ?? [];
+    if (name) scope.exported = withEntry(scope.exported, name, publish(value));
+    else if (text !== '-' && text !== '--') break;
+    start++;
+  }
+  if (start === words.length) return EMPTY;
+  analysis.spend('words', words.length);
+  const text = words.map(quote).join(' ');
+  analysis.spend('expansion', text.length);
+  return analysis.nested(() => invoke(words.slice(start), analysis.open(text, scope), context));
+}
+
+function describe(program: string, args: readonly Value[], draft: Draft, context: Context): Running {
+  const spec = specOf(program);
+  const prepare = spec.row.special && specials[spec.row.special].prepare;
+  const parsed = new Arguments(prepare ? prepare(args) : args, spec);
+  const { operands, options, subcommand } = parsed;
+  const usage = parsed.spec.when.find((other) => parsed.hasAny(other.has)) ?? parsed.spec.usage;
+  const hasCode = parsed.assigned.some(({ role }) => role === 'code' || role === 'script');
+  const byPosition = usage.roles.length > 0 ? assignRoles(operands, usage, hasCode) : NONE;
+  const run: Invocation = {
+    program,
+    args: args.map(({ text }) => publish(text)),
+    operands: subcommand.concat(operands.map(({ text }) => publish(text))),
+    subcommandLength: subcommand.length,
+    doubtful: parsed.doubtful,
+    options,
+    env: context.scope.exported,
+    stdinFrom: context.stdin.from,
+    codeFrom: NONE,
+  };
+  return {
+    program,
+    args,
+    parsed,
+    operands,
+    usage,
+    assigned: parsed.assigned.length > 0 ? parsed.assigned.concat(byPosition) : byPosition,
+    has: (option) => options.has(option),
+    values: (option) => options.get(option) ?? NONE,
+    run,
+    draft,
+    context,
+  };
+}
+
+export const withRole = ({ assigned }: Running, role: Assigned['role']): Value[] =>
+  assigned.filter((item) => item.role === role).map((item) => item.value);
+
+/** Returns what it prints, if that comes from something that it runs. */
+function perform(running: Running): Value | undefined {
+  const { program, parsed, draft, context } = running;
+  for (const { role, value } of running.assigned) if (role === 'cwd') draft.enter(value.text);
+  if (parsed.hasAny(parsed.spec.dryRun)) return undefined;
+  const printed = builtins.get(program)?.(running);
+  if (printed) return printed;
+  applyRoles(running);
+  const { special } = parsed.spec.row;
+  const output = special && specials[special].apply(running);
+  if (output) return output;
+  const command = parsed.command ?? withRole(running, 'command');
+  if (command.length > 0) return runChild(command, inSameShell.has(program) ? context : childContext(running));
+  return runGivenCode(running);
+}
+
+/** Fills in the step of one program, adds those of whatever it runs, and returns what it prints. */
+export function invoke(words: readonly Value[], draft: Draft, context: Context): Value {
+  const [name = EMPTY, ...args] = words;
+  const { stdin, analysis } = context;
+  const running = describe(programName(name.text, analysis.world), args, draft, context);
+  draft.step.run = running.run;
+  if (stdin.text) draft.give(stdin.text);
+  if (running.program === UNKNOWN) running.run.codeFrom = name.from;
+  const delegated = (name.text.includes('/') ? runSavedProgram(name, running) : undefined) ?? perform(running);
+  const own = delegated ?? outputOf(running);
+  if (!context.captured) return EMPTY;
+  const from = union(union(stdin.from, own.from), [running.program]);
+  analysis.spend('words', from.length);
+  return { text: own.text, from };
+}

@@ -1,0 +1,136 @@
+// What programs print, where that follows from their arguments. It feeds substitutions, pipes and `xargs`.
+import { posix } from 'node:path';
+import { absolute, normalise } from './files.ts';
+import { type Running, withRole } from './invoke.ts';
+import { formatPrintf, unescapeText } from './shell/printf.ts';
+import { UNKNOWN } from './step.ts';
+import { baseName, EMPTY, EVERY, FOUND, hasMark, join, literal, NAME, UNKNOWN_VALUE, type Value } from './value.ts';
+
+type Printer = (running: Running) => Value;
+
+const lines = (texts: readonly string[]): Value => literal(texts.map((text) => `${text}\n`).join(''));
+
+const eachOperand =
+  (print: (text: string, running: Running) => string): Printer =>
+  (running) =>
+    lines(running.operands.map(({ text }) => print(text, running)));
+
+function echo({ args, draft }: Running): Value {
+  const start = args.findIndex(({ text }) => !/^-[neE]+$/.test(text));
+  const flags = join(args.slice(0, start < 0 ? undefined : start)).text;
+  const { text, from } = join(start < 0 ? [] : args.slice(start), ' ');
+  const printed = (flags.includes('e') ? unescapeText(text) : text) + (flags.includes('n') ? '' : '\n');
+  draft.give(printed);
+  return { text: printed, from };
+}
+
+function printf({ operands, draft, context }: Running): Value {
+  const text = formatPrintf(operands, context.analysis);
+  draft.give(text);
+  return { text, from: join(operands).from };
+}
+
+function input(running: Running): Value {
+  const { draft, context } = running;
+  const files = withRole(running, 'read');
+  if (files.length === 0) return context.stdin.text ? context.stdin : UNKNOWN_VALUE;
+  const contents = files.map((file) => draft.contentOf(file, context.stdin));
+  for (const { text } of contents) context.analysis.spend('expansion', text.length);
+  return join(contents);
+}
+
+/** A filter's output is some of its input's lines. Only a listing is followed, since any part of one is alike. */
+function someLines(running: Running): Value {
+  const { text, from } = input(running);
+  const isListing = text.includes(FOUND) || text.includes(EVERY);
+  const listed = text.split('\n').filter(hasMark).join('\n');
+  return { text: isListing ? `${listed.replaceAll(EVERY, FOUND)}\n` : UNKNOWN, from };
+}
+
+function search(running: Running): Value {
+  const listsFiles =
+    running.has('--files-with-matches') || running.has('--files-without-match') || running.has('--files');
+  if (!listsFiles) return running.has('-o') || running.has('-c') ? unknown(running) : someLines(running);
+  return lines(withRole(running, 'read').map(({ text }) => (running.draft.isFolder(text) ? `${text}/${FOUND}` : text)));
+}
+
+function mktemp({ operands, has, values, context }: Running): Value {
+  const template = operands[0]?.text;
+  const name = (template ?? 'tmp.XXX').replace(/X{3,}|$/, NAME);
+  const tempDir = context.scope.variables.get('TMPDIR')?.[0]?.text ?? context.analysis.world.tempDirs[0];
+  const isInTempDir = template === undefined || has('-t') || has('--tmpdir');
+  const folder = values('-p')[0] ?? values('--tmpdir')[0] ?? (isInTempDir ? tempDir : undefined);
+  return lines([folder === undefined ? name : `${folder}/${name}`]);
+}
+
+function ls({ operands, has, draft }: Running): Value {
+  if (has('-l')) return UNKNOWN_VALUE;
+  if (operands.length === 0) return lines([EVERY]);
+  return lines(operands.map(({ text }) => (!has('-d') && draft.isFolder(text) ? NAME : text)));
+}
+
+function git({ parsed, has, draft, context }: Running): Value {
+  const [subcommand] = parsed.subcommand;
+  if (subcommand === 'ls-files' || has('--name-only') || has('--files-with-matches')) return lines([FOUND]);
+  if (subcommand !== 'rev-parse') return UNKNOWN_VALUE;
+  const { real } = draft.look('.');
+  const root = (hasMark(real) ? undefined : context.analysis.world.repository(real)?.root) ?? UNKNOWN;
+  if (has('--show-toplevel')) return lines([root]);
+  const isGitDir = has('--git-dir') || has('--absolute-git-dir') || has('--git-common-dir');
+  return lines([isGitDir ? `${root}/.git` : has('--short') ? NAME : UNKNOWN]);
+}
+
+function base64(running: Running): Value {
+  const { text, from } = input(running);
+  return { text: running.has('--decode') && !hasMark(text) ? Buffer.from(text, 'base64').toString() : UNKNOWN, from };
+}
+
+function dirname(path: string): string {
+  const last = baseName(path);
+  if (last === UNKNOWN) return UNKNOWN;
+  return last.includes(FOUND) || last.includes(EVERY) ? `${posix.dirname(path)}/${NAME}` : posix.dirname(path);
+}
+
+function basename({ operands: [path, suffix] }: Running): Value {
+  const name = baseName(path?.text ?? '')
+    .replaceAll(UNKNOWN, NAME)
+    .replaceAll(EVERY, NAME)
+    .replaceAll(FOUND, NAME);
+  return lines([suffix?.text && name.endsWith(suffix.text) ? name.slice(0, -suffix.text.length) : name]);
+}
+
+const unknown = (running: Running): Value => ({ text: UNKNOWN, from: input(running).from });
+const realPath = eachOperand((text, { draft, has }) =>
+  has('-s') ? normalise(absolute(text, draft.cwd)) : draft.look(text).real,
+);
+
+const printers = new Map(
+  Object.entries<Printer>({
+    cat: input,
+    'tee sponge': ({ context }) => context.stdin,
+    'sort tac': input,
+    'head tail uniq shuf': someLines,
+    'grep egrep fgrep rg': search,
+    pwd: ({ draft, has }) => lines([has('-P') ? draft.look('.').real : draft.cwd]),
+    mktemp,
+    ls,
+    git,
+    base64,
+    basename,
+    dirname: eachOperand(dirname),
+    realpath: realPath,
+    readlink: (running) => (running.has('-f') ? realPath(running) : UNKNOWN_VALUE),
+    'which command': eachOperand((text) => `${UNKNOWN}/${text}`),
+    'date whoami hostname uname id uuidgen seq nproc': () => lines([NAME]),
+    'true false : test [ mkdir sleep exit': () => EMPTY,
+  }).flatMap(([names, printer]) => names.split(' ').map((name) => [name, printer] as const)),
+);
+
+export function outputOf(running: Running): Value {
+  const { program, context, draft } = running;
+  if (program === 'echo') return echo(running);
+  if (program === 'printf') return printf(running);
+  if (program === 'tee' || program === 'sponge')
+    for (const { text } of running.operands) draft.save(text, context.stdin);
+  return context.captured ? (printers.get(program) ?? unknown)(running) : EMPTY;
+}

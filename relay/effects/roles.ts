@@ -1,0 +1,121 @@
+// What each role in the table of programs does to files and hosts.
+import { absolute } from './files.ts';
+import type { Running } from './invoke.ts';
+import type { Role } from './programs/row.ts';
+import { baseName, EVERY, FOUND, NAME, type Value } from './value.ts';
+
+const remoteAddress = /^(?:[a-z][a-z\d+]*:\/\/|[^/:]+:)/i;
+
+const isRemote = (text: string, { parsed }: Running): boolean =>
+  parsed.spec.row.remote === true && remoteAddress.test(text);
+
+function isRecursive({ usage, parsed }: Running): boolean {
+  return usage.recursive === true || parsed.hasAny(usage.recursive);
+}
+
+/** Where a source lands: in the target if that is a folder, or else at the target itself. */
+function destination(source: string, target: string, isFolder: boolean, running: Running): string {
+  const name = baseName(isRemote(source, running) ? source.slice(source.indexOf(':') + 1) : source);
+  const isContents =
+    name === '.' || name === '..' || name === '' || (running.program === 'rsync' && source.endsWith('/'));
+  if (isContents) return `${target}/${FOUND}`;
+  return isFolder ? `${target}/${name.replaceAll(EVERY, FOUND)}` : target;
+}
+
+function transfer(role: Role, source: Value, target: string, isFolder: boolean, running: Running): void {
+  const { draft, context } = running;
+  const path = destination(source.text, target, isFolder, running);
+  if (role === 'link') {
+    // The link replaces what is there, so that is looked up before the link is noted.
+    const { real } = draft.look(path, false);
+    draft.write(path);
+    context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, draft.cwd));
+    return;
+  }
+  const { kind } = draft.look(source.text);
+  const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
+  draft.write(path, mayBeFolder && !path.endsWith(FOUND));
+  const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : draft.saved(source.text));
+  if (content) draft.save(path, content);
+}
+
+function applyTransfers(running: Running): void {
+  const { assigned, draft, has } = running;
+  const sources = assigned.filter(({ role }) => role === 'copy' || role === 'move' || role === 'link');
+  const target = assigned.find(({ role }) => role === 'into' || role === 'target');
+  if (!target) return;
+  const { text } = target.value;
+  if (isRemote(text, running)) {
+    draft.fetch(text.replace(/:(?!\/\/).*/s, ''));
+    return;
+  }
+  const isFolder =
+    target.role === 'into' ||
+    sources.length > 1 ||
+    text.endsWith('/') ||
+    (!has('--no-target-directory') && draft.look(text, !has('--no-dereference')).kind === 'directory');
+  for (const { role, value } of sources) transfer(role, value, text, isFolder, running);
+}
+
+function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
+  const { draft } = running;
+  if (text === '-') return;
+  switch (role) {
+    case 'copy':
+    case 'read':
+      if (isRemote(text, running)) draft.fetch(text.replace(/:(?!\/\/).*/s, ''));
+      else draft.read(text, isRecursive(running) && draft.look(text).kind !== 'file');
+      return;
+    case 'write':
+      draft.write(text);
+      return;
+    case 'edit':
+      draft.edit(text);
+      return;
+    case 'delete':
+      if (isRecursive(running)) draft.delete(allOf ?? text, true);
+      else draft.delete(text);
+      return;
+    case 'move':
+      draft.moveAway(text.replaceAll(EVERY, NAME));
+      return;
+    case 'mkdir':
+      draft.makeFolder(text);
+      return;
+    case 'rmdir':
+      draft.removeFolder(text);
+      return;
+    case 'metadata':
+      draft.changeMetadata(text, isRecursive(running));
+      return;
+    case 'fill':
+      draft.fill(text);
+      return;
+    case 'upload': {
+      const file = /^(?:[^=@]*@|[^=]*=[@<])([^;]*)/.exec(text)?.[1];
+      // `me@example.com` as plain data names no file, so the bare `name@file` form counts only if the file is there.
+      const isFile = file && file !== '-' && (/^@|=[@<]/.test(text) || draft.look(file).kind === 'file');
+      if (isFile) draft.read(file);
+      else draft.give(text);
+      return;
+    }
+    case 'url':
+    case 'host':
+      draft.fetch(text);
+      return;
+    default:
+  }
+}
+
+export function applyRoles(running: Running): void {
+  let emptied: string | undefined;
+  let hasTarget = false;
+  for (const { role, value } of running.assigned) {
+    // All the matches of `dir/*` make one recursive delete.
+    if (role === 'delete' && value.allOf !== undefined && value.allOf === emptied && isRecursive(running)) continue;
+    emptied = value.allOf;
+    hasTarget ||= role === 'target' || role === 'into';
+    applyRole(role, value, running);
+  }
+  if (hasTarget) applyTransfers(running);
+}

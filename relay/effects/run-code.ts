@@ -1,0 +1,78 @@
+// Shells and interpreters: finding the code that they run, and where it came from.
+import type { Context } from './analysis.ts';
+import { scanCode } from './code/scan.ts';
+import { isStdin } from './draft.ts';
+import { childContext, type Running, withRole } from './invoke.ts';
+import type { Language } from './programs/row.ts';
+import { runCode } from './shell/walk.ts';
+import { UNKNOWN } from './step.ts';
+import { specOf } from './table.ts';
+import { baseName, EMPTY, join, UNKNOWN_VALUE, union, type Value } from './value.ts';
+
+/** An unknown where a statement starts is code. One further in is taken as data: `sh -c "echo $X"`. */
+const unknownStatement = new RegExp(`(?:^|[;&|\\n])[ \\t]*${UNKNOWN}`);
+
+function noteSource(code: Value, { run }: Running): boolean {
+  const isUnknown = unknownStatement.test(code.text);
+  if (isUnknown || !code.text.includes(UNKNOWN)) run.codeFrom = union(run.codeFrom, code.from);
+  return isUnknown;
+}
+
+export function runShellCode(code: Value, running: Running, context: Context): Value {
+  if (noteSource(code, running)) running.draft.step.opaque = 'code';
+  return code.text.trim() === UNKNOWN ? UNKNOWN_VALUE : runCode(code.text, context);
+}
+
+function runAs(language: Language, code: Value, running: Running, context: Context): Value {
+  if (language === 'shell') return runShellCode(code, running, context);
+  noteSource(code, running);
+  running.draft.give(code.text);
+  if (language === 'unparsed-shell') running.draft.step.opaque = 'shell';
+  else scanCode(code.text, language, running, context);
+  return UNKNOWN_VALUE;
+}
+
+/** A script on disk is opaque. One that the call itself supplies is followed. */
+export function runScriptFile(file: Value, language: Language, running: Running, context: Context): Value {
+  const code = running.draft.contentOf(file, context.stdin);
+  if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
+  // A script that runs itself is followed once.
+  if (context.scope.calls.includes(code.text)) return UNKNOWN_VALUE;
+  const { scope } = context;
+  const { calls } = scope;
+  scope.calls = [...calls, code.text];
+  const output = runAs(language, code, running, isStdin(file.text) ? { ...context, stdin: EMPTY } : context);
+  scope.calls = calls;
+  return output;
+}
+
+function withArguments(args: readonly Value[], running: Running): Context {
+  const context = childContext(running);
+  context.scope.scriptName = args[0] ?? UNKNOWN_VALUE;
+  context.scope.positional = args.slice(1);
+  return context;
+}
+
+/** For `./install.sh`, when an earlier step wrote it. */
+export function runSavedProgram(file: Value, running: Running): Value | undefined {
+  const code = running.draft.saved(file.text);
+  if (!code) return undefined;
+  const interpreter = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(code.text.slice(0, 256))?.[1];
+  const language = interpreter ? (specOf(baseName(interpreter)).usage.language ?? 'other') : 'shell';
+  return runScriptFile(file, language, running, withArguments([file, ...running.args], running));
+}
+
+/** Follows the code that a row's roles point to. Undefined if the program runs none. */
+export function runGivenCode(running: Running): Value | undefined {
+  const { language } = running.usage;
+  if (!language && running.assigned.length === 0) return undefined;
+  const line = withRole(running, 'line');
+  const shell = line.length > 0 ? [join(line, ' ')] : withRole(running, 'shell');
+  const args = withRole(running, 'text');
+  if (shell.length > 0) return join(shell.map((code) => runShellCode(code, running, withArguments(args, running))));
+  if (!language) return undefined;
+  const code = withRole(running, 'code');
+  if (code.length > 0) return runAs(language, join(code, '\n'), running, withArguments([EMPTY, ...args], running));
+  const [script = { ...EMPTY, text: '-' }] = withRole(running, 'script');
+  return runScriptFile(script, language, running, withArguments([script, ...args], running));
+}

@@ -1,0 +1,64 @@
+import type { Context } from '../analysis.ts';
+import type { Draft } from '../draft.ts';
+import { EMPTY, join, type Value } from '../value.ts';
+import type { Redirection } from './syntax.ts';
+import { expandHereDoc, expandText, expandWords } from './words.ts';
+
+export interface Redirects {
+  /** The file or the text that replaces stdin. */
+  input: { file: Value } | { text: Value } | undefined;
+  reads: string[];
+  writes: string[];
+  /** Heredocs for other descriptors than stdin. */
+  texts: string[];
+  /** Where stdout goes, if to a file. */
+  output: { path: string; appends: boolean } | undefined;
+}
+
+export function expandRedirects(nodes: readonly Redirection[], context: Context): Redirects {
+  const redirects: Redirects = { input: undefined, reads: [], writes: [], texts: [], output: undefined };
+  for (const node of nodes) {
+    const { descriptor, operator } = node;
+    const isInput = operator[0] === '<';
+    const isStandard = !descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === (isInput ? 0 : 1));
+    if (node.type !== 'Redirect') {
+      const text =
+        node.type === 'HereDoc' ? expandHereDoc(node, context) : node.target && expandText(node.target, context);
+      if (text && isStandard) redirects.input = { text };
+      else if (text) redirects.texts.push(text.text);
+      continue;
+    }
+    for (const file of node.target ? expandWords([node.target], context) : []) {
+      const isDescriptor = operator === '<&' || (operator === '>&' && (!isStandard || /^\d*-?$/.test(file.text)));
+      if (isDescriptor) continue;
+      if (isInput) redirects.reads.push(file.text);
+      if (operator !== '<') redirects.writes.push(file.text);
+      if (isStandard && isInput) redirects.input = { file };
+      else if (isStandard) redirects.output = { path: file.text, appends: operator.endsWith('>>') };
+    }
+  }
+  return redirects;
+}
+
+/** Gives the step the redirects' effects, does its work with stdin in place, and returns what is left of its output. */
+export function withRedirects(
+  { input, reads, writes, texts, output }: Redirects,
+  draft: Draft,
+  context: Context,
+  work: (context: Context) => Value,
+): Value {
+  for (const path of reads) draft.read(path);
+  for (const path of writes) draft.write(path);
+  for (const text of texts) draft.give(text);
+  const stdin = !input ? context.stdin : 'text' in input ? input.text : draft.contentOf(input.file, context.stdin);
+  const target = output && output.path !== '/dev/null' ? draft.look(output.path).real : undefined;
+  const printed = work({ ...context, stdin, captured: output ? target !== undefined : context.captured });
+  if (!output || output.path === '/dev/stdout') return printed;
+  if (target) {
+    draft.give(printed.text);
+    const content = output.appends ? join([draft.saved(target) ?? EMPTY, printed]) : printed;
+    context.analysis.spend('expansion', content.text.length);
+    draft.save(target, content);
+  }
+  return EMPTY;
+}

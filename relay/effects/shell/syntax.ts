@@ -1,0 +1,51 @@
+// The one module that knows the parser.
+import { forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
+import { checkLimit } from '../limits.ts';
+
+export type {
+  AndOr,
+  Assignment,
+  Command,
+  For,
+  Function as FunctionDefinition,
+  HereDoc,
+  If,
+  ParameterExpansionPart,
+  ParsedScript,
+  Pipeline,
+  Redirection,
+  Select,
+  Statement,
+  SyntaxNode,
+  While,
+  Word,
+  WordPart,
+} from 'unbash';
+
+export const parseScript = (code: string): ParsedScript => parse(code);
+
+/** Whether the script's own code parses. Scripts substituted inside it answer for themselves. */
+export function isWellFormed({ errors }: ParsedScript): boolean {
+  if (!errors?.length) return true;
+  // Past its own depth limit the parser drops code, which must not pass for a mere typing mistake.
+  if (errors.some(({ message }) => /nesting|depth/i.test(message))) checkLimit('nesting', Number.POSITIVE_INFINITY);
+  return false;
+}
+
+export function parseWord(text: string): { word: Word | undefined; source: string } {
+  const source = `: ${text}`;
+  const command = parse(source).commands[0]?.command;
+  const word = command?.type === 'Command' ? command.suffix[0] : undefined;
+  return { word: word?.type === 'Word' ? word : undefined, source };
+}
+
+/** The outermost scripts substituted anywhere in a node. */
+export function scriptsWithin(root: SyntaxNode): ParsedScript[] {
+  const scripts: ParsedScript[] = [];
+  const nodes = [root];
+  for (const node of nodes) {
+    if (node.type === 'Script') scripts.push(node);
+    else forEachChild(node, (child) => nodes.push(child));
+  }
+  return scripts;
+}

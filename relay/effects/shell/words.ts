@@ -1,0 +1,196 @@
+import type { Context } from '../analysis.ts';
+import { UNKNOWN } from '../step.ts';
+import { join, literal, NAME, NONE, trimEnd, UNKNOWN_VALUE, union, type Value } from '../value.ts';
+import { expandBraces } from './braces.ts';
+import { expandGlob } from './glob.ts';
+import { expandParameter } from './parameters.ts';
+import { escapePattern, hasWildcard } from './pattern.ts';
+import { getVariable } from './scope.ts';
+import { type HereDoc, parseWord, type Word, type WordPart } from './syntax.ts';
+import { runSubstitution, runSubstitutionsIn } from './walk.ts';
+
+/** A stretch of a word. `break` separates the elements of `"$@"`. */
+interface Piece {
+  value: Value;
+  kind: 'quoted' | 'wildcard' | 'unquoted' | 'break';
+}
+
+const quoted = (text: string): Piece => ({ value: literal(text), kind: 'quoted' });
+const BREAK: Piece = { value: literal(' '), kind: 'break' };
+
+const variableText = (name: string, { scope, analysis }: Context): string =>
+  getVariable(name, scope, analysis.world)?.[0]?.text ?? '';
+
+function expandTilde(text: string, context: Context): string {
+  const user = text.slice(1).split('/', 1)[0] ?? '';
+  const rest = text.slice(user.length + 1);
+  const variable = user === '' ? 'HOME' : user === '+' ? 'PWD' : user === '-' ? 'OLDPWD' : undefined;
+  if (variable) return variableText(variable, context) + rest;
+  if (!/^[a-z_][\w.-]*$/i.test(user)) return text;
+  // Homes are taken to sit side by side.
+  const { home } = context.analysis.world;
+  return `${home.slice(0, home.lastIndexOf('/')) || '/home'}/${user}${rest}`;
+}
+
+/** Bash expands `~` at the start of a word, and after the `=` of one that looks like an assignment (`of=~/x`). */
+function withTilde(source: string, text: string, context: Context): string {
+  if (source[0] === '~') return expandTilde(text, context);
+  const name = source.includes('=~') ? /^\w+=(?=~)/.exec(source)?.[0] : undefined;
+  return name ? name + expandTilde(text.slice(name.length), context) : text;
+}
+
+function addValues(values: readonly Value[], inQuotes: boolean, pieces: Piece[], { analysis }: Context): void {
+  analysis.spend('words', values.length);
+  for (const [index, value] of values.entries()) {
+    analysis.spend('expansion', value.text.length);
+    if (index > 0) pieces.push(BREAK);
+    pieces.push({ value, kind: inQuotes ? 'quoted' : 'unquoted' });
+  }
+}
+
+function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Context): void {
+  switch (part.type) {
+    case 'Literal':
+      pieces.push(quoted(pieces.length === 0 && !inQuotes ? withTilde(part.text, part.value, context) : part.value));
+      return;
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+      pieces.push(quoted(part.value));
+      return;
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      if (!part.text.includes('@')) pieces.push(quoted(''));
+      for (const child of part.parts) addPart(child, true, pieces, context);
+      return;
+    case 'SimpleExpansion': {
+      const name = part.text.slice(1);
+      const values = getVariable(name, context.scope, context.analysis.world) ?? [UNKNOWN_VALUE];
+      const isList = name === '@' || (name === '*' && !inQuotes);
+      addValues(isList ? values : name === '*' ? [join(values, ' ')] : values.slice(0, 1), inQuotes, pieces, context);
+      return;
+    }
+    case 'ParameterExpansion': {
+      const values = context.analysis.nested(() => expandParameter(part, context));
+      addValues(values, inQuotes, pieces, context);
+      return;
+    }
+    case 'CommandExpansion': {
+      const { text, from } = runSubstitution(part.script, context);
+      addValues([{ text: trimEnd(text, '\n'), from }], inQuotes, pieces, context);
+      return;
+    }
+    case 'ProcessSubstitution': {
+      const stream = runSubstitution(part.script, context);
+      pieces.push({ value: { text: '/dev/fd/63', from: NONE, stream }, kind: 'quoted' });
+      return;
+    }
+    default:
+      if (/[$`]/.test(part.text)) runSubstitutionsIn(part, context);
+      pieces.push(otherPiece(part));
+  }
+}
+
+function otherPiece(part: WordPart): Piece {
+  if (part.type === 'Glob') return { value: literal(part.text), kind: 'wildcard' };
+  // `!(name)` is all but a few entries.
+  if (part.type === 'ExtendedGlob' && part.operator === '!') return { value: literal('*'), kind: 'wildcard' };
+  return quoted(part.type === 'BraceExpansion' ? part.text : NAME);
+}
+
+function piecesOf(parts: readonly WordPart[], inQuotes: boolean, context: Context): Piece[] {
+  const pieces: Piece[] = [];
+  for (const part of parts) addPart(part, inQuotes, pieces, context);
+  return pieces;
+}
+
+function valueOfPieces(pieces: readonly Piece[]): Value {
+  let whole = literal('');
+  for (const { value } of pieces) {
+    if (whole.text === '' && whole.from.length === 0) whole = value;
+    else whole = { text: whole.text + value.text, from: union(whole.from, value.from) };
+  }
+  return whole;
+}
+
+const patternOfPieces = (pieces: readonly Piece[]): string =>
+  pieces.map(({ value, kind }) => (kind === 'quoted' ? escapePattern(value.text) : value.text)).join('');
+
+function addField(pieces: readonly Piece[], words: Value[], { analysis, scope }: Context): void {
+  if (pieces.length === 0) return;
+  const value = valueOfPieces(pieces);
+  if (!pieces.some((piece) => piece.kind !== 'quoted' && hasWildcard(piece.value.text))) {
+    words.push(value);
+    return;
+  }
+  const pattern = patternOfPieces(pieces);
+  const matches = scope.elsewhere ? [] : expandGlob(pattern, scope.cwd, analysis);
+  const folder = /(?:^|\/)\*\*?$/.test(pattern) ? `${trimEnd(value.text, '*')}.` : undefined;
+  for (const text of matches.length > 0 ? matches : [value.text]) {
+    words.push(folder ? { text, from: value.from, allOf: folder } : { text, from: value.from });
+  }
+}
+
+function separatorOf(context: Context): RegExp {
+  const characters = context.scope.variables.get('IFS')?.[0]?.text;
+  if (characters === undefined || characters === UNKNOWN) return /[ \t\n]+/;
+  return new RegExp(`[${[...new Set(characters)].join('').replace(/[\\\]^-]/g, '\\$&')}]+`);
+}
+
+function addFields(word: Word, words: Value[], context: Context): void {
+  if (!word.parts) {
+    words.push(literal(withTilde(word.text, word.value, context)));
+    return;
+  }
+  let field: Piece[] = [];
+  for (const piece of piecesOf(word.parts, false, context)) {
+    if (piece.kind === 'quoted' || piece.kind === 'wildcard') {
+      field.push(piece);
+      continue;
+    }
+    const chunks = piece.kind === 'break' ? ['', ''] : piece.value.text.split(separatorOf(context));
+    context.analysis.spend('words', chunks.length);
+    for (const [index, text] of chunks.entries()) {
+      if (index > 0) {
+        addField(field, words, context);
+        field = [];
+      }
+      if (text) field.push({ value: { ...piece.value, text }, kind: 'unquoted' });
+    }
+  }
+  addField(field, words, context);
+}
+
+/** Adds the arguments that a word becomes: braces, `~`, variables and substitutions, splitting, then globs. */
+export function expandWord(word: Word, words: Value[], context: Context): void {
+  const before = words.length;
+  if (word.text.includes('{') && word.parts?.some((part) => part.type === 'BraceExpansion')) {
+    for (const text of expandBraces(word, context.analysis)) {
+      context.analysis.spend('characters', text.length);
+      const { word: choice, source } = parseWord(text);
+      if (choice) addFields(choice, words, { ...context, source });
+    }
+  } else addFields(word, words, context);
+  context.analysis.spend('words', words.length - before);
+}
+
+export function expandWords(list: readonly Word[], context: Context): Value[] {
+  const words: Value[] = [];
+  for (const word of list) expandWord(word, words, context);
+  return words;
+}
+
+/** As on the right of an assignment: one value, with no splitting and no globs. */
+export const expandText = (word: Word, context: Context): Value =>
+  word.parts ? valueOfPieces(piecesOf(word.parts, false, context)) : literal(withTilde(word.text, word.value, context));
+
+export const expandPattern = (word: Word, context: Context): string =>
+  word.parts ? patternOfPieces(piecesOf(word.parts, false, context)) : word.text;
+
+export function expandHereDoc({ body, delimiter, operator }: HereDoc, context: Context): Value {
+  const unescaped = (): string => body.text.replace(/\\([$`\\])|\\\n/g, '$1');
+  const parts = delimiter?.quoted ? undefined : body.parts;
+  const value = parts
+    ? valueOfPieces(piecesOf(parts, true, context))
+    : literal(delimiter?.quoted ? body.text : unescaped());
+  return operator === '<<-' ? { text: value.text.replace(/^\t+/gm, ''), from: value.from } : value;
+}

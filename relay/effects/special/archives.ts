@@ -1,0 +1,85 @@
+// Programs that copy bytes in bulk.
+import { absolute } from '../files.ts';
+import { type Running, withRole } from '../invoke.ts';
+import { baseName, FOUND, literal, type Value } from '../value.ts';
+
+/** In `tar czfC out.tgz src .`, the letters' values follow in the letters' order. */
+export function unbundle(args: readonly Value[]): readonly Value[] {
+  const [first, ...rest] = args;
+  if (!first || !/^[a-z]{1,16}$/i.test(first.text)) return args;
+  const options = [...first.text].flatMap((letter) => [
+    literal(`-${letter}`),
+    ...('fCTXb'.includes(letter) ? rest.splice(0, 1) : []),
+  ]);
+  return [...options, ...rest];
+}
+
+export function tar({ has, values, operands, draft }: Running): void {
+  const folder = values('-C').at(-1);
+  const within = (path: string): string => (folder ? absolute(path, folder) : path);
+  const creates = has('-c') || has('-r') || has('-u');
+  for (const archive of values('-f').filter((path) => path !== '-')) {
+    if (creates || has('--delete')) draft.write(archive);
+    else draft.read(archive);
+  }
+  if (creates) {
+    for (const { text } of operands) {
+      draft.read(within(text), draft.isFolder(within(text)));
+      if (has('--remove-files')) draft.moveAway(within(text));
+    }
+  } else if (has('-x') && !has('-O')) {
+    if (operands.length === 0 || has('--strip-components')) draft.fill(folder ?? '.');
+    else for (const { text } of operands) draft.write(within(text));
+  }
+}
+
+export function unzip({ has, values, draft }: Running): void {
+  if (!has('-p') && !has('-c')) draft.fill(values('-d')[0] ?? values('-o')[0] ?? '.');
+}
+
+const suffixes: Readonly<Record<string, string>> = { gzip: '.gz', pigz: '.gz', bzip2: '.bz2', xz: '.xz', zstd: '.zst' };
+
+/** gzip and its kin replace each file with another. */
+export function compress({ program, has, operands, draft }: Running): void {
+  if (has('-c') || has('-t') || has('-l') || has('-o')) return;
+  const suffix = has('-d') || !Object.hasOwn(suffixes, program) ? undefined : suffixes[program];
+  for (const { text } of operands) {
+    if (text === '-') continue;
+    if (draft.isFolder(text)) {
+      draft.fill(text);
+      continue;
+    }
+    draft.write(suffix ? text + suffix : text.replace(/\.\w+$/, ''));
+    if (!has('-k') && !program.endsWith('zstd')) draft.moveAway(text);
+  }
+}
+
+export function dd({ operands, draft, context }: Running): void {
+  const setting = (name: string): string | undefined =>
+    operands.findLast(({ text }) => text.startsWith(name))?.text.slice(3);
+  const [input, output] = [setting('if='), setting('of=')];
+  if (input) draft.read(input);
+  if (!output) return;
+  draft.write(output);
+  draft.save(output, draft.contentOf(literal(input ?? '-'), context.stdin));
+}
+
+export function parted({ operands: [device, ...commands], draft }: Running): void {
+  const changes = commands.some(({ text }) => /^(?:mk|rm|resize|set|name|toggle)/.test(text));
+  if (device && changes) draft.write(device.text);
+}
+
+export function rsync(running: Running): void {
+  const { draft, has } = running;
+  const isLocal = ({ text }: Value): boolean => !/^[^/]*:/.test(text);
+  const sources = withRole(running, 'copy');
+  const target = withRole(running, 'target').find(isLocal);
+  if (has('--remove-source-files')) for (const { text } of sources.filter(isLocal)) draft.moveAway(text);
+  if (!target || !has('--delete')) return;
+  for (const { text } of sources) {
+    const folder = text.endsWith('/') ? target.text : `${target.text}/${baseName(text)}`;
+    // Mirroring an empty folder is a known way to empty another.
+    const isEmpty = draft.isFolder(text) && running.context.analysis.files.list(draft.look(text).real)?.length === 0;
+    draft.delete(isEmpty ? `${folder}/.` : `${folder}/${FOUND}`, true);
+  }
+}

@@ -1,0 +1,89 @@
+import { absolute } from '../files.ts';
+import { childContext, type Running, runChild } from '../invoke.ts';
+import { runShellCode } from '../run-code.ts';
+import { hasWildcard, markWildcards } from '../shell/pattern.ts';
+import { EVERY, FOUND, hasMark, join, literal, split, type Value } from '../value.ts';
+
+const LARGEST_REF_LIST = 4_000_000;
+
+/** Reached for a subcommand that has no row, which may be an alias that the same line defines. */
+export function git(running: Running): Value | undefined {
+  const { args, operands, values } = running;
+  const [name] = operands;
+  const prefix = `alias.${name?.text}=`;
+  const meaning = values('-c')
+    .findLast((setting) => setting.startsWith(prefix))
+    ?.slice(prefix.length);
+  if (!name || meaning === undefined) return undefined;
+  const rest = args.slice(args.indexOf(name) + 1);
+  const context = childContext(running);
+  if (meaning[0] === '!') return runShellCode(join([literal(meaning.slice(1)), ...rest], ' '), running, context);
+  return runChild([literal('git'), ...split(literal(meaning), /\s+/), ...rest], context);
+}
+
+function isBranch(name: string, { draft, context }: Running): boolean {
+  const { world } = context.analysis;
+  const root = world.repository(draft.look('.').real)?.root;
+  if (!root || name[0] === '.' || name.endsWith('/')) return false;
+  const pointer = world.disk.readText(`${root}/.git`, 4096)?.replace('gitdir:', '').trim();
+  const gitDir = pointer ? absolute(pointer.replace(/\/worktrees\/[^/]+$/, ''), root) : `${root}/.git`;
+  const packed = world.disk.readText(`${gitDir}/packed-refs`, LARGEST_REF_LIST) ?? '';
+  return ['heads', 'tags', 'remotes/origin'].some(
+    (kind) =>
+      draft.look(`${gitDir}/refs/${kind}/${name}`).kind === 'file' || packed.includes(` refs/${kind}/${name}\n`),
+  );
+}
+
+/** Without `--`, git takes a word for a branch if there is one of that name, and else for a path. */
+function isPathspec(text: string, running: Running): boolean {
+  if (text[0] === ':' || hasWildcard(text) || text.includes(FOUND) || text.includes(EVERY)) return true;
+  return !hasMark(text) && text !== '' && running.draft.look(text).kind !== undefined && !isBranch(text, running);
+}
+
+function overwrite(pathspec: string, { draft, context }: Running): void {
+  if (/^:(?:[!^]|\(exclude)/.test(pathspec)) return;
+  const [, fromTop, rest = ''] = /^(?:(:\/|:\(top\))|:\([^)]*\))?(.*)$/s.exec(pathspec) ?? [];
+  const top =
+    fromTop && !hasMark(draft.cwd) ? context.analysis.world.repository(draft.look('.').real)?.root : undefined;
+  const path = `${top ? `${top}/` : ''}${markWildcards(rest, FOUND) || '.'}`;
+  draft.write(path, true);
+}
+
+/** `git checkout` and `git restore` overwrite the paths that they are given. */
+export function gitCheckout(running: Running): void {
+  const { operands, parsed, has, draft } = running;
+  const isRestore = parsed.subcommand[0] === 'restore';
+  if (
+    isRestore ? has('--staged') && !has('--worktree') : parsed.hasAny(['-b', '-B', '--orphan', '--detach', '--track'])
+  )
+    return;
+  const [first] = operands;
+  const start = isRestore ? 0 : (parsed.beforeDashes ?? (first && isPathspec(first.text, running) ? 0 : 1));
+  for (const { text } of operands.slice(start)) overwrite(text, running);
+  if (has('--pathspec-from-file') || (has('--patch') && operands.length <= start)) draft.fill('.');
+}
+
+/** `git show HEAD:.env` reads a version of that file. */
+export function gitShow({ operands, draft, context }: Running): void {
+  for (const { text } of operands) {
+    const path = /^[^:]*:(?:\d:)?([^/].*)$/s.exec(text)?.[1];
+    if (!path) continue;
+    const isRelative = /^\.\.?\//.test(path) || hasMark(draft.cwd);
+    const root = isRelative ? undefined : context.analysis.world.repository(draft.look('.').real)?.root;
+    draft.read(root ? `${root}/${path}` : path);
+  }
+}
+
+export function gitClean({ operands, draft }: Running): void {
+  for (const { text } of operands.length > 0 ? operands : [literal('.')]) {
+    draft.delete(draft.isFolder(text) ? `${text}/${FOUND}` : text);
+  }
+}
+
+/** A remote given as a URL is a host. One given by name is not looked up. */
+export function gitRemote({ operands: [remote], draft }: Running): void {
+  if (!remote) return;
+  if (/^(?!file:)[a-z+]+:\/\//.test(remote.text)) draft.fetch(remote.text);
+  else if (/^[^/:]+[@.][^/:]+:/.test(remote.text.slice(0, 256)))
+    draft.fetch(remote.text.slice(0, remote.text.indexOf(':')));
+}

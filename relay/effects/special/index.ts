@@ -1,0 +1,48 @@
+import type { Running } from '../invoke.ts';
+import type { Special } from '../programs/row.ts';
+import type { Value } from '../value.ts';
+import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
+import { curl, wget } from './download.ts';
+import { find } from './find.ts';
+import { git, gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
+import { patch } from './patch.ts';
+import { search } from './search.ts';
+import { awk, sed } from './stream-editors.ts';
+import { parallel, xargs } from './xargs.ts';
+
+interface Handler {
+  /** Rewrites the arguments into a form that the row can describe. */
+  prepare?: (args: readonly Value[]) => readonly Value[];
+  /** Adds to the effects of the row's roles. It returns what is printed if it has run the row's command itself. */
+  apply: (running: Running) => Value | undefined;
+}
+
+const effectsOnly = (add: (running: Running) => void): Handler => ({
+  apply(running) {
+    add(running);
+    return undefined;
+  },
+});
+
+export const specials: Readonly<Record<Special, Handler>> = {
+  awk: effectsOnly(awk),
+  compress: effectsOnly(compress),
+  curl: effectsOnly(curl),
+  dd: effectsOnly(dd),
+  find: { apply: find },
+  git: { apply: git },
+  'git-checkout': effectsOnly(gitCheckout),
+  'git-clean': effectsOnly(gitClean),
+  'git-remote': effectsOnly(gitRemote),
+  'git-show': effectsOnly(gitShow),
+  parallel: { apply: parallel },
+  parted: effectsOnly(parted),
+  patch: effectsOnly(patch),
+  rsync: effectsOnly(rsync),
+  search: effectsOnly(search),
+  sed: effectsOnly(sed),
+  tar: { ...effectsOnly(tar), prepare: unbundle },
+  unzip: effectsOnly(unzip),
+  wget: effectsOnly(wget),
+  xargs: { apply: xargs },
+};

@@ -1,0 +1,50 @@
+import { type Running, withRole } from '../invoke.ts';
+import { isKnown } from '../step.ts';
+import { join } from '../value.ts';
+
+interface Target {
+  path: string;
+  isDeleted: boolean;
+}
+
+// Unified diffs, git's renames, and the format of Codex's apply_patch.
+const header =
+  /^(?:--- (.+)\n\+\+\+ (.+)|rename from (.+)\nrename to (.+)|\*\*\* (Add File|Update File|Delete File|Move to): (.+))$/gm;
+
+function targetsOf(diff: string, strip: number | undefined): Target[] {
+  const pathIn = (line: string): string => {
+    const path = (line.split('\t', 1)[0] ?? '').trim().replace(/^"(.*)"$/, '$1');
+    return strip === undefined ? path.replace(/^[ab]\//, '') : path.split('/').slice(strip).join('/');
+  };
+  return [...diff.matchAll(header)].flatMap(([, before, after, from, to, verb, named = '']) => {
+    if (before && after) {
+      const isDeleted = after.startsWith('/dev/null');
+      return [{ path: pathIn(isDeleted ? before : after), isDeleted }];
+    }
+    if (!from || !to) return [{ path: named.trim(), isDeleted: verb === 'Delete File' }];
+    return [
+      { path: from, isDeleted: true },
+      { path: to, isDeleted: false },
+    ];
+  });
+}
+
+/** The targets are known when the call holds the patch. Otherwise they are some files in the folder. */
+export function patch(running: Running): void {
+  const { draft, context, values, has, program, operands } = running;
+  const files = withRole(running, 'patch');
+  for (const { text } of files) if (text !== '-') draft.read(text);
+  if (has('--output') || withRole(running, 'edit').length > 0) return;
+  const given = files.length > 0 ? join(files.map((file) => draft.contentOf(file, context.stdin))) : context.stdin;
+  const diff = program.startsWith('apply') && operands[0] ? operands[0].text : given.text;
+  context.analysis.spend('expansion', diff.length);
+  const strip = values('-p').at(-1);
+  const targets = targetsOf(diff, strip === undefined ? undefined : Number(strip));
+  const folder = values('--directory').find(() => program === 'git');
+  for (const { path, isDeleted } of targets) {
+    const target = folder ? `${folder}/${path}` : path;
+    if (isDeleted) draft.delete(target);
+    else draft.write(target);
+  }
+  if (targets.length === 0 || !isKnown(diff)) draft.fill(folder ?? '.');
+}

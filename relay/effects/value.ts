@@ -1,0 +1,63 @@
+import { UNKNOWN } from './step.ts';
+
+// Finer kinds of unknown. Being characters, they survive variables, pipes and `sh -c`. Steps show all as UNKNOWN.
+
+/** Some of the entries beneath a folder, at any depth. */
+export const FOUND = '\x01';
+/** Everything in a folder. */
+export const EVERY = '\x02';
+/** Part of one name, such as a date or a process id. Unlike UNKNOWN, it cannot start an absolute path. */
+export const NAME = '\x03';
+
+const mark = new RegExp(`[${UNKNOWN}-${NAME}]`);
+const marks = new RegExp(`${mark.source}+`, 'g');
+
+export const hasMark = (text: string): boolean => mark.test(text);
+export const publish = (text: string): string => (mark.test(text) ? text.replace(marks, UNKNOWN) : text);
+
+/** A word after expansion, or what flows through a pipe. */
+export interface Value {
+  text: string;
+  /** The programs that produced it. */
+  from: readonly string[];
+  /** For a match of `dir/*`: that folder, as spelt. */
+  allOf?: string;
+  /** For `<(command)`: what reading it gives. */
+  stream?: Value;
+}
+
+export const NONE: readonly never[] = [];
+export const literal = (text: string): Value => ({ text, from: NONE });
+export const EMPTY = literal('');
+export const UNKNOWN_VALUE = literal(UNKNOWN);
+
+export function union(first: readonly string[], second: readonly string[]): readonly string[] {
+  if (second.length === 0 || first === second) return first;
+  return first.length === 0 ? second : [...new Set([...first, ...second])];
+}
+
+export function join(values: readonly Value[], separator = ''): Value {
+  if (values.length < 2) return values[0] ?? EMPTY;
+  return {
+    text: values.map((value) => value.text).join(separator),
+    from: [...new Set(values.flatMap((value) => value.from))],
+  };
+}
+
+/** The non-empty pieces between separators. */
+export const split = ({ text, from }: Value, separator: string | RegExp): Value[] =>
+  text
+    .split(separator)
+    .filter(Boolean)
+    .map((piece) => ({ text: piece, from }));
+
+export function trimEnd(text: string, character: string): string {
+  let end = text.length;
+  while (text[end - 1] === character) end--;
+  return text.slice(0, end);
+}
+
+export function baseName(path: string): string {
+  const trimmed = trimEnd(path, '/');
+  return trimmed.slice(trimmed.lastIndexOf('/') + 1);
+}
