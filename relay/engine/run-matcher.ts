@@ -28,13 +28,26 @@ function programMatcher(names: Names): (program: string, ignoreCase: boolean) =>
   };
 }
 
-function subcommandTest(subcommands: Names): RunTest {
+/** Whether any operand matches, once those words have gone by. */
+function hasOperandAfter(run: Invocation, words: readonly NameMatcher[], matches: NameMatcher): boolean {
+  let passed = 0;
+  return run.operands.some((operand) => {
+    if (passed === words.length) return matches(operand);
+    if (words[passed]?.(operand)) passed++;
+    return false;
+  });
+}
+
+/** Operands are counted from the rule's own subcommand, so that a new row in the table changes no rule's meaning. */
+function wordsTest(subcommands: Names | undefined, operands: Names | undefined): RunTest {
   const { included, excluded } = splitGlobs(listed(subcommands));
   const parse = (phrases: string[]): NameMatcher[][] => phrases.map((phrase) => wordsOf(phrase).map(nameMatcher));
-  const sought = parse(included.length > 0 ? included : ['*']);
+  const sought = subcommands ? parse(included.length > 0 ? included : ['*']) : [[]];
   const skipped = parse(excluded);
+  const isOperand = operands && nameMatcher(operands);
   return (run) =>
-    sought.some((words) => hasSubcommand(run, words)) && !skipped.some((words) => hasSubcommand(run, words));
+    sought.some((words) => hasSubcommand(run, words) && (!isOperand || hasOperandAfter(run, words, isOperand))) &&
+    !skipped.some((words) => hasSubcommand(run, words));
 }
 
 /** Against the values that something was given, or undefined when it was not given. */
@@ -65,11 +78,6 @@ function envTest([name, setting]: [string, boolean | Names]): RunTest {
   };
 }
 
-function operandsTest(operands: Names): RunTest {
-  const matches = nameMatcher(operands);
-  return (run) => run.operands.some((operand, index) => index >= run.subcommandLength && matches(operand));
-}
-
 function sourcesTest(names: Names, field: 'stdinFrom' | 'codeFrom'): RunTest {
   const matches = programMatcher(names);
   return (run, ignoreCase) => run[field].some((program) => matches(program, ignoreCase));
@@ -84,8 +92,7 @@ export function createRunMatcher(written: string | RunConditions): RunTest {
   }
   if (options) tests.push(...optionsTests(options));
   if (env) tests.push(...Object.entries(env).map(envTest));
-  if (subcommand) tests.push(subcommandTest(subcommand));
-  if (operands) tests.push(operandsTest(operands));
+  if (subcommand || operands) tests.push(wordsTest(subcommand, operands));
   if (stdin_from) tests.push(sourcesTest(stdin_from, 'stdinFrom'));
   if (code_from) tests.push(sourcesTest(code_from, 'codeFrom'));
   return (run, ignoreCase) => tests.every((test) => test(run, ignoreCase));

@@ -4,7 +4,9 @@ import { editors } from './editors.ts';
 import { files } from './files.ts';
 import { git } from './git.ts';
 import { holdgate } from './holdgate.ts';
+import { infrastructure } from './infrastructure.ts';
 import { network } from './network.ts';
+import { publishing } from './publishing.ts';
 import type { Programs } from './row.ts';
 import { runners } from './runners.ts';
 import { shells } from './shells.ts';
@@ -19,7 +21,9 @@ export const families: readonly Programs[] = [
   files,
   git,
   holdgate,
+  infrastructure,
   network,
+  publishing,
   runners,
   shells,
   text,

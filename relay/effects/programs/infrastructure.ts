@@ -1,0 +1,57 @@
+import type { Programs, Row } from './row.ts';
+
+const compose: Row = {
+  options: '-f|--file= -p|--project-name= --profile= --env-file= --project-directory=',
+  subcommands: { down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
+};
+
+const pruning: Row = { options: '-a|--all -f|--force --volumes --filter=' };
+
+const terraform: Row = {
+  singleDash: true,
+  options: '-chdir= -auto-approve -destroy -var= -var-file= -target= -out=write -help',
+};
+
+/** Clusters, clouds, containers and databases: enough to tell their subcommands from their options' values. */
+export const infrastructure: Programs = {
+  'kubectl oc': {
+    options: `-n|--namespace= --context= --cluster= --user= --kubeconfig= -s|--server= --as= -l|--selector= -o|--output=
+      -A|--all-namespaces --all --dry-run=? --force --grace-period= --timeout= --replicas= --prune -h|--help`,
+    subcommands: {
+      apply: { options: '-f|--filename= -k|--kustomize=' },
+      delete: { options: '-f|--filename= -k|--kustomize=' },
+    },
+  },
+  helm: {
+    options: '-n|--namespace= --kube-context= --kubeconfig= -f|--values= --set= --dry-run=?',
+    subcommands: { 'uninstall delete del un': {}, 'list ls': {} },
+  },
+  'terraform tofu terragrunt': terraform,
+  pulumi: { options: '-y|--yes -f|--skip-preview -s|--stack= -C|--cwd=cwd --preview-only' },
+  aws: {
+    options:
+      '--profile= --region= --output= --query= --endpoint-url= --no-cli-pager --debug --recursive --dryrun --delete',
+  },
+  gcloud: { options: '--project= --account= --configuration= --zone= --region= --format= --filter= -q|--quiet' },
+  gsutil: { options: '-m -q -o= -u= -r|-R' },
+  az: { options: '-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -y|--yes -h|--help' },
+  'docker podman nerdctl': {
+    options: '--context= -H|--host= --config= --log-level=',
+    subcommands: {
+      compose,
+      container: { subcommands: { prune: pruning } },
+      image: { subcommands: { prune: pruning } },
+      system: { subcommands: { prune: pruning } },
+      volume: { subcommands: { prune: pruning, 'rm remove': { options: '-f|--force' } } },
+    },
+  },
+  'docker-compose podman-compose': compose,
+  psql: { options: '-c|--command= -f|--file=read -o|--output=write -d|--dbname= -h|--host= -p|--port= -U|--username=' },
+  'mysql mariadb': { options: '-e|--execute= -D|--database= -h|--host= -P|--port= -u|--user= -p|--password=?' },
+  // Whether the database is written depends on the SQL, which is not parsed.
+  sqlite3: {
+    singleDash: true,
+    options: '-cmd= -init=read -separator= -newline= -nullvalue=',
+    operands: 'read text...',
+  },
+};

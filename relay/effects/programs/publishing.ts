@@ -1,0 +1,37 @@
+import type { Programs, Row } from './row.ts';
+
+const publish: Row = { options: '--dry-run --tag= --access= --otp= --registry=' };
+const withdrawals: Programs = { unpublish: {}, deprecate: {} };
+
+/** Registries and code hosts: the subcommands that release something, under all their aliases. */
+export const publishing: Programs = {
+  npm: {
+    options: '-g|--global',
+    subcommands: {
+      ...withdrawals,
+      'publish pub': publish,
+      'dist-tag dist-tags': {},
+      'owner author': {},
+      'uninstall remove rm r un unlink': {},
+    },
+  },
+  pnpm: { subcommands: { ...withdrawals, publish } },
+  yarn: { subcommands: { publish, npm: { subcommands: { publish } } } },
+  bun: { subcommands: { publish } },
+  cargo: {
+    options: '-p|--package= --manifest-path= --config= -Z=',
+    subcommands: { publish: { options: '-n|--dry-run --registry= --token=' }, yank: { options: '--version|--vers=' } },
+  },
+  'gradle gradlew': { options: '-m|--dry-run -x|--exclude-task= -p|--project-dir= -P= -D=' },
+  gh: {
+    options: '-R|--repo=',
+    subcommands: {
+      gist: {
+        subcommands: { 'create new': { options: '-d|--desc= -f|--filename= -p|--public', operands: 'read...' } },
+      },
+      release: {
+        subcommands: { 'create new': { options: '-d|--draft -t|--title= -n|--notes= -F|--notes-file=read' } },
+      },
+    },
+  },
+};

@@ -1,0 +1,84 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { analyse } from '../../relay/effects/analyse.ts';
+import { createRuleSet } from '../../relay/engine/rule-set.ts';
+import { createWorld } from '../../relay/host/world.ts';
+
+const FILES = [
+  'package.json',
+  'README.md',
+  '.gitignore',
+  '.env',
+  '.env.example',
+  '.claude/settings.json',
+  '.git/refs/heads/main',
+  '.git/objects/pack/pack',
+  'src/index.ts',
+  'src/a.ts',
+  'dist/index.js',
+  'node_modules/some-pkg/index.js',
+];
+
+/** A project in a home folder on the real disk. It is kept out of the temp dir, which rules treat as disposable. */
+export function createProject() {
+  const parent = join(import.meta.dirname, '../../node_modules/.cache');
+  mkdirSync(parent, { recursive: true });
+  const base = realpathSync(mkdtempSync(join(parent, 'judge-')));
+  const home = join(base, 'user');
+  const root = join(home, 'project');
+  const write = (path, content = '') => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  };
+  for (const path of FILES) write(path);
+  write('.git/HEAD', 'ref: refs/heads/work\n');
+  const where = { cwd: root, projectDir: root, home, holdgateHome: `${home}/.holdgate`, agentHome: `${home}/.claude` };
+  return { base, root, write, world: () => createWorld(where), remove: () => rmSync(base, { recursive: true }) };
+}
+
+/** Judges shell commands in-process. Nothing is run. */
+export function createJudge(rules, makeWorld) {
+  const ruleSet = createRuleSet(rules);
+  function hits(command) {
+    const world = makeWorld();
+    const call = { tool: 'Bash', input: { command }, actions: [{ kind: 'shell', shell: 'bash', command }] };
+    return ruleSet.match({ actor: {}, world, call, steps: analyse(call, world) });
+  }
+  function verdict(command) {
+    const actions = hits(command).map(({ rule, error }) => (error ? 'error' : rule.action));
+    return ['error', 'deny', 'ask', 'warn'].find((action) => actions.includes(action)) ?? 'allow';
+  }
+  return { hits, verdict };
+}
+
+/** The model-labelled commands for the safety pack, as `{command, expect, kind}`. */
+export function labelledCases() {
+  const read = (name) => readFileSync(join(import.meta.dirname, '../fixtures/cases', name), 'utf8').trim();
+  const listed = read('safety.jsonl').split('\n');
+  const sections = read('safety-more.txt').split('\n\n== ').slice(1);
+  return [
+    ...listed.map((line) => JSON.parse(line)),
+    ...sections.flatMap((section) => {
+      const [heading, ...lines] = section.split('\n');
+      const [expect, kind] = heading.split(' ');
+      return lines.map((line) => ({ command: line.replaceAll('⏎', '\n'), expect, kind }));
+    }),
+  ];
+}
+
+/** Choices that are the same on every run. */
+export function seeded(seed) {
+  let state = seed;
+  const random = () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state / 2_147_483_647;
+  };
+  return {
+    pick: (items) => items[Math.floor(random() * items.length)],
+    shuffle: (items) =>
+      items
+        .map((item) => ({ item, rank: random() }))
+        .sort((a, b) => a.rank - b.rank)
+        .map(({ item }) => item),
+  };
+}
