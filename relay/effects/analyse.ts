@@ -10,7 +10,8 @@ import type { World } from './world.ts';
 function addShell(command: string, analysis: Analysis): void {
   const scope = newScope(analysis.world.cwd);
   runCode(command.replaceAll('\r\n', '\n'), { analysis, scope, source: '', stdin: EMPTY, captured: false });
-  for (const trap of analysis.atExit) trap();
+  // A trap that a trap sets never runs.
+  for (const trap of analysis.atExit.splice(0)) trap();
   analysis.atExit.length = 0;
 }
 

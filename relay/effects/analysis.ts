@@ -20,7 +20,7 @@ export class Analysis {
 
   constructor(world: World) {
     this.world = world;
-    this.files = new Files(world);
+    this.files = new Files(world, (cost) => this.spend('expansion', cost));
   }
 
   spend(limit: keyof Analysis['spent'], amount: number): void {

@@ -58,6 +58,7 @@ export class Arguments {
   #enterSubcommand(word: string): boolean {
     // Only the values of unlisted options may come before a subcommand.
     if (!this.spec.row.subcommands || this.operands.length > this.doubtful.length) return false;
+    if (this.beforeDashes !== undefined) return false;
     const found = this.spec.subcommand(word);
     if (!found) return false;
     this.operands.length = 0;

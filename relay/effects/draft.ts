@@ -67,6 +67,11 @@ export class Draft {
     this.#add('write', path, recursive, 'content');
   }
 
+  /** Puts something else at a path. A symlink that is there is replaced, not followed. */
+  replace(path: string): void {
+    this.#add('write', path, false, 'content', false);
+  }
+
   /** Writes files of unknown names in a folder. */
   fill(folder: string): void {
     this.write(folder === UNKNOWN ? folder : `${folder || '.'}/${FOUND}`);
@@ -87,7 +92,7 @@ export class Draft {
   }
 
   moveAway(path: string): void {
-    this.#add('delete', path, this.look(path, false).kind === 'directory', 'move');
+    this.#add('delete', path.replaceAll(EVERY, NAME), this.look(path, false).kind === 'directory', 'move');
   }
 
   makeFolder(path: string): void {
@@ -135,7 +140,13 @@ export class Draft {
     return file.stream ?? (isStdin(file.text) ? stdin : (this.saved(file.text) ?? UNKNOWN_VALUE));
   }
 
-  #add(access: PathEffect['access'], spelt: string, recursive: boolean, kind: PathEffect['kind']): void {
+  #add(
+    access: PathEffect['access'],
+    spelt: string,
+    recursive: boolean,
+    kind: PathEffect['kind'],
+    followsLink = access !== 'delete',
+  ): void {
     if (spelt === '' || this.#elsewhere) return;
     if (spelt.endsWith(EVERY) && (spelt.length === 1 || spelt.at(-2) === '/')) {
       // Rewriting each file that is found is not replacing the folder.
@@ -153,7 +164,7 @@ export class Draft {
       this.fetch(host);
       return;
     }
-    const { real } = files.resolve(full, access !== 'delete');
+    const { real } = files.resolve(full, followsLink);
     const someEntries = hasMark(path) && isKnown(path);
     this.step.paths.push({ access, path: publish(path), real: publish(real), recursive, kind, someEntries });
   }

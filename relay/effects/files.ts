@@ -33,13 +33,16 @@ export const isWithin = (path: string, folder: string): boolean =>
 /** The disk as the call would find it: what is there, with what its earlier steps made laid on top. */
 export class Files {
   readonly #world: World;
+  readonly #spend: (cost: number) => void;
   readonly #kinds = new Map<string, Kind>();
   #links: Map<string, string> | undefined;
   #contents: Map<string, Value> | undefined;
   #listings: Map<string, readonly string[]> | undefined;
 
-  constructor(world: World) {
+  /** `spend` is told the cost of each lookup, which grows with a path's length and its depth. */
+  constructor(world: World, spend: (cost: number) => void) {
     this.#world = world;
+    this.#spend = spend;
   }
 
   /** Resolves symlinks in an absolute path, before any `..` that follows them, as the kernel does. */
@@ -61,6 +64,7 @@ export class Files {
         continue;
       }
       const next = `${real}/${name}`;
+      this.#spend(next.length >> 2);
       kind = this.#kindAt(next, kind === 'directory' && !hasMark(name));
       const follows: boolean = kind === 'symlink' && (followLast || pending.length > 0) && links++ < MOST_LINKS;
       const target = follows ? (this.#links?.get(next) ?? this.#world.disk.linkTarget(next)) : undefined;

@@ -54,13 +54,15 @@ function search(running: Running): Value {
   return lines(withRole(running, 'read').map(({ text }) => (running.draft.isFolder(text) ? `${text}/${FOUND}` : text)));
 }
 
-function mktemp({ operands, has, values, context }: Running): Value {
+function mktemp({ operands, has, values, draft, context }: Running): Value {
   const template = operands[0]?.text;
   const name = (template ?? 'tmp.XXX').replace(/X{3,}|$/, NAME);
   const tempDir = context.scope.variables.get('TMPDIR')?.[0]?.text ?? context.analysis.world.tempDirs[0];
   const isInTempDir = template === undefined || has('-t') || has('--tmpdir');
   const folder = values('-p')[0] ?? values('--tmpdir')[0] ?? (isInTempDir ? tempDir : undefined);
-  return lines([folder === undefined ? name : `${folder}/${name}`]);
+  const path = folder === undefined ? name : `${folder}/${name}`;
+  if (has('-d')) context.analysis.files.noteFolder(draft.look(path).real);
+  return lines([path]);
 }
 
 function ls({ operands, has, draft }: Running): Value {

@@ -2,7 +2,7 @@
 import { absolute } from './files.ts';
 import type { Running } from './invoke.ts';
 import type { Role } from './programs/row.ts';
-import { baseName, EVERY, FOUND, NAME, type Value } from './value.ts';
+import { baseName, EVERY, FOUND, type Value } from './value.ts';
 
 const remoteAddress = /^(?:[a-z][a-z\d+]*:\/\/|[^/:]+:)/i;
 
@@ -26,9 +26,8 @@ function transfer(role: Role, source: Value, target: string, isFolder: boolean, 
   const { draft, context } = running;
   const path = destination(source.text, target, isFolder, running);
   if (role === 'link') {
-    // The link replaces what is there, so that is looked up before the link is noted.
     const { real } = draft.look(path, false);
-    draft.write(path);
+    draft.replace(path);
     context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, draft.cwd));
     return;
   }
@@ -77,7 +76,7 @@ function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
       else draft.delete(text);
       return;
     case 'move':
-      draft.moveAway(text.replaceAll(EVERY, NAME));
+      draft.moveAway(text);
       return;
     case 'mkdir':
       draft.makeFolder(text);

@@ -34,6 +34,7 @@ function runAs(language: Language, code: Value, running: Running, context: Conte
 
 /** A script on disk is opaque. One that the call itself supplies is followed. */
 export function runScriptFile(file: Value, language: Language, running: Running, context: Context): Value {
+  if (/^https?:\/\//.test(file.text)) running.draft.fetch(file.text);
   const code = running.draft.contentOf(file, context.stdin);
   if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
   // A script that runs itself is followed once.

@@ -52,7 +52,7 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     chdir: 'os.chdir',
     path: 'Path PosixPath Path.joinpath Path.resolve Path.absolute',
     join: 'path.join',
-    same: 'str abspath realpath normpath',
+    same: 'str shlex.split abspath realpath normpath',
     'expand-home': 'expanduser',
     home: 'Path.home',
     cwd: 'getcwd Path.cwd',

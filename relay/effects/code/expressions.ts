@@ -74,7 +74,8 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
     if (token?.kind !== 'name') return expression();
     if (/^(?:my|const|let|var|await|new)$/.test(token.text) && tokens[at + 1]?.kind === 'name') at++;
     const key = tokens[at]?.text ?? '';
-    const isLoop = /^(?:in|of)$/.test(tokens[at + 1]?.text ?? '') && tokens[at + 1]?.kind === 'name';
+    const isLoop =
+      /^(?:for|const|let|var)$/.test(tokens[at - 1]?.text ?? '') && /^(?:in|of)$/.test(tokens[at + 1]?.text ?? '');
     const isProperty = isAt(':', 1) && closer !== '';
     if (!isAt('=', 1) && !isProperty && !isLoop) return expression();
     at += 2;
@@ -128,7 +129,7 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
         const index = list(closers[tokens[at++]?.text ?? ''] ?? ']')[0];
         const key = index?.name ?? index?.text;
         term = term.items?.[Number(key)] ?? evaluator.builtIn(`${name}.${key}`) ?? UNKNOWN_TERM;
-      } else if (isAt('(')) {
+      } else if (isAt('(') && name !== 'for') {
         at++;
         term = evaluator.call(name, receiver, list(')')) ?? UNKNOWN_TERM;
       } else if (tokens[at] && tokens[at]?.kind !== 'symbol' && evaluator.isFunction(name)) {

@@ -40,7 +40,7 @@ class Scanner implements Evaluator {
 
   builtIn(name: string): Term | undefined {
     const { scope, analysis } = this.#context;
-    const variable = /^(?:env\.|environ\.|\$?ENV[.{])(\w+)/.exec(name)?.[1];
+    const variable = /^(?:env\.|(?:process\.env|os\.environ|environ)\.|\$?ENV[.{])([A-Z]\w*)/.exec(name)?.[1];
     if (variable)
       return { text: variable === 'HOME' ? analysis.world.home : (scope.exported.get(variable) ?? UNKNOWN) };
     if (name === 'Dir.home') return { text: analysis.world.home };
@@ -74,7 +74,7 @@ class Scanner implements Evaluator {
     );
     const value = this.#valueOf(effect, args);
     if (!value) this.#apply(effect, args);
-    return value && receiver?.name === 'Path' ? { ...value, name: 'Path' } : value;
+    return value && name.startsWith('Path.') ? { ...value, name: 'Path' } : value;
   }
 
   #valueOf(effect: CallEffect, args: readonly Term[]): Term | undefined {

@@ -74,6 +74,11 @@ export const files: Programs = {
   },
   setfacl: { options: '-R|--recursive -m|--modify= -x|--remove=', operands: 'metadata...', recursive: '-R' },
   'find gfind': { singleDash: true, special: 'find' },
+  'fd fdfind': {
+    options: `-x|--exec|-X|--exec-batch=command -e|--extension= -t|--type= -E|--exclude= -d|--max-depth= -S|--size=
+      -g|--glob --changed-within= --changed-before= --base-directory=cwd`,
+    special: 'fd',
+  },
   ls: { options: '-l -d|--directory -a|--all -I|--ignore=' },
   realpath: { options: '-s|--no-symlinks --relative-to=' },
   'readlink greadlink': { options: '-f|-e|-m|--canonicalize' },

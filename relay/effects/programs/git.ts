@@ -149,7 +149,7 @@ export const git: Programs = {
   git: {
     abbreviates: true,
     optionsFirst: true,
-    options: `-C=cwd -c= --config-env= --git-dir= --work-tree=cwd --namespace= --exec-path=? -P|--no-pager -p|--paginate --bare
+    options: `-C=cwd -c= --config-env= --git-dir= --work-tree= --namespace= --exec-path=? -P|--no-pager -p|--paginate --bare
       --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice`,
     subcommands,
     special: 'git',

@@ -36,6 +36,7 @@ export const network: Programs = {
   ssh: {
     options: `${sshOptions} -p= -L= -R= -D= -W= -E= -b= -e= -m= -O= -Q= -w=`,
     operands: 'host line',
+    language: 'shell',
     runsElsewhere: true,
   },
   scp: { options: `${sshOptions} -P= -r`, operands: 'copy... target', recursive: '-r', remote: true },

@@ -30,10 +30,11 @@ export type Language = 'shell' | 'python' | 'javascript' | 'perl' | 'ruby' | 'ph
 /** Effects that need code, which is in ../special/. */
 export type Special =
   | 'awk'
+  | 'compress'
   | 'curl'
   | 'dd'
+  | 'fd'
   | 'find'
-  | 'compress'
   | 'git'
   | 'git-checkout'
   | 'git-clean'

@@ -1,4 +1,6 @@
-import type { Programs } from './row.ts';
+import type { Programs, Row } from './row.ts';
+
+const inTmux: Row = { options: '-s= -n= -t= -e= -x= -y= -c=cwd', operands: 'line' };
 
 /** Programs that run another. */
 export const wrappers: Programs = {
@@ -49,6 +51,14 @@ export const wrappers: Programs = {
     options: '-w|--warmup= -r|--runs= -p|--prepare=shell -s|--setup=shell -c|--cleanup=shell',
     operands: 'shell...',
   },
+  concurrently: { options: '-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success=', operands: 'shell...' },
+  nodemon: { options: '-x|--exec=shell -w|--watch= -e|--ext=' },
+  tmux: {
+    options: '-L= -S= -f=',
+    optionsFirst: true,
+    subcommands: { 'new-session new': inTmux, 'new-window neww': inTmux, 'split-window splitw': inTmux },
+  },
+  screen: { options: '-S= -c= -t= -r=? -X', operands: 'command', dryRun: '-X -r' },
   'xargs gxargs': {
     options: `-I= -J= -i|--replace=? -n|--max-args= -L|--max-lines= -l=? -P|--max-procs= -s|--max-chars= -E= -e=? -R= -S=
       -d|--delimiter= -a|--arg-file=read -0|--null -r|--no-run-if-empty`,

@@ -4,10 +4,13 @@ import { invoke, programName } from '../invoke.ts';
 import { UNKNOWN } from '../step.ts';
 import { EMPTY, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
-import { getVariable, mergeStates, type Scope, setVariable } from './scope.ts';
+import { getVariable, mergeStates, type Scope, setVariable, withEntry } from './scope.ts';
 import type { Assignment, Command } from './syntax.ts';
 import { run } from './walk.ts';
 import { expandText, expandWord, expandWords } from './words.ts';
+
+/** An assignment copies the table of variables, each of which counts as this many characters. */
+const COPY_COST = 16;
 
 /** Performs an assignment in `target`, and returns its value. */
 function assign({ name, value, append, index }: Assignment, target: Scope, exports: boolean, context: Context): Value {
@@ -17,13 +20,22 @@ function assign({ name, value, append, index }: Assignment, target: Scope, expor
   context.analysis.spend('words', old.length);
   const values = value.type === 'ArrayValue' || index ? [...old, ...added] : [join([...old.slice(0, 1), ...added])];
   context.analysis.spend('expansion', values[0]?.text.length ?? 0);
+  context.analysis.spend('expansion', target.variables.size * COPY_COST);
   setVariable(target, name, values, exports);
   return values[0] ?? EMPTY;
+}
+
+function shadow({ args }: Command, scope: Scope): void {
+  for (const argument of args) {
+    const name = argument.type === 'Assignment' ? argument.name : argument.text;
+    if (!scope.shadowed.has(name)) scope.shadowed = withEntry(scope.shadowed, name, scope.variables.get(name));
+  }
 }
 
 function expandArguments(node: Command, context: Context): Value[] {
   const words: Value[] = [];
   if (node.name) expandWord(node.name, words, context);
+  if (node.name?.text === 'local') shadow(node, context.scope);
   for (const argument of node.suffix) {
     if (argument.type === 'Word') expandWord(argument, words, context);
     else if (argument.type === 'Assignment') {
@@ -38,10 +50,13 @@ function callFunction(name: string, args: readonly Value[], context: Context): V
   const { scope } = context;
   const definition = scope.functions.get(name);
   if (!definition || scope.calls.includes(name)) return UNKNOWN_VALUE;
-  const { positional, calls } = scope;
-  Object.assign(scope, { positional: args, calls: [...calls, name] });
+  const { positional, calls, shadowed } = scope;
+  Object.assign(scope, { positional: args, calls: [...calls, name], shadowed: new Map() });
   const output = run(definition.body, { ...context, source: definition.source });
-  for (const state of [scope, ...scope.others]) Object.assign(state, { positional, calls });
+  for (const state of [scope, ...scope.others]) {
+    for (const [local, hidden] of state.shadowed) setVariable(state, local, hidden ?? [UNKNOWN_VALUE]);
+    Object.assign(state, { positional, calls, shadowed });
+  }
   return output;
 }
 

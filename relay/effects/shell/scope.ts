@@ -19,6 +19,8 @@ export interface Scope {
   functions: ReadonlyMap<string, { body: FunctionDefinition['body']; source: string }>;
   /** The functions being run, so that recursion is followed once. */
   calls: readonly string[];
+  /** What the running function's `local` variables hide. */
+  shadowed: ReadonlyMap<string, readonly Value[] | undefined>;
   /** On another machine or in a container. */
   elsewhere: boolean;
   /** Other states that the shell may be in, had other branches been taken. */
@@ -38,6 +40,7 @@ export const newScope = (cwd: string): Scope => ({
   scriptName: UNKNOWN_VALUE,
   functions: nothing,
   calls: NONE,
+  shadowed: nothing,
   elsewhere: false,
   others: NONE,
 });

@@ -82,3 +82,28 @@ export function find(running: Running): Value {
   }
   return join(outputs);
 }
+
+export function fd(running: Running): Value {
+  const { operands, parsed, values, has } = running;
+  const [pattern, ...folders] = operands.map(({ text }) => text);
+  const [extension] = values('-e');
+  const takesAll =
+    (pattern === undefined || /^\.?\*?$/.test(pattern)) &&
+    !parsed.hasAny(['-e', '-S', '--changed-within', '--changed-before']);
+  const name = takesAll
+    ? EVERY
+    : has('-g') && pattern
+      ? `${FOUND}/${markWildcards(pattern, FOUND)}`
+      : FOUND + (extension ? `.${extension}` : '');
+  const paths = (folders.length > 0 ? folders : ['.']).map((folder) => `${trimEnd(folder, '/')}/${name}`);
+  if (!parsed.command) return literal(`${paths.join('\n')}\n`);
+  const words = parsed.command
+    .filter(({ text }) => text !== ';')
+    .map((word) => ({ ...word, text: word.text.replace(/\{[./]+\}/g, '{}') }));
+  return execute(
+    words.some(({ text }) => text.includes('{}')) ? words : [...words, literal('{}')],
+    false,
+    paths,
+    running,
+  );
+}

@@ -37,7 +37,12 @@ function isBranch(name: string, { draft, context }: Running): boolean {
 /** Without `--`, git takes a word for a branch if there is one of that name, and else for a path. */
 function isPathspec(text: string, running: Running): boolean {
   if (text[0] === ':' || hasWildcard(text) || text.includes(FOUND) || text.includes(EVERY)) return true;
-  return !hasMark(text) && text !== '' && running.draft.look(text).kind !== undefined && !isBranch(text, running);
+  if (hasMark(text) || text === '') return false;
+  const { draft } = running;
+  // A tracked file may have been deleted: `src/old.ts` is one if `src` is there.
+  const folder = /^(.+)\/[^/]+\.[a-z]\w*$/i.exec(text.slice(0, 4096))?.[1];
+  const isThere = draft.look(text).kind !== undefined || (folder !== undefined && draft.isFolder(folder));
+  return isThere && !isBranch(text, running);
 }
 
 function overwrite(pathspec: string, { draft, context }: Running): void {

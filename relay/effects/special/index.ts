@@ -3,7 +3,7 @@ import type { Special } from '../programs/row.ts';
 import type { Value } from '../value.ts';
 import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
 import { curl, wget } from './download.ts';
-import { find } from './find.ts';
+import { fd, find } from './find.ts';
 import { git, gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
 import { patch } from './patch.ts';
 import { search } from './search.ts';
@@ -29,6 +29,7 @@ export const specials: Readonly<Record<Special, Handler>> = {
   compress: effectsOnly(compress),
   curl: effectsOnly(curl),
   dd: effectsOnly(dd),
+  fd: { apply: fd },
   find: { apply: find },
   git: { apply: git },
   'git-checkout': effectsOnly(gitCheckout),

@@ -2,7 +2,7 @@ import type { Analysis } from '../analysis.ts';
 import type { Draft } from '../draft.ts';
 import { type Running, withRole } from '../invoke.ts';
 import { expandGlob } from '../shell/glob.ts';
-import { escapePattern, markWildcards } from '../shell/pattern.ts';
+import { escapePattern, hasWildcard, markWildcards } from '../shell/pattern.ts';
 import { baseName, FOUND } from '../value.ts';
 
 /** A search narrowed to certain names reads those files on purpose, unlike one of a whole folder. */
@@ -16,7 +16,7 @@ export function readMatching(draft: Draft, folder: string, glob: string, analysi
     draft.read(`${folder}/${FOUND}/${markWildcards(name, FOUND)}`);
     // Unlike the shell's, a search's `*` also matches a leading dot.
     for (const pattern of name[0] === '*' ? [name.slice(1), `.${name}`] : [name]) {
-      if (pattern[0] !== '.') continue;
+      if (pattern[0] !== '.' || (pattern.startsWith('.*') && !hasWildcard(name.slice(1)))) continue;
       for (const path of expandGlob(`${escapePattern(folder)}/${pattern}`, draft.cwd, analysis)) draft.read(path);
     }
   }
