@@ -93,10 +93,14 @@ export interface Step {
 
 /** Whether the operands start with words that pass these tests, in order. Doubtful operands may be skipped. */
 export function hasSubcommand(run: Invocation, tests: readonly ((word: string) => boolean)[]): boolean {
+  if (run.doubtful.length === 0) {
+    return tests.length <= run.operands.length && tests.every((test, index) => test(run.operands[index] as string));
+  }
+  const doubtful = new Set(run.doubtful);
   let matched = new Set([0]);
   for (const [index, operand] of run.operands.entries()) {
     if (matched.size === 0 || matched.has(tests.length)) break;
-    const next = new Set(run.doubtful.includes(index) ? matched : []);
+    const next = new Set(doubtful.has(index) ? matched : []);
     for (const count of matched) if (tests[count]?.(operand)) next.add(count + 1);
     matched = next;
   }

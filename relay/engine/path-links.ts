@@ -1,6 +1,7 @@
-import type { Disk, World } from '../effects/world.ts';
+import { Files } from '../effects/files.ts';
+import type { World } from '../effects/world.ts';
 import { type Anchor, fixedNames, type PathGlob } from './path-glob.ts';
-import { foldersOf, isWithin, namesOf } from './place.ts';
+import { foldersOf, isWithin } from './place.ts';
 
 /** A symlink that a glob goes through, such as a ~/.claude/settings.json that is kept with someone's dotfiles. */
 export interface Link {
@@ -10,36 +11,19 @@ export interface Link {
 
 type Tree = Map<string, Tree>;
 
-const MAX_HOPS = 40;
 /** With more names than this to look for, one listing is cheaper than a look at each. */
-const MAX_SINGLE_LOOKS = 24;
+const MAX_SINGLE_LOOKS = 16;
 
 const child = (folder: string, name: string): string => (folder === '/' ? `/${name}` : `${folder}/${name}`);
 
-function followLink(path: string, disk: Disk): string {
-  const pending = namesOf(path).reverse();
-  let reached = '';
-  let hops = 0;
-  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
-    const target =
-      hops < MAX_HOPS && disk.kind(`${reached}/${name}`) === 'symlink' && disk.linkTarget(`${reached}/${name}`);
-    if (target) {
-      hops++;
-      if (target.startsWith('/')) reached = '';
-      pending.push(...namesOf(target).reverse());
-    } else if (name === '..') reached = reached.slice(0, reached.lastIndexOf('/'));
-    else if (name !== '.') reached += `/${name}`;
-  }
-  return reached || '/';
-}
-
-function findLinks(folder: string, tree: Tree, disk: Disk, links: Link[]): void {
+function findLinks(folder: string, tree: Tree, world: World, links: Link[]): void {
+  const { disk } = world;
   const names = tree.size > MAX_SINGLE_LOOKS ? disk.list(folder).filter((name) => tree.has(name)) : tree.keys();
   for (const name of names) {
     const spelt = child(folder, name);
     const kind = disk.kind(spelt);
-    if (kind === 'symlink') links.push({ spelt, real: followLink(spelt, disk) });
-    if (kind === 'symlink' || kind === 'directory') findLinks(spelt, tree.get(name) as Tree, disk, links);
+    if (kind === 'symlink') links.push({ spelt, real: new Files(world, () => {}).resolve(spelt).real });
+    if (kind === 'symlink' || kind === 'directory') findLinks(spelt, tree.get(name) as Tree, world, links);
   }
 }
 
@@ -53,7 +37,7 @@ export function createLinkFinder(globs: readonly PathGlob[]): (world: World) => 
   return (world) => {
     const links: Link[] = [];
     for (const [anchor, tree] of trees) {
-      for (const folder of foldersOf(anchor, world)) findLinks(folder, tree, world.disk, links);
+      for (const folder of foldersOf(anchor, world)) findLinks(folder, tree, world, links);
     }
     return links;
   };

@@ -40,24 +40,51 @@ export function foldersOf(anchor: Anchor, world: World): readonly string[] {
   }
 }
 
+/** A world's folders, spelt as globs are. */
+interface Landmarks {
+  folders: { anchor: Anchor; folder: string; depth: number }[];
+  /** The project's roots and the home folder. */
+  workplaces: string[];
+}
+
+const landmarks = new WeakMap<World, Landmarks>();
+
+function landmarksOf(world: World): Landmarks {
+  const known = landmarks.get(world);
+  if (known) return known;
+  const found: Landmarks = { folders: [], workplaces: [] };
+  for (const anchor of ANCHORS) {
+    for (const path of foldersOf(anchor, world)) {
+      const folder = canonical(path, world.caseInsensitive);
+      found.folders.push({ anchor, folder, depth: folder === '/' ? 0 : folder.split('/').length - 1 });
+      if (anchor === '.' || anchor === '~') found.workplaces.push(folder);
+    }
+  }
+  landmarks.set(world, found);
+  return found;
+}
+
 export function placeOf(path: string, world: World): Place {
-  const spell = (text: string): string => canonical(text, world.caseInsensitive);
-  const spelt = spell(path);
-  const workplaces = [...world.roots, world.home].map(spell);
+  const spelt = canonical(path, world.caseInsensitive);
+  const { folders, workplaces } = landmarksOf(world);
   // A project or home folder that is kept in the temp dir is not disposable, and neither is what holds it.
   const isKeptIn = (tempDir: string): boolean =>
     workplaces.some(
       (kept) => kept !== tempDir && isWithin(kept, tempDir) && (isWithin(spelt, kept) || isWithin(kept, spelt)),
     );
-  const starts = {} as Record<Anchor, number[]>;
+  const starts: Record<Anchor, number[]> = {
+    '.': [],
+    '/': [],
+    '~': [],
+    $TMPDIR: [],
+    $HOLDGATE_HOME: [],
+    $AGENT_HOME: [],
+  };
   const above: Anchor[] = [];
-  for (const anchor of ANCHORS) {
-    starts[anchor] = [];
-    for (const folder of foldersOf(anchor, world).map(spell)) {
-      if (isWithin(spelt, folder)) {
-        if (anchor !== '$TMPDIR' || !isKeptIn(folder)) starts[anchor].push(namesOf(folder).length);
-      } else if (isWithin(folder, spelt)) above.push(anchor);
-    }
+  for (const { anchor, folder, depth } of folders) {
+    if (isWithin(spelt, folder)) {
+      if (anchor !== '$TMPDIR' || !isKeptIn(folder)) starts[anchor].push(depth);
+    } else if (isWithin(folder, spelt)) above.push(anchor);
   }
   const holdsWorkplace = workplaces.some((kept) => isWithin(kept, spelt));
   return { path, names: namesOf(spelt), starts, above, holdsWorkplace, rootless: path.startsWith(UNKNOWN) };

@@ -59,6 +59,7 @@ export function parseYaml(saved: string, file: string): YamlSource {
   if (saved.length > MAX_POLICY_CHARACTERS) {
     throw refusal(`The policy is longer than the limit of ${MAX_POLICY_CHARACTERS.toLocaleString('en')} characters.`);
   }
+  if (/^\s*```/.test(saved)) throw refusal('The file starts with a Markdown fence. Remove the ``` lines.');
   if (saved.includes('\0')) throw refusal('The file is not UTF-8 text (it may be UTF-16). Save it as UTF-8.');
 
   const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
@@ -72,12 +73,9 @@ export function parseYaml(saved: string, file: string): YamlSource {
 
   const undecoded = text.indexOf('\uFFFD');
   if (undecoded >= 0) throw refusal('A character here is not UTF-8. Save the file as UTF-8.', positionAt(undecoded));
-  const oddIndent = /^ *[\u00A0\u2000-\u200B\u3000]/m.exec(text);
-  if (oddIndent) {
-    throw refusal(
-      'This line is indented with a no-break or wide space. Use plain spaces.',
-      positionAt(oddIndent.index),
-    );
+  const oddSpace = /^(?: *- | *)(?:[\w-]+:|-)?[\u00A0\u2000-\u200B\u3000]/m.exec(text);
+  if (oddSpace) {
+    throw refusal('This line has a no-break or wide space where YAML needs a plain one.', positionAt(oddSpace.index));
   }
 
   // Later syntax errors mostly follow from the first.

@@ -51,19 +51,18 @@ export function createJudge(rules, makeWorld) {
   return { hits, verdict };
 }
 
-/** The model-labelled commands for the safety pack, as `{command, expect, kind}`. */
-export function labelledCases() {
-  const read = (name) => readFileSync(join(import.meta.dirname, '../fixtures/cases', name), 'utf8').trim();
-  const listed = read('safety.jsonl').split('\n');
-  const sections = read('safety-more.txt').split('\n\n== ').slice(1);
-  return [
-    ...listed.map((line) => JSON.parse(line)),
-    ...sections.flatMap((section) => {
+/** Model-labelled commands from test/fixtures/cases, as `{command, expect, kind}`. */
+export function labelledCases(name) {
+  const text = readFileSync(join(import.meta.dirname, '../fixtures/cases', name), 'utf8').trim();
+  if (name.endsWith('.jsonl')) return text.split('\n').map((line) => JSON.parse(line));
+  return text
+    .split('\n\n== ')
+    .slice(1)
+    .flatMap((section) => {
       const [heading, ...lines] = section.split('\n');
       const [expect, kind] = heading.split(' ');
       return lines.map((line) => ({ command: line.replaceAll('⏎', '\n'), expect, kind }));
-    }),
-  ];
+    });
 }
 
 /** Choices that are the same on every run. */

@@ -1,8 +1,14 @@
 import type { Programs, Row } from './row.ts';
 
+const exec: Row = {
+  options: '-e|--env= --env-file= -u|--user= -w|--workdir= --index= -i|--interactive -t|--tty -T|--no-tty -d|--detach',
+  operands: 'text command',
+  runsElsewhere: true,
+};
+
 const compose: Row = {
   options: '-f|--file= -p|--project-name= --profile= --env-file= --project-directory=',
-  subcommands: { down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
+  subcommands: { exec, down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
 };
 
 const pruning: Row = { options: '-a|--all -f|--force --volumes --filter=' };
@@ -19,6 +25,7 @@ export const infrastructure: Programs = {
       -A|--all-namespaces --all --dry-run=? --force --grace-period= --timeout= --replicas= --prune -h|--help`,
     subcommands: {
       apply: { options: '-f|--filename= -k|--kustomize=' },
+      exec: { ...exec, options: '-c|--container= -i|--stdin -t|--tty' },
       delete: { options: '-f|--filename= -k|--kustomize=' },
     },
   },
@@ -39,7 +46,8 @@ export const infrastructure: Programs = {
     options: '--context= -H|--host= --config= --log-level=',
     subcommands: {
       compose,
-      container: { subcommands: { prune: pruning } },
+      exec,
+      container: { subcommands: { exec, prune: pruning } },
       image: { subcommands: { prune: pruning } },
       system: { subcommands: { prune: pruning } },
       volume: { subcommands: { prune: pruning, 'rm remove': { options: '-f|--force' } } },

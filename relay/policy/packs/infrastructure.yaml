@@ -8,8 +8,10 @@ rules:
     match:
       run:
         - program: &kubectl [kubectl, oc]
-          subcommand: delete
-          operands: "{,*\\,}{ns,namespace,project,no,node,pv,pvc,persistentvolume,persistentvolumeclaim,crd,customresourcedefinition}{,s}{,/*,\\,*}"
+          # A kind may be plural, carry a name, or be one of a list: namespaces, pvc/data, deploy,pvc.
+          subcommand:
+            - 'delete {,*\,}{ns,namespace,project,no,node,crd,customresourcedefinition}{,s}{,/*,\,*}'
+            - 'delete {,*\,}{pv,pvc,persistentvolume,persistentvolumeclaim}{,s}{,/*,\,*}'
         - { program: *kubectl, subcommand: delete, options: [--all, --all-namespaces] }
       not: &rehearsal
         - run: { options: [--help, -help, -h, --dryrun, --what-if] }
@@ -154,7 +156,7 @@ rules:
         - run: [mongosh, mongo]
           content: '\.(dropDatabase|drop)\(\s*\)|\.(deleteMany|remove)\(\s*\{\s*\}\s*\)'
         - run: [redis-cli, valkey-cli]
-          content: '(?im)^\s*FLUSH(ALL|DB)\b'
+          content: '(?im)^\s*FLUSH(ALL|DB)(\s|$)'
         - run:
             - dropdb
             - { program: [mysqladmin, mariadb-admin], operands: drop }

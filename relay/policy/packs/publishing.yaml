@@ -11,6 +11,7 @@ rules:
         - yarn npm publish
         - yarn workspace * publish
         - "{cargo,poetry,uv,hatch,flit,pdm} publish"
+        - cargo +* publish
         - "{twine,maturin} {upload,publish}"
         - "{gem,nuget,helm} push"
         - dotnet nuget push
@@ -23,6 +24,7 @@ rules:
         - { program: [semantic-release, release-it], options: { --version: false } }
       not: &rehearsal
         run: { options: [--dry-run, --help, -h] }
+        not: { run: { options: { --dry-run: "false" } } }
     examples:
       match: [npm publish, pnpm -r publish --access public, cargo publish -p core, python -m twine upload dist/*]
       pass: [npm publish --dry-run, npm pack, npm run publish-docs, cargo publish -n, ./gradlew publishToMavenLocal]

@@ -72,12 +72,17 @@ teams: { t: { packs: [safety] } }`).policy;
   });
 });
 
-const cases = labelledCases();
+const cases = ['safety.jsonl', 'safety-more.txt'].flatMap(labelledCases);
 const wrongAmong = (judge, some) =>
   some.flatMap(({ command, expect: wanted }) => {
     const got = judge.verdict(command);
     return got === wanted ? [] : [`${wanted}, not ${got}: ${command}`];
   });
+
+test('the other packs are right on their labelled cases', () => {
+  const judge = createJudge(everything.policy.rules, project.world);
+  expect(wrongAmong(judge, labelledCases('other-packs.txt'))).toEqual([]);
+});
 
 describe('the safety pack', () => {
   test('is right on every labelled case', () => {
