@@ -63,6 +63,8 @@ function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
     case 'copy':
     case 'read':
       if (isRemote(text, running)) draft.fetch(text.replace(/:(?!\/\/).*/s, ''));
+      // A `dir/*` that matches nothing yet is still aimed at all of the folder.
+      else if (allOf && text.endsWith('*')) draft.read(allOf, true);
       else draft.read(text, isRecursive(running) && draft.look(text).kind !== 'file');
       return;
     case 'write':

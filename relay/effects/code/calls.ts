@@ -29,6 +29,8 @@ export type CallEffect =
   | 'temp'
   | 'new-temp'
   | 'glob'
+  | 'entry' // of a folder, when a loop goes through it
+  | 'entry-name'
   | 'module';
 
 type Calls = Partial<Record<CallEffect, string>>;
@@ -52,13 +54,15 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     chdir: 'os.chdir',
     path: 'Path PosixPath Path.joinpath Path.resolve Path.absolute',
     join: 'path.join',
-    same: 'str shlex.split abspath realpath normpath',
+    same: 'str sorted list shlex.split abspath realpath normpath',
     'expand-home': 'expanduser',
     home: 'Path.home',
     cwd: 'getcwd Path.cwd',
     temp: 'gettempdir',
     'new-temp': 'mkdtemp',
-    glob: 'glob.glob glob.iglob Path.glob Path.rglob',
+    glob: 'glob iglob Path.glob Path.rglob',
+    entry: 'Path.iterdir scandir',
+    'entry-name': 'listdir',
     module: '__import__',
   },
   javascript: {
@@ -78,9 +82,11 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     fetch: 'fetch https.get http.get',
     chdir: 'process.chdir',
     join: 'path.join path.resolve',
+    same: 'mkdtempSync mkdtemp realpathSync',
     home: 'homedir',
     cwd: 'process.cwd Deno.cwd',
     temp: 'tmpdir',
+    'entry-name': 'readdirSync',
     module: 'require import',
   },
   perl: {

@@ -1,8 +1,9 @@
-// The effects of a one-liner or heredoc script, where its paths are literal. The rest of it is opaque, like any script.
+// The effects of a one-liner or heredoc script, as far as its calls show them. The rest is opaque, like any script.
 import type { Context } from '../analysis.ts';
 import { absolute, normalise } from '../files.ts';
 import { type Running, runChild } from '../invoke.ts';
 import { expandGlob } from '../shell/glob.ts';
+import { markWildcards } from '../shell/pattern.ts';
 import { copyScope } from '../shell/scope.ts';
 import { runCode } from '../shell/walk.ts';
 import { UNKNOWN } from '../step.ts';
@@ -64,10 +65,12 @@ class Scanner implements Evaluator {
     if (line !== UNKNOWN) runCode(line, { ...this.#context, scope: copyScope(this.#context.scope) });
   }
 
-  call(name: string, receiver: Term | undefined, given: readonly Term[]): Term | undefined {
+  call(spelt: string, receiver: Term | undefined, given: readonly Term[]): Term | undefined {
+    // Only a path has these methods, however it was made.
+    const name = spelt.replace(/^\w*(?=\.(?:read|write)_(?:text|bytes)$)/, 'Path');
     const effect = this.#effectOf(name);
     if (!effect) return undefined;
-    const args = receiver?.name === 'Path' ? [receiver, ...given] : given;
+    const args = receiver && name.startsWith('Path.') ? [receiver, ...given] : given;
     this.#context.analysis.spend(
       'words',
       args.reduce((sum, term) => sum + 1 + (term.items?.length ?? 0), 0),
@@ -87,7 +90,11 @@ class Scanner implements Evaluator {
       case 'join':
         return { text: joined(args) };
       case 'same':
-        return { text };
+        return args[0] ?? { text };
+      case 'entry':
+        return { text: `${text}/${NAME}` };
+      case 'entry-name':
+        return { text: NAME };
       case 'expand-home':
         return { text: text.replace(/^~(?=\/|$)/, () => home) };
       case 'home':
@@ -101,7 +108,7 @@ class Scanner implements Evaluator {
       case 'glob': {
         const pattern = joined(args.filter((term) => !term.key));
         const matches = expandGlob(pattern, scope.cwd, analysis);
-        return { text: UNKNOWN, items: (matches.length > 0 ? matches : [pattern]).map(literal) };
+        return { text: markWildcards(pattern, NAME), items: (matches.length > 0 ? matches : [pattern]).map(literal) };
       }
       case 'module':
         return { text: UNKNOWN, name: baseName(text.replace('node:', '')) };
@@ -110,12 +117,10 @@ class Scanner implements Evaluator {
     }
   }
 
-  /** The paths that an argument may stand for. One whose folder is not known is left out. */
+  /** The paths that an argument may stand for. A digit is a file descriptor. */
   #paths(term: Term | undefined): string[] {
     const texts = (term?.items ?? (term ? [term] : [])).map(({ text }) => text);
-    return texts
-      .filter((text) => text && text[0] !== UNKNOWN && !/^\d$/.test(text))
-      .map((text) => absolute(text, this.#context.scope.cwd));
+    return texts.filter((text) => text && !/^\d$/.test(text)).map((text) => absolute(text, this.#context.scope.cwd));
   }
 
   #open(target: Term | undefined, mode: string): void {

@@ -1,29 +1,32 @@
 /** What a program does with one of its operands, or with an option's value. */
-export type Role =
-  | 'text' // nothing that touches a file
-  | 'read'
-  | 'write'
-  | 'edit' // read, then written in place; of a folder, some of its files are
-  | 'delete'
-  | 'mkdir'
-  | 'rmdir'
-  | 'metadata'
-  | 'fill' // a folder that gets files of unknown names
-  | 'copy' // read, and written to the `target`
-  | 'move' // deleted, and written to the `target`
-  | 'link' // the `target` becomes a link to it
-  | 'target' // a file, or a folder to put things in
-  | 'into' // a `target` that is always a folder
-  | 'upload' // text, or a file to read when written `@file` or `name=@file`
-  | 'url'
-  | 'host' // `[user@]host`
-  | 'cwd' // the folder that it works in
-  | 'command' // this operand and all later ones are a command that it runs
-  | 'line' // this operand and all later ones, joined by spaces, are shell code
-  | 'shell' // shell code
-  | 'code' // code in the row's `language`
-  | 'patch' // a diff that it applies
-  | 'script'; // a file of code in the row's `language`
+export const ROLES = [
+  'text', // nothing that touches a file
+  'read',
+  'write',
+  'edit', // read, then written in place; of a folder, some of its files are
+  'delete',
+  'mkdir',
+  'rmdir',
+  'metadata',
+  'fill', // a folder that gets files of unknown names
+  'copy', // read, and written to the `target`
+  'move', // deleted, and written to the `target`
+  'link', // the `target` becomes a link to it
+  'target', // a file, or a folder to put things in
+  'into', // a `target` that is always a folder
+  'upload', // text, or a file to read when written `@file` or `name=@file`
+  'url',
+  'host', // `[user@]host`
+  'cwd', // the folder that it works in
+  'command', // this word and all later ones are a command that it runs
+  'line', // this word and all later ones, joined by spaces, are shell code
+  'shell', // shell code
+  'code', // code in the row's `language`
+  'patch', // a diff that it applies
+  'script', // a file of code in the row's `language`
+] as const;
+
+export type Role = (typeof ROLES)[number];
 
 export type Language = 'shell' | 'python' | 'javascript' | 'perl' | 'ruby' | 'php' | 'unparsed-shell' | 'other';
 

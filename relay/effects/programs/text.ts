@@ -87,5 +87,6 @@ export const text: Programs = {
   'json.tool': { options: '--indent=', operands: 'read write' },
   pandoc: { options: '-o|--output=write -f|--from= -t|--to= -V= -M=', operands: 'read...' },
   openssl: { singleDash: true, options: '-in=read -out=write -keyout=write' },
+  xclip: { singleDash: true, options: '-selection|-sel= -t|-target=', operands: 'read...' },
   gpg: { options: '-o|--output=write -r|--recipient=' },
 };

@@ -73,5 +73,11 @@ export const wrappers: Programs = {
     special: 'parallel',
   },
   dotenv: { options: '-e= -f= -v= -c=?', operands: 'command', subcommands: { run: { operands: 'command' } } },
+  'op doppler infisical volta': {
+    subcommands: { run: { options: '--env-file= -c|--config= -p|--project= --node=', operands: 'command' } },
+  },
+  'aws-vault': { subcommands: { exec: { operands: 'text command' } } },
+  'nix-shell': { options: '--run|--command=shell' },
+  'systemd-run': { options: '-u|--unit= -p|--property= -E|--setenv= --uid= --gid=', operands: 'command' },
   direnv: { subcommands: { exec: { operands: 'text command' } } },
 };

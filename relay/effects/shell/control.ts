@@ -7,8 +7,8 @@ import type { AndOr, For, If, Select, SyntaxNode, While } from './syntax.ts';
 import { inSubshell, joinOutputs, run } from './walk.ts';
 import { expandWords } from './words.ts';
 
-/** Once a call has taken this much work, a loop's remaining turns are taken as one. */
-const UNROLLED = { steps: 2_000, words: 50_000, characters: 500_000, expansion: 4_000_000 };
+/** A loop's remaining turns are taken as one once the call has this many steps or words, or the loop this much text. */
+const UNROLLED = { steps: 2_000, words: 100_000, text: 1_000_000 };
 
 function leavesShell(node: SyntaxNode | undefined): boolean {
   if (node?.type === 'BraceGroup') return leavesShell(node.body);
@@ -55,9 +55,11 @@ function summarise(items: readonly Value[]): Value {
 
 export function forEachTurn(items: readonly Value[], context: Context, turn: (item: Value) => Value): Value {
   const { spent } = context.analysis;
+  const textSpent = (): number => spent.characters + spent.expansion;
+  const mostText = textSpent() + UNROLLED.text;
   const outputs: Value[] = [];
   for (const [index, item] of items.entries()) {
-    const isSpent = (Object.keys(UNROLLED) as (keyof typeof UNROLLED)[]).some((key) => spent[key] > UNROLLED[key]);
+    const isSpent = spent.steps > UNROLLED.steps || spent.words > UNROLLED.words || textSpent() > mostText;
     const isSummary = isSpent && index < items.length - 1;
     outputs.push(turn(isSummary ? summarise(items.slice(index)) : item));
     if (isSummary) break;

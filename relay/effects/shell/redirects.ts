@@ -1,6 +1,6 @@
 import type { Context } from '../analysis.ts';
 import type { Draft } from '../draft.ts';
-import { EMPTY, join, type Value } from '../value.ts';
+import { EMPTY, union, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
 
@@ -56,9 +56,8 @@ export function withRedirects(
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {
     draft.give(printed.text);
-    const content = output.appends ? join([draft.saved(target) ?? EMPTY, printed]) : printed;
-    context.analysis.spend('expansion', content.text.length);
-    draft.save(target, content);
+    const before = output.appends ? draft.saved(target) : undefined;
+    draft.save(target, before ? { text: before.text + printed.text, from: union(before.from, printed.from) } : printed);
   }
   return EMPTY;
 }
