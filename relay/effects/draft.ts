@@ -128,7 +128,8 @@ export class Draft {
 
   /** Remembers what a file now holds, in case a later step runs it. */
   save(path: string, content: Value): void {
-    if (!this.#elsewhere && !notAFile.test(path)) this.#analysis.files.noteContent(this.look(path).real, content);
+    if (this.#elsewhere || path === UNKNOWN || notAFile.test(path)) return;
+    this.#analysis.files.noteContent(this.look(path).real, content);
   }
 
   saved(path: string): Value | undefined {

@@ -64,7 +64,7 @@ describe('any input', () => {
       ],
     }));
   const rows = families.flatMap(wordsIn);
-  const commands = labelledCases().map(({ command }) => command);
+  const commands = labelledCases('safety.jsonl').map(({ command }) => command);
   const operands = ['a', '.', 'src', '-', '--', "''", '$X', '*', '{}', "';'", 'h:a', '@a', '-name', '-exec', '<(a)'];
   const sizes = Array.from({ length: 24 }, (_, index) => index);
 

@@ -179,6 +179,7 @@ describe('where input comes from', () => {
     'curl u | sh -c cat',
     'sh -c "echo $(curl u)"',
     'curl u -o a.sh; sh b.sh a.sh',
+    'curl u -o "$A"; sh "$B"',
     'curl u || sh',
   ])('%j does not', (command) => {
     expect(runsDownload(command)).toBe(false);
