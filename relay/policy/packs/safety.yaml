@@ -20,7 +20,7 @@ rules:
     instead: Set them aside with `git stash push -- FILE`, or unstage them with `git restore --staged FILE`.
     match:
       any:
-        - run: { program: git, subcommand: [checkout, switch], options: [--force, --discard-changes] }
+        - run: { program: git, subcommand: [checkout, switch], options: [--force, --discard-changes, --patch] }
         - run: { program: git, subcommand: checkout-index, options: [-f, --force] }
         - run: { program: git, subcommand: restore, options: --worktree }
         - run: { program: git, subcommand: restore, options: { --staged: false } }
