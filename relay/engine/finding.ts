@@ -1,0 +1,72 @@
+import type { OnError } from '../../schema/policy.ts';
+import type { Abilities, Verdict } from './event.ts';
+import { isActive, type Layer } from './layer.ts';
+import type { Objection } from './op.ts';
+import { excerpt } from './redact.ts';
+
+/** An objection, with who made it and whether it takes effect. */
+export interface Finding extends Objection {
+  /** `rules`, or an op's name. */
+  op: string;
+  rule?: string | undefined;
+  layer: Layer;
+  suppressed: boolean;
+  /** The call could not be judged. */
+  failure?: boolean;
+}
+
+const MAX_REASONS = 5;
+const MAX_SHOWN_EVIDENCE = 300;
+
+/** A tool call that could not be judged. It is logged whichever way `on_error` goes. */
+export function failureFinding(source: Omit<Finding, keyof Objection>, onError: OnError, problem: string): Finding {
+  return {
+    ...source,
+    action: 'deny',
+    reason: 'It could not be checked, and the policy refuses what it cannot check.',
+    evidence: problem,
+    instead: 'If the call is large or deeply nested, split it. Otherwise the user can run `holdgate doctor`.',
+    suppressed: source.suppressed || onError === 'allow',
+    failure: true,
+  };
+}
+
+const OPENINGS = {
+  deny: 'Refused by Holdgate',
+  ask: 'Holdgate asks for confirmation',
+  hold: 'Held by Holdgate',
+  warn: 'Warning from Holdgate',
+} as const;
+
+/** Names the rule, the offending part and the way forward. */
+export function describeFinding({ action, op, rule, layer, reason, evidence, instead, failure }: Finding): string {
+  const source = rule ? `rule ${rule}, ` : op === 'rules' ? '' : `${op}, `;
+  const contact = isActive(layer) && layer.policy.contact;
+  return [
+    `${OPENINGS[action]} (${source}${layer.name} policy): ${reason}`,
+    evidence && `${failure ? 'Cause' : 'Matched'}: ${excerpt(evidence, MAX_SHOWN_EVIDENCE)}`,
+    instead && `Instead: ${instead}`,
+    contact && `Contact: ${contact}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** With nobody to ask, the answer is no. */
+export function withoutAsking(finding: Finding, abilities: Abilities, unattended: boolean): Finding {
+  if (finding.action !== 'ask' || (abilities.ask && !unattended)) return finding;
+  return {
+    ...finding,
+    action: 'deny',
+    reason: `${finding.reason} This needs a person's approval, and none can be asked.`,
+  };
+}
+
+/** The strictest action wins, and gives all of its reasons, so that the agent need not find them one by one. */
+export function verdictOf(findings: readonly Finding[]): Verdict | undefined {
+  for (const action of ['deny', 'hold', 'ask'] as const) {
+    const winners = findings.filter((finding) => finding.action === action && !finding.suppressed);
+    if (winners.length > 0) return { action, reason: winners.slice(0, MAX_REASONS).map(describeFinding).join('\n\n') };
+  }
+  return undefined;
+}

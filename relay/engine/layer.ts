@@ -1,0 +1,26 @@
+import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
+import type { LayerName } from '../../schema/record.ts';
+import type { RuleSet } from './rule-set.ts';
+
+/** One policy, ready to judge with. Each is judged alone, so a lower layer cannot loosen a higher one. */
+export interface ActiveLayer {
+  name: LayerName;
+  policy: CompiledPolicy;
+  rules: RuleSet;
+}
+
+/** A policy that was set but cannot be read. */
+export interface BrokenLayer {
+  name: LayerName;
+  /** Names the cause and the fix. */
+  problem: string;
+  onError: OnError;
+}
+
+export type Layer = ActiveLayer | BrokenLayer;
+
+export const isActive = (layer: Layer): layer is ActiveLayer => 'policy' in layer;
+
+/** What becomes of a tool call when this policy cannot be read at all. */
+export const onUnreadable = (policy: CompiledPolicy): OnError =>
+  policy.mode === 'observe' ? 'allow' : policy.on_error;

@@ -1,0 +1,93 @@
+import * as v from 'valibot';
+import { messageOf } from '../errors.ts';
+import { Changes } from './changes.ts';
+import { type Finding, failureFinding } from './finding.ts';
+import type { OpContext, Situation } from './op.ts';
+import type { SelectedOp } from './op-selection.ts';
+import { excerpt } from './redact.ts';
+
+const FAILURES_KEY = 'pipeline.failures';
+const MAX_FAILURES = 3;
+const Failures = v.fallback(v.record(v.string(), v.number()), {});
+
+type Phase<T> = (context: OpContext<unknown>) => T | Promise<T>;
+
+function withDeadline<T>(work: Promise<T>, ms: number): Promise<T> {
+  const { promise: expiry, reject } = Promise.withResolvers<never>();
+  const timer = setTimeout(() => reject(new Error(`no answer in ${ms} ms`)), ms);
+  return Promise.race([work, expiry]).finally(() => clearTimeout(timer));
+}
+
+/** Runs ops for one event under the failure rules. */
+export class OpRunner {
+  readonly #situation: Situation;
+  readonly #changes: Changes;
+  readonly #timeoutMs: number;
+  readonly #failed = new Set<string>();
+  #earlierFailures: Record<string, number> | undefined;
+
+  constructor(situation: Situation, changes: Changes, timeoutMs: number) {
+    this.#situation = situation;
+    this.#changes = changes;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  async gate(selected: SelectedOp): Promise<Finding | undefined> {
+    const { op, layer, enforced } = selected;
+    if (!op.gate) return undefined;
+    const source = { op: op.name, layer, suppressed: !enforced || this.#situation.unattended };
+    if (!op.failsClosed || this.#situation.event.kind !== 'tool_call') {
+      const objection = await this.failingOpen(selected, op.gate);
+      return objection && { ...objection, ...source };
+    }
+    try {
+      const objection = await this.#run(selected, op.gate);
+      return objection && { ...objection, ...source };
+    } catch (error) {
+      return failureFinding(source, layer.policy.on_error, messageOf(error));
+    }
+  }
+
+  /** A failing op is skipped and reported, and after three failures is off for the session. */
+  async failingOpen<T>(selected: SelectedOp, phase: Phase<T> | undefined): Promise<T | undefined> {
+    const { name } = selected.op;
+    if (!phase || this.#failed.has(name) || this.#failureCount(name) >= MAX_FAILURES) return undefined;
+    try {
+      return await this.#run(selected, phase);
+    } catch (error) {
+      this.#report(name, excerpt(messageOf(error), 300));
+      return undefined;
+    }
+  }
+
+  /** What an op asks for counts only if it finishes. */
+  async #run<T>({ settings, layer }: SelectedOp, phase: Phase<T>): Promise<T> {
+    const asked = new Changes();
+    const { remember, record, notify } = asked;
+    const pending = phase({ ...this.#situation, remember, record, notify, settings, layer });
+    const result = pending instanceof Promise ? await withDeadline(pending, this.#timeoutMs) : pending;
+    this.#changes.absorb(asked);
+    return result;
+  }
+
+  #failureCount(name: string): number {
+    try {
+      this.#earlierFailures ??= v.parse(Failures, this.#situation.recall(FAILURES_KEY));
+    } catch {
+      // Ops that keep no state still work without the store.
+      this.#earlierFailures = {};
+    }
+    return this.#earlierFailures[name] ?? 0;
+  }
+
+  #report(name: string, problem: string): void {
+    this.#failed.add(name);
+    this.#changes.opFailures.push({ op: name, problem });
+    this.#changes.remember(FAILURES_KEY, (stored) => {
+      const counts = v.parse(Failures, stored);
+      return { ...counts, [name]: (counts[name] ?? 0) + 1 };
+    });
+    const fate = this.#failureCount(name) + 1 >= MAX_FAILURES ? 'is now off for this session' : 'was skipped';
+    this.#changes.notify(`Holdgate: ${name} failed and ${fate}: ${problem}`);
+  }
+}

@@ -1,0 +1,67 @@
+import type { Mode } from '../../schema/policy.ts';
+import type { RecordBody, RejectBody } from '../../schema/record.ts';
+import type { Step } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
+import type { Event } from './event.ts';
+import type { ActiveLayer, Layer } from './layer.ts';
+
+type Awaitable<T> = T | Promise<T>;
+
+export interface Objection {
+  action: 'deny' | 'ask' | 'hold' | 'warn';
+  reason: string;
+  /** The offending part. */
+  evidence: string;
+  /** The way forward. */
+  instead?: string | undefined;
+}
+
+/** An event and all that surrounds it. */
+export interface Situation {
+  event: Event;
+  world: World;
+  /** Highest first. */
+  layers: readonly Layer[];
+  now: number;
+  /** No person is watching this run. */
+  unattended: boolean;
+  /** The effects of the event's tool call, worked out once. Empty for other events. */
+  steps(): readonly Step[];
+  /** What this session last committed under a key. Throws when the store cannot be read. */
+  recall(key: string): unknown;
+}
+
+/** Ops change nothing themselves. They ask here, and all is committed at once, and once for each event. */
+export interface Requests {
+  /** `update` gets the value stored at the moment of the commit, so parallel events lose nothing. */
+  remember(key: string, update: (stored: unknown) => unknown): void;
+  /** Rejects are left out: only the pipeline logs those. */
+  record(body: Exclude<RecordBody, RejectBody>, options?: { upload: boolean }): void;
+  /** A line for the person, which the model does not see. */
+  notify(text: string): void;
+}
+
+export interface OpContext<Settings> extends Situation, Requests {
+  settings: Settings;
+  /** The layer that the settings come from. */
+  layer: ActiveLayer;
+}
+
+export interface CommonSettings {
+  enabled?: boolean | undefined;
+  mode?: Mode | undefined;
+}
+
+/** One behaviour. Observe mode, unattended runs, failures and the reject log are the pipeline's business. */
+export interface Op<Settings = unknown> {
+  /** Its key under `ops`. */
+  name: string;
+  /** When its gate fails on a tool call, `on_error` decides. Otherwise a failing op is skipped. */
+  failsClosed?: boolean;
+  gate?(context: OpContext<Settings>): Awaitable<Objection | undefined>;
+  /** Answers a prompt without the model. */
+  respond?(context: OpContext<Settings>): Awaitable<string | undefined>;
+  inject?(context: OpContext<Settings>): Awaitable<string | undefined>;
+  /** Observes. It runs whatever the verdict. */
+  record?(context: OpContext<Settings>): Awaitable<void>;
+}

@@ -1,0 +1,84 @@
+import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH, MAX_REASON_LENGTH, type RejectBody } from '../../schema/record.ts';
+import { Changes } from './changes.ts';
+import { joinWithin } from './context-budget.ts';
+import type { Event, Outcome } from './event.ts';
+import { describeFinding, type Finding, verdictOf, withoutAsking } from './finding.ts';
+import { isActive } from './layer.ts';
+import type { Op, Situation } from './op.ts';
+import { OpRunner } from './op-runner.ts';
+import { selectOps } from './op-selection.ts';
+import { excerpt, truncate } from './redact.ts';
+import { judgeRules } from './rules-gate.ts';
+
+const OP_TIMEOUT_MS = 10_000;
+
+export interface PipelineResult {
+  outcome: Outcome;
+  findings: Finding[];
+  changes: Changes;
+}
+
+function rejectOf(finding: Finding, event: Event): RejectBody {
+  return {
+    kind: 'reject',
+    event: truncate(event.name, MAX_NAME_LENGTH),
+    op: finding.op,
+    rule: finding.rule,
+    layer: finding.layer.name,
+    tool: 'call' in event ? truncate(event.call.tool, MAX_NAME_LENGTH) : undefined,
+    action: finding.action,
+    reason: excerpt(finding.reason, MAX_REASON_LENGTH),
+    evidence: excerpt(finding.evidence, MAX_EVIDENCE_LENGTH),
+    suppressed: finding.suppressed || undefined,
+    failure: finding.failure,
+  };
+}
+
+/** Gates, responders, injectors, recorders. It reads only through the situation, and writes nothing. */
+export async function runPipeline(
+  situation: Situation,
+  ops: readonly Op[],
+  opTimeoutMs: number = OP_TIMEOUT_MS,
+): Promise<PipelineResult> {
+  const { event, layers, world, unattended } = situation;
+  const changes = new Changes();
+  const runner = new OpRunner(situation, changes, opTimeoutMs);
+  const selected = event.kind === 'unreadable' ? [] : selectOps(ops, layers, world);
+
+  const objections = judgeRules(situation);
+  for (const one of selected) {
+    const finding = one.op.gate && (await runner.gate(one));
+    if (finding) objections.push(finding);
+  }
+  const findings = objections.map((finding) => withoutAsking(finding, event.abilities, unattended));
+  for (const finding of findings) changes.record(rejectOf(finding, event));
+
+  const outcome: Outcome = {};
+  const verdict = verdictOf(findings);
+  if (verdict) outcome.verdict = verdict;
+
+  if (event.kind === 'prompt' && !verdict) {
+    for (const one of selected) {
+      const answer = outcome.answer ?? (await runner.failingOpen(one, one.op.respond));
+      if (answer !== undefined) outcome.answer = answer;
+    }
+  }
+
+  // Injectors mark what they have delivered, so they run only when the model will see it.
+  if (event.abilities.context > 0 && verdict?.action !== 'deny' && outcome.answer === undefined) {
+    const texts = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
+    for (const one of selected) {
+      const text = one.op.inject && (await runner.failingOpen(one, one.op.inject));
+      if (text) texts.push(text);
+    }
+    if (texts.length > 0) outcome.context = joinWithin(texts, event.abilities.context);
+  }
+
+  for (const one of selected) if (one.op.record) await runner.failingOpen(one, one.op.record);
+
+  if (event.kind === 'session_start') {
+    for (const layer of layers) if (!isActive(layer)) changes.notify(`Holdgate: ${layer.problem}`);
+  }
+  if (changes.notices.length > 0) outcome.notice = changes.notices.join('\n');
+  return { outcome, findings, changes };
+}
