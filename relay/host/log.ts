@@ -1,0 +1,18 @@
+import { appendFileSync, renameSync, statSync } from 'node:fs';
+import { excerpt } from '../engine/redact.ts';
+
+const MAX_LOG_BYTES = 1 << 20;
+
+export type Log = (message: string) => void;
+
+/** The relay's own troubles: redacted, private, and never more than two files of a megabyte. */
+export function createLog(path: string): Log {
+  return (message) => {
+    try {
+      if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.1`);
+      appendFileSync(path, `${new Date().toISOString()} ${JSON.stringify(excerpt(message, 2000))}\n`, { mode: 0o600 });
+    } catch {
+      // A full disk must not change a verdict.
+    }
+  };
+}

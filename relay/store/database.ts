@@ -1,0 +1,77 @@
+import { closeSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { UserError } from '../errors.ts';
+import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+/** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
+export function openSqlite(path: string, timeout: number): DatabaseSync {
+  ensurePrivateFolder(dirname(path));
+  // SQLite would create it readable by all. Closing a descriptor drops this process's locks, so only a new file is opened.
+  if (!fileStamp(path)) closeSync(openSync(path, 'a', 0o600));
+  return new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout });
+}
+
+/** relay.db, migrated, with its statements prepared once. */
+export class Database {
+  readonly #sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+
+  constructor(path: string, busyTimeoutMs: number) {
+    this.#sqlite = openSqlite(path, busyTimeoutMs);
+    try {
+      this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      if (this.#version() !== MIGRATIONS.length) this.transaction(() => this.#migrate(path));
+    } catch (error) {
+      this.#sqlite.close();
+      throw error;
+    }
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.#prepared(sql).run(...values).changes);
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  transaction<T>(work: () => T): T {
+    if (this.#sqlite.isTransaction) return work();
+    this.run('BEGIN IMMEDIATE');
+    try {
+      const result = work();
+      this.run('COMMIT');
+      return result;
+    } finally {
+      if (this.#sqlite.isTransaction) this.run('ROLLBACK');
+    }
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #version(): number {
+    return this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+  }
+
+  #migrate(path: string): void {
+    const version = this.#version();
+    if (version > MIGRATIONS.length) throw new UserError(`${path} was written by a newer Holdgate. Upgrade this one.`);
+    for (const migration of MIGRATIONS.slice(version)) this.#sqlite.exec(migration);
+    this.#sqlite.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  }
+}

@@ -1,0 +1,57 @@
+import type { ReleaseRefusal } from '../../schema/release.ts';
+import type { Database } from './database.ts';
+
+export interface Attempts {
+  last_success_at: string | null;
+  /** Of the latest attempt. */
+  error: string | null;
+}
+
+/** What the relay knows of itself, for `status` and the fleet's health report. */
+interface Known {
+  pull: Attempts;
+  push: Attempts;
+  refusal: ReleaseRefusal | null;
+  /** Records that will never reach the fleet. */
+  lost: number;
+  /** The health report that the Worker has. */
+  reported: { at: number; digest: string } | null;
+  /** When each agent's hooks last fired. */
+  last_event: Record<string, string>;
+  op_failures: Record<string, { count: number; last: string }>;
+}
+
+const AT_FIRST: Known = {
+  pull: { last_success_at: null, error: null },
+  push: { last_success_at: null, error: null },
+  refusal: null,
+  lost: 0,
+  reported: null,
+  last_event: {},
+  op_failures: {},
+};
+
+export class Facts {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get<Key extends keyof Known>(key: Key): Known[Key] {
+    const row = this.#db.get<{ json: string }>('SELECT json FROM facts WHERE key = ?', key);
+    return row ? JSON.parse(row.json) : AT_FIRST[key];
+  }
+
+  set<Key extends keyof Known>(key: Key, value: Known[Key]): void {
+    this.#db.run('INSERT OR REPLACE INTO facts VALUES (?, ?)', key, JSON.stringify(value));
+  }
+
+  update<Key extends keyof Known>(key: Key, change: (value: Known[Key]) => Known[Key]): void {
+    this.#db.transaction(() => this.set(key, change(this.get(key))));
+  }
+
+  forgetFleet(): void {
+    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported'] as const) this.set(key, AT_FIRST[key]);
+  }
+}

@@ -1,0 +1,61 @@
+import type { Action, ToolCall } from '../effects/call.ts';
+import { redact } from '../engine/redact.ts';
+import type { Actor } from '../engine/rule-set.ts';
+import type { Database } from './database.ts';
+
+/** A longer command is left out, since a cut one would be judged as something else. */
+const MAX_COMMAND_LENGTH = 16_000;
+const MAX_FIELD_LENGTH = 300;
+const CONTENT_FIELDS = new Set(['content', 'old_string', 'new_string', 'new_source', 'prompt', 'description']);
+
+/** A tool call as it is kept for backtests: redacted, with no file's content. It never leaves the machine. */
+export interface PastCall {
+  agent: string;
+  cwd: string;
+  projectDir?: string | undefined;
+  actor: Actor;
+  call: ToolCall;
+}
+
+function keptAction(action: Action): Action {
+  if (action.kind === 'shell') return { ...action, command: redact(action.command) };
+  if (action.kind === 'fetch') return { ...action, url: redact(action.url) };
+  return action.kind === 'write' ? { ...action, content: '' } : action;
+}
+
+function keptInput(input: ToolCall['input']): ToolCall['input'] {
+  const kept = Object.entries(input).flatMap(([name, value]): [string, unknown][] => {
+    if (typeof value === 'number' || typeof value === 'boolean') return [[name, value]];
+    const limit = name === 'command' ? MAX_COMMAND_LENGTH : MAX_FIELD_LENGTH;
+    if (typeof value !== 'string' || value.length > limit || CONTENT_FIELDS.has(name)) return [];
+    // With its name, so that a field called `password` is known for what it is.
+    const labelled = redact(`${name}: ${value}`);
+    return labelled.startsWith(`${name}: `) ? [[name, labelled.slice(name.length + 2)]] : [];
+  });
+  return Object.fromEntries(kept.slice(0, 32));
+}
+
+export class History {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(past: PastCall, now: number): void {
+    const { tool, input, actions } = past.call;
+    if (actions.some((action) => action.kind === 'shell' && action.command.length > MAX_COMMAND_LENGTH)) return;
+    const call = { tool, input: keptInput(input), actions: actions.map(keptAction) };
+    this.#db.run('INSERT INTO history (at, json) VALUES (?, ?)', now, JSON.stringify({ ...past, call }));
+  }
+
+  /** Oldest first. */
+  since(time: number): PastCall[] {
+    const rows = this.#db.all<{ json: string }>('SELECT json FROM history WHERE at >= ? ORDER BY seq', time);
+    return rows.map(({ json }) => JSON.parse(json));
+  }
+
+  prune(keep: number, before: number): void {
+    this.#db.run('DELETE FROM history WHERE seq <= (SELECT max(seq) FROM history) - ? OR at < ?', keep, before);
+  }
+}

@@ -1,0 +1,33 @@
+/** Applied in order; `user_version` counts those done. A released one never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- Answers given lately, so that an event handled by both the relay and the fallback counts once.
+  CREATE TABLE answers (call_id TEXT PRIMARY KEY, at INTEGER NOT NULL, answer TEXT NOT NULL) WITHOUT ROWID;
+
+  -- The log and the outbox in one: the outbox is the rows that are pending.
+  CREATE TABLE records (
+    seq INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    delivery TEXT NOT NULL CHECK (delivery IN ('local', 'pending', 'sent', 'refused')),
+    id TEXT NOT NULL,
+    json TEXT NOT NULL
+  );
+  CREATE INDEX outbox ON records (seq) WHERE delivery = 'pending';
+
+  -- Tool calls counted and not yet sealed into a record. Serial 0 stands for no release.
+  CREATE TABLE open_counts (
+    hour INTEGER NOT NULL, serial INTEGER NOT NULL, variant TEXT NOT NULL,
+    allowed INTEGER NOT NULL, refused INTEGER NOT NULL, errors INTEGER NOT NULL,
+    PRIMARY KEY (hour, serial, variant)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE history (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, json TEXT NOT NULL);
+
+  CREATE TABLE session_state (
+    session TEXT NOT NULL, key TEXT NOT NULL, at INTEGER NOT NULL, json TEXT NOT NULL,
+    PRIMARY KEY (session, key)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE facts (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+  `,
+];

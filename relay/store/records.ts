@@ -1,0 +1,154 @@
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
+import { type FleetRecord, RECORD_FORMAT, type Variant } from '../../schema/record.ts';
+import type { Database } from './database.ts';
+import type { Facts } from './facts.ts';
+
+const HOUR_MS = 3_600_000;
+
+export type Delivery = 'local' | 'pending' | 'sent' | 'refused';
+
+export interface PendingRecord {
+  id: string;
+  seq: number;
+  json: string;
+}
+
+export interface CallCount {
+  serial: number | undefined;
+  variant: Variant | undefined;
+  result: 'allowed' | 'refused' | 'errors';
+}
+
+export interface RecordQuery {
+  kind?: string | undefined;
+  rule?: string | undefined;
+  session?: string | undefined;
+  since?: string | undefined;
+  /** Leaves out what stays on this machine. */
+  uploads?: boolean;
+  limit: number;
+}
+
+interface OpenCounts {
+  hour: number;
+  serial: number;
+  variant: Variant;
+  allowed: number;
+  refused: number;
+  errors: number;
+}
+
+/** The local log of records, and the outbox within it. */
+export class Records {
+  readonly #db: Database;
+  readonly #facts: Facts;
+
+  constructor(db: Database, facts: Facts) {
+    this.#db = db;
+    this.#facts = facts;
+  }
+
+  add(record: FleetRecord, upload: boolean): void {
+    this.#db.run(
+      'INSERT INTO records (kind, delivery, id, json) VALUES (?, ?, ?, ?)',
+      record.kind,
+      upload ? 'pending' : 'local',
+      record.id,
+      JSON.stringify(record),
+    );
+  }
+
+  /** The newest that match, oldest first. */
+  list({ kind, rule, session, since, uploads, limit }: RecordQuery): { record: FleetRecord; delivery: Delivery }[] {
+    const rows = this.#db.all<{ json: string; delivery: Delivery }>(
+      `SELECT json, delivery FROM records
+       WHERE (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR json ->> 'rule' = ?2)
+         AND (?3 IS NULL OR json ->> 'session' = ?3) AND (?4 IS NULL OR json ->> 'ts' >= ?4)
+         AND (NOT ?5 OR delivery != 'local')
+       ORDER BY seq DESC LIMIT ?6`,
+      kind ?? null,
+      rule ?? null,
+      session ?? null,
+      since ?? null,
+      uploads ? 1 : 0,
+      limit,
+    );
+    return rows.reverse().map(({ json, delivery }) => ({ record: JSON.parse(json), delivery }));
+  }
+
+  count({ serial, variant, result }: CallCount, now: number): void {
+    this.#db.run(
+      `INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors')
+       ON CONFLICT DO UPDATE SET
+         allowed = allowed + excluded.allowed, refused = refused + excluded.refused, errors = errors + excluded.errors`,
+      now - (now % HOUR_MS),
+      serial ?? 0,
+      variant ?? 'stable',
+      result,
+    );
+  }
+
+  /** Turns the running counts into records, which never change and so can be sent again safely. */
+  sealCounts(now: number): void {
+    this.#db.transaction(() => {
+      for (const { hour, serial, variant, ...counts } of this.#db.all<OpenCounts>(
+        'DELETE FROM open_counts RETURNING *',
+      )) {
+        const header = { id: timePrefixedId(now), format: RECORD_FORMAT, ts: timestamp(hour) };
+        this.add({ ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), ...counts }, true);
+      }
+    });
+  }
+
+  /** The oldest in the outbox. */
+  pending(limit: number): PendingRecord[] {
+    return this.#db.all("SELECT seq, id, json FROM records WHERE delivery = 'pending' ORDER BY seq LIMIT ?", limit);
+  }
+
+  pendingCount(): number {
+    return this.#db.get<{ n: number }>("SELECT count(*) AS n FROM records WHERE delivery = 'pending'")?.n ?? 0;
+  }
+
+  /** Takes records out of the outbox on the Worker's word. Refused ones are kept aside, and counted as lost. */
+  settle(sent: readonly PendingRecord[], refused: readonly PendingRecord[]): void {
+    const mark = (delivery: Delivery, { seq, id }: PendingRecord): number =>
+      this.#db.run(
+        "UPDATE records SET delivery = ? WHERE seq = ? AND id = ? AND delivery = 'pending'",
+        delivery,
+        seq,
+        id,
+      );
+    this.#db.transaction(() => {
+      for (const record of sent) mark('sent', record);
+      this.#countLost(refused.reduce((sum, record) => sum + mark('refused', record), 0));
+    });
+  }
+
+  /** What was meant for one fleet must never reach the next. Returns how many records that holds back. */
+  withdrawPending(): number {
+    this.#db.run('DELETE FROM open_counts');
+    return this.#db.run("UPDATE records SET delivery = 'local' WHERE delivery = 'pending'");
+  }
+
+  /** Past the outbox's cap, counts go first and then the oldest. Each is counted as lost. */
+  prune(limits: { outbox: number; log: number }): void {
+    this.#db.transaction(() => {
+      const dropped = this.#db.run(
+        `DELETE FROM records WHERE seq IN
+           (SELECT seq FROM records WHERE delivery = 'pending' ORDER BY kind != 'counts', seq LIMIT ?)`,
+        Math.max(0, this.pendingCount() - limits.outbox),
+      );
+      this.#countLost(dropped);
+      this.#db.run(
+        `DELETE FROM records WHERE seq IN
+           (SELECT seq FROM records WHERE delivery != 'pending' ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+        limits.log,
+      );
+    });
+  }
+
+  #countLost(count: number): void {
+    if (count > 0) this.#facts.update('lost', (lost) => lost + count);
+  }
+}

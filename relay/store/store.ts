@@ -1,0 +1,98 @@
+import { timestamp } from '../../schema/common.ts';
+import type { FleetRecord } from '../../schema/record.ts';
+import type { Changes } from '../engine/changes.ts';
+import { Database } from './database.ts';
+import { Facts } from './facts.ts';
+import { History, type PastCall } from './history.ts';
+import { type CallCount, Records } from './records.ts';
+
+const DAY_MS = 86_400_000;
+const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
+
+/** The part of a commit that must not be lost, even while the database cannot be written. */
+export interface Entry {
+  callId: string;
+  at: number;
+  agent: string;
+  answer: string;
+  records: { record: FleetRecord; upload: boolean }[];
+}
+
+export interface Commit extends Entry {
+  session?: string;
+  updates?: Changes['updates'];
+  opFailures?: Changes['opFailures'];
+  past?: PastCall | undefined;
+  count?: CallCount | undefined;
+}
+
+export class Store {
+  readonly db: Database;
+  readonly facts: Facts;
+  readonly records: Records;
+  readonly history: History;
+
+  constructor(path: string, busyTimeoutMs: number) {
+    this.db = new Database(path, busyTimeoutMs);
+    this.facts = new Facts(this.db);
+    this.records = new Records(this.db, this.facts);
+    this.history = new History(this.db);
+  }
+
+  recall(session: string, key: string): unknown {
+    const row = this.db.get<{ json: string }>(
+      'SELECT json FROM session_state WHERE session = ? AND key = ?',
+      session,
+      key,
+    );
+    return row && JSON.parse(row.json);
+  }
+
+  /** Commits all of an event or none. If its call id is known, nothing changes and the first answer is returned. */
+  commit(commit: Commit): { answer: string; first: boolean } {
+    const { callId, at, answer, session = '' } = commit;
+    return this.db.transaction(() => {
+      const earlier = this.db.get<{ answer: string }>('SELECT answer FROM answers WHERE call_id = ?', callId);
+      if (earlier) return { answer: earlier.answer, first: false };
+
+      this.db.run('INSERT INTO answers VALUES (?, ?, ?)', callId, at, answer);
+      for (const { record, upload } of commit.records) this.records.add(record, upload);
+      for (const { key, update } of commit.updates ?? []) {
+        const json = JSON.stringify(update(this.recall(session, key)) ?? null);
+        this.db.run('INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?)', session, key, at, json);
+      }
+      for (const { op, problem } of commit.opFailures ?? []) {
+        this.facts.update('op_failures', (all) => ({
+          ...all,
+          [op]: { count: (all[op]?.count ?? 0) + 1, last: problem },
+        }));
+      }
+      if (commit.past) this.history.add(commit.past, at);
+      if (commit.count) this.records.count(commit.count, at);
+      this.#noteEvent(commit.agent, at);
+      return { answer, first: true };
+    });
+  }
+
+  prune(now: number): void {
+    const oldest = now - LIMITS.days * DAY_MS;
+    this.db.run('DELETE FROM answers WHERE at < ?', now - DAY_MS);
+    this.db.run(
+      'DELETE FROM session_state WHERE session IN (SELECT session FROM session_state GROUP BY session HAVING max(at) < ?)',
+      oldest,
+    );
+    this.history.prune(LIMITS.history, oldest);
+    this.records.prune(LIMITS);
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  /** To the minute, so that most events write nothing for it. */
+  #noteEvent(agent: string, at: number): void {
+    const minute = timestamp(at - (at % 60_000));
+    const known = this.facts.get('last_event');
+    if (known[agent] !== minute) this.facts.set('last_event', { ...known, [agent]: minute });
+  }
+}
