@@ -1,0 +1,32 @@
+import type { Event, Outcome } from '../engine/event.ts';
+import type { Home } from '../host/home.ts';
+
+/** The variables of the agent's process that travel with each call, since one relay serves many. */
+export const CALLER_VARIABLES = [
+  'HOME',
+  'TMPDIR',
+  'CLAUDE_PROJECT_DIR',
+  'CLAUDE_CONFIG_DIR',
+  'CLAUDE_ENV_FILE',
+  'HOLDGATE_EXECUTOR',
+  'PILOT_EXECUTOR',
+] as const;
+
+export type CallerEnv = { [Name in (typeof CALLER_VARIABLES)[number]]?: string | undefined };
+
+export interface Delivery {
+  /** The event that the hook was wired for, which still tells a Stop from a tool call when the payload cannot. */
+  wiredFor: string | undefined;
+  home: Home;
+}
+
+/** Translates between one agent's hooks and the pipeline. */
+export interface Adapter {
+  name: string;
+  /** Throws when the payload is unreadable. Unknown events and fields are not. */
+  read(payload: unknown, delivery: Delivery): Event;
+  unreadable(problem: string, payload: unknown, delivery: Delivery): Event;
+  answer(outcome: Outcome, event: Event): object;
+  projectDir(env: CallerEnv): string | undefined;
+  agentHome(env: CallerEnv, userHome: string): string;
+}

@@ -1,0 +1,129 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
+import type { Adapter, Delivery } from '../agent.ts';
+import { whyHooksWouldStop } from './live-change.ts';
+import { toolCallOf } from './tools.ts';
+
+const NAME = 'claude-code';
+
+/** Past this, the model gets only a preview. */
+const CONTEXT_LIMIT = 10_000;
+
+/** Stop takes context too, but then the model goes on working, so it is not offered there. */
+const TAKES_CONTEXT = new Set([
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'SubagentStart',
+]);
+
+/** A shell command inside a slash command fires the second and not the first. */
+const TAKES_PERMISSION = new Set(['PreToolUse', 'PreSkillShellCommand']);
+
+const OptionalText = v.fallback(v.optional(v.string()), undefined);
+
+const Common = v.object({
+  hook_event_name: OptionalText,
+  session_id: OptionalText,
+  cwd: OptionalText,
+  agent_id: OptionalText,
+  agent_type: OptionalText,
+});
+
+const ToolPayload = v.object({ tool_name: v.string(), tool_input: v.nullish(v.looseObject({}), {}) });
+
+function callIn(payload: unknown): ReturnType<typeof toolCallOf> {
+  const { tool_name, tool_input } = v.parse(ToolPayload, payload);
+  return toolCallOf(tool_name, tool_input);
+}
+
+function detailOf(name: string, payload: unknown, { home }: Delivery): EventDetail {
+  if (TAKES_PERMISSION.has(name)) return { kind: 'tool_call', call: callIn(payload) };
+  switch (name) {
+    case 'PostToolUse':
+    case 'PostToolUseFailure':
+      return { kind: 'tool_result', call: callIn(payload), failed: name === 'PostToolUseFailure' };
+    case 'UserPromptSubmit': {
+      const { prompt } = v.parse(v.object({ prompt: v.string() }), payload);
+      // A background agent's result arrives this way too, and no person typed it.
+      return prompt.startsWith('<task-notification>') ? { kind: 'other' } : { kind: 'prompt', prompt };
+    }
+    case 'SessionStart':
+      return {
+        kind: 'session_start',
+        source: v.parse(v.object({ source: OptionalText }), payload).source ?? 'startup',
+      };
+    case 'SessionEnd':
+      return { kind: 'session_end' };
+    case 'Stop':
+      return { kind: 'stop' };
+    case 'SubagentStart':
+      return { kind: 'subagent_start' };
+    case 'SubagentStop':
+      return { kind: 'subagent_stop' };
+    case 'PreCompact':
+      return { kind: 'pre_compact' };
+    case 'PostCompact':
+      return { kind: 'post_compact' };
+    case 'ConfigChange': {
+      const { file_path, source } = v.parse(v.object({ file_path: OptionalText, source: OptionalText }), payload);
+      const hooks_off = file_path && source?.endsWith('_settings') && whyHooksWouldStop(file_path, home);
+      if (!hooks_off) return { kind: 'other' };
+      return { kind: 'tool_call', call: { tool: name, input: { file_path, hooks_off }, actions: [] } };
+    }
+    default:
+      return { kind: 'other' };
+  }
+}
+
+function eventOf(name: string, common: Partial<v.InferOutput<typeof Common>>, detail: EventDetail): Event {
+  return {
+    ...detail,
+    agent: NAME,
+    name,
+    session: common.session_id || 'unknown',
+    cwd: common.cwd || undefined,
+    // A lead started with --agent has a type too, so only the id marks a subagent.
+    actor: { id: common.agent_id || undefined, type: common.agent_type || undefined },
+    abilities: { ask: TAKES_PERMISSION.has(name), context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0 },
+  };
+}
+
+/** One wrong or null field voids the whole answer and lets the tool run, so each event gets only its own. */
+function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: Event): object {
+  const general: Record<string, unknown> = notice ? { systemMessage: notice } : {};
+  const specific: Record<string, unknown> = context ? { additionalContext: context } : {};
+  if (verdict && TAKES_PERMISSION.has(name)) {
+    specific.permissionDecision = verdict.action === 'ask' ? 'ask' : 'deny';
+    specific.permissionDecisionReason = verdict.reason;
+  } else if (verdict || reply !== undefined) {
+    general.decision = 'block';
+    general.reason = verdict?.reason ?? reply;
+    if (!verdict) specific.suppressOriginalPrompt = true;
+  }
+  if (Object.keys(specific).length > 0) general.hookSpecificOutput = { hookEventName: name, ...specific };
+  return general;
+}
+
+export const claudeCode: Adapter = {
+  name: NAME,
+  read(payload, delivery) {
+    const common = v.parse(Common, payload);
+    const name = common.hook_event_name ?? delivery.wiredFor;
+    if (!name) throw new Error('it has no hook_event_name');
+    return eventOf(name, common, detailOf(name, payload, delivery));
+  },
+  unreadable(problem, payload, { wiredFor }) {
+    const parsed = v.safeParse(Common, payload);
+    const common: Partial<v.InferOutput<typeof Common>> = parsed.success ? parsed.output : {};
+    // Guessing a tool call is safe: any other event ignores an answer that names the wrong one.
+    const name = common.hook_event_name ?? wiredFor ?? 'PreToolUse';
+    return eventOf(name, common, { kind: 'unreadable', problem, gated: TAKES_PERMISSION.has(name) });
+  },
+  answer,
+  projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
+  agentHome: (env, userHome) => env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'),
+};

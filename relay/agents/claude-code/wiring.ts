@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { messageOf } from '../../errors.ts';
+import { realDisk } from '../../host/disk.ts';
+import { type Home, LAUNCHER_NAME } from '../../host/home.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
+import { entriesIn, type Handler } from '../wiring/hook-entries.ts';
+import { readSettings } from '../wiring/settings-file.ts';
+import { type Place, SCOPES, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { claudeCode } from './adapter.ts';
+import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';
+
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PreSkillShellCommand',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'SubagentStart',
+  'SubagentStop',
+  'TaskCreated',
+  'TaskCompleted',
+  'PreCompact',
+  'PostCompact',
+  'ConfigChange',
+  'Stop',
+  'SessionEnd',
+];
+
+function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
+  if (scope === 'user') return join(claudeCode.agentHome(env, userHome), 'settings.json');
+  return join(project, '.claude', scope === 'project' ? 'settings.json' : 'settings.local.json');
+}
+
+/**
+ * `command` is the launcher itself and never bash: a client too old to know `args` would run the event as a script.
+ * There is no `onFailure: "block"`, which would lock the agent out once Holdgate's home is removed.
+ */
+function handler(event: string, scope: Scope, home: Home, { userHome }: Place): Handler {
+  if (scope !== 'project') return { type: 'command', command: home.launcher, args: [claudeCode.name, event] };
+  // This file is committed, so it has to work for colleagues, with Holdgate or without.
+  const isUsual = home.root === join(userHome, '.holdgate');
+  const launcher = isUsual ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
+  return { type: 'command', command: `h=${launcher}; [ ! -x "$h" ] || exec "$h" ${claudeCode.name} ${event}` };
+}
+
+function managedFiles({ env }: Place): string[] {
+  const usual = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+  const folder = env.HOLDGATE_CLAUDE_MANAGED_DIR || usual;
+  const dropIns = join(folder, 'managed-settings.d');
+  const extra = realDisk.list(dropIns).filter((name) => name.endsWith('.json'));
+  return [join(folder, 'managed-settings.json'), ...extra.map((name) => join(dropIns, name))];
+}
+
+function trapsIn(path: string, managed: boolean = false): Trap[] {
+  let settings: ReturnType<typeof readSettings>['settings'];
+  try {
+    settings = readSettings(path).settings;
+  } catch (error) {
+    return [{ problem: `${messageOf(error)} Claude Code loads no hooks from it.`, fix: 'Mend the file.' }];
+  }
+  const traps: Trap[] = [];
+  const remove = managed ? "Ask your organisation's admin." : 'Remove that setting.';
+  const off = offSwitch(settings);
+  if (off) traps.push({ problem: `${path}: ${off}, which turns hooks off.`, fix: remove });
+  if (managed && settings.allowManagedHooksOnly === true) {
+    traps.push({ problem: `${path}: "allowManagedHooksOnly" is true, so users' hooks do not run.`, fix: remove });
+  }
+  const mistyped = entriesIn(settings).length > 0 && mistypedKey(settings);
+  if (mistyped)
+    traps.push({ problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`, fix: 'Correct the value.' });
+  return traps;
+}
+
+function traps(place: Place): Trap[] {
+  const variable = offVariable(place.env);
+  return [
+    ...[...new Set(SCOPES.map((scope) => settingsPath(scope, place)))].flatMap((path) => trapsIn(path)),
+    ...managedFiles(place).flatMap((path) => trapsIn(path, true)),
+    ...(variable ? [{ problem: `${variable} is set, which turns hooks off.`, fix: 'Unset it.' }] : []),
+  ];
+}
+
+export const claudeCodeWiring: Wiring = {
+  name: claudeCode.name,
+  events: EVENTS,
+  settingsPath,
+  handler,
+  traps,
+  trapsIn,
+  caveat: 'A session started with --bare or --safe-mode runs no hooks.',
+  probe: (tool, { project }) => ({
+    event: 'PreToolUse',
+    payload: { hook_event_name: 'PreToolUse', session_id: 'doctor', cwd: project, tool_name: tool, tool_input: {} },
+  }),
+};

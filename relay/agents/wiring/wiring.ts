@@ -1,0 +1,34 @@
+import type { Home } from '../../host/home.ts';
+import type { Handler } from './hook-entries.ts';
+
+export const SCOPES = ['user', 'project', 'local'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+/** Whose settings, in which project. */
+export interface Place {
+  userHome: string;
+  project: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Trap {
+  problem: string;
+  fix: string;
+}
+
+/** How one agent's hooks are set up. */
+export interface Wiring {
+  name: string;
+  /** Every event that any rule or op may need, so that a new policy needs no new install. */
+  events: readonly string[];
+  settingsPath(scope: Scope, place: Place): string;
+  handler(event: string, scope: Scope, home: Home, place: Place): Handler;
+  /** Whatever keeps wired hooks from running here. */
+  traps(place: Place): Trap[];
+  /** The same, for one settings file. */
+  trapsIn(path: string): Trap[];
+  /** Ways to turn hooks off that leave no trace on disk. */
+  caveat: string;
+  /** A call of the given tool, as this agent would send it. */
+  probe(tool: string, place: Place): { event: string; payload: object };
+}

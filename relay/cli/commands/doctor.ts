@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { runChecks } from '../../diagnosis/checks.ts';
+import { currentDevice, currentPlace } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { print, printJson, table } from '../output.ts';
+
+async function doctor({ json }: JsonFlag): Promise<void> {
+  const checks = await runChecks(currentDevice(), currentPlace());
+  const ok = checks.every(({ result }) => result !== 'problem');
+  if (!ok) process.exitCode = 1;
+  if (json) return printJson({ ok, checks });
+  print(
+    ...table(
+      checks.flatMap(({ result, topic, detail, fix }) => [[result, topic, detail], ...(fix ? [['', '', fix]] : [])]),
+    ),
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .description('run the installed hook, and name whatever keeps rules from being enforced')
+    .addOption(jsonOption())
+    .action(doctor);
+}

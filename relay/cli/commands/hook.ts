@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import type { Command } from 'commander';
+import { Id } from '../../../schema/common.ts';
+import type { Adapter } from '../../agents/agent.ts';
+import { ADAPTERS } from '../../agents/index.ts';
+import { isLocked } from '../../daemon/lock.ts';
+import { spawnRelayOnce } from '../../daemon/spawn.ts';
+import { messageOf } from '../../errors.ts';
+import { MAX_EVENT_BYTES } from '../../hook/call.ts';
+import { HookHandler } from '../../hook/handler.ts';
+import { fileStamp } from '../../host/files.ts';
+import { currentHome, type Home } from '../../host/home.ts';
+import { currentInstallation } from '../../host/installation.ts';
+import { createLog } from '../../host/log.ts';
+import { OPS } from '../../ops/index.ts';
+import { StoreHandle } from '../../store/store-handle.ts';
+import { agentOption, parsedBy } from '../options.ts';
+
+const BUSY_TIMEOUT_MS = 500;
+
+interface Options {
+  agent: string;
+  event?: string;
+  callId?: string;
+}
+
+/** Reads to the end, so that the writer never sees a broken pipe, and keeps just enough to know that it was too much. */
+async function readPayload(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    if (size <= MAX_EVENT_BYTES) chunks.push(chunk);
+    size += chunk.length;
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The launcher comes here only when the relay has failed it. Any other caller needs one just to sync. */
+function wantsRelay(home: Home, { callId }: Options): boolean {
+  if (process.env.HOLDGATE_NO_RELAY) return false;
+  return callId !== undefined || (fileStamp(home.enrolment) !== '' && !isLocked(home));
+}
+
+async function hook(options: Options): Promise<void> {
+  const home = currentHome();
+  const log = createLog(home.log);
+  const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
+  const { answer } = await new HookHandler({ home, store, ops: OPS, now: Date.now, log }).handle({
+    adapter: ADAPTERS.get(options.agent) as Adapter,
+    wiredFor: options.event || undefined,
+    callId: options.callId ?? randomUUID(),
+    cwd: '.',
+    env: process.env,
+    payload: await readPayload(),
+  });
+  process.stdout.write(`${answer}\n`);
+  try {
+    if (wantsRelay(home, options)) spawnRelayOnce(home, currentInstallation());
+  } catch (error) {
+    log(`The relay cannot be started: ${messageOf(error)}`);
+  }
+}
+
+export function define(command: Command): void {
+  command
+    .description('answer one hook event from stdin, in this process')
+    .addOption(agentOption(ADAPTERS.keys()))
+    .option('--event <name>', 'the event, for when the payload does not say')
+    .option('--call-id <id>', 'an event handled twice under one id counts once', parsedBy(Id))
+    .action(hook);
+}

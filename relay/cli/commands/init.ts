@@ -1,0 +1,39 @@
+import { writeFileSync } from 'node:fs';
+import type { Command } from 'commander';
+import { hasCode, UserError } from '../../errors.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
+import { print } from '../output.ts';
+
+const STARTER = `version: 1
+
+# observe blocks nothing, and logs what would have been refused: see \`holdgate rejects\`.
+# Change it to enforce when that list looks right.
+mode: observe
+
+packs: [safety]
+
+rules:
+  - id: no-edits-to-lockfiles
+    action: deny
+    reason: Lockfiles are written by the package manager.
+    instead: Change the manifest, then run the package manager's install command.
+    match:
+      tool: [Edit, MultiEdit, Write]
+      write: ["**/package-lock.json", "**/pnpm-lock.yaml", "**/yarn.lock", "**/Cargo.lock", "**/uv.lock"]
+    examples:
+      match: [{ tool: Edit, write: package-lock.json }]
+      pass: [npm install left-pad]
+`;
+
+function init(file: string): void {
+  try {
+    writeFileSync(file, STARTER, { flag: 'wx' });
+  } catch (error) {
+    throw hasCode(error, 'EEXIST') ? new UserError(`${file} already exists. Edit it, or name another file.`) : error;
+  }
+  print(`Wrote ${file}, in observe mode. Next:`, `  holdgate policy use ${shellQuote(file)}`, '  holdgate install');
+}
+
+export function define(command: Command): void {
+  command.description('write a starter policy').argument('[file]', 'where to write it', 'holdgate.yaml').action(init);
+}

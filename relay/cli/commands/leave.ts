@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import { messageOf, UserError } from '../../errors.ts';
+import { fileStamp } from '../../host/files.ts';
+import { callApi } from '../../sync/api-client.ts';
+import type { Device } from '../../sync/device.ts';
+import { readEnrolment } from '../../sync/enrolment.ts';
+import { forgetFleet } from '../../sync/membership.ts';
+import { flush } from '../../sync/sync-now.ts';
+import { currentDevice } from '../context.ts';
+import { plural, print, remark } from '../output.ts';
+
+async function signOff(device: Device): Promise<void> {
+  const enrolment = readEnrolment(device.home);
+  if (!enrolment) return;
+  await flush(device, enrolment);
+  await callApi(enrolment, 'DELETE', '/device');
+}
+
+async function leave({ force }: { force?: boolean }): Promise<void> {
+  const device = currentDevice();
+  if (!fileStamp(device.home.enrolment)) return print('This machine is in no fleet.');
+  try {
+    await signOff(device);
+  } catch (error) {
+    const pending = device.store.get().records.pendingCount();
+    if (pending > 0 && !force) {
+      throw new UserError(
+        `${messageOf(error)}\nDid not leave, with ${plural(pending, 'record')} unsent. Try again later, or use --force.`,
+      );
+    }
+    remark(`${messageOf(error)}\nThe fleet was not told, and will show this device as silent.`);
+  }
+  const unsent = forgetFleet(device);
+  print(
+    'Left the fleet. Its policy no longer applies.',
+    unsent > 0 && `Unsent, and kept in the local log: ${plural(unsent, 'record')}.`,
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .description('send what is waiting, then leave the fleet and drop its policy')
+    .option('--force', 'leave even if records cannot be sent')
+    .action(leave);
+}

@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { publish } from '../../admin/publish.ts';
+import { wiredAgents } from '../../agents/wirings.ts';
+import { messageOf } from '../../errors.ts';
+import { currentHome } from '../../host/home.ts';
+import { PolicyError } from '../../policy/compile.ts';
+import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { print, printJson } from '../output.ts';
+import { compileFile, summarise } from '../policy-file.ts';
+
+function check(file: string, { json }: JsonFlag): void {
+  try {
+    const { policy } = compileFile(file);
+    if (json) printJson({ ok: true, file, problems: [], policy });
+    else print(`${file} is valid: ${summarise(policy)}.`);
+  } catch (error) {
+    if (json)
+      printJson({
+        ok: false,
+        file,
+        problems: error instanceof PolicyError ? error.problems : [{ message: messageOf(error) }],
+      });
+    throw error;
+  }
+}
+
+function use(file: string): void {
+  const home = currentHome();
+  const { policy } = compileFile(file);
+  writeUserPolicy(home, resolve(file), policy);
+  print(
+    `${file} is now this user's policy: ${summarise(policy)}. After editing it, run this again.`,
+    Object.keys(policy.teams).length > 0 && 'Its teams are left out: only a fleet assigns teams.',
+    !wiredAgents(home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
+  );
+}
+
+function clear(): void {
+  removeUserPolicy(currentHome());
+  print('This user has no policy now. Those of a fleet or a repository still apply.');
+}
+
+async function publishFile(file: string, { json }: JsonFlag): Promise<void> {
+  const { policy } = compileFile(file);
+  const { serial, url } = await publish(currentHome(), policy, Date.now());
+  if (json) printJson({ serial });
+  else print(`Published release ${serial} to ${url}: ${summarise(policy)}.`);
+}
+
+export function define(command: Command): void {
+  command.description('check, try, use and publish policies');
+  const withFile = (name: string, description: string): Command =>
+    command.command(name).description(description).argument('<file>', 'a policy, in YAML or JSON');
+  withFile('check', 'say whether a policy is valid, and if not, where and why').addOption(jsonOption()).action(check);
+  withFile('use', "make a policy this user's own").action(use);
+  command.command('clear').description("drop this user's own policy").action(clear);
+  withFile('publish', 'sign a policy and release it to the fleet').addOption(jsonOption()).action(publishFile);
+}

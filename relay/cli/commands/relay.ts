@@ -1,0 +1,38 @@
+import type { Command } from 'commander';
+import { startRelay, stopRelay } from '../../daemon/control.ts';
+import { serveRelay } from '../../daemon/relay.ts';
+import { messageOf } from '../../errors.ts';
+import { currentHome } from '../../host/home.ts';
+import { currentInstallation } from '../../host/installation.ts';
+import { createLog } from '../../host/log.ts';
+import { print } from '../output.ts';
+
+async function serve(): Promise<void> {
+  const home = currentHome();
+  const log = createLog(home.log);
+  const fail = (error: unknown): never => {
+    log(`The relay failed: ${messageOf(error)}`);
+    process.exit(1);
+  };
+  process.on('uncaughtException', fail);
+  await serveRelay(home, currentInstallation(), log).catch(fail);
+  process.exit(0);
+}
+
+export function define(command: Command): void {
+  command.description('start or stop the resident relay, which hooks otherwise start when they need it');
+  command
+    .command('start')
+    .description('start the relay, and return once it answers')
+    .action(async () => {
+      const { pid } = await startRelay(currentHome(), currentInstallation());
+      print(`The relay is running (pid ${pid}).`);
+    });
+  command
+    .command('stop')
+    .description('stop the relay, and return once it is gone')
+    .action(async () => {
+      print((await stopRelay(currentHome())) ? 'The relay has stopped.' : 'The relay was not running.');
+    });
+  command.command('serve').description('run the relay in the foreground, for a service manager').action(serve);
+}

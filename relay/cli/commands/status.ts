@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import { gatherStatus, type LayerStatus, type Status } from '../../diagnosis/status.ts';
+import { currentDevice, currentPlace } from '../context.ts';
+import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';
+import { ago, plural, printJson, printJsonLines, printTable } from '../output.ts';
+
+const STALE_AFTER_MS = 86_400_000;
+
+type Row = [label: string, text: string];
+
+function describePolicy(policy: LayerStatus): string {
+  if ('problem' in policy) return policy.problem;
+  const { layer, source, mode, rules, ops, trusted } = policy;
+  const parts = [mode === 'observe' ? 'observe (blocks nothing)' : mode, plural(rules, 'rule'), ...ops];
+  return `${layer}: ${parts.join(', ')}; ${source}${trusted === false ? ' (not trusted: rules only)' : ''}`;
+}
+
+function describeAgent({ name, wired, files, problems, last_event_at }: Status['agents'][number]): string {
+  if (files.length === 0) return `${name}: not wired. Run \`holdgate install\`.`;
+  if (!wired || problems.length > 0) return `${name}: wired, but not working. Run \`holdgate doctor\`.`;
+  return `${name}: wired; last event ${ago(last_event_at)}`;
+}
+
+function fleetRows({ fleet, outbox }: Status): Row[] {
+  if (!fleet) return [['Fleet', 'not joined; nothing leaves this machine']];
+  const { url, device, team, release, pull, push } = fleet;
+  const checked = pull?.last_success_at ?? null;
+  const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
+  return [
+    ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}`],
+    ['Release', `${release?.serial ?? 'none yet'}; checked ${ago(checked)}${stale}`],
+    ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],
+    ...[pull?.error ?? fleet.refusal?.message, push?.error].flatMap((error): Row[] =>
+      error ? [['Problem', error]] : [],
+    ),
+  ];
+}
+
+function rowsOf(status: Status): Row[] {
+  const { policies, agents, relay, problems, op_failures } = status;
+  const none = 'none is set, so everything passes. Run `holdgate policy use FILE` or `holdgate join CODE`.';
+  return [
+    ...(policies.length > 0 ? policies.map(describePolicy) : [none]).map((text): Row => ['Policy', text]),
+    ...agents.map((agent): Row => ['Agent', describeAgent(agent)]),
+    ['Relay', relay.pid ? `running (pid ${relay.pid})` : 'stopped; the next hook starts it'],
+    ...fleetRows(status),
+    ...Object.entries(op_failures).map(
+      ([op, { count, last }]): Row => ['Problem', `${op} failed ${plural(count, 'time')}: ${last}`],
+    ),
+    ...problems.map((problem): Row => ['Problem', `${problem} Run \`holdgate doctor\`.`]),
+  ];
+}
+
+function showUploads(limit: number, json: boolean | undefined): void {
+  const uploads = currentDevice().store.complete().records.list({ uploads: true, limit });
+  const rows = uploads.map(({ record, delivery }) => [delivery, JSON.stringify(record)]);
+  if (json) printJsonLines(uploads.map(({ record, delivery }) => ({ ...record, delivery })));
+  else printTable(rows, 'No record has left this machine, and none is waiting to.');
+}
+
+async function status({ json, uploads, limit }: JsonFlag & { uploads?: boolean; limit: number }): Promise<void> {
+  if (uploads) return showUploads(limit, json);
+  const gathered = await gatherStatus(currentDevice(), currentPlace());
+  if (json) printJson(gathered);
+  else printTable(rowsOf(gathered));
+}
+
+export function define(command: Command): void {
+  command
+    .description('show the policies in force, the hooks, the relay and the sync')
+    .option('--uploads', 'show the records that went to the fleet or are waiting to, exactly as sent')
+    .option('--limit <n>', 'how many of the newest uploads', wholeNumber, 100)
+    .addOption(jsonOption())
+    .action(status);
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { UserError } from '../../errors.ts';
+import { readEnrolment } from '../../sync/enrolment.ts';
+import { syncNow } from '../../sync/sync-now.ts';
+import { currentDevice } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { plural, print, printJson } from '../output.ts';
+
+async function sync({ json }: JsonFlag): Promise<void> {
+  const device = currentDevice();
+  const enrolment = readEnrolment(device.home);
+  if (!enrolment) throw new UserError('This machine is in no fleet. Run `holdgate join CODE`.');
+  const { pulled, pushed, errors } = await syncNow(device, enrolment);
+  if (json) {
+    const pull = pulled ? { serial: pulled.serial, changed: pulled.changed } : null;
+    printJson({ ok: errors.length === 0, pull, push: pushed ?? null, errors });
+  } else {
+    print(
+      pulled &&
+        (pulled.serial
+          ? `Release ${pulled.serial} is ${pulled.changed ? 'now' : 'still'} in force.`
+          : 'No release yet.'),
+      pushed &&
+        `Sent ${plural(pushed.sent, 'record')}${pushed.refused ? `; the server refused ${pushed.refused}` : ''}.`,
+    );
+  }
+  if (errors.length > 0) throw new UserError(errors.join('\n'));
+}
+
+export function define(command: Command): void {
+  command.description('pull the policy and push the whole outbox now').addOption(jsonOption()).action(sync);
+}

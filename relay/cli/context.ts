@@ -1,0 +1,21 @@
+// What a command finds around it.
+import { homedir } from 'node:os';
+import { claudeCode } from '../agents/claude-code/adapter.ts';
+import type { Place } from '../agents/wiring/wiring.ts';
+import type { World } from '../effects/world.ts';
+import { worldOf } from '../hook/call.ts';
+import { currentHome } from '../host/home.ts';
+import { StoreHandle } from '../store/store-handle.ts';
+import type { Device } from '../sync/device.ts';
+
+const BUSY_TIMEOUT_MS = 5000;
+
+export const currentWorld = (): World =>
+  worldOf({ adapter: claudeCode, env: process.env, cwd: process.cwd() }, currentHome());
+
+export const currentPlace = (): Place => ({ userHome: homedir(), project: currentWorld().roots[0], env: process.env });
+
+export function currentDevice(): Device {
+  const home = currentHome();
+  return { home, store: new StoreHandle(home, BUSY_TIMEOUT_MS), now: Date.now };
+}

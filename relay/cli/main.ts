@@ -1,0 +1,42 @@
+import { Command } from 'commander';
+import { hasCode, messageOf } from '../errors.ts';
+import { VERSION } from '../host/installation.ts';
+import { printable } from './output.ts';
+
+type CommandModule = () => Promise<{ define(command: Command): void }>;
+
+/** In the order of `--help`. Only the one that is asked for is loaded. */
+const COMMANDS: Record<string, CommandModule> = {
+  init: () => import('./commands/init.ts'),
+  install: () => import('./commands/install.ts'),
+  uninstall: () => import('./commands/uninstall.ts'),
+  status: () => import('./commands/status.ts'),
+  doctor: () => import('./commands/doctor.ts'),
+  rejects: () => import('./commands/rejects.ts'),
+  trust: () => import('./commands/trust.ts'),
+  policy: () => import('./commands/policy.ts'),
+  join: () => import('./commands/join.ts'),
+  sync: () => import('./commands/sync.ts'),
+  leave: () => import('./commands/leave.ts'),
+  fleet: () => import('./commands/fleet.ts'),
+  relay: () => import('./commands/relay.ts'),
+  hook: () => import('./commands/hook.ts'),
+};
+
+export async function main(args: readonly string[]): Promise<void> {
+  // `holdgate rejects | head` is no error.
+  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
+  const program = new Command('holdgate')
+    .description("Enforces an organisation's rules on coding agents, from signed policy, online or not.")
+    .version(VERSION)
+    .enablePositionalOptions();
+  const all = Object.entries(COMMANDS);
+  const named = all.filter(([name]) => name === args[0]);
+  try {
+    for (const [name, load] of named.length > 0 ? named : all) (await load()).define(program.command(name));
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    console.error(process.env.HOLDGATE_DEBUG ? error : printable(messageOf(error)));
+    process.exitCode = 1;
+  }
+}

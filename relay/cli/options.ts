@@ -1,0 +1,28 @@
+import { InvalidArgumentError, Option } from 'commander';
+import * as v from 'valibot';
+import { Duration, durationMs } from '../../schema/common.ts';
+import { DEFAULT_AGENT } from '../agents/index.ts';
+
+/** Lets commander parse an argument with a schema. */
+export const parsedBy =
+  <Schema extends v.GenericSchema<string, unknown>>(schema: Schema) =>
+  (value: string): v.InferOutput<Schema> => {
+    const parsed = v.safeParse(schema, value);
+    if (!parsed.success) throw new InvalidArgumentError(`${parsed.issues[0].message}.`);
+    return parsed.output;
+  };
+
+export const wholeNumber = parsedBy(
+  v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}$/, 'Expected a whole number of 1 or more'), v.transform(Number)),
+);
+
+export const milliseconds = parsedBy(v.pipe(Duration, v.transform(durationMs)));
+
+export const agentOption = (names: Iterable<string>): Option =>
+  new Option('--agent <name>', 'which agent').choices([...names]).default(DEFAULT_AGENT);
+
+export const jsonOption = (format: string = 'JSON'): Option => new Option('--json', `print ${format}`);
+
+export interface JsonFlag {
+  json?: boolean;
+}

@@ -1,0 +1,25 @@
+import { readFileSync, statSync } from 'node:fs';
+import type { CompiledPolicy } from '../../schema/policy.ts';
+import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
+import { UserError } from '../errors.ts';
+import { type Compiled, compilePolicy } from '../policy/compile.ts';
+import { plural } from './output.ts';
+
+export function compileFile(file: string): Compiled {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new UserError(`${file} does not exist. \`holdgate init\` writes a starter policy.`);
+  if (stats.isDirectory()) throw new UserError(`${file} is a folder. Name the policy file.`);
+  if (stats.size > MAX_RELEASE_BYTES)
+    throw new UserError(`${file} is larger than ${MAX_RELEASE_BYTES} bytes, the limit for a policy.`);
+  return compilePolicy(new TextDecoder().decode(readFileSync(file)), file);
+}
+
+export function summarise({ mode, rules, ops, teams }: CompiledPolicy): string {
+  const teamCount = Object.keys(teams).length;
+  return [
+    `${mode} mode`,
+    plural(rules.length, 'rule'),
+    ...Object.keys(ops),
+    ...(teamCount ? [plural(teamCount, 'team')] : []),
+  ].join(', ');
+}

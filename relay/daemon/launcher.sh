@@ -1,0 +1,85 @@
+#!@BASH@ -p
+# Holdgate's hook: holdgate-hook [AGENT [EVENT]], with the event on stdin. `holdgate install` writes this file.
+# It asks the resident relay, and failing that runs the same pipeline in a process of its own.
+# It must run on bash 3.2, and start no program on the usual path.
+unset home node cli agent wired_for call_id event answer IFS TMOUT
+home=@HOME@
+node=@NODE@
+cli=@CLI@
+agent=${1:-claude-code} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
+caller_locale=${LC_ALL-}
+LC_ALL=C # Lengths are in bytes.
+trap '' PIPE
+
+# `read` takes a byte at a time, which beats starting `cat` only for a short event.
+IFS= read -r -d '' -n 2048 event && event=$event$(PATH=/usr/bin:/bin:$PATH exec cat)
+
+# Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
+ask_relay() {
+  local line format writer=
+  set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
+  line="$* "
+  local length=$((${#line} + ${#event}))
+  printf 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
+    "$knock" "$length" >&3
+  read -r -t 1 -n 64 line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
+
+  # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
+  printf -v format '%.0s%%s\\0' "$@"
+  if ((length < 65536)); then
+    printf "$format%s" "$@" "$event" >&3
+  else
+    # More than a socket holds: a relay that froze now would block the write for ever.
+    printf "$format%s" "$@" "$event" >&3 &
+    writer=$!
+  fi
+
+  # A relay at work sends interim answers, so two silent seconds mean that it has stopped.
+  while read -r -t 2 line <&3 && [[ $line != 'HTTP/1.1 '[2-5]* ]]; do :; done
+  if [[ $line != 'HTTP/1.1 200 '* ]]; then
+    [[ -z $writer ]] || kill "$writer"
+    return 1
+  fi
+  while read -r -t 2 line <&3 && [[ $line != $'\r' ]]; do :; done
+  IFS= read -r -t 2 answer <&3
+}
+
+if { read -r pid port knock proof <"$home/relay.address" && [[ -n $proof ]] && kill -0 "$pid" &&
+  ask_relay 3<>"/dev/tcp/127.0.0.1/$port"; } 2>/dev/null; then
+  printf '%s\n' "$answer"
+  exit 0
+fi
+
+# Exits with the answer, if the given command has one.
+ask_process() {
+  answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home "$@" hook --agent "$agent" \
+    --event "$wired_for" --call-id "$call_id")
+  case $? in
+    0) [[ $answer == '{'*'}' ]] && printf '%s\n' "$answer" && exit 0 ;;
+    69 | 126 | 127) return ;; # This Node is too old, or cannot be run.
+  esac
+  crashed=1
+}
+
+# Node and the package may each have moved since the install.
+crashed=
+on_path=$(type -P holdgate)
+for script in "$cli" "$on_path"; do
+  [[ -f $script ]] || continue
+  for runtime in "$node" "$(type -P node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
+    [[ -x $runtime && -z $crashed ]] && ask_process "$runtime" "$script"
+  done
+done
+# Version managers put a shim on PATH, which is no script for Node.
+[[ -n $on_path ]] && ask_process "$on_path"
+
+if [[ -n $crashed && (-z $wired_for || $wired_for == PreToolUse || $wired_for == PreSkillShellCommand) ]]; then
+  for file in "$home"/*.on-error; do
+    if [[ -f $file && $(<"$file") != allow ]]; then
+      echo 'Refused by Holdgate: it failed while checking this call. The user can run `holdgate doctor`.' >&2
+      exit 2
+    fi
+  done
+fi
+# A package that was removed must not lock the agent out, and must not go unnoticed either.
+echo '{"systemMessage":"Holdgate cannot run, so no rules are enforced. Reinstall it with Node 22.19 or later and run `holdgate install`, or remove its hooks from the settings."}'

@@ -1,0 +1,26 @@
+import type { Home } from '../host/home.ts';
+import { openSqlite } from '../store/database.ts';
+
+const SQLITE_BUSY = 5;
+
+/**
+ * The right to be the relay. Node has no flock, so SQLite takes the lock:
+ * the kernel drops it when the process ends, however it ends, and none can go stale.
+ */
+export function tryLock(home: Home): { release(): void } | undefined {
+  const sqlite = openSqlite(home.lock, 0);
+  try {
+    sqlite.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
+    return { release: () => sqlite.close() };
+  } catch (error) {
+    sqlite.close();
+    if (error instanceof Error && 'errcode' in error && error.errcode === SQLITE_BUSY) return undefined;
+    throw error;
+  }
+}
+
+export function isLocked(home: Home): boolean {
+  const lock = tryLock(home);
+  lock?.release();
+  return !lock;
+}

@@ -1,0 +1,101 @@
+// The life of the resident relay: take the lock, serve, and leave when idle, replaced or told to.
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { randomHex } from '../../schema/bytes.ts';
+import { messageOf } from '../errors.ts';
+import { HookHandler } from '../hook/handler.ts';
+import { fileStamp, removeFile } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+import { type Installation, VERSION } from '../host/installation.ts';
+import type { Log } from '../host/log.ts';
+import { OPS } from '../ops/index.ts';
+import { StoreHandle } from '../store/store-handle.ts';
+import { SyncLoops } from '../sync/loops.ts';
+import { readAddress, writeAddress } from './address.ts';
+import { buildOf, findRelay, killFrozenRelay } from './control.ts';
+import { writeLauncher } from './launcher.ts';
+import { tryLock } from './lock.ts';
+import { createRelayServer } from './server.ts';
+
+const IDLE_SECONDS = 30 * 60;
+const FROZEN_MS = 10_000;
+const WATCH_MS = 1000;
+const PRUNE_MS = 10 * 60_000;
+const LAST_ANSWERS_MS = 2000;
+/** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */
+const BUSY_TIMEOUT_MS = 100;
+
+/** Undefined when a working relay has it. One that is leaving is waited for, and a frozen one is ended. */
+async function takeLock(home: Home): Promise<ReturnType<typeof tryLock>> {
+  const holder = readAddress(home);
+  const started = performance.now();
+  while (performance.now() - started < 2 * FROZEN_MS) {
+    const lock = tryLock(home);
+    if (lock || (await findRelay(home))) return lock;
+    if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(home, holder);
+    await sleep(20 + Math.random() * 50);
+  }
+  return undefined;
+}
+
+/** Resolves when the relay has finished. */
+export async function serveRelay(home: Home, installation: Installation, log: Log): Promise<void> {
+  const build = buildOf(installation);
+  const lock = await takeLock(home);
+  if (!lock) return removeFile(home.starting);
+  removeFile(home.address);
+
+  const attempt = (what: string, work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      log(`${what} failed: ${messageOf(error)}`);
+    }
+  };
+  const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
+  const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log });
+  const sync = new SyncLoops({ home, store, now: Date.now }, log);
+  const { promise: stopping, resolve: stop } = Promise.withResolvers<void>();
+  const secrets = { knock: randomHex(16), proof: randomHex(16) };
+  const isCurrent = (): boolean => buildOf(installation) === build;
+  let lastEventAt = performance.now();
+
+  const server = createRelayServer({
+    secrets,
+    info: { pid: process.pid, version: VERSION, build, proof: secrets.proof },
+    isCurrent,
+    stop,
+    log,
+    async answer(call) {
+      lastEventAt = performance.now();
+      const handled = await handler.handle(call);
+      sync.noteEvent(handled);
+      return handled.answer;
+    },
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
+  // After an upgrade of Node or of the package, this is what brings the launcher up to date.
+  if (fileStamp(home.launcher)) attempt('Updating the launcher', () => writeLauncher(home, installation));
+  writeAddress(home, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
+  removeFile(home.starting);
+
+  const isListed = (): boolean => readAddress(home)?.knock === secrets.knock;
+  const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);
+  const prune = (): void => attempt('Pruning', () => store.complete().prune(Date.now()));
+  const timers = [
+    setInterval(() => (performance.now() - lastEventAt > idleMs || !isCurrent() || !isListed()) && stop(), WATCH_MS),
+    setInterval(prune, PRUNE_MS),
+  ];
+  prune();
+  sync.start();
+
+  await stopping;
+  timers.forEach(clearInterval);
+  if (isListed()) removeFile(home.address);
+  await Promise.race([new Promise((closed) => server.close(closed)), sleep(LAST_ANSWERS_MS)]);
+  await sync.finish();
+  store.close();
+  lock.release();
+}

@@ -1,0 +1,93 @@
+import { timingSafeEqual } from 'node:crypto';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { Hono } from 'hono';
+import * as v from 'valibot';
+import { Id } from '../../schema/common.ts';
+import { ADAPTERS } from '../agents/index.ts';
+import { messageOf } from '../errors.ts';
+import { type HookCall, MAX_EVENT_BYTES } from '../hook/call.ts';
+import type { Log } from '../host/log.ts';
+import type { Address } from './address.ts';
+import type { RelayInfo } from './control.ts';
+
+/** The launcher gives up after two silent seconds, so a slow check says that it is still at work. */
+const HEARTBEAT_MS = 500;
+
+export interface Service {
+  secrets: Pick<Address, 'knock' | 'proof'>;
+  info: RelayInfo;
+  /** False once the package has changed under the relay: the launcher then falls back to the new one. */
+  isCurrent(): boolean;
+  answer(call: HookCall): Promise<string>;
+  stop(): void;
+  log: Log;
+}
+
+/** The launcher sends `NAME=value` fields, each ended by a NUL, and then the event. */
+function parseCall(body: Buffer): HookCall | undefined {
+  const end = body.lastIndexOf(0);
+  const fields = body.toString('utf8', 0, Math.max(end, 0)).split('\0');
+  const { agent, wired_for, call_id, cwd, ...env } = Object.fromEntries(
+    fields.map((field) => [field.slice(0, field.indexOf('=')), field.slice(field.indexOf('=') + 1)]),
+  );
+  const adapter = ADAPTERS.get(agent ?? '');
+  if (!adapter || !v.is(Id, call_id)) return undefined;
+  return {
+    adapter,
+    wiredFor: wired_for || undefined,
+    callId: call_id,
+    cwd: cwd || '/',
+    env,
+    payload: body.subarray(end + 1),
+  };
+}
+
+/** Listens to nobody who has not read the address file. */
+export function createRelayServer(service: Service): Server {
+  const knock = Buffer.from(`Bearer ${service.secrets.knock}`);
+  const hasKnocked = ({ headers }: IncomingMessage): boolean => {
+    const shown = Buffer.from(headers.authorization ?? '');
+    return shown.length === knock.length && timingSafeEqual(shown, knock);
+  };
+
+  const app = new Hono<{ Bindings: HttpBindings }>()
+    .get('/status', (c) => c.json(service.info))
+    .post('/stop', (c) => {
+      service.stop();
+      return c.json(service.info);
+    })
+    .post('/hook', async (c) => {
+      const call = parseCall(Buffer.from(await c.req.arrayBuffer()));
+      if (!call) return c.body(null, 400);
+      const heartbeat = setInterval(() => c.env.outgoing.writeProcessing(), HEARTBEAT_MS);
+      try {
+        return c.text(`${await service.answer(call)}\n`);
+      } finally {
+        clearInterval(heartbeat);
+      }
+    })
+    .onError((error, c) => {
+      service.log(`A hook failed: ${messageOf(error)}`);
+      return c.body(null, 500);
+    });
+
+  const route = getRequestListener(app.fetch, { hostname: 'relay' });
+  const server = createServer({ requireHostHeader: false }, (request, response) => {
+    if (hasKnocked(request)) void route(request, response);
+    else response.writeHead(401, { connection: 'close' }).end();
+  });
+
+  return server.on('checkContinue', (request, response) => {
+    const fits = Number(request.headers['content-length']) <= MAX_EVENT_BYTES;
+    if (!hasKnocked(request) || !fits || !service.isCurrent()) {
+      response.writeHead(417, { connection: 'close' }).end();
+      return;
+    }
+    // The launcher reads a byte at a time, so every header costs.
+    response.sendDate = false;
+    response.removeHeader('connection');
+    request.socket.write(`HTTP/1.1 100 ${service.secrets.proof}\r\n\r\n`);
+    void route(request, response);
+  });
+}

@@ -1,0 +1,129 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Place, Wiring } from '../agents/wiring/wiring.ts';
+import { WIRINGS, type WiredFile, wiredFiles } from '../agents/wirings.ts';
+import { messageOf } from '../errors.ts';
+import { PROBE_TOOL } from '../hook/handler.ts';
+import { fileStamp } from '../host/files.ts';
+import { REPO_POLICY_NAME } from '../policy/repo-policy.ts';
+import type { Device } from '../sync/device.ts';
+import { probeHook } from './probe.ts';
+import { gatherStatus, type Status } from './status.ts';
+
+export interface Check {
+  topic: string;
+  result: 'ok' | 'warning' | 'problem';
+  detail: string;
+  fix?: string;
+}
+
+const ok = (topic: string, detail: string): Check => ({ topic, result: 'ok', detail });
+const warning = (topic: string, detail: string, fix?: string): Check => ({ topic, result: 'warning', detail, fix });
+const problem = (topic: string, detail: string, fix?: string): Check => ({ topic, result: 'problem', detail, fix });
+
+const MISSPELT_REPO_POLICIES = ['.holdgate.yml', '.holdgate.json'];
+
+function policyChecks({ policies, fleet }: Status, { project }: Place): Check[] {
+  const checks = policies.map((policy) => {
+    if ('problem' in policy) return problem('policy', policy.problem);
+    const observing = policy.mode === 'observe' ? ', so it blocks nothing' : '';
+    return ok('policy', `The ${policy.layer} policy (${policy.source}) is in ${policy.mode} mode${observing}.`);
+  });
+  if (policies.length === 0) {
+    const fix = fleet
+      ? "Ask the fleet's admin to publish one."
+      : 'Run `holdgate policy use FILE` or `holdgate join CODE`.';
+    checks.push(warning('policy', 'No policy is set, so everything passes.', fix));
+  }
+  for (const path of MISSPELT_REPO_POLICIES.map((name) => join(project, name)).filter(fileStamp)) {
+    checks.push(warning('policy', `${path} is not read.`, `Rename it to ${REPO_POLICY_NAME}.`));
+  }
+  return checks;
+}
+
+function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile, place: Place, status: Status): Check {
+  const reinstall = `Run \`holdgate install --agent ${wiring.name} --scope ${scope}\`.`;
+  const { event, payload } = wiring.probe(PROBE_TOOL, place);
+  const entry = entries.find((one) => one.event === event);
+  if (!entry || missing.length > 0) {
+    return problem(wiring.name, `${path} lacks Holdgate's hook, or narrows it, for ${missing.join(', ')}.`, reinstall);
+  }
+  const probed = probeHook(entry.handler, payload, place);
+  if ('failure' in probed)
+    return problem(wiring.name, `The hook in ${path} did not refuse a test call: ${probed.failure}`, reinstall);
+  if (probed.home !== status.home) {
+    return problem(
+      wiring.name,
+      `The hook in ${path} uses ${probed.home}, and this command uses ${status.home}.`,
+      reinstall,
+    );
+  }
+  const way = probed.pid === status.relay.pid ? 'through the relay' : 'without the relay';
+  return ok(wiring.name, `The hook in ${path} refused a test call in ${Math.round(probed.ms)} ms, ${way}.`);
+}
+
+function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
+  const files = wiredFiles(wiring, place);
+  const checks = [
+    ...files.map((file) => fileCheck(wiring, file, place, status)),
+    ...wiring.traps(place).map((trap) => problem(wiring.name, trap.problem, trap.fix)),
+  ];
+  if (files.length === 0) return [problem(wiring.name, 'No hooks are wired.', 'Run `holdgate install`.'), ...checks];
+  if (files.length > 1) {
+    checks.push(
+      warning(
+        wiring.name,
+        'Hooks are wired in several files, so events may count twice.',
+        'Uninstall all but one scope.',
+      ),
+    );
+  }
+  const last = status.agents.find(({ name }) => name === wiring.name)?.last_event_at;
+  return [
+    ...checks,
+    ok(wiring.name, `${last ? `Its last event came at ${last}.` : 'It has sent no event yet.'} ${wiring.caveat}`),
+  ];
+}
+
+function storeChecks({ home, store }: Device): Check[] {
+  const stats = statSync(home.root, { throwIfNoEntry: false });
+  if (!stats) return [];
+  const checks =
+    stats.mode & 0o077 ? [warning('home', `Other users can list ${home.root}.`, 'Set its mode to 700.')] : [];
+  try {
+    const { db } = store.get();
+    const { quick_check: verdict } = db.get<{ quick_check: string }>('PRAGMA quick_check(1)') ?? {};
+    if (verdict !== 'ok') throw new Error(verdict);
+    db.transaction(() => undefined);
+    return [...checks, ok('store', `${home.database} is sound.`)];
+  } catch (error) {
+    const detail = `${home.database} cannot be used (${messageOf(error)}). Rules still decide, and records wait in ${home.spool}.`;
+    return [
+      ...checks,
+      problem('store', detail, 'If it is damaged, run `holdgate relay stop` and move the relay.db* files away.'),
+    ];
+  }
+}
+
+function fleetChecks({ fleet, outbox }: Status): Check[] {
+  if (!fleet) return [];
+  if (fleet.refusal)
+    return [problem('fleet', `The last release was refused: ${fleet.refusal.message}.`, "Tell the fleet's admin.")];
+  const errors = [...new Set([fleet.pull?.error, fleet.push?.error])].flatMap((error) => error ?? []);
+  const checks = errors.map((error) => warning('fleet', error, 'Run `holdgate sync` to try again.'));
+  if (outbox.lost > 0) checks.push(warning('fleet', `${outbox.lost} records did not reach the fleet.`));
+  return checks.length > 0 ? checks : [ok('fleet', `Joined to ${fleet.url}, with ${outbox.pending} in the outbox.`)];
+}
+
+export async function runChecks(device: Device, place: Place): Promise<Check[]> {
+  const status = await gatherStatus(device, place);
+  return [
+    ...policyChecks(status, place),
+    ...[...WIRINGS.values()].flatMap((wiring) => agentChecks(wiring, place, status)),
+    ...storeChecks(device),
+    ...fleetChecks(status),
+    ...Object.entries(status.op_failures).map(([op, { count, last }]) =>
+      warning('ops', `${op} failed (${count} in all): ${last}`),
+    ),
+  ];
+}

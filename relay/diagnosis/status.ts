@@ -1,0 +1,114 @@
+import type { Mode } from '../../schema/policy.ts';
+import type { LayerName, Variant } from '../../schema/record.ts';
+import type { ReleaseRefusal } from '../../schema/release.ts';
+import type { Place } from '../agents/wiring/wiring.ts';
+import { WIRINGS, wiredFiles } from '../agents/wirings.ts';
+import { findRelay } from '../daemon/control.ts';
+import { isActive } from '../engine/layer.ts';
+import { messageOf } from '../errors.ts';
+import { fileStamp } from '../host/files.ts';
+import { VERSION } from '../host/installation.ts';
+import { LayerLoader, type Layers } from '../policy/layers.ts';
+import type { Attempts } from '../store/facts.ts';
+import type { Store } from '../store/store.ts';
+import type { Device } from '../sync/device.ts';
+import { readEnrolment } from '../sync/enrolment.ts';
+
+export type LayerStatus =
+  | { layer: LayerName; source: string; mode: Mode; rules: number; ops: string[]; trusted?: boolean }
+  | { layer: LayerName; problem: string };
+
+/** What `status --json` prints. */
+export interface Status {
+  version: string;
+  home: string;
+  /** Empty before any policy was set, when everything passes. */
+  policies: LayerStatus[];
+  agents: { name: string; wired: boolean; files: string[]; problems: string[]; last_event_at: string | null }[];
+  relay: { pid: number | null };
+  fleet: {
+    url: string;
+    id: string;
+    device: string;
+    team: string | null;
+    release: { serial: number; variant: Variant; created_at: string } | null;
+    refusal: ReleaseRefusal | null;
+    pull: Attempts | null;
+    push: Attempts | null;
+  } | null;
+  outbox: { pending: number; lost: number };
+  op_failures: Record<string, { count: number; last: string }>;
+  /** Files of Holdgate's own that cannot be read. */
+  problems: string[];
+}
+
+function policiesOf({ fleet, user, repo }: Layers): LayerStatus[] {
+  return [fleet, user, repo].flatMap((layer): LayerStatus[] => {
+    if (!layer) return [];
+    if (!isActive(layer)) return [{ layer: layer.name, problem: layer.problem }];
+    const { mode, rules, ops } = layer.policy;
+    const summary = { layer: layer.name, mode, rules: rules.length, ops: Object.keys(ops) };
+    if ('serial' in layer) return [{ ...summary, source: `release ${layer.serial}` }];
+    return [
+      'path' in layer
+        ? { ...summary, source: layer.path, trusted: layer.trusted }
+        : { ...summary, source: layer.source },
+    ];
+  });
+}
+
+/** Says as much as it can, whatever is damaged. */
+export async function gatherStatus({ home, store: handle }: Device, place: Place): Promise<Status> {
+  const problems: string[] = [];
+  const attempt = <T>(read: () => T, prefix = ''): T | undefined => {
+    try {
+      return read();
+    } catch (error) {
+      problems.push(prefix + messageOf(error));
+      return undefined;
+    }
+  };
+  const fromStore = (store: Store) => ({
+    outbox: { pending: store.records.pendingCount(), lost: store.facts.get('lost') },
+    lastEvent: store.facts.get('last_event'),
+    opFailures: store.facts.get('op_failures'),
+    sync: { refusal: store.facts.get('refusal'), pull: store.facts.get('pull'), push: store.facts.get('push') },
+  });
+  const stored = fileStamp(home.root)
+    ? attempt(() => fromStore(handle.complete()), `${home.database} cannot be used: `)
+    : undefined;
+  const enrolment = attempt(() => readEnrolment(home));
+  const layers = await new LayerLoader(home).load([place.project]);
+  const release = layers.fleet && 'serial' in layers.fleet ? layers.fleet : undefined;
+
+  const agents = [...WIRINGS.values()].map((wiring) => {
+    const files = wiredFiles(wiring, place);
+    return {
+      name: wiring.name,
+      wired: files.some(({ missing }) => missing.length === 0) && fileStamp(home.launcher) !== '',
+      files: files.map(({ path }) => path),
+      problems: files.flatMap(({ path }) => wiring.trapsIn(path)).map(({ problem }) => problem),
+      last_event_at: stored?.lastEvent[wiring.name] ?? null,
+    };
+  });
+  return {
+    version: VERSION,
+    home: home.root,
+    policies: policiesOf(layers),
+    agents,
+    relay: { pid: (await findRelay(home))?.pid ?? null },
+    fleet: enrolment
+      ? {
+          url: enrolment.url,
+          id: enrolment.fleet,
+          device: enrolment.device,
+          team: release?.team ?? null,
+          release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
+          ...(stored?.sync ?? { refusal: null, pull: null, push: null }),
+        }
+      : null,
+    outbox: stored?.outbox ?? { pending: 0, lost: 0 },
+    op_failures: stored?.opFailures ?? {},
+    problems,
+  };
+}

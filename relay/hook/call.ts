@@ -1,0 +1,52 @@
+import { homedir } from 'node:os';
+import * as v from 'valibot';
+import type { Adapter, CallerEnv, Delivery } from '../agents/agent.ts';
+import type { World } from '../effects/world.ts';
+import type { Event } from '../engine/event.ts';
+import { messageOf } from '../errors.ts';
+import type { Home } from '../host/home.ts';
+import { createWorld } from '../host/world.ts';
+
+/** An Edit event carries the whole file, so real ones reach megabytes. */
+export const MAX_EVENT_BYTES = 32 << 20;
+
+export interface HookCall {
+  adapter: Adapter;
+  wiredFor: string | undefined;
+  /** The same for the relay and the fallback, when both see one event. */
+  callId: string;
+  /** The caller's own folder, for events that name none. */
+  cwd: string;
+  env: CallerEnv;
+  payload: Uint8Array;
+}
+
+export function readEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
+  if (payload.length > MAX_EVENT_BYTES) {
+    return adapter.unreadable(`it is larger than ${MAX_EVENT_BYTES >> 20} MB`, undefined, delivery);
+  }
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder().decode(payload));
+    return adapter.read(json, delivery);
+  } catch (error) {
+    // The parser's own message quotes the input, which may be a prompt or a file.
+    if (json === undefined) return adapter.unreadable('it is not JSON', json, delivery);
+    const problem = v.isValiError(error)
+      ? `${v.getDotPath(error.issues[0]) ?? 'it'} is missing or of the wrong type`
+      : messageOf(error);
+    return adapter.unreadable(problem, json, delivery);
+  }
+}
+
+export function worldOf({ adapter, env, cwd }: Pick<HookCall, 'adapter' | 'env' | 'cwd'>, home: Home): World {
+  const userHome = env.HOME || homedir();
+  return createWorld({
+    cwd,
+    projectDir: adapter.projectDir(env),
+    home: userHome,
+    tempDir: env.TMPDIR,
+    holdgateHome: home.root,
+    agentHome: adapter.agentHome(env, userHome),
+  });
+}

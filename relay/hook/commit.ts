@@ -1,0 +1,69 @@
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
+import { MAX_NAME_LENGTH, RECORD_FORMAT } from '../../schema/record.ts';
+import type { World } from '../effects/world.ts';
+import { type Event, isGated } from '../engine/event.ts';
+import type { Finding } from '../engine/finding.ts';
+import { isActive } from '../engine/layer.ts';
+import type { PipelineResult } from '../engine/pipeline.ts';
+import { truncate } from '../engine/redact.ts';
+import { isInScope } from '../engine/scope.ts';
+import type { Layers } from '../policy/layers.ts';
+import type { CallCount } from '../store/records.ts';
+import type { Commit } from '../store/store.ts';
+
+import type { HookCall } from './call.ts';
+
+/** Without a readable release the fleet's scope is unknown, and so nothing leaves. */
+export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean =>
+  enrolled && (!fleet || (isActive(fleet) && isInScope(fleet.policy, world)));
+
+/** Suppressed refusals count too, so that a policy is measured alike in either mode. */
+function resultOf(findings: readonly Finding[]): CallCount['result'] {
+  const fleet = findings.filter(({ layer, action }) => layer.name === 'fleet' && action !== 'warn');
+  if (fleet.some(({ failure }) => failure)) return 'errors';
+  return fleet.length > 0 ? 'refused' : 'allowed';
+}
+
+/** What an event leaves in the store. */
+export function commitOf(
+  call: HookCall,
+  event: Event,
+  world: World,
+  layers: Layers,
+  result: PipelineResult,
+  now: number,
+): Commit {
+  const { agent, session, actor } = event;
+  const { records, updates, opFailures } = result.changes;
+  const gated = isGated(event);
+  const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
+  const { serial, variant } =
+    layers.fleet && isActive(layers.fleet) ? layers.fleet : { serial: undefined, variant: undefined };
+  const repo = records.length > 0 ? world.repository(world.roots[0])?.name : undefined;
+  const header = {
+    format: RECORD_FORMAT,
+    ts: timestamp(now),
+    session: truncate(session, MAX_NAME_LENGTH),
+    agent,
+    repo: repo && truncate(repo, MAX_NAME_LENGTH),
+    serial,
+    variant,
+  };
+  const projectDir = call.adapter.projectDir(call.env);
+  return {
+    callId: call.callId,
+    at: now,
+    agent,
+    session,
+    answer: JSON.stringify(call.adapter.answer(result.outcome, event)),
+    records: records.map(({ body, upload }) => ({
+      record: { id: timePrefixedId(now), ...header, ...body },
+      upload: upload && uploads,
+    })),
+    updates,
+    opFailures,
+    past: event.kind === 'tool_call' ? { agent, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
+    count: gated && uploads ? { serial, variant, result: resultOf(result.findings) } : undefined,
+  };
+}

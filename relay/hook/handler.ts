@@ -1,0 +1,95 @@
+import { analyse } from '../effects/analyse.ts';
+import type { Step } from '../effects/step.ts';
+import type { Event } from '../engine/event.ts';
+import type { Op } from '../engine/op.ts';
+import { runPipeline } from '../engine/pipeline.ts';
+import { messageOf } from '../errors.ts';
+import type { Home } from '../host/home.ts';
+import type { Log } from '../host/log.ts';
+import { LayerLoader } from '../policy/layers.ts';
+import { spool } from '../store/spool.ts';
+import type { Commit } from '../store/store.ts';
+import type { StoreHandle } from '../store/store-handle.ts';
+
+import { type HookCall, readEvent, worldOf } from './call.ts';
+import { commitOf } from './commit.ts';
+
+/** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
+export const PROBE_TOOL = 'HoldgateProbe';
+
+export interface Handled {
+  /** One line of JSON. */
+  answer: string;
+  event: Event;
+  /** There is something new in the outbox. */
+  queued: boolean;
+}
+
+export interface HookParts {
+  home: Home;
+  store: StoreHandle;
+  ops: readonly Op[];
+  now(): number;
+  log: Log;
+}
+
+/** Adapter, pipeline, store, adapter: the one path of an event, in the resident relay and in the fallback alike. */
+export class HookHandler {
+  readonly #parts: HookParts;
+  readonly #layers: LayerLoader;
+
+  constructor(parts: HookParts) {
+    this.#parts = parts;
+    this.#layers = new LayerLoader(parts.home);
+  }
+
+  async handle(call: HookCall): Promise<Handled> {
+    const { home, store, ops } = this.#parts;
+    const { adapter, env } = call;
+    const event = readEvent(call, { wiredFor: call.wiredFor, home });
+    if (event.kind === 'tool_call' && event.call.tool === PROBE_TOOL) {
+      const verdict = {
+        action: 'deny',
+        reason: `${PROBE_TOOL} answered by process ${process.pid} for ${home.root}`,
+      } as const;
+      return { answer: JSON.stringify(adapter.answer({ verdict }, event)), event, queued: false };
+    }
+
+    const world = worldOf({ adapter, env, cwd: event.cwd ?? call.cwd }, home);
+    const layers = await this.#layers.load(world.roots);
+    const now = this.#parts.now();
+    let steps: readonly Step[] | undefined;
+    const result = await runPipeline(
+      {
+        event,
+        world,
+        now,
+        layers: layers.all,
+        unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
+        steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
+        recall: (key) => store.get().recall(event.session, key),
+      },
+      ops,
+    );
+
+    const commit = commitOf(call, event, world, layers, result, now);
+    return { answer: this.#commit(commit), event, queued: commit.records.some(({ upload }) => upload) };
+  }
+
+  /** The verdict stands whether or not it can be stored. */
+  #commit(commit: Commit): string {
+    const { home, store, log } = this.#parts;
+    for (const { op, problem } of commit.opFailures ?? []) log(`${op} failed: ${problem}`);
+    try {
+      return store.get().commit(commit).answer;
+    } catch (error) {
+      log(`The store cannot be written: ${messageOf(error)}`);
+    }
+    try {
+      if (commit.records.length > 0) spool(home.spool, commit);
+    } catch (error) {
+      log(`${commit.records.length} records are lost: ${messageOf(error)}`);
+    }
+    return commit.answer;
+  }
+}

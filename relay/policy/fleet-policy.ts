@@ -1,0 +1,70 @@
+import * as v from 'valibot';
+import { Assignment } from '../../schema/api.ts';
+import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { Variant } from '../../schema/record.ts';
+import { openRelease, type Release } from '../../schema/release.ts';
+import { onUnreadable } from '../engine/layer.ts';
+import { UserError } from '../errors.ts';
+import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+import { readEnrolment, trustOf } from '../sync/enrolment.ts';
+
+const FIX = 'Run `holdgate sync` to fetch it again.';
+
+const HeldRelease = v.object({ format: v.literal(1), etag: v.nullable(v.string()), ...Assignment.entries });
+
+export interface FleetPolicy {
+  /** With the device's team added. */
+  policy: CompiledPolicy;
+  serial: number;
+  variant: Variant;
+  team: string | null;
+  createdAt: string;
+  etag: string | null;
+}
+
+/** A team adds rules and ops. It never replaces the settings of an op that everybody has. */
+export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
+  const added = team && Object.hasOwn(policy.teams, team) ? policy.teams[team] : undefined;
+  if (!added) return policy;
+  return { ...policy, rules: [...policy.rules, ...added.rules], ops: { ...added.ops, ...policy.ops } };
+}
+
+function assigned(release: Release, { team, variant }: Assignment, etag: string | null): FleetPolicy {
+  const candidate = variant === 'candidate' ? release.candidate : undefined;
+  return {
+    policy: forTeam(candidate ?? release.stable, team),
+    serial: release.serial,
+    variant: candidate ? 'candidate' : 'stable',
+    team,
+    createdAt: release.created_at,
+    etag,
+  };
+}
+
+/** Undefined until a first release has come. The signature is checked again, since the disk is not the fleet's. */
+export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefined> {
+  const enrolment = readEnrolment(home);
+  if (!enrolment) return undefined;
+  // A pull writes the release before this mark, so the mark is looked at first.
+  const hadRelease = fileStamp(home.onError.fleet) !== '';
+  const held = readJson(home.release, HeldRelease, FIX);
+  if (!held) {
+    if (hadRelease) throw new UserError(`${home.release} is missing. ${FIX}`);
+    return undefined;
+  }
+  const { release, refusal } = await openRelease(held.release, trustOf(enrolment));
+  if (refusal) throw new UserError(`${home.release} cannot be used: ${refusal.message}. ${FIX}`);
+  return assigned(release, held, held.etag);
+}
+
+/** The release and its ETag change together, in one file. */
+export function writeFleetPolicy(home: Home, release: Release, assignment: Assignment, etag: string | null): void {
+  writeJson(home.release, { format: 1, etag, ...assignment });
+  replaceFile(home.onError.fleet, `${onUnreadable(assigned(release, assignment, etag).policy)}\n`);
+}
+
+export function removeFleetPolicy(home: Home): void {
+  removeFile(home.onError.fleet);
+  removeFile(home.release);
+}

@@ -1,0 +1,83 @@
+import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { LayerName } from '../../schema/record.ts';
+import type { ActiveLayer, BrokenLayer, Layer } from '../engine/layer.ts';
+import { createRuleSet } from '../engine/rule-set.ts';
+import { messageOf } from '../errors.ts';
+import { realDisk } from '../host/disk.ts';
+import { fileStamp } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+import { type FleetPolicy, readFleetPolicy } from './fleet-policy.ts';
+import { findRepoPolicy, type RepoPolicy, readRepoPolicy } from './repo-policy.ts';
+import { readUserPolicy, type UserPolicy } from './user-policy.ts';
+
+const MAX_CACHED = 64;
+
+type Loaded<Source> = (ActiveLayer & Source) | BrokenLayer | undefined;
+
+export interface Layers {
+  enrolled: boolean;
+  fleet: Loaded<FleetPolicy>;
+  user: Loaded<UserPolicy>;
+  repo: Loaded<RepoPolicy>;
+  /** Those that are set, highest first. */
+  all: Layer[];
+}
+
+export const layerOf = (name: LayerName, policy: CompiledPolicy): ActiveLayer => ({
+  name,
+  policy,
+  rules: createRuleSet(policy.rules),
+});
+
+/** The policies in force. Files are checked for change at every call, so the relay never lags behind the fallback. */
+export class LayerLoader {
+  readonly #home: Home;
+  readonly #cache = new Map<string, { stamp: string; loaded: Promise<unknown> }>();
+
+  constructor(home: Home) {
+    this.#home = home;
+  }
+
+  async load(roots: readonly string[]): Promise<Layers> {
+    const home = this.#home;
+    const enrolment = fileStamp(home.enrolment);
+    const repoFile = findRepoPolicy(roots);
+    const fleet = enrolment
+      ? await this.#cached('fleet', home.release, enrolment, () => readFleetPolicy(home))
+      : undefined;
+    const user = await this.#cached('user', home.userPolicy, '', () => readUserPolicy(home));
+    const repo = repoFile
+      ? await this.#cached('repo', repoFile, fileStamp(home.trusted), () => readRepoPolicy(home, repoFile))
+      : undefined;
+    return { enrolled: enrolment !== '', fleet, user, repo, all: [fleet, user, repo].filter((layer) => !!layer) };
+  }
+
+  #cached<Source extends { policy: CompiledPolicy }>(
+    name: LayerName,
+    path: string,
+    otherStamp: string,
+    read: () => Source | undefined | Promise<Source | undefined>,
+  ): Promise<Loaded<Source>> {
+    const stamp = `${fileStamp(path)} ${otherStamp}`;
+    const known = this.#cache.get(path);
+    if (known?.stamp === stamp) return known.loaded as Promise<Loaded<Source>>;
+
+    if (this.#cache.size >= MAX_CACHED) this.#cache.clear();
+    const loaded = Promise.resolve()
+      .then(read)
+      .then((source): Loaded<Source> => source && { ...source, ...layerOf(name, source.policy) })
+      .catch((error): BrokenLayer => {
+        // The fault may pass without the file changing. A repository's is too costly to compile again and again.
+        if (name !== 'repo') this.#cache.delete(path);
+        return this.#broken(name, messageOf(error));
+      });
+    this.#cache.set(path, { stamp, loaded });
+    return loaded;
+  }
+
+  #broken(name: LayerName, cause: string): BrokenLayer {
+    if (name === 'repo') return { name, problem: `The repository's policy is skipped: ${cause}`, onError: 'allow' };
+    const allows = realDisk.readText(this.#home.onError[name], 16)?.trim() === 'allow';
+    return { name, problem: `The ${name} policy cannot be read: ${cause}`, onError: allows ? 'allow' : 'deny' };
+  }
+}

@@ -1,0 +1,116 @@
+import * as v from 'valibot';
+import { API_PREFIX, ApiError, MAX_PAGE_SIZE, pageOf } from '../../schema/api.ts';
+import { describeIssues } from '../../schema/common.ts';
+import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
+import { messageOf, UserError } from '../errors.ts';
+
+const TIMEOUT_MS = 20_000;
+/** Room for the largest release, escaped as JSON, and no more: the server is not trusted with our memory. */
+const MAX_ANSWER_BYTES = 4 * MAX_RELEASE_BYTES;
+
+export interface Endpoint {
+  url: string;
+  token: string;
+}
+
+export class ApiFailure extends UserError {
+  readonly status: number | undefined;
+  /** Set only when the fleet server itself answered, and not something in between. */
+  readonly code: string | undefined;
+  readonly retryAfterMs: number;
+
+  constructor(message: string, response?: Response, code?: string) {
+    super(message);
+    this.status = response?.status;
+    this.code = code;
+    this.retryAfterMs = 1000 * (Number(response?.headers.get('retry-after')) || 0);
+  }
+}
+
+export interface ApiRequest {
+  /** A value to send as JSON, or JSON text. */
+  body?: object | string;
+  headers?: Record<string, string>;
+  signal?: AbortSignal | undefined;
+}
+
+export interface ApiAnswer {
+  status: number;
+  headers: Headers;
+  parse<Schema extends v.GenericSchema>(schema: Schema): v.InferOutput<Schema>;
+}
+
+async function readBounded({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > MAX_ANSWER_BYTES) throw new Error(`its answer is larger than ${MAX_ANSWER_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+const fromJson = <Schema extends v.GenericSchema>(schema: Schema, text: string): v.SafeParseResult<Schema> =>
+  v.safeParse(v.pipe(v.string(), v.parseJson(undefined, 'not JSON'), schema), text) as v.SafeParseResult<Schema>;
+
+/** Throws an ApiFailure for anything but a 2xx or a 304. */
+export async function callApi(
+  { url, token }: Endpoint,
+  method: string,
+  path: string,
+  { body, headers, signal }: ApiRequest = {},
+): Promise<ApiAnswer> {
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(`${url}${API_PREFIX}${path}`, {
+      method,
+      headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }), ...headers },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+      redirect: 'manual',
+      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+    });
+    text = await readBounded(response);
+  } catch (error) {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    throw new ApiFailure(
+      `Cannot reach ${url}: ${messageOf(cause) || messageOf(error)}. Check the address and the network.`,
+    );
+  }
+
+  const { status } = response;
+  if (!response.ok && status !== 304) {
+    const known = fromJson(ApiError, text);
+    if (!known.success) throw new ApiFailure(`${url} answered ${status}, and not as a Holdgate server does.`, response);
+    const { code, message } = known.output.error;
+    throw new ApiFailure(`${url} answered ${status}: ${message.slice(0, 500)}`, response, code);
+  }
+  return {
+    status,
+    headers: response.headers,
+    parse(schema) {
+      const parsed = fromJson(schema, text);
+      if (!parsed.success)
+        throw new ApiFailure(`${url} gave an answer that cannot be read (${describeIssues(parsed.issues)}).`);
+      return parsed.output;
+    },
+  };
+}
+
+/** Every item of a list, page after page. */
+export async function listAll<Item extends v.GenericSchema>(
+  endpoint: Endpoint,
+  path: string,
+  item: Item,
+  filters: Record<string, string> = {},
+): Promise<v.InferOutput<Item>[]> {
+  const query = new URLSearchParams({ ...filters, limit: String(MAX_PAGE_SIZE) });
+  const all: v.InferOutput<Item>[] = [];
+  for (;;) {
+    const { items, next } = (await callApi(endpoint, 'GET', `${path}?${query}`)).parse(pageOf(item));
+    all.push(...(items as v.InferOutput<Item>[]));
+    if (!next) return all;
+    query.set('cursor', next);
+  }
+}

@@ -1,0 +1,40 @@
+import { timestamp } from '../../schema/common.ts';
+import { messageOf } from '../errors.ts';
+import type { Home } from '../host/home.ts';
+import type { Facts } from '../store/facts.ts';
+import type { StoreHandle } from '../store/store-handle.ts';
+import { ApiFailure } from './api-client.ts';
+
+/** What a step of the sync works with. */
+export interface Device {
+  home: Home;
+  store: StoreHandle;
+  now(): number;
+  signal?: AbortSignal;
+}
+
+/** New policy must still arrive when the store is damaged, so keeping score never fails a step. */
+export function keepScore({ store }: Device, write: (facts: Facts) => void): void {
+  try {
+    write(store.get().facts);
+  } catch {
+    // `doctor` reports the store.
+  }
+}
+
+/** Runs a step and notes how it went, for `status`. */
+export async function tracked<T>(device: Device, name: 'pull' | 'push', step: () => Promise<T>): Promise<T> {
+  try {
+    const result = await step();
+    keepScore(device, (facts) => facts.set(name, { last_success_at: timestamp(device.now()), error: null }));
+    return result;
+  } catch (error) {
+    if (error instanceof ApiFailure && error.status === 401) {
+      error.message += ' This device may have been revoked: run `holdgate leave --force` and join with a new invite.';
+    }
+    if (!device.signal?.aborted) {
+      keepScore(device, (facts) => facts.update(name, (before) => ({ ...before, error: messageOf(error) })));
+    }
+    throw error;
+  }
+}

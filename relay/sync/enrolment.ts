@@ -1,0 +1,30 @@
+import * as v from 'valibot';
+import { Count, Id } from '../../schema/common.ts';
+import type { ReleaseTrust } from '../../schema/release.ts';
+import { PublicKey } from '../../schema/signing.ts';
+import { readJson, writeJson } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+
+const Enrolment = v.object({
+  format: v.literal(1),
+  url: v.string(),
+  fleet: Id,
+  device: Id,
+  token: v.string(),
+  /** Pinned at `join`. */
+  public_key: PublicKey,
+  /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
+  serial: Count,
+});
+export type Enrolment = v.InferOutput<typeof Enrolment>;
+
+export const readEnrolment = (home: Home): Enrolment | undefined =>
+  readJson(home.enrolment, Enrolment, 'Run `holdgate leave --force`, then join the fleet again.');
+
+export const writeEnrolment = (home: Home, enrolment: Enrolment): void => writeJson(home.enrolment, enrolment);
+
+export const trustOf = ({ public_key, fleet, serial }: Enrolment): ReleaseTrust => ({
+  publicKey: public_key,
+  fleet,
+  minSerial: serial,
+});

@@ -1,0 +1,46 @@
+import type { Health } from '../../schema/api.ts';
+import { FEATURE_LEVEL } from '../../schema/release.ts';
+import { wiredAgents } from '../agents/wirings.ts';
+import { truncate } from '../engine/redact.ts';
+import { VERSION } from '../host/installation.ts';
+import { readFleetPolicy } from '../policy/fleet-policy.ts';
+import { callApi } from './api-client.ts';
+import type { Device } from './device.ts';
+import type { Enrolment } from './enrolment.ts';
+
+/** Times and depths change all the time, and each report is a row written, so alone they are sent this often at most. */
+const REFRESH_MS = 30 * 60_000;
+
+async function healthOf({ home, store }: Device): Promise<Health> {
+  const fleet = await readFleetPolicy(home).catch(() => undefined);
+  const { facts, records } = store.get();
+  const lastEvent = facts.get('last_event');
+  const refusal = facts.get('refusal');
+  return {
+    version: VERSION,
+    level: FEATURE_LEVEL,
+    platform: `${process.platform}-${process.arch}`,
+    release: fleet ? { serial: fleet.serial, variant: fleet.variant } : null,
+    refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
+    agents: wiredAgents(home).map(({ name, wired }) => ({ name, wired, last_event_at: lastEvent[name] ?? null })),
+    outbox: { pending: records.pendingCount(), lost: facts.get('lost') },
+  };
+}
+
+function digestOf({ agents, outbox, ...rest }: Health): string {
+  const wiring = agents.map(({ name, wired, last_event_at }) => [name, wired, last_event_at !== null]);
+  return JSON.stringify([rest, wiring, outbox.lost, outbox.pending > 0]);
+}
+
+export async function reportHealth(
+  device: Device,
+  enrolment: Enrolment,
+  { always } = { always: false },
+): Promise<void> {
+  const health = await healthOf(device);
+  const digest = digestOf(health);
+  const last = device.store.get().facts.get('reported');
+  if (!always && last?.digest === digest && Math.abs(device.now() - last.at) < REFRESH_MS) return;
+  await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal });
+  device.store.get().facts.set('reported', { at: device.now(), digest });
+}

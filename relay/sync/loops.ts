@@ -1,0 +1,92 @@
+import { messageOf } from '../errors.ts';
+import type { Handled } from '../hook/handler.ts';
+import type { Log } from '../host/log.ts';
+import type { Device } from './device.ts';
+import { readEnrolment } from './enrolment.ts';
+import { reportHealth } from './health.ts';
+import { jittered, LONGEST_PAUSE_MS, Loop } from './loop.ts';
+import { pull } from './pull.ts';
+import { push } from './push.ts';
+
+const ACTIVE_POLL_MS = 60_000;
+const IDLE_POLL_MS = 10 * 60_000;
+const ACTIVE_FOR_MS = 5 * 60_000;
+/** Looks for what the fallback or a command has queued. With nothing to send, it sends nothing. */
+const PUSH_CHECK_MS = 30_000;
+/** Rejects come in bursts, which can share a request. */
+const GATHER_MS = 1000;
+const SEAL_EVERY_MS = 15 * 60_000;
+const LAST_PUSH_MS = 3000;
+
+/** Pull and push are independent, so that a jammed upload never keeps a policy away. */
+export class SyncLoops {
+  readonly #device: Device;
+  readonly #log: Log;
+  readonly #abort = new AbortController();
+  readonly #pulls: Loop;
+  readonly #pushes: Loop;
+  #lastEventAt: number;
+  #nextActivePollAt = 0;
+  #sealAt: number;
+
+  constructor(device: Device, log: Log) {
+    this.#device = { ...device, signal: this.#abort.signal };
+    this.#log = log;
+    this.#lastEventAt = device.now();
+    this.#sealAt = device.now() + SEAL_EVERY_MS;
+    const logFirst = (what: string) => (error: unknown, inARow: number) => {
+      if (inARow === 1 && !this.#abort.signal.aborted) log(`${what} failed: ${messageOf(error)}`);
+    };
+    this.#pulls = new Loop(() => this.#pull(), logFirst('The pull'));
+    this.#pushes = new Loop(() => this.#push(this.#device), logFirst('The push'));
+  }
+
+  start(): void {
+    this.#pulls.runWithin(0);
+    this.#pushes.runWithin(GATHER_MS);
+  }
+
+  noteEvent({ event, queued }: Handled): void {
+    const now = this.#device.now();
+    if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
+    this.#lastEventAt = now;
+    if (event.kind === 'session_end') {
+      this.#sealAt = 0;
+      this.#pushes.runWithin(0);
+    } else if (queued) this.#pushes.runWithin(GATHER_MS);
+  }
+
+  /** Stops both loops, and makes one last, short try at the outbox. */
+  async finish(): Promise<void> {
+    this.#abort.abort();
+    await Promise.all([this.#pulls.stop(), this.#pushes.stop()]);
+    this.#sealAt = 0;
+    await this.#push({ ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) }).catch((error) =>
+      this.#log(`The last push failed: ${messageOf(error)}`),
+    );
+  }
+
+  async #pull(): Promise<number> {
+    const enrolment = readEnrolment(this.#device.home);
+    if (!enrolment) return ACTIVE_POLL_MS;
+    const { pollAfterMs } = await pull(this.#device, enrolment).finally(() => this.#pushes.runWithin(0));
+    const asked = Math.min(pollAfterMs, LONGEST_PAUSE_MS);
+    const activePause = jittered(Math.max(asked, ACTIVE_POLL_MS));
+    const now = this.#device.now();
+    this.#nextActivePollAt = now + activePause;
+    return now - this.#lastEventAt > ACTIVE_FOR_MS ? Math.max(activePause, jittered(IDLE_POLL_MS)) : activePause;
+  }
+
+  async #push(device: Device): Promise<number> {
+    const enrolment = readEnrolment(device.home);
+    if (!enrolment) return PUSH_CHECK_MS;
+    const { records } = device.store.complete();
+    if (device.now() >= this.#sealAt) {
+      records.sealCounts(device.now());
+      this.#sealAt = device.now() + SEAL_EVERY_MS;
+    }
+    if (records.pending(1).length > 0) await push(device, enrolment);
+    await reportHealth(device, enrolment);
+    return PUSH_CHECK_MS;
+  }
+}

@@ -1,0 +1,53 @@
+// Joining and leaving a fleet.
+import type * as v from 'valibot';
+import { Enrolled, type EnrolRequest } from '../../schema/api.ts';
+import type { InviteCode } from '../../schema/invite-code.ts';
+import { fingerprint } from '../../schema/signing.ts';
+import { UserError } from '../errors.ts';
+import { removeFile } from '../host/files.ts';
+import { removeFleetPolicy } from '../policy/fleet-policy.ts';
+import { callApi } from './api-client.ts';
+import type { Device } from './device.ts';
+import { type Enrolment, writeEnrolment } from './enrolment.ts';
+
+/** Returns how many records were still waiting. They stay in the local log. */
+export function forgetFleet({ home, store: handle }: Device): number {
+  removeFile(home.enrolment);
+  removeFleetPolicy(home);
+  const { db, facts, records } = handle.complete();
+  return db.transaction(() => {
+    facts.forgetFleet();
+    return records.withdrawPending();
+  });
+}
+
+/** The invite came from the admin, so it, and not the server, says which key is the fleet's. */
+export async function enrol(
+  device: Device,
+  invite: InviteCode,
+  who: v.InferOutput<typeof EnrolRequest>,
+): Promise<Enrolment> {
+  forgetFleet(device);
+  const {
+    device: id,
+    token,
+    fleet,
+    public_key,
+  } = (await callApi(invite, 'POST', '/enrol', { body: who })).parse(Enrolled);
+  if (fleet !== invite.fleet || (await fingerprint(public_key)) !== invite.fingerprint) {
+    throw new UserError(
+      `Did not join: ${invite.url} has another signing key or fleet than the invite names. Tell the fleet's admin.`,
+    );
+  }
+  const enrolment: Enrolment = {
+    format: 1,
+    url: invite.url,
+    fleet,
+    device: id,
+    token,
+    public_key,
+    serial: invite.serial,
+  };
+  writeEnrolment(device.home, enrolment);
+  return enrolment;
+}

@@ -1,0 +1,61 @@
+import { BatchReceipt, MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../schema/api.ts';
+import type { PendingRecord } from '../store/records.ts';
+import { ApiFailure, callApi } from './api-client.ts';
+import { type Device, tracked } from './device.ts';
+import type { Enrolment } from './enrolment.ts';
+
+export interface Pushed {
+  sent: number;
+  refused: number;
+}
+
+const bodyOf = (batch: readonly PendingRecord[]): string => `{"records":[${batch.map(({ json }) => json).join(',')}]}`;
+
+/** As many of the oldest as fit in a request, and always one. */
+function batchOf(pending: PendingRecord[]): PendingRecord[] {
+  let bytes = bodyOf([]).length;
+  const overflow = pending.findIndex(({ json }) => {
+    bytes += Buffer.byteLength(json) + 1;
+    return bytes > MAX_BATCH_BYTES;
+  });
+  return overflow < 0 ? pending : pending.slice(0, Math.max(overflow, 1));
+}
+
+/** Returns the records that the Worker refused. All the others are stored. */
+async function deliver(device: Device, enrolment: Enrolment, batch: PendingRecord[]): Promise<PendingRecord[]> {
+  const answer = await callApi(enrolment, 'POST', '/device/records', { body: bodyOf(batch), signal: device.signal });
+  const { stored, duplicates, refused } = answer.parse(BatchReceipt);
+  if (stored + duplicates + refused.length !== batch.length) {
+    throw new ApiFailure(`${enrolment.url} did not account for every record. They will be sent again.`);
+  }
+  return refused.flatMap(({ index }) => batch[index] ?? []);
+}
+
+/** Sends the whole outbox, oldest first. A record leaves it only on the Worker's receipt. */
+export function push(device: Device, enrolment: Enrolment): Promise<Pushed> {
+  return tracked(device, 'push', async () => {
+    const total = { sent: 0, refused: 0 };
+    device.store.complete();
+    for (let limit = MAX_BATCH_RECORDS; ; ) {
+      const batch = batchOf(device.store.get().records.pending(limit));
+      if (batch.length === 0) return total;
+
+      let refused: PendingRecord[];
+      try {
+        refused = await deliver(device, enrolment, batch);
+      } catch (error) {
+        if (!(error instanceof ApiFailure) || (error.status !== 400 && error.status !== 413)) throw error;
+        // Halving finds the record at fault, or the size that a proxy lets through.
+        limit = Math.ceil(batch.length / 2);
+        if (batch.length > 1) continue;
+        if (!error.code && error.status !== 413) throw error;
+        refused = batch;
+        limit = MAX_BATCH_RECORDS;
+      }
+      const sent = batch.filter((record) => !refused.includes(record));
+      device.store.get().records.settle(sent, refused);
+      total.sent += sent.length;
+      total.refused += refused.length;
+    }
+  });
+}

@@ -1,0 +1,29 @@
+import { messageOf } from '../errors.ts';
+import type { Device } from './device.ts';
+import type { Enrolment } from './enrolment.ts';
+import { reportHealth } from './health.ts';
+import { type Pulled, pull } from './pull.ts';
+import { type Pushed, push } from './push.ts';
+
+export interface Synced {
+  pulled: Pulled | undefined;
+  pushed: Pushed | undefined;
+  errors: string[];
+}
+
+/** Sends everything, the running counts and the device's health included. */
+export async function flush(device: Device, enrolment: Enrolment): Promise<Pushed> {
+  device.store.complete().records.sealCounts(device.now());
+  const pushed = await push(device, enrolment);
+  await reportHealth(device, enrolment, { always: true });
+  return pushed;
+}
+
+/** One pull and a full push. Each is tried whatever becomes of the other. */
+export async function syncNow(device: Device, enrolment: Enrolment): Promise<Synced> {
+  const errors = new Set<string>();
+  const note = (error: unknown): undefined => void errors.add(messageOf(error));
+  const pulled = await pull(device, enrolment).catch(note);
+  const pushed = await flush(device, enrolment).catch(note);
+  return { pulled, pushed, errors: [...errors] };
+}

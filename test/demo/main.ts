@@ -1,0 +1,77 @@
+// `npm start`: the main job on real parts, with no account and no network. Commands are judged, never run.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs, styleText } from 'node:util';
+import { shellQuote } from '../../relay/host/shell-quote.ts';
+import { createFleet } from '../support/fleet.ts';
+import { createMachine, DIST } from '../support/machine.ts';
+
+const CALLS = [
+  ['Bash', { command: 'npm test' }],
+  ['Bash', { command: 'git commit -m "Never git reset --hard here"' }],
+  ['Bash', { command: 'git fetch && git reset --hard origin/main' }],
+  ['Bash', { command: 'kubectl --context prod-eu get pods' }],
+  ['Bash', { command: 'kubectl apply -f web.yaml --context=prod-eu' }],
+  ['Edit', { file_path: 'migrations/001.sql', old_string: 'int', new_string: 'bigint' }],
+  ['Bash', { command: 'cd migrations && sed -i s/int/bigint/ 001.sql' }],
+];
+
+const { values: flags } = parseArgs({ options: { once: { type: 'boolean' } } });
+const heading = (text: string) => console.log(`\n${styleText('bold', text)}`);
+const show = (text: string) => console.log(text.trimEnd().replace(/^/gm, '   '));
+
+async function mainJob(fleet, laptop) {
+  heading('1. An admin signs a policy and publishes it to the Worker (workerd with D1)');
+  show(await fleet.publish(readFileSync(join(import.meta.dirname, 'policy.yaml'), 'utf8')));
+
+  heading('2. A laptop joins, in a scratch home');
+  show(await fleet.enrol(laptop));
+  await laptop.must(['relay', 'start']);
+
+  heading("3. The Worker is stopped, and the laptop's installed hook is asked about some calls");
+  await fleet.stopServer();
+  let lastReason = '';
+  for (const [tool, input] of CALLS) {
+    const { verdict, answer } = await laptop.call(tool, input);
+    const label = verdict === 'none' ? styleText('green', 'pass') : styleText('red', verdict);
+    show(`${label}  ${tool}  ${input.command ?? input.file_path}`);
+    lastReason = answer.hookSpecificOutput?.permissionDecisionReason ?? lastReason;
+  }
+  show(`\nThe agent reads:\n${styleText('dim', lastReason)}`);
+
+  heading('4. The Worker is back: GET /api/v1/records?kind=reject');
+  await fleet.startServer();
+  await laptop.must(['sync']);
+  for (const { ts, rule, evidence } of await fleet.records()) show(`${ts}  ${rule}  ${evidence}`);
+}
+
+function invitation(fleet, laptop) {
+  const holdgate = [process.execPath, join(DIST, 'holdgate.js')].map(shellQuote).join(' ');
+  heading('Still serving. Ctrl-C stops it and removes the scratch homes.');
+  show(`Put your own Claude Code under this policy, for one session and with your settings untouched:
+  claude --settings ${shellQuote(laptop.settingsPath)}
+See its rejects on the laptop, and at the Worker:
+  HOME=${shellQuote(laptop.home)} ${holdgate} rejects
+  curl -H 'Authorization: Bearer ${fleet.adminToken}' '${fleet.url}/api/v1/records?kind=reject'
+Publish a policy of your own:
+  HOME=${shellQuote(fleet.admin.home)} ${holdgate} policy publish FILE`);
+}
+
+const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+const fleet = await createFleet('workerd');
+const laptop = createMachine();
+// Miniflare ends the process on a signal, so what must not outlive the demo is cleared at exit.
+process.on('exit', () => {
+  for (const machine of [laptop, fleet.admin]) machine.close();
+});
+try {
+  laptop.write('migrations/001.sql', 'create table orders (id int);\n');
+  await mainJob(fleet, laptop);
+  if (!flags.once) {
+    invitation(fleet, laptop);
+    await interrupted;
+  }
+} finally {
+  laptop.close();
+  await fleet.close();
+}

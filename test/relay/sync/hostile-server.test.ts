@@ -1,0 +1,163 @@
+// A real relay against a server that lies, breaks or forgets.
+import { once } from 'node:events';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { encodeInviteCode } from '../../../schema/invite-code.ts';
+import { fingerprint, generateKeyPair, sign } from '../../../schema/signing.ts';
+import { canaryPolicy, useMachine } from '../../support/fixtures.ts';
+
+const keys = await generateKeyPair();
+const otherKeys = await generateKeyPair();
+const strict = compilePolicy(canaryPolicy(), 'strict').policy;
+const lax = { ...strict, rules: [] };
+const release = (fields) => ({
+  format: 1,
+  fleet: 'f1',
+  serial: 3,
+  level: 1,
+  created_at: new Date().toISOString(),
+  stable: lax,
+  ...fields,
+});
+
+async function joined({ enrolKey = keys.public_key, inviteSerial = 2 } = {}) {
+  const state = {
+    release: await sign('release', release({ serial: 2, stable: strict }), keys),
+    stored: new Map(),
+    health: undefined,
+    /** Returns true when it has answered. */
+    intercept: (_request, _response, _body) => false,
+  };
+  const server = createServer(async (request, response) => {
+    const body = JSON.parse((await text(request)) || 'null');
+    const answer = (value) => response.end(JSON.stringify(value));
+    if (state.intercept(request, response, body)) return;
+    if (request.url.endsWith('/enrol'))
+      return answer({ device: 'd1', token: 't', team: null, fleet: 'f1', public_key: enrolKey });
+    if (request.url.endsWith('/release')) return answer({ release: state.release, team: null, variant: 'stable' });
+    if (request.url.endsWith('/health')) {
+      state.health = body;
+      return answer({});
+    }
+    const fresh = body.records.filter(({ id }) => !state.stored.has(id));
+    for (const record of fresh) state.stored.set(record.id, record);
+    answer({ stored: fresh.length, duplicates: body.records.length - fresh.length, refused: [] });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+
+  const device = useMachine();
+  device.env.HOLDGATE_NO_RELAY = '1';
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const code = encodeInviteCode({
+    url,
+    token: 'i',
+    fleet: 'f1',
+    fingerprint: await fingerprint(keys.public_key),
+    serial: inviteSerial,
+  });
+  const joining = await device.holdgate(['join', code, '--install']);
+  const rejectsStored = () => [...state.stored.values()].filter(({ kind }) => kind === 'reject');
+  return { device, state, joining, rejectsStored };
+}
+
+describe('a release is refused and reported, and the last good one stays', () => {
+  const tampered = async () => {
+    const good = await sign('release', release({ stable: strict }), keys);
+    return { ...good, payload: good.payload.replace('"mode":"enforce"', '"mode":"observe"') };
+  };
+  test.for([
+    ['tampered', tampered, 'bad_signature'],
+    ['signed by another key', () => sign('release', release(), otherKeys), 'bad_signature'],
+    [
+      'a draft in disguise',
+      async () => ({ ...(await sign('draft', release(), keys)), type: 'release' }),
+      'bad_signature',
+    ],
+    ['older', () => sign('release', release({ serial: 1 }), keys), 'older_serial'],
+    ["another fleet's", () => sign('release', release({ fleet: 'f2' }), keys), 'wrong_fleet'],
+    ['beyond this version', () => sign('release', release({ level: 99 }), keys), 'needs_upgrade'],
+    ['oversized', () => sign('release', release({ padding: 'x'.repeat(1_100_000) }), keys), 'too_large'],
+  ])('when it is %s', async ([, make, code]) => {
+    const { device, state } = await joined();
+    state.release = await make();
+    expect(await device.holdgate(['sync'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('Release 2 stays in force'),
+    });
+    expect((await device.status()).fleet).toMatchObject({ release: { serial: 2 }, refusal: { code } });
+    expect(state.health.refusal.code).toBe(code);
+    expect((await device.shell('touch a')).verdict).toBe('deny');
+  });
+});
+
+test('a server with another key than the invite names is not joined', async () => {
+  const { device, joining } = await joined({ enrolKey: otherKeys.public_key });
+  expect(joining).toMatchObject({ status: 1, stderr: expect.stringContaining('another signing key') });
+  expect((await device.status()).fleet).toBeNull();
+});
+
+test('a new device is not given a release older than its invite', async () => {
+  const { joining } = await joined({ inviteSerial: 5 });
+  expect(joining).toMatchObject({ status: 1, stderr: expect.stringContaining('older than release 5') });
+});
+
+test('a release edited or removed on disk lifts nothing, allows no rollback, and is fetched again', async () => {
+  const { device, state } = await joined({ inviteSerial: 0 });
+  const path = join(device.holdgateHome, 'release.json');
+  writeFileSync(path, readFileSync(path, 'utf8').replace('no-touch', 'go-touch'));
+  expect((await device.shell('ls')).stdout).toContain('holdgate sync');
+  rmSync(path);
+  expect((await device.shell('ls')).verdict).toBe('deny');
+
+  const good = state.release;
+  state.release = await sign('release', release({ serial: 1 }), keys);
+  expect((await device.holdgate(['sync'])).stderr).toContain('older than release 2');
+  state.release = good;
+  await device.must(['sync']);
+  expect((await device.shell('ls')).verdict).toBe('none');
+});
+
+describe('records stay in the outbox until they are acknowledged', () => {
+  test.for([
+    ['a cut connection', (response) => response.destroy()],
+    ['half an answer', (response) => response.end('{"stored":')],
+    ["a captive portal's page", (response) => response.end('<html>')],
+    ["a proxy's 400", (response) => response.writeHead(400).end('Bad request')],
+    ['a receipt that does not add up', (response) => response.end('{"stored":0,"duplicates":0,"refused":[]}')],
+    ['a 500', (response) => response.writeHead(500).end()],
+  ])('through %s', async ([, fail]) => {
+    const { device, state, rejectsStored } = await joined();
+    await device.shell('touch a');
+    state.intercept = (request, response) => request.url.endsWith('/records') && Boolean(fail(response));
+    expect((await device.holdgate(['sync'])).status).toBe(1);
+    state.intercept = () => false;
+    await device.must(['sync']);
+    expect(rejectsStored()).toHaveLength(1);
+    expect((await device.status()).outbox).toEqual({ pending: 0, lost: 0 });
+  });
+});
+
+test('a record that the server will not take is set aside and counted, and jams nothing', async () => {
+  const { device, state, rejectsStored } = await joined();
+  for (const name of ['a', 'poison', 'b']) await device.shell(`touch ${name}`);
+  state.intercept = (_, response, body) =>
+    JSON.stringify(body).includes('poison') &&
+    Boolean(response.writeHead(400).end('{"error":{"code":"bad","message":"no"}}'));
+  await device.must(['sync']);
+  expect(rejectsStored()).toHaveLength(2);
+  expect(state.health.outbox).toEqual({ pending: 0, lost: 1 });
+});
+
+test('a failing push does not keep a new release away', async () => {
+  const { device, state } = await joined();
+  await device.shell('touch a');
+  state.release = await sign('release', release(), keys);
+  state.intercept = (request, response) => request.method !== 'GET' && Boolean(response.writeHead(500).end());
+  expect((await device.holdgate(['sync'])).status).toBe(1);
+  expect((await device.shell('touch a')).verdict).toBe('none');
+});

@@ -1,0 +1,40 @@
+// Machines and fleets that end with the test, and a policy whose forbidden calls are harmless.
+import { onTestFinished } from 'vitest';
+import { createFleet } from './fleet.ts';
+import { createMachine } from './machine.ts';
+
+export function useMachine(options = {}) {
+  const machine = createMachine(options);
+  onTestFinished(() => machine.close(), 60_000);
+  return machine;
+}
+
+export async function useFleet(runtime = 'node') {
+  const fleet = await createFleet(runtime);
+  onTestFinished(() => fleet.close(), 60_000);
+  return fleet;
+}
+
+export const canaryPolicy = (head = 'mode: enforce') => `version: 1
+${head}
+rules:
+  - id: no-touch
+    action: deny
+    reason: Nothing is touched here.
+    instead: Leave it alone.
+    match: { run: { program: touch } }
+  - id: frozen
+    action: deny
+    reason: That folder is frozen.
+    match: { write: ["frozen/**"] }
+`;
+
+export function isRunning(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+export const PATIENTLY = { timeout: 40_000, interval: 100 };

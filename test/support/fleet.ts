@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import { createMachine, type Machine } from './machine.ts';
+import { type Runtime, startServer } from './servers.ts';
+
+export type Fleet = Awaited<ReturnType<typeof createFleet>>;
+
+/** A real server, and an admin's machine that has set the fleet up. */
+export async function createFleet(runtime: Runtime = 'node', port = 0) {
+  const admin = createMachine({ user: 'admin' });
+  const dir = join(admin.root, 'server');
+  let server = await startServer(runtime, { dir, port });
+  const { url, adminToken } = server;
+  admin.env.HOLDGATE_ADMIN_TOKEN = adminToken;
+  await admin.must(['fleet', 'init', url]);
+
+  async function get(path: string) {
+    const response = await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${adminToken}` } });
+    if (!response.ok) throw new Error(`GET ${path} answered ${response.status}`);
+    return response.json();
+  }
+  const invite = async (...flags: string[]) => (await admin.must(['fleet', 'invite', ...flags])).trim();
+
+  return {
+    ...{ admin, url, adminToken, get, invite },
+    publish: (policy: string) => admin.must(['policy', 'publish', admin.write('holdgate.yaml', policy)]),
+    enrol: async (device: Machine, ...flags: string[]) => device.must(['join', await invite(...flags), '--install']),
+    records: async (query = 'kind=reject') => (await get(`/records?order=arrival&limit=500&${query}`)).items,
+    stopServer: () => server.stop(),
+    async startServer() {
+      server = await startServer(runtime, { dir, port: server.port });
+    },
+    async close() {
+      await server.stop();
+      admin.close();
+    },
+  };
+}
