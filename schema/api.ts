@@ -133,10 +133,10 @@ const DEFAULT_PAGE_SIZE = 100;
 const PAGE_SIZE_HINT = `Expected a whole number from 1 to ${MAX_PAGE_SIZE}`;
 const TIME_HINT = 'Expected a date such as 2026-01-31, or a time with its zone such as 2026-01-31T09:30:00Z';
 
-const queryOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
+export const queryOf = <Entries extends v.ObjectEntries>(entries: Entries) =>
   v.strictObject(entries, `Unknown parameter; expected ${Object.keys(entries).join(', ')}`);
 
-const PageSize = v.optional(
+export const PageSize = v.optional(
   v.pipe(
     v.string(),
     v.digits(PAGE_SIZE_HINT),
@@ -147,10 +147,11 @@ const PageSize = v.optional(
   String(DEFAULT_PAGE_SIZE),
 );
 
-const cursorLike = (pattern: RegExp) => v.pipe(v.string(), v.regex(pattern, 'Expected the `next` of an earlier page'));
+export const cursorLike = (pattern: RegExp) =>
+  v.pipe(v.string(), v.regex(pattern, 'Expected the `next` of an earlier page'));
 
 /** Gives milliseconds. An offset's "+" arrives as a space when it is typed into a URL unescaped. */
-const Instant = v.pipe(
+export const Instant = v.pipe(
   v.string(),
   v.regex(/^\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?([Zz]|[-+ ]\d\d:\d\d))?$/, TIME_HINT),
   // `Date` rolls the 31st of February over into March.
@@ -166,7 +167,7 @@ const Instant = v.pipe(
   v.number('Expected a real time'),
 );
 
-const inTimeOrder = <Query extends { since?: number; until?: number }>() =>
+export const inTimeOrder = <Query extends { since?: number; until?: number }>() =>
   v.check<Query, string>(({ since = -Infinity, until = Infinity }) => since <= until, 'since is after until');
 
 export const ReleasesQuery = queryOf({

@@ -1,15 +1,16 @@
-import { randomHex, sha256Hex, utf8 } from '../schema/bytes.ts';
+import { hasRole, type Operator, type Role } from '../schema/access.ts';
 import { timestamp } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
+import { hashToken } from './secrets.ts';
 import type { Settings } from './services.ts';
 import type { Database } from './store/database.ts';
 import { type CallingDevice, findDeviceByToken, markSeen } from './store/devices.ts';
 import { findInviteByToken } from './store/invites.ts';
 import type { InviteRow } from './store/tables.ts';
+import { findTokenByHash, markUsed, stateOfToken } from './store/tokens.ts';
 
-/** Who a route can be for, and what its handler learns about them. */
-export interface Callers {
-  admin: { role: 'admin' };
+/** Who a route can be for, and what its handler learns about them. A role admits the roles above it too. */
+export interface Callers extends Record<Role, Operator> {
   invite: InviteRow;
   device: CallingDevice;
 }
@@ -22,26 +23,43 @@ export interface Scope {
   now: number;
 }
 
-/** A prefix lets people and secret scanners tell what a stray token is. */
-const TOKEN_PREFIXES = { invite: 'hgi_', device: 'hgd_' };
+/** The holder of the server's own secret. */
+const ROOT: Operator = { id: 'root', name: 'HOLDGATE_ADMIN_TOKEN', role: 'admin' };
 
-const hashToken = (token: string): Promise<string> => sha256Hex(utf8(token));
-
-export async function mintToken(kind: keyof typeof TOKEN_PREFIXES): Promise<{ token: string; tokenHash: string }> {
-  const token = TOKEN_PREFIXES[kind] + randomHex(32);
-  return { token, tokenHash: await hashToken(token) };
+async function identifyOperator(tokenHash: string, { db, settings, now }: Scope): Promise<Operator> {
+  // Hashes are compared, so the time that it takes tells nothing about the token.
+  if (settings.adminToken && tokenHash === (await hashToken(settings.adminToken))) return ROOT;
+  const token = await findTokenByHash(db, tokenHash);
+  if (!token) {
+    throw new ApiFailure(
+      'unauthorized',
+      "the token is not this server's HOLDGATE_ADMIN_TOKEN or one of its API tokens",
+    );
+  }
+  const { id, name, role } = token;
+  const state = stateOfToken(token, now);
+  if (state !== 'active') throw new ApiFailure(`token_${state}`, `the token "${name}" is ${state}; ask for a new one`);
+  await markUsed(db, token, now);
+  return { id, name, role };
 }
 
-const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
-  async admin(tokenHash, { settings }) {
-    // Hashes are compared, so the time that it takes tells nothing about the token.
-    if (settings.adminToken && tokenHash === (await hashToken(settings.adminToken))) return { role: 'admin' };
-    throw new ApiFailure('unauthorized', "the token is not this server's HOLDGATE_ADMIN_TOKEN");
-  },
+const withRole =
+  (needed: Role) =>
+  async (tokenHash: string, scope: Scope): Promise<Operator> => {
+    const operator = await identifyOperator(tokenHash, scope);
+    if (hasRole(operator.role, needed)) return operator;
+    throw new ApiFailure('forbidden', `this needs the role ${needed}, and "${operator.name}" has ${operator.role}`);
+  };
+
+export const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
+  viewer: withRole('viewer'),
+  approver: withRole('approver'),
+  admin: withRole('admin'),
 
   async invite(tokenHash, { db, now }) {
     const invite = await findInviteByToken(db, tokenHash);
     if (!invite) throw new ApiFailure('unauthorized', 'the token is not an invite to this fleet');
+    if (invite.revokedAt !== null) throw new ApiFailure('invite_revoked', 'the invite was revoked; ask for a new one');
     if (invite.expiresAt > now) return invite;
     throw new ApiFailure('invite_expired', `the invite expired at ${timestamp(invite.expiresAt)}; ask for a new one`);
   },

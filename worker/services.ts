@@ -14,6 +14,8 @@ export interface Services {
   /** The process's environment, or the Worker's variables and secrets. */
   variables: object;
   clock: () => number;
+  /** The space that the data takes, without pages that deletions have freed. */
+  databaseBytes: () => Promise<number>;
 }
 
 const POLL_HINT = 'Expected a whole number of seconds from 1 to 86400';

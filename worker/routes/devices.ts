@@ -11,7 +11,7 @@ export const deviceRoutes = [
       method: 'GET',
       path: '/devices',
       summary: 'List devices in order of enrolment',
-      access: 'admin',
+      access: 'viewer',
       query: DevicesQuery,
       response: pageOf(Device),
     },

@@ -28,7 +28,7 @@ export const fleetRoutes = [
     },
   ),
 
-  route({ method: 'GET', path: '/fleet', summary: 'Read the fleet', access: 'admin', response: Fleet }, ({ db }) =>
+  route({ method: 'GET', path: '/fleet', summary: 'Read the fleet', access: 'viewer', response: Fleet }, ({ db }) =>
     requireFleet(db),
   ),
 ];

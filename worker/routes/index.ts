@@ -5,10 +5,12 @@ import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
 import type { Route } from './route.ts';
 import { statsRoutes } from './stats.ts';
+import { tokenRoutes } from './tokens.ts';
 
 /** Everything under /api/v1. */
 export const ROUTES: Route[] = [
   ...fleetRoutes,
+  ...tokenRoutes,
   ...inviteRoutes,
   ...releaseRoutes,
   ...recordRoutes,

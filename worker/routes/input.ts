@@ -1,8 +1,10 @@
 import type { Context } from 'hono';
 import * as v from 'valibot';
 import type { Bytes } from '../../schema/bytes.ts';
-import { describeIssues } from '../../schema/common.ts';
+import { describeIssues, Id } from '../../schema/common.ts';
 import { ApiFailure } from '../errors.ts';
+
+export const IdParams = v.object({ id: Id });
 
 export function parseInput<Schema extends v.GenericSchema>(schema: Schema, input: unknown): v.InferOutput<Schema> {
   const parsed = v.safeParse(schema, input, { abortEarly: true });

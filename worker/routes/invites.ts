@@ -1,8 +1,8 @@
 import { Enrolled, EnrolRequest, Invite, InviteRequest } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { mintToken } from '../auth.ts';
 import { ApiFailure } from '../errors.ts';
+import { mintToken } from '../secrets.ts';
 import { createInvite, redeemInvite } from '../store/invites.ts';
 import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';

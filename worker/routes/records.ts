@@ -27,7 +27,7 @@ export const recordRoutes = [
       method: 'GET',
       path: '/records',
       summary: 'List records',
-      access: 'admin',
+      access: 'viewer',
       query: RecordsQuery,
       response: pageOf(StoredRecord),
     },

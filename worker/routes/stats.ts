@@ -8,7 +8,7 @@ export const statsRoutes = [
       method: 'GET',
       path: '/stats',
       summary: 'Count calls, rejects and devices',
-      access: 'admin',
+      access: 'viewer',
       query: StatsQuery,
       response: Stats,
     },

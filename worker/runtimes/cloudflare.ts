@@ -1,9 +1,27 @@
 import type { D1Database } from '@cloudflare/workers-types';
 import { drizzle } from 'drizzle-orm/d1';
 import { app } from '../app.ts';
+import { runJobs } from '../jobs/index.ts';
+import type { Services } from '../services.ts';
+
+interface Env {
+  DB: D1Database;
+}
+
+const servicesOf = (env: Env): Services => ({
+  db: drizzle(env.DB),
+  variables: env,
+  clock: Date.now,
+  databaseBytes: async () => (await env.DB.prepare('select 1').run()).meta.size_after,
+});
 
 export default {
-  async fetch(request: Request, env: { DB: D1Database }): Promise<Response> {
-    return app.fetch(request, { db: drizzle(env.DB), variables: env, clock: Date.now });
+  async fetch(request: Request, env: Env): Promise<Response> {
+    return app.fetch(request, servicesOf(env));
+  },
+
+  async scheduled(_trigger: unknown, env: Env): Promise<void> {
+    const failed = await runJobs(servicesOf(env));
+    if (failed.length > 0) throw new Error(`these jobs failed: ${failed.join(', ')}`);
   },
 };

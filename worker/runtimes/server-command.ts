@@ -7,7 +7,8 @@ import manifest from '../../package.json' with { type: 'json' };
 import { app } from '../app.ts';
 import { readSettings } from '../services.ts';
 import { drainable, type Handler } from './drainable.ts';
-import { openSqlite, toDatabase } from './sqlite.ts';
+import { scheduleJobs } from './schedule.ts';
+import { bytesInUse, openSqlite, toDatabase } from './sqlite.ts';
 
 /** The files of worker/store/migrations, which the build writes into the bundle. */
 declare const MIGRATIONS_JSON: string;
@@ -56,7 +57,12 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
     openSqlite(resolve(file), JSON.parse(MIGRATIONS_JSON)),
   );
   try {
-    const services = { db: toDatabase(sqlite), variables: process.env, clock: Date.now };
+    const services = {
+      db: toDatabase(sqlite),
+      variables: process.env,
+      clock: Date.now,
+      databaseBytes: async () => bytesInUse(sqlite),
+    };
     const { fetch, drain } = drainable((request) => app.fetch(request, services));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
       listen(fetch, { host, port }),
@@ -65,8 +71,10 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
     if (!adminToken) console.error('holdgate-server: HOLDGATE_ADMIN_TOKEN is not set, so all but /healthz is refused');
     console.log(`Listening on http://${isIPv6(host) ? `[${host}]` : host}:${listener.port}`);
 
+    const jobs = scheduleJobs(services);
     await stopped;
-    await Promise.race([drain().then(listener.close), new Promise((giveUp) => setTimeout(giveUp, SHUTDOWN_GRACE_MS))]);
+    const finished = Promise.all([drain().then(listener.close), jobs.stop()]);
+    await Promise.race([finished, new Promise((giveUp) => setTimeout(giveUp, SHUTDOWN_GRACE_MS))]);
   } finally {
     sqlite.close();
   }

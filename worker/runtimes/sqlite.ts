@@ -80,3 +80,9 @@ export function toDatabase(sqlite: DatabaseSync): Database {
     async (queries) => inTransaction(sqlite, () => queries.map(execute)),
   );
 }
+
+export function bytesInUse(sqlite: DatabaseSync): number {
+  const query =
+    'select (page_count - freelist_count) * page_size as bytes from pragma_page_count, pragma_freelist_count, pragma_page_size';
+  return Number(sqlite.prepare(query).get()?.bytes);
+}

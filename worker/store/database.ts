@@ -1,10 +1,16 @@
-import { type Column, eq, type SQL } from 'drizzle-orm';
+import { type Column, eq, type SQL, sql } from 'drizzle-orm';
+import type { BatchItem } from 'drizzle-orm/batch';
 import type { BaseSQLiteDatabase } from 'drizzle-orm/sqlite-core';
 import type { SqliteRemoteDatabase } from 'drizzle-orm/sqlite-proxy';
 
 /** What behaves alike on D1 and SQLite. `batch` is the only transaction; raw `run` and `all` differ between them. */
 export type Database = Pick<BaseSQLiteDatabase<'async', unknown>, 'select' | 'insert' | 'update' | 'delete'> &
   Pick<SqliteRemoteDatabase, 'batch'>;
+
+export type Statement = BatchItem<'sqlite'>;
+
+/** In a batch: the last insert, update or delete before this statement changed a row. */
+export const PREVIOUS_CHANGED = sql`changes() > 0`;
 
 export interface Page<Item> {
   items: Item[];

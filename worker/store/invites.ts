@@ -2,7 +2,7 @@ import { and, eq, exists, sql } from 'drizzle-orm';
 import type { Database } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
-export async function createInvite(db: Database, invite: Omit<InviteRow, 'used'>): Promise<void> {
+export async function createInvite(db: Database, invite: Omit<InviteRow, 'used' | 'revokedAt'>): Promise<void> {
   await db.insert(invites).values(invite);
 }
 

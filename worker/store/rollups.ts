@@ -8,9 +8,18 @@ export const HOUR_MS = 3_600_000;
 
 export const startOfHour = (time: number): number => Math.floor(time / HOUR_MS) * HOUR_MS;
 
+/** Kinds of record that count against the rule that they name. */
+const APPEAL_COUNTERS = new Map([
+  ['exception', 'exceptions'],
+  ['override', 'overrides'],
+  ['report', 'reports'],
+]);
+
 /** What one record adds to the roll-ups. */
-function tally({ id, at, rule, body }: CheckedRecord): object {
+function tally({ id, kind, at, rule, body }: CheckedRecord): object {
   const base = { id, hour: startOfHour(at) };
+  const appeal = APPEAL_COUNTERS.get(kind);
+  if (appeal && rule) return { ...base, op: 'rules', rule, [appeal]: 1 };
   switch (body?.kind) {
     case 'counts':
       return { ...base, allowed: body.allowed, refused: body.refused, errors: body.errors };
@@ -32,8 +41,9 @@ const addTo = (counters: string[]): Record<string, SQL> =>
   Object.fromEntries(counters.map((name) => [name, sql.raw(`${name} + excluded.${name}`)]));
 
 // In the order of their tables' columns.
-const RULE_COUNTERS = ['enforced', 'suppressed'];
-const ACTIVITY_COUNTERS = ['allowed', 'refused', 'errors', ...RULE_COUNTERS];
+const HIT_COUNTERS = ['enforced', 'suppressed'];
+const RULE_COUNTERS = [...HIT_COUNTERS, ...APPEAL_COUNTERS.values()];
+const ACTIVITY_COUNTERS = ['allowed', 'refused', 'errors', ...HIT_COUNTERS];
 
 /**
  * Statements that count those of `incoming` that are not stored yet. They must run before the insert and in its

@@ -60,6 +60,7 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
       .from(hourlyRules)
       .where(selected(hourlyRules))
       .groupBy(hourlyRules.op, hourlyRules.rule)
+      .having(sql`total(enforced + suppressed) > 0`)
       .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.op, hourlyRules.rule)
       .limit(TOP_RULES),
     countDevices(db, query.team),

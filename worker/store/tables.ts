@@ -1,6 +1,7 @@
 // Times are milliseconds since 1970. After a change here, run `drizzle-kit generate --name WHAT`.
 import { sql } from 'drizzle-orm';
 import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core';
+import { ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
 
 export const fleet = sqliteTable(
@@ -22,6 +23,65 @@ export const releases = sqliteTable('releases', {
   payload: text('payload').notNull(),
 });
 
+/** The chain of signing keys. Each is signed by the one before, and the first by the fleet's original key. */
+export const rotations = sqliteTable('rotations', {
+  number: integer('number').primaryKey(),
+  rotatedAt: integer('rotated_at').notNull(),
+  signature: text('signature').notNull(),
+  payload: text('payload').notNull(),
+});
+
+export const tokens = sqliteTable('tokens', {
+  id: text('id').primaryKey(),
+  tokenHash: text('token_hash').notNull().unique(),
+  name: text('name').notNull(),
+  role: text('role', { enum: ROLES }).notNull(),
+  createdAt: integer('created_at').notNull(),
+  createdBy: text('created_by').notNull(),
+  expiresAt: integer('expires_at'),
+  revokedAt: integer('revoked_at'),
+  lastUsedAt: integer('last_used_at'),
+});
+export type TokenRow = typeof tokens.$inferSelect;
+
+export const auditLog = sqliteTable('audit_log', {
+  seq: integer('seq').primaryKey({ autoIncrement: true }),
+  at: integer('at').notNull(),
+  actorId: text('actor_id').notNull(),
+  actorName: text('actor_name').notNull(),
+  action: text('action').notNull(),
+  target: text('target'),
+  detail: text('detail', { mode: 'json' }).$type<Record<string, unknown>>().notNull(),
+});
+
+export const events = sqliteTable('events', {
+  seq: integer('seq').primaryKey({ autoIncrement: true }),
+  at: integer('at').notNull(),
+  type: text('type').notNull(),
+  text: text('text').notNull(),
+  data: text('data', { mode: 'json' }).$type<Record<string, unknown>>().notNull(),
+});
+
+/** How far each outside receiver has got. */
+export const deliveries = sqliteTable('deliveries', {
+  sink: text('sink').primaryKey(),
+  /** The `seq` of the last record or event that it is done with. */
+  cursor: integer('cursor').notNull().default(0),
+  /** Nothing is sent before this time: a run is under way, or the last one failed. */
+  notBefore: integer('not_before').notNull().default(0),
+  failures: integer('failures').notNull().default(0),
+  /** Items that the receiver refused for good. */
+  dropped: integer('dropped').notNull().default(0),
+  deliveredAt: integer('delivered_at'),
+  error: text('error'),
+});
+
+/** Who should have a device. `key` is the owner as it is compared. */
+export const roster = sqliteTable('roster', { key: text('key').primaryKey(), owner: text('owner').notNull() });
+
+/** Erased devices whose records are still being deleted. */
+export const erasures = sqliteTable('erasures', { device: text('device').primaryKey() });
+
 export const invites = sqliteTable('invites', {
   id: text('id').primaryKey(),
   tokenHash: text('token_hash').notNull().unique(),
@@ -30,6 +90,7 @@ export const invites = sqliteTable('invites', {
   used: integer('used').notNull().default(0),
   createdAt: integer('created_at').notNull(),
   expiresAt: integer('expires_at').notNull(),
+  revokedAt: integer('revoked_at'),
 });
 export type InviteRow = typeof invites.$inferSelect;
 
@@ -108,6 +169,9 @@ export const hourlyRules = sqliteTable(
     rule: text('rule').notNull(),
     enforced: real('enforced').notNull(),
     suppressed: real('suppressed').notNull(),
+    exceptions: real('exceptions').notNull().default(0),
+    overrides: real('overrides').notNull().default(0),
+    reports: real('reports').notNull().default(0),
   },
   (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
 );

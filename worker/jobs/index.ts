@@ -1,0 +1,22 @@
+import { rootCause } from '../errors.ts';
+import { readSettings, type Services } from '../services.ts';
+import type { Job } from './job.ts';
+
+/** In the order in which they run. Those that raise events come before delivery. */
+export const JOBS: Job[] = [];
+
+/** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
+export async function runJobs({ db, variables, clock, databaseBytes }: Services): Promise<string[]> {
+  const settings = readSettings(variables);
+  if (!settings.adminToken) return [];
+  const failed: string[] = [];
+  for (const { name, run } of JOBS) {
+    try {
+      await run({ db, settings, databaseBytes, now: clock() });
+    } catch (error) {
+      console.error(`the ${name} job failed:`, rootCause(error));
+      failed.push(name);
+    }
+  }
+  return failed;
+}

@@ -1,0 +1,61 @@
+import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Operator, Token, TokenRequest } from '../../schema/access.ts';
+import { pageOf } from '../../schema/api.ts';
+import { ApiFailure } from '../errors.ts';
+import { listAudit } from '../store/audit.ts';
+import { createToken, listTokens, revokeToken } from '../store/tokens.ts';
+import { IdParams } from './input.ts';
+import { route } from './route.ts';
+
+export const tokenRoutes = [
+  route(
+    { method: 'GET', path: '/whoami', summary: "Read the token's name and role", access: 'viewer', response: Operator },
+    async ({ caller }) => caller,
+  ),
+
+  route(
+    {
+      method: 'POST',
+      path: '/tokens',
+      summary: 'Create an API token',
+      access: 'admin',
+      body: TokenRequest,
+      response: NewToken,
+    },
+    (call) => {
+      call.http.status(201);
+      return createToken(call, call.body);
+    },
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/tokens',
+      summary: 'List API tokens, newest first',
+      access: 'admin',
+      query: IdPageQuery,
+      response: pageOf(Token),
+    },
+    ({ db, now, query }) => listTokens(db, query, now),
+  ),
+
+  route(
+    { method: 'DELETE', path: '/tokens/:id', summary: 'Revoke an API token', access: 'admin', params: IdParams },
+    async (call) => {
+      const { id } = call.params;
+      if (!(await revokeToken(call, id))) throw new ApiFailure('not_found', `there is no token ${id}`);
+    },
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/audit',
+      summary: 'List what admins and approvers did, newest first',
+      access: 'viewer',
+      query: AuditQuery,
+      response: pageOf(AuditEntry),
+    },
+    ({ db, query }) => listAudit(db, query),
+  ),
+];

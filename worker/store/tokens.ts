@@ -1,0 +1,87 @@
+import { and, desc, eq, isNull, lt } from 'drizzle-orm';
+import type { IdPageQuery, NewToken, Token, TokenRequest } from '../../schema/access.ts';
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
+import { mintToken } from '../secrets.ts';
+import { type Acting, audited } from './audit.ts';
+import { type Database, type Page, toPage } from './database.ts';
+import { type TokenRow, tokens } from './tables.ts';
+
+/** `last_used_at` is this coarse so that most reads write nothing. */
+const LAST_USED_STEP_MS = 3_600_000;
+
+export function stateOfToken({ revokedAt, expiresAt }: TokenRow, now: number): Token['state'] {
+  if (revokedAt !== null) return 'revoked';
+  return expiresAt !== null && expiresAt <= now ? 'expired' : 'active';
+}
+
+function toToken(row: TokenRow, now: number): Token {
+  const { id, name, role, createdAt, createdBy, expiresAt, lastUsedAt } = row;
+  return {
+    id,
+    name,
+    role,
+    state: stateOfToken(row, now),
+    created_at: timestamp(createdAt),
+    created_by: createdBy,
+    expires_at: expiresAt === null ? null : timestamp(expiresAt),
+    last_used_at: lastUsedAt === null ? null : timestamp(lastUsedAt),
+  };
+}
+
+export async function createToken(by: Acting, { name, role, expires_in_seconds }: TokenRequest): Promise<NewToken> {
+  const { db, now, caller } = by;
+  const { token, tokenHash } = await mintToken('api');
+  const row: TokenRow = {
+    id: timePrefixedId(now),
+    tokenHash,
+    name,
+    role,
+    createdAt: now,
+    createdBy: caller.name,
+    expiresAt: expires_in_seconds === undefined ? null : now + expires_in_seconds * 1000,
+    revokedAt: null,
+    lastUsedAt: null,
+  };
+  const created = toToken(row, now);
+  const detail = { name, role, expires_at: created.expires_at };
+  await audited(by, db.insert(tokens).values(row), { action: 'token.create', target: row.id, detail });
+  return { ...created, token };
+}
+
+export function findTokenByHash(db: Database, tokenHash: string): Promise<TokenRow | undefined> {
+  return db.select().from(tokens).where(eq(tokens.tokenHash, tokenHash)).get();
+}
+
+export async function markUsed(db: Database, { id, lastUsedAt }: TokenRow, now: number): Promise<void> {
+  if (lastUsedAt !== null && now - lastUsedAt < LAST_USED_STEP_MS) return;
+  await db.update(tokens).set({ lastUsedAt: now }).where(eq(tokens.id, id));
+}
+
+/** False when there is no such token. */
+export async function revokeToken(by: Acting, id: string): Promise<boolean> {
+  const { db, now } = by;
+  const detail = await db.select({ name: tokens.name }).from(tokens).where(eq(tokens.id, id)).get();
+  if (!detail) return false;
+  const revoke = db
+    .update(tokens)
+    .set({ revokedAt: now })
+    .where(and(eq(tokens.id, id), isNull(tokens.revokedAt)));
+  await audited(by, revoke, { action: 'token.revoke', target: id, detail });
+  return true;
+}
+
+export async function listTokens(db: Database, { limit, cursor }: IdPageQuery, now: number): Promise<Page<Token>> {
+  const rows = await db
+    .select()
+    .from(tokens)
+    .where(cursor === undefined ? undefined : lt(tokens.id, cursor))
+    .orderBy(desc(tokens.id))
+    .limit(limit + 1);
+  return toPage(
+    rows,
+    limit,
+    (row) => toToken(row, now),
+    (row) => row.id,
+  );
+}
