@@ -12,6 +12,7 @@ const COMMANDS: Record<string, CommandModule> = {
   uninstall: () => import('./commands/uninstall.ts'),
   status: () => import('./commands/status.ts'),
   doctor: () => import('./commands/doctor.ts'),
+  explain: () => import('./commands/explain.ts'),
   rejects: () => import('./commands/rejects.ts'),
   trust: () => import('./commands/trust.ts'),
   policy: () => import('./commands/policy.ts'),

@@ -3,6 +3,7 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
 import { UserError } from '../errors.ts';
 import { type Compiled, compilePolicy } from '../policy/compile.ts';
+import { type ExampleFailure, runExamples } from '../policy/examples.ts';
 import { plural } from './output.ts';
 
 export function compileFile(file: string): Compiled {
@@ -12,6 +13,19 @@ export function compileFile(file: string): Compiled {
   if (stats.size > MAX_RELEASE_BYTES)
     throw new UserError(`${file} is larger than ${MAX_RELEASE_BYTES} bytes, the limit for a policy.`);
   return compilePolicy(new TextDecoder().decode(readFileSync(file)), file);
+}
+
+export const describeFailure = ({ file, line, column, message }: ExampleFailure): string =>
+  `${file}:${line}:${column}: ${message}`;
+
+/** For a policy that is about to take effect. */
+export function compileTested(file: string): CompiledPolicy {
+  const compiled = compileFile(file);
+  const { failures } = runExamples(compiled);
+  if (failures.length === 0) return compiled.policy;
+  throw new UserError(
+    [...failures.map(describeFailure), 'Nothing was changed. Mend the rule or its example.'].join('\n'),
+  );
 }
 
 export function summarise({ mode, rules, ops, teams }: CompiledPolicy): string {

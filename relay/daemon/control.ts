@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { UserError } from '../errors.ts';
+import { realDisk } from '../host/disk.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
@@ -27,6 +28,10 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
     return false;
   }
 }
+
+/** A process that has ended keeps its id until it is reaped, which in a container may be never. */
+export const isRunning = (pid: number): boolean =>
+  signal(pid, 0) && !/\) Z /.test(realDisk.readText(`/proc/${pid}/stat`, 4096) ?? '');
 
 async function ask({ pid, port, knock, proof }: Address, method: string, path: string): Promise<RelayInfo | undefined> {
   if (!signal(pid, 0)) return undefined;
@@ -52,6 +57,11 @@ async function ask({ pid, port, knock, proof }: Address, method: string, path: s
 export async function findRelay(home: Home): Promise<RelayInfo | undefined> {
   const address = readAddress(home);
   return address && ask(address, 'GET', '/status');
+}
+
+export async function askToStop(home: Home): Promise<void> {
+  const address = readAddress(home);
+  if (address) await ask(address, 'POST', '/stop');
 }
 
 async function until<T>(check: () => T | Promise<T>, ms: number): Promise<T> {
@@ -81,7 +91,7 @@ export async function stopRelay(home: Home): Promise<boolean> {
     if (!address) return false;
     if (!(await ask(address, 'POST', '/stop'))) killFrozenRelay(home, address);
     await until(() => !isLocked(home), PATIENCE_MS / 2);
-    await until(() => !signal(address.pid, 0), 500);
+    await until(() => !isRunning(address.pid), 500);
     return false;
   }, PATIENCE_MS);
   if (!stopped) throw new UserError(`The relay did not stop. See ${home.log}.`);

@@ -13,7 +13,7 @@ import { OPS } from '../ops/index.ts';
 import { StoreHandle } from '../store/store-handle.ts';
 import { SyncLoops } from '../sync/loops.ts';
 import { readAddress, writeAddress } from './address.ts';
-import { buildOf, findRelay, killFrozenRelay } from './control.ts';
+import { askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
 import { writeLauncher } from './launcher.ts';
 import { tryLock } from './lock.ts';
 import { createRelayServer } from './server.ts';
@@ -26,14 +26,16 @@ const LAST_ANSWERS_MS = 2000;
 /** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */
 const BUSY_TIMEOUT_MS = 100;
 
-/** Undefined when a working relay has it. One that is leaving is waited for, and a frozen one is ended. */
-async function takeLock(home: Home): Promise<ReturnType<typeof tryLock>> {
+/** Undefined when a working relay of this build has it. One of another build is told to leave, and a frozen one is ended. */
+async function takeLock(home: Home, build: string): Promise<ReturnType<typeof tryLock>> {
   const holder = readAddress(home);
   const started = performance.now();
   while (performance.now() - started < 2 * FROZEN_MS) {
     const lock = tryLock(home);
-    if (lock || (await findRelay(home))) return lock;
-    if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(home, holder);
+    const holding = lock ? undefined : await findRelay(home);
+    if (lock || holding?.build === build) return lock;
+    if (holding) await askToStop(home);
+    else if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(home, holder);
     await sleep(20 + Math.random() * 50);
   }
   return undefined;
@@ -42,7 +44,7 @@ async function takeLock(home: Home): Promise<ReturnType<typeof tryLock>> {
 /** Resolves when the relay has finished. */
 export async function serveRelay(home: Home, installation: Installation, log: Log): Promise<void> {
   const build = buildOf(installation);
-  const lock = await takeLock(home);
+  const lock = await takeLock(home, build);
   if (!lock) return removeFile(home.starting);
   removeFile(home.address);
 

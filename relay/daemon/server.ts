@@ -43,6 +43,23 @@ function parseCall(body: Buffer): HookCall | undefined {
   };
 }
 
+/**
+ * Bash writes 4 kB at a time and cannot turn Nagle's algorithm off, so it holds the rest back until the first part is
+ * acknowledged, which the kernel delays by 40 ms. An interim answer carries the acknowledgement at once.
+ */
+function readBody({ incoming, outgoing }: HttpBindings): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let missing = Number(incoming.headers['content-length']);
+  return new Promise((resolve, reject) => {
+    incoming.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
+    incoming.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      missing -= chunk.length;
+      if (missing > 0) outgoing.writeProcessing();
+    });
+  });
+}
+
 /** Listens to nobody who has not read the address file. */
 export function createRelayServer(service: Service): Server {
   const knock = Buffer.from(`Bearer ${service.secrets.knock}`);
@@ -58,7 +75,7 @@ export function createRelayServer(service: Service): Server {
       return c.json(service.info);
     })
     .post('/hook', async (c) => {
-      const call = parseCall(Buffer.from(await c.req.arrayBuffer()));
+      const call = parseCall(await readBody(c.env));
       if (!call) return c.body(null, 400);
       const heartbeat = setInterval(() => c.env.outgoing.writeProcessing(), HEARTBEAT_MS);
       try {

@@ -7,6 +7,7 @@ import { createMatchTest, type MatchTest, type PathKey, type Scene } from './con
 import { parsePathGlob } from './path-glob.ts';
 import { createLinkFinder, type Link } from './path-links.ts';
 import { soughtGlobs, targetOf } from './path-matcher.ts';
+import { excerpt } from './redact.ts';
 import { cuesOfMatch, cuesOfScene, EVERY_STEP } from './rule-index.ts';
 
 export interface Actor {
@@ -98,12 +99,11 @@ function evidenceOf({ match }: CompiledRule, { subject, step, findings }: Scene)
   // What a rule on content finds may be a secret, and what follows a command's first line may be a file's content.
   const isPrivate = partsOf(match).some((part) => part.content);
   const written = step.text
-    .slice(0, 10 * MAX_EVIDENCE)
     .replace(/\\\n\s*/g, '')
     .trim()
     .replace(/\n.*/s, ' …');
   const doer = (isShell && (isPrivate ? step.run?.program : written)) || subject.call.tool;
-  const clip = (text: string): string => (text.length > MAX_EVIDENCE ? `${text.slice(0, MAX_EVIDENCE)}…` : text);
+  const clip = (text: string): string => excerpt(text, MAX_EVIDENCE);
   return (clip(doer) + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
 }
 

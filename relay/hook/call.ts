@@ -1,11 +1,14 @@
 import { homedir } from 'node:os';
 import * as v from 'valibot';
 import type { Adapter, CallerEnv, Delivery } from '../agents/agent.ts';
+import { claudeCode } from '../agents/claude-code/adapter.ts';
+import { ADAPTERS } from '../agents/index.ts';
 import type { World } from '../effects/world.ts';
 import type { Event } from '../engine/event.ts';
 import { messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { createWorld } from '../host/world.ts';
+import type { PastCall } from '../store/history.ts';
 
 /** An Edit event carries the whole file, so real ones reach megabytes. */
 export const MAX_EVENT_BYTES = 32 << 20;
@@ -49,4 +52,10 @@ export function worldOf({ adapter, env, cwd }: Pick<HookCall, 'adapter' | 'env' 
     holdgateHome: home.root,
     agentHome: adapter.agentHome(env, userHome),
   });
+}
+
+/** Where a past call was made, on the disk as it is now. */
+export function worldOfPast({ agent, cwd, projectDir }: PastCall, home: Home): World {
+  const adapter = { ...(ADAPTERS.get(agent) ?? claudeCode), projectDir: () => projectDir };
+  return worldOf({ adapter, env: process.env, cwd }, home);
 }

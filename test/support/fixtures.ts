@@ -29,12 +29,6 @@ rules:
     match: { write: ["frozen/**"] }
 `;
 
-export function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
+export { isRunning } from '../../relay/daemon/control.ts';
 
 export const PATIENTLY = { timeout: 40_000, interval: 100 };

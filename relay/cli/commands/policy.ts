@@ -5,10 +5,12 @@ import { wiredAgents } from '../../agents/wirings.ts';
 import { messageOf } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { PolicyError } from '../../policy/compile.ts';
+import { runExamples } from '../../policy/examples.ts';
 import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { print, printJson } from '../output.ts';
-import { compileFile, summarise } from '../policy-file.ts';
+import { plural, print, printJson, remark } from '../output.ts';
+import { compileFile, compileTested, describeFailure, summarise } from '../policy-file.ts';
+import { defineBacktest } from './policy-backtest.ts';
 
 function check(file: string, { json }: JsonFlag): void {
   try {
@@ -26,9 +28,24 @@ function check(file: string, { json }: JsonFlag): void {
   }
 }
 
+function test(file: string, { json, requireExamples }: JsonFlag & { requireExamples?: boolean }): void {
+  const { total, failures, untested } = runExamples(compileFile(file));
+  const ok = failures.length === 0 && !(requireExamples && untested.length > 0);
+  if (!ok) process.exitCode = 1;
+  if (json) {
+    printJson({ ok, total, failures, untested });
+    return;
+  }
+  for (const failure of failures) remark(describeFailure(failure));
+  print(
+    untested.length > 0 && `Rules with no examples: ${untested.join(', ')}`,
+    `${plural(total, 'example')}: ${total - failures.length} passed, ${failures.length} failed.`,
+  );
+}
+
 function use(file: string): void {
   const home = currentHome();
-  const { policy } = compileFile(file);
+  const policy = compileTested(file);
   writeUserPolicy(home, resolve(file), policy);
   print(
     `${file} is now this user's policy: ${summarise(policy)}. After editing it, run this again.`,
@@ -43,7 +60,7 @@ function clear(): void {
 }
 
 async function publishFile(file: string, { json }: JsonFlag): Promise<void> {
-  const { policy } = compileFile(file);
+  const policy = compileTested(file);
   const { serial, url } = await publish(currentHome(), policy, Date.now());
   if (json) printJson({ serial });
   else print(`Published release ${serial} to ${url}: ${summarise(policy)}.`);
@@ -54,6 +71,11 @@ export function define(command: Command): void {
   const withFile = (name: string, description: string): Command =>
     command.command(name).description(description).argument('<file>', 'a policy, in YAML or JSON');
   withFile('check', 'say whether a policy is valid, and if not, where and why').addOption(jsonOption()).action(check);
+  withFile('test', "run the rules' examples, and say which rules have none")
+    .option('--require-examples', 'fail if a rule has none')
+    .addOption(jsonOption())
+    .action(test);
+  defineBacktest(withFile('backtest', 'replay recent calls under a draft, and show what would change'));
   withFile('use', "make a policy this user's own").action(use);
   command.command('clear').description("drop this user's own policy").action(clear);
   withFile('publish', 'sign a policy and release it to the fleet').addOption(jsonOption()).action(publishFile);

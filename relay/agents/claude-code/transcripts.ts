@@ -1,0 +1,56 @@
+import { createReadStream, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import * as v from 'valibot';
+import type { PastCall } from '../../store/history.ts';
+import { claudeCode } from './adapter.ts';
+import { toolCallOf } from './tools.ts';
+
+const Line = v.pipe(
+  v.string(),
+  v.trim(),
+  v.parseJson(),
+  v.object({
+    cwd: v.string(),
+    timestamp: v.optional(v.string()),
+    isSidechain: v.optional(v.boolean()),
+    agentId: v.optional(v.string()),
+    message: v.object({ content: v.fallback(v.array(v.unknown()), []) }),
+  }),
+);
+
+const ToolUse = v.object({ type: v.literal('tool_use'), id: v.string(), name: v.string(), input: v.looseObject({}) });
+
+function filesUnder(path: string, since: number): string[] {
+  if (!statSync(path).isDirectory()) return [path];
+  return readdirSync(path, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && entry.name.endsWith('.jsonl'))
+    .map((entry) => join(entry.parentPath, entry.name))
+    .filter((file) => statSync(file).mtimeMs >= since);
+}
+
+/** The tool calls in a transcript, or in a folder of them. The format is the client's own, so odd lines are skipped. */
+export async function* callsInTranscripts(path: string, since: number): AsyncGenerator<PastCall> {
+  // A resumed or forked session repeats the calls of the one that it came from.
+  const seen = new Set<string>();
+  for (const file of filesUnder(path, since)) {
+    let projectDir: string | undefined;
+    for await (const text of createInterface(createReadStream(file))) {
+      const line = !projectDir || text.includes('"tool_use"') ? v.safeParse(Line, text) : undefined;
+      if (!line?.success) continue;
+      const { cwd, timestamp, isSidechain, agentId, message } = line.output;
+      projectDir ??= cwd;
+      if (timestamp && Date.parse(timestamp) < since) continue;
+      const actor = isSidechain ? { id: agentId ?? 'subagent' } : {};
+      for (const { id, name, input } of message.content.filter((block) => v.is(ToolUse, block))) {
+        if (seen.has(id)) continue;
+        seen.add(id);
+        try {
+          yield { agent: claudeCode.name, cwd, projectDir, actor, call: toolCallOf(name, input) };
+        } catch {
+          // The client refuses a call with bad arguments before any hook sees it.
+        }
+      }
+    }
+  }
+}

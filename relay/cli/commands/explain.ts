@@ -1,0 +1,122 @@
+import { resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import { claudeCode } from '../../agents/claude-code/adapter.ts';
+import { analyse } from '../../effects/analyse.ts';
+import { display, type Step } from '../../effects/step.ts';
+import { describeFinding, verdictOf } from '../../engine/finding.ts';
+import { judgeRules } from '../../engine/rules-gate.ts';
+import { UserError } from '../../errors.ts';
+import { currentHome } from '../../host/home.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
+import { forTeam } from '../../policy/fleet-policy.ts';
+import { LayerLoader, layerOf } from '../../policy/layers.ts';
+import { currentWorld } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { oneLine, print, printJson, table } from '../output.ts';
+import { compileFile } from '../policy-file.ts';
+
+interface Options extends JsonFlag {
+  read?: string;
+  write?: string;
+  fetch?: string;
+  policy?: string;
+  team?: string;
+  subagent?: string | true;
+}
+
+const OPACITY = {
+  syntax: 'this does not parse',
+  code: 'it runs code that cannot be known',
+  shell: 'its shell is not parsed',
+} as const;
+
+function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_name: string; tool_input: object } {
+  if (read) return { tool_name: 'Read', tool_input: { file_path: resolve(read) } };
+  if (write) return { tool_name: 'Write', tool_input: { file_path: resolve(write), content: '' } };
+  if (fetch) return { tool_name: 'WebFetch', tool_input: { url: fetch } };
+  if (words.length === 0) throw new UserError("Give a command, as in: holdgate explain -- 'git status && npm test'");
+  // One argument is a whole command line. Several were split by the user's shell, and keep their bounds.
+  return {
+    tool_name: 'Bash',
+    tool_input: { command: words.length === 1 ? words[0] : words.map(shellQuote).join(' ') },
+  };
+}
+
+function effectsOf({ text, run, paths, hosts, opaque }: Step) {
+  return {
+    text,
+    run: run ? [run.program, ...run.args].map(display) : null,
+    paths: paths.map(({ access, real, recursive }) => ({ access, path: display(real), recursive })),
+    hosts: hosts.map(display),
+    unknown: opaque ?? null,
+  };
+}
+
+function effectRows({ run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
+  return [
+    ...(run ? [['run', run.map(shellQuote).join(' ')]] : []),
+    ...paths.map(({ access, path, recursive }) => [access, recursive ? `${path} and all beneath it` : path]),
+    ...hosts.map((host) => ['fetch', host]),
+    ...(unknown ? [['unknown', OPACITY[unknown]]] : []),
+  ];
+}
+
+const indented = (lines: string[]): string[] => (lines.length > 0 ? lines : ['none']).map((line) => `  ${line}`);
+
+async function explain(words: string[], options: Options): Promise<void> {
+  const home = currentHome();
+  const world = currentWorld();
+  const { subagent } = options;
+  const actor = subagent ? { agent_id: 'explain', agent_type: subagent === true ? undefined : subagent } : {};
+  const event = claudeCode.read({ ...toolCallOf(words, options), ...actor }, { wiredFor: 'PreToolUse', home });
+  const steps = 'call' in event ? analyse(event.call, world) : [];
+  const layers = options.policy
+    ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
+    : (await new LayerLoader(home).load(world.roots)).all;
+  const findings = judgeRules({ event, world, layers, unattended: false, steps: () => steps });
+  const warns = findings.some(({ action, suppressed }) => action === 'warn' && !suppressed);
+  const verdict = verdictOf(findings)?.action ?? (warns ? 'warn' : 'pass');
+
+  const effects = steps.map(effectsOf);
+  const rules = findings.map(({ rule, layer, action, suppressed, reason, instead, evidence }) => ({
+    rule,
+    layer: layer.name,
+    action,
+    suppressed,
+    reason,
+    instead,
+    evidence,
+  }));
+  if (options.json) return printJson({ verdict, effects, rules });
+  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, evidence }) => [
+    rule,
+    layer,
+    suppressed ? `${action} (observed only)` : action,
+    oneLine(evidence),
+  ]);
+  print(
+    'Effects',
+    ...indented(table(effects.flatMap(effectRows))),
+    'Rules',
+    ...indented(layers.length > 0 ? table(ruleRows) : ['no policy is set']),
+    `Verdict: ${verdict}`,
+    ...findings
+      .filter(({ action, suppressed }) => action === verdict && !suppressed)
+      .map((finding) => `\n${describeFinding(finding)}`),
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .description('show what a call would do, which rules match it, and the verdict; nothing is run')
+    .usage('[options] -- COMMAND')
+    .argument('[command...]', 'a command line in quotes, or the words of one command')
+    .addOption(new Option('--read <path>', 'judge the Read tool instead').conflicts(['write', 'fetch']))
+    .addOption(new Option('--write <path>', 'judge the Write tool instead').conflicts('fetch'))
+    .option('--fetch <url>', 'judge the WebFetch tool instead')
+    .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
+    .option('--team <name>', "with --policy: add this team's rules")
+    .option('--subagent [type]', 'judge it as the call of a subagent')
+    .addOption(jsonOption())
+    .action(explain);
+}

@@ -1,0 +1,85 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { CompiledPolicy } from '../../schema/policy.ts';
+import { analyse } from '../effects/analyse.ts';
+import type { World } from '../effects/world.ts';
+import { excerpt } from '../engine/redact.ts';
+import { createRuleSet, type Hit, type RuleSet, type Subject } from '../engine/rule-set.ts';
+import type { PastCall } from '../store/history.ts';
+
+const EXAMPLES_PER_RULE = 3;
+/** The relay answers hooks between slices. */
+const SLICE_MS = 1;
+
+export interface RuleChange {
+  rule: string;
+  newly_refused: number;
+  newly_passed: number;
+  /** A few of those calls, redacted. They stay on this machine. */
+  examples: { change: 'newly_refused' | 'newly_passed'; evidence: string }[];
+}
+
+export interface Replayed {
+  calls: number;
+  /** Calls past a limit, which neither policy could judge. */
+  unjudged: number;
+  /** By the draft, in all. */
+  refused: number;
+  newly_refused: number;
+  newly_passed: number;
+  /** Only the rules that change something, the busiest first. */
+  rules: RuleChange[];
+}
+
+/** Modes are left out of it: what a rule would refuse is the same question in observe mode. */
+const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
+  rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
+
+/** Judges past calls under two policies, against the disk as it is now, and counts where they differ. Nothing is run. */
+export async function replay(
+  calls: Iterable<PastCall> | AsyncIterable<PastCall>,
+  current: Pick<CompiledPolicy, 'rules'> | undefined,
+  draft: Pick<CompiledPolicy, 'rules'>,
+  worldOf: (past: PastCall) => World,
+): Promise<Replayed> {
+  const [before, after] = [createRuleSet(current?.rules ?? []), createRuleSet(draft.rules)];
+  const totals = { calls: 0, unjudged: 0, refused: 0, newly_refused: 0, newly_passed: 0 };
+  const changes = new Map<string, RuleChange>();
+
+  function note(change: 'newly_refused' | 'newly_passed', hits: Hit[]): void {
+    totals[change]++;
+    for (const hit of hits) {
+      const entry = changes.get(hit.rule.id) ?? { rule: hit.rule.id, newly_refused: 0, newly_passed: 0, examples: [] };
+      changes.set(entry.rule, entry);
+      entry[change]++;
+      const evidence = excerpt(hit.evidence, 200);
+      const isNew = entry.examples.every((example) => example.evidence !== evidence);
+      if (isNew && entry.examples.length < EXAMPLES_PER_RULE) entry.examples.push({ change, evidence });
+    }
+  }
+
+  function subjectOf(past: PastCall): Subject | undefined {
+    try {
+      const world = worldOf(past);
+      return { actor: past.actor, world, call: past.call, steps: analyse(past.call, world) };
+    } catch {
+      return undefined;
+    }
+  }
+
+  let sliceStart = performance.now();
+  for await (const past of calls) {
+    totals.calls++;
+    const subject = subjectOf(past);
+    if (!subject) totals.unjudged++;
+    const [was, is] = subject ? [refusals(before, subject), refusals(after, subject)] : [[], []];
+    if (is.length > 0) totals.refused++;
+    if (is.length > 0 && was.length === 0) note('newly_refused', is);
+    if (is.length === 0 && was.length > 0) note('newly_passed', was);
+    if (performance.now() - sliceStart > SLICE_MS) {
+      await nextTurn();
+      sliceStart = performance.now();
+    }
+  }
+  const size = (change: RuleChange): number => change.newly_refused + change.newly_passed;
+  return { ...totals, rules: [...changes.values()].sort((a, b) => size(b) - size(a)) };
+}
