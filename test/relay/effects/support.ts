@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
-import { analyse } from '../../relay/effects/analyse.ts';
-import { createProject } from '../support/judge.ts';
+import { analyse } from '../../../relay/effects/analyse.ts';
+import { createProject } from '../../support/judge.ts';
 
 export const project = createProject();
 afterAll(project.remove);

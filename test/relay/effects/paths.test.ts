@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { analyse } from '../../relay/effects/analyse.ts';
+import { analyse } from '../../../relay/effects/analyse.ts';
 import { effectsIn, project, short, stepsOf, stepsOfAction } from './support.ts';
 
 project.write('../outside/deep/file');

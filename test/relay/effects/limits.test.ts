@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { LIMITS, LimitError } from '../../relay/effects/limits.ts';
-import { families } from '../../relay/effects/programs/index.ts';
-import { labelledCases, seeded } from '../support/judge.ts';
+import { LIMITS, LimitError } from '../../../relay/effects/limits.ts';
+import { families } from '../../../relay/effects/programs/index.ts';
+import { labelledCases, seeded } from '../../support/judge.ts';
 import { effectsIn, project, stepsOf } from './support.ts';
 
 const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join('');

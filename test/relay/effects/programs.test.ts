@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { families } from '../../relay/effects/programs/index.ts';
-import { ROLES } from '../../relay/effects/programs/row.ts';
-import { hasSubcommand } from '../../relay/effects/step.ts';
+import { families } from '../../../relay/effects/programs/index.ts';
+import { ROLES } from '../../../relay/effects/programs/row.ts';
+import { hasSubcommand } from '../../../relay/effects/step.ts';
 import { lastRun, project, stepsOf, testEffects } from './support.ts';
 
 project.write('docs/index.md');

@@ -1,0 +1,72 @@
+// The installed hook, from process start to exit, beside the least that any hook written for Node costs.
+import { spawnSync } from 'node:child_process';
+import { createFleet } from '../support/fleet.ts';
+import { createMachine } from '../support/machine.ts';
+import { against, interleave, median, quantile, report } from './measure.ts';
+import { fullPolicy } from './workload.ts';
+
+const ROUNDS = 300;
+const WARM_UP = 20;
+
+function contender(machine, argv: string[], event: (round: number) => object, env = {}) {
+  return (round: number) => {
+    const input = machine.payload('PreToolUse', { tool_use_id: `toolu_${round}`, ...event(round) });
+    const options = {
+      input,
+      cwd: machine.project,
+      env: { ...machine.env, CLAUDE_PROJECT_DIR: machine.project, ...env },
+    };
+    const { status, stdout } = spawnSync(argv[0], argv.slice(1), options);
+    if (status !== 0 || /cannot run|could not be checked/.test(String(stdout)))
+      throw new Error(`A hook failed: ${stdout}`);
+  };
+}
+
+export async function benchHook(commands: string[]) {
+  const fleet = await createFleet();
+  const [warm, cold] = [createMachine(), createMachine()];
+  try {
+    await fleet.publish(fullPolicy());
+    for (const machine of [warm, cold]) await fleet.enrol(machine);
+    await warm.must(['relay', 'start']);
+
+    // As long as Claude Code's own payloads, since the launcher reads a byte at a time.
+    const usual = { transcript_path: 'x'.repeat(350), agent_id: 'a1' };
+    const shell = (round) => ({
+      ...usual,
+      tool_name: 'Bash',
+      tool_input: { command: commands[round % commands.length] },
+    });
+    const content = 'const line = "of an ordinary source file";\n'.repeat(23_000);
+    const large = () => ({ ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } });
+    const samples = await interleave(
+      {
+        'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
+        'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
+        'installed hook, 1 MB event': contender(warm, warm.installedHook('PreToolUse'), large),
+        'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
+      },
+      ROUNDS,
+      WARM_UP,
+    );
+
+    const targets = { 'installed hook': 0.25, 'installed hook, 1 MB event': 1, 'fallback, with no relay': 3 };
+    const rows = Object.entries(samples).map(([name, times]) => {
+      const ratio = median(times) / median(samples['node -e 0']);
+      return [
+        name,
+        median(times).toFixed(1),
+        quantile(times, 0.99).toFixed(1),
+        ratio.toFixed(3),
+        against(ratio, targets[name]),
+      ];
+    });
+    report(`A hook, under a signed release with all packs and ops (${ROUNDS} rounds)`, [
+      ['', 'median ms', 'p99 ms', 'of node', 'target'],
+      ...rows,
+    ]);
+  } finally {
+    for (const machine of [warm, cold]) machine.close();
+    await fleet.close();
+  }
+}

@@ -1,0 +1,22 @@
+// `npm run bench -- [NAME...] [--commands CASES.jsonl]`
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { benchHook } from './hook.ts';
+import { benchRules } from './rules.ts';
+import { commandsIn } from './workload.ts';
+
+const BENCHMARKS = { hook: benchHook, rules: benchRules };
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { commands: { type: 'string' } } });
+const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". There are: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  process.exit(1);
+}
+
+console.log(
+  `Node ${process.versions.node}, ${process.platform} ${process.arch}, ${cpus().length} x ${cpus()[0].model}`,
+);
+for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS)) {
+  await BENCHMARKS[name](commandsIn(values.commands));
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packSources } from '../../relay/policy/pack-sources.ts';
+import { Ops } from '../../schema/ops.ts';
+import { jsonLines } from '../support/machine.ts';
+
+/** The harmless commands of a file of cases. They are only ever judged. */
+export function commandsIn(file = join(import.meta.dirname, '../fixtures/cases/safety.jsonl')): string[] {
+  return jsonLines(readFileSync(file, 'utf8'))
+    .filter(({ expect }) => expect === 'allow')
+    .map(({ command }) => command);
+}
+
+const MATCHES = [
+  (n) => ({ run: { program: `tool${n}`, subcommand: 'deploy' } }),
+  (n) => ({ run: { program: 'git', subcommand: 'push', options: { [`--remote-${n}`]: true } } }),
+  (n) => ({ write: [`services/s${n}/generated/**`] }),
+  (n) => ({ read: [`**/secret-${n}.json`] }),
+  (n) => ({ fetch: [`*.host${n}.example`] }),
+];
+
+export function fullPolicy({ extraRules = 0, withOps = true } = {}) {
+  return JSON.stringify({
+    version: 1,
+    mode: 'enforce',
+    packs: Object.keys(packSources),
+    ops: Object.fromEntries(withOps ? Object.keys(Ops.entries).map((name) => [name, {}]) : []),
+    rules: Array.from({ length: extraRules }, (_, n) => ({
+      id: `r${n}`,
+      action: 'deny',
+      reason: 'No.',
+      match: MATCHES[n % MATCHES.length](n),
+    })),
+  });
+}

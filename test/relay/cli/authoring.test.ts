@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { canaryPolicy, useMachine } from '../../support/fixtures.ts';
+
+describe('explain', () => {
+  test('shows the effects, each matching rule with its layer, and the verdict, and runs nothing', async () => {
+    const machine = useMachine();
+    await machine.use(canaryPolicy());
+    machine.write('.holdgate.yaml', canaryPolicy('mode: observe'));
+    const shown = await machine.must(['explain', '--', 'cd frozen && touch a']);
+    expect(shown).toContain(`write  ${machine.project}/frozen/a`);
+    expect(shown).toMatch(/no-touch +user +deny [\s\S]*frozen +repo +deny \(observed only\)[\s\S]*Verdict: deny/);
+    expect([machine.has('frozen/a'), await machine.rejects()]).toEqual([false, []]);
+  });
+
+  test.for([
+    [['--', 'echo', 'a; touch b'], 'pass'],
+    [['--', 'touch', '--json'], 'deny'],
+    [['--write', 'frozen/a'], 'deny'],
+    [['--read', 'frozen/a'], 'pass'],
+  ])('judges %j by a draft', async ([args, verdict]) => {
+    const machine = useMachine();
+    const draft = machine.write('draft.yaml', canaryPolicy());
+    expect(JSON.parse(await machine.must(['explain', '--json', '--policy', draft, ...args])).verdict).toBe(verdict);
+  });
+});
+
+test('policy test runs the examples and names rules with none, and use and publish refuse a failure', async () => {
+  const machine = useMachine();
+  const withExample = (example) =>
+    machine.write('p.yaml', `${canaryPolicy()}    examples:\n      match: ["${example}"]\n`);
+  withExample('echo > frozen/a');
+  expect(await machine.must(['policy', 'test', 'p.yaml'])).toBe(
+    'Rules with no examples: no-touch\n1 example: 1 passed, 0 failed.\n',
+  );
+  expect((await machine.holdgate(['policy', 'test', 'p.yaml', '--require-examples'])).status).toBe(1);
+
+  withExample('cat frozen/a');
+  for (const command of ['test', 'use', 'publish']) {
+    expect(await machine.holdgate(['policy', command, 'p.yaml'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^p\.yaml:14:\d+: frozen: .*should match/),
+    });
+  }
+  expect((await machine.status()).policies).toEqual([]);
+});
+
+describe('policy backtest', () => {
+  const backtest = async (machine, policy, ...flags) =>
+    JSON.parse(await machine.must(['policy', 'backtest', machine.write('draft.yaml', policy), '--json', ...flags]));
+
+  test("shows what a draft would change in this machine's history", async () => {
+    const machine = useMachine();
+    await machine.enforce(canaryPolicy('mode: observe'));
+    for (const command of ['touch a', 'make TOKEN=hunter2', 'make all', 'ls']) await machine.shell(command);
+    const result = await backtest(
+      machine,
+      canaryPolicy().replace('id: no-touch', 'id: no-make').replace('program: touch', 'program: make'),
+    );
+    expect(result).toMatchObject({
+      calls: 4,
+      rules: [
+        { rule: 'no-make', newly_refused: 2 },
+        { rule: 'no-touch', newly_passed: 1 },
+      ],
+    });
+    expect(JSON.stringify(result)).not.toContain('hunter2');
+  });
+
+  test('reads transcripts before anything is installed, skipping repeats, old calls and odd lines', async () => {
+    const machine = useMachine();
+    const line = (id, command, timestamp = new Date().toISOString()) =>
+      JSON.stringify({
+        cwd: machine.project,
+        timestamp,
+        message: { content: [{ type: 'tool_use', id, name: 'Bash', input: { command } }] },
+      });
+    const lines = [
+      line('1', 'touch a'),
+      '',
+      '{"tool_use": cut',
+      line('1', 'touch a'),
+      line('2', 'ls'),
+      line('3', 7),
+      line('4', 'touch b', '2020-01-01T00:00:00Z'),
+    ];
+    machine.write(join(machine.home, '.claude/projects/p/s.jsonl'), `\uFEFF${lines.join('\r\n')}`);
+    expect(await backtest(machine, canaryPolicy())).toMatchObject({ against: 'no policy', calls: 2, newly_refused: 1 });
+    expect(machine.has(machine.holdgateHome)).toBe(false);
+  });
+});
