@@ -1,7 +1,22 @@
 import type { ToolCall } from '../effects/call.ts';
 import type { Actor } from './rule-set.ts';
 
+export const GEAR_ENDINGS = ['condition_met', 'iteration_cap'] as const;
+
+/** A gear is an orchestrator's loop of stages, which runs until its condition holds or it has used its iterations. */
+export type GearDetail =
+  | { kind: 'gear_stage_complete'; gear: string; stage: string; exitCode?: number; summary?: string }
+  | {
+      kind: 'gear_complete';
+      gear: string;
+      ending: (typeof GEAR_ENDINGS)[number];
+      iterations?: number;
+      /** What the gear did or found. */
+      summary?: string;
+    };
+
 export type EventDetail =
+  | GearDetail
   | { kind: 'tool_call'; call: ToolCall }
   | { kind: 'tool_result'; call: ToolCall; failed: boolean }
   | { kind: 'prompt'; prompt: string }
