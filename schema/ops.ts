@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 
-/** Settings by op name. An op is on when it is named. */
+/** Settings by op name, each made with `opSettings` in a file under ops/. An op is on when it is named. */
 export const Ops = v.strictObject({});
 export type Ops = v.InferOutput<typeof Ops>;
+
+export type SettingsOf<Name extends keyof Ops> = NonNullable<Ops[Name]>;

@@ -4,6 +4,7 @@ import type { Home } from '../host/home.ts';
 /** The variables of the agent's process that travel with each call, since one relay serves many. */
 export const CALLER_VARIABLES = [
   'HOME',
+  'PATH',
   'TMPDIR',
   'CLAUDE_PROJECT_DIR',
   'CLAUDE_CONFIG_DIR',

@@ -1,12 +1,21 @@
 import type { RecordBody } from '../../schema/record.ts';
+import type { Store } from '../store/store.ts';
 import type { Requests } from './op.ts';
 
 /** All that one event leaves behind, gathered so that it can be committed at once. */
 export class Changes implements Requests {
   readonly updates: { key: string; update: (stored: unknown) => unknown }[] = [];
   readonly records: { body: RecordBody; upload: boolean }[] = [];
+  readonly writes: { op: string; change: (store: Store) => void }[] = [];
+  readonly effects: { op: string; effect: () => void }[] = [];
   readonly notices: string[] = [];
   readonly opFailures: { op: string; problem: string }[] = [];
+  readonly #op: string;
+
+  /** `op` is who gets the blame when a write or an effect fails. */
+  constructor(op: string = 'pipeline') {
+    this.#op = op;
+  }
 
   remember = (key: string, update: (stored: unknown) => unknown): void => {
     this.updates.push({ key, update });
@@ -16,6 +25,14 @@ export class Changes implements Requests {
     this.records.push({ body, upload });
   };
 
+  write = (change: (store: Store) => void): void => {
+    this.writes.push({ op: this.#op, change });
+  };
+
+  afterCommit = (effect: () => void): void => {
+    this.effects.push({ op: this.#op, effect });
+  };
+
   notify = (text: string): void => {
     this.notices.push(text);
   };
@@ -23,6 +40,8 @@ export class Changes implements Requests {
   absorb(other: Changes): void {
     this.updates.push(...other.updates);
     this.records.push(...other.records);
+    this.writes.push(...other.writes);
+    this.effects.push(...other.effects);
     this.notices.push(...other.notices);
   }
 }

@@ -15,18 +15,62 @@ export type GearDetail =
       summary?: string;
     };
 
+/** What is known of a subagent at one event. No event tells it all. */
+export interface SubagentReport {
+  id?: string | undefined;
+  type?: string | undefined;
+  task?: string | undefined;
+  /** Absent when it has only been started. */
+  result?: string | undefined;
+}
+
+/** An item of the agent's own task or todo list. What is absent has not changed. */
+export interface AgentTask {
+  /** A todo has none, so its title stands in. */
+  id: string;
+  title?: string | undefined;
+  status?: 'pending' | 'in_progress' | 'completed' | 'deleted' | undefined;
+}
+
+export interface ToolOutcome {
+  failed: boolean;
+  /** What the tool printed, or its error. */
+  output?: string | undefined;
+  /** In the agent's own shape. */
+  response?: unknown;
+  /** It was interrupted or goes on in the background, so not failing says nothing. */
+  unfinished?: boolean;
+  subagent?: SubagentReport;
+  /** With `whole`, the items replace the list. */
+  tasks?: { whole: boolean; items: AgentTask[] };
+  /** A plan that the user has accepted. */
+  plan?: { text: string; path: string | undefined };
+}
+
+export interface Stopping {
+  /** A hook has already kept this turn from ending. */
+  continued?: boolean;
+  lastMessage?: string | undefined;
+  /** How many are still at work. */
+  backgroundAgents?: number;
+}
+
 export type EventDetail =
   | GearDetail
   | { kind: 'tool_call'; call: ToolCall }
-  | { kind: 'tool_result'; call: ToolCall; failed: boolean }
+  | ({ kind: 'tool_result'; call: ToolCall } & ToolOutcome)
   | { kind: 'prompt'; prompt: string }
+  /** Background work has ended. It starts a turn as a prompt does, but no person typed it. */
+  | { kind: 'notification'; subagent?: SubagentReport | undefined }
   | { kind: 'session_start'; source: string }
   | { kind: 'session_end' }
-  | { kind: 'stop' }
+  | ({ kind: 'stop' } & Stopping)
   | { kind: 'subagent_start' }
-  | { kind: 'subagent_stop' }
+  /** `subagent` is absent for the agent's own helpers, such as the one that compacts. */
+  | { kind: 'subagent_stop'; subagent?: SubagentReport | undefined }
+  | { kind: 'task'; task: AgentTask }
   | { kind: 'pre_compact' }
-  | { kind: 'post_compact' }
+  | { kind: 'post_compact'; summary?: string | undefined }
   | { kind: 'other' }
   /** The payload made no sense. `gated` is false only when it is known not to have been a tool call. */
   | { kind: 'unreadable'; problem: string; gated: boolean };
@@ -36,6 +80,8 @@ export interface Abilities {
   ask: boolean;
   /** Characters of context that reach the model whole; 0 where none does. */
   context: number;
+  /** A subagent's calls can be told from the lead's. */
+  subagents?: boolean;
 }
 
 /** One hook event, in terms that no agent owns. */

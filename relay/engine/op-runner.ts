@@ -10,6 +10,9 @@ const FAILURES_KEY = 'pipeline.failures';
 const MAX_FAILURES = 3;
 const Failures = v.fallback(v.record(v.string(), v.number()), {});
 
+/** What every op sees of one event. */
+type Shared = Situation & Pick<OpContext<unknown>, 'ops' | 'outcome'>;
+
 type Phase<T> = (context: OpContext<unknown>) => T | Promise<T>;
 
 function withDeadline<T>(work: Promise<T>, ms: number): Promise<T> {
@@ -20,22 +23,22 @@ function withDeadline<T>(work: Promise<T>, ms: number): Promise<T> {
 
 /** Runs ops for one event under the failure rules. */
 export class OpRunner {
-  readonly #situation: Situation;
+  readonly #situation: Shared;
   readonly #changes: Changes;
   readonly #timeoutMs: number;
   readonly #failed = new Set<string>();
   #earlierFailures: Record<string, number> | undefined;
 
-  constructor(situation: Situation, changes: Changes, timeoutMs: number) {
+  constructor(situation: Shared, changes: Changes, timeoutMs: number) {
     this.#situation = situation;
     this.#changes = changes;
     this.#timeoutMs = timeoutMs;
   }
 
   async gate(selected: SelectedOp): Promise<Finding | undefined> {
-    const { op, layer, enforced } = selected;
+    const { op, layer } = selected;
     if (!op.gate) return undefined;
-    const source = { op: op.name, layer, suppressed: !enforced || this.#situation.unattended };
+    const source = { op: op.name, layer, suppressed: !this.#enforces(selected) };
     if (!op.failsClosed || this.#situation.event.kind !== 'tool_call') {
       const objection = await this.failingOpen(selected, op.gate);
       return objection && { ...objection, ...source };
@@ -61,13 +64,19 @@ export class OpRunner {
   }
 
   /** What an op asks for counts only if it finishes. */
-  async #run<T>({ settings, layer }: SelectedOp, phase: Phase<T>): Promise<T> {
-    const asked = new Changes();
-    const { remember, record, notify } = asked;
-    const pending = phase({ ...this.#situation, remember, record, notify, settings, layer });
+  async #run<T>(selected: SelectedOp, phase: Phase<T>): Promise<T> {
+    const { op, settings, layer } = selected;
+    const asked = new Changes(op.name);
+    const { remember, record, write, afterCommit, notify } = asked;
+    const own = { settings, layer, enforced: this.#enforces(selected) };
+    const pending = phase({ ...this.#situation, ...own, remember, record, write, afterCommit, notify });
     const result = pending instanceof Promise ? await withDeadline(pending, this.#timeoutMs) : pending;
     this.#changes.absorb(asked);
     return result;
+  }
+
+  #enforces({ enforced }: SelectedOp): boolean {
+    return enforced && !this.#situation.unattended;
   }
 
   #failureCount(name: string): number {

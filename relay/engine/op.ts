@@ -1,9 +1,12 @@
+import type { Ops } from '../../schema/ops.ts';
 import type { Mode } from '../../schema/policy.ts';
 import type { RecordBody, RejectBody } from '../../schema/record.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
-import type { Event } from './event.ts';
+import type { Store } from '../store/store.ts';
+import type { Event, Outcome } from './event.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
+import type { Services } from './services.ts';
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -29,6 +32,7 @@ export interface Situation {
   steps(): readonly Step[];
   /** What this session last committed under a key. Throws when the store cannot be read. */
   recall(key: string): unknown;
+  services: Services;
 }
 
 /** Ops change nothing themselves. They ask here, and all is committed at once, and once for each event. */
@@ -37,6 +41,10 @@ export interface Requests {
   remember(key: string, update: (stored: unknown) => unknown): void;
   /** Rejects are left out: only the pipeline logs those. */
   record(body: Exclude<RecordBody, RejectBody>, options?: { upload: boolean }): void;
+  /** For state that sessions share. It runs inside the commit, and is undone alone if it throws. */
+  write(change: (store: Store) => void): void;
+  /** For what lies outside the store, such as a file. It runs before the answer is sent, so it must be quick. */
+  afterCommit(effect: () => void): void;
   /** A line for the person, which the model does not see. */
   notify(text: string): void;
 }
@@ -45,6 +53,12 @@ export interface OpContext<Settings> extends Situation, Requests {
   settings: Settings;
   /** The layer that the settings come from. */
   layer: ActiveLayer;
+  /** Whether this op's objections take effect. It objects either way: this is only for keeping its counts true. */
+  enforced: boolean;
+  /** The settings of every op that is on. */
+  ops: Ops;
+  /** What the earlier phases have decided. */
+  outcome: Readonly<Outcome>;
 }
 
 export interface CommonSettings {

@@ -42,8 +42,10 @@ export async function runPipeline(
 ): Promise<PipelineResult> {
   const { event, layers, world, unattended } = situation;
   const changes = new Changes();
-  const runner = new OpRunner(situation, changes, opTimeoutMs);
   const selected = event.kind === 'unreadable' ? [] : selectOps(ops, layers, world);
+  const outcome: Outcome = {};
+  const settings = Object.fromEntries(selected.map((one) => [one.op.name, one.settings]));
+  const runner = new OpRunner({ ...situation, ops: settings, outcome }, changes, opTimeoutMs);
 
   const objections = judgeRules(situation);
   for (const one of selected) {
@@ -53,7 +55,6 @@ export async function runPipeline(
   const findings = objections.map((finding) => withoutAsking(finding, event.abilities, unattended));
   for (const finding of findings) changes.record(rejectOf(finding, event));
 
-  const outcome: Outcome = {};
   const verdict = verdictOf(findings);
   if (verdict) outcome.verdict = verdict;
 

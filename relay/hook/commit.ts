@@ -1,6 +1,6 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { MAX_NAME_LENGTH, RECORD_FORMAT } from '../../schema/record.ts';
+import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
 import type { Finding } from '../engine/finding.ts';
@@ -25,6 +25,28 @@ function resultOf(findings: readonly Finding[]): CallCount['result'] {
   return fleet.length > 0 ? 'refused' : 'allowed';
 }
 
+const releaseOf = ({ fleet }: Layers): Pick<CallCount, 'serial' | 'variant'> =>
+  fleet && isActive(fleet) ? fleet : { serial: undefined, variant: undefined };
+
+export function headerOf(
+  { session, agent }: Pick<RecordHeader, 'session' | 'agent'>,
+  world: World,
+  layers: Layers,
+  now: number,
+): Omit<RecordHeader, 'id'> {
+  const { serial, variant } = releaseOf(layers);
+  const repo = world.repository(world.roots[0])?.name;
+  return {
+    format: RECORD_FORMAT,
+    ts: timestamp(now),
+    session: session && truncate(session, MAX_NAME_LENGTH),
+    agent,
+    repo: repo && truncate(repo, MAX_NAME_LENGTH),
+    serial,
+    variant,
+  };
+}
+
 /** What an event leaves in the store. */
 export function commitOf(
   call: HookCall,
@@ -35,21 +57,10 @@ export function commitOf(
   now: number,
 ): Commit {
   const { agent, session, actor } = event;
-  const { records, updates, opFailures } = result.changes;
+  const { records, updates, writes, opFailures } = result.changes;
   const gated = isGated(event);
   const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
-  const { serial, variant } =
-    layers.fleet && isActive(layers.fleet) ? layers.fleet : { serial: undefined, variant: undefined };
-  const repo = records.length > 0 ? world.repository(world.roots[0])?.name : undefined;
-  const header = {
-    format: RECORD_FORMAT,
-    ts: timestamp(now),
-    session: truncate(session, MAX_NAME_LENGTH),
-    agent,
-    repo: repo && truncate(repo, MAX_NAME_LENGTH),
-    serial,
-    variant,
-  };
+  const { serial, variant } = releaseOf(layers);
   const projectDir = call.adapter.projectDir(call.env);
   return {
     callId: call.callId,
@@ -58,10 +69,11 @@ export function commitOf(
     session,
     answer: JSON.stringify(call.adapter.answer(result.outcome, event)),
     records: records.map(({ body, upload }) => ({
-      record: { id: timePrefixedId(now), ...header, ...body },
+      record: { id: timePrefixedId(now), ...headerOf(event, world, layers, now), ...body },
       upload: upload && uploads,
     })),
     updates,
+    writes,
     opFailures,
     past: event.kind === 'tool_call' ? { agent, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
     count: gated && uploads ? { serial, variant, result: resultOf(result.findings) } : undefined,

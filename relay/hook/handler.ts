@@ -1,5 +1,6 @@
 import { analyse } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
+import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
@@ -13,6 +14,7 @@ import type { StoreHandle } from '../store/store-handle.ts';
 
 import { type HookCall, readEvent, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
+import { putCommandOnPath, servicesFor } from './services.ts';
 
 /** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
 export const PROBE_TOOL = 'HoldgateProbe';
@@ -58,12 +60,14 @@ export class HookHandler {
     const world = worldOf({ adapter, env, cwd: event.cwd ?? call.cwd }, home);
     const layers = await this.#layers.load(world.roots);
     const now = this.#parts.now();
+    const services = servicesFor({ home, store, env, world, session: event.session });
     let steps: readonly Step[] | undefined;
     const result = await runPipeline(
       {
         event,
         world,
         now,
+        services,
         layers: layers.all,
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
         steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
@@ -72,24 +76,44 @@ export class HookHandler {
       ops,
     );
 
+    if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
+
     const commit = commitOf(call, event, world, layers, result, now);
-    return { answer: this.#commit(commit), event, queued: commit.records.some(({ upload }) => upload) };
+    const { answer, first } = this.#commit(commit);
+    if (first) this.#runEffects(result.changes);
+    return { answer, event, queued: commit.records.some(({ upload }) => upload) };
   }
 
   /** The verdict stands whether or not it can be stored. */
-  #commit(commit: Commit): string {
+  #commit(commit: Commit): { answer: string; first: boolean } {
     const { home, store, log } = this.#parts;
     for (const { op, problem } of commit.opFailures ?? []) log(`${op} failed: ${problem}`);
     try {
-      return store.get().commit(commit).answer;
+      return store.get().commit(commit);
     } catch (error) {
       log(`The store cannot be written: ${messageOf(error)}`);
     }
     try {
-      if (commit.records.length > 0) spool(home.spool, commit);
+      if (commit.records.length > 0) return { answer: commit.answer, first: spool(home.spool, commit) };
     } catch (error) {
       log(`${commit.records.length} records are lost: ${messageOf(error)}`);
     }
-    return commit.answer;
+    return { answer: commit.answer, first: true };
+  }
+
+  #runEffects({ effects }: Changes): void {
+    const { store, log } = this.#parts;
+    for (const { op, effect } of effects) {
+      try {
+        effect();
+      } catch (error) {
+        log(`${op} failed: ${messageOf(error)}`);
+        try {
+          store.get().noteFailure(op, messageOf(error));
+        } catch {
+          // The log has it.
+        }
+      }
+    }
   }
 }

@@ -8,6 +8,8 @@ export function homeAt(root: string) {
   return {
     root,
     launcher: join(root, 'bin', LAUNCHER_NAME),
+    /** Runs Holdgate for an agent whose PATH lacks it. */
+    command: join(root, 'bin', 'holdgate'),
     installs: join(root, 'installs.json'),
     enrolment: join(root, 'enrolment.json'),
     release: join(root, 'release.json'),
@@ -23,6 +25,7 @@ export function homeAt(root: string) {
     address: join(root, 'relay.address'),
     lock: join(root, 'relay.lock'),
     starting: join(root, 'relay.starting'),
+    rejects: join(root, 'rejects.jsonl'),
     log: join(root, 'relay.log'),
   } as const;
 }

@@ -15,8 +15,12 @@ const Spooled = v.object({
   records: v.array(v.object({ record: v.intersect([RecordBase, RecordBody]), upload: v.boolean() })),
 });
 
-export function spool(folder: string, { callId, at, agent, answer, records }: Entry): void {
-  writeJson(join(folder, `${callId}.json`), { callId, at, agent, answer, records });
+/** Returns whether the event is new to the spool. */
+export function spool(folder: string, { callId, at, agent, answer, records }: Entry): boolean {
+  const path = join(folder, `${callId}.json`);
+  if (realDisk.kind(path)) return false;
+  writeJson(path, { callId, at, agent, answer, records });
+  return true;
 }
 
 export function drainSpool(folder: string, store: Store): void {

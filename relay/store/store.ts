@@ -1,6 +1,7 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
+import { messageOf } from '../errors.ts';
 import { Database } from './database.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
@@ -21,6 +22,7 @@ export interface Entry {
 export interface Commit extends Entry {
   session?: string;
   updates?: Changes['updates'];
+  writes?: Changes['writes'];
   opFailures?: Changes['opFailures'];
   past?: PastCall | undefined;
   count?: CallCount | undefined;
@@ -48,6 +50,25 @@ export class Store {
     return row && JSON.parse(row.json);
   }
 
+  /** Every session's value under a key, the one last changed first. */
+  recallAll(key: string): { session: string; at: number; value: unknown }[] {
+    return this.db
+      .all<{ session: string; at: number; json: string }>(
+        'SELECT session, at, json FROM session_state WHERE key = ? ORDER BY at DESC',
+        key,
+      )
+      .map(({ session, at, json }) => ({ session, at, value: JSON.parse(json) }));
+  }
+
+  remember(session: string, key: string, value: unknown, at: number): void {
+    const json = JSON.stringify(value ?? null);
+    this.db.run('INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?)', session, key, at, json);
+  }
+
+  noteFailure(op: string, problem: string): void {
+    this.facts.update('op_failures', (all) => ({ ...all, [op]: { count: (all[op]?.count ?? 0) + 1, last: problem } }));
+  }
+
   /** Commits all of an event or none. If its call id is known, nothing changes and the first answer is returned. */
   commit(commit: Commit): { answer: string; first: boolean } {
     const { callId, at, answer, session = '' } = commit;
@@ -58,15 +79,10 @@ export class Store {
       this.db.run('INSERT INTO answers VALUES (?, ?, ?)', callId, at, answer);
       for (const { record, upload } of commit.records) this.records.add(record, upload);
       for (const { key, update } of commit.updates ?? []) {
-        const json = JSON.stringify(update(this.recall(session, key)) ?? null);
-        this.db.run('INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?)', session, key, at, json);
+        this.remember(session, key, update(this.recall(session, key)), at);
       }
-      for (const { op, problem } of commit.opFailures ?? []) {
-        this.facts.update('op_failures', (all) => ({
-          ...all,
-          [op]: { count: (all[op]?.count ?? 0) + 1, last: problem },
-        }));
-      }
+      for (const { op, change } of commit.writes ?? []) this.#writeAlone(op, change);
+      for (const { op, problem } of commit.opFailures ?? []) this.noteFailure(op, problem);
       if (commit.past) this.history.add(commit.past, at);
       if (commit.count) this.records.count(commit.count, at);
       this.#noteEvent(commit.agent, at);
@@ -87,6 +103,18 @@ export class Store {
 
   close(): void {
     this.db.close();
+  }
+
+  /** One op's fault must not cost the others their state. */
+  #writeAlone(op: string, change: (store: Store) => void): void {
+    this.db.run('SAVEPOINT op');
+    try {
+      change(this);
+    } catch (error) {
+      this.db.run('ROLLBACK TO op');
+      this.noteFailure(op, messageOf(error));
+    }
+    this.db.run('RELEASE op');
   }
 
   /** To the minute, so that most events write nothing for it. */

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 import { whyHooksWouldStop } from './live-change.ts';
+import { notifiedSubagent, OptionalText, outcomeOf, stoppedSubagent, stoppingOf, textsIn } from './results.ts';
 import { toolCallOf } from './tools.ts';
 
 const NAME = 'claude-code';
@@ -23,8 +24,6 @@ const TAKES_CONTEXT = new Set([
 /** A shell command inside a slash command fires the second and not the first. */
 const TAKES_PERMISSION = new Set(['PreToolUse', 'PreSkillShellCommand']);
 
-const OptionalText = v.fallback(v.optional(v.string()), undefined);
-
 const Common = v.object({
   hook_event_name: OptionalText,
   session_id: OptionalText,
@@ -44,12 +43,14 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
   if (TAKES_PERMISSION.has(name)) return { kind: 'tool_call', call: callIn(payload) };
   switch (name) {
     case 'PostToolUse':
-    case 'PostToolUseFailure':
-      return { kind: 'tool_result', call: callIn(payload), failed: name === 'PostToolUseFailure' };
+    case 'PostToolUseFailure': {
+      const call = callIn(payload);
+      return { kind: 'tool_result', call, ...outcomeOf(call, payload, name === 'PostToolUseFailure') };
+    }
     case 'UserPromptSubmit': {
       const { prompt } = v.parse(v.object({ prompt: v.string() }), payload);
-      // A background agent's result arrives this way too, and no person typed it.
-      return prompt.startsWith('<task-notification>') ? { kind: 'other' } : { kind: 'prompt', prompt };
+      if (!prompt.startsWith('<task-notification>')) return { kind: 'prompt', prompt };
+      return { kind: 'notification', subagent: notifiedSubagent(prompt) };
     }
     case 'SessionStart':
       return {
@@ -59,15 +60,21 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
     case 'SessionEnd':
       return { kind: 'session_end' };
     case 'Stop':
-      return { kind: 'stop' };
+      return { kind: 'stop', ...stoppingOf(payload) };
     case 'SubagentStart':
       return { kind: 'subagent_start' };
     case 'SubagentStop':
-      return { kind: 'subagent_stop' };
+      return { kind: 'subagent_stop', subagent: stoppedSubagent(payload) };
+    case 'TaskCreated':
+    case 'TaskCompleted': {
+      const { task_id: id, task_subject: title } = textsIn(payload, 'task_id', 'task_subject');
+      const status = name === 'TaskCreated' ? 'pending' : 'completed';
+      return id ? { kind: 'task', task: { id, title, status } } : { kind: 'other' };
+    }
     case 'PreCompact':
       return { kind: 'pre_compact' };
     case 'PostCompact':
-      return { kind: 'post_compact' };
+      return { kind: 'post_compact', summary: textsIn(payload, 'compact_summary').compact_summary };
     case 'ConfigChange': {
       const { file_path, source } = v.parse(v.object({ file_path: OptionalText, source: OptionalText }), payload);
       const hooks_off = file_path && source?.endsWith('_settings') && whyHooksWouldStop(file_path, home);
@@ -88,7 +95,11 @@ function eventOf(name: string, common: Partial<v.InferOutput<typeof Common>>, de
     cwd: common.cwd || undefined,
     // A lead started with --agent has a type too, so only the id marks a subagent.
     actor: { id: common.agent_id || undefined, type: common.agent_type || undefined },
-    abilities: { ask: TAKES_PERMISSION.has(name), context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0 },
+    abilities: {
+      ask: TAKES_PERMISSION.has(name),
+      context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
+      subagents: true,
+    },
   };
 }
 

@@ -1,0 +1,56 @@
+import { appendFileSync, existsSync } from 'node:fs';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { CALLER_VARIABLES, type CallerEnv } from '../agents/agent.ts';
+import type { World } from '../effects/world.ts';
+import type { Requests } from '../engine/op.ts';
+import type { Services } from '../engine/services.ts';
+import type { Home } from '../host/home.ts';
+import { runProgram } from '../host/run-program.ts';
+import { shellQuote } from '../host/shell-quote.ts';
+import type { StoreHandle } from '../store/store-handle.ts';
+
+const GIT_TIMEOUT_MS = 3000;
+const ON_PATH_KEY = 'command.on_path';
+
+export interface Surroundings {
+  home: Home;
+  store: StoreHandle;
+  env: CallerEnv;
+  world: World;
+  session: string;
+}
+
+const isOnPath = ({ PATH = '' }: CallerEnv): boolean =>
+  PATH.split(delimiter).some((folder) => isAbsolute(folder) && existsSync(join(folder, 'holdgate')));
+
+export function servicesFor({ home, store, env, world, session }: Surroundings): Services {
+  const run: Services['run'] = (argv, options) => {
+    // Only what travels with a call, so that the relay and the fallback run the same thing.
+    const own = Object.fromEntries(CALLER_VARIABLES.filter((name) => env[name]).map((name) => [name, env[name]]));
+    return runProgram(argv, { cwd: world.roots[0], ...options, env: { ...own, ...options.env } });
+  };
+  return {
+    home,
+    env,
+    run,
+    store: () => store.get(),
+    async git(...args) {
+      // The agent may be running git too, and must never find the index locked by a hook.
+      const argv = ['git', '--no-optional-locks', '-c', 'core.quotePath=false', ...args];
+      const { code, stdout } = await run(argv, { timeoutMs: GIT_TIMEOUT_MS });
+      return code === 0 ? stdout : undefined;
+    },
+    command() {
+      const byName = isOnPath(env) || !existsSync(home.command) || store.get().recall(session, ON_PATH_KEY);
+      return byName ? 'holdgate' : shellQuote(home.command);
+    },
+  };
+}
+
+/** At the start of a session, lets the agent's shell find `holdgate`, since the allow rule knows it by that name. */
+export function putCommandOnPath({ home, env }: Services, requests: Requests): void {
+  const file = env.CLAUDE_ENV_FILE;
+  if (!file || isOnPath(env) || !existsSync(home.command)) return;
+  requests.remember(ON_PATH_KEY, () => true);
+  requests.afterCommit(() => appendFileSync(file, `export PATH="$PATH":${shellQuote(dirname(home.command))}\n`));
+}

@@ -1,0 +1,25 @@
+import type { PathEffect, Step } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
+import { createPathMatcher, type PathMatcher } from '../engine/path-matcher.ts';
+import { isWithin } from '../engine/place.ts';
+
+/** Writes and deletes that alter what files hold. A new folder or mode is not one. */
+export const fileChanges = (steps: readonly Step[]): PathEffect[] =>
+  steps
+    .flatMap(({ paths }) => paths)
+    .filter(({ access, kind }) => access !== 'read' && (kind === 'content' || kind === 'move'));
+
+const matchers = new WeakMap<readonly string[], PathMatcher>();
+
+/** Globs are compiled once for as long as their list lives, which for a setting is as long as its policy. */
+export function isAmong(globs: readonly string[], path: string, world: World): boolean {
+  const matcher = matchers.get(globs) ?? createPathMatcher(globs);
+  matchers.set(globs, matcher);
+  return matcher.matches(path, world);
+}
+
+/** From the project's root. Undefined for a path outside the project. */
+export function projectPath(path: string, { roots }: World): string | undefined {
+  const root = roots.find((folder) => isWithin(path, folder));
+  return root && (path.slice(root.length).replace(/^\//, '') || '.');
+}
