@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { drizzle } from 'drizzle-orm/d1';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { timestamp } from '../../schema/common.ts';
+import { sign } from '../../schema/signing.ts';
 import { app } from '../../worker/app.ts';
 import { startMiniflare } from '../support/servers.ts';
-import { clientFor, failureOf, health, record, reject, times } from './client.ts';
+import { clientFor, failureOf, health, keys, record, reject, times } from './client.ts';
 
 const RECORDS = 10_000;
 const START = Date.parse('2025-03-01T00:00:00Z');
@@ -122,6 +123,20 @@ test('an unchanged poll is one query, and writes one row each quarter of an hour
   expect(costs[0]).toMatchObject({ queries: 1, written: 0, plan: expect.not.stringContaining('SCAN') });
   expect(costs.map(({ written }) => written).filter(Boolean)).toEqual([1, 1]);
   expect((await api.get('/devices?team=red')).items[0].last_seen_at).toBe(timestamp(now));
+});
+
+test('mail, however much of it, adds no query or written row to an unchanged poll', async () => {
+  const etag = (await device.poll()).headers.get('etag');
+  const before = await costOf(() => device.poll(etag));
+  const { id: fleet } = await api.get('/fleet');
+  const dates = { sent_at: timestamp(now), expires_at: timestamp(now + 60_000) };
+  for (let index = 0; index < 20; index++) {
+    const message = { format: 1, fleet, id: `m${index}`, audience: { kind: 'fleet' }, text: 'Hello', ...dates };
+    await api.admin('POST', '/mail', await sign('mail', message, keys));
+  }
+  const after = await costOf(async () => expect((await device.poll(etag)).headers.get('holdgate-mail')).toBe('20'));
+  expect(after).toMatchObject({ queries: 1, written: 0 });
+  expect(after.read - before.read).toBeLessThan(4);
 });
 
 test('health writes a row only when it changes', async () => {

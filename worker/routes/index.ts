@@ -1,6 +1,7 @@
 import { deviceRoutes } from './devices.ts';
 import { fleetRoutes } from './fleet.ts';
 import { inviteRoutes } from './invites.ts';
+import { mailRoutes } from './mail.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
 import type { Route } from './route.ts';
@@ -15,5 +16,6 @@ export const ROUTES: Route[] = [
   ...releaseRoutes,
   ...recordRoutes,
   ...deviceRoutes,
+  ...mailRoutes,
   ...statsRoutes,
 ];

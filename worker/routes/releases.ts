@@ -9,6 +9,7 @@ import {
   ReleasesQuery,
   StoredRelease,
 } from '../../schema/api.ts';
+import { MAIL_HEADER } from '../../schema/mail.ts';
 import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
 import { Envelope } from '../../schema/signing.ts';
 import { ApiFailure } from '../errors.ts';
@@ -95,8 +96,9 @@ export const releaseRoutes = [
       access: 'device',
       response: Assignment,
     },
-    async ({ db, settings, caller: { currentSerial, team }, http }) => {
+    async ({ db, settings, caller: { currentSerial, newestMail, team }, http }) => {
       if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
+      if (newestMail) http.header(MAIL_HEADER, String(newestMail));
       if (currentSerial === 0) return http.body(null, 204);
 
       const variant = 'stable' as const;

@@ -2,6 +2,7 @@ import { and, count, eq, getTableColumns, gt } from 'drizzle-orm';
 import type { Device, DevicesQuery, Health, Stats } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
+import { newestMail } from './mail.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
 
@@ -9,11 +10,11 @@ import { type DeviceRow, devices } from './tables.ts';
 const LAST_SEEN_STEP_MS = 15 * 60_000;
 
 /** Carries the fleet's serial, so that an unchanged poll costs one query. */
-export type CallingDevice = DeviceRow & { currentSerial: number };
+export type CallingDevice = DeviceRow & { currentSerial: number; newestMail: number | null };
 
 export function findDeviceByToken(db: Database, tokenHash: string): Promise<CallingDevice | undefined> {
   return db
-    .select({ ...getTableColumns(devices), currentSerial })
+    .select({ ...getTableColumns(devices), currentSerial, newestMail })
     .from(devices)
     .where(eq(devices.tokenHash, tokenHash))
     .get();

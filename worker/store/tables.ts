@@ -175,3 +175,19 @@ export const hourlyRules = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
 );
+
+/** Admin mail, as it was signed. */
+export const mail = sqliteTable(
+  'mail',
+  {
+    /** Never reused: it is what a device remembers. */
+    seq: integer('seq').primaryKey({ autoIncrement: true }),
+    id: text('id').notNull().unique(),
+    /** `fleet`, `team:NAME` or `device:ID`. */
+    audience: text('audience').notNull(),
+    expiresAt: integer('expires_at').notNull(),
+    signature: text('signature').notNull(),
+    payload: text('payload').notNull(),
+  },
+  (table) => [index('mail_by_audience').on(table.audience)],
+);

@@ -1,0 +1,68 @@
+// Admin mail: signed on the admin's machine, carried by the Worker, verified on each device.
+import * as v from 'valibot';
+import { Count, describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
+import { Envelope, verify } from './signing.ts';
+
+export const MAX_MAIL_LENGTH = 2000;
+export const MAX_MAIL_LIFE_MS = 30 * 86_400_000;
+
+/** On answers to a poll: the number of the newest message for the device. Absent when there is none. */
+export const MAIL_HEADER = 'holdgate-mail';
+
+export const Audience = v.variant('kind', [
+  v.object({ kind: v.literal('fleet') }),
+  v.object({ kind: v.literal('team'), team: TeamName }),
+  v.object({ kind: v.literal('device'), device: Id }),
+]);
+export type Audience = v.InferOutput<typeof Audience>;
+
+/** What is signed. */
+export const AdminMail = v.pipe(
+  v.object({
+    format: v.literal(1),
+    fleet: Id,
+    id: Id,
+    audience: Audience,
+    sent_at: Timestamp,
+    expires_at: Timestamp,
+    text: v.pipe(text(MAX_MAIL_LENGTH), v.nonEmpty()),
+  }),
+  v.check(
+    ({ sent_at, expires_at }) => Date.parse(expires_at) - Date.parse(sent_at) <= MAX_MAIL_LIFE_MS,
+    'It expires more than 30 days after it was sent',
+  ),
+);
+export type AdminMail = v.InferOutput<typeof AdminMail>;
+
+/** Answers POST /mail, whose body is an envelope. */
+export const MailAccepted = v.object({ id: Id });
+
+/** GET /device/mail. */
+export const InboxQuery = v.object({
+  after: v.optional(v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a number'), v.transform(Number)), '0'),
+});
+
+/** The device has been sent all that is for it up to message `through`. */
+export const Inbox = v.object({ items: v.array(Envelope), through: Count, team: v.nullable(TeamName) });
+
+export type OpenedMail =
+  | { mail: AdminMail; refusal?: undefined }
+  | { mail?: undefined; refusal: { code: 'bad_signature' | 'malformed' | 'wrong_fleet'; message: string } };
+
+/** For the Worker and the relay alike. Nothing is parsed before it is verified. */
+export async function openMail(envelope: Envelope, trust: { publicKey: string; fleet: string }): Promise<OpenedMail> {
+  if (!(await verify('mail', envelope, trust.publicKey))) {
+    return { refusal: { code: 'bad_signature', message: "the message's signature does not match the fleet's key" } };
+  }
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), AdminMail), envelope.payload);
+  if (!parsed.success) {
+    return { refusal: { code: 'malformed', message: `the message is malformed: ${describeIssues(parsed.issues)}` } };
+  }
+  if (parsed.output.fleet === trust.fleet) return { mail: parsed.output };
+  return { refusal: { code: 'wrong_fleet', message: `the message belongs to another fleet (${parsed.output.fleet})` } };
+}
+
+export function isAddressedTo(audience: Audience, reader: { device: string; team: string | null }): boolean {
+  if (audience.kind === 'team') return audience.team === reader.team;
+  return audience.kind === 'fleet' || audience.device === reader.device;
+}

@@ -1,0 +1,55 @@
+import { describe, expect, test } from 'vitest';
+import { randomHex } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
+import { generateKeyPair, sign } from '../../schema/signing.ts';
+import { RUNTIMES } from '../support/servers.ts';
+import { failureOf, keys, useFleet } from './client.ts';
+
+describe.each(RUNTIMES)('%s', (runtime) => {
+  const api = useFleet(runtime);
+  const message = async (fields = {}) => ({
+    format: 1,
+    fleet: (await api.get('/fleet')).id,
+    id: randomHex(16),
+    audience: { kind: 'fleet' },
+    sent_at: timestamp(Date.now()),
+    expires_at: timestamp(Date.now() + 600_000),
+    text: 'Hello',
+    ...fields,
+  });
+  const send = async (fields?, type = 'mail', signer = keys) =>
+    api.admin('POST', '/mail', await sign(type, await message(fields), signer));
+
+  test('each device gets what is for the fleet, its team and itself, and its poll says so', async () => {
+    const [red, blue, alone] = [await api.enrol('red'), await api.enrol('blue'), await api.enrol()];
+    expect((await red.poll()).headers.has('holdgate-mail')).toBe(false);
+    await send({ text: 'all' });
+    await send({ text: 'red', audience: { kind: 'team', team: 'red' } });
+    await send({ text: 'one', audience: { kind: 'device', device: blue.id } });
+
+    async function inbox(device, after = 0) {
+      const { items, through } = (await device.call('GET', `/device/mail?after=${after}`)).body;
+      expect((await device.poll()).headers.get('holdgate-mail')).toBe(String(through));
+      return [through, ...items.map(({ payload }) => JSON.parse(payload).text)];
+    }
+    expect(await inbox(red)).toEqual([2, 'all', 'red']);
+    expect(await inbox(blue)).toEqual([3, 'all', 'one']);
+    expect(await inbox(blue, 1)).toEqual([3, 'one']);
+    expect(await inbox(alone)).toEqual([1, 'all']);
+  });
+
+  test('a message that is sent twice is stored and audited once', async () => {
+    expect([(await send({ id: 'twice' })).status, (await send({ id: 'twice' })).status]).toEqual([201, 200]);
+    expect((await api.get('/audit?action=mail.send&target=twice')).items).toHaveLength(1);
+  });
+
+  test('refuses what no device would take, or none would get', async () => {
+    expect(failureOf(await send({}, 'mail', await generateKeyPair()))).toBe('400 bad_signature');
+    expect(failureOf(await send({}, 'release'))).toBe('400 bad_signature');
+    expect(failureOf(await send({ fleet: 'other' }))).toBe('400 wrong_fleet');
+    expect(failureOf(await send({ text: 'x'.repeat(2001) }))).toBe('400 malformed');
+    expect(failureOf(await send({ expires_at: '2999-01-01T00:00:00.000Z' }))).toBe('400 malformed');
+    expect(failureOf(await send({ expires_at: '2020-01-01T00:00:00.000Z' }))).toBe('400 bad_request');
+    expect(failureOf(await send({ audience: { kind: 'team', team: 'nobody' } }))).toBe('404 not_found');
+  });
+});
