@@ -1,4 +1,5 @@
 import type { ExampleCall } from '../../schema/policy.ts';
+import { toolCallOf } from '../agents/claude-code/tools.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
 import { type Actor, createRuleSet, type RuleSet, type Subject } from '../engine/rule-set.ts';
@@ -46,7 +47,7 @@ function callOf(example: ExampleCall): ToolCall | undefined {
     };
   }
   if (example.tool === undefined) return undefined;
-  return { tool: example.tool, input: example.input ?? {}, actions: [] };
+  return example.input ? toolCallOf(example.tool, example.input) : { tool: example.tool, input: {}, actions: [] };
 }
 
 function actorOf(name = 'lead'): Actor {

@@ -53,7 +53,7 @@ test('an example that is neither a call nor a prompt fails, even under pass', ()
   );
 });
 
-test.todo("a built-in tool's input has its effects", () => {
+test("a built-in tool's input has its effects", () => {
   const examples =
     '{ match: [{ tool: Edit, input: { file_path: a.ts, new_string: TODO } }, { tool: Edit, write: a.ts, content: TODO }] }';
   expect(run(`rules: [${rule('a', '{ tool: Edit, write: a.ts, content: TODO }', examples)}]`).failures).toEqual([]);
