@@ -47,7 +47,7 @@ export const Enrolled = v.object({
 /** Answers POST /releases, whose body is an envelope with the serial after the fleet's current one. */
 export const Published = v.object({ serial: Count });
 
-/** Answers GET /device/release, with an ETag: 304 when unchanged, 204 before the first release. */
+/** A release, and the part of it that one device is to enforce. */
 export const Assignment = v.object({ release: Envelope, team: v.nullable(TeamName), variant: Variant });
 export type Assignment = v.InferOutput<typeof Assignment>;
 

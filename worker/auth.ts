@@ -65,7 +65,7 @@ export const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Pro
   },
 
   async device(tokenHash, { db, now }) {
-    const device = await findDeviceByToken(db, tokenHash);
+    const device = await findDeviceByToken(db, tokenHash, now);
     if (!device) throw new ApiFailure('unauthorized', 'the token is not that of a device in this fleet');
     if (device.state === 'left') throw new ApiFailure('device_left', 'this device has left the fleet');
     if (device.state === 'revoked') throw new ApiFailure('device_revoked', 'an admin has revoked this device');

@@ -2,6 +2,7 @@ import { deviceRoutes } from './devices.ts';
 import { fleetRoutes } from './fleet.ts';
 import { inviteRoutes } from './invites.ts';
 import { mailRoutes } from './mail.ts';
+import { pollRoutes } from './poll.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
 import type { Route } from './route.ts';
@@ -14,6 +15,7 @@ export const ROUTES: Route[] = [
   ...tokenRoutes,
   ...inviteRoutes,
   ...releaseRoutes,
+  ...pollRoutes,
   ...recordRoutes,
   ...deviceRoutes,
   ...mailRoutes,

@@ -1,15 +1,5 @@
 import * as v from 'valibot';
-import {
-  Assignment,
-  type Fleet,
-  POLL_AFTER_HEADER,
-  Published,
-  pageOf,
-  ReleaseSummary,
-  ReleasesQuery,
-  StoredRelease,
-} from '../../schema/api.ts';
-import { MAIL_HEADER } from '../../schema/mail.ts';
+import { type Fleet, Published, pageOf, ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
 import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
 import { Envelope } from '../../schema/signing.ts';
 import { ApiFailure } from '../errors.ts';
@@ -36,10 +26,6 @@ async function requireRelease(db: Database, serial: number): Promise<StoredRelea
   if (!stored) throw new ApiFailure('not_found', `there is no release ${serial}`);
   return stored;
 }
-
-/** Cloudflare makes an ETag weak when it compresses the answer. */
-const matchesEtag = (ifNoneMatch: string | undefined, etag: string): boolean =>
-  (ifNoneMatch ?? '').split(',').some((tag) => tag.trim().replace(/^W\//, '') === etag);
 
 export const releaseRoutes = [
   route(
@@ -86,26 +72,5 @@ export const releaseRoutes = [
       response: StoredRelease,
     },
     ({ db, params }) => requireRelease(db, params.serial),
-  ),
-
-  route(
-    {
-      method: 'GET',
-      path: '/device/release',
-      summary: "Poll for the device's release",
-      access: 'device',
-      response: Assignment,
-    },
-    async ({ db, settings, caller: { currentSerial, newestMail, team }, http }) => {
-      if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
-      if (newestMail) http.header(MAIL_HEADER, String(newestMail));
-      if (currentSerial === 0) return http.body(null, 204);
-
-      const variant = 'stable' as const;
-      const etag = `"${currentSerial}/${variant}/${encodeURIComponent(team ?? '')}"`;
-      http.header('etag', etag);
-      if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
-      return { release: (await requireRelease(db, currentSerial)).release, team, variant };
-    },
   ),
 ];

@@ -3,18 +3,19 @@ import type { Device, DevicesQuery, Health, Stats } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { newestMail } from './mail.ts';
+import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
 
 /** `last_seen_at` is this coarse so that most polls write nothing. */
 const LAST_SEEN_STEP_MS = 15 * 60_000;
 
-/** Carries the fleet's serial, so that an unchanged poll costs one query. */
-export type CallingDevice = DeviceRow & { currentSerial: number; newestMail: number | null };
+/** Carries all that a poll's ETag covers, so that an unchanged poll costs one query. */
+export type CallingDevice = DeviceRow & { currentSerial: number; newestMail: number | null; stamps: Stamps };
 
-export function findDeviceByToken(db: Database, tokenHash: string): Promise<CallingDevice | undefined> {
+export function findDeviceByToken(db: Database, tokenHash: string, now: number): Promise<CallingDevice | undefined> {
   return db
-    .select({ ...getTableColumns(devices), currentSerial, newestMail })
+    .select({ ...getTableColumns(devices), currentSerial, newestMail, stamps: pollStamps(now) })
     .from(devices)
     .where(eq(devices.tokenHash, tokenHash))
     .get();

@@ -1,0 +1,14 @@
+import type { Poll } from '../../schema/poll.ts';
+import type { Device } from './device.ts';
+import type { Enrolment } from './enrolment.ts';
+
+/** Takes in one part of a changed poll. The same part can come any number of times. */
+export type Receiver = (poll: Poll, device: Device, enrolment: Enrolment) => void | Promise<void>;
+
+const RECEIVERS: Receiver[] = [];
+
+/** Runs every receiver, whatever becomes of the others, and gives what they threw. */
+export async function receive(poll: Poll, device: Device, enrolment: Enrolment): Promise<unknown[]> {
+  const results = await Promise.allSettled(RECEIVERS.map(async (receiver) => receiver(poll, device, enrolment)));
+  return results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
+}

@@ -1,0 +1,37 @@
+import { POLL_AFTER_HEADER } from '../../schema/api.ts';
+import { sha256Hex, utf8 } from '../../schema/bytes.ts';
+import { MAIL_HEADER } from '../../schema/mail.ts';
+import { Poll } from '../../schema/poll.ts';
+import { readPollParts } from '../store/poll.ts';
+import { findRelease } from '../store/releases.ts';
+import { route } from './route.ts';
+
+/** Cloudflare makes an ETag weak when it compresses the answer. */
+const matchesEtag = (ifNoneMatch: string | undefined, etag: string): boolean =>
+  (ifNoneMatch ?? '').split(',').some((tag) => tag.trim().replace(/^W\//, '') === etag);
+
+export const pollRoutes = [
+  route(
+    {
+      method: 'GET',
+      path: '/device/release',
+      summary: "Poll for the device's release, and all else that it should learn",
+      access: 'device',
+      response: Poll,
+    },
+    async ({ db, now, settings, caller: device, http }) => {
+      const { currentSerial, newestMail, team, stamps } = device;
+      if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
+      if (newestMail) http.header(MAIL_HEADER, String(newestMail));
+      if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
+
+      const variant = 'stable' as const;
+      const digest = await sha256Hex(utf8(JSON.stringify([team, stamps])));
+      const etag = `"${currentSerial}/${variant}/${digest.slice(0, 24)}"`;
+      http.header('etag', etag);
+      if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
+      const [stored, parts] = await Promise.all([findRelease(db, currentSerial), readPollParts(db, device, now)]);
+      return { ...parts, release: stored?.release ?? null, team, variant };
+    },
+  ),
+];
