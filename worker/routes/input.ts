@@ -42,11 +42,16 @@ async function readText(request: Request, maxBytes: number): Promise<string | un
   return undefined;
 }
 
-/** The content type is not asked for: a cross-site form cannot send a bearer token. */
-export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
+export async function readBody(c: Context, maxBytes: number): Promise<string> {
   const text = await readText(c.req.raw, maxBytes).catch(() => {
     throw new ApiFailure('incomplete', 'the body did not arrive whole; send it again');
   });
   if (text === undefined) throw new ApiFailure('too_large', `the body is larger than ${maxBytes} bytes`);
+  return text;
+}
+
+/** The content type is not asked for: a cross-site form cannot send a bearer token. */
+export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
+  const text = await readBody(c, maxBytes);
   return parseInput(v.pipe(v.string(), v.parseJson(undefined, 'the body is not valid JSON')), text);
 }

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import type * as v from 'valibot';
-import { type Access, authenticate, type Callers, type Scope } from '../auth.ts';
+import { type Access, authenticate, type Callers, IDENTIFY, type Scope } from '../auth.ts';
 import { parseInput, readJson, readQuery } from './input.ts';
 
 const DEFAULT_MAX_BODY_BYTES = 64_000;
@@ -31,8 +31,17 @@ interface Call<A extends Access, Params, Query, Body> extends Scope {
   http: Context;
 }
 
+/** A call's parts, not yet checked. */
+export interface Input {
+  params?: unknown;
+  query?: unknown;
+  body?: unknown;
+}
+
 export interface Route extends Description<Access, Schema, Schema, Schema, Schema> {
   serve: (http: Context, scope: Scope) => Promise<Response>;
+  /** For the dashboard: the same checks and the same work for the holder of a token, with the answer as a value. */
+  perform: (http: Context, scope: Scope, tokenHash: string, input: Input) => Promise<unknown>;
 }
 
 /** The only way to make a route: no handler runs, and no body is read, before the caller is known. */
@@ -49,17 +58,24 @@ export function route<
   ) => Promise<NoInfer<Parsed<Answer, void>> | Response>,
 ): Route {
   const { access, params, query, body, maxBodyBytes = DEFAULT_MAX_BODY_BYTES } = description;
+  const run = (http: Context, scope: Scope, caller: Callers[A], input: Input): Promise<unknown> =>
+    handle({
+      ...scope,
+      http,
+      caller,
+      params: (params && parseInput(params, input.params)) as Parsed<Params>,
+      query: (query && parseInput(query, input.query)) as Parsed<Query>,
+      body: (body && parseInput(body, input.body)) as Parsed<Body>,
+    });
   return {
     ...description,
+    perform: async (http, scope, tokenHash, input) => run(http, scope, await IDENTIFY[access](tokenHash, scope), input),
     async serve(http, scope) {
       const caller = await authenticate(access, http.req.header('authorization'), scope);
-      const answer: unknown = await handle({
-        ...scope,
-        http,
-        caller,
-        params: (params && parseInput(params, http.req.param())) as Parsed<Params>,
-        query: (query && parseInput(query, readQuery(http))) as Parsed<Query>,
-        body: (body && parseInput(body, await readJson(http, maxBodyBytes))) as Parsed<Body>,
+      const answer = await run(http, scope, caller, {
+        params: http.req.param(),
+        query: query && readQuery(http),
+        body: body && (await readJson(http, maxBodyBytes)),
       });
       if (answer instanceof Response) return answer;
       return answer === undefined ? http.body(null, 204) : http.json(answer);

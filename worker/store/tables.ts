@@ -44,6 +44,14 @@ export const tokens = sqliteTable('tokens', {
 });
 export type TokenRow = typeof tokens.$inferSelect;
 
+/** Browsers that are signed in to the dashboard. `key` is a hash of the cookie. */
+export const signIns = sqliteTable('sign_ins', {
+  key: text('key').primaryKey(),
+  /** Null for the server's own secret. */
+  tokenHash: text('token_hash'),
+  expiresAt: integer('expires_at').notNull(),
+});
+
 export const auditLog = sqliteTable('audit_log', {
   seq: integer('seq').primaryKey({ autoIncrement: true }),
   at: integer('at').notNull(),
