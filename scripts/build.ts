@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { packSources } from '../relay/policy/pack-sources.ts';
@@ -45,7 +45,6 @@ const bins = {
 
 rmSync(outdir, { recursive: true, force: true });
 for (const [name, entry] of Object.entries(bins)) {
-  if (!existsSync(join(root, entry))) continue;
   await build({ ...forNode, entryPoints: { [name]: entry } });
   chmodSync(join(outdir, `${name}.js`), 0o755);
 }

@@ -4,6 +4,11 @@
 /** EX_UNAVAILABLE, which tells the launcher to try another Node. */
 const CANNOT_RUN_HERE = 69;
 
+if (process.platform === 'win32') {
+  console.error('holdgate does not run on native Windows. Install it and the agent inside WSL: https://aka.ms/wsl');
+  process.exit(CANNOT_RUN_HERE);
+}
+
 const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
 if (major < 22 || (major === 22 && minor < 19)) {
   console.error(`holdgate needs Node 22.19 or later; this is Node ${process.versions.node}.`);

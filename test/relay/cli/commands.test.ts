@@ -123,3 +123,9 @@ test('an older Node gets one clear line', async () => {
   });
   expect([status, stderr]).toEqual([69, 'holdgate needs Node 22.19 or later; this is Node 20.20.2.\n']);
 });
+
+test('native Windows is pointed to WSL', async () => {
+  const pretend = 'data:text/javascript,Object.defineProperty(process,"platform",{value:"win32"})';
+  const argv = [process.execPath, '--import', pretend, join(DIST, 'holdgate.js'), '--help'];
+  expect(await run(argv, { env: {} })).toMatchObject({ status: 69, stderr: expect.stringMatching(/^.*WSL.*\n$/) });
+});
