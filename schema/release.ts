@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { utf8 } from './bytes.ts';
 import { Count, describeIssues, Id, Timestamp } from './common.ts';
+import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
 import { type Envelope, verify } from './signing.ts';
 
@@ -10,8 +11,15 @@ export const FEATURE_LEVEL = 1;
 /** Half of D1's 2 MB row. */
 export const MAX_RELEASE_BYTES = 1_000_000;
 
-/** Every format keeps these fields, so that an old relay can say why it refuses a newer release. */
-const ReleaseHeader = v.object({ format: Count, fleet: Id, serial: v.pipe(Count, v.minValue(1)), level: Count });
+/** Every format keeps these fields, so that an old relay can say why it refuses a newer release, and upgrade. */
+const ReleaseHeader = v.object({
+  format: Count,
+  fleet: Id,
+  serial: v.pipe(Count, v.minValue(1)),
+  level: Count,
+  /** Set by `fleet package`. Every later release carries it on. */
+  package: v.optional(FleetPackage),
+});
 
 export const Release = v.object({
   ...ReleaseHeader.entries,
@@ -34,7 +42,9 @@ export interface ReleaseTrust {
 }
 
 export type OpenedRelease =
-  { release: Release; refusal?: undefined } | { release?: undefined; refusal: ReleaseRefusal };
+  | { release: Release; refusal?: undefined; upgradeTo?: undefined }
+  /** `upgradeTo` comes from a genuine release that only a newer version can enforce. */
+  | { release?: undefined; refusal: ReleaseRefusal; upgradeTo?: FleetPackage | undefined };
 
 const refuse = (code: ReleaseRefusal['code'], message: string): OpenedRelease => ({ refusal: { code, message } });
 
@@ -55,7 +65,8 @@ export async function openRelease(envelope: Envelope, trust: ReleaseTrust): Prom
     return refuse('older_serial', `release ${serial} is older than release ${trust.minSerial}`);
   }
   if (format > 1 || level > FEATURE_LEVEL) {
-    return refuse('needs_upgrade', `release ${serial} needs a newer version of Holdgate (feature level ${level})`);
+    const message = `release ${serial} needs a newer version of Holdgate (feature level ${level})`;
+    return { refusal: { code: 'needs_upgrade', message }, upgradeTo: header.output.package };
   }
   const body = v.safeParse(Release, header.output);
   if (!body.success) return refuse('malformed', `release ${serial} is malformed: ${describeIssues(body.issues)}`);

@@ -8,6 +8,7 @@ import { isActive } from '../engine/layer.ts';
 import { messageOf } from '../errors.ts';
 import { fileStamp } from '../host/files.ts';
 import { VERSION } from '../host/installation.ts';
+import { updateOffered } from '../policy/fleet-policy.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
 import type { Attempts } from '../store/facts.ts';
 import type { Store } from '../store/store.ts';
@@ -32,6 +33,8 @@ export interface Status {
     device: string;
     team: string | null;
     release: { serial: number; variant: Variant; created_at: string } | null;
+    /** The fleet's version of Holdgate, when this is another. */
+    update: string | null;
     refusal: ReleaseRefusal | null;
     pull: Attempts | null;
     push: Attempts | null;
@@ -104,6 +107,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
           device: enrolment.device,
           team: release?.team ?? null,
           release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
+          update: updateOffered(release),
           ...(stored?.sync ?? { refusal: null, pull: null, push: null }),
         }
       : null,

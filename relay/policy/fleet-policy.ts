@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { Assignment } from '../../schema/api.ts';
+import type { FleetPackage } from '../../schema/package.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
 import { openRelease, type Release } from '../../schema/release.ts';
@@ -7,6 +8,7 @@ import { onUnreadable } from '../engine/layer.ts';
 import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { VERSION } from '../host/installation.ts';
 import { readEnrolment, trustOf } from '../sync/enrolment.ts';
 
 const FIX = 'Run `holdgate sync` to fetch it again.';
@@ -20,8 +22,13 @@ export interface FleetPolicy {
   variant: Variant;
   team: string | null;
   createdAt: string;
+  package: FleetPackage | undefined;
   etag: string | null;
 }
+
+/** The version that `holdgate upgrade` would move to, when that is not the one running. */
+export const updateOffered = (fleet: Pick<FleetPolicy, 'package'> | undefined): string | null =>
+  fleet?.package && fleet.package.version !== VERSION ? fleet.package.version : null;
 
 /** A team adds rules and ops. It never replaces the settings of an op that everybody has. */
 export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
@@ -38,6 +45,7 @@ function assigned(release: Release, { team, variant }: Assignment, etag: string 
     variant: candidate ? 'candidate' : 'stable',
     team,
     createdAt: release.created_at,
+    package: release.package,
     etag,
   };
 }

@@ -35,3 +35,13 @@ test('refuses a tampered, foreign or draft envelope before reading it', async ()
   ];
   for (const envelope of forgeries) expect((await openRelease(envelope, trust)).refusal.code).toBe('bad_signature');
 });
+
+test('a release that is too new still names the package that can enforce it', async () => {
+  const named = { version: '2.0.0', sha256: 'a'.repeat(64), bytes: 700_000 };
+  expect(await open({ format: 2, fleet: 'ours', serial: 5, level: 9, package: named })).toMatchObject({
+    refusal: { code: 'needs_upgrade' },
+    upgradeTo: named,
+  });
+  const escaping = releaseOf('ours', 5, { package: { ...named, version: '2.0.0-/../../bin' } });
+  expect((await open(escaping)).refusal.code).toBe('malformed');
+});

@@ -23,12 +23,13 @@ function describeAgent({ name, wired, files, problems, last_event_at }: Status['
 
 function fleetRows({ fleet, outbox }: Status): Row[] {
   if (!fleet) return [['Fleet', 'not joined; nothing leaves this machine']];
-  const { url, device, team, release, pull, push } = fleet;
+  const { url, device, team, release, update, pull, push } = fleet;
   const checked = pull?.last_success_at ?? null;
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [
     ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}`],
     ['Release', `${release?.serial ?? 'none yet'}; checked ${ago(checked)}${stale}`],
+    ...(update ? [['Update', `the fleet is on Holdgate ${update}. Run \`holdgate upgrade\`.`] satisfies Row] : []),
     ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],
     ...[pull?.error ?? fleet.refusal?.message, push?.error].flatMap((error): Row[] =>
       error ? [['Problem', error]] : [],

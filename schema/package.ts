@@ -1,0 +1,21 @@
+// The build of Holdgate that a fleet's devices should run.
+import * as v from 'valibot';
+import { Count } from './common.ts';
+
+export const MAX_PACKAGE_BYTES = 5_000_000;
+
+export const Sha256 = v.pipe(v.string(), v.regex(/^[\da-f]{64}$/, 'Expected a SHA-256 in lower-case hexadecimal'));
+
+/** It names a folder on each device, so it holds no slash. */
+export const Version = v.pipe(
+  v.string(),
+  v.regex(/^\d{1,9}\.\d{1,9}\.\d{1,9}([-+][\w.+-]{1,32})?$/, 'Expected a version such as 1.4.0'),
+);
+
+/** Part of a signed release, so that the Worker can serve the tarball and cannot change it. */
+export const FleetPackage = v.object({
+  version: Version,
+  sha256: Sha256,
+  bytes: v.pipe(Count, v.maxValue(MAX_PACKAGE_BYTES)),
+});
+export type FleetPackage = v.InferOutput<typeof FleetPackage>;
