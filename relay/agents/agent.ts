@@ -11,6 +11,8 @@ export const CALLER_VARIABLES = [
   'CLAUDE_ENV_FILE',
   'HOLDGATE_EXECUTOR',
   'PILOT_EXECUTOR',
+  'HOLDGATE_TASK_GUARD_MODE',
+  'HOLDGATE_FILE_GUARD_MODE',
 ] as const;
 
 export type CallerEnv = { [Name in (typeof CALLER_VARIABLES)[number]]?: string | undefined };

@@ -41,7 +41,7 @@ export interface Requests {
   remember(key: string, update: (stored: unknown) => unknown): void;
   /** Rejects are left out: only the pipeline logs those. */
   record(body: Exclude<RecordBody, RejectBody>, options?: { upload: boolean }): void;
-  /** For state that sessions share. It runs inside the commit, and is undone alone if it throws. */
+  /** For state that sessions share. It runs inside the commit, and is undone alone if it throws. See `Conflict`. */
   write(change: (store: Store) => void): void;
   /** For what lies outside the store, such as a file. It runs before the answer is sent, so it must be quick. */
   afterCommit(effect: () => void): void;

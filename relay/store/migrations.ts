@@ -1,3 +1,5 @@
+import { COORDINATION_TABLES } from './coordination-tables.ts';
+
 /** Applied in order; `user_version` counts those done. A released one never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -30,4 +32,5 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE facts (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
   `,
+  COORDINATION_TABLES,
 ];

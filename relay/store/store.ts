@@ -1,7 +1,10 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
-import { messageOf } from '../errors.ts';
+import { Mail } from './mail.ts';
+import { Reservations } from './reservations.ts';
+import { Tasks } from './tasks.ts';
+import { Conflict, messageOf } from '../errors.ts';
 import { Database } from './database.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
@@ -33,12 +36,18 @@ export class Store {
   readonly facts: Facts;
   readonly records: Records;
   readonly history: History;
+  readonly tasks: Tasks;
+  readonly reservations: Reservations;
+  readonly mail: Mail;
 
   constructor(path: string, busyTimeoutMs: number) {
     this.db = new Database(path, busyTimeoutMs);
     this.facts = new Facts(this.db);
     this.records = new Records(this.db, this.facts);
     this.history = new History(this.db);
+    this.tasks = new Tasks(this.db);
+    this.reservations = new Reservations(this.db);
+    this.mail = new Mail(this.db);
   }
 
   recall(session: string, key: string): unknown {
@@ -99,6 +108,9 @@ export class Store {
     );
     this.history.prune(LIMITS.history, oldest);
     this.records.prune(LIMITS);
+    this.tasks.prune(oldest);
+    this.reservations.prune(now);
+    this.mail.prune(oldest);
   }
 
   close(): void {
@@ -111,6 +123,7 @@ export class Store {
     try {
       change(this);
     } catch (error) {
+      if (error instanceof Conflict) throw error;
       this.db.run('ROLLBACK TO op');
       this.noteFailure(op, messageOf(error));
     }
