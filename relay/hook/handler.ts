@@ -4,7 +4,7 @@ import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
-import { messageOf } from '../errors.ts';
+import { Conflict, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
 import { LayerLoader } from '../policy/layers.ts';
@@ -18,6 +18,9 @@ import { putCommandOnPath, servicesFor } from './services.ts';
 
 /** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
 export const PROBE_TOOL = 'HoldgateProbe';
+
+/** Each conflict is another event's progress, so a second one is already rare. */
+const MAX_RETRIES = 5;
 
 export interface Handled {
   /** One line of JSON. */
@@ -45,7 +48,7 @@ export class HookHandler {
     this.#layers = new LayerLoader(parts.home);
   }
 
-  async handle(call: HookCall): Promise<Handled> {
+  async handle(call: HookCall, retries: number = MAX_RETRIES): Promise<Handled> {
     const { home, store, ops } = this.#parts;
     const { adapter, env } = call;
     const event = readEvent(call, { wiredFor: call.wiredFor, home });
@@ -79,18 +82,21 @@ export class HookHandler {
     if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
 
     const commit = commitOf(call, event, world, layers, result, now);
-    const { answer, first } = this.#commit(commit);
+    const committed = this.#commit(commit, retries > 0);
+    if (!committed) return this.handle(call, retries - 1);
+    const { answer, first } = committed;
     if (first) this.#runEffects(result.changes);
     return { answer, event, queued: commit.records.some(({ upload }) => upload) };
   }
 
-  /** The verdict stands whether or not it can be stored. */
-  #commit(commit: Commit): { answer: string; first: boolean } {
+  /** The verdict stands whether or not it can be stored. Undefined when the event must be decided again. */
+  #commit(commit: Commit, mayRetry: boolean): { answer: string; first: boolean } | undefined {
     const { home, store, log } = this.#parts;
     for (const { op, problem } of commit.opFailures ?? []) log(`${op} failed: ${problem}`);
     try {
       return store.get().commit(commit);
     } catch (error) {
+      if (mayRetry && error instanceof Conflict) return undefined;
       log(`The store cannot be written: ${messageOf(error)}`);
     }
     try {

@@ -1,14 +1,14 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
-import { Mail } from './mail.ts';
-import { Reservations } from './reservations.ts';
-import { Tasks } from './tasks.ts';
 import { Conflict, messageOf } from '../errors.ts';
 import { Database } from './database.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
+import { Mail } from './mail.ts';
 import { type CallCount, Records } from './records.ts';
+import { Reservations } from './reservations.ts';
+import { Tasks } from './tasks.ts';
 
 const DAY_MS = 86_400_000;
 const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
