@@ -30,8 +30,10 @@ export const InviteRequest = v.object({
   uses: v.pipe(Count, v.minValue(1)),
   expires_in_seconds: v.pipe(Count, v.minValue(1), v.maxValue(10 * 366 * 86_400)),
 });
+export type InviteRequest = v.InferOutput<typeof InviteRequest>;
 
 export const Invite = v.object({ id: Id, token: v.string(), expires_at: Timestamp });
+export type Invite = v.InferOutput<typeof Invite>;
 
 /** POST /enrol, with an invite's token. */
 export const EnrolRequest = v.object({ hostname: text(255), user: text(255), owner: v.optional(text(255)) });
@@ -62,6 +64,8 @@ export const BatchReceipt = v.object({
 });
 export type BatchReceipt = v.InferOutput<typeof BatchReceipt>;
 
+const Milliseconds = v.pipe(v.number(), v.finite(), v.minValue(0));
+
 /** PUT /device/health, sent when it changes. */
 export const Health = v.object({
   version: text(64),
@@ -74,8 +78,32 @@ export const Health = v.object({
     v.maxLength(32),
   ),
   outbox: v.object({ pending: Count, lost: Count }),
+  /** How long the resident relay took over its latest tool calls. */
+  latency: v.optional(v.object({ calls: Count, p50_ms: Milliseconds, p95_ms: Milliseconds })),
+  op_failures: v.optional(
+    v.pipe(v.array(v.object({ op: text(64), count: Count, last_at: Timestamp })), v.maxLength(64)),
+  ),
 });
 export type Health = v.InferOutput<typeof Health>;
+
+/** What can be wrong with an active device. docs/fleet.md defines each. */
+export const DEVICE_PROBLEMS = [
+  'silent',
+  'unreported',
+  'unwired',
+  'not_firing',
+  'refusing',
+  'behind',
+  'ahead',
+  'backlog',
+  'lost_records',
+  'slow',
+  'failing_ops',
+] as const;
+export type DeviceProblem = (typeof DEVICE_PROBLEMS)[number];
+
+/** PUT /devices/:id/team. */
+export const MoveRequest = v.object({ team: v.nullable(TeamName) });
 
 /** An item of GET /devices. */
 export const Device = v.object({
@@ -89,6 +117,7 @@ export const Device = v.object({
   enrolled_at: Timestamp,
   last_seen_at: Timestamp,
   health: v.nullable(Health),
+  problems: v.array(v.string()),
 });
 export type Device = v.InferOutput<typeof Device>;
 
@@ -176,23 +205,34 @@ export const ReleasesQuery = queryOf({
 });
 export type ReleasesQuery = v.InferOutput<typeof ReleasesQuery>;
 
+/** Words that must all occur, in any letter case. */
+const Search = v.pipe(text(200), v.trim());
+
 export const DevicesQuery = queryOf({
   team: v.optional(TeamName),
   state: v.optional(Device.entries.state),
+  owner: v.optional(text(255)),
+  problem: v.optional(v.picklist(['any', ...DEVICE_PROBLEMS])),
+  q: v.optional(Search),
   limit: PageSize,
   cursor: v.optional(cursorLike(/^[\da-f]{32}$/)),
 });
 export type DevicesQuery = v.InferOutput<typeof DevicesQuery>;
 
+export const RECORD_FILTERS = {
+  kind: v.optional(RecordBase.entries.kind),
+  device: v.optional(Id),
+  team: v.optional(TeamName),
+  rule: v.optional(text(MAX_NAME_LENGTH)),
+  session: v.optional(text(MAX_NAME_LENGTH)),
+  since: v.optional(Instant),
+  until: v.optional(Instant),
+  q: v.optional(Search),
+};
+
 export const RecordsQuery = v.pipe(
   queryOf({
-    kind: v.optional(RecordBase.entries.kind),
-    device: v.optional(Id),
-    team: v.optional(TeamName),
-    rule: v.optional(text(MAX_NAME_LENGTH)),
-    session: v.optional(text(MAX_NAME_LENGTH)),
-    since: v.optional(Instant),
-    until: v.optional(Instant),
+    ...RECORD_FILTERS,
     order: v.optional(v.picklist(['newest', 'oldest', 'arrival']), 'newest'),
     limit: PageSize,
     cursor: v.optional(

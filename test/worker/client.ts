@@ -40,7 +40,13 @@ export function clientFor({ url, adminToken }, transport = fetch) {
       duplex: 'half',
     });
     const text = await response.text();
-    const answer = { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+    const isJson = /^application\/json\b/.test(response.headers.get('content-type'));
+    const answer = {
+      status: response.status,
+      headers: response.headers,
+      text,
+      body: isJson ? JSON.parse(text) : undefined,
+    };
     checkAnswer(method, path, answer);
     return answer;
   }
@@ -76,7 +82,7 @@ export function clientFor({ url, adminToken }, transport = fetch) {
 
   async function everyPage(path) {
     const pages = [await get(path)];
-    while (pages.at(-1).next) pages.push(await get(`${path}&cursor=${pages.at(-1).next}`));
+    while (pages.at(-1).next) pages.push(await get(`${path}&cursor=${encodeURIComponent(pages.at(-1).next)}`));
     return pages.map((page) => page.items);
   }
 

@@ -1,9 +1,12 @@
-import * as v from 'valibot';
-import { Device, DevicesQuery, Health, pageOf } from '../../schema/api.ts';
-import { Id } from '../../schema/common.ts';
+import { Device, DevicesQuery, Health, MoveRequest, pageOf } from '../../schema/api.ts';
 import { ApiFailure } from '../errors.ts';
-import { listDevices, retireDevice, saveHealth } from '../store/devices.ts';
+import { findDevice, listDevices, markLeft, moveDevice, revokeDevice, saveHealth } from '../store/devices.ts';
+import { IdParams } from './input.ts';
 import { route } from './route.ts';
+
+export function noSuchDevice(id: string): never {
+  throw new ApiFailure('not_found', `there is no device ${id}; see \`holdgate fleet devices\``);
+}
 
 export const deviceRoutes = [
   route(
@@ -15,19 +18,38 @@ export const deviceRoutes = [
       query: DevicesQuery,
       response: pageOf(Device),
     },
-    ({ db, query }) => listDevices(db, query),
+    ({ db, now, query }) => listDevices(db, query, now),
   ),
 
   route(
     {
-      method: 'DELETE',
+      method: 'GET',
       path: '/devices/:id',
-      summary: 'Revoke a device',
-      access: 'admin',
-      params: v.object({ id: Id }),
+      summary: 'Read a device',
+      access: 'viewer',
+      params: IdParams,
+      response: Device,
     },
-    async ({ db, params: { id } }) => {
-      if (!(await retireDevice(db, id, 'revoked'))) throw new ApiFailure('not_found', `there is no device ${id}`);
+    async ({ db, now, params: { id } }) => (await findDevice(db, id, now)) ?? noSuchDevice(id),
+  ),
+
+  route(
+    {
+      method: 'PUT',
+      path: '/devices/:id/team',
+      summary: 'Move a device to another team, or to none',
+      access: 'admin',
+      params: IdParams,
+      body: MoveRequest,
+      response: Device,
+    },
+    async (call) => (await moveDevice(call, call.params.id, call.body.team)) ?? noSuchDevice(call.params.id),
+  ),
+
+  route(
+    { method: 'DELETE', path: '/devices/:id', summary: 'Revoke a device', access: 'admin', params: IdParams },
+    async (call) => {
+      if (!(await revokeDevice(call, call.params.id))) noSuchDevice(call.params.id);
     },
   ),
 
@@ -39,6 +61,6 @@ export const deviceRoutes = [
   ),
 
   route({ method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' }, async ({ db, caller }) => {
-    await retireDevice(db, caller.id, 'left');
+    await markLeft(db, caller.id);
   }),
 ];

@@ -20,8 +20,9 @@ export const fleetRoutes = [
       body: FleetRequest,
       response: Fleet,
     },
-    async ({ db, now, body, http }) => {
-      if (await createFleet(db, body.public_key, now)) http.status(201);
+    async (call) => {
+      const { db, body, http } = call;
+      if (await createFleet(call, body.public_key)) http.status(201);
       const fleet = await requireFleet(db);
       if (fleet.public_key === body.public_key) return fleet;
       throw new ApiFailure('fleet_exists', 'this server already has a fleet, with another key');

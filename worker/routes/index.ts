@@ -1,5 +1,6 @@
 import { deviceRoutes } from './devices.ts';
 import { fleetRoutes } from './fleet.ts';
+import { healthRoutes } from './health.ts';
 import { inviteRoutes } from './invites.ts';
 import { mailRoutes } from './mail.ts';
 import { pollRoutes } from './poll.ts';
@@ -18,6 +19,7 @@ export const ROUTES: Route[] = [
   ...pollRoutes,
   ...recordRoutes,
   ...deviceRoutes,
+  ...healthRoutes,
   ...mailRoutes,
   ...statsRoutes,
 ];

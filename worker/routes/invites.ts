@@ -1,10 +1,11 @@
-import { Enrolled, EnrolRequest, Invite, InviteRequest } from '../../schema/api.ts';
+import { IdPageQuery, InviteSummary } from '../../schema/access.ts';
+import { Enrolled, EnrolRequest, Invite, InviteRequest, pageOf } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
-import { timestamp } from '../../schema/common.ts';
 import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
-import { createInvite, redeemInvite } from '../store/invites.ts';
+import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
 import { requireFleet } from './fleet.ts';
+import { IdParams } from './input.ts';
 import { route } from './route.ts';
 
 export const inviteRoutes = [
@@ -17,14 +18,30 @@ export const inviteRoutes = [
       body: InviteRequest,
       response: Invite,
     },
-    async ({ db, now, body, http }) => {
-      await requireFleet(db);
-      const id = timePrefixedId(now);
-      const { token, tokenHash } = await mintToken('invite');
-      const expiresAt = now + body.expires_in_seconds * 1000;
-      await createInvite(db, { id, tokenHash, team: body.team ?? null, uses: body.uses, createdAt: now, expiresAt });
-      http.status(201);
-      return { id, token, expires_at: timestamp(expiresAt) };
+    async (call) => {
+      await requireFleet(call.db);
+      call.http.status(201);
+      return createInvite(call, call.body);
+    },
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/invites',
+      summary: 'List invites, newest first',
+      access: 'admin',
+      query: IdPageQuery,
+      response: pageOf(InviteSummary),
+    },
+    ({ db, now, query }) => listInvites(db, query, now),
+  ),
+
+  route(
+    { method: 'DELETE', path: '/invites/:id', summary: 'Revoke an invite', access: 'admin', params: IdParams },
+    async (call) => {
+      const { id } = call.params;
+      if (!(await revokeInvite(call, id))) throw new ApiFailure('not_found', `there is no invite ${id}`);
     },
   ),
 

@@ -1,7 +1,8 @@
 import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
+import { CURSOR_HEADER, EXPORT_TYPES, ExportQuery, formatRecords, MORE_HEADER } from '../../schema/export.ts';
 import { checkBatch } from '../intake.ts';
 import { ingest } from '../store/ingest.ts';
-import { listRecords } from '../store/records.ts';
+import { exportRecords, listRecords } from '../store/records.ts';
 import { route } from './route.ts';
 
 export const recordRoutes = [
@@ -32,5 +33,24 @@ export const recordRoutes = [
       response: pageOf(StoredRecord),
     },
     ({ db, query }) => listRecords(db, query),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/export',
+      summary: 'Export records in arrival order, as JSON Lines or CSV',
+      access: 'viewer',
+      query: ExportQuery,
+      textTypes: Object.values(EXPORT_TYPES),
+    },
+    async ({ db, query, http }) => {
+      const { items, cursor, more } = await exportRecords(db, query);
+      return http.body(formatRecords(items, query.format, { first: query.cursor === undefined }), 200, {
+        'content-type': `${EXPORT_TYPES[query.format]}; charset=utf-8`,
+        [CURSOR_HEADER]: String(cursor),
+        [MORE_HEADER]: String(more),
+      });
+    },
   ),
 ];

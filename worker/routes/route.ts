@@ -18,8 +18,10 @@ interface Description<A extends Access, Params, Query, Body, Answer> {
   query?: Query;
   body?: Body;
   maxBodyBytes?: number;
-  /** Without one, the route answers 204. */
+  /** Without this or `textTypes`, the route answers 204. */
   response?: Answer;
+  /** The media types of an answer that is not JSON. */
+  textTypes?: string[];
 }
 
 interface Call<A extends Access, Params, Query, Body> extends Scope {

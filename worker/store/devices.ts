@@ -1,11 +1,22 @@
-import { and, count, eq, getTableColumns, gt } from 'drizzle-orm';
-import type { Device, DevicesQuery, Health, Stats } from '../../schema/api.ts';
+import { and, count, eq, getTableColumns, gt, ne, type SQL, sql } from 'drizzle-orm';
+import {
+  DEVICE_PROBLEMS,
+  type Device,
+  type DeviceProblem,
+  type DevicesQuery,
+  type Health,
+  type Stats,
+} from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
+import { ownerKey } from '../../schema/health.ts';
+import { type Acting, audited } from './audit.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
+import { hasProblem, problemsOf } from './device-problems.ts';
 import { newestMail } from './mail.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
+import { holdsWords } from './text-search.ts';
 
 /** `last_seen_at` is this coarse so that most polls write nothing. */
 const LAST_SEEN_STEP_MS = 15 * 60_000;
@@ -31,25 +42,74 @@ export async function saveHealth(db: Database, device: DeviceRow, health: Health
   await db.update(devices).set({ health, lastSeenAt: now }).where(eq(devices.id, device.id));
 }
 
-/** The row stays, so that the device's records keep their owner. False when there is no such device. */
-export async function retireDevice(db: Database, id: string, state: 'left' | 'revoked'): Promise<boolean> {
-  const retired = await db.update(devices).set({ state }).where(eq(devices.id, id)).returning({ id: devices.id });
-  return retired.length > 0;
+/** The row stays, so that the device's records keep their owner. */
+export async function markLeft(db: Database, id: string): Promise<void> {
+  await db.update(devices).set({ state: 'left' }).where(eq(devices.id, id));
 }
 
-function toDevice({ id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health }: DeviceRow): Device {
+/** False when there is no such device. Its records stay. */
+export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
+  const revoke = by.db
+    .update(devices)
+    .set({ state: 'revoked' })
+    .where(and(eq(devices.id, id), ne(devices.state, 'revoked')));
+  await audited(by, revoke, { action: 'device.revoke', target: id });
+  return (await findDevice(by.db, id, by.now)) !== undefined;
+}
+
+/** Undefined when there is no such device. It learns of its team at its next poll; its records keep the old one. */
+export async function moveDevice(by: Acting, id: string, team: string | null): Promise<Device | undefined> {
+  const move = by.db
+    .update(devices)
+    .set({ team })
+    .where(and(eq(devices.id, id), sql`${devices.team} is not ${team}`));
+  await audited(by, move, { action: 'device.move', target: id, detail: { team } });
+  return findDevice(by.db, id, by.now);
+}
+
+const withProblems = (now: number) => ({ ...getTableColumns(devices), problems: problemsOf(now) });
+
+function toDevice(row: DeviceRow & Pick<Device, 'problems'>): Device {
+  const { id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health, problems } = row;
   const times = { enrolled_at: timestamp(enrolledAt), last_seen_at: timestamp(lastSeenAt) };
-  return { id, hostname, user, owner, team, state, ...times, health };
+  return { id, hostname, user, owner, team, state, ...times, health, problems };
 }
 
-export async function listDevices(db: Database, { team, state, limit, cursor }: DevicesQuery): Promise<Page<Device>> {
+export async function findDevice(db: Database, id: string, now: number): Promise<Device | undefined> {
+  const row = await db.select(withProblems(now)).from(devices).where(eq(devices.id, id)).get();
+  return row && toDevice(row);
+}
+
+const SEARCHED_FIELDS = [devices.id, devices.hostname, devices.user, devices.owner].map((column) => sql`${column}`);
+
+export async function listDevices(db: Database, query: DevicesQuery, now: number): Promise<Page<Device>> {
+  const { team, state, owner, problem, q, limit, cursor } = query;
   const rows = await db
-    .select()
+    .select(withProblems(now))
     .from(devices)
-    .where(and(gt(devices.id, cursor ?? ''), eqIfGiven(devices.team, team), eqIfGiven(devices.state, state)))
+    .where(
+      and(
+        gt(devices.id, cursor ?? ''),
+        eqIfGiven(devices.team, team),
+        eqIfGiven(devices.state, state),
+        eqIfGiven(devices.ownerKey, owner && ownerKey(owner)),
+        problem && hasProblem(problem, now),
+        q === undefined ? undefined : holdsWords(SEARCHED_FIELDS, q),
+      ),
+    )
     .orderBy(devices.id)
     .limit(limit + 1);
   return toPage(rows, limit, toDevice, (row) => row.id);
+}
+
+export type ProblemCounts = Record<DeviceProblem | 'any', number>;
+
+/** How many active devices have each problem, and how many have any. */
+export async function countProblems(db: Database, team: string | undefined, now: number): Promise<ProblemCounts> {
+  const names = ['any', ...DEVICE_PROBLEMS] as const;
+  const columns = names.map((name): [string, SQL] => [name, sql`total(${hasProblem(name, now)})`.mapWith(Number)]);
+  const counts = await db.select(Object.fromEntries(columns)).from(devices).where(eqIfGiven(devices.team, team)).get();
+  return counts as ProblemCounts;
 }
 
 export async function countDevices(db: Database, team: string | undefined): Promise<Stats['devices']> {

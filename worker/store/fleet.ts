@@ -1,5 +1,6 @@
 import type { Fleet } from '../../schema/api.ts';
 import { randomHex } from '../../schema/bytes.ts';
+import { type Acting, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { fleet } from './tables.ts';
@@ -9,11 +10,14 @@ export function findFleet(db: Database): Promise<Fleet | undefined> {
 }
 
 /** False when there already is a fleet, which stays as it is. */
-export async function createFleet(db: Database, publicKey: string, now: number): Promise<boolean> {
-  const created = await db
+export async function createFleet(by: Acting, publicKey: string): Promise<boolean> {
+  const id = randomHex(16);
+  const insert = by.db
     .insert(fleet)
-    .values({ singleton: 1, id: randomHex(16), publicKey, createdAt: now })
+    .values({ singleton: 1, id, publicKey, createdAt: by.now })
     .onConflictDoNothing()
     .returning({ id: fleet.id });
-  return created.length > 0;
+  return (
+    (await audited(by, insert, { action: 'fleet.create', target: id, detail: { public_key: publicKey } })).length > 0
+  );
 }

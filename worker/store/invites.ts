@@ -1,9 +1,59 @@
-import { and, eq, exists, sql } from 'drizzle-orm';
-import type { Database } from './database.ts';
+import { and, desc, eq, exists, isNull, lt, sql } from 'drizzle-orm';
+import type { IdPageQuery, InviteSummary } from '../../schema/access.ts';
+import type { Invite, InviteRequest } from '../../schema/api.ts';
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
+import { ownerKey } from '../../schema/health.ts';
+import { mintToken } from '../secrets.ts';
+import { type Acting, audited } from './audit.ts';
+import { type Database, type Page, toPage } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
-export async function createInvite(db: Database, invite: Omit<InviteRow, 'used' | 'revokedAt'>): Promise<void> {
-  await db.insert(invites).values(invite);
+export async function createInvite(by: Acting, { team, uses, expires_in_seconds }: InviteRequest): Promise<Invite> {
+  const { db, now } = by;
+  const id = timePrefixedId(now);
+  const { token, tokenHash } = await mintToken('invite');
+  const expiresAt = now + expires_in_seconds * 1000;
+  const detail = { team: team ?? null, uses, expires_at: timestamp(expiresAt) };
+  const insert = db.insert(invites).values({ id, tokenHash, team, uses, createdAt: now, expiresAt });
+  await audited(by, insert, { action: 'invite.create', target: id, detail });
+  return { id, token, expires_at: detail.expires_at };
+}
+
+function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: number): InviteSummary['state'] {
+  if (revokedAt !== null) return 'revoked';
+  if (used >= uses) return 'used_up';
+  return expiresAt <= now ? 'expired' : 'active';
+}
+
+export async function listInvites(
+  db: Database,
+  { limit, cursor }: IdPageQuery,
+  now: number,
+): Promise<Page<InviteSummary>> {
+  const rows = await db
+    .select()
+    .from(invites)
+    .where(cursor === undefined ? undefined : lt(invites.id, cursor))
+    .orderBy(desc(invites.id))
+    .limit(limit + 1);
+  function toSummary(row: InviteRow): InviteSummary {
+    const { id, team, uses, used, createdAt, expiresAt } = row;
+    const times = { created_at: timestamp(createdAt), expires_at: timestamp(expiresAt) };
+    return { id, team, uses, used, state: stateOfInvite(row, now), ...times };
+  }
+  return toPage(rows, limit, toSummary, (row) => row.id);
+}
+
+/** False when there is no such invite. Devices that joined with it stay. */
+export async function revokeInvite(by: Acting, id: string): Promise<boolean> {
+  const { db, now } = by;
+  const revoke = db
+    .update(invites)
+    .set({ revokedAt: now })
+    .where(and(eq(invites.id, id), isNull(invites.revokedAt)));
+  await audited(by, revoke, { action: 'invite.revoke', target: id });
+  return (await db.select({ id: invites.id }).from(invites).where(eq(invites.id, id)).get()) !== undefined;
 }
 
 export function findInviteByToken(db: Database, tokenHash: string): Promise<InviteRow | undefined> {
@@ -20,7 +70,7 @@ export async function redeemInvite(db: Database, invite: string, device: NewDevi
       .insert(devices)
       .select(
         sql`select ${device.id}, ${device.tokenHash}, id, ${device.hostname}, ${device.user}, ${device.owner}, team,
-                   'active', ${now}, ${now}, null
+                   'active', ${now}, ${now}, null, ${device.owner && ownerKey(device.owner)}
             from ${invites} where id = ${invite} and used < uses`,
       )
       .returning({ id: devices.id }),

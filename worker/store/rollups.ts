@@ -2,7 +2,7 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { BatchItem } from 'drizzle-orm/batch';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
-import { type DeviceRow, hourlyActivity, hourlyRules, records } from './tables.ts';
+import { type DeviceRow, hourlyActivity, hourlyRules, records, rulesFired } from './tables.ts';
 
 export const HOUR_MS = 3_600_000;
 
@@ -74,6 +74,17 @@ export function rollUp(
       .onConflictDoUpdate({
         target: [hourlyRules.hour, hourlyRules.team, hourlyRules.op, hourlyRules.rule],
         set: addTo(RULE_COUNTERS),
+      }),
+    db
+      .insert(rulesFired)
+      .select(
+        sql`select value ->> 'rule', max(value ->> 'hour') from ${unseen}
+            and value ->> 'rule' != '' and ifnull(value ->> 'enforced', value ->> 'suppressed') group by 1`,
+      )
+      .onConflictDoUpdate({
+        target: rulesFired.rule,
+        set: { hour: sql`excluded.hour` },
+        setWhere: sql`excluded.hour > hour`,
       }),
   ];
 }

@@ -10,7 +10,24 @@ const INTERVAL_MS = { hour: HOUR_MS, day: 24 * HOUR_MS };
 const DEFAULT_SPAN_MS = 7 * INTERVAL_MS.day;
 const TOP_RULES = 100;
 
-const total = (column: Column): SQL<number> => sql`total(${column})`;
+export const total = (column: Column): SQL<number> => sql`total(${column})`;
+
+interface Period {
+  since: number;
+  until: number;
+}
+
+/** What was asked for, widened to whole hours. */
+export function periodOf(asked: Partial<Period>, now: number, defaultSpanMs: number): Period {
+  const until = startOfHour(asked.until === undefined ? now : asked.until - 1) + HOUR_MS;
+  return { since: startOfHour(asked.since ?? until - defaultSpanMs), until };
+}
+
+export const inPeriod = (
+  table: typeof hourlyActivity | typeof hourlyRules,
+  { since, until }: Period,
+  team: string | undefined,
+): SQL | undefined => and(gte(table.hour, since), lt(table.hour, until), eqIfGiven(table.team, team));
 
 function sumOf(series: Activity[]): Activity {
   const sum = (pick: (point: Activity) => number): number => series.reduce((sofar, point) => sofar + pick(point), 0);
@@ -26,10 +43,7 @@ function sumOf(series: Activity[]): Activity {
 }
 
 export async function readStats(db: Database, query: StatsQuery, now: number): Promise<Stats> {
-  const until = startOfHour(query.until === undefined ? now : query.until - 1) + HOUR_MS;
-  const since = startOfHour(query.since ?? until - DEFAULT_SPAN_MS);
-  const selected = (table: typeof hourlyActivity | typeof hourlyRules): SQL | undefined =>
-    and(gte(table.hour, since), lt(table.hour, until), eqIfGiven(table.team, query.team));
+  const period = periodOf(query, now, DEFAULT_SPAN_MS);
 
   const step = sql.raw(String(INTERVAL_MS[query.interval]));
   // SQLite's remainder keeps the sign, and a reset clock can date a record before 1970.
@@ -47,7 +61,7 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
         rejects: { enforced: total(hourlyActivity.enforced), suppressed: total(hourlyActivity.suppressed) },
       })
       .from(hourlyActivity)
-      .where(selected(hourlyActivity))
+      .where(inPeriod(hourlyActivity, period, query.team))
       .groupBy(start)
       .orderBy(start),
     db
@@ -58,12 +72,19 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
         suppressed: total(hourlyRules.suppressed),
       })
       .from(hourlyRules)
-      .where(selected(hourlyRules))
+      .where(inPeriod(hourlyRules, period, query.team))
       .groupBy(hourlyRules.op, hourlyRules.rule)
       .having(sql`total(enforced + suppressed) > 0`)
       .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.op, hourlyRules.rule)
       .limit(TOP_RULES),
     countDevices(db, query.team),
   ]);
-  return { since: timestamp(since), until: timestamp(until), devices, totals: sumOf(series), series, rules };
+  return {
+    since: timestamp(period.since),
+    until: timestamp(period.until),
+    devices,
+    totals: sumOf(series),
+    series,
+    rules,
+  };
 }

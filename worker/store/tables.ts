@@ -115,6 +115,8 @@ export const devices = sqliteTable('devices', {
   enrolledAt: integer('enrolled_at').notNull(),
   lastSeenAt: integer('last_seen_at').notNull(),
   health: text('health', { mode: 'json' }).$type<Health>(),
+  /** The owner as it is compared. */
+  ownerKey: text('owner_key'),
 });
 export type DeviceRow = typeof devices.$inferSelect;
 
@@ -183,6 +185,12 @@ export const hourlyRules = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
 );
+
+/** The last hour in which each rule fired. It outlives the roll-ups, so that "never" means never. */
+export const rulesFired = sqliteTable('rules_fired', {
+  rule: text('rule').primaryKey(),
+  hour: integer('hour').notNull(),
+});
 
 /** Admin mail, as it was signed. */
 export const mail = sqliteTable(

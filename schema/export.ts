@@ -1,0 +1,50 @@
+// Records as files for other tools.
+import * as v from 'valibot';
+import { cursorLike, inTimeOrder, MAX_PAGE_SIZE, PageSize, queryOf, RECORD_FILTERS, type StoredRecord } from './api.ts';
+
+/** On answers to GET /export: where the next request starts, now or any time later. */
+export const CURSOR_HEADER = 'holdgate-cursor';
+/** On answers to GET /export: `true` until the export has caught up. */
+export const MORE_HEADER = 'holdgate-more';
+
+export const EXPORT_TYPES = { jsonl: 'application/jsonl', csv: 'text/csv' } as const;
+export const ExportFormat = v.picklist(['jsonl', 'csv']);
+export type ExportFormat = v.InferOutput<typeof ExportFormat>;
+
+export const ExportQuery = v.pipe(
+  queryOf({
+    ...RECORD_FILTERS,
+    format: v.optional(ExportFormat, 'jsonl'),
+    limit: v.optional(PageSize.wrapped, String(MAX_PAGE_SIZE)),
+    cursor: v.optional(v.pipe(cursorLike(/^\d{1,15}$/), v.transform(Number))),
+  }),
+  inTimeOrder(),
+);
+export type ExportQuery = v.InferOutput<typeof ExportQuery>;
+
+/** A last column, `other`, holds any further fields as JSON. */
+const CSV_COLUMNS = [
+  ...['ts', 'received_at', 'id', 'kind', 'device', 'team', 'session', 'agent', 'repo', 'serial', 'variant'],
+  ...['op', 'rule', 'tool', 'action', 'suppressed', 'reason', 'evidence', 'subagent', 'task', 'text'],
+];
+
+/** A spreadsheet runs a cell that starts like a formula, quoted or not. An apostrophe makes it text. */
+function csvCell(value: unknown): string {
+  if (value === undefined || value === null) return '';
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const inert = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/.test(text) ? `'${text}` : text;
+  return `"${inert.replaceAll('"', '""')}"`;
+}
+
+function csvRow(record: StoredRecord): string {
+  const other = Object.entries(record).filter(([name]) => name !== 'format' && !CSV_COLUMNS.includes(name));
+  const cells = [...CSV_COLUMNS.map((name) => record[name]), other.length > 0 ? Object.fromEntries(other) : null];
+  return cells.map(csvCell).join(',');
+}
+
+/** Only the first part of a CSV file has the heading, so that parts can be appended. */
+export function formatRecords(records: StoredRecord[], format: ExportFormat, { first }: { first: boolean }): string {
+  if (format === 'jsonl') return records.map((record) => `${JSON.stringify(record)}\n`).join('');
+  const rows = [...(first ? [[...CSV_COLUMNS, 'other'].join(',')] : []), ...records.map(csvRow)];
+  return rows.map((row) => `${row}\r\n`).join('');
+}

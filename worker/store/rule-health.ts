@@ -1,0 +1,63 @@
+import { desc, eq, ne, sql } from 'drizzle-orm';
+import { timestamp } from '../../schema/common.ts';
+import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
+import type { Release } from '../../schema/release.ts';
+import type { Database } from './database.ts';
+import { currentSerial } from './releases.ts';
+import { inPeriod, periodOf, total } from './stats.ts';
+import { hourlyRules, releases, rulesFired } from './tables.ts';
+
+const DEFAULT_SPAN_MS = 30 * 86_400_000;
+/** Devices can name any rule, so only the busiest are counted. */
+const MAX_COUNTED_RULES = 5000;
+const NO_COUNTS = { enforced: 0, suppressed: 0, exceptions: 0, overrides: 0, reports: 0 };
+
+/** Those of the current release, in either variant. Without a team, those of every team. */
+async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<Set<string>> {
+  const row = await db.select().from(releases).where(eq(releases.serial, currentSerial)).get();
+  if (!row) return new Set();
+  const { stable, candidate }: Release = JSON.parse(row.payload);
+  const sections = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) => [
+    policy,
+    ...Object.entries(policy.teams).flatMap(([name, added]) => (team === undefined || name === team ? [added] : [])),
+  ]);
+  return new Set(sections.flatMap(({ rules }) => rules.map(({ id }) => id)));
+}
+
+/** Every rule of the current release, and every other that was counted in the period, the most hit first. */
+export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: number): Promise<RuleHealthReport> {
+  const period = periodOf(query, now, DEFAULT_SPAN_MS);
+  const [inPolicy, counted] = await Promise.all([
+    ruleIdsInPolicy(db, query.team),
+    db
+      .select({
+        rule: hourlyRules.rule,
+        enforced: total(hourlyRules.enforced),
+        suppressed: total(hourlyRules.suppressed),
+        exceptions: total(hourlyRules.exceptions),
+        overrides: total(hourlyRules.overrides),
+        reports: total(hourlyRules.reports),
+      })
+      .from(hourlyRules)
+      .where(sql`${inPeriod(hourlyRules, period, query.team)} and ${ne(hourlyRules.rule, '')}`)
+      .groupBy(hourlyRules.rule)
+      .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.rule)
+      .limit(MAX_COUNTED_RULES),
+  ]);
+  const counts = new Map(counted.map((row) => [row.rule, row]));
+  const ids = [...new Set([...counts.keys(), ...inPolicy])];
+  const fired = await db
+    .select()
+    .from(rulesFired)
+    .where(sql`${rulesFired.rule} in (select value from json_each(${JSON.stringify(ids)}))`);
+  const lastFired = new Map(fired.map(({ rule, hour }) => [rule, timestamp(hour)]));
+  const items = ids.map(
+    (rule): RuleHealth => ({
+      rule,
+      in_policy: inPolicy.has(rule),
+      ...(counts.get(rule) ?? NO_COUNTS),
+      last_fired_at: lastFired.get(rule) ?? null,
+    }),
+  );
+  return { since: timestamp(period.since), until: timestamp(period.until), items };
+}
