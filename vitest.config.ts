@@ -2,9 +2,15 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  // What esbuild makes of `with { type: 'text' }`.
+  plugins: [
+    { name: 'text', transform: (code, id) => (id.endsWith('.sh') ? `export default ${JSON.stringify(code)}` : null) },
+  ],
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/agents/**', 'test/browser/**'],
+    // Tests see no organisation, even on a machine that has one.
+    env: { HOLDGATE_MANAGED_DIR: '/nonexistent/holdgate' },
     globalSetup: 'test/support/build.ts',
     testTimeout: 120_000,
     hookTimeout: 60_000,

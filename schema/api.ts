@@ -29,6 +29,10 @@ export const InviteRequest = v.object({
   team: v.optional(TeamName),
   uses: v.pipe(Count, v.minValue(1)),
   expires_in_seconds: v.pipe(Count, v.minValue(1), v.maxValue(10 * 366 * 86_400)),
+  /** For CI runners and dev containers: its devices expire from the list after this much silence. */
+  ephemeral_seconds: v.optional(
+    v.pipe(Count, v.minValue(3600, 'Expected an hour or more'), v.maxValue(366 * 86_400, 'Expected a year or less')),
+  ),
 });
 export type InviteRequest = v.InferOutput<typeof InviteRequest>;
 
@@ -112,8 +116,8 @@ export const Device = v.object({
   user: v.string(),
   owner: v.nullable(v.string()),
   team: v.nullable(v.string()),
-  /** `left` by its own `DELETE /device`; `revoked` by an admin's `DELETE /devices/:id`. */
-  state: v.picklist(['active', 'left', 'revoked']),
+  /** `left` by its own `DELETE /device`; `revoked` by an admin's `DELETE /devices/:id`; `expired` if ephemeral and silent. */
+  state: v.picklist(['active', 'left', 'revoked', 'expired']),
   enrolled_at: Timestamp,
   last_seen_at: Timestamp,
   health: v.nullable(Health),

@@ -9,8 +9,13 @@ export function toBase64Url(bytes: Bytes): string {
     .replaceAll('=', '');
 }
 
+/** Reads plain base64 too. */
 export function fromBase64Url(text: string): Bytes {
-  return Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (char) => char.charCodeAt(0));
+  const binary = atob(text.replaceAll('-', '+').replaceAll('_', '/'));
+  // Many times quicker than `Uint8Array.from`, which matters for a tarball within a Worker's CPU limit.
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
 }
 
 const toHex = (bytes: Bytes): string => Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');

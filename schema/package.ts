@@ -1,6 +1,7 @@
 // The build of Holdgate that a fleet's devices should run.
 import * as v from 'valibot';
-import { Count } from './common.ts';
+import { Count, TeamName, Timestamp } from './common.ts';
+import { Envelope, PublicKey } from './signing.ts';
 
 export const MAX_PACKAGE_BYTES = 5_000_000;
 
@@ -19,3 +20,20 @@ export const FleetPackage = v.object({
   bytes: v.pipe(Count, v.maxValue(MAX_PACKAGE_BYTES)),
 });
 export type FleetPackage = v.InferOutput<typeof FleetPackage>;
+
+/** PUT /packages/:sha256. */
+export const PackageUpload = v.object({ base64: v.pipe(v.string(), v.nonEmpty()) });
+
+/** Answers GET /invite/release: what a machine needs before it has enrolled. `release` is null before the first. */
+export const InviteRelease = v.object({
+  public_key: PublicKey,
+  team: v.nullable(TeamName),
+  release: v.nullable(Envelope),
+  /** The invite's own limits. */
+  uses_left: Count,
+  expires_at: Timestamp,
+});
+export type InviteRelease = v.InferOutput<typeof InviteRelease>;
+
+/** Outside the API's prefix, and open to whoever knows the hash. */
+export const tarballPath = (sha256: string): string => `/packages/${sha256}.tgz`;

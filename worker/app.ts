@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { API_PREFIX } from '../schema/api.ts';
 import type { Scope } from './auth.ts';
+import { downloads } from './downloads/index.ts';
 import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
 import { ROUTES } from './routes/index.ts';
 import { readSettings, type Services } from './services.ts';
@@ -26,6 +27,8 @@ app.use(async (c, next) => {
   c.set('scope', { db: c.env.db, settings, now: c.env.clock() });
   await next();
 });
+
+app.route('/', downloads);
 
 for (const { method, path, serve } of ROUTES) app.on(method, API_PREFIX + path, (c) => serve(c, c.var.scope));
 

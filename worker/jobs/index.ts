@@ -1,9 +1,10 @@
 import { rootCause } from '../errors.ts';
 import { readSettings, type Services } from '../services.ts';
+import { expireDevices } from './expire-devices.ts';
 import type { Job } from './job.ts';
 
 /** In the order in which they run. Those that raise events come before delivery. */
-export const JOBS: Job[] = [];
+export const JOBS: Job[] = [expireDevices];
 
 /** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
 export async function runJobs({ db, variables, clock, databaseBytes }: Services): Promise<string[]> {

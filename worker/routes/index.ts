@@ -3,6 +3,7 @@ import { fleetRoutes } from './fleet.ts';
 import { healthRoutes } from './health.ts';
 import { inviteRoutes } from './invites.ts';
 import { mailRoutes } from './mail.ts';
+import { packageRoutes } from './packages.ts';
 import { pollRoutes } from './poll.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
@@ -16,6 +17,7 @@ export const ROUTES: Route[] = [
   ...tokenRoutes,
   ...inviteRoutes,
   ...releaseRoutes,
+  ...packageRoutes,
   ...pollRoutes,
   ...recordRoutes,
   ...deviceRoutes,

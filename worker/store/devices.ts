@@ -21,6 +21,8 @@ import { holdsWords } from './text-search.ts';
 /** `last_seen_at` is this coarse so that most polls write nothing. */
 const LAST_SEEN_STEP_MS = 15 * 60_000;
 
+const NOT_EXPIRED = ne(devices.state, 'expired');
+
 /** Carries all that a poll's ETag covers, so that an unchanged poll costs one query. */
 export type CallingDevice = DeviceRow & { currentSerial: number; newestMail: number | null; stamps: Stamps };
 
@@ -34,7 +36,12 @@ export function findDeviceByToken(db: Database, tokenHash: string, now: number):
 
 export async function markSeen(db: Database, device: DeviceRow, now: number): Promise<void> {
   if (now - device.lastSeenAt < LAST_SEEN_STEP_MS) return;
-  await db.update(devices).set({ lastSeenAt: now }).where(eq(devices.id, device.id));
+  // A dev container that expired while it slept is back.
+  const woken = device.state === 'expired' && { state: sql`iif(state = 'expired', 'active', state)` };
+  await db
+    .update(devices)
+    .set({ lastSeenAt: now, ...woken })
+    .where(eq(devices.id, device.id));
 }
 
 export async function saveHealth(db: Database, device: DeviceRow, health: Health, now: number): Promise<void> {
@@ -91,7 +98,7 @@ export async function listDevices(db: Database, query: DevicesQuery, now: number
       and(
         gt(devices.id, cursor ?? ''),
         eqIfGiven(devices.team, team),
-        eqIfGiven(devices.state, state),
+        state ? eq(devices.state, state) : NOT_EXPIRED,
         eqIfGiven(devices.ownerKey, owner && ownerKey(owner)),
         problem && hasProblem(problem, now),
         q === undefined ? undefined : holdsWords(SEARCHED_FIELDS, q),
@@ -116,7 +123,7 @@ export async function countDevices(db: Database, team: string | undefined): Prom
   const rows = await db
     .select({ state: devices.state, count: count() })
     .from(devices)
-    .where(eqIfGiven(devices.team, team))
+    .where(and(eqIfGiven(devices.team, team), NOT_EXPIRED))
     .groupBy(devices.state);
   return { active: 0, left: 0, revoked: 0, ...Object.fromEntries(rows.map((row) => [row.state, row.count])) };
 }

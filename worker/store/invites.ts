@@ -9,13 +9,15 @@ import { type Acting, audited } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
-export async function createInvite(by: Acting, { team, uses, expires_in_seconds }: InviteRequest): Promise<Invite> {
+export async function createInvite(by: Acting, request: InviteRequest): Promise<Invite> {
+  const { team, uses, expires_in_seconds, ephemeral_seconds } = request;
   const { db, now } = by;
   const id = timePrefixedId(now);
   const { token, tokenHash } = await mintToken('invite');
   const expiresAt = now + expires_in_seconds * 1000;
-  const detail = { team: team ?? null, uses, expires_at: timestamp(expiresAt) };
-  const insert = db.insert(invites).values({ id, tokenHash, team, uses, createdAt: now, expiresAt });
+  const detail = { team: team ?? null, uses, expires_at: timestamp(expiresAt), ephemeral_seconds };
+  const ephemeralMs = ephemeral_seconds && ephemeral_seconds * 1000;
+  const insert = db.insert(invites).values({ id, tokenHash, team, uses, createdAt: now, expiresAt, ephemeralMs });
   await audited(by, insert, { action: 'invite.create', target: id, detail });
   return { id, token, expires_at: detail.expires_at };
 }

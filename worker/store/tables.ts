@@ -23,6 +23,18 @@ export const releases = sqliteTable('releases', {
   payload: text('payload').notNull(),
 });
 
+/** Holdgate's own tarball, in parts that fit a row. Text, since D1 hands a blob over as an array of numbers. */
+export const packageParts = sqliteTable(
+  'package_parts',
+  {
+    sha256: text('sha256').notNull(),
+    part: integer('part').notNull(),
+    uploadedAt: integer('uploaded_at').notNull(),
+    base64: text('base64').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.sha256, table.part] })],
+);
+
 /** The chain of signing keys. Each is signed by the one before, and the first by the fleet's original key. */
 export const rotations = sqliteTable('rotations', {
   number: integer('number').primaryKey(),
@@ -99,25 +111,34 @@ export const invites = sqliteTable('invites', {
   createdAt: integer('created_at').notNull(),
   expiresAt: integer('expires_at').notNull(),
   revokedAt: integer('revoked_at'),
+  /** Its devices expire after this much silence. */
+  ephemeralMs: integer('ephemeral_ms'),
 });
 export type InviteRow = typeof invites.$inferSelect;
 
-/** Nothing that changes is indexed, so that an update writes one row. */
-export const devices = sqliteTable('devices', {
-  id: text('id').primaryKey(),
-  tokenHash: text('token_hash').notNull().unique(),
-  invite: text('invite').notNull(),
-  hostname: text('hostname').notNull(),
-  user: text('user').notNull(),
-  owner: text('owner'),
-  team: text('team'),
-  state: text('state', { enum: ['active', 'left', 'revoked'] }).notNull(),
-  enrolledAt: integer('enrolled_at').notNull(),
-  lastSeenAt: integer('last_seen_at').notNull(),
-  health: text('health', { mode: 'json' }).$type<Health>(),
-  /** The owner as it is compared. */
-  ownerKey: text('owner_key'),
-});
+/** A query must say it in these words to use the index. */
+export const LISTED_DEVICE = sql`state in ('active', 'left')`;
+
+/** Nothing that changes often is indexed, so that an update writes one row. */
+export const devices = sqliteTable(
+  'devices',
+  {
+    id: text('id').primaryKey(),
+    tokenHash: text('token_hash').notNull().unique(),
+    invite: text('invite').notNull(),
+    hostname: text('hostname').notNull(),
+    user: text('user').notNull(),
+    owner: text('owner'),
+    team: text('team'),
+    state: text('state', { enum: ['active', 'left', 'revoked', 'expired'] }).notNull(),
+    enrolledAt: integer('enrolled_at').notNull(),
+    lastSeenAt: integer('last_seen_at').notNull(),
+    health: text('health', { mode: 'json' }).$type<Health>(),
+    /** The owner as it is compared. */
+    ownerKey: text('owner_key'),
+  },
+  (table) => [index('devices_by_invite').on(table.invite).where(LISTED_DEVICE)],
+);
 export type DeviceRow = typeof devices.$inferSelect;
 
 /**

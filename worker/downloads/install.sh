@@ -1,0 +1,126 @@
+#!/bin/sh
+# Installs the fleet's version of Holdgate, joins the fleet and wires the hooks:
+#
+#   curl -fsSL https://FLEET/install.sh | sh -s -- CODE [options of `holdgate setup`]
+#
+# CODE comes from `holdgate fleet invite`, and may be in HOLDGATE_INVITE instead. The script is the same for every fleet.
+# POSIX sh and tools only. Nothing runs before the last line, so a download that was cut short does nothing.
+set -eu
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+is_suitable() {
+  [ -x "$1" ] && "$1" -e '
+    const [major, minor] = process.versions.node.split(".").map(Number);
+    process.exit(major > 22 || (major === 22 && minor >= 19) ? 0 : 1)' </dev/null >/dev/null 2>&1
+}
+
+# The one on PATH is often pinned to an old version by a project, while a version manager holds a newer one.
+find_node() {
+  if [ -n "${HOLDGATE_NODE-}" ]; then
+    node=$HOLDGATE_NODE
+    is_suitable "$node" || fail "HOLDGATE_NODE names $node, which is not Node 22.19 or later."
+    return
+  fi
+  data=${XDG_DATA_HOME:-${HOME-}/.local/share}
+  for node in "$(command -v node)" \
+    "${NVM_DIR:-${HOME-}/.nvm}"/versions/node/*/bin/node \
+    "$data"/fnm/node-versions/*/installation/bin/node \
+    "${HOME-}/Library/Application Support/fnm"/node-versions/*/installation/bin/node \
+    "$data"/mise/installs/node/*/bin/node \
+    "${HOME-}"/.asdf/installs/nodejs/*/bin/node \
+    "${HOME-}"/.volta/tools/image/node/*/bin/node \
+    /opt/homebrew/bin/node /opt/homebrew/opt/node@*/bin/node /usr/local/bin/node /usr/bin/node; do
+    is_suitable "$node" && return
+  done
+  fail "Holdgate needs Node 22.19 or later; PATH has $(node --version 2>/dev/null </dev/null || echo none)." \
+    'Install it (`brew install node`, `nvm install 24`, or https://nodejs.org/en/download) and run this again.' \
+    'If you have one elsewhere, set HOLDGATE_NODE to its path.'
+}
+
+# Saves the tarball at $1, once the invite vouches for the key, the key for the release, and the release for the tarball.
+download() {
+  "$node" --no-warnings --input-type=module - "$1" <<'JS'
+import { createHash, verify } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+
+function fail(message) {
+  console.error(`Nothing was installed: ${message}`);
+  process.exit(1);
+}
+const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
+
+function readInvite(code) {
+  try {
+    const invite = JSON.parse(Buffer.from(/^hg1_(.+)/.exec(code.replace(/\s/g, ''))[1], 'base64url'));
+    return new URL(invite.url) && invite;
+  } catch {
+    fail('that is not a whole invite code. Copy all that `holdgate fleet invite` printed.');
+  }
+}
+const invite = readInvite(process.env.HOLDGATE_INVITE);
+
+async function get(path, headers) {
+  const response = await fetch(invite.url + path, { headers, redirect: 'manual', signal: AbortSignal.timeout(120_000) });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  fail(`${invite.url} answered ${response.status}: ${JSON.stringify(error?.message ?? response.statusText)}.`);
+}
+
+try {
+  const offer = await get('/api/v1/invite/release', { authorization: `Bearer ${invite.token}` });
+  const { public_key: x, release: envelope } = await offer.json();
+  if (sha256(Buffer.from(x, 'base64url')) !== invite.fingerprint) {
+    fail(`${invite.url} has another signing key than the invite names. Ask the fleet's admin for a new invite.`);
+  }
+  const release = JSON.parse(envelope?.payload ?? '{}');
+  if (!release.package) fail('the fleet offers no package yet. Its admin can run `holdgate fleet package`.');
+
+  const key = { format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } };
+  const signed = Buffer.from(`holdgate/v1 release\n${envelope.payload}`);
+  const isGenuine = verify(null, signed, key, Buffer.from(envelope.signature, 'base64url'));
+  if (!isGenuine || release.fleet !== invite.fleet || release.serial < invite.serial) {
+    fail(`the release from ${invite.url} is not signed by the fleet, or is older than the invite. Tell its admin.`);
+  }
+  const tarball = await (await get(`/packages/${release.package.sha256}.tgz`)).bytes();
+  if (sha256(tarball) !== release.package.sha256) {
+    fail(`the package from ${invite.url} is not the one that the fleet signed. Tell its admin.`);
+  }
+  writeFileSync(process.argv[2], tarball);
+} catch (error) {
+  if (!error.cause && error.name !== 'TimeoutError') fail(`${invite.url} did not answer as a Holdgate server does.`);
+  fail(`cannot reach ${invite.url}: ${error.cause?.message || error.cause?.code || error.message}.
+Behind a proxy, export HTTPS_PROXY and NODE_USE_ENV_PROXY=1 (Node 22.21 or later); for a private CA, NODE_EXTRA_CA_CERTS.`);
+}
+JS
+}
+
+main() {
+  usage='Usage: curl -fsSL https://FLEET/install.sh | sh -s -- CODE [--agent NAME] [--owner WHO] [--scope managed]'
+  case ${1-} in
+    -h | --help) echo "$usage" && return ;;
+    '' | -*) ;;
+    *) HOLDGATE_INVITE=$1 && shift ;;
+  esac
+  case $(uname -s) in
+    MINGW* | MSYS* | CYGWIN* | Windows*)
+      fail 'Holdgate does not run on native Windows. Install it and the agent inside WSL: https://aka.ms/wsl'
+      ;;
+  esac
+  [ -n "${HOLDGATE_INVITE-}" ] || fail 'An invite code is missing. It comes from `holdgate fleet invite`.' "$usage"
+  export HOLDGATE_INVITE
+  command -v bash >/dev/null || fail "Holdgate's hook needs bash 3.2 or later. Install bash and run this again."
+  find_node
+
+  folder=$(mktemp -d "${TMPDIR:-/tmp}/holdgate.XXXXXX")
+  trap 'rm -rf "$folder"' EXIT
+  trap 'exit 1' HUP INT TERM
+  download "$folder/holdgate.tgz"
+  tar -xzf "$folder/holdgate.tgz" -C "$folder"
+  "$node" "$folder/package/dist/holdgate.js" setup "$@" </dev/null
+}
+
+main "$@"
