@@ -48,6 +48,8 @@ export const Enrolled = v.object({
   team: v.nullable(TeamName),
   fleet: Id,
   public_key: PublicKey,
+  /** An invite from before a rotation names one of these. */
+  former_keys: v.optional(v.array(PublicKey), []),
 });
 
 /** Answers POST /releases, whose body is an envelope with the serial after the fleet's current one. */

@@ -31,10 +31,12 @@ export async function generateKeyPair(): Promise<KeyPair> {
 
 export const fingerprint = (publicKey: string): Promise<string> => sha256Hex(fromBase64Url(publicKey));
 
-export async function sign(type: SignedType, content: unknown, keys: KeyPair): Promise<Envelope> {
+export const sign = (type: SignedType, content: unknown, keys: KeyPair): Promise<Envelope> =>
+  signText(type, JSON.stringify(content), keys);
+
+export async function signText(type: SignedType, payload: string, keys: KeyPair): Promise<Envelope> {
   const jwk = { kty: 'OKP', crv: ALGORITHM, x: keys.public_key, d: keys.private_key };
   const key = await crypto.subtle.importKey('jwk', jwk, ALGORITHM, false, ['sign']);
-  const payload = JSON.stringify(content);
   const signature = await crypto.subtle.sign(ALGORITHM, key, signedBytes(type, payload));
   return { type, payload, signature: toBase64Url(new Uint8Array(signature)) };
 }

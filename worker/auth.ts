@@ -24,7 +24,7 @@ export interface Scope {
 }
 
 /** The holder of the server's own secret. */
-const ROOT: Operator = { id: 'root', name: 'HOLDGATE_ADMIN_TOKEN', role: 'admin' };
+export const ROOT: Operator = { id: 'root', name: 'HOLDGATE_ADMIN_TOKEN', role: 'admin' };
 
 async function identifyOperator(tokenHash: string, { db, settings, now }: Scope): Promise<Operator> {
   // Hashes are compared, so the time that it takes tells nothing about the token.

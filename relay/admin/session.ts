@@ -1,19 +1,31 @@
-// What an admin's machine keeps: which server is the fleet's, and the key that signs for it.
+// Which server is the fleet's, and with what token and key this machine acts on it.
 import * as v from 'valibot';
+import { Operator } from '../../schema/access.ts';
 import { Fleet } from '../../schema/api.ts';
 import { Id } from '../../schema/common.ts';
-import { generateKeyPair, KeyPair } from '../../schema/signing.ts';
+import { generateKeyPair } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
+import { firstKey, keyFromEnv, readKey, type SigningKey, saveKey, settleKey, succeeds } from './signing-key.ts';
 
-const Admin = v.object({ format: v.literal(1), url: v.string(), fleet: Id, token: v.string() });
-export type Admin = v.InferOutput<typeof Admin>;
+const URL_HINT = 'Expected an address such as https://holdgate.example.workers.dev';
 
-const KeyFile = v.object({ format: v.literal(1), ...KeyPair.entries });
+export const ServerUrl = v.pipe(
+  v.string(),
+  v.trim(),
+  v.regex(/^https?:\/\/[^@?#]+$/i, URL_HINT),
+  v.url(URL_HINT),
+  v.transform((url) => new URL(url).href.replace(/\/+$/, '')),
+);
 
-const readKey = (home: Home): KeyPair | undefined => readJson(home.signingKey, KeyFile, 'Restore it from your backup.');
+const AdminFile = v.object({ format: v.literal(1), url: v.string(), fleet: Id, token: v.string() });
+
+export interface Admin extends Endpoint {
+  /** Unknown when the environment names the server and holds no key. */
+  fleet: string | undefined;
+}
 
 function tokenFromEnv(): string | undefined {
   const token = process.env.HOLDGATE_ADMIN_TOKEN?.trim();
@@ -22,37 +34,98 @@ function tokenFromEnv(): string | undefined {
   return token || undefined;
 }
 
+function endpointAt(url: string, wanted: string = "an API token, or the server's secret of the same name"): Endpoint {
+  const token = tokenFromEnv();
+  if (!token) throw new UserError(`Set HOLDGATE_ADMIN_TOKEN to ${wanted}.`);
+  return { url, token };
+}
+
+const remember = (home: Home, endpoint: Endpoint, fleet: Fleet): void =>
+  writeJson(home.admin, { format: 1, ...endpoint, fleet: fleet.id } satisfies v.InferOutput<typeof AdminFile>);
+
+const fetchFleet = async (endpoint: Endpoint): Promise<Fleet> =>
+  (await callApi(endpoint, 'GET', '/fleet')).parse(Fleet);
+
 /** Registers this machine's key, making one if it has none. Safe to repeat. */
 export async function initFleet(home: Home, url: string): Promise<Fleet> {
-  const token = tokenFromEnv();
-  if (!token) throw new UserError("Set HOLDGATE_ADMIN_TOKEN to the server's secret of the same name.");
-  const keys = readKey(home) ?? (await generateKeyPair());
+  const endpoint = endpointAt(url, "the server's secret of the same name");
+  const key = readKey(home) ?? firstKey(await generateKeyPair());
   // Saved before the server hears of it: a fleet bound to a lost key could never publish.
-  writeJson(home.signingKey, { format: 1, ...keys });
-  const fleet = (await callApi({ url, token }, 'POST', '/fleet', { body: { public_key: keys.public_key } })).parse(
-    Fleet,
-  );
-  writeJson(home.admin, { format: 1, url, fleet: fleet.id, token } satisfies Admin);
+  saveKey(home, { ...key, fleet: undefined });
+  const fleet = (await callApi(endpoint, 'POST', '/fleet', { body: { public_key: key.public_key } })).parse(Fleet);
+  remember(home, endpoint, fleet);
   return fleet;
 }
 
+export interface Login {
+  fleet: Fleet;
+  operator: Operator;
+  canSign: boolean;
+  /** Where a key that was here before has been put. */
+  putAside: string | undefined;
+}
+
+/** Joins the admins of a fleet that exists. Nothing is saved unless the token works and the key is the fleet's. */
+export async function logIn(home: Home, url: string, key: SigningKey | undefined): Promise<Login> {
+  const endpoint = endpointAt(url);
+  const operator = (await callApi(endpoint, 'GET', '/whoami')).parse(Operator);
+  const fleet = await fetchFleet(endpoint);
+  const fits = ({ public_key, fleet: id = fleet.id }: SigningKey): boolean =>
+    id === fleet.id && public_key === fleet.public_key;
+  if (key && !fits(key) && !succeeds(key, fleet.public_key)) {
+    throw new UserError(
+      `That is not the current key of the fleet at ${url}. Ask for a fresh \`holdgate fleet export-key\`.`,
+    );
+  }
+  const putAside = key && saveKey(home, key);
+  remember(home, endpoint, fleet);
+  const held = readKey(home);
+  return { fleet, operator, canSign: held !== undefined && fits(held), putAside };
+}
+
+/** With HOLDGATE_URL, as in CI, everything comes from the environment: a saved token never goes to another server. */
 export function readAdmin(home: Home): Admin {
-  const fix = 'Run `holdgate fleet init URL`.';
-  const admin = readJson(home.admin, Admin, fix);
+  if (process.env.HOLDGATE_URL?.trim()) {
+    const url = v.safeParse(ServerUrl, process.env.HOLDGATE_URL);
+    if (!url.success) throw new UserError(`HOLDGATE_URL: ${URL_HINT}.`);
+    return { ...endpointAt(url.output), fleet: keyFromEnv()?.fleet };
+  }
+  const fix = 'Run `holdgate fleet init URL` for a new fleet, or `holdgate fleet login URL` for one that exists.';
+  const admin = readJson(home.admin, AdminFile, fix);
   if (!admin) throw new UserError(`This machine manages no fleet. ${fix}`);
   return { ...admin, token: tokenFromEnv() ?? admin.token };
 }
 
-/** The fleet as the server has it, once that is known to be the one that this machine's key signs for. */
-export async function openFleet(home: Home): Promise<{ endpoint: Endpoint; fleet: Fleet; keys: KeyPair }> {
+/** The fleet as the server has it, and this machine's key, which need not be the same. */
+export async function reachFleet(
+  home: Home,
+): Promise<{ endpoint: Endpoint; fleet: Fleet; keys: SigningKey | undefined }> {
   const admin = readAdmin(home);
-  const keys = readKey(home);
-  if (!keys) throw new UserError(`${home.signingKey} is missing. Restore it from your backup.`);
-  const fleet = (await callApi(admin, 'GET', '/fleet')).parse(Fleet);
-  if (fleet.id !== admin.fleet || fleet.public_key !== keys.public_key) {
+  const fleet = await fetchFleet(admin);
+  const keys = keyFromEnv() ?? settleKey(home, fleet.public_key);
+  if (fleet.id !== (admin.fleet ?? fleet.id)) {
     throw new UserError(
-      `${admin.url} holds another fleet or key than this machine registered. Find out why before you go on.`,
+      `${admin.url} holds another fleet than this machine registered. Find out why before you go on.`,
     );
   }
   return { endpoint: admin, fleet, keys };
+}
+
+export function requireKey(keys: SigningKey | undefined): SigningKey {
+  if (keys) return keys;
+  throw new UserError(
+    "This needs the fleet's signing key. Run `holdgate fleet login URL --key FILE`, or set HOLDGATE_SIGNING_KEY.",
+  );
+}
+
+/** The fleet as the server has it, once that is known to be the one that this machine's key signs for. */
+export async function openFleet(home: Home): Promise<{ endpoint: Endpoint; fleet: Fleet; keys: SigningKey }> {
+  const { endpoint, fleet, keys: held } = await reachFleet(home);
+  const keys = requireKey(held);
+  if (fleet.public_key === keys.public_key && fleet.id === (keys.fleet ?? fleet.id)) return { endpoint, fleet, keys };
+  throw new UserError(
+    succeeds(keys, fleet.public_key)
+      ? `${endpoint.url} holds a key that has been rotated away. If it was restored from a backup, run \`holdgate fleet recover FILE\`.`
+      : `${endpoint.url} holds another fleet or key than this machine has. If an admin rotated the key, get the new one from them and run \`holdgate fleet login URL --key FILE\`. If nobody did, find out why before you go on.`,
+  );
 }

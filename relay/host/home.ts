@@ -20,6 +20,7 @@ export function homeAt(root: string) {
     repoPolicies: join(root, 'repo-policies'),
     admin: join(root, 'admin.json'),
     signingKey: join(root, 'signing-key.json'),
+    nextSigningKey: join(root, 'signing-key.next.json'),
     database: join(root, 'relay.db'),
     spool: join(root, 'spool'),
     address: join(root, 'relay.address'),

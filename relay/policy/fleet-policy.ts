@@ -3,13 +3,13 @@ import { Assignment } from '../../schema/api.ts';
 import type { FleetPackage } from '../../schema/package.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
-import { openRelease, type Release } from '../../schema/release.ts';
+import { type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
 import { onUnreadable } from '../engine/layer.ts';
 import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
-import { readEnrolment, trustOf } from '../sync/enrolment.ts';
+import { type Enrolment, readEnrolment, trustOf } from '../sync/enrolment.ts';
 
 const FIX = 'Run `holdgate sync` to fetch it again.';
 
@@ -50,6 +50,16 @@ function assigned(release: Release, { team, variant }: Assignment, etag: string 
   };
 }
 
+/** After a rotation, the last good release stays in force until one under the new key has been taken. */
+async function openHeld(envelope: Assignment['release'], enrolment: Enrolment): Promise<OpenedRelease> {
+  const trust = trustOf(enrolment);
+  let opened = await openRelease(envelope, trust);
+  for (const publicKey of enrolment.former_keys) {
+    if (opened.refusal?.code === 'bad_signature') opened = await openRelease(envelope, { ...trust, publicKey });
+  }
+  return opened;
+}
+
 /** Undefined until a first release has come. The signature is checked again, since the disk is not the fleet's. */
 export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefined> {
   const enrolment = readEnrolment(home);
@@ -61,7 +71,7 @@ export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefin
     if (hadRelease) throw new UserError(`${home.release} is missing. ${FIX}`);
     return undefined;
   }
-  const { release, refusal } = await openRelease(held.release, trustOf(enrolment));
+  const { release, refusal } = await openHeld(held.release, enrolment);
   if (refusal) throw new UserError(`${home.release} cannot be used: ${refusal.message}. ${FIX}`);
   return assigned(release, held, held.etag);
 }

@@ -11,8 +11,10 @@ const Enrolment = v.object({
   fleet: Id,
   device: Id,
   token: v.string(),
-  /** Pinned at `join`. */
+  /** Pinned at `join`, and moved only by a rotation that it signed. */
   public_key: PublicKey,
+  /** Newest first. They vouch for a release that is already on disk, and for nothing that a server sends. */
+  former_keys: v.optional(v.array(PublicKey), []),
   /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
   serial: Count,
 });

@@ -28,13 +28,12 @@ export async function enrol(
   who: v.InferOutput<typeof EnrolRequest>,
 ): Promise<Enrolment> {
   forgetFleet(device);
-  const {
-    device: id,
-    token,
-    fleet,
-    public_key,
-  } = (await callApi(invite, 'POST', '/enrol', { body: who })).parse(Enrolled);
-  if (fleet !== invite.fleet || (await fingerprint(public_key)) !== invite.fingerprint) {
+  const enrolled = (await callApi(invite, 'POST', '/enrol', { body: who })).parse(Enrolled);
+  const { device: id, token, fleet } = enrolled;
+  // If the key has been rotated since the invite was made, the first pull follows the chain from the invite's.
+  const offered = [enrolled.public_key, ...enrolled.former_keys];
+  const public_key = offered[(await Promise.all(offered.map(fingerprint))).indexOf(invite.fingerprint)];
+  if (fleet !== invite.fleet || !public_key) {
     throw new UserError(
       `Did not join: ${invite.url} has another signing key or fleet than the invite names. Tell the fleet's admin.`,
     );
@@ -46,6 +45,7 @@ export async function enrol(
     device: id,
     token,
     public_key,
+    former_keys: [],
     serial: invite.serial,
   };
   writeEnrolment(device.home, enrolment);

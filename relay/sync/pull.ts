@@ -7,6 +7,7 @@ import { callApi } from './api-client.ts';
 import { type Device, keepScore, tracked } from './device.ts';
 import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from './enrolment.ts';
 import { receive } from './receivers.ts';
+import { catchUpOnKeys } from './rotations.ts';
 
 export interface Pulled {
   changed: boolean;
@@ -36,9 +37,10 @@ async function adopt(
     throw new UserError(`Refused the release from ${enrolment.url}: ${refusal.message}. ${kept}`);
   }
 
-  // Another process may have left the fleet, or taken a newer release, while this one waited.
+  // Another process may have left the fleet, or taken a newer release or key, while this one waited.
   const latest = readEnrolment(home);
   if (latest?.device !== enrolment.device || latest.serial > release.serial) return undefined;
+  if (latest.public_key !== enrolment.public_key) return undefined;
   writeFleetPolicy(home, release, assignment, etag);
   if (release.serial > latest.serial) writeEnrolment(home, { ...latest, serial: release.serial });
   noteRefusal(device, null);
@@ -46,16 +48,17 @@ async function adopt(
 }
 
 /** One conditional request, which brings the device's release and all else that the fleet has for it. */
-export function pull(device: Device, enrolment: Enrolment): Promise<Pulled> {
+export function pull(device: Device, known: Enrolment): Promise<Pulled> {
   return tracked(device, 'pull', async () => {
     // A damaged release has no ETag to offer, so it is fetched again.
     const current = await readFleetPolicy(device.home).catch(() => undefined);
     const headers: Record<string, string> = current?.etag ? { 'if-none-match': current.etag } : {};
-    const answer = await callApi(enrolment, 'GET', '/device/release', { headers, signal: device.signal });
+    const answer = await callApi(known, 'GET', '/device/release', { headers, signal: device.signal });
     const pollAfterMs = 1000 * (Number(answer.headers.get(POLL_AFTER_HEADER)) || 0);
     const pulled = { changed: false, serial: current?.serial ?? null, pollAfterMs };
 
     const poll = answer.status === 304 || answer.status === 204 ? undefined : answer.parse(Poll);
+    const enrolment = await catchUpOnKeys(device.home, known, poll?.rotations);
     // Before the release, since a device that must refuse it still needs the rest.
     const failures = poll ? await receive(poll, device, enrolment) : [];
 

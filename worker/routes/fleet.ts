@@ -25,7 +25,10 @@ export const fleetRoutes = [
       if (await createFleet(call, body.public_key)) http.status(201);
       const fleet = await requireFleet(db);
       if (fleet.public_key === body.public_key) return fleet;
-      throw new ApiFailure('fleet_exists', 'this server already has a fleet, with another key');
+      throw new ApiFailure(
+        'fleet_exists',
+        'this server already has a fleet, with another key; to join its admins, run `holdgate fleet login URL`',
+      );
     },
   ),
 

@@ -2,6 +2,7 @@ import { deviceRoutes } from './devices.ts';
 import { fleetRoutes } from './fleet.ts';
 import { healthRoutes } from './health.ts';
 import { inviteRoutes } from './invites.ts';
+import { keyRoutes } from './keys.ts';
 import { mailRoutes } from './mail.ts';
 import { packageRoutes } from './packages.ts';
 import { pollRoutes } from './poll.ts';
@@ -14,6 +15,7 @@ import { tokenRoutes } from './tokens.ts';
 /** Everything under /api/v1. */
 export const ROUTES: Route[] = [
   ...fleetRoutes,
+  ...keyRoutes,
   ...tokenRoutes,
   ...inviteRoutes,
   ...releaseRoutes,

@@ -4,6 +4,7 @@ import { timePrefixedId } from '../../schema/bytes.ts';
 import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
+import { listFormerKeys } from '../store/keys.ts';
 import { requireFleet } from './fleet.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -62,7 +63,8 @@ export const inviteRoutes = [
         throw new ApiFailure('invite_used_up', 'the invite has been used up; ask for a new one');
       }
       http.status(201);
-      return { device: device.id, token, team: invite.team, fleet: fleet.id, public_key: fleet.public_key };
+      const keys = { public_key: fleet.public_key, former_keys: await listFormerKeys(db) };
+      return { device: device.id, token, team: invite.team, fleet: fleet.id, ...keys };
     },
   ),
 ];

@@ -9,9 +9,9 @@ import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';
 
 /** Quoting the payload inside its envelope can double it. */
-const MAX_ENVELOPE_BYTES = 2 * MAX_RELEASE_BYTES + 1000;
+export const MAX_ENVELOPE_BYTES = 2 * MAX_RELEASE_BYTES + 1000;
 
-async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
+export async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
   // Any serial opens, since sending a stored release again is no error.
   const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 };
   const { release, refusal } = await openRelease(envelope, trust).catch((error: unknown) => {

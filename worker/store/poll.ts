@@ -2,6 +2,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { Poll } from '../../schema/poll.ts';
 import type { Database } from './database.ts';
+import { rotationsPart } from './keys.ts';
 import type { DeviceRow } from './tables.ts';
 
 export interface PollPart {
@@ -14,7 +15,7 @@ export interface PollPart {
   read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
 }
 
-const PARTS: PollPart[] = [];
+const PARTS: PollPart[] = [rotationsPart];
 
 export type Stamps = (string | number | null)[];
 

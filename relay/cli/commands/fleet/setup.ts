@@ -1,19 +1,15 @@
 import type { Command } from 'commander';
-import * as v from 'valibot';
-import { initFleet } from '../../../admin/session.ts';
+import { initFleet, logIn, ServerUrl } from '../../../admin/session.ts';
+import { importKey, keyFromEnv } from '../../../admin/signing-key.ts';
 import { currentHome } from '../../../host/home.ts';
+import { readInput } from '../../input.ts';
 import { parsedBy } from '../../options.ts';
 import { print, remark } from '../../output.ts';
 
-const URL_HINT = 'Expected an address such as https://holdgate.example.workers.dev';
-
-const ServerUrl = v.pipe(
-  v.string(),
-  v.trim(),
-  v.regex(/^https?:\/\/[^@?#]+$/i, URL_HINT),
-  v.url(URL_HINT),
-  v.transform((url) => new URL(url).href.replace(/\/+$/, '')),
-);
+function warnIfPlain(url: string): void {
+  if (/^http:\/\/(?!localhost\b|127\.|\[::1\])/.test(url))
+    remark('Warning: over http, tokens and records travel unencrypted.');
+}
 
 async function init(url: string): Promise<void> {
   const home = currentHome();
@@ -23,8 +19,18 @@ async function init(url: string): Promise<void> {
     `Its signing key is ${home.signingKey}. Back it up: the server has only the public half.`,
     'Next: `holdgate policy publish FILE`, then `holdgate fleet invite`.',
   );
-  if (/^http:\/\/(?!localhost\b|127\.|\[::1\])/.test(url))
-    remark('Warning: over http, tokens and records travel unencrypted.');
+  warnIfPlain(url);
+}
+
+async function login(url: string, { key: file }: { key?: string }): Promise<void> {
+  const key = file === undefined ? keyFromEnv() : importKey(await readInput(file), file);
+  const { fleet, operator, canSign, putAside } = await logIn(currentHome(), url, key);
+  print(
+    `Logged in to fleet ${fleet.id} at ${url} as ${operator.name}, with the role ${operator.role}.`,
+    operator.role === 'admin' && !canSign && 'To publish or invite, log in again with --key FILE.',
+    putAside && `The key that was here is now ${putAside}.`,
+  );
+  warnIfPlain(url);
 }
 
 export function define(command: Command): void {
@@ -33,4 +39,10 @@ export function define(command: Command): void {
     .description('make a signing key and register it, with the secret in HOLDGATE_ADMIN_TOKEN')
     .argument('<url>', "the fleet server's address", parsedBy(ServerUrl))
     .action(init);
+  command
+    .command('login')
+    .description('work on a fleet that exists, with the token in HOLDGATE_ADMIN_TOKEN')
+    .argument('<url>', "the fleet server's address", parsedBy(ServerUrl))
+    .option('--key <file>', 'what `fleet export-key` printed, or - for stdin; needed to publish and to invite')
+    .action(login);
 }

@@ -1,0 +1,108 @@
+// Changing the fleet's key, and getting a fleet back after a restore or a lost key.
+import { Fleet, StoredRelease } from '../../schema/api.ts';
+import { timestamp } from '../../schema/common.ts';
+import type { CompiledPolicy } from '../../schema/policy.ts';
+import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
+import type { Rotation } from '../../schema/rotation.ts';
+import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
+import { UserError } from '../errors.ts';
+import type { Home } from '../host/home.ts';
+import { callApi, type Endpoint } from '../sync/api-client.ts';
+import { openFleet, reachFleet, requireKey } from './session.ts';
+import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
+
+/** An attempt that got no answer may yet land, so the next one offers the same key. */
+async function nextPair(home: Home): Promise<KeyPair> {
+  if (keyFromEnv()) {
+    throw new UserError(
+      'A new key would be lost behind HOLDGATE_SIGNING_KEY. Run `holdgate fleet login URL`, unset it, and try again.',
+    );
+  }
+  const { public_key, private_key } = readNextKey(home) ?? (await generateKeyPair());
+  return { public_key, private_key };
+}
+
+async function successorOf(
+  home: Home,
+  old: SigningKey,
+  fleet: Fleet,
+  serial: number,
+  now: number,
+): Promise<SigningKey> {
+  const pair = await nextPair(home);
+  const keys = { previous_key: old.public_key, public_key: pair.public_key };
+  const rotation: Rotation = { format: 1, fleet: fleet.id, ...keys, serial, created_at: timestamp(now) };
+  const next = { ...old, ...pair, rotations: [...old.rotations, await sign('rotation', rotation, old)] };
+  saveNextKey(home, next);
+  return next;
+}
+
+/** The same bytes, so that a rollout under way goes on. The server gets a signature only for what the old key signed. */
+async function signAgain(
+  endpoint: Endpoint,
+  fleet: Fleet,
+  key: KeyPair,
+): Promise<{ serial: number; signature: string } | null> {
+  const { serial } = fleet;
+  if (serial === 0) return null;
+  const { release } = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
+  const { refusal } = await openRelease(release, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial });
+  if (refusal) throw new UserError(`The key stays as it is, since ${refusal.message}. Try --policy FILE.`);
+  return { serial, signature: (await signText('release', release.payload, key)).signature };
+}
+
+/** Carries nothing on from the server's release, which may be stale or a thief's. */
+function freshRelease(
+  fleet: Fleet,
+  serial: number,
+  policy: CompiledPolicy,
+  key: KeyPair,
+  now: number,
+): Promise<Envelope> {
+  const header = { format: 1, fleet: fleet.id, serial, level: FEATURE_LEVEL, created_at: timestamp(now) } as const;
+  return sign('release', { ...header, stable: policy } satisfies Release, key);
+}
+
+async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Fleet> {
+  const fleet = (await callApi(endpoint, 'POST', path, { body })).parse(Fleet);
+  settleKey(home, fleet.public_key);
+  return fleet;
+}
+
+/** With a policy, that is published under the new key, and the current release is not signed again. */
+export async function rotateKey(home: Home, policy: CompiledPolicy | undefined, now: number): Promise<Fleet> {
+  const { endpoint, fleet, keys } = await openFleet(home);
+  const serial = fleet.serial + (policy ? 1 : 0);
+  const next = await successorOf(home, keys, fleet, serial, now);
+  const { public_key, rotations } = next;
+  if (policy) {
+    const release = await freshRelease(fleet, serial, policy, next, now);
+    return submit(home, endpoint, '/recovery', { public_key, rotations, release });
+  }
+  return submit(home, endpoint, '/rotations', {
+    rotation: rotations.at(-1),
+    release: await signAgain(endpoint, fleet, next),
+  });
+}
+
+export interface Recovery {
+  policy: CompiledPolicy;
+  /** How far past the server's serial the release goes. */
+  skip: number;
+  /** Gives up the old key without its signature, so no device will follow. */
+  newKey: boolean;
+}
+
+export async function recoverFleet(home: Home, { policy, skip, newKey }: Recovery, now: number): Promise<Fleet> {
+  const { endpoint, fleet, keys } = await reachFleet(home);
+  const key = newKey ? firstKey(await nextPair(home)) : requireKey(keys);
+  if (newKey) saveNextKey(home, key);
+  else if (key.public_key !== fleet.public_key && !succeeds(key, fleet.public_key)) {
+    throw new UserError(
+      `This machine's key does not descend from the one at ${endpoint.url}. Get the current key, or see --new-key.`,
+    );
+  }
+  const release = await freshRelease(fleet, fleet.serial + skip, policy, key, now);
+  const { public_key, rotations } = key;
+  return submit(home, endpoint, '/recovery', { public_key, rotations, release, replace_key: newKey });
+}

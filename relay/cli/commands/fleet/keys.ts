@@ -1,0 +1,59 @@
+import { type Command, Option } from 'commander';
+import { recoverFleet, rotateKey } from '../../../admin/rotate.ts';
+import { openFleet } from '../../../admin/session.ts';
+import { exportKey } from '../../../admin/signing-key.ts';
+import { currentHome } from '../../../host/home.ts';
+import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
+import { print, printJson, remark } from '../../output.ts';
+import { compileTested } from '../../policy-file.ts';
+
+const SHARE_KEY = 'Back the new key up, and give `holdgate fleet export-key` to the other admins and to CI.';
+
+async function printKey(): Promise<void> {
+  const { fleet, keys } = await openFleet(currentHome());
+  print(exportKey(keys, fleet.id));
+  remark('This is the private key: with it and the server, anyone can set policy on every device. Keep it secret.');
+}
+
+async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise<void> {
+  const fleet = await rotateKey(currentHome(), policy === undefined ? undefined : compileTested(policy), Date.now());
+  if (json) return printJson(fleet);
+  print(
+    `The fleet has a new signing key${fleet.serial > 0 ? `, and release ${fleet.serial} is signed with it` : ''}.`,
+    'Devices follow at their next poll, however long they are away.',
+    SHARE_KEY,
+  );
+}
+
+async function recover(file: string, flags: JsonFlag & { skip: number; newKey?: boolean }): Promise<void> {
+  const { skip, newKey = false, json } = flags;
+  const fleet = await recoverFleet(currentHome(), { policy: compileTested(file), skip, newKey }, Date.now());
+  if (json) return printJson(fleet);
+  print(
+    `Published ${file} as release ${fleet.serial}.`,
+    ...(newKey
+      ? ['No device trusts the new key. On each, run `holdgate leave`, then join with a new invite.', SHARE_KEY]
+      : ['If `holdgate fleet devices --problem ahead` still lists any, run this again with a larger --skip.']),
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .command('export-key')
+    .description('print the private signing key, for a backup, another admin or a CI secret')
+    .action(printKey);
+  command
+    .command('rotate-key')
+    .description('hand the fleet over to a new signing key, which the old one vouches for')
+    .option('--policy <file>', 'publish this under the new key, and trust no earlier release: use it after a theft')
+    .addOption(jsonOption())
+    .action(rotate);
+  command
+    .command('recover')
+    .description('publish past the serial that devices hold, after the server was restored from a backup')
+    .argument('<file>', 'the policy')
+    .addOption(new Option('--skip <n>', "how far past the server's serial").argParser(wholeNumber).default(1000))
+    .option('--new-key', "replace a lost key, with the server's own secret; every device must then join again")
+    .addOption(jsonOption())
+    .action(recover);
+}

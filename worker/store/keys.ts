@@ -1,0 +1,76 @@
+// Changing the key that signs for the fleet.
+import { and, isNull, type SQL, sql } from 'drizzle-orm';
+import type { Fleet } from '../../schema/api.ts';
+import type { Release } from '../../schema/release.ts';
+import { rotationIn } from '../../schema/rotation.ts';
+import type { Envelope } from '../../schema/signing.ts';
+import { type Acting, type Action, auditEntry } from './audit.ts';
+import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
+import { raiseEvent } from './events.ts';
+import type { PollPart } from './poll.ts';
+import { currentSerial } from './releases.ts';
+import { fleet, invites, mail, releases, rotations } from './tables.ts';
+
+export async function listRotations(db: Database): Promise<Envelope[]> {
+  const rows = await db.select().from(rotations).orderBy(rotations.number);
+  return rows.map(({ payload, signature }) => ({ type: 'rotation', payload, signature }));
+}
+
+export const listFormerKeys = async (db: Database): Promise<string[]> =>
+  (await listRotations(db)).map((envelope) => rotationIn(envelope).previous_key);
+
+export const rotationsPart: PollPart = {
+  stamp: () => sql`select max(number) from ${rotations}`,
+  read: async (db) => ({ rotations: await listRotations(db) }),
+};
+
+export interface Handover {
+  /** The fleet as it was when the handover was checked. */
+  from: Fleet;
+  publicKey: string;
+  /** The links from the old key to the new. With none, a new key starts a new chain. */
+  rotations: Envelope[];
+  /** The current release under its new signature, or a later one. Null before the first. */
+  signed: { release: Release; envelope: Envelope } | null;
+  audit: Action;
+  announcement: string;
+}
+
+function leaveOldKey({ db, now }: Acting, links: Envelope[], when: SQL): Statement[] {
+  // Devices would refuse mail that the old key signed.
+  const dropMail = db.delete(mail).where(when);
+  if (links.length > 0) {
+    const rows = sql`select null, ${now}, value ->> 'signature', value ->> 'payload'
+                     from json_each(${JSON.stringify(links)}) where ${when}`;
+    return [dropMail, db.insert(rotations).select(rows)];
+  }
+  const openInvites = and(isNull(invites.revokedAt), when);
+  return [dropMail, db.delete(rotations).where(when), db.update(invites).set({ revokedAt: now }).where(openInvites)];
+}
+
+/** The key and the release that it signs change together. False, and nothing changes, if the fleet has moved on. */
+export async function handOver(by: Acting, handover: Handover): Promise<boolean> {
+  const { db, now } = by;
+  const { from, publicKey, signed, audit } = handover;
+  const unchanged = sql`((select public_key from ${fleet}) = ${from.public_key} and ${currentSerial} = ${from.serial})`;
+  const storeRelease = ({ release, envelope }: NonNullable<typeof signed>): Statement =>
+    db
+      .insert(releases)
+      .select(
+        sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload} where ${unchanged}`,
+      )
+      .onConflictDoUpdate({ target: releases.serial, set: { signature: envelope.signature } });
+  const event = { type: 'key.changed', text: handover.announcement, data: audit.detail } as const;
+  const results = await db.batch([
+    auditEntry(by, audit, unchanged),
+    raiseEvent(by, publicKey === from.public_key ? { ...event, type: 'fleet.recovered' } : event, unchanged),
+    ...(publicKey === from.public_key ? [] : leaveOldKey(by, handover.rotations, unchanged)),
+    ...(signed ? [storeRelease(signed)] : []),
+    db
+      .update(fleet)
+      .set({ publicKey })
+      .where(signed ? PREVIOUS_CHANGED : unchanged)
+      .returning({ id: fleet.id }),
+  ]);
+  return (results.at(-1) as unknown[]).length > 0;
+}
