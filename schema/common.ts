@@ -36,3 +36,9 @@ export function describeIssues([issue]: readonly [v.BaseIssue<unknown>, ...v.Bas
   const path = v.getDotPath(issue);
   return `${path ? `${path}: ` : ''}${issue.message}`.slice(0, 300);
 }
+
+/** In the largest unit that gives a whole number. */
+export function durationText(ms: number): string {
+  const [unit, size] = Object.entries(UNIT_MS).findLast(([, size]) => ms % size === 0) ?? ['s', UNIT_MS.s];
+  return `${Math.ceil(ms / size)}${unit}`;
+}

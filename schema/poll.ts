@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 import { Assignment } from './api.ts';
+import { Id } from './common.ts';
+import { ExceptionNotice } from './exception.ts';
 import { Envelope } from './signing.ts';
 
 /**
@@ -11,5 +13,9 @@ export const Poll = v.object({
   release: v.nullable(Assignment.entries.release),
   /** Every change of the signing key, oldest first. */
   rotations: v.optional(v.array(Envelope)),
+  /** The open backtests that the device has not answered. */
+  backtests: v.optional(v.pipe(v.array(Id), v.maxLength(100))),
+  /** The device's requests and grants. One that is not listed is over. */
+  exceptions: v.optional(v.pipe(v.array(ExceptionNotice), v.maxLength(1000))),
 });
 export type Poll = v.InferOutput<typeof Poll>;

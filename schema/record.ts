@@ -45,6 +45,8 @@ const RejectBody = v.object({
   suppressed: v.optional(v.boolean()),
   /** `on_error` decided, because the call could not be judged. */
   failure: v.optional(v.boolean()),
+  /** Why it is suppressed, when that is an `exception` or an `override`, with the id of that one's own record. */
+  lifted: v.optional(v.object({ by: Name, id: Id })),
 });
 
 const JournalBody = v.object({
@@ -65,7 +67,38 @@ const SessionBody = v.object({
 /** Tool calls judged in the hour that starts at `ts`. Sealed once, so several can cover one hour and they add up. */
 const CountsBody = v.object({ kind: v.literal('counts'), allowed: Count, refused: Count, errors: Count });
 
-export const RecordBody = v.variant('kind', [RejectBody, JournalBody, NoteBody, SessionBody, CountsBody]);
+/** A grant has reached the device. The record has the exception's id. */
+const ExceptionBody = v.object({ kind: v.literal('exception'), rule: Name, expires_at: Timestamp });
+
+/** A person has lifted a rule that says `by: user`. */
+const OverrideBody = v.object({
+  kind: v.literal('override'),
+  rule: Name,
+  reason: text(MAX_REASON_LENGTH),
+  expires_at: Timestamp,
+});
+
+/** A refusal was wrong, says whoever got it. */
+const ReportBody = v.object({
+  kind: v.literal('report'),
+  /** The id of the reject. */
+  reject: Id,
+  op: Name,
+  rule: v.optional(Name),
+  evidence: text(MAX_EVIDENCE_LENGTH),
+  reason: v.optional(text(MAX_REASON_LENGTH)),
+});
+
+export const RecordBody = v.variant('kind', [
+  RejectBody,
+  JournalBody,
+  NoteBody,
+  SessionBody,
+  CountsBody,
+  ExceptionBody,
+  OverrideBody,
+  ReportBody,
+]);
 export type RecordBody = v.InferOutput<typeof RecordBody>;
 export type RejectBody = v.InferOutput<typeof RejectBody>;
 

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { BatchReceipt } from '../schema/api.ts';
 import { utf8 } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
-import { MAX_NAME_LENGTH, MAX_RECORD_BYTES, RecordBase, RecordBody } from '../schema/record.ts';
+import { MAX_NAME_LENGTH, MAX_RECORD_BYTES, RecordBase, RecordBody, type Variant } from '../schema/record.ts';
 
 const MAX_RECORD_DEPTH = 32;
 
@@ -18,6 +18,8 @@ export interface CheckedRecord {
   at: number;
   rule: string | null;
   session: string | null;
+  serial: number | undefined;
+  variant: Variant | undefined;
   json: string;
   /** Absent for a kind that is newer than this Worker. */
   body: RecordBody | undefined;
@@ -42,7 +44,7 @@ function checkRecord(input: unknown, now: number): CheckedRecord | string {
 
   const base = v.safeParse(RecordBase, input, { abortEarly: true });
   if (!base.success) return describeIssues(base.issues);
-  const { id, kind, ts, rule, session } = base.output;
+  const { id, kind, ts, rule, session, serial, variant } = base.output;
   const body = KNOWN_KINDS.has(kind) ? v.safeParse(RecordBody, input, { abortEarly: true }) : undefined;
   if (body && !body.success) return describeIssues(body.issues);
 
@@ -53,6 +55,8 @@ function checkRecord(input: unknown, now: number): CheckedRecord | string {
     at: written > now + MAX_CLOCK_LEAD_MS ? now : written,
     rule: typeof rule === 'string' && rule.length <= MAX_NAME_LENGTH ? rule.toWellFormed() : null,
     session: session?.toWellFormed() ?? null,
+    serial,
+    variant,
     json,
     body: body?.output,
   };

@@ -2,9 +2,10 @@ import { rootCause } from '../errors.ts';
 import { readSettings, type Services } from '../services.ts';
 import { expireDevices } from './expire-devices.ts';
 import type { Job } from './job.ts';
+import { rolloutJob } from './rollouts.ts';
 
 /** In the order in which they run. Those that raise events come before delivery. */
-export const JOBS: Job[] = [expireDevices];
+export const JOBS: Job[] = [rolloutJob, expireDevices];
 
 /** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
 export async function runJobs({ db, variables, clock, databaseBytes }: Services): Promise<string[]> {

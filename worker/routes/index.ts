@@ -1,4 +1,6 @@
+import { backtestRoutes } from './backtests.ts';
 import { deviceRoutes } from './devices.ts';
+import { exceptionRoutes } from './exceptions.ts';
 import { fleetRoutes } from './fleet.ts';
 import { healthRoutes } from './health.ts';
 import { inviteRoutes } from './invites.ts';
@@ -8,6 +10,7 @@ import { packageRoutes } from './packages.ts';
 import { pollRoutes } from './poll.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
+import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
 import { statsRoutes } from './stats.ts';
 import { tokenRoutes } from './tokens.ts';
@@ -20,6 +23,9 @@ export const ROUTES: Route[] = [
   ...inviteRoutes,
   ...releaseRoutes,
   ...packageRoutes,
+  ...rolloutRoutes,
+  ...backtestRoutes,
+  ...exceptionRoutes,
   ...pollRoutes,
   ...recordRoutes,
   ...deviceRoutes,

@@ -2,6 +2,7 @@ import { POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { MAIL_HEADER } from '../../schema/mail.ts';
 import { Poll } from '../../schema/poll.ts';
+import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
 import { findRelease } from '../store/releases.ts';
 import { route } from './route.ts';
@@ -25,7 +26,7 @@ export const pollRoutes = [
       if (newestMail) http.header(MAIL_HEADER, String(newestMail));
       if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
 
-      const variant = 'stable' as const;
+      const variant = variantOf(device, device.cohort);
       const digest = await sha256Hex(utf8(JSON.stringify([team, stamps])));
       const etag = `"${currentSerial}/${variant}/${digest.slice(0, 24)}"`;
       http.header('etag', etag);

@@ -1,22 +1,31 @@
 import * as v from 'valibot';
 import { type Fleet, Published, pageOf, ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
 import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
-import { Envelope } from '../../schema/signing.ts';
+import { PublishRequest, Readiness, ReadinessQuery } from '../../schema/rollout.ts';
+import type { Envelope } from '../../schema/signing.ts';
 import { ApiFailure } from '../errors.ts';
 import type { Database } from '../store/database.ts';
-import { appendRelease, findRelease, listReleases } from '../store/releases.ts';
+import { publishRelease, readReadiness } from '../store/publishing.ts';
+import { findRelease, listReleases } from '../store/releases.ts';
 import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';
 
 /** Quoting the payload inside its envelope can double it. */
-export const MAX_ENVELOPE_BYTES = 2 * MAX_RELEASE_BYTES + 1000;
+export const MAX_ENVELOPE_BYTES = 2 * MAX_RELEASE_BYTES + 10_000;
+
+export const SerialParams = v.object({
+  serial: v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a serial'), v.transform(Number)),
+});
+
+/** For a `catch` around the opening of a signed policy. */
+export function refuseDeepNesting(error: unknown): never {
+  throw error instanceof RangeError ? new ApiFailure('malformed', 'the policy nests too deeply') : error;
+}
 
 export async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
   // Any serial opens, since sending a stored release again is no error.
   const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 };
-  const { release, refusal } = await openRelease(envelope, trust).catch((error: unknown) => {
-    throw error instanceof RangeError ? new ApiFailure('malformed', 'the release nests too deeply') : error;
-  });
+  const { release, refusal } = await openRelease(envelope, trust).catch(refuseDeepNesting);
   if (release) return release;
   throw new ApiFailure(refusal.code === 'older_serial' ? 'serial_conflict' : refusal.code, refusal.message);
 }
@@ -34,14 +43,17 @@ export const releaseRoutes = [
       path: '/releases',
       summary: 'Publish the next signed release',
       access: 'admin',
-      body: Envelope,
+      body: PublishRequest,
       maxBodyBytes: MAX_ENVELOPE_BYTES,
       response: Published,
     },
-    async ({ db, now, body: envelope, http }) => {
-      const release = await requireGenuine(envelope, await requireFleet(db));
+    async (call) => {
+      const { db, http } = call;
+      const { rollout: plan, ...envelope } = call.body;
+      const fleet = await requireFleet(db);
+      const release = await requireGenuine(envelope, fleet);
       const { serial } = release;
-      if (await appendRelease(db, release, envelope, now)) http.status(201);
+      if (await publishRelease(call, { release, envelope, publicKey: fleet.public_key }, plan)) http.status(201);
       else if ((await findRelease(db, serial))?.release.payload !== envelope.payload) {
         const current = (await requireFleet(db)).serial;
         throw new ApiFailure('serial_conflict', `the next release must have serial ${current + 1}, not ${serial}`);
@@ -68,9 +80,21 @@ export const releaseRoutes = [
       path: '/releases/:serial',
       summary: 'Read one release as it was signed',
       access: 'viewer',
-      params: v.object({ serial: v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a serial'), v.transform(Number)) }),
+      params: SerialParams,
       response: StoredRelease,
     },
     ({ db, params }) => requireRelease(db, params.serial),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/readiness',
+      summary: 'Count the devices that are too old for a feature level',
+      access: 'viewer',
+      query: ReadinessQuery,
+      response: Readiness,
+    },
+    ({ db, query }) => readReadiness(db, query.level),
   ),
 ];

@@ -10,6 +10,7 @@ import {
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { type Acting, audited } from './audit.ts';
+import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf } from './device-problems.ts';
 import { newestMail } from './mail.ts';
@@ -24,11 +25,16 @@ const LAST_SEEN_STEP_MS = 15 * 60_000;
 const NOT_EXPIRED = ne(devices.state, 'expired');
 
 /** Carries all that a poll's ETag covers, so that an unchanged poll costs one query. */
-export type CallingDevice = DeviceRow & { currentSerial: number; newestMail: number | null; stamps: Stamps };
+export type CallingDevice = DeviceRow & {
+  currentSerial: number;
+  newestMail: number | null;
+  stamps: Stamps;
+  cohort: Cohort | null;
+};
 
 export function findDeviceByToken(db: Database, tokenHash: string, now: number): Promise<CallingDevice | undefined> {
   return db
-    .select({ ...getTableColumns(devices), currentSerial, newestMail, stamps: pollStamps(now) })
+    .select({ ...getTableColumns(devices), currentSerial, newestMail, stamps: pollStamps(now), cohort: currentCohort })
     .from(devices)
     .where(eq(devices.tokenHash, tokenHash))
     .get();

@@ -5,9 +5,11 @@ import type { Release } from '../../schema/release.ts';
 import { rotationIn } from '../../schema/rotation.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { type Acting, type Action, auditEntry } from './audit.ts';
+import { closeBacktests } from './backtests.ts';
 import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { raiseEvent } from './events.ts';
 import type { PollPart } from './poll.ts';
+import { endReplacedRollout } from './publishing.ts';
 import { currentSerial } from './releases.ts';
 import { fleet, invites, mail, releases, rotations } from './tables.ts';
 
@@ -65,12 +67,14 @@ export async function handOver(by: Acting, handover: Handover): Promise<boolean>
     auditEntry(by, audit, unchanged),
     raiseEvent(by, publicKey === from.public_key ? { ...event, type: 'fleet.recovered' } : event, unchanged),
     ...(publicKey === from.public_key ? [] : leaveOldKey(by, handover.rotations, unchanged)),
+    ...(publicKey === from.public_key ? [] : closeBacktests(by, unchanged)),
     ...(signed ? [storeRelease(signed)] : []),
     db
       .update(fleet)
       .set({ publicKey })
       .where(signed ? PREVIOUS_CHANGED : unchanged)
       .returning({ id: fleet.id }),
+    endReplacedRollout(by),
   ]);
-  return (results.at(-1) as unknown[]).length > 0;
+  return (results.at(-2) as unknown[]).length > 0;
 }

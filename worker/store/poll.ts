@@ -1,7 +1,9 @@
 // What a poll brings beside the release.
 import { type SQL, sql } from 'drizzle-orm';
 import type { Poll } from '../../schema/poll.ts';
+import { openBacktests } from './backtests.ts';
 import type { Database } from './database.ts';
+import { ownExceptions } from './exceptions.ts';
 import { rotationsPart } from './keys.ts';
 import type { DeviceRow } from './tables.ts';
 
@@ -15,7 +17,7 @@ export interface PollPart {
   read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
 }
 
-const PARTS: PollPart[] = [rotationsPart];
+const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions];
 
 export type Stamps = (string | number | null)[];
 

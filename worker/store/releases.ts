@@ -4,7 +4,7 @@ import { timestamp } from '../../schema/common.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { type Database, type Page, toPage } from './database.ts';
-import { releases } from './tables.ts';
+import { fleet, releases } from './tables.ts';
 
 export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
 
@@ -14,17 +14,22 @@ function toSummary(row: { serial: number; level: number; publishedAt: number }):
   return { serial: row.serial, level: row.level, published_at: timestamp(row.publishedAt) };
 }
 
-/** False unless the release is the next one. Check and write are one statement, so only one of two racers wins. */
-export async function appendRelease(db: Database, release: Release, envelope: Envelope, now: number): Promise<boolean> {
-  const appended = await db
+export interface Verified {
+  release: Release;
+  envelope: Envelope;
+  /** The fleet's key when the signature was checked. */
+  publicKey: string;
+}
+
+/** Stores the release only if it is the next one. Check and write are one statement, so only one of two racers wins. */
+export const appendRelease = (db: Database, { release, envelope, publicKey }: Verified, now: number) =>
+  db
     .insert(releases)
     .select(
       sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload}
-          where ${release.serial} = ${currentSerial} + 1`,
+          where ${release.serial} = ${currentSerial} + 1 and ${publicKey} = (select public_key from ${fleet})`,
     )
     .returning({ serial: releases.serial });
-  return appended.length > 0;
-}
 
 export async function findRelease(db: Database, serial: number): Promise<StoredRelease | undefined> {
   const row = await db.select().from(releases).where(eq(releases.serial, serial)).get();
@@ -40,3 +45,6 @@ export async function listReleases(db: Database, { limit, cursor }: ReleasesQuer
     .limit(limit + 1);
   return toPage(rows, limit, toSummary, (row) => String(row.serial));
 }
+
+/** It was verified and checked when it was stored. */
+export const contentOf = ({ release }: StoredRelease): Release => JSON.parse(release.payload);

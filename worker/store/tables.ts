@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm';
 import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core';
 import { ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
+import { type Evidence, ROLLOUT_STATES, type RolloutPlan } from '../../schema/rollout.ts';
 
 export const fleet = sqliteTable(
   'fleet',
@@ -228,3 +229,108 @@ export const mail = sqliteTable(
   },
   (table) => [index('mail_by_audience').on(table.audience)],
 );
+
+/** One for each release that has a candidate. */
+export const rollouts = sqliteTable('rollouts', {
+  serial: integer('serial').primaryKey(),
+  state: text('state', { enum: ROLLOUT_STATES }).notNull(),
+  plan: text('plan', { mode: 'json' }).$type<Required<RolloutPlan>>().notNull(),
+  stage: integer('stage').notNull(),
+  /** Devices that rank below this have the candidate, and so have those of `teams`. */
+  cut: integer('cut').notNull(),
+  teams: text('teams', { mode: 'json' }).$type<string[]>().notNull(),
+  stageDevices: integer('stage_devices').notNull(),
+  stageStartedAt: integer('stage_started_at').notNull(),
+  startedAt: integer('started_at').notNull(),
+  startedBy: text('started_by').notNull(),
+  endedAt: integer('ended_at'),
+  halt: text('halt', { mode: 'json' }).$type<{ by: string; reason: string }>(),
+  evidence: text('evidence', { mode: 'json' }).$type<Evidence>(),
+});
+export type RolloutRow = typeof rollouts.$inferSelect;
+
+/** Each device's calls under each variant of the running rollout. Deleted when that ends. */
+export const rolloutTallies = sqliteTable(
+  'rollout_tallies',
+  {
+    serial: integer('serial').notNull(),
+    variant: text('variant').notNull(),
+    /** The random part of the device's id, so that the first rows are a fair sample. */
+    lot: text('lot').notNull(),
+    calls: real('calls').notNull(),
+    refused: real('refused').notNull(),
+    errors: real('errors').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.serial, table.variant, table.lot] })],
+);
+
+/** Totals only: what one device answered is not kept. */
+export const backtests = sqliteTable('backtests', {
+  id: text('id').primaryKey(),
+  createdAt: integer('created_at').notNull(),
+  createdBy: text('created_by').notNull(),
+  expiresAt: integer('expires_at').notNull(),
+  asked: integer('asked').notNull(),
+  answered: integer('answered').notNull().default(0),
+  affected: integer('affected').notNull().default(0),
+  tooOld: integer('too_old').notNull().default(0),
+  calls: integer('calls').notNull().default(0),
+  newlyRefused: integer('newly_refused').notNull().default(0),
+  newlyPassed: integer('newly_passed').notNull().default(0),
+});
+
+/** The signed drafts of open backtests. They are large, so they stay out of the row that each answer rewrites. */
+export const drafts = sqliteTable(
+  'drafts',
+  {
+    seq: integer('seq').primaryKey({ autoIncrement: true }),
+    id: text('id').notNull().unique(),
+    expiresAt: integer('expires_at').notNull(),
+    signature: text('signature').notNull(),
+    payload: text('payload').notNull(),
+  },
+  (table) => [index('drafts_by_expiry').on(table.expiresAt)],
+);
+
+/** Who has answered an open backtest, so that nobody counts twice. */
+export const backtestAnswers = sqliteTable(
+  'backtest_answers',
+  { backtest: text('backtest').notNull(), device: text('device').notNull() },
+  (table) => [primaryKey({ columns: [table.backtest, table.device] })],
+);
+
+export const backtestRules = sqliteTable(
+  'backtest_rules',
+  {
+    backtest: text('backtest').notNull(),
+    rule: text('rule').notNull(),
+    newlyRefused: integer('newly_refused').notNull(),
+    newlyPassed: integer('newly_passed').notNull(),
+    devices: integer('devices').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.backtest, table.rule] })],
+);
+
+export const exceptions = sqliteTable(
+  'exceptions',
+  {
+    id: text('id').primaryKey(),
+    device: text('device').notNull(),
+    rule: text('rule').notNull(),
+    reason: text('reason').notNull(),
+    state: text('state', { enum: ['pending', 'granted', 'refused', 'revoked'] }).notNull(),
+    requestedAt: integer('requested_at').notNull(),
+    requestedSeconds: integer('requested_seconds').notNull(),
+    maxSeconds: integer('max_seconds').notNull(),
+    /** When a request lapses, a grant ends, or the device is no longer told of a refusal. */
+    expiresAt: integer('expires_at').notNull(),
+    decidedAt: integer('decided_at'),
+    decidedBy: text('decided_by'),
+    note: text('note'),
+  },
+  (table) => [
+    index('exceptions_by_device').on(table.device, table.expiresAt),
+    index('exceptions_by_state').on(table.state, table.expiresAt),
+  ],
+);
+export type ExceptionRow = typeof exceptions.$inferSelect;

@@ -1,0 +1,127 @@
+// Asking for an exception, and what an approver does about it.
+import { and, eq, sql } from 'drizzle-orm';
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { durationText } from '../../schema/common.ts';
+import {
+  type DecisionRequest,
+  type Exception,
+  type ExceptionNotice,
+  type ExceptionRequest,
+  type GrantRequest,
+  longestException,
+} from '../../schema/exception.ts';
+import { ApiFailure } from '../errors.ts';
+import { type Acting, audited } from './audit.ts';
+import { variantOf } from './cohorts.ts';
+import type { Database } from './database.ts';
+import type { CallingDevice } from './devices.ts';
+import { raiseEvent } from './events.ts';
+import { findException, isCurrentFor, isInState, toNotice } from './exceptions.ts';
+import { contentOf, findRelease } from './releases.ts';
+import { type ExceptionRow, exceptions } from './tables.ts';
+
+const DAY_MS = 86_400_000;
+const REQUEST_LIFE_MS = 7 * DAY_MS;
+/** Requests, grants and recent refusals together, so that a device can flood neither the queue nor its own polls. */
+const MAX_FOR_DEVICE = 20;
+
+async function maxSecondsFor(db: Database, device: CallingDevice, rule: string): Promise<number> {
+  const stored = await findRelease(db, device.currentSerial);
+  if (!stored) return 0;
+  const release = contentOf(stored);
+  const { rules, teams } = release[variantOf(device, device.cohort)] ?? release.stable;
+  const ofTeam = Object.entries(teams).flatMap(([team, added]) => (team === device.team ? added.rules : []));
+  return longestException([...rules, ...ofTeam], rule) / 1000;
+}
+
+function requireWithin(maxSeconds: number, seconds: number, rule: string): void {
+  if (seconds <= maxSeconds) return;
+  throw new ApiFailure('beyond_policy', `the policy lifts ${rule} for at most ${durationText(1000 * maxSeconds)}`);
+}
+
+/** While a request for the rule is pending, that one is given back and `created` is false. */
+export async function requestException(
+  { db, now, caller: device }: { db: Database; now: number; caller: CallingDevice },
+  { rule, reason, seconds: asked }: ExceptionRequest,
+): Promise<{ notice: ExceptionNotice; created: boolean }> {
+  const maxSeconds = await maxSecondsFor(db, device, rule);
+  if (maxSeconds === 0) {
+    throw new ApiFailure('beyond_policy', `this device's policy has no rule ${rule} that allows exceptions`);
+  }
+  const seconds = asked ?? maxSeconds;
+  requireWithin(maxSeconds, seconds, rule);
+
+  const id = timePrefixedId(now);
+  const current = isCurrentFor(device.id, now);
+  const pending = and(current, sql`+${exceptions.state} = 'pending'`, eq(exceptions.rule, rule));
+  const who = `${device.owner ?? device.user} on ${device.hostname}`;
+  const [, , [row]] = await db.batch([
+    db.insert(exceptions).select(
+      sql`select ${id}, ${device.id}, ${rule}, ${reason.toWellFormed()}, 'pending', ${now}, ${seconds}, ${maxSeconds},
+                 ${now + REQUEST_LIFE_MS}, null, null, null
+          where not exists (select 1 from ${exceptions} where ${pending})
+            and (select count(*) from ${exceptions} where ${current}) < ${MAX_FOR_DEVICE}`,
+    ),
+    raiseEvent(
+      { db, now },
+      {
+        type: 'exception.requested',
+        text: `${who} asks to lift ${rule} for ${durationText(1000 * seconds)} (exception ${id}): ${reason}`,
+        data: { id, device: device.id, rule, seconds, reason },
+      },
+    ),
+    db.select().from(exceptions).where(pending),
+  ]);
+  if (!row) throw new ApiFailure('too_many', `this device has ${MAX_FOR_DEVICE} open or recent exceptions already`);
+  return { notice: toNotice(row), created: row.id === id };
+}
+
+export async function requireException(db: Database, id: string, now: number): Promise<Exception> {
+  const found = await findException(db, id, now);
+  if (!found) throw new ApiFailure('not_found', `there is no exception ${id}`);
+  return found;
+}
+
+/** Of two approvers who decide at once, one gets `state_conflict`. */
+async function decide(
+  by: Acting,
+  { id, rule, device }: Exception,
+  { verb, from, seconds }: { verb: string; from: Exception['state']; seconds?: number },
+  values: Partial<ExceptionRow>,
+): Promise<Exception> {
+  const { db, now, caller } = by;
+  const update = db
+    .update(exceptions)
+    .set({ ...values, decidedAt: now, decidedBy: caller.name })
+    .where(and(eq(exceptions.id, id), isInState(from, now)))
+    .returning({ id: exceptions.id });
+  const detail = { rule, device: device.id, seconds };
+  const changed = await audited(by, update, { action: `exception.${verb}`, target: id, detail });
+  const after = await requireException(db, id, now);
+  if (changed.length === 0) throw new ApiFailure('state_conflict', `exception ${id} is ${after.state}, not ${from}`);
+  return after;
+}
+
+/** Its time runs from now. */
+export async function grantException(
+  by: Acting,
+  id: string,
+  { seconds: given, note }: GrantRequest,
+): Promise<Exception> {
+  const asked = await requireException(by.db, id, by.now);
+  const seconds = given ?? asked.requested_seconds;
+  requireWithin(asked.max_seconds, seconds, asked.rule);
+  const values = { state: 'granted', expiresAt: by.now + 1000 * seconds, note } as const;
+  return decide(by, asked, { verb: 'grant', from: 'pending', seconds }, values);
+}
+
+export async function refuseException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
+  const values = { state: 'refused', expiresAt: by.now + DAY_MS, note } as const;
+  return decide(by, await requireException(by.db, id, by.now), { verb: 'refuse', from: 'pending' }, values);
+}
+
+/** Ends a grant early. The device learns of it at its next poll. */
+export async function revokeException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
+  const values = { state: 'revoked', expiresAt: by.now + DAY_MS, note: note ?? null } as const;
+  return decide(by, await requireException(by.db, id, by.now), { verb: 'revoke', from: 'granted' }, values);
+}

@@ -1,0 +1,94 @@
+// The queue of exceptions, as approvers and devices read it.
+import { and, count, desc, eq, gt, inArray, lt, lte, type SQL, sql } from 'drizzle-orm';
+import { timestamp } from '../../schema/common.ts';
+import type { Exception, ExceptionNotice, ExceptionsQuery } from '../../schema/exception.ts';
+import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
+import type { PollPart } from './poll.ts';
+import { devices, type ExceptionRow, exceptions } from './tables.ts';
+
+const LAPSING: ExceptionRow['state'][] = ['pending', 'granted'];
+
+export function isInState(state: Exception['state'], now: number): SQL | undefined {
+  if (state === 'expired') return and(inArray(exceptions.state, LAPSING), lte(exceptions.expiresAt, now));
+  return and(eq(exceptions.state, state), LAPSING.includes(state) ? gt(exceptions.expiresAt, now) : undefined);
+}
+
+export function toNotice(row: ExceptionRow): ExceptionNotice {
+  return {
+    id: row.id,
+    rule: row.rule,
+    state: row.state,
+    decided_at: row.decidedAt === null ? null : timestamp(row.decidedAt),
+    decided_by: row.decidedBy,
+    note: row.note,
+    expires_at: timestamp(row.expiresAt),
+  };
+}
+
+const withDevice = (db: Database) =>
+  db
+    .select({
+      row: exceptions,
+      hostname: devices.hostname,
+      user: devices.user,
+      owner: devices.owner,
+      team: devices.team,
+    })
+    .from(exceptions)
+    .innerJoin(devices, eq(devices.id, exceptions.device));
+
+type Found = Awaited<ReturnType<typeof withDevice>>[number];
+
+function toException({ row, hostname, user, owner, team }: Found, now: number): Exception {
+  return {
+    ...toNotice(row),
+    state: LAPSING.includes(row.state) && row.expiresAt <= now ? 'expired' : row.state,
+    device: { id: row.device, hostname, owner: owner ?? user, team },
+    reason: row.reason,
+    requested_at: timestamp(row.requestedAt),
+    requested_seconds: row.requestedSeconds,
+    max_seconds: row.maxSeconds,
+  };
+}
+
+export async function findException(db: Database, id: string, now: number): Promise<Exception | undefined> {
+  const found = await withDevice(db).where(eq(exceptions.id, id)).get();
+  return found && toException(found, now);
+}
+
+/** Newest first. */
+export async function listExceptions(db: Database, query: ExceptionsQuery, now: number): Promise<Page<Exception>> {
+  const { state, cursor, limit } = query;
+  const rows = await withDevice(db)
+    .where(
+      and(
+        cursor === undefined ? undefined : lt(exceptions.id, cursor),
+        state && isInState(state, now),
+        eqIfGiven(exceptions.device, query.device),
+        eqIfGiven(exceptions.rule, query.rule),
+      ),
+    )
+    .orderBy(desc(exceptions.id))
+    .limit(limit + 1);
+  const toItem = (found: Found): Exception => toException(found, now);
+  return toPage(rows, limit, toItem, ({ row }) => row.id);
+}
+
+export async function countPendingExceptions(db: Database, now: number): Promise<number> {
+  const pending = await db.select({ size: count() }).from(exceptions).where(isInState('pending', now)).get();
+  return pending?.size ?? 0;
+}
+
+/** All that a device is told of. */
+export const isCurrentFor = (device: string, now: number): SQL | undefined =>
+  and(eq(exceptions.device, device), gt(exceptions.expiresAt, now));
+
+export const ownExceptions: PollPart = {
+  stamp: (now) =>
+    sql`select group_concat(own.id || own.state) from exceptions own
+        where own.device = devices.id and own.expires_at > ${now}`,
+  async read(db, device, now) {
+    const rows = await db.select().from(exceptions).where(isCurrentFor(device.id, now));
+    return { exceptions: rows.map(toNotice) };
+  },
+};

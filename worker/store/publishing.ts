@@ -1,0 +1,67 @@
+import { and, count, eq, lt, type SQL, sql } from 'drizzle-orm';
+import { describeStage, type Readiness, type RolloutPlan } from '../../schema/rollout.ts';
+import { ApiFailure } from '../errors.ts';
+import { type Acting, auditEntry } from './audit.ts';
+import { countRecentDevices, sum, widen } from './cohorts.ts';
+import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
+import { appendRelease, currentSerial, type Verified } from './releases.ts';
+import { devices, rollouts } from './tables.ts';
+
+const DEFAULT_MIN_DEVICES = 10;
+
+/** Starts the rollout if the statement before it changed a row. In a list, since a statement that is awaited runs. */
+async function startRollout({ db, now, caller }: Acting, serial: number, asked: RolloutPlan): Promise<Statement[]> {
+  const sizes = await countRecentDevices(db, now);
+  for (const stage of asked.stages) {
+    if ('team' in stage && !sizes.has(stage.team)) {
+      throw new ApiFailure('bad_request', `no device of team ${stage.team} was seen this week; check the team's name`);
+    }
+  }
+  // In a small fleet, half is left to compare with.
+  const byDefault = Math.max(1, Math.min(DEFAULT_MIN_DEVICES, Math.floor(sum(sizes.values()) / 2)));
+  const plan = { ...asked, min_devices: asked.min_devices ?? byDefault };
+  const [first = { percent: 100 }] = plan.stages;
+  const { cut, teams, stageDevices } = await widen(db, { serial, cut: 0, teams: [] }, first, plan.min_devices, now);
+  const start = db.insert(rollouts).select(
+    sql`select ${serial}, 'running', ${JSON.stringify(plan)}, 0, ${cut}, ${JSON.stringify(teams)}, ${stageDevices},
+               ${now}, ${now}, ${caller.name}, null, null, null
+        where ${PREVIOUS_CHANGED}`,
+  );
+  return [start];
+}
+
+/** Goes in the batch of anything that stores a release. */
+export const endReplacedRollout = ({ db, now }: Acting): Statement =>
+  db
+    .update(rollouts)
+    .set({ state: 'replaced', endedAt: now })
+    .where(and(eq(rollouts.state, 'running'), lt(rollouts.serial, currentSerial)));
+
+/** Stores a verified release, starts its rollout and ends the one before: all or none. False unless it is the next. */
+export async function publishRelease(by: Acting, verified: Verified, plan: RolloutPlan | undefined): Promise<boolean> {
+  const { db, now } = by;
+  const { release } = verified;
+  const { serial } = release;
+  if (!release.candidate !== !plan) {
+    throw new ApiFailure('bad_request', 'rollout: Expected with a release that has a candidate, and with no other');
+  }
+  const detail = plan && { rollout: plan.stages.map(describeStage) };
+  const [appended] = await db.batch([
+    appendRelease(db, verified, now),
+    auditEntry(by, { action: 'release.publish', target: serial, detail }),
+    ...(plan ? await startRollout(by, serial, plan) : []),
+    endReplacedRollout(by),
+  ]);
+  return appended.length > 0;
+}
+
+export async function readReadiness(db: Database, level: number): Promise<Readiness> {
+  const reported = sql`${devices.health} ->> 'level'`;
+  const those = (condition: SQL): SQL<number> => sql`count(*) filter (where ${condition})`;
+  const counts = await db
+    .select({ devices: count(), too_old: those(sql`${reported} < ${level}`), unknown: those(sql`${reported} is null`) })
+    .from(devices)
+    .where(eq(devices.state, 'active'))
+    .get();
+  return counts ?? { devices: 0, too_old: 0, unknown: 0 };
+}
