@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { Duration, TeamName } from './common.ts';
 import { Match, NameGlob, optional } from './match.ts';
 import { Ops } from './ops.ts';
+import { ScriptArgv, ScriptTimeout } from './script.ts';
 
 export const Mode = v.picklist(['observe', 'enforce']);
 export type Mode = v.InferOutput<typeof Mode>;
@@ -14,12 +15,18 @@ export type RuleAction = v.InferOutput<typeof RuleAction>;
 
 const Exceptions = v.strictObject({ max: Duration, by: v.picklist(['approver', 'user']) });
 
+const RunSettings = v.strictObject({
+  remove_env: optional(v.array(NameGlob), 'Variables that the command does not get, such as GH_TOKEN or "AWS_*".'),
+});
+
 export const CompiledRule = v.strictObject({
   id: v.string(),
   action: RuleAction,
   reason: v.string(),
   instead: v.optional(v.string()),
   match: Match,
+  script: v.optional(ScriptArgv),
+  timeout: v.optional(ScriptTimeout),
   mode: v.optional(Mode),
   on_error: v.optional(OnError),
   exceptions: v.optional(Exceptions),
@@ -34,6 +41,9 @@ export const CompiledPolicy = v.strictObject({
   executor: Mode,
   contact: v.optional(v.string()),
   scope: v.optional(v.strictObject({ repos: v.array(v.string()) })),
+  run: v.optional(RunSettings),
+  /** The text of each script that is named by a relative path, under that path. */
+  files: v.optional(v.record(v.string(), v.string())),
   rules: v.array(CompiledRule),
   ops: Ops,
   teams: v.record(TeamName, v.strictObject({ rules: v.array(CompiledRule), ops: Ops })),
@@ -85,6 +95,8 @@ const Rule = v.strictObject({
   action: RuleAction,
   reason: Sentence,
   match: Match,
+  script: optional(ScriptArgv, 'A program that decides the calls that match: exit 0 passes.'),
+  timeout: optional(ScriptTimeout, 'How long the script may take. The default is 10s.'),
   ...ruleSettings,
   examples: optional(
     v.strictObject({ match: v.optional(v.array(Example)), pass: v.optional(v.array(Example)) }),
@@ -126,6 +138,7 @@ export const Policy = v.strictObject({
     v.strictObject({ repos: v.pipe(v.array(NameGlob), v.minLength(1, 'Name a repository, or leave "scope" out')) }),
     'Where ops and uploads apply. Rules apply everywhere.',
   ),
+  run: optional(RunSettings, 'Settings for `holdgate run`.'),
   ...Section.entries,
   teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
 });

@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { packSources } from '../relay/policy/pack-sources.ts';
@@ -48,3 +48,7 @@ for (const [name, entry] of Object.entries(bins)) {
   await build({ ...forNode, entryPoints: { [name]: entry } });
   chmodSync(join(outdir, `${name}.js`), 0o755);
 }
+
+await build({ ...forNode, entryPoints: { index: 'relay/gate/library.ts' } });
+const types = readFileSync(join(root, 'relay/gate/types.ts'), 'utf8');
+writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);

@@ -1,4 +1,5 @@
 import type { Event, Outcome } from '../engine/event.ts';
+import type { Finding } from '../engine/finding.ts';
 import type { Home } from '../host/home.ts';
 
 /** The variables of the agent's process that travel with each call, since one relay serves many. */
@@ -11,6 +12,7 @@ export const CALLER_VARIABLES = [
   'CLAUDE_ENV_FILE',
   'HOLDGATE_EXECUTOR',
   'PILOT_EXECUTOR',
+  'HOLDGATE_INSIDE',
   'HOLDGATE_TASK_GUARD_MODE',
   'HOLDGATE_FILE_GUARD_MODE',
 ] as const;
@@ -26,10 +28,12 @@ export interface Delivery {
 /** Translates between one agent's hooks and the pipeline. */
 export interface Adapter {
   name: string;
+  /** With no policy, or on any error, its calls are denied. */
+  failsClosed?: boolean;
   /** Throws when the payload is unreadable. Unknown events and fields are not. */
   read(payload: unknown, delivery: Delivery): Event;
   unreadable(problem: string, payload: unknown, delivery: Delivery): Event;
-  answer(outcome: Outcome, event: Event): object;
+  answer(outcome: Outcome, event: Event, findings?: readonly Finding[]): object;
   projectDir(env: CallerEnv): string | undefined;
   agentHome(env: CallerEnv, userHome: string): string;
 }

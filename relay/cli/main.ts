@@ -21,12 +21,15 @@ const COMMANDS: Record<string, CommandModule> = {
   leave: () => import('./commands/leave.ts'),
   fleet: () => import('./commands/fleet.ts'),
   relay: () => import('./commands/relay.ts'),
+  run: () => import('./commands/run.ts'),
+  gate: () => import('./commands/gate.ts'),
+  emit: () => import('./commands/emit.ts'),
   hook: () => import('./commands/hook.ts'),
 };
 
 export async function main(args: readonly string[]): Promise<void> {
-  // `holdgate rejects | head` is no error.
-  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : 1));
+  // `holdgate rejects | head` is no error, and a closed pipe turns no denial into exit 0.
+  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : 1));
   const program = new Command('holdgate')
     .description("Enforces an organisation's rules on coding agents, from signed policy, online or not.")
     .version(VERSION)

@@ -9,7 +9,7 @@ import type { Installation } from '../host/installation.ts';
 const START_WINDOW_MS = 15_000;
 
 /** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
-const INHERITED =
+export const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|HOLDGATE_IDLE_SECONDS|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
 export function isStarting(home: Home): boolean {

@@ -26,6 +26,7 @@ const MISSPELT_REPO_POLICIES = ['.holdgate.yml', '.holdgate.json'];
 function policyChecks({ policies, fleet }: Status, { project }: Place): Check[] {
   const checks = policies.map((policy) => {
     if ('problem' in policy) return problem('policy', policy.problem);
+    if (policy.caveat) return warning('policy', policy.caveat);
     const observing = policy.mode === 'observe' ? ', so it blocks nothing' : '';
     return ok('policy', `The ${policy.layer} policy (${policy.source}) is in ${policy.mode} mode${observing}.`);
   });

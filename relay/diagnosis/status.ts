@@ -16,7 +16,7 @@ import type { Device } from '../sync/device.ts';
 import { readEnrolment } from '../sync/enrolment.ts';
 
 export type LayerStatus =
-  | { layer: LayerName; source: string; mode: Mode; rules: number; ops: string[]; trusted?: boolean }
+  | { layer: LayerName; source: string; mode: Mode; rules: number; ops: string[]; trusted?: boolean; caveat?: string }
   | { layer: LayerName; problem: string };
 
 /** What `status --json` prints. */
@@ -54,7 +54,7 @@ function policiesOf({ fleet, user, repo }: Layers): LayerStatus[] {
     if ('serial' in layer) return [{ ...summary, source: `release ${layer.serial}` }];
     return [
       'path' in layer
-        ? { ...summary, source: layer.path, trusted: layer.trusted }
+        ? { ...summary, source: layer.path, trusted: layer.trusted, caveat: layer.caveat }
         : { ...summary, source: layer.source },
     ];
   });

@@ -69,6 +69,8 @@ export type EventDetail =
   /** `subagent` is absent for the agent's own helpers, such as the one that compacts. */
   | { kind: 'subagent_stop'; subagent?: SubagentReport | undefined }
   | { kind: 'task'; task: AgentTask }
+  /** An orchestrator has refused something by itself. */
+  | { kind: 'reject'; reason: string }
   | { kind: 'pre_compact' }
   | { kind: 'post_compact'; summary?: string | undefined }
   | { kind: 'other' }
@@ -91,6 +93,10 @@ export type Event = EventDetail & {
   name: string;
   session: string;
   cwd: string | undefined;
+  /** Where the agent names its project in the event, and not in a variable. */
+  projectDir?: string | undefined;
+  /** Where in an orchestrator's work it happened. */
+  within?: { gear: string; stage: string };
   actor: Actor;
   abilities: Abilities;
 };

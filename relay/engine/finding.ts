@@ -1,4 +1,4 @@
-import type { OnError } from '../../schema/policy.ts';
+import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
 import type { Abilities, Verdict } from './event.ts';
 import { isActive, type Layer } from './layer.ts';
 import type { Objection } from './op.ts';
@@ -13,6 +13,10 @@ export interface Finding extends Objection {
   suppressed: boolean;
   /** The call could not be judged. */
   failure?: boolean;
+  /** The objection stands only if this does not pass. Only the pipeline runs it. */
+  script?: { argv: readonly string[]; timeout: string | undefined; files: CompiledPolicy['files'] };
+  /** What the script printed. It is shown, and never logged. */
+  output?: string;
 }
 
 const MAX_REASONS = 5;
@@ -39,12 +43,14 @@ const OPENINGS = {
 } as const;
 
 /** Names the rule, the offending part and the way forward. */
-export function describeFinding({ action, op, rule, layer, reason, evidence, instead, failure }: Finding): string {
+export function describeFinding(finding: Finding): string {
+  const { action, op, rule, layer, reason, evidence, instead, failure, output } = finding;
   const source = rule ? `rule ${rule}, ` : op === 'rules' ? '' : `${op}, `;
   const contact = isActive(layer) && layer.policy.contact;
   return [
     `${OPENINGS[action]} (${source}${layer.name} policy): ${reason}`,
     evidence && `${failure ? 'Cause' : 'Matched'}: ${excerpt(evidence, MAX_SHOWN_EVIDENCE)}`,
+    output && `The script said: ${output}`,
     instead && `Instead: ${instead}`,
     contact && `Contact: ${contact}`,
   ]

@@ -7,6 +7,8 @@ export interface ActiveLayer {
   name: LayerName;
   policy: CompiledPolicy;
   rules: RuleSet;
+  /** Says what of the policy is not in force as written, and the fix. */
+  caveat?: string | undefined;
 }
 
 /** A policy that was set but cannot be read. */

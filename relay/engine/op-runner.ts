@@ -11,7 +11,7 @@ const MAX_FAILURES = 3;
 const Failures = v.fallback(v.record(v.string(), v.number()), {});
 
 /** What every op sees of one event. */
-type Shared = Situation & Pick<OpContext<unknown>, 'ops' | 'outcome'>;
+type Shared = Situation & Pick<OpContext<unknown>, 'ops' | 'outcome' | 'findings'>;
 
 type Phase<T> = (context: OpContext<unknown>) => T | Promise<T>;
 

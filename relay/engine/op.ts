@@ -5,6 +5,7 @@ import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { Store } from '../store/store.ts';
 import type { Event, Outcome } from './event.ts';
+import type { Finding } from './finding.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
 import type { Services } from './services.ts';
 
@@ -28,6 +29,8 @@ export interface Situation {
   now: number;
   /** No person is watching this run. */
   unattended: boolean;
+  /** With no policy, or on any error, a call is denied, whatever `on_error` says. */
+  failsClosed?: boolean | undefined;
   /** The effects of the event's tool call, worked out once. Empty for other events. */
   steps(): readonly Step[];
   /** What this session last committed under a key. Throws when the store cannot be read. */
@@ -59,6 +62,8 @@ export interface OpContext<Settings> extends Situation, Requests {
   ops: Ops;
   /** What the earlier phases have decided. */
   outcome: Readonly<Outcome>;
+  /** The objections behind the outcome. Empty while gates run. */
+  findings: readonly Finding[];
 }
 
 export interface CommonSettings {

@@ -9,6 +9,7 @@ import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
 import { excerpt, truncate } from './redact.ts';
 import { judgeRules } from './rules-gate.ts';
+import { settleScripts } from './script-gate.ts';
 
 const OP_TIMEOUT_MS = 10_000;
 
@@ -45,14 +46,15 @@ export async function runPipeline(
   const selected = event.kind === 'unreadable' ? [] : selectOps(ops, layers, world);
   const outcome: Outcome = {};
   const settings = Object.fromEntries(selected.map((one) => [one.op.name, one.settings]));
-  const runner = new OpRunner({ ...situation, ops: settings, outcome }, changes, opTimeoutMs);
+  const findings: Finding[] = [];
+  const runner = new OpRunner({ ...situation, ops: settings, outcome, findings }, changes, opTimeoutMs);
 
-  const objections = judgeRules(situation);
+  const objections = await settleScripts(judgeRules(situation), situation);
   for (const one of selected) {
     const finding = one.op.gate && (await runner.gate(one));
     if (finding) objections.push(finding);
   }
-  const findings = objections.map((finding) => withoutAsking(finding, event.abilities, unattended));
+  for (const finding of objections) findings.push(withoutAsking(finding, event.abilities, unattended));
   for (const finding of findings) changes.record(rejectOf(finding, event));
 
   const verdict = verdictOf(findings);
@@ -78,7 +80,10 @@ export async function runPipeline(
   for (const one of selected) if (one.op.record) await runner.failingOpen(one, one.op.record);
 
   if (event.kind === 'session_start') {
-    for (const layer of layers) if (!isActive(layer)) changes.notify(`Holdgate: ${layer.problem}`);
+    for (const layer of layers) {
+      const trouble = isActive(layer) ? layer.caveat : layer.problem;
+      if (trouble) changes.notify(`Holdgate: ${trouble}`);
+    }
   }
   if (changes.notices.length > 0) outcome.notice = changes.notices.join('\n');
   return { outcome, findings, changes };

@@ -5,7 +5,7 @@ import { type ActiveLayer, isActive, type Layer } from './layer.ts';
 import type { Situation } from './op.ts';
 import type { Hit, Subject } from './rule-set.ts';
 
-type RuleSituation = Pick<Situation, 'event' | 'world' | 'layers' | 'unattended' | 'steps'>;
+type RuleSituation = Pick<Situation, 'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps'>;
 
 /** A variable lifts rules only where the policy itself says so. */
 const isSuppressed = ({ policy }: ActiveLayer, unattended: boolean): boolean =>
@@ -18,42 +18,46 @@ function subjectOf({ event, world, steps }: RuleSituation): Subject | undefined 
   return event.kind === 'prompt' ? { actor, world, prompt: event.prompt } : undefined;
 }
 
-function findingOf({ rule, evidence, error }: Hit, layer: ActiveLayer, unattended: boolean): Finding {
+function findingOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation: RuleSituation): Finding {
+  const { unattended, failsClosed } = situation;
   const suppressed = isSuppressed(layer, unattended) || rule.mode === 'observe';
   const source = { op: 'rules', rule: rule.id, layer, suppressed };
   if (error === undefined) {
-    return { ...source, action: rule.action, reason: rule.reason, instead: rule.instead, evidence };
+    const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
+    return { ...source, action: rule.action, reason: rule.reason, instead: rule.instead, evidence, script };
   }
+  const onError = failsClosed ? 'deny' : (rule.on_error ?? layer.policy.on_error);
   // A rule that fails can do no more than it would have done by matching.
-  return { ...failureFinding(source, rule.on_error ?? layer.policy.on_error, messageOf(error)), action: rule.action };
+  return { ...failureFinding(source, onError, messageOf(error)), action: rule.action };
 }
 
 /** No rule could be judged, so the call passes only if every rule that blocks would let it. */
-function layerFailure(layer: ActiveLayer, unattended: boolean, error: unknown): Finding {
+function layerFailure(layer: ActiveLayer, { unattended, failsClosed }: RuleSituation, error: unknown): Finding {
   const { rules, on_error } = layer.policy;
   const blocking = rules.filter((rule) => rule.action !== 'warn' && rule.mode !== 'observe');
   const denies =
     blocking.length === 0 ? on_error === 'deny' : blocking.some((rule) => (rule.on_error ?? on_error) === 'deny');
   const source = { op: 'rules', layer, suppressed: isSuppressed(layer, unattended) };
-  return failureFinding(source, denies ? 'deny' : 'allow', messageOf(error));
+  return failureFinding(source, denies || failsClosed ? 'deny' : 'allow', messageOf(error));
 }
 
 function judgeLayer(layer: Layer, situation: RuleSituation): Finding[] {
   if (!isActive(layer)) {
     // Nothing that a repository holds may lock its users out: the pipeline reports it instead.
-    if (layer.name === 'repo') return [];
-    const failure = failureFinding({ op: 'rules', layer, suppressed: false }, layer.onError, layer.problem);
+    if (layer.name === 'repo' && !situation.failsClosed) return [];
+    const onError = situation.failsClosed ? 'deny' : layer.onError;
+    const failure = failureFinding({ op: 'rules', layer, suppressed: false }, onError, layer.problem);
     return [{ ...failure, instead: undefined }];
   }
   try {
     const subject = subjectOf(situation);
-    return subject ? layer.rules.match(subject).map((hit) => findingOf(hit, layer, situation.unattended)) : [];
+    return subject ? layer.rules.match(subject).map((hit) => findingOf(hit, layer, situation)) : [];
   } catch (error) {
-    return [layerFailure(layer, situation.unattended, error)];
+    return [layerFailure(layer, situation, error)];
   }
 }
 
-/** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. */
+/** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
 export function judgeRules(situation: RuleSituation): Finding[] {
   const gated = isGated(situation.event);
   if (!gated && situation.event.kind !== 'prompt') return [];

@@ -1,7 +1,9 @@
 import type { CallerEnv } from '../agents/agent.ts';
 import type { Home } from '../host/home.ts';
+import type { Installation } from '../host/installation.ts';
 import type { Finished, RunOptions } from '../host/run-program.ts';
 import type { Store } from '../store/store.ts';
+import type { RunScript } from './script-gate.ts';
 
 /** The machine, as ops may use it. Every tool call waits for its hook, so no op starts a program for one. */
 export interface Services {
@@ -16,4 +18,8 @@ export interface Services {
   git(...args: string[]): Promise<string | undefined>;
   /** What the agent must type to run Holdgate: `holdgate`, or a path where its shell would not find that. */
   command(): string;
+  /** How to start this copy of Holdgate, for work that outlives the event. */
+  installation(): Installation;
+  /** For rules that name a script. */
+  runScript: RunScript;
 }

@@ -42,11 +42,13 @@ export function readEvent({ adapter, payload }: HookCall, delivery: Delivery): E
   }
 }
 
-export function worldOf({ adapter, env, cwd }: Pick<HookCall, 'adapter' | 'env' | 'cwd'>, home: Home): World {
+type Caller = Pick<HookCall, 'adapter' | 'env' | 'cwd'> & Pick<Event, 'projectDir'>;
+
+export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): World {
   const userHome = env.HOME || homedir();
   return createWorld({
     cwd,
-    projectDir: adapter.projectDir(env),
+    projectDir: projectDir ?? adapter.projectDir(env),
     home: userHome,
     tempDir: env.TMPDIR,
     holdgateHome: home.root,

@@ -61,13 +61,13 @@ export function commitOf(
   const gated = isGated(event);
   const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
   const { serial, variant } = releaseOf(layers);
-  const projectDir = call.adapter.projectDir(call.env);
+  const projectDir = event.projectDir ?? call.adapter.projectDir(call.env);
   return {
     callId: call.callId,
     at: now,
     agent,
     session,
-    answer: JSON.stringify(call.adapter.answer(result.outcome, event)),
+    answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.findings)),
     records: records.map(({ body, upload }) => ({
       record: { id: timePrefixedId(now), ...headerOf(event, world, layers, now), ...body },
       upload: upload && uploads,

@@ -1,13 +1,15 @@
 import { analyse } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
 import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
 import { Conflict, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
+import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
-import { LayerLoader } from '../policy/layers.ts';
+import { LayerLoader, type Layers } from '../policy/layers.ts';
 import { spool } from '../store/spool.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
@@ -28,6 +30,8 @@ export interface Handled {
   event: Event;
   /** There is something new in the outbox. */
   queued: boolean;
+  /** The policies that judged it. */
+  layers: Layers['all'];
 }
 
 export interface HookParts {
@@ -36,6 +40,10 @@ export interface HookParts {
   ops: readonly Op[];
   now(): number;
   log: Log;
+  /** Needed where the running program is not Holdgate's own command. */
+  installation?: Installation;
+  /** Changes which policies judge. */
+  adjust?(layers: Layers, world: World): Layers;
 }
 
 /** Adapter, pipeline, store, adapter: the one path of an event, in the resident relay and in the fallback alike. */
@@ -49,7 +57,7 @@ export class HookHandler {
   }
 
   async handle(call: HookCall, retries: number = MAX_RETRIES): Promise<Handled> {
-    const { home, store, ops } = this.#parts;
+    const { home, store, ops, installation, adjust } = this.#parts;
     const { adapter, env } = call;
     const event = readEvent(call, { wiredFor: call.wiredFor, home });
     if (event.kind === 'tool_call' && event.call.tool === PROBE_TOOL) {
@@ -57,13 +65,14 @@ export class HookHandler {
         action: 'deny',
         reason: `${PROBE_TOOL} answered by process ${process.pid} for ${home.root}`,
       } as const;
-      return { answer: JSON.stringify(adapter.answer({ verdict }, event)), event, queued: false };
+      return { answer: JSON.stringify(adapter.answer({ verdict }, event)), event, queued: false, layers: [] };
     }
 
-    const world = worldOf({ adapter, env, cwd: event.cwd ?? call.cwd }, home);
-    const layers = await this.#layers.load(world.roots);
+    const world = worldOf({ adapter, env, cwd: event.cwd ?? call.cwd, projectDir: event.projectDir }, home);
+    const loaded = await this.#layers.load(world.roots);
+    const layers = adjust?.(loaded, world) ?? loaded;
     const now = this.#parts.now();
-    const services = servicesFor({ home, store, env, world, session: event.session });
+    const services = servicesFor({ home, store, env, world, session: event.session, installation });
     let steps: readonly Step[] | undefined;
     const result = await runPipeline(
       {
@@ -73,6 +82,7 @@ export class HookHandler {
         services,
         layers: layers.all,
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
+        failsClosed: adapter.failsClosed,
         steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
         recall: (key) => store.get().recall(event.session, key),
       },
@@ -86,7 +96,7 @@ export class HookHandler {
     if (!committed) return this.handle(call, retries - 1);
     const { answer, first } = committed;
     if (first) this.#runEffects(result.changes);
-    return { answer, event, queued: commit.records.some(({ upload }) => upload) };
+    return { answer, event, queued: commit.records.some(({ upload }) => upload), layers: layers.all };
   }
 
   /** The verdict stands whether or not it can be stored. Undefined when the event must be decided again. */

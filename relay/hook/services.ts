@@ -5,7 +5,9 @@ import type { World } from '../effects/world.ts';
 import type { Requests } from '../engine/op.ts';
 import type { Services } from '../engine/services.ts';
 import type { Home } from '../host/home.ts';
+import { currentInstallation, type Installation } from '../host/installation.ts';
 import { runProgram } from '../host/run-program.ts';
+import { scriptRunner } from '../host/scripts.ts';
 import { shellQuote } from '../host/shell-quote.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -18,12 +20,13 @@ export interface Surroundings {
   env: CallerEnv;
   world: World;
   session: string;
+  installation?: Installation | undefined;
 }
 
 const isOnPath = ({ PATH = '' }: CallerEnv): boolean =>
   PATH.split(delimiter).some((folder) => isAbsolute(folder) && existsSync(join(folder, 'holdgate')));
 
-export function servicesFor({ home, store, env, world, session }: Surroundings): Services {
+export function servicesFor({ home, store, env, world, session, installation }: Surroundings): Services {
   const run: Services['run'] = (argv, options) => {
     // Only what travels with a call, so that the relay and the fallback run the same thing.
     const own = Object.fromEntries(CALLER_VARIABLES.filter((name) => env[name]).map((name) => [name, env[name]]));
@@ -34,6 +37,8 @@ export function servicesFor({ home, store, env, world, session }: Surroundings):
     env,
     run,
     store: () => store.get(),
+    installation: () => installation ?? currentInstallation(),
+    runScript: scriptRunner(home, env, world),
     async git(...args) {
       // The agent may be running git too, and must never find the index locked by a hook.
       const argv = ['git', '--no-optional-locks', '-c', 'core.quotePath=false', ...args];

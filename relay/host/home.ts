@@ -18,6 +18,8 @@ export function homeAt(root: string) {
     onError: { fleet: join(root, 'fleet.on-error'), user: join(root, 'user.on-error') },
     trusted: join(root, 'trusted.json'),
     repoPolicies: join(root, 'repo-policies'),
+    scripts: join(root, 'scripts'),
+    notifications: join(root, 'notifications'),
     admin: join(root, 'admin.json'),
     signingKey: join(root, 'signing-key.json'),
     nextSigningKey: join(root, 'signing-key.next.json'),

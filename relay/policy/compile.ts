@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { NOTIFY_HOOKS } from '../../schema/ops/notify.ts';
 import {
   type CompiledPolicy,
   type CompiledRule,
@@ -9,6 +10,9 @@ import {
   type Rule,
   type Section,
 } from '../../schema/policy.ts';
+import { isCarried } from '../../schema/script.ts';
+import { messageOf } from '../errors.ts';
+import { filesBeside, type ReadCarried } from './carried-files.ts';
 import { type Fault, matchFaults } from './match-faults.ts';
 import { packSources } from './pack-sources.ts';
 import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
@@ -79,9 +83,20 @@ function expandPacks({ packs, pack_rules: changes = {} }: Section, at: KeyPath, 
 }
 
 /** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
-export function compilePolicy(text: string, file: string): Compiled {
+export function compilePolicy(text: string, file: string, readCarried: ReadCarried = filesBeside(file)): Compiled {
   const { value: written, locate } = readDocument(Policy, text, file);
   const faults: Fault[] = [];
+  const files: Record<string, string> = {};
+
+  function carry(argv: readonly string[] | undefined, path: KeyPath): void {
+    for (const [index, word] of (argv ?? []).entries()) {
+      try {
+        if (isCarried(word, index)) files[word] = readCarried(word, index === 0);
+      } catch (error) {
+        faults.push({ path: [...path, index], message: messageOf(error) });
+      }
+    }
+  }
 
   function compileSection(section: Section, at: KeyPath, taken: Map<string, number>): RuleExamples[] {
     const own = (section.rules ?? []).map((rule, index) => {
@@ -91,8 +106,15 @@ export function compilePolicy(text: string, file: string): Compiled {
         faults.push({ path: [...path, 'id'], message: `The id ${quoted(rule.id)} is also used on line ${line}.` });
       else taken.set(rule.id, locate([...path, 'id']).line);
       faults.push(...matchFaults(rule.match, [...path, 'match']));
+      carry(rule.script, [...path, 'script']);
+      if (rule.timeout && !rule.script)
+        faults.push({ path: [...path, 'timeout'], message: '"timeout" limits a "script", and this rule has none.' });
       return compileRule(rule, file, (inner) => locate([...path, ...inner]));
     });
+    for (const hook of NOTIFY_HOOKS) {
+      for (const [index, { run }] of (section.ops?.notify?.[hook] ?? []).entries())
+        carry(run, [...at, 'ops', 'notify', hook, index, 'run']);
+    }
     return [...expandPacks(section, at, faults), ...own];
   }
 
@@ -112,7 +134,7 @@ export function compilePolicy(text: string, file: string): Compiled {
   }
 
   const rulesOf = (entries: RuleExamples[]): CompiledRule[] => entries.map(({ rule }) => rule);
-  const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, ops } = written;
+  const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, run, ops } = written;
   return {
     policy: {
       version,
@@ -121,6 +143,8 @@ export function compilePolicy(text: string, file: string): Compiled {
       executor,
       ...(contact && { contact }),
       ...(scope && { scope }),
+      ...(run && { run }),
+      ...(Object.keys(files).length > 0 && { files }),
       rules: rulesOf(shared),
       ops,
       teams: Object.fromEntries(teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops }])),

@@ -32,7 +32,7 @@ export const layerOf = (name: LayerName, policy: CompiledPolicy): ActiveLayer =>
 /** The policies in force. Files are checked for change at every call, so the relay never lags behind the fallback. */
 export class LayerLoader {
   readonly #home: Home;
-  readonly #cache = new Map<string, { stamp: string; loaded: Promise<unknown> }>();
+  readonly #cache = new Map<string, { stamp: string; others: Map<string, string>; loaded: Promise<unknown> }>();
 
   constructor(home: Home) {
     this.#home = home;
@@ -47,7 +47,7 @@ export class LayerLoader {
       : undefined;
     const user = await this.#cached('user', home.userPolicy, '', () => readUserPolicy(home));
     const repo = repoFile
-      ? await this.#cached('repo', repoFile, fileStamp(home.trusted), () => readRepoPolicy(home, repoFile))
+      ? await this.#cached('repo', repoFile, fileStamp(home.trusted), (watch) => readRepoPolicy(home, repoFile, watch))
       : undefined;
     return { enrolled: enrolment !== '', fleet, user, repo, all: [fleet, user, repo].filter((layer) => !!layer) };
   }
@@ -56,22 +56,25 @@ export class LayerLoader {
     name: LayerName,
     path: string,
     otherStamp: string,
-    read: () => Source | undefined | Promise<Source | undefined>,
+    read: (watch: (path: string) => void) => Source | undefined | Promise<Source | undefined>,
   ): Promise<Loaded<Source>> {
     const stamp = `${fileStamp(path)} ${otherStamp}`;
     const known = this.#cache.get(path);
-    if (known?.stamp === stamp) return known.loaded as Promise<Loaded<Source>>;
+    if (known?.stamp === stamp && known.others.entries().every(([other, seen]) => fileStamp(other) === seen)) {
+      return known.loaded as Promise<Loaded<Source>>;
+    }
 
     if (this.#cache.size >= MAX_CACHED) this.#cache.clear();
+    const others = new Map<string, string>();
     const loaded = Promise.resolve()
-      .then(read)
+      .then(() => read((other) => others.set(other, fileStamp(other))))
       .then((source): Loaded<Source> => source && { ...source, ...layerOf(name, source.policy) })
       .catch((error): BrokenLayer => {
         // The fault may pass without the file changing. A repository's is too costly to compile again and again.
         if (name !== 'repo') this.#cache.delete(path);
         return this.#broken(name, messageOf(error));
       });
-    this.#cache.set(path, { stamp, loaded });
+    this.#cache.set(path, { stamp, others, loaded });
     return loaded;
   }
 

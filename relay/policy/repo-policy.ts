@@ -8,20 +8,26 @@ import { fileStamp, readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
 import { findWorktree } from '../host/repository.ts';
+import { filesBeside, type ReadCarried } from './carried-files.ts';
 
 export const REPO_POLICY_NAME = '.holdgate.yaml';
 
 /** Lower than for other policies, because a hook compiles this one, and any clone can bring it. */
 const MAX_REPO_POLICY_BYTES = 128_000;
 
+/** Stands in the cache for the text of a script that must be executable. */
+const PROGRAM = 'program';
+
 const Trusted = v.object({ format: v.literal(1), hashes: v.record(v.string(), v.string()) });
 
 export interface RepoPolicy {
   path: string;
+  /** Covers the file and the scripts that it names. */
   hash: string;
   trusted: boolean;
   /** All that the file says, trusted or not. */
   written: CompiledPolicy;
+  caveat?: string | undefined;
   /** What is in force. */
   policy: CompiledPolicy;
 }
@@ -40,14 +46,14 @@ export function setTrust(home: Home, path: string, hash: string | undefined): vo
   writeJson(home.trusted, { format: 1, hashes: { ...readTrusted(home), [trustKey(path)]: hash } });
 }
 
-/** YAML is parsed once for each content, not at each hook. */
+/** YAML is parsed once for each content, not at each hook. Scripts change apart from it, so their text is left out. */
 async function compileOnce(home: Home, path: string, text: string, hash: string): Promise<CompiledPolicy> {
   const cache = join(home.repoPolicies, `${VERSION}-${hash}.json`);
   const cached = v.safeParse(v.pipe(v.string(), v.parseJson(), CompiledPolicy), realDisk.readText(cache, Infinity));
   if (cached.success) return cached.output;
 
   const { compilePolicy } = await import('./compile.ts');
-  const { policy } = compilePolicy(text, path);
+  const { policy } = compilePolicy(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''));
   try {
     writeJson(cache, policy);
   } catch {
@@ -56,23 +62,59 @@ async function compileOnce(home: Home, path: string, text: string, hash: string)
   return policy;
 }
 
-/** What may come from a file that nobody has read: rules can only object, while ops act. */
-const withoutPowers = (policy: CompiledPolicy): CompiledPolicy => ({ ...policy, ops: {} });
+/** What may come from a file that nobody has read: rules can only object, while ops and scripts act. */
+const withoutPowers = ({ run, files, ...policy }: CompiledPolicy): CompiledPolicy => ({
+  ...policy,
+  rules: policy.rules.filter(({ script }) => !script),
+  ops: {},
+});
 
-function isTrusted(home: Home, path: string, hash: string): boolean {
+function trustedHash(home: Home, path: string): string | undefined {
   try {
-    return readTrusted(home)[trustKey(path)] === hash;
+    return readTrusted(home)[trustKey(path)];
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-export async function readRepoPolicy(home: Home, path: string): Promise<RepoPolicy> {
+const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/** Undefined when a script cannot be read. */
+function withScripts(bare: CompiledPolicy, read: ReadCarried): CompiledPolicy | undefined {
+  if (!bare.files) return bare;
+  try {
+    const texts = Object.entries(bare.files).map(([word, kind]) => [word, read(word, kind === PROGRAM)]);
+    return { ...bare, files: Object.fromEntries(texts) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Says which rules wait for trust, so that none is silently off. */
+function withheldRules(path: string, { rules }: CompiledPolicy): string | undefined {
+  const ids = rules.filter(({ script }) => script).map(({ id }) => id);
+  if (ids.length === 0) return undefined;
+  return `Rules with a script in ${path} are off until \`holdgate trust\`: ${ids.slice(0, 10).join(', ')}`;
+}
+
+/** `onRead` hears of each script that the result depends on. */
+export async function readRepoPolicy(home: Home, path: string, onRead?: (path: string) => void): Promise<RepoPolicy> {
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
   if (text === undefined)
     throw new UserError(`${path} is not a readable file of at most ${MAX_REPO_POLICY_BYTES} bytes.`);
-  const hash = createHash('sha256').update(text).digest('hex');
-  const written = await compileOnce(home, path, text, hash);
-  const trusted = isTrusted(home, path, hash);
-  return { path, hash, trusted, written, policy: trusted ? written : withoutPowers(written) };
+  const textHash = sha256(text);
+  const bare = await compileOnce(home, path, text, textHash);
+  const whole = withScripts(bare, filesBeside(path, onRead));
+  const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
+  const written = whole ?? { ...bare, files: {} };
+  const known = trustedHash(home, path);
+  if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole };
+
+  const untrusted = { path, hash, written, trusted: false };
+  if (!known?.startsWith(`${textHash}.`)) {
+    return { ...untrusted, policy: withoutPowers(written), caveat: withheldRules(path, written) };
+  }
+  // Changing or deleting a script must not lift its rule. With no text to run, the rule applies its action.
+  const caveat = `A script of ${path} has changed or gone, so its scripts fail until \`holdgate trust\`.`;
+  return { ...untrusted, policy: { ...bare, files: {} }, caveat };
 }

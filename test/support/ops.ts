@@ -12,7 +12,7 @@ import { OPS } from '../../relay/ops/index.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../relay/policy/user-policy.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
-import { scratchFolder } from './machine.ts';
+import { DIST, scratchFolder } from './machine.ts';
 
 const RECORDED = join(import.meta.dirname, '../fixtures/events/claude-code');
 
@@ -29,7 +29,8 @@ export function useOps(ops = {}, { policy = {}, registry = OPS, root = scratchFo
   const logged: string[] = [];
   const env = { HOME: userHome, PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, CLAUDE_PROJECT_DIR: project };
   const device = { home, store, now: () => clock.now };
-  const handler = new HookHandler({ ...device, ops: registry, log: (line) => logged.push(line) });
+  const installation = { node: process.execPath, cli: join(DIST, 'holdgate.js') };
+  const handler = new HookHandler({ ...device, installation, ops: registry, log: (line) => logged.push(line) });
   onTestFinished(() => {
     store.close();
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });

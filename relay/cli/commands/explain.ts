@@ -73,12 +73,15 @@ async function explain(words: string[], options: Options): Promise<void> {
   const layers = options.policy
     ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
     : (await new LayerLoader(home).load(world.roots)).all;
-  const findings = judgeRules({ event, world, layers, unattended: false, steps: () => steps });
+  const matches = judgeRules({ event, world, layers, unattended: false, steps: () => steps });
+  const findings = matches.filter(({ script }) => !script);
   const warns = findings.some(({ action, suppressed }) => action === 'warn' && !suppressed);
-  const verdict = verdictOf(findings)?.action ?? (warns ? 'warn' : 'pass');
+  const certain = verdictOf(findings)?.action;
+  // No script is run here, so one that could make the verdict stricter leaves it open.
+  const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
 
   const effects = steps.map(effectsOf);
-  const rules = findings.map(({ rule, layer, action, suppressed, reason, instead, evidence }) => ({
+  const rules = matches.map(({ rule, layer, action, suppressed, reason, instead, evidence, script }) => ({
     rule,
     layer: layer.name,
     action,
@@ -86,12 +89,13 @@ async function explain(words: string[], options: Options): Promise<void> {
     reason,
     instead,
     evidence,
+    script: script?.argv,
   }));
   if (options.json) return printJson({ verdict, effects, rules });
-  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, evidence }) => [
+  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, evidence, script }) => [
     rule,
     layer,
-    suppressed ? `${action} (observed only)` : action,
+    `${action}${script ? ` unless ${script[0]} passes` : ''}${suppressed ? ' (observed only)' : ''}`,
     oneLine(evidence),
   ]);
   print(
@@ -99,7 +103,7 @@ async function explain(words: string[], options: Options): Promise<void> {
     ...indented(table(effects.flatMap(effectRows))),
     'Rules',
     ...indented(layers.length > 0 ? table(ruleRows) : ['no policy is set']),
-    `Verdict: ${verdict}`,
+    `Verdict: ${verdict === 'script' ? 'a script decides, and `holdgate gate` would run it' : verdict}`,
     ...findings
       .filter(({ action, suppressed }) => action === verdict && !suppressed)
       .map((finding) => `\n${describeFinding(finding)}`),

@@ -21,6 +21,7 @@ const BUSY_TIMEOUT_MS = 500;
 interface Options {
   agent: string;
   event?: string;
+  op?: string;
   callId?: string;
 }
 
@@ -45,7 +46,8 @@ async function hook(options: Options): Promise<void> {
   const home = currentHome();
   const log = createLog(home.log);
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  const { answer } = await new HookHandler({ home, store, ops: OPS, now: Date.now, log }).handle({
+  const chosen = options.op === undefined ? { ops: OPS } : (await import('../../hook/one-op.ts')).oneOp(options.op);
+  const { answer } = await new HookHandler({ home, store, ...chosen, now: Date.now, log }).handle({
     adapter: ADAPTERS.get(options.agent) as Adapter,
     wiredFor: options.event || undefined,
     callId: options.callId ?? randomUUID(),
@@ -66,6 +68,7 @@ export function define(command: Command): void {
     .description('answer one hook event from stdin, in this process')
     .addOption(agentOption(ADAPTERS.keys()))
     .option('--event <name>', 'the event, for when the payload does not say')
+    .option('--op <name>', "run only this op and no rules, with the policy's settings for it or else its defaults")
     .option('--call-id <id>', 'an event handled twice under one id counts once', parsedBy(Id))
     .action(hook);
 }

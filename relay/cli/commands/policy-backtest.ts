@@ -66,13 +66,15 @@ async function backtest(file: string, options: Options): Promise<void> {
   const { against, policy, team } = await baseline(device, options.against);
   const { source, calls } = pastCalls(device, options);
   const result = await replay(calls, policy, forTeam(draft, team), (past) => worldOfPast(past, device.home));
-  if (options.json) return printJson({ source, against, ...result });
+  const scripted = forTeam(draft, team).rules.flatMap(({ id, script }) => (script ? [id] : []));
+  if (options.json) return printJson({ source, against, ...result, scripted });
   if (result.calls === 0)
     return print(`There are no recent calls in ${source}. Try a longer --since, or --transcripts PATH.`);
   print(
     `Replayed ${plural(result.calls, 'call')} from ${source}. ${file} refuses or asks about ${result.refused}.`,
     `Beside ${against}: ${result.newly_refused} newly refused, ${result.newly_passed} newly passed.`,
     result.unjudged > 0 && `Too large to judge, and left to on_error: ${result.unjudged}.`,
+    scripted.length > 0 && `No script was run, so every match counts as refused for: ${scripted.join(', ')}.`,
     ...result.rules.flatMap(ruleLines),
   );
 }

@@ -5,6 +5,7 @@ import { messageOf } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
+import { deliverWaiting } from '../../notify/deliver.ts';
 import { print } from '../output.ts';
 
 async function serve(): Promise<void> {
@@ -35,4 +36,5 @@ export function define(command: Command): void {
       print((await stopRelay(currentHome())) ? 'The relay has stopped.' : 'The relay was not running.');
     });
   command.command('serve').description('run the relay in the foreground, for a service manager').action(serve);
+  command.command('notify', { hidden: true }).action(() => deliverWaiting(currentHome()));
 }

@@ -10,9 +10,10 @@ type Row = [label: string, text: string];
 
 function describePolicy(policy: LayerStatus): string {
   if ('problem' in policy) return policy.problem;
-  const { layer, source, mode, rules, ops, trusted } = policy;
+  const { layer, source, mode, rules, ops, trusted, caveat } = policy;
   const parts = [mode === 'observe' ? 'observe (blocks nothing)' : mode, plural(rules, 'rule'), ...ops];
-  return `${layer}: ${parts.join(', ')}; ${source}${trusted === false ? ' (not trusted: rules only)' : ''}`;
+  const limits = caveat ? `. ${caveat}` : trusted === false ? ' (not trusted: rules only)' : '';
+  return `${layer}: ${parts.join(', ')}; ${source}${limits}`;
 }
 
 function describeAgent({ name, wired, files, problems, last_event_at }: Status['agents'][number]): string {

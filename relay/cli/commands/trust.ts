@@ -4,7 +4,7 @@ import { currentHome } from '../../host/home.ts';
 import { findRepoPolicy, REPO_POLICY_NAME, readRepoPolicy, setTrust } from '../../policy/repo-policy.ts';
 import { currentWorld } from '../context.ts';
 import { print } from '../output.ts';
-import { summarise } from '../policy-file.ts';
+import { compileFile, summarise } from '../policy-file.ts';
 
 async function trust({ revoke }: { revoke?: boolean }): Promise<void> {
   const home = currentHome();
@@ -15,9 +15,12 @@ async function trust({ revoke }: { revoke?: boolean }): Promise<void> {
     setTrust(home, path, undefined);
     return print(`${path} is no longer trusted. Its rules still apply.`);
   }
+  // A script that has gone is a fault to show here, though hooks get by without it.
+  compileFile(path);
   const { hash, written } = await readRepoPolicy(home, path);
   setTrust(home, path, hash);
-  print(`Trusted ${path}: ${summarise(written)}.`, 'Any change to the file ends the trust.');
+  const scripts = Object.keys(written.files ?? {}).map((word) => `, or to ${word}`);
+  print(`Trusted ${path}: ${summarise(written)}.`, `Any change to the file${scripts.join('')} ends the trust.`);
 }
 
 export function define(command: Command): void {

@@ -5,7 +5,8 @@ export const holdgate: Programs = {
   'holdgate holdgate.js': {
     options: '--json -h|--help --agent= --scope= --dry-run',
     subcommands: {
-      run: { operands: 'command' },
+      run: { options: '--gear= --stage=', operands: 'command' },
+      gate: { optionsFirst: true },
       explain: { optionsFirst: true },
       install: {},
       uninstall: {},

@@ -1,0 +1,47 @@
+import type { ChildProcess } from 'node:child_process';
+import { isatty } from 'node:tty';
+import type { Command } from 'commander';
+import type { Within } from '../../gate/types.ts';
+import { remark } from '../output.ts';
+import { currentGate, remarkOn } from '../program-gate.ts';
+
+const FORWARDED = ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
+
+/** A terminal sends these to the command itself, and many programs take a second Ctrl-C to mean "abort at once". */
+const isFromKeyboard = (signal: string): boolean => isatty(0) && (signal === 'SIGINT' || signal === 'SIGQUIT');
+
+async function run(argv: string[], { gear, stage }: Within): Promise<void> {
+  let child: ChildProcess | undefined;
+  const forward = (signal: NodeJS.Signals): void => {
+    if (!isFromKeyboard(signal)) child?.kill(signal);
+  };
+  const result = await currentGate().run(argv, {
+    gear,
+    stage,
+    onAllowed(decision) {
+      remarkOn(decision);
+      // Before the command starts, so that no signal can end this process and leave it behind.
+      for (const signal of FORWARDED) process.on(signal, forward);
+    },
+    onStart(started) {
+      child = started;
+    },
+  });
+  process.exitCode = result.exitCode;
+  if (!result.allowed) remarkOn(result);
+  if (result.error) remark(result.error);
+  for (const signal of FORWARDED) process.off(signal, forward);
+  // The caller sees the death that the command had.
+  if (result.signal && [...FORWARDED, 'SIGKILL'].includes(result.signal)) process.kill(process.pid, result.signal);
+}
+
+export function define(command: Command): void {
+  command
+    .description('judge a command, and run it if it is allowed; if not, exit with 126')
+    .usage('[options] -- COMMAND...')
+    .argument('<command...>', 'a program and its arguments; no shell reads them')
+    .option('--gear <name>', 'the loop that it belongs to')
+    .option('--stage <name>', 'its stage; with --gear, its end raises on_gear_stage_complete')
+    .passThroughOptions()
+    .action(run);
+}

@@ -1,0 +1,11 @@
+import { ProgramGate } from '../gate/gate.ts';
+import type { Decision } from '../gate/types.ts';
+import { currentInstallation } from '../host/installation.ts';
+import { remark } from './output.ts';
+
+export const currentGate = (): ProgramGate => new ProgramGate({}, currentInstallation());
+
+/** On stderr, since stdout belongs to the command. */
+export function remarkOn({ reason, context, notice }: Decision): void {
+  for (const text of [reason, context, notice]) if (text) remark(text);
+}

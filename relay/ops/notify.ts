@@ -1,0 +1,106 @@
+import * as v from 'valibot';
+import { timePrefixedId } from '../../schema/bytes.ts';
+import { durationMs, timestamp } from '../../schema/common.ts';
+import type { NotifyHook } from '../../schema/ops/notify.ts';
+import type { SettingsOf } from '../../schema/ops.ts';
+import type { AgentTask, Event } from '../engine/event.ts';
+import type { Op, OpContext } from '../engine/op.ts';
+import { excerpt } from '../engine/redact.ts';
+import { localArgv, scriptPlace } from '../host/scripts.ts';
+import { enqueue } from '../notify/queue.ts';
+import { sessionState } from './session-state.ts';
+
+type Context = OpContext<SettingsOf<'notify'>>;
+type Fields = Record<string, string | number | undefined>;
+
+const MAX_TEXT = 4000;
+const MAX_REMEMBERED_TASKS = 500;
+
+/** An agent reports one task's end in several events, and sends its whole todo list at each change. */
+const completedTasks = sessionState('notify.completed', v.array(v.string()), []);
+
+function tasksIn(event: Event): AgentTask[] {
+  if (event.kind === 'task') return [event.task];
+  return (event.kind === 'tool_result' && event.tasks?.items) || [];
+}
+
+function newlyCompleted(context: Context): AgentTask[] {
+  const { event, settings } = context;
+  const tasks = tasksIn(event).filter(({ status }) => status);
+  if (tasks.length === 0 || !settings.on_task_complete) return [];
+  // A program that says so twice means it twice.
+  if (event.name === 'task_complete') return tasks;
+  const known = completedTasks.get(context);
+  const completed = tasks.filter(({ status }) => status === 'completed');
+  completedTasks.update(context, (ids) => {
+    const others = ids.filter((id) => !tasks.some((task) => task.id === id));
+    return [...others, ...completed.map(({ id }) => id)].slice(-MAX_REMEMBERED_TASKS);
+  });
+  return completed.filter(({ id }) => !known.includes(id));
+}
+
+function* happenings(context: Context): Generator<[NotifyHook, Fields]> {
+  const { event, findings } = context;
+  for (const { id, title = id } of newlyCompleted(context)) yield ['on_task_complete', { task: title }];
+  if (event.kind === 'gear_stage_complete') {
+    const { gear, stage, exitCode: exit_code, summary } = event;
+    yield ['on_gear_stage_complete', { gear, stage, exit_code, summary }];
+  }
+  if (event.kind === 'gear_complete') {
+    const { gear, ending: reason, iterations, summary } = event;
+    yield ['on_gear_complete', { gear, reason, iterations, summary }];
+  }
+  if (event.kind === 'reject') yield ['on_reject', { reason: event.reason }];
+  const denial = findings.find(({ action, suppressed }) => action === 'deny' && !suppressed);
+  if (denial) {
+    const { op, rule, layer, reason, evidence } = denial;
+    const tool = 'call' in event ? event.call.tool : undefined;
+    yield ['on_reject', { op, rule, layer: layer.name, tool, reason, evidence }];
+  }
+}
+
+function bodyOf(hook: NotifyHook, fields: Fields, { event, world, now }: Context): string {
+  const { agent, session: session_id, within } = event;
+  const repo = world.repository(world.roots[0])?.name;
+  const all = {
+    id: timePrefixedId(now),
+    event: hook,
+    ts: timestamp(now),
+    agent,
+    session_id,
+    repo,
+    ...within,
+    ...fields,
+  };
+  const fit = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? excerpt(value, MAX_TEXT) || undefined : value;
+  return `${JSON.stringify(all, fit)}\n`;
+}
+
+function raise(hook: NotifyHook, fields: Fields, context: Context): void {
+  const { settings, services, layer, world } = context;
+  const { home } = services;
+  const handlers = settings[hook] ?? [];
+  if (handlers.length === 0) return;
+  context.afterCommit(() =>
+    enqueue(home, services.installation(), {
+      hook,
+      body: bodyOf(hook, fields, context),
+      programs: handlers.flatMap(({ run }) =>
+        run ? [localArgv(home, { argv: run, files: layer.policy.files }, world.home)] : [],
+      ),
+      webhooks: handlers.flatMap(({ webhook }) => webhook ?? []),
+      timeoutMs: durationMs(settings.timeout),
+      place: scriptPlace(home, services.env, world, 'handler'),
+    }),
+  );
+}
+
+export const notify: Op<SettingsOf<'notify'>> = {
+  name: 'notify',
+  record(context) {
+    // A handler that is itself refused would otherwise raise itself for ever.
+    if (context.services.env.HOLDGATE_INSIDE) return;
+    for (const [hook, fields] of happenings(context)) raise(hook, fields, context);
+  },
+};
