@@ -10,7 +10,7 @@ export const archives: Programs = {
   },
   zip: { options: '-r|--recurse-paths -x|--exclude= -i|--include= -P=', operands: 'write read...', recursive: '-r' },
   unzip: {
-    options: '-d= -x= -P=',
+    options: '-d= -x= -P= -o',
     operands: 'read',
     dryRun: '-l -t -v -Z',
     special: 'unzip',

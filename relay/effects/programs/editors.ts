@@ -65,7 +65,7 @@ export const editors: Programs = {
   go: { singleDash: true, options: '-C=cwd', subcommands: { fmt: { operands: 'fill...', otherwise: '.' } } },
   cargo: {
     subcommands: {
-      fmt: { options: '-p|--package= --manifest-path=', operands: 'fill', otherwise: '.', dryRun: '--check' },
+      fmt: { options: '-p|--package= --manifest-path=', special: 'cargo-fmt' },
       fix: { operands: 'fill', otherwise: '.' },
     },
   },

@@ -33,6 +33,7 @@ export type Language = 'shell' | 'python' | 'javascript' | 'perl' | 'ruby' | 'ph
 /** Effects that need code, which is in ../special/. */
 export type Special =
   | 'awk'
+  | 'cargo-fmt'
   | 'compress'
   | 'curl'
   | 'dd'

@@ -24,8 +24,14 @@ const effectsOnly = (add: (running: Running) => void): Handler => ({
   },
 });
 
+/** What follows `--` goes to rustfmt, so `--check` counts there too. */
+function cargoFmt({ args, draft }: Running): void {
+  if (!args.some(({ text }) => text === '--check')) draft.fill('.');
+}
+
 export const specials: Readonly<Record<Special, Handler>> = {
   awk: effectsOnly(awk),
+  'cargo-fmt': effectsOnly(cargoFmt),
   compress: effectsOnly(compress),
   curl: effectsOnly(curl),
   dd: effectsOnly(dd),
