@@ -26,10 +26,21 @@ export function launcherText(home: Home, { node, cli }: Installation): string {
   return template.replace(/@([A-Z]+)@/g, (mark, name: string) => values[name] ?? mark);
 }
 
+/** `holdgate` for an agent whose PATH lacks it, on the same home as the hook. */
+const commandText = (home: Home, { node, cli }: Installation): string => `#!/bin/sh
+node=${shellQuote(node)}
+[ -x "$node" ] || node=node
+HOLDGATE_HOME=${shellQuote(home.root)} exec "$node" ${shellQuote(cli)} "$@"
+`;
+
+function writeScript(path: string, text: string): boolean {
+  const changed = readIfPresent(path)?.toString() !== text;
+  if (changed || (statSync(path).mode & 0o100) === 0) replaceFile(path, text, 0o700);
+  return changed;
+}
+
 /** Returns whether it had to be written. */
 export function writeLauncher(home: Home, installation: Installation): boolean {
-  const text = launcherText(home, installation);
-  const changed = readIfPresent(home.launcher)?.toString() !== text;
-  if (changed || (statSync(home.launcher).mode & 0o100) === 0) replaceFile(home.launcher, text, 0o700);
-  return changed;
+  writeScript(home.command, commandText(home, installation));
+  return writeScript(home.launcher, launcherText(home, installation));
 }

@@ -55,7 +55,11 @@ export function servicesFor({ home, store, env, world, session, installation }: 
 /** At the start of a session, lets the agent's shell find `holdgate`, since the allow rule knows it by that name. */
 export function putCommandOnPath({ home, env }: Services, requests: Requests): void {
   const file = env.CLAUDE_ENV_FILE;
-  if (!file || isOnPath(env) || !existsSync(home.command)) return;
+  if (!file || !existsSync(home.command)) return;
+  // One that is found already must still use the hook's home, or its note would release nothing.
+  const assignment = isOnPath(env)
+    ? `HOLDGATE_HOME=${shellQuote(home.root)}`
+    : `PATH="$PATH":${shellQuote(dirname(home.command))}`;
   requests.remember(ON_PATH_KEY, () => true);
-  requests.afterCommit(() => appendFileSync(file, `export PATH="$PATH":${shellQuote(dirname(home.command))}\n`));
+  requests.afterCommit(() => appendFileSync(file, `export ${assignment}\n`));
 }

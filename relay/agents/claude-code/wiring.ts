@@ -86,6 +86,7 @@ export const claudeCodeWiring: Wiring = {
   events: EVENTS,
   settingsPath,
   handler,
+  noteRule: 'Bash(holdgate note *)',
   traps,
   trapsIn,
   caveat: 'A session started with --bare or --safe-mode runs no hooks.',

@@ -1,6 +1,7 @@
 import { UserError } from '../../errors.ts';
 import { removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
+import { usersOwn, withoutRule, withRule } from './allow-rule.ts';
 import { emptyContainers, entriesIn, withEntries, withoutEntries } from './hook-entries.ts';
 import { type Install, readInstalls, setInstall } from './installs.ts';
 import { fileBehind, readSettings, writeSettings } from './settings-file.ts';
@@ -43,10 +44,10 @@ export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
     const before = earlier?.before ?? {
       existed: file.text !== undefined,
       blank: file.text?.trim() === '' ? file.text : undefined,
-      empty: emptyContainers(file.settings),
+      empty: [...emptyContainers(file.settings), ...usersOwn(file.settings, wiring.noteRule)],
     };
     const wanted = new Map(wiring.events.map((event) => [event, wiring.handler(event, scope, home, place)]));
-    const text = withEntries(file, wanted, before.empty);
+    const text = withRule(file, withEntries(file, wanted, before.empty), wiring.noteRule);
     const changes = text !== file.text;
     return {
       path,
@@ -65,7 +66,8 @@ export const planUninstall = ({ wiring, scope, place, home }: Target): Plan =>
     const { path } = file;
     const before = recorded(home, path)?.before;
     const changes = entriesIn(file.settings).length > 0;
-    let text = file.text && changes ? withoutEntries(file.text, before?.empty ?? []) : file.text;
+    const keep = before?.empty ?? [];
+    let text = file.text && changes ? withoutEntries(withoutRule(file.text, wiring.noteRule, keep), keep) : file.text;
     if (changes && before && text === '{}\n') text = before.existed ? (before.blank ?? text) : undefined;
     return {
       path,

@@ -51,7 +51,9 @@ export function remove(text: string, path: JsonPath): string {
   const [before, after] = [siblings[index - 1], siblings[index + 1]];
   if (before) return splice(text, endOf(before), endOf(member), '');
   if (after) return splice(text, member.offset, after.offset, '');
-  const { outer } = layoutOf(text, path.length - 1);
+  // From the member's own indent, since what has been removed may be what showed the file's.
+  const [, eol = '', indent = ''] = /^(\r?\n)([ \t]*)/.exec(text.slice(container.offset + 1, member.offset)) ?? [];
+  const outer = eol + indent.slice(indent.length / path.length);
   return splice(
     text,
     container.offset + 1,

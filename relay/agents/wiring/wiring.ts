@@ -23,6 +23,8 @@ export interface Wiring {
   events: readonly string[];
   settingsPath(scope: Scope, place: Place): string;
   handler(event: string, scope: Scope, home: Home, place: Place): Handler;
+  /** The entry of `permissions.allow` that lets the agent run `holdgate note`, where its settings have that list. */
+  noteRule?: string;
   /** Whatever keeps wired hooks from running here. */
   traps(place: Place): Trap[];
   /** The same, for one settings file. */

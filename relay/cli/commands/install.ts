@@ -22,6 +22,9 @@ export async function install(options: WiringOptions): Promise<void> {
   if (await findRelay(home)) await startRelay(home, installation);
 
   print(plan.changes ? `Wired ${wiring.name} to Holdgate in ${plan.path}.` : `${plan.path} is already wired.`);
+  if (plan.changes && wiring.noteRule) {
+    print(`It has one allow rule, ${wiring.noteRule}, so that a session can post its note without a prompt.`);
+  }
   for (const { path, scope } of wiredFiles(wiring, place).filter((file) => file.path !== plan.path)) {
     remark(`${path} is wired too. One is enough: \`holdgate uninstall --scope ${scope}\` removes that one.`);
   }

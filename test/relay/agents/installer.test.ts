@@ -23,14 +23,18 @@ describe('install keeps all else, a second run changes no byte, and uninstall re
     ['an empty event', '{\n  "hooks": { "Stop": [] }\n}\n'],
     ['a key twice', '{"hooks": {"Stop": []}, "hooks": {}}'],
     ['nothing in it', ''],
+    ['permissions of its own', '{"permissions": {"allow": ["Read"], "deny": []}}'],
+    ['an empty allow list', '{"permissions": {"allow": []}}'],
+    ['the rule for notes already', '{"permissions": {"allow": ["Bash(holdgate note *)"]}}'],
   ])('in a file with %s', async ([, original]) => {
     const machine = useMachine();
     const path = machine.write(machine.settingsPath, original);
     const parse = (text) => JSON.parse(text.replace('\uFEFF', '') || '{}');
     await machine.must(['install']);
     const installed = machine.read(path);
-    const { hooks, ...rest } = parse(installed);
-    const { hooks: before, ...restBefore } = parse(original);
+    const { hooks, permissions, ...rest } = parse(installed);
+    const { hooks: before, permissions: granted, ...restBefore } = parse(original);
+    expect(permissions).toEqual({ ...granted, allow: [...new Set(granted?.allow).add('Bash(holdgate note *)')] });
     expect(rest).toEqual(restBefore);
     expect(hooks.PreToolUse.slice(0, -1)).toEqual(before?.PreToolUse ?? []);
     expect(hooks.Stop).toHaveLength(1);
@@ -77,6 +81,7 @@ test.for([
   ['{\n  "model": "opus",\n}', 'settings.json:3:1: not valid JSON'],
   ['{ // mine\n}', 'settings.json:1:3: not valid JSON (invalid comment token)'],
   ['[]', 'must hold a JSON object'],
+  ['{"permissions": {"allow": "Read"}}', '"permissions.allow" must be a list'],
   ['{"hooks": []}', '"hooks" must be an object'],
   ['{"hooks": {"Stop": {}}}', '"hooks.Stop" must be a list'],
   [Buffer.from('\uFEFF{}', 'utf16le'), 'not saved as UTF-8'],
