@@ -1,8 +1,14 @@
 import * as v from 'valibot';
+import { Delegation } from './ops/delegation.ts';
+import { ExitHold } from './ops/exit-hold.ts';
+import { Journal } from './ops/journal.ts';
 import { Notify } from './ops/notify.ts';
 
 /** Settings by op name, each made with `opSettings` in a file under ops/. An op is on when it is named. */
 export const Ops = v.strictObject({
+  delegation: Delegation,
+  journal: Journal,
+  exit_hold: ExitHold,
   notify: Notify,
 });
 export type Ops = v.InferOutput<typeof Ops>;

@@ -51,7 +51,9 @@ const RejectBody = v.object({
 
 const JournalBody = v.object({
   kind: v.literal('journal'),
+  /** Its type. */
   subagent: Name,
+  subagent_id: v.optional(Name),
   task: text(MAX_EVIDENCE_LENGTH),
   text: text(MAX_TEXT_LENGTH),
 });
@@ -60,8 +62,21 @@ const NoteBody = v.object({ kind: v.literal('note'), text: text(MAX_TEXT_LENGTH)
 
 const SessionBody = v.object({
   kind: v.literal('session'),
-  /** `started`, `ended`, or `unposted` for a session that did work and left no note. */
+  /** `unposted` for a session that did work and left without a note, and `ended` for one that posted. */
   state: Name,
+  /** Since its last note: the calls that changed files, and how often it was held. */
+  changes: v.optional(Count),
+  holds: v.optional(Count),
+});
+
+/** The completion indicators at the end of a turn. */
+const CompletionBody = v.object({
+  kind: v.literal('completion'),
+  changed_code: v.boolean(),
+  indicators: v.record(Name, v.boolean()),
+  /** Those that are required and do not hold. */
+  unmet: v.array(Name),
+  exit_signal: v.boolean(),
 });
 
 /** Tool calls judged in the hour that starts at `ts`. Sealed once, so several can cover one hour and they add up. */
@@ -94,6 +109,7 @@ export const RecordBody = v.variant('kind', [
   JournalBody,
   NoteBody,
   SessionBody,
+  CompletionBody,
   CountsBody,
   ExceptionBody,
   OverrideBody,
@@ -101,6 +117,8 @@ export const RecordBody = v.variant('kind', [
 ]);
 export type RecordBody = v.InferOutput<typeof RecordBody>;
 export type RejectBody = v.InferOutput<typeof RejectBody>;
+export type JournalBody = v.InferOutput<typeof JournalBody>;
+export type SessionBody = v.InferOutput<typeof SessionBody>;
 
 export type RecordHeader = v.InferOutput<v.ObjectSchema<Omit<typeof RecordBase.entries, 'kind'>, undefined>>;
 export type FleetRecord = RecordHeader & RecordBody;

@@ -1,11 +1,11 @@
 import type { RecordBody } from '../../schema/record.ts';
 import type { Store } from '../store/store.ts';
-import type { Requests } from './op.ts';
+import type { RecordOptions, Requests } from './op.ts';
 
 /** All that one event leaves behind, gathered so that it can be committed at once. */
 export class Changes implements Requests {
   readonly updates: { key: string; update: (stored: unknown) => unknown }[] = [];
-  readonly records: { body: RecordBody; upload: boolean }[] = [];
+  readonly records: ({ body: RecordBody } & RecordOptions)[] = [];
   readonly writes: { op: string; change: (store: Store) => void }[] = [];
   readonly effects: { op: string; effect: () => void }[] = [];
   readonly notices: string[] = [];
@@ -21,8 +21,8 @@ export class Changes implements Requests {
     this.updates.push({ key, update });
   };
 
-  record = (body: RecordBody, { upload } = { upload: true }): void => {
-    this.records.push({ body, upload });
+  record = (body: RecordBody, options: RecordOptions = { upload: true }): void => {
+    this.records.push({ body, ...options });
   };
 
   write = (change: (store: Store) => void): void => {

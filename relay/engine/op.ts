@@ -38,12 +38,18 @@ export interface Situation {
   services: Services;
 }
 
+export interface RecordOptions {
+  upload: boolean;
+  /** Whose record it is, when not this event's session's. */
+  of?: { session: string; agent: string | undefined };
+}
+
 /** Ops change nothing themselves. They ask here, and all is committed at once, and once for each event. */
 export interface Requests {
   /** `update` gets the value stored at the moment of the commit, so parallel events lose nothing. */
   remember(key: string, update: (stored: unknown) => unknown): void;
   /** Rejects are left out: only the pipeline logs those. */
-  record(body: Exclude<RecordBody, RejectBody>, options?: { upload: boolean }): void;
+  record(body: Exclude<RecordBody, RejectBody>, options?: RecordOptions): void;
   /** For state that sessions share. It runs inside the commit, and is undone alone if it throws. See `Conflict`. */
   write(change: (store: Store) => void): void;
   /** For what lies outside the store, such as a file. It runs before the answer is sent, so it must be quick. */

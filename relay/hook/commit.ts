@@ -68,8 +68,8 @@ export function commitOf(
     agent,
     session,
     answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.findings)),
-    records: records.map(({ body, upload }) => ({
-      record: { id: timePrefixedId(now), ...headerOf(event, world, layers, now), ...body },
+    records: records.map(({ body, upload, of = event }) => ({
+      record: { id: timePrefixedId(now), ...headerOf(of, world, layers, now), ...body },
       upload: upload && uploads,
     })),
     updates,

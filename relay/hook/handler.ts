@@ -16,6 +16,7 @@ import type { StoreHandle } from '../store/store-handle.ts';
 
 import { type HookCall, readEvent, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
+import { appendRejects } from './reject-file.ts';
 import { putCommandOnPath, servicesFor } from './services.ts';
 
 /** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
@@ -92,6 +93,8 @@ export class HookHandler {
     if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
 
     const commit = commitOf(call, event, world, layers, result, now);
+    const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
+    if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
     const committed = this.#commit(commit, retries > 0);
     if (!committed) return this.handle(call, retries - 1);
     const { answer, first } = committed;

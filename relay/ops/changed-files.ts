@@ -1,5 +1,6 @@
 import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import type { Situation } from '../engine/op.ts';
 import { createPathMatcher, type PathMatcher } from '../engine/path-matcher.ts';
 import { isWithin } from '../engine/place.ts';
 
@@ -8,6 +9,12 @@ export const fileChanges = (steps: readonly Step[]): PathEffect[] =>
   steps
     .flatMap(({ paths }) => paths)
     .filter(({ access, kind }) => access !== 'read' && (kind === 'content' || kind === 'move'));
+
+/** What a call that has ended changed. A failed command may have changed files first, and a failed edit has not. */
+export function changesMade({ event, steps }: Pick<Situation, 'event' | 'steps'>): PathEffect[] {
+  if (event.kind !== 'tool_result') return [];
+  return event.failed && !event.call.actions.some(({ kind }) => kind === 'shell') ? [] : fileChanges(steps());
+}
 
 const matchers = new WeakMap<readonly string[], PathMatcher>();
 
@@ -23,3 +30,7 @@ export function projectPath(path: string, { roots }: World): string | undefined 
   const root = roots.find((folder) => isWithin(path, folder));
   return root && (path.slice(root.length).replace(/^\//, '') || '.');
 }
+
+const TEMP_DIR = ['$TMPDIR/**'];
+
+export const isTemporary = (path: string, world: World): boolean => isAmong(TEMP_DIR, path, world);

@@ -22,6 +22,8 @@ export const unposted = sessionState(
     /** Counted apart, so that observing spends none of the real ones. */
     suppressedHolds: v.number(),
     notedAt: v.optional(v.number()),
+    /** Its leaving is on record, and it has done nothing since. */
+    left: v.optional(v.boolean()),
     /** The note that the session is about to post, seen in its tool call. No digest means text that is not known. */
     expected: v.optional(v.object({ at: v.number(), digest: v.optional(v.string()) })),
   }),

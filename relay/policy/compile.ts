@@ -14,6 +14,7 @@ import { isCarried } from '../../schema/script.ts';
 import { messageOf } from '../errors.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import { type Fault, matchFaults } from './match-faults.ts';
+import { teamOpFaults } from './op-faults.ts';
 import { packSources } from './pack-sources.ts';
 import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
@@ -124,6 +125,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
     shared.some((other) => other.rule.id === rule.id && isDeepStrictEqual(other.rule, rule));
   const teams = Object.entries(written.teams ?? {}).map(([name, section]) => {
     const entries = compileSection(section, ['teams', name], new Map(sharedIds)).filter((entry) => !isShared(entry));
+    faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
     return { name, entries, ops: section.ops };
   });
   if (faults.length > 0) {

@@ -30,11 +30,11 @@ export interface FleetPolicy {
 export const updateOffered = (fleet: Pick<FleetPolicy, 'package'> | undefined): string | null =>
   fleet?.package && fleet.package.version !== VERSION ? fleet.package.version : null;
 
-/** A team adds rules and ops. It never replaces the settings of an op that everybody has. */
+/** A team adds rules and ops. The compiler has checked that its settings only tighten an op that everybody has. */
 export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
   const added = team && Object.hasOwn(policy.teams, team) ? policy.teams[team] : undefined;
   if (!added) return policy;
-  return { ...policy, rules: [...policy.rules, ...added.rules], ops: { ...added.ops, ...policy.ops } };
+  return { ...policy, rules: [...policy.rules, ...added.rules], ops: { ...policy.ops, ...added.ops } };
 }
 
 function assigned(release: Release, { team, variant }: Assignment, etag: string | null): FleetPolicy {

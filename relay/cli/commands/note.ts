@@ -1,0 +1,30 @@
+import { text as readAll } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { postNote } from '../../ops/notes.ts';
+import { currentDevice, currentWorld } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { print, printJson } from '../output.ts';
+
+interface Options extends JsonFlag {
+  session?: string;
+}
+
+async function note(words: string[], { session, json }: Options): Promise<void> {
+  const typed = words.join(' ');
+  const text = typed === '-' ? await readAll(process.stdin) : typed;
+  const inheritedSession = process.env.CLAUDE_CODE_SESSION_ID;
+  const posted = await postNote(currentDevice(), currentWorld(), { text, session, inheritedSession });
+  if (json) return printJson({ ...posted, session: posted.session ?? null });
+  print(posted.uploads ? 'Noted. It goes to the fleet at the next sync.' : 'Noted. It stays on this machine.');
+}
+
+export function define(command: Command): void {
+  command
+    .description('post what a session learned, which releases its hold at exit')
+    .argument('<text...>', 'the note, or - to read it from stdin')
+    .option('--session <id>', 'the session to credit (default: the one that runs this)')
+    .addOption(jsonOption())
+    // A note may well start with a dash, as a list does.
+    .allowUnknownOption()
+    .action(note);
+}
