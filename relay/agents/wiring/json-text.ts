@@ -24,7 +24,8 @@ const endOf = (node: Node): number => node.offset + node.length;
 /** The file's own line end and indent, for what is put `depth` levels down. */
 function layoutOf(text: string, depth: number): { unit: string; inner: string; outer: string } {
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
-  const unit = /\n([ \t]+)"/.exec(text)?.[1] ?? '  ';
+  // Only the first key tells: a deeper line may be one that was added here.
+  const unit = /^\s*\{\s*?\n([ \t]+)"/.exec(text)?.[1] ?? '  ';
   return { unit, inner: eol + unit.repeat(depth + 1), outer: eol + unit.repeat(depth) };
 }
 
