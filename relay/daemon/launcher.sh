@@ -20,8 +20,10 @@ ask_relay() {
   set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
   line="$* "
   local length=$((${#line} + ${#event}))
-  printf 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
-    "$knock" "$length" >&3
+  # A format's own line ends would each make a packet.
+  printf -v line 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
+    "$knock" "$length"
+  printf %s "$line" >&3
   read -r -t 1 -n 64 line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
 
   # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
@@ -52,8 +54,8 @@ fi
 
 # Exits with the answer, if the given command has one.
 ask_process() {
-  answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home "$@" hook --agent "$agent" \
-    --event "$wired_for" --call-id "$call_id")
+  answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home NODE_COMPILE_CACHE=$home/compile-cache \
+    "$@" hook --agent "$agent" --event "$wired_for" --call-id "$call_id")
   case $? in
     0) [[ $answer == '{'*'}' ]] && printf '%s\n' "$answer" && exit 0 ;;
     69 | 126 | 127) return ;; # This Node is too old, or cannot be run.

@@ -1,6 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
@@ -79,7 +80,9 @@ export function createRelayServer(service: Service): Server {
       if (!call) return c.body(null, 400);
       const heartbeat = setInterval(() => c.env.outgoing.writeProcessing(), HEARTBEAT_MS);
       try {
-        return c.text(`${await service.answer(call)}\n`);
+        // The launcher reads a byte at a time, so the answer has no headers, and ends with the connection.
+        c.env.incoming.socket.end(`HTTP/1.1 200 OK\r\n\r\n${await service.answer(call)}\n`);
+        return RESPONSE_ALREADY_SENT;
       } finally {
         clearInterval(heartbeat);
       }
@@ -101,9 +104,6 @@ export function createRelayServer(service: Service): Server {
       response.writeHead(417, { connection: 'close' }).end();
       return;
     }
-    // The launcher reads a byte at a time, so every header costs.
-    response.sendDate = false;
-    response.removeHeader('connection');
     request.socket.write(`HTTP/1.1 100 ${service.secrets.proof}\r\n\r\n`);
     void route(request, response);
   });

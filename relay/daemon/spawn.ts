@@ -12,6 +12,9 @@ const START_WINDOW_MS = 15_000;
 export const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|HOLDGATE_IDLE_SECONDS|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
+/** Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away. */
+const V8_FLAGS = ['--always-sparkplug', '--no-flush-bytecode'];
+
 export function isStarting(home: Home): boolean {
   const marked = statSync(home.starting, { throwIfNoEntry: false })?.mtimeMs;
   return marked !== undefined && Math.abs(Date.now() - marked) < START_WINDOW_MS;
@@ -22,7 +25,7 @@ export function spawnRelay(home: Home, { node, cli }: Installation): void {
   writeFileSync(home.starting, '', { mode: 0o600 });
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), HOLDGATE_HOME: home.root };
-  spawn(node, [cli, 'relay', 'serve'], { cwd: '/', env, detached: true, stdio: 'ignore' })
+  spawn(node, [...V8_FLAGS, cli, 'relay', 'serve'], { cwd: '/', env, detached: true, stdio: 'ignore' })
     .on('error', () => removeFile(home.starting))
     .unref();
 }
