@@ -1,20 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { readRepoPolicy, setTrust } from '../../../relay/policy/repo-policy.ts';
-import { PATIENTLY, useFleet, useMachine } from '../../support/fixtures.ts';
+import { isRunning, PATIENTLY, useFleet, useMachine } from '../../support/fixtures.ts';
 import { CANARY, policyText, touchRule, useGate } from '../../support/gate.ts';
 
 const scripted = (script, more = {}) => ({ rules: [touchRule({ script, ...more })] });
-
-function isRunning(pid) {
-  try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', pid.trim()], { encoding: 'utf8' }).includes('Z');
-  } catch {
-    return false;
-  }
-}
 
 describe('a script', () => {
   test('that exits with 0 lets the command run', async () => {
@@ -50,7 +41,7 @@ describe('a script', () => {
     use(scripted(['./check.sh'], { timeout: '2s' }));
     expect(await gate.run(CANARY)).toMatchObject({ exitCode: 126, reason: expect.stringContaining('no answer in 2s') });
     expect(has('canary')).toBe(false);
-    await vi.waitUntil(() => !isRunning(read('pid')), PATIENTLY);
+    await vi.waitUntil(() => !isRunning(Number(read('pid'))), PATIENTLY);
   });
 
   test('gets gear, stage and command as three arguments that no shell has read, and the event on stdin', async () => {
