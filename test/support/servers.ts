@@ -40,10 +40,25 @@ export const SERVER_COMMANDS = {
 
 export const scratchEnv = (dir: string) => ({ HOME: dir, DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1' });
 
+/**
+ * Bare workerd drops a connection whose request body was left unread, even under the caller's next request.
+ * Cloudflare's edge hides that, and so does `wrangler dev`, in this same way.
+ */
+const WORKER_ENTRY = `
+import worker from './worker/runtimes/cloudflare.ts';
+export default {
+  ...worker,
+  async fetch(request, ...rest) {
+    const response = await worker.fetch(request, ...rest);
+    if (request.body && !request.body.locked) await request.body.pipeTo(new WritableStream()).catch(() => {});
+    return response;
+  },
+};`;
+
 /** The Worker on workerd, with a migrated D1. */
 export async function startMiniflare(dir: string, port = 0, variables: Record<string, string> = {}) {
-  const entryPoints = [join(root, 'worker/runtimes/cloudflare.ts')];
-  const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', write: false });
+  const stdin = { contents: WORKER_ENTRY, resolveDir: root };
+  const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
   const texts = Object.entries(variables).map(([name, value]) => [name, { type: 'text', value }]);
   const miniflare = new Miniflare({
     host: '127.0.0.1',
