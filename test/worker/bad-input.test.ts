@@ -20,9 +20,11 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   const api = useFleet(runtime);
 
   test.each(ROUTES.filter((route) => route.body))('$method $path refuses bad bodies', async (route) => {
-    const tokens = { admin: api.adminToken, invite: (await api.invite()).token, device: (await api.enrol()).token };
+    const tokens = { invite: (await api.invite()).token, device: (await api.enrol()).token };
     const send = async (body) =>
-      failureOf(await api.call(tokens[route.access], route.method, route.path.replace(/:\w+/, '1'), body));
+      failureOf(
+        await api.call(tokens[route.access] ?? api.adminToken, route.method, route.path.replace(/:\w+/, '1'), body),
+      );
     for (const body of BAD_BODIES) expect(await send(body), body?.slice(0, 9)).toBe('400 bad_request');
     const oversized = ' '.repeat((route.maxBodyBytes ?? 64_000) + 1);
     expect(await send(oversized)).toBe('413 too_large');
