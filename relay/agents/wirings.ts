@@ -1,12 +1,23 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { claudeCodeWiring } from './claude-code/wiring.ts';
+import { codexWiring } from './codex/wiring.ts';
+import { geminiWiring } from './gemini/wiring.ts';
+import { DEFAULT_AGENT } from './index.ts';
 import { type Entry, entriesIn, isWhole } from './wiring/hook-entries.ts';
-import { readInstalls } from './wiring/installs.ts';
+import { type Install, readInstalls } from './wiring/installs.ts';
 import { readSettings } from './wiring/settings-file.ts';
-import { type Place, SCOPES, type Scope, type Wiring } from './wiring/wiring.ts';
+import type { Place, Scope, Wiring } from './wiring/wiring.ts';
 
-export const WIRINGS: ReadonlyMap<string, Wiring> = new Map([claudeCodeWiring].map((wiring) => [wiring.name, wiring]));
+export const WIRINGS: ReadonlyMap<string, Wiring> = new Map(
+  [claudeCodeWiring, codexWiring, geminiWiring].map((wiring) => [wiring.name, wiring]),
+);
+
+export const installCommand = (agent: string): string =>
+  agent === DEFAULT_AGENT ? 'holdgate install' : `holdgate install --agent ${agent}`;
 
 export interface WiredFile {
   scope: Scope;
@@ -19,7 +30,7 @@ export interface WiredFile {
 function inspect(wiring: Wiring, scope: Scope, path: string): WiredFile[] {
   let entries: Entry[];
   try {
-    entries = entriesIn(readSettings(path).settings);
+    entries = entriesIn(readSettings(path, wiring.syntax).settings);
   } catch {
     // The agent loads no hooks from such a file either.
     return [];
@@ -30,19 +41,40 @@ function inspect(wiring: Wiring, scope: Scope, path: string): WiredFile[] {
 
 /** The files that give the agent Holdgate's hooks in one project. */
 export function wiredFiles(wiring: Wiring, place: Place): WiredFile[] {
-  const files = SCOPES.flatMap((scope) => inspect(wiring, scope, wiring.settingsPath(scope, place)));
+  const files = wiring.scopes.flatMap((scope) => inspect(wiring, scope, wiring.settingsPath(scope, place)));
   // In the home folder, the project's file is the user's.
   return files.filter((file, index) => files.findIndex(({ path }) => path === file.path) === index);
+}
+
+/** Whether the user has this agent: its command is on PATH, or it has left its folder. */
+export function isFound(wiring: Wiring, place: Place): boolean {
+  const folders = (place.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const signs = [dirname(wiring.settingsPath('user', place)), ...folders.map((folder) => join(folder, wiring.program))];
+  return signs.some((path) => existsSync(path));
+}
+
+/** The agents that are found or wired here. With none, the default stands in, so that it shows as not wired. */
+export function wiringsInUse(place: Place, installs: readonly Install[] = []): Wiring[] {
+  const all = [...WIRINGS.values()];
+  const used = all.filter(
+    (wiring) =>
+      isFound(wiring, place) ||
+      installs.some(({ agent }) => agent === wiring.name) ||
+      wiredFiles(wiring, place).length > 0,
+  );
+  return used.length > 0 ? used : all.filter(({ name }) => name === DEFAULT_AGENT);
 }
 
 /** For the fleet: whether each agent is wired anywhere on this machine. */
 export function wiredAgents(home: Home): { name: string; wired: boolean }[] {
   const installs = readInstalls(home);
-  return [...WIRINGS.values()].map((wiring) => {
+  const place = { userHome: homedir(), project: homedir(), env: process.env };
+  return wiringsInUse(place, installs).map((wiring) => {
     const files = installs
       .filter(({ agent }) => agent === wiring.name)
       .flatMap(({ scope, path }) => inspect(wiring, scope, path));
-    const working = files.filter(({ path, missing }) => missing.length === 0 && wiring.trapsIn(path).length === 0);
-    return { name: wiring.name, wired: working.length > 0 && fileStamp(home.launcher) !== '' };
+    const works = ({ path, missing }: WiredFile): boolean =>
+      missing.length === 0 && wiring.trapsIn(path, place).length === 0;
+    return { name: wiring.name, wired: files.some(works) && fileStamp(home.launcher) !== '' };
   });
 }

@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { Plan, Target } from '../agents/wiring/installer.ts';
 import { SCOPES, type Scope, type Wiring } from '../agents/wiring/wiring.ts';
-import { WIRINGS } from '../agents/wirings.ts';
+import { isFound, WIRINGS } from '../agents/wirings.ts';
+import { UserError } from '../errors.ts';
 import { currentHome } from '../host/home.ts';
 import { currentPlace } from './context.ts';
 import { agentOption } from './options.ts';
@@ -15,16 +16,26 @@ export interface WiringOptions {
 
 export const withWiringOptions = (command: Command): Command =>
   command
-    .addOption(agentOption(WIRINGS.keys()))
+    .addOption(agentOption([...WIRINGS.keys(), 'all']))
     .addOption(new Option('--scope <scope>', 'which settings file').choices(SCOPES).default('user'))
     .option('--dry-run', 'show the settings as they would be, and change nothing');
 
-export const targetOf = ({ agent, scope }: WiringOptions): Target => ({
-  wiring: WIRINGS.get(agent) as Wiring,
-  scope,
-  place: currentPlace(),
-  home: currentHome(),
-});
+/** `all` is every agent that has a file at that scope and passes `isWanted`: by default, those that are found. */
+export function targetsOf({ agent, scope }: WiringOptions, isWanted: typeof isFound = isFound): Target[] {
+  const place = currentPlace();
+  const named =
+    agent === 'all' ? [...WIRINGS.values()].filter((one) => isWanted(one, place)) : [WIRINGS.get(agent) as Wiring];
+  if (named.length === 0) {
+    const programs = [...WIRINGS.values()].map(({ program }) => program).join(', ');
+    throw new UserError(`No agent was found (${programs}). Install one, or name it with --agent.`);
+  }
+  const wirings = named.filter(({ scopes }) => scopes.includes(scope));
+  if (wirings.length === 0) {
+    const [{ name, scopes }] = named as [Wiring];
+    throw new UserError(`${name} has no ${scope} settings. Use --scope ${scopes.join(' or ')}.`);
+  }
+  return wirings.map((wiring) => ({ wiring, scope, place, home: currentHome() }));
+}
 
 export function showPlan({ path, changes, text }: Plan): void {
   if (!changes) remark(`${path} would not change.`);

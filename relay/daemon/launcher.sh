@@ -75,7 +75,7 @@ done
 # Version managers put a shim on PATH, which is no script for Node.
 [[ -n $on_path ]] && ask_process "$on_path"
 
-if [[ -n $crashed && (-z $wired_for || $wired_for == PreToolUse || $wired_for == PreSkillShellCommand) ]]; then
+if [[ -n $crashed && $wired_for =~ ^(PreToolUse|PreSkillShellCommand|BeforeTool)?$ ]]; then
   for file in "$home"/*.on-error; do
     if [[ -f $file && $(<"$file") != allow ]]; then
       echo 'Refused by Holdgate: it failed while checking this call. The user can run `holdgate doctor`.' >&2

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place, Wiring } from '../agents/wiring/wiring.ts';
-import { WIRINGS, type WiredFile, wiredFiles } from '../agents/wirings.ts';
+import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
 import { messageOf } from '../errors.ts';
 import { PROBE_TOOL } from '../hook/handler.ts';
 import { fileStamp } from '../host/files.ts';
@@ -69,7 +69,13 @@ function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
     ...files.map((file) => fileCheck(wiring, file, place, status)),
     ...wiring.traps(place).map((trap) => problem(wiring.name, trap.problem, trap.fix)),
   ];
-  if (files.length === 0) return [problem(wiring.name, 'No hooks are wired.', 'Run `holdgate install`.'), ...checks];
+  if (files.length === 0) {
+    const fix = `Run \`${installCommand(wiring.name)}\`.`;
+    // An agent that is merely there, beside one that is wired, may be one that nobody uses.
+    if (status.agents.some((agent) => agent.files.length > 0))
+      return [warning(wiring.name, 'No hooks are wired.', fix)];
+    return [problem(wiring.name, 'No hooks are wired.', fix), ...checks];
+  }
   if (files.length > 1) {
     checks.push(
       warning(
@@ -120,7 +126,7 @@ export async function runChecks(device: Device, place: Place): Promise<Check[]> 
   const status = await gatherStatus(device, place);
   return [
     ...policyChecks(status, place),
-    ...[...WIRINGS.values()].flatMap((wiring) => agentChecks(wiring, place, status)),
+    ...wiringsInUse(place).flatMap((wiring) => agentChecks(wiring, place, status)),
     ...storeChecks(device),
     ...fleetChecks(status),
     ...Object.entries(status.op_failures).map(([op, { count, last }]) =>

@@ -2,7 +2,7 @@ import type { Mode } from '../../schema/policy.ts';
 import type { LayerName, Variant } from '../../schema/record.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import type { Place } from '../agents/wiring/wiring.ts';
-import { WIRINGS, wiredFiles } from '../agents/wirings.ts';
+import { wiredFiles, wiringsInUse } from '../agents/wirings.ts';
 import { findRelay } from '../daemon/control.ts';
 import { isActive } from '../engine/layer.ts';
 import { messageOf } from '../errors.ts';
@@ -84,13 +84,13 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
   const layers = await new LayerLoader(home).load([place.project]);
   const release = layers.fleet && 'serial' in layers.fleet ? layers.fleet : undefined;
 
-  const agents = [...WIRINGS.values()].map((wiring) => {
+  const agents = wiringsInUse(place).map((wiring) => {
     const files = wiredFiles(wiring, place);
     return {
       name: wiring.name,
       wired: files.some(({ missing }) => missing.length === 0) && fileStamp(home.launcher) !== '',
       files: files.map(({ path }) => path),
-      problems: files.flatMap(({ path }) => wiring.trapsIn(path)).map(({ problem }) => problem),
+      problems: files.flatMap(({ path }) => wiring.trapsIn(path, place)).map(({ problem }) => problem),
       last_event_at: stored?.lastEvent[wiring.name] ?? null,
     };
   });

@@ -1,5 +1,6 @@
 import { Analysis } from './analysis.ts';
 import type { Action, ToolCall } from './call.ts';
+import { absolute, normalise } from './files.ts';
 import { newScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
 import { readMatching } from './special/search.ts';
@@ -7,8 +8,8 @@ import type { Step } from './step.ts';
 import { EMPTY } from './value.ts';
 import type { World } from './world.ts';
 
-function addShell(command: string, analysis: Analysis): void {
-  const scope = newScope(analysis.world.cwd);
+function addShell(command: string, cwd: string, analysis: Analysis): void {
+  const scope = newScope(cwd);
   runCode(command.replaceAll('\r\n', '\n'), { analysis, scope, source: '', stdin: EMPTY, captured: false });
   // A trap that a trap sets never runs.
   for (const trap of analysis.atExit.splice(0)) trap();
@@ -19,7 +20,8 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
   const { cwd, home } = analysis.world;
   const place = { cwd, elsewhere: false };
   if (action.kind === 'shell') {
-    if (action.shell === 'bash') addShell(action.command, analysis);
+    if (action.shell === 'bash')
+      addShell(action.command, action.folder ? normalise(absolute(action.folder, cwd)) : cwd, analysis);
     else analysis.open(action.command, place).step.opaque = 'shell';
     return;
   }

@@ -1,6 +1,7 @@
 import { RE2JS } from 're2js';
 import { appliesTo, listed, type Match, type Paths, pathConditionsOf, type SubjectKind } from '../../schema/match.ts';
 import type { ToolCall } from '../effects/call.ts';
+import { namesOf } from '../effects/call.ts';
 import { display, type Step } from '../effects/step.ts';
 import { createNameMatcher } from './name-matcher.ts';
 import { createPathMatcher, type Target } from './path-matcher.ts';
@@ -107,7 +108,7 @@ function repositoryTest(field: 'name' | 'branch', globs: readonly string[]): Mat
 function* ownTests(match: Match): Generator<MatchTest> {
   if (match.tool) {
     const matches = createNameMatcher(listed(match.tool));
-    yield ({ subject }) => 'call' in subject && matches(subject.call.tool);
+    yield ({ subject }) => 'call' in subject && namesOf(subject.call).some((name) => matches(name));
   }
   if (match.run) {
     const runs = listed(match.run).map(createRunMatcher);

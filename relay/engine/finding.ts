@@ -35,7 +35,7 @@ export function failureFinding(source: Omit<Finding, keyof Objection>, onError: 
   };
 }
 
-const OPENINGS = {
+export const OPENINGS = {
   deny: 'Refused by Holdgate',
   ask: 'Holdgate asks for confirmation',
   hold: 'Held by Holdgate',

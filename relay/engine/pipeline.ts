@@ -67,9 +67,15 @@ export async function runPipeline(
     }
   }
 
+  const warnings = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
+  // Where the model cannot be warned, the person is.
+  if (event.kind === 'tool_call' && event.abilities.context === 0 && !verdict) {
+    for (const warning of warnings) changes.notify(warning);
+  }
+
   // Injectors mark what they have delivered, so they run only when the model will see it.
   if (event.abilities.context > 0 && verdict?.action !== 'deny' && outcome.answer === undefined) {
-    const texts = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
+    const texts = [...warnings];
     for (const one of selected) {
       const text = one.op.inject && (await runner.failingOpen(one, one.op.inject));
       if (text) texts.push(text);

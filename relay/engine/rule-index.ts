@@ -1,4 +1,5 @@
 import { listed, type Match, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
+import { namesOf } from '../effects/call.ts';
 import { ACCESSES, type PathKey, type Scene } from './conditions.ts';
 import { canonical, splitGlobs, UNKNOWN_PATTERN } from './glob.ts';
 import { wildcardsOf } from './name-matcher.ts';
@@ -64,7 +65,7 @@ export function cuesOfMatch(match: Match): Cue[] {
 
 export function cuesOfScene({ subject, step, targets }: Scene): Cue[] {
   const cues = [EVERY_STEP];
-  if ('call' in subject) cues.push('tool', `tool:${canonical(subject.call.tool, true)}`);
+  if ('call' in subject) cues.push('tool', ...namesOf(subject.call).map((name) => `tool:${canonical(name, true)}`));
   if (step.opaque) cues.push('opaque');
   if (step.run) cues.push('run', `run:${canonical(step.run.program, true)}`);
   if (step.run?.codeFrom.length || step.run?.stdinFrom.length) cues.push('fed');

@@ -30,7 +30,8 @@ export function servicesFor({ home, store, env, world, session, installation }: 
   const run: Services['run'] = (argv, options) => {
     // Only what travels with a call, so that the relay and the fallback run the same thing.
     const own = Object.fromEntries(CALLER_VARIABLES.filter((name) => env[name]).map((name) => [name, env[name]]));
-    return runProgram(argv, { cwd: world.roots[0], ...options, env: { ...own, ...options.env } });
+    const cwd = options.cwd ?? world.roots[0];
+    return runProgram(argv, { ...options, cwd, env: { ...own, PWD: cwd, ...options.env } });
   };
   return {
     home,

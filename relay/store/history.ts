@@ -6,7 +6,16 @@ import type { Database } from './database.ts';
 /** A longer command is left out, since a cut one would be judged as something else. */
 const MAX_COMMAND_LENGTH = 16_000;
 const MAX_FIELD_LENGTH = 300;
-const CONTENT_FIELDS = new Set(['content', 'old_string', 'new_string', 'new_source', 'prompt', 'description']);
+const CONTENT_FIELDS = new Set([
+  'content',
+  'old_string',
+  'new_string',
+  'new_source',
+  'prompt',
+  'description',
+  'instruction',
+  'message',
+]);
 
 /** A tool call as it is kept for backtests: redacted, with no file's content. It never leaves the machine. */
 export interface PastCall {
@@ -43,9 +52,15 @@ export class History {
   }
 
   add(past: PastCall, now: number): void {
-    const { tool, input, actions } = past.call;
+    const { input, actions } = past.call;
     if (actions.some((action) => action.kind === 'shell' && action.command.length > MAX_COMMAND_LENGTH)) return;
-    const call = { tool, input: keptInput(input), actions: actions.map(keptAction) };
+    // Codex sends a patch as a `command`.
+    const isPatch = actions.some(({ kind }) => kind === 'write' || kind === 'delete');
+    const call = {
+      ...past.call,
+      input: keptInput(isPatch ? { ...input, command: undefined } : input),
+      actions: actions.map(keptAction),
+    };
     this.#db.run('INSERT INTO history (at, json) VALUES (?, ?)', now, JSON.stringify({ ...past, call }));
   }
 

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { jsonLines, type Machine, run } from '../support/machine.ts';
 import { startMockModel, toolResultsOf } from './mock-model.ts';
 
-const CLAUDE = join(import.meta.dirname, 'node_modules/.bin/claude');
+export const CLAUDE = join(import.meta.dirname, 'node_modules/@anthropic-ai/claude-code/bin/claude.exe');
+const OLDER_CLAUDE = join(import.meta.dirname, 'node_modules/claude-code-older/bin/claude.exe');
 
-const QUIET = {
+export const QUIET = {
   ANTHROPIC_API_KEY: 'dummy-key',
   DISABLE_TELEMETRY: '1',
   DISABLE_ERROR_REPORTING: '1',
@@ -18,13 +19,21 @@ const QUIET = {
 export async function claude(
   machine: Machine,
   script,
-  { prompt = 'go', allowed = 'Bash,Write,Edit', args = [], env = {} } = {},
+  { prompt = 'go', allowed = 'Bash,Write,Edit', args = [], env = {}, older = false } = {},
 ) {
   const temp = join(machine.root, 'tmp');
   mkdirSync(temp, { recursive: true });
   const model = await startMockModel(script);
   try {
-    const argv = [CLAUDE, '-p', prompt, '--output-format', 'stream-json', '--verbose', '--include-hook-events'];
+    const argv = [
+      older ? OLDER_CLAUDE : CLAUDE,
+      '-p',
+      prompt,
+      '--output-format',
+      'stream-json',
+      '--verbose',
+      '--include-hook-events',
+    ];
     const permissions = ['--permission-mode', 'default', ...(allowed ? ['--allowedTools', allowed] : [])];
     const { status, stdout, stderr } = await run([...argv, ...permissions, ...args], {
       cwd: machine.project,

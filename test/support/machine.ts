@@ -54,6 +54,7 @@ export function createMachine({
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     LANG: 'C.UTF-8',
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
+    GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
   };
   const session = randomUUID();
 

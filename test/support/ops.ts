@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
+import { ADAPTERS } from '../../relay/agents/index.ts';
 import { worldOf } from '../../relay/hook/call.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
@@ -14,7 +15,7 @@ import { writeUserPolicy } from '../../relay/policy/user-policy.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { DIST, scratchFolder } from './machine.ts';
 
-const RECORDED = join(import.meta.dirname, '../fixtures/events/claude-code');
+const RECORDED = join(import.meta.dirname, '../fixtures/events');
 
 /** Fields that make any payload a subagent's. */
 export const SUBAGENT = { agent_id: 'a1', agent_type: 'general-purpose' };
@@ -56,10 +57,15 @@ export function useOps(ops = {}, { policy = {}, registry = OPS, root = scratchFo
   }
 
   /** Sends a recorded payload, such as `Stop.background-running`, in session `s1` unless `fields` say otherwise. */
-  async function send(recorded: string, fields = {}, { callId = randomUUID(), env: more = {} } = {}) {
-    const text = readFileSync(join(RECORDED, `${recorded}.json`), 'utf8').replaceAll('/home/dev', userHome);
+  async function send(
+    recorded: string,
+    fields = {},
+    { callId = randomUUID(), env: more = {}, agent = 'claude-code' } = {},
+  ) {
+    const text = readFileSync(join(RECORDED, agent, `${recorded}.json`), 'utf8').replaceAll('/home/dev', userHome);
     const payload = Buffer.from(JSON.stringify({ ...JSON.parse(text), session_id: 's1', cwd: project, ...fields }));
-    const call = { adapter: claudeCode, wiredFor: undefined, callId, cwd: project, env: { ...env, ...more }, payload };
+    const caller = { ...env, PWD: project, GEMINI_PROJECT_DIR: project, ...more };
+    const call = { adapter: ADAPTERS.get(agent), wiredFor: undefined, callId, cwd: project, env: caller, payload };
     const answer = JSON.parse((await handler.handle(call)).answer);
     const specific = answer.hookSpecificOutput ?? {};
     return {

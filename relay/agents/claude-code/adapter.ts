@@ -2,11 +2,10 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
+import { OptionalText, readerOf, ToolPayload, textsIn } from '../payload.ts';
 import { whyHooksWouldStop } from './live-change.ts';
-import { notifiedSubagent, OptionalText, outcomeOf, stoppedSubagent, stoppingOf, textsIn } from './results.ts';
+import { notifiedSubagent, outcomeOf, stoppedSubagent, stoppingOf } from './results.ts';
 import { toolCallOf } from './tools.ts';
-
-const NAME = 'claude-code';
 
 /** Past this, the model gets only a preview. */
 const CONTEXT_LIMIT = 10_000;
@@ -22,17 +21,8 @@ const TAKES_CONTEXT = new Set([
 ]);
 
 /** A shell command inside a slash command fires the second and not the first. */
-const TAKES_PERMISSION = new Set(['PreToolUse', 'PreSkillShellCommand']);
-
-const Common = v.object({
-  hook_event_name: OptionalText,
-  session_id: OptionalText,
-  cwd: OptionalText,
-  agent_id: OptionalText,
-  agent_type: OptionalText,
-});
-
-const ToolPayload = v.object({ tool_name: v.string(), tool_input: v.nullish(v.looseObject({}), {}) });
+const GATES = ['PreToolUse', 'PreSkillShellCommand'] as const;
+const TAKES_PERMISSION = new Set<string>(GATES);
 
 function callIn(payload: unknown): ReturnType<typeof toolCallOf> {
   const { tool_name, tool_input } = v.parse(ToolPayload, payload);
@@ -86,23 +76,6 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
   }
 }
 
-function eventOf(name: string, common: Partial<v.InferOutput<typeof Common>>, detail: EventDetail): Event {
-  return {
-    ...detail,
-    agent: NAME,
-    name,
-    session: common.session_id || 'unknown',
-    cwd: common.cwd || undefined,
-    // A lead started with --agent has a type too, so only the id marks a subagent.
-    actor: { id: common.agent_id || undefined, type: common.agent_type || undefined },
-    abilities: {
-      ask: TAKES_PERMISSION.has(name),
-      context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
-      subagents: true,
-    },
-  };
-}
-
 /** One wrong or null field voids the whole answer and lets the tool run, so each event gets only its own. */
 function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: Event): object {
   const general: Record<string, unknown> = notice ? { systemMessage: notice } : {};
@@ -120,20 +93,16 @@ function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: 
 }
 
 export const claudeCode: Adapter = {
-  name: NAME,
-  read(payload, delivery) {
-    const common = v.parse(Common, payload);
-    const name = common.hook_event_name ?? delivery.wiredFor;
-    if (!name) throw new Error('it has no hook_event_name');
-    return eventOf(name, common, detailOf(name, payload, delivery));
-  },
-  unreadable(problem, payload, { wiredFor }) {
-    const parsed = v.safeParse(Common, payload);
-    const common: Partial<v.InferOutput<typeof Common>> = parsed.success ? parsed.output : {};
-    // Guessing a tool call is safe: any other event ignores an answer that names the wrong one.
-    const name = common.hook_event_name ?? wiredFor ?? 'PreToolUse';
-    return eventOf(name, common, { kind: 'unreadable', problem, gated: TAKES_PERMISSION.has(name) });
-  },
+  ...readerOf({
+    name: 'claude-code',
+    gates: GATES,
+    abilities: (name) => ({
+      ask: TAKES_PERMISSION.has(name),
+      context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
+      subagents: true,
+    }),
+    detailOf,
+  }),
   answer,
   projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
   agentHome: (env, userHome) => env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'),

@@ -1,36 +1,8 @@
 // What tool responses and stop events say. A shape that is not known gives nothing, and is never an error.
 import * as v from 'valibot';
 import type { ToolCall } from '../../effects/call.ts';
-import type { AgentTask, Stopping, SubagentReport, ToolOutcome } from '../../engine/event.ts';
-
-export const OptionalText = v.fallback(v.optional(v.string()), undefined);
-
-const lenient = <E extends v.ObjectEntries>(
-  entries: E,
-  value: unknown,
-): Partial<v.InferOutput<v.ObjectSchema<E, undefined>>> => {
-  const parsed = v.safeParse(v.object(entries), value);
-  return parsed.success ? parsed.output : {};
-};
-
-/** The named fields of a value that are text. */
-export function textsIn<Name extends string>(value: unknown, ...names: Name[]): { [Key in Name]?: string } {
-  return lenient(Object.fromEntries(names.map((name) => [name, OptionalText])), value) as { [Key in Name]?: string };
-}
-
-const listIn = (value: unknown, name: string): unknown[] =>
-  lenient({ [name]: v.array(v.unknown()) }, value)[name] ?? [];
-
-/** A response is text, a list of blocks, or an object that holds either. */
-function textOf(response: unknown): string {
-  if (typeof response === 'string') return response;
-  if (Array.isArray(response)) return response.flatMap((block) => textsIn(block, 'text').text ?? []).join('\n');
-  const { stdout, stderr, content, result } = textsIn(response, 'stdout', 'stderr', 'content', 'result');
-  return [stdout, stderr, content, result].filter(Boolean).join('\n') || textOf(listIn(response, 'content'));
-}
-
-const STATUSES = ['pending', 'in_progress', 'completed', 'deleted'] as const;
-const statusOf = (status: string | undefined): AgentTask['status'] => STATUSES.find((known) => known === status);
+import type { Stopping, SubagentReport, ToolOutcome } from '../../engine/event.ts';
+import { isContinued, lenient, listIn, responseIn, statusOf, textOf, textsIn, todoList } from '../payload.ts';
 
 function particulars({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
   switch (tool) {
@@ -40,13 +12,8 @@ function particulars({ tool, input }: ToolCall, response: unknown, output: strin
       const result = status === undefined || status === 'completed' ? output : undefined;
       return { subagent: { id: agentId, type: agentType ?? subagent_type, task: description, result } };
     }
-    case 'TodoWrite': {
-      const todos = listIn(input, 'todos').map((todo) => textsIn(todo, 'content', 'status'));
-      const items = todos.flatMap(({ content, status }) =>
-        content ? [{ id: content, title: content, status: statusOf(status) }] : [],
-      );
-      return { tasks: { whole: true, items } };
-    }
+    case 'TodoWrite':
+      return { tasks: todoList(listIn(input, 'todos'), 'content') };
     case 'TaskCreate': {
       const { id, subject } = textsIn(lenient({ task: v.unknown() }, response).task, 'id', 'subject');
       return id ? { tasks: { whole: false, items: [{ id, title: subject, status: 'pending' }] } } : {};
@@ -67,7 +34,7 @@ function particulars({ tool, input }: ToolCall, response: unknown, output: strin
 
 export function outcomeOf(call: ToolCall, payload: unknown, failed: boolean): ToolOutcome {
   if (failed) return { failed, output: textsIn(payload, 'error').error };
-  const response = lenient({ tool_response: v.unknown() }, payload).tool_response;
+  const response = responseIn(payload);
   const output = textOf(response);
   const unfinished =
     call.input.run_in_background === true ||
@@ -83,7 +50,7 @@ const backgroundTasks = (payload: unknown): { id?: string; type?: string; status
 const NOT_AGENTS = new Set<string | undefined>(['shell', 'monitor']);
 
 export const stoppingOf = (payload: unknown): Stopping => ({
-  continued: v.is(v.object({ stop_hook_active: v.literal(true) }), payload),
+  continued: isContinued(payload),
   lastMessage: textsIn(payload, 'last_assistant_message').last_assistant_message,
   backgroundAgents: backgroundTasks(payload).filter(
     ({ type, status = 'running' }) => !NOT_AGENTS.has(type) && (status === 'running' || status === 'pending'),

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { messageOf } from '../../errors.ts';
 import { realDisk } from '../../host/disk.ts';
-import { type Home, LAUNCHER_NAME } from '../../host/home.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
-import { entriesIn, type Handler } from '../wiring/hook-entries.ts';
+import type { Home } from '../../host/home.ts';
+import { committedCommand, entriesIn, type Handler } from '../wiring/hook-entries.ts';
 import { readSettings } from '../wiring/settings-file.ts';
-import { type Place, SCOPES, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { type Place, probeOf, SCOPES, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
 import { claudeCode } from './adapter.ts';
 import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';
 
@@ -36,12 +35,9 @@ function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
  * `command` is the launcher itself and never bash: a client too old to know `args` would run the event as a script.
  * There is no `onFailure: "block"`, which would lock the agent out once Holdgate's home is removed.
  */
-function handler(event: string, scope: Scope, home: Home, { userHome }: Place): Handler {
+function handler(event: string, scope: Scope, home: Home, place: Place): Handler {
   if (scope !== 'project') return { type: 'command', command: home.launcher, args: [claudeCode.name, event] };
-  // This file is committed, so it has to work for colleagues, with Holdgate or without.
-  const isUsual = home.root === join(userHome, '.holdgate');
-  const launcher = isUsual ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
-  return { type: 'command', command: `h=${launcher}; [ ! -x "$h" ] || exec "$h" ${claudeCode.name} ${event}` };
+  return { type: 'command', command: committedCommand(home, place, claudeCode.name, event) };
 }
 
 function managedFiles({ env }: Place): string[] {
@@ -83,15 +79,14 @@ function traps(place: Place): Trap[] {
 
 export const claudeCodeWiring: Wiring = {
   name: claudeCode.name,
+  program: 'claude',
+  scopes: SCOPES,
   events: EVENTS,
   settingsPath,
   handler,
   noteRule: 'Bash(holdgate note *)',
   traps,
-  trapsIn,
+  trapsIn: (path) => trapsIn(path),
   caveat: 'A session started with --bare or --safe-mode runs no hooks.',
-  probe: (tool, { project }) => ({
-    event: 'PreToolUse',
-    payload: { hook_event_name: 'PreToolUse', session_id: 'doctor', cwd: project, tool_name: tool, tool_input: {} },
-  }),
+  probe: probeOf('PreToolUse'),
 };

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../errors.ts';
 import { append, remove } from './json-text.ts';
-import { isObject, type Settings, type SettingsFile } from './settings-file.ts';
+import { isObject, parseSound, type Settings, type SettingsFile } from './settings-file.ts';
 
 const rulesIn = ({ permissions }: Settings): unknown[] =>
   isObject(permissions) && Array.isArray(permissions.allow) ? permissions.allow : [];
@@ -26,7 +26,7 @@ export function withRule({ path, settings }: SettingsFile, text: string, rule: s
 }
 
 export function withoutRule(text: string, rule: string | undefined, keep: readonly string[]): string {
-  const settings = JSON.parse(text);
+  const settings = parseSound(text);
   const rules = rulesIn(settings);
   if (!rule || !rules.includes(rule) || keep.includes(rule)) return text;
   if (rules.length > 1 || keep.includes('permissions.allow')) {

@@ -1,9 +1,12 @@
 // Holdgate's entries in the `hooks.<Event>[].hooks[]` shape that agents share.
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../errors.ts';
-import { LAUNCHER_NAME } from '../../host/home.ts';
+import { type Home, LAUNCHER_NAME } from '../../host/home.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
 import { append, remove } from './json-text.ts';
-import { isObject, type Settings, type SettingsFile } from './settings-file.ts';
+import { isObject, parseSound, type Settings, type SettingsFile } from './settings-file.ts';
+import type { Place } from './wiring.ts';
 
 export interface Handler {
   type: 'command';
@@ -22,20 +25,29 @@ export interface Entry {
 
 const NAMES_LAUNCHER = new RegExp(`/bin/${LAUNCHER_NAME}(?![\\w.-])`);
 
-const isOurs = (handler: unknown): handler is Handler =>
-  isObject(handler) && typeof handler.command === 'string' && NAMES_LAUNCHER.test(handler.command);
+const isOurs = ({ command }: Handler): boolean => typeof command === 'string' && NAMES_LAUNCHER.test(command);
+
+/** For a file that is committed, and so has to work for colleagues, with Holdgate or without, in any shell. */
+export function committedCommand(home: Home, { userHome }: Place, agent: string, event: string): string {
+  const isUsual = home.root === join(userHome, '.holdgate');
+  const launcher = isUsual ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
+  return `test ! -x ${launcher} || exec ${launcher} ${agent} ${event}`;
+}
 
 const listAt = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-export function entriesIn({ hooks }: Settings): Entry[] {
+/** Everybody's. */
+export function handlersIn({ hooks }: Settings): Entry[] {
   return Object.entries(isObject(hooks) ? hooks : {}).flatMap(([event, groups]) =>
     listAt(groups).flatMap((group, groupIndex) =>
       listAt(isObject(group) && group.hooks).flatMap((handler, handlerIndex) =>
-        isOurs(handler) ? [{ event, groupIndex, handlerIndex, group: group as Entry['group'], handler }] : [],
+        isObject(handler) ? [{ event, groupIndex, handlerIndex, group, handler } as Entry] : [],
       ),
     ),
   );
 }
+
+export const entriesIn = (settings: Settings): Entry[] => handlersIn(settings).filter(({ handler }) => isOurs(handler));
 
 /** Whether an entry sees every call of its event, and is waited for. */
 export const isWhole = ({ group, handler }: Entry): boolean =>
@@ -53,7 +65,7 @@ export function emptyContainers({ hooks }: Settings): string[] {
 function removeEntries(original: string, isDoomed: (entry: Entry) => boolean, keep: readonly string[]): string {
   let text = original;
   for (;;) {
-    const settings = JSON.parse(text);
+    const settings = parseSound(text);
     const entry = entriesIn(settings).findLast(isDoomed);
     if (!entry) return text;
     const { event, groupIndex, handlerIndex, group } = entry;
@@ -85,7 +97,7 @@ export function withEntries(file: SettingsFile, wanted: ReadonlyMap<string, Hand
   let text = removeEntries(file.text?.trim() ? file.text : '{}\n', ({ event }) => !settled.includes(event), keep);
   for (const [event, handler] of wanted) {
     if (settled.includes(event)) continue;
-    const groups = JSON.parse(text).hooks;
+    const groups = parseSound(text).hooks;
     const group = { hooks: [handler] };
     if (!groups) text = append(text, [], { [event]: [group] }, 'hooks');
     else text = event in groups ? append(text, ['hooks', event], group) : append(text, ['hooks'], [group], event);

@@ -38,7 +38,7 @@ const recorded = (home: Home, path: string): Install | undefined =>
 
 export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
-    const file = readSettings(wiring.settingsPath(scope, place));
+    const file = readSettings(wiring.settingsPath(scope, place), wiring.syntax);
     const { path } = file;
     const earlier = entriesIn(file.settings).length > 0 ? recorded(home, path) : undefined;
     const before = earlier?.before ?? {
@@ -62,7 +62,7 @@ export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
 
 export const planUninstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
-    const file = readSettings(wiring.settingsPath(scope, place));
+    const file = readSettings(wiring.settingsPath(scope, place), wiring.syntax);
     const { path } = file;
     const before = recorded(home, path)?.before;
     const changes = entriesIn(file.settings).length > 0;

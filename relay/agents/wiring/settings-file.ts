@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { printParseErrorCode, stripComments, visit } from 'jsonc-parser';
 import { UserError } from '../../errors.ts';
 import { realDisk } from '../../host/disk.ts';
 import { readIfPresent, replaceFile } from '../../host/files.ts';
@@ -9,6 +9,11 @@ import { realPath } from '../../host/world.ts';
 const BOM = '\uFEFF';
 
 export type Settings = Record<string, unknown>;
+
+/** What an agent accepts beyond JSON. */
+export interface Syntax {
+  comments?: boolean;
+}
 
 export interface SettingsFile {
   path: string;
@@ -21,14 +26,14 @@ export interface SettingsFile {
 export const isObject = (value: unknown): value is Settings =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-function assertJson(path: string, text: string): void {
+function assertJson(path: string, text: string, { comments }: Syntax): void {
   const onError: Parameters<typeof visit>[1]['onError'] = (code, _offset, _length, line, column) => {
     const cause = printParseErrorCode(code)
       .replace(/(?<=.)(?=[A-Z])/g, ' ')
       .toLowerCase();
     throw new UserError(`${path}:${line + 1}:${column + 1}: not valid JSON (${cause}).`);
   };
-  visit(text, { onError }, { disallowComments: true });
+  visit(text, { onError }, { disallowComments: !comments });
 }
 
 function decode(path: string, bytes: Buffer): string {
@@ -39,15 +44,18 @@ function decode(path: string, bytes: Buffer): string {
   }
 }
 
+/** For text that is known to be sound. */
+export const parseSound = (text: string): ReturnType<typeof JSON.parse> => JSON.parse(stripComments(text));
+
 /** Throws, naming the place, when the file is not a JSON object. An absent or blank file has no settings. */
-export function readSettings(path: string): SettingsFile {
+export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
   const bytes = readIfPresent(path);
   const raw = bytes && decode(path, bytes);
   const bom = raw?.startsWith(BOM) ?? false;
   const text = bom ? raw?.slice(1) : raw;
   if (!text?.trim()) return { path, text, bom, settings: {} };
-  assertJson(path, text);
-  const settings: unknown = JSON.parse(text);
+  assertJson(path, text, syntax);
+  const settings: unknown = parseSound(text);
   if (!isObject(settings)) throw new UserError(`${path} must hold a JSON object.`);
   return { path, text, bom, settings };
 }

@@ -1,5 +1,6 @@
 import type { Home } from '../../host/home.ts';
 import type { Handler } from './hook-entries.ts';
+import type { Syntax } from './settings-file.ts';
 
 export const SCOPES = ['user', 'project', 'local'] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -19,6 +20,11 @@ export interface Trap {
 /** How one agent's hooks are set up. */
 export interface Wiring {
   name: string;
+  /** Its command. */
+  program: string;
+  /** Those that it has a settings file for. */
+  scopes: readonly Scope[];
+  syntax?: Syntax;
   /** Every event that any rule or op may need, so that a new policy needs no new install. */
   events: readonly string[];
   settingsPath(scope: Scope, place: Place): string;
@@ -28,9 +34,16 @@ export interface Wiring {
   /** Whatever keeps wired hooks from running here. */
   traps(place: Place): Trap[];
   /** The same, for one settings file. */
-  trapsIn(path: string): Trap[];
+  trapsIn(path: string, place: Place): Trap[];
   /** Ways to turn hooks off that leave no trace on disk. */
   caveat: string;
   /** A call of the given tool, as this agent would send it. */
   probe(tool: string, place: Place): { event: string; payload: object };
 }
+
+export const probeOf =
+  (event: string): Wiring['probe'] =>
+  (tool, { project }) => ({
+    event,
+    payload: { hook_event_name: event, session_id: 'doctor', cwd: project, tool_name: tool, tool_input: {} },
+  });

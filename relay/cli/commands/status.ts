@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { installCommand } from '../../agents/wirings.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../diagnosis/status.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';
@@ -17,7 +18,7 @@ function describePolicy(policy: LayerStatus): string {
 }
 
 function describeAgent({ name, wired, files, problems, last_event_at }: Status['agents'][number]): string {
-  if (files.length === 0) return `${name}: not wired. Run \`holdgate install\`.`;
+  if (files.length === 0) return `${name}: not wired. Run \`${installCommand(name)}\`.`;
   if (!wired || problems.length > 0) return `${name}: wired, but not working. Run \`holdgate doctor\`.`;
   return `${name}: wired; last event ${ago(last_event_at)}`;
 }

@@ -2,21 +2,24 @@ import type { Command } from 'commander';
 import { planUninstall } from '../../agents/wiring/installer.ts';
 import { readInstalls } from '../../agents/wiring/installs.ts';
 import { stopRelay } from '../../daemon/control.ts';
+import { currentHome } from '../../host/home.ts';
 import { print } from '../output.ts';
-import { showPlan, targetOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
+import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 async function uninstall(options: WiringOptions): Promise<void> {
-  const target = targetOf(options);
-  const plan = planUninstall(target);
-  if (options.dryRun) return showPlan(plan);
+  const plans = targetsOf(options, () => true).map(planUninstall);
+  if (options.dryRun) return plans.forEach(showPlan);
 
-  plan.apply();
-  const others = readInstalls(target.home);
-  if (others.length === 0) await stopRelay(target.home);
+  for (const plan of plans) plan.apply();
+  const home = currentHome();
+  const others = readInstalls(home);
+  if (others.length === 0) await stopRelay(home);
+  const changed = plans.filter(({ changes }) => changes);
   print(
-    plan.changes ? `Removed Holdgate's hooks from ${plan.path}.` : `${plan.path} has no Holdgate hooks.`,
-    ...others.map(({ path, scope }) => `Still wired: ${path} (--scope ${scope})`),
-    plan.changes && others.length === 0 && `Policies and logs stay in ${target.home.root}.`,
+    ...changed.map(({ path }) => `Removed Holdgate's hooks from ${path}.`),
+    ...(changed.length > 0 ? [] : plans.map(({ path }) => `${path} has no Holdgate hooks.`)),
+    ...others.map(({ path, agent, scope }) => `Still wired: ${path} (--agent ${agent} --scope ${scope})`),
+    changed.length > 0 && others.length === 0 && `Policies and logs stay in ${home.root}.`,
   );
 }
 

@@ -1,27 +1,26 @@
 import { type Running, withRole } from '../invoke.ts';
 import { isKnown } from '../step.ts';
 import { join } from '../value.ts';
+import { changesInPatch } from './apply-patch.ts';
 
 interface Target {
   path: string;
   isDeleted: boolean;
 }
 
-// Unified diffs, git's renames, and the format of Codex's apply_patch.
-const header =
-  /^(?:--- (.+)\n\+\+\+ (.+)|rename from (.+)\nrename to (.+)|\*\*\* (Add File|Update File|Delete File|Move to): (.+))$/gm;
+// Unified diffs, and git's renames.
+const header = /^(?:--- (.+)\n\+\+\+ (.+)|rename from (.+)\nrename to (.+))$/gm;
 
 function targetsOf(diff: string, strip: number | undefined): Target[] {
   const pathIn = (line: string): string => {
     const path = (line.split('\t', 1)[0] ?? '').trim().replace(/^"(.*)"$/, '$1');
     return strip === undefined ? path.replace(/^[ab]\//, '') : path.split('/').slice(strip).join('/');
   };
-  return [...diff.matchAll(header)].flatMap(([, before, after, from, to, verb, named = '']) => {
+  return [...diff.matchAll(header)].flatMap(([, before, after, from = '', to = '']) => {
     if (before && after) {
       const isDeleted = after.startsWith('/dev/null');
       return [{ path: pathIn(isDeleted ? before : after), isDeleted }];
     }
-    if (!from || !to) return [{ path: named.trim(), isDeleted: verb === 'Delete File' }];
     return [
       { path: from, isDeleted: true },
       { path: to, isDeleted: false },
@@ -39,7 +38,7 @@ export function patch(running: Running): void {
   const diff = program.startsWith('apply') && operands[0] ? operands[0].text : given.text;
   context.analysis.spend('expansion', diff.length);
   const strip = values('-p').at(-1);
-  const targets = targetsOf(diff, strip === undefined ? undefined : Number(strip));
+  const targets = [...targetsOf(diff, strip === undefined ? undefined : Number(strip)), ...changesInPatch(diff)];
   const folder = values('--directory').find(() => program === 'git');
   for (const { path, isDeleted } of targets) {
     const target = folder ? `${folder}/${path}` : path;

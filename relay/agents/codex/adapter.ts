@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { EventDetail } from '../../engine/event.ts';
+import type { Adapter } from '../agent.ts';
+import { claudeCode } from '../claude-code/adapter.ts';
+import { stoppedSubagent, stoppingOf } from '../claude-code/results.ts';
+import { readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
+import { outcomeOf, toolCallOf } from './tools.ts';
+
+/** Codex moves context of more than about 2,500 tokens to a file. */
+const CONTEXT_LIMIT = 8000;
+
+const TAKES_CONTEXT = new Set(['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'SubagentStart']);
+
+function detailOf(name: string, payload: unknown): EventDetail {
+  switch (name) {
+    case 'PreToolUse':
+    case 'PostToolUse': {
+      const { tool_name, tool_input } = v.parse(ToolPayload, payload);
+      const call = toolCallOf(tool_name, tool_input);
+      if (name === 'PreToolUse') return { kind: 'tool_call', call };
+      return { kind: 'tool_result', call, ...outcomeOf(call, payload) };
+    }
+    case 'UserPromptSubmit':
+      // A subagent's brief arrives this way too, and no person typed that.
+      if (textsIn(payload, 'agent_id').agent_id) return { kind: 'other' };
+      return { kind: 'prompt', prompt: requiredText(payload, 'prompt') };
+    case 'SessionStart':
+      return { kind: 'session_start', source: textsIn(payload, 'source').source ?? 'startup' };
+    case 'SessionEnd':
+      return { kind: 'session_end' };
+    case 'Stop':
+      return { kind: 'stop', ...stoppingOf(payload) };
+    case 'SubagentStart':
+      return { kind: 'subagent_start' };
+    case 'SubagentStop':
+      return { kind: 'subagent_stop', subagent: stoppedSubagent(payload) };
+    case 'PreCompact':
+      return { kind: 'pre_compact' };
+    case 'PostCompact':
+      return { kind: 'post_compact' };
+    default:
+      return { kind: 'other' };
+  }
+}
+
+export const codex: Adapter = {
+  ...readerOf({
+    name: 'codex',
+    gates: ['PreToolUse'],
+    // Told to ask, Codex runs the tool.
+    abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, subagents: true }),
+    detailOf,
+  }),
+  /** Claude Code's format, but a key that Codex does not know voids the answer, as `suppressOriginalPrompt` would. */
+  answer: ({ answer, ...outcome }, event) =>
+    claudeCode.answer(
+      answer === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason: answer } },
+      event,
+    ),
+  // The event's `cwd` follows a command's `workdir`, but the hook itself runs where the session started.
+  projectDir: (env) => env.PWD || undefined,
+  agentHome: (env, userHome) => env.CODEX_HOME || join(userHome, '.codex'),
+};

@@ -1,0 +1,113 @@
+import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../../errors.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
+import { realPath } from '../../host/world.ts';
+import { committedCommand, entriesIn, handlersIn } from '../wiring/hook-entries.ts';
+import { readSettings, type SettingsFile } from '../wiring/settings-file.ts';
+import { type Place, probeOf, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { codex } from './adapter.ts';
+import { readConfig } from './config.ts';
+import { definitionHash, stateKey } from './trust.ts';
+
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PostToolUse',
+  'SubagentStart',
+  'SubagentStop',
+  'PreCompact',
+  'PostCompact',
+  'Stop',
+  'SessionEnd',
+];
+
+const KNOWN_KEYS = ['description', 'hooks'];
+const KNOWN_TYPES: unknown[] = ['command', 'mcp_tool', 'prompt', 'agent'];
+
+const codexHome = ({ env, userHome }: Place): string => codex.agentHome(env, userHome);
+
+/** Codex drops the whole file for any of these. */
+function faultIn({ bom, settings }: SettingsFile): string | undefined {
+  if (bom) return 'starts with a byte-order mark';
+  const key = Object.keys(settings).find((name) => !KNOWN_KEYS.includes(name));
+  if (key !== undefined) return `has the unknown key "${key}"`;
+  const entry = handlersIn(settings).find(({ handler }) => !KNOWN_TYPES.includes(handler.type));
+  return entry && `has a ${entry.event} hook of the unknown type "${entry.handler.type}"`;
+}
+
+function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
+  const config = readConfig(join(home, 'config.toml'));
+  const spellings = [path, join(realPath(dirname(path)), 'hooks.json')];
+  const skipped = entriesIn(settings).filter((entry) =>
+    spellings.every((spelling) => {
+      const state = (name: string): string | undefined => config('hooks', 'state', stateKey(spelling, entry), name);
+      return state('trusted_hash') !== definitionHash(entry) || state('enabled') === 'false';
+    }),
+  );
+  const traps: Trap[] = [];
+  if (skipped.length > 0) {
+    const events = skipped.length === EVENTS.length ? '' : ` for ${skipped.map(({ event }) => event).join(', ')}`;
+    traps.push({
+      problem: `Codex skips Holdgate's hooks in ${path}${events}: they are not trusted, or are turned off.`,
+      fix: 'Start `codex`, run /hooks, and trust and enable them.',
+    });
+  }
+  const project = dirname(dirname(path));
+  if (dirname(path) !== home && config('projects', project, 'trust_level') !== 'trusted') {
+    traps.push({
+      problem: `Codex reads ${path} only in a trusted project.`,
+      fix: `Start \`codex\` in ${project} and trust the folder.`,
+    });
+  }
+  return traps;
+}
+
+function switchTraps(folder: string): Trap[] {
+  const path = join(folder, 'config.toml');
+  const config = readConfig(path);
+  const off = (config('features', 'hooks') ?? config('features', 'codex_hooks')) === 'false';
+  return off ? [{ problem: `${path} turns the "hooks" feature off.`, fix: 'Remove that setting.' }] : [];
+}
+
+function trapsIn(path: string, place: Place): Trap[] {
+  try {
+    const file = readSettings(path);
+    if (entriesIn(file.settings).length === 0) return [];
+    const fault = faultIn(file);
+    if (fault) return [{ problem: `${path} ${fault}, so Codex loads no hooks from it.`, fix: 'Remove that.' }];
+    // CODEX_HOME may not be set here, but only that can have put the file in a folder of another name.
+    const home = basename(dirname(path)) === '.codex' ? codexHome(place) : dirname(path);
+    return [...switchTraps(home), ...trustTraps(file, home)];
+  } catch (error) {
+    return [{ problem: `${messageOf(error)} Codex loads no hooks from it.`, fix: 'Mend the file.' }];
+  }
+}
+
+function traps(place: Place): Trap[] {
+  const inProject = join(place.project, '.codex');
+  const all = [codexHome(place), inProject].flatMap((folder) => trapsIn(join(folder, 'hooks.json'), place));
+  return [...all, ...switchTraps(inProject)];
+}
+
+export const codexWiring: Wiring = {
+  name: codex.name,
+  program: 'codex',
+  scopes: ['user', 'project'],
+  events: EVENTS,
+  settingsPath: (scope, place) =>
+    join(scope === 'user' ? codexHome(place) : join(place.project, '.codex'), 'hooks.json'),
+  handler: (event, scope, home, place) => ({
+    type: 'command',
+    command:
+      scope === 'project'
+        ? committedCommand(home, place, codex.name, event)
+        : `${shellQuote(home.launcher)} ${codex.name} ${event}`,
+    // The most that Codex allows there, in place of one second.
+    ...(event === 'SessionEnd' && { timeout: 3 }),
+  }),
+  traps,
+  trapsIn,
+  caveat: 'A session started with --disable hooks runs no hooks.',
+  probe: probeOf('PreToolUse'),
+};

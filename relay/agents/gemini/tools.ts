@@ -1,0 +1,86 @@
+import { dirname } from 'node:path';
+import * as v from 'valibot';
+import type { Action, ToolCall } from '../../effects/call.ts';
+import { lenient, requiredText, ToolPayload, textsIn } from '../payload.ts';
+import { filesMeant, mended } from './paths.ts';
+
+type Input = Record<string, unknown>;
+
+interface Tool {
+  /** Claude Code's name for it, which a rule may use. */
+  alias: string;
+  actions?(input: Input, cwd: string): Action[];
+}
+
+const fileIn = (input: Input, cwd: string): string => mended(requiredText(input, 'file_path'), cwd);
+
+function folderIn(input: Input, cwd: string): string | undefined {
+  const folder = textsIn(input, 'dir_path').dir_path;
+  return folder ? mended(folder, cwd) : undefined;
+}
+
+const shell = (input: Input, cwd: string): Action[] => [
+  { kind: 'shell', shell: 'bash', command: requiredText(input, 'command'), folder: folderIn(input, cwd) },
+];
+
+function replace(input: Input, cwd: string): Action[] {
+  const { old_string, new_string: content = '' } = textsIn(input, 'old_string', 'new_string');
+  const paths = old_string ? filesMeant(fileIn(input, cwd), cwd) : [fileIn(input, cwd)];
+  return paths.map((path) => ({ kind: 'write', path, content }));
+}
+
+function search(input: Input, cwd: string): Action[] {
+  const { include_pattern, include } = textsIn(input, 'include_pattern', 'include');
+  return [{ kind: 'search', path: folderIn(input, cwd) ?? '.', glob: include_pattern || include || undefined }];
+}
+
+function readMany(input: Input): Action[] {
+  return v.parse(v.object({ include: v.array(v.string()) }), input).include.map((pattern) => {
+    const wildcard = pattern.search(/[*?[{]/);
+    if (wildcard < 0) return { kind: 'search', path: pattern };
+    return { kind: 'search', path: dirname(pattern.slice(0, wildcard + 1)), glob: pattern };
+  });
+}
+
+/** The addresses are somewhere in a prompt. */
+function fetch(input: Input): Action[] {
+  const { url = '', prompt = '' } = textsIn(input, 'url', 'prompt');
+  const urls = `${url} ${prompt}`.split(/\s+/).filter((word) => word.includes('://'));
+  return urls.map((one) => ({ kind: 'fetch', url: one }));
+}
+
+const TOOLS = new Map<string, Tool>(
+  Object.entries({
+    run_shell_command: { alias: 'Bash', actions: shell },
+    read_file: { alias: 'Read', actions: (input, cwd) => [{ kind: 'read', path: fileIn(input, cwd) }] },
+    read_many_files: { alias: 'Read', actions: readMany },
+    write_file: {
+      alias: 'Write',
+      actions: (input, cwd) => [
+        { kind: 'write', path: fileIn(input, cwd), content: textsIn(input, 'content').content ?? '' },
+      ],
+    },
+    replace: { alias: 'Edit', actions: replace },
+    grep_search: { alias: 'Grep', actions: search },
+    search_file_content: { alias: 'Grep', actions: search },
+    glob: { alias: 'Glob' },
+    web_fetch: { alias: 'WebFetch', actions: fetch },
+    google_web_search: { alias: 'WebSearch' },
+    invoke_agent: { alias: 'Agent' },
+    activate_skill: { alias: 'Skill' },
+    write_todos: { alias: 'TodoWrite' },
+    exit_plan_mode: { alias: 'ExitPlanMode' },
+  } satisfies Record<string, Tool>),
+);
+
+const MCP = { mcp_context: v.object({ server_name: v.string(), tool_name: v.string() }) };
+
+/** Throws when a known tool lacks the field that says what it touches. */
+export function toolCallIn(payload: unknown): ToolCall {
+  const { tool_name: tool, tool_input: input } = v.parse(ToolPayload, payload);
+  const { mcp_context: mcp } = lenient(MCP, payload);
+  if (mcp) return { tool, aliases: [`mcp__${mcp.server_name}__${mcp.tool_name}`], input, actions: [] };
+  const known = TOOLS.get(tool);
+  const actions = known?.actions?.(input, textsIn(payload, 'cwd').cwd ?? '/') ?? [];
+  return { tool, aliases: known && [known.alias], input, actions };
+}

@@ -1,0 +1,101 @@
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { messageOf } from '../../errors.ts';
+import { shellQuote } from '../../host/shell-quote.ts';
+import { realPath } from '../../host/world.ts';
+import { lenient } from '../payload.ts';
+import { committedCommand, entriesIn } from '../wiring/hook-entries.ts';
+import { readSettings, type Settings } from '../wiring/settings-file.ts';
+import { type Place, probeOf, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { gemini } from './adapter.ts';
+
+/** What /hooks shows, and what `hooksConfig.disabled` would list. */
+const HOOK_NAME = 'holdgate';
+
+/** In milliseconds. Gemini runs the tool once a hook times out, and its own minute is too short for a rule's script. */
+const TIMEOUT = 600_000;
+
+const SYNTAX = { comments: true };
+
+const HOOKS_CONFIG = {
+  hooksConfig: v.object({ enabled: v.optional(v.unknown()), disabled: v.fallback(v.array(v.unknown()), []) }),
+};
+const NoFolderTrust = v.object({ security: v.object({ folderTrust: v.object({ enabled: v.literal(false) }) }) });
+
+const geminiHome = ({ env, userHome }: Place): string => gemini.agentHome(env, userHome);
+
+const settingsPath = (scope: Scope, place: Place): string =>
+  join(scope === 'user' ? geminiHome(place) : join(place.project, '.gemini'), 'settings.json');
+
+function systemPath({ env }: Place): string {
+  const folder = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli';
+  return env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(folder, 'settings.json');
+}
+
+function trapsIn(path: string): Trap[] {
+  let settings: Settings;
+  try {
+    settings = readSettings(path, SYNTAX).settings;
+  } catch (error) {
+    return [{ problem: `${messageOf(error)} Gemini does not start with it.`, fix: 'Mend the file.' }];
+  }
+  const { enabled, disabled = [] } = lenient(HOOKS_CONFIG, settings).hooksConfig ?? {};
+  if (enabled === false) {
+    return [
+      { problem: `${path}: "hooksConfig.enabled" is false, which turns hooks off.`, fix: 'Remove that setting.' },
+    ];
+  }
+  if (!disabled.includes(HOOK_NAME)) return [];
+  return [{ problem: `${path}: "hooksConfig.disabled" lists ${HOOK_NAME}.`, fix: 'Take it off that list.' }];
+}
+
+/** The longest rule that covers the folder decides. */
+function isTrusted(place: Place): boolean {
+  const { env, project } = place;
+  if (env.GEMINI_RESTRICTED_MODE === 'true' || env.GEMINI_CLI_TRUST_WORKSPACE === 'false') return false;
+  if (env.GEMINI_CLI_TRUST_WORKSPACE === 'true') return true;
+  const files = [systemPath(place), settingsPath('user', place)];
+  if (files.some((path) => v.is(NoFolderTrust, readSettings(path, SYNTAX).settings))) return true;
+  const rules = readSettings(
+    env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(geminiHome(place), 'trustedFolders.json'),
+    SYNTAX,
+  );
+  const covering = Object.entries(rules.settings).filter(([path, level]) =>
+    `${project}/`.startsWith(join(realPath(level === 'TRUST_PARENT' ? dirname(path) : path), '/')),
+  );
+  const [, level] = covering.sort(([a], [b]) => b.length - a.length)[0] ?? [];
+  return level === 'TRUST_FOLDER' || level === 'TRUST_PARENT';
+}
+
+function traps(place: Place): Trap[] {
+  const own = [settingsPath('user', place), settingsPath('project', place)];
+  const found = [...own, systemPath(place)].flatMap(trapsIn);
+  try {
+    const isWired = own.some((path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0);
+    if (!isWired || isTrusted(place)) return found;
+  } catch (error) {
+    return found.length > 0 ? found : [{ problem: messageOf(error), fix: 'Mend the file.' }];
+  }
+  const problem = `${place.project} is not a trusted folder, and Gemini runs no hooks there, not even the user's.`;
+  return [...found, { problem, fix: 'Start `gemini` there and trust the folder, or run /permissions.' }];
+}
+
+export const geminiWiring: Wiring = {
+  name: gemini.name,
+  program: 'gemini',
+  scopes: ['user', 'project'],
+  syntax: SYNTAX,
+  events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'],
+  settingsPath,
+  handler(event, scope, home, place) {
+    // Gemini takes a missing command for a refusal, which would lock it out once Holdgate's home is removed.
+    const launcher = shellQuote(home.launcher);
+    const own = `test -x ${launcher} && exec ${launcher} ${gemini.name} ${event}`;
+    const command = scope === 'project' ? committedCommand(home, place, gemini.name, event) : own;
+    return { type: 'command', name: HOOK_NAME, command, timeout: TIMEOUT };
+  },
+  traps,
+  trapsIn,
+  caveat: 'It runs no hooks in a folder that is not trusted.',
+  probe: probeOf('BeforeTool'),
+};

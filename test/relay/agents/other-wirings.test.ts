@@ -1,0 +1,65 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { canaryPolicy, useMachine } from '../../support/fixtures.ts';
+import { run } from '../../support/machine.ts';
+
+const FILES = ['../.claude/settings.json', '../.codex/hooks.json', '../.gemini/settings.json'];
+
+const problems = async (machine, env = {}) =>
+  JSON.parse((await machine.holdgate(['doctor', '--json'], { env })).stdout)
+    .checks.filter(({ result }) => result !== 'ok')
+    .map(({ result, topic, detail }) => `${result} ${topic}: ${detail}`);
+
+test('--agent all wires the agents that it finds, and takes every hook out again', async () => {
+  const machine = useMachine({ user: "o'brien and co" });
+  expect((await machine.holdgate(['install', '--agent', 'all'])).stderr).toMatch(/No agent was found/);
+
+  const commented = '// mine\n{\n  "ui": { "theme": "GitHub" } // light\n}\n';
+  machine.write(FILES[2], commented);
+  machine.write('../bin/codex', '');
+  const env = { PATH: `${machine.home}/bin:${machine.env.PATH}` };
+  await machine.use(canaryPolicy());
+  const { stderr } = await machine.holdgate(['install', '--agent', 'all'], { env });
+  expect(FILES.map(machine.has)).toEqual([false, true, true]);
+  expect(stderr).toMatch(/Codex skips.*\/hooks/);
+  expect(await problems(machine)).toEqual([
+    expect.stringMatching(/^problem codex: .*not trusted/),
+    expect.stringMatching(/^problem gemini: .*not a trusted folder/),
+  ]);
+
+  await machine.must(['uninstall', '--agent', 'all']);
+  expect([machine.has(FILES[1]), machine.read(FILES[2])]).toEqual([false, commented]);
+});
+
+test('one broken file leaves every file as it was, and a scope that an agent lacks is refused', async () => {
+  const machine = useMachine();
+  machine.write(FILES[1], '{}');
+  machine.write(FILES[2], '{');
+  expect((await machine.holdgate(['install', '--agent', 'all'])).stderr).toMatch(
+    /settings.json:1:2.*Nothing was changed/,
+  );
+  expect(machine.read(FILES[1])).toBe('{}');
+  expect((await machine.holdgate(['install', '--agent', 'codex', '--scope', 'local'])).stderr).toMatch(
+    /user or project/,
+  );
+});
+
+test("doctor follows Gemini's trusted folders, and only warns of a second agent that is not wired", async () => {
+  const machine = useMachine();
+  await machine.use(canaryPolicy());
+  await machine.must(['install', '--agent', 'gemini']);
+  const trust = (rules) => machine.write('../.gemini/trustedFolders.json', JSON.stringify(rules));
+  trust({ [`${machine.home}/other`]: 'TRUST_PARENT' });
+  machine.write('../.codex/config.toml', '');
+  expect(await problems(machine)).toEqual(['warning codex: No hooks are wired.']);
+  trust({ [machine.home]: 'TRUST_FOLDER', [machine.project]: 'DO_NOT_TRUST' });
+  expect((await problems(machine)).at(-1)).toMatch(/not a trusted folder/);
+});
+
+test('a removed home does not lock Gemini out', async () => {
+  const machine = useMachine();
+  await machine.must(['install', '--agent', 'gemini']);
+  rmSync(machine.holdgateHome, { recursive: true });
+  const argv = machine.installedHook('BeforeTool', `${machine.home}/.gemini/settings.json`);
+  expect((await run(argv, { env: machine.env })).status).toBe(1);
+});
