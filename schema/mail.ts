@@ -1,13 +1,11 @@
 // Admin mail: signed on the admin's machine, carried by the Worker, verified on each device.
 import * as v from 'valibot';
-import { Count, describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
-import { Envelope, verify } from './signing.ts';
+import { describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
+import { type Envelope, verify } from './signing.ts';
 
 export const MAX_MAIL_LENGTH = 2000;
 export const MAX_MAIL_LIFE_MS = 30 * 86_400_000;
-
-/** On answers to a poll: the number of the newest message for the device. Absent when there is none. */
-export const MAIL_HEADER = 'holdgate-mail';
+export const MAX_MAIL_IN_POLL = 100;
 
 export const Audience = v.variant('kind', [
   v.object({ kind: v.literal('fleet') }),
@@ -36,14 +34,6 @@ export type AdminMail = v.InferOutput<typeof AdminMail>;
 
 /** Answers POST /mail, whose body is an envelope. */
 export const MailAccepted = v.object({ id: Id });
-
-/** GET /device/mail. */
-export const InboxQuery = v.object({
-  after: v.optional(v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a number'), v.transform(Number)), '0'),
-});
-
-/** The device has been sent all that is for it up to message `through`. */
-export const Inbox = v.object({ items: v.array(Envelope), through: Count, team: v.nullable(TeamName) });
 
 export type OpenedMail =
   | { mail: AdminMail; refusal?: undefined }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { FileGuard, Mail, TaskGuard } from './ops/coordination.ts';
 import { Delegation } from './ops/delegation.ts';
 import { ExitHold } from './ops/exit-hold.ts';
 import { Journal } from './ops/journal.ts';
@@ -9,6 +10,9 @@ export const Ops = v.strictObject({
   delegation: Delegation,
   journal: Journal,
   exit_hold: ExitHold,
+  task_guard: TaskGuard,
+  file_guard: FileGuard,
+  mail: Mail,
   notify: Notify,
 });
 export type Ops = v.InferOutput<typeof Ops>;

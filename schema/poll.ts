@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { Assignment } from './api.ts';
 import { Id } from './common.ts';
 import { ExceptionNotice } from './exception.ts';
+import { MAX_MAIL_IN_POLL } from './mail.ts';
 import { Envelope } from './signing.ts';
 
 /**
@@ -17,5 +18,7 @@ export const Poll = v.object({
   backtests: v.optional(v.pipe(v.array(Id), v.maxLength(100))),
   /** The device's requests and grants. One that is not listed is over. */
   exceptions: v.optional(v.pipe(v.array(ExceptionNotice), v.maxLength(1000))),
+  /** The newest unexpired admin mail for the device, oldest first. */
+  mail: v.optional(v.pipe(v.array(Envelope), v.maxLength(MAX_MAIL_IN_POLL))),
 });
 export type Poll = v.InferOutput<typeof Poll>;

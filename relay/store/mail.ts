@@ -41,6 +41,11 @@ export class Mail {
     );
   }
 
+  /** Most events stop here. */
+  hasAny(now: number): boolean {
+    return this.#db.get('SELECT 1 FROM mail WHERE expires_at > ?', now) !== undefined;
+  }
+
   /** By rank, then oldest first. Peers write to a session's lead; the other ranks reach its subagents too. */
   unread({ session, agent }: Holder, project: string, now: number): Message[] {
     const messages = this.#db.all<Message>(

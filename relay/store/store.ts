@@ -2,6 +2,7 @@ import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
 import { Conflict, messageOf } from '../errors.ts';
+import { Callers } from './callers.ts';
 import { Database } from './database.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
@@ -39,6 +40,7 @@ export class Store {
   readonly tasks: Tasks;
   readonly reservations: Reservations;
   readonly mail: Mail;
+  readonly callers: Callers;
 
   constructor(path: string, busyTimeoutMs: number) {
     this.db = new Database(path, busyTimeoutMs);
@@ -48,6 +50,7 @@ export class Store {
     this.tasks = new Tasks(this.db);
     this.reservations = new Reservations(this.db);
     this.mail = new Mail(this.db);
+    this.callers = new Callers(this.db);
   }
 
   recall(session: string, key: string): unknown {
@@ -111,6 +114,7 @@ export class Store {
     this.tasks.prune(oldest);
     this.reservations.prune(now);
     this.mail.prune(oldest);
+    this.callers.prune(now - DAY_MS);
   }
 
   close(): void {

@@ -14,9 +14,10 @@ import { type Enrolment, writeEnrolment } from './enrolment.ts';
 export function forgetFleet({ home, store: handle }: Device): number {
   removeFile(home.enrolment);
   removeFleetPolicy(home);
-  const { db, facts, records } = handle.complete();
+  const { db, facts, mail, records } = handle.complete();
   return db.transaction(() => {
     facts.forgetFleet();
+    mail.withdrawAdminMail();
     return records.withdrawPending();
   });
 }

@@ -20,22 +20,22 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   const send = async (fields?, type = 'mail', signer = keys) =>
     api.admin('POST', '/mail', await sign(type, await message(fields), signer));
 
-  test('each device gets what is for the fleet, its team and itself, and its poll says so', async () => {
+  test('each device gets what is for the fleet, its team and itself with its poll', async () => {
     const [red, blue, alone] = [await api.enrol('red'), await api.enrol('blue'), await api.enrol()];
-    expect((await red.poll()).headers.has('holdgate-mail')).toBe(false);
+    expect((await red.poll()).body?.mail).toBeUndefined();
     await send({ text: 'all' });
     await send({ text: 'red', audience: { kind: 'team', team: 'red' } });
     await send({ text: 'one', audience: { kind: 'device', device: blue.id } });
 
-    async function inbox(device, after = 0) {
-      const { items, through } = (await device.call('GET', `/device/mail?after=${after}`)).body;
-      expect((await device.poll()).headers.get('holdgate-mail')).toBe(String(through));
-      return [through, ...items.map(({ payload }) => JSON.parse(payload).text)];
-    }
-    expect(await inbox(red)).toEqual([2, 'all', 'red']);
-    expect(await inbox(blue)).toEqual([3, 'all', 'one']);
-    expect(await inbox(blue, 1)).toEqual([3, 'one']);
-    expect(await inbox(alone)).toEqual([1, 'all']);
+    const inbox = async (device) => (await device.poll()).body.mail.map(({ payload }) => JSON.parse(payload).text);
+    expect(await inbox(red)).toEqual(['all', 'red']);
+    expect(await inbox(blue)).toEqual(['all', 'one']);
+    expect(await inbox(alone)).toEqual(['all']);
+
+    const etag = async (device) => (await device.poll()).headers.get('etag');
+    const before = [await etag(red), await etag(blue)];
+    await send({ audience: { kind: 'team', team: 'red' } });
+    expect([(await etag(red)) === before[0], (await etag(blue)) === before[1]]).toEqual([false, true]);
   });
 
   test('a message that is sent twice is stored and audited once', async () => {

@@ -1,7 +1,7 @@
-import { Inbox, InboxQuery, MailAccepted, openMail } from '../../schema/mail.ts';
+import { MailAccepted, openMail } from '../../schema/mail.ts';
 import { Envelope } from '../../schema/signing.ts';
 import { ApiFailure } from '../errors.ts';
-import { hasAudience, mailFor, storeMail } from '../store/mail.ts';
+import { hasAudience, storeMail } from '../store/mail.ts';
 import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';
 
@@ -29,21 +29,6 @@ export const mailRoutes = [
       }
       if (await storeMail(call, mail, envelope)) http.status(201);
       return { id: mail.id };
-    },
-  ),
-
-  route(
-    {
-      method: 'GET',
-      path: '/device/mail',
-      summary: "Fetch the device's unexpired mail",
-      access: 'device',
-      query: InboxQuery,
-      response: Inbox,
-    },
-    async ({ db, now, caller, query }) => {
-      const { items, through } = await mailFor(db, caller, query.after, now);
-      return { items, through: through ?? caller.newestMail ?? 0, team: caller.team };
     },
   ),
 ];

@@ -1,6 +1,5 @@
 import { POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
-import { MAIL_HEADER } from '../../schema/mail.ts';
 import { Poll } from '../../schema/poll.ts';
 import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
@@ -21,9 +20,8 @@ export const pollRoutes = [
       response: Poll,
     },
     async ({ db, now, settings, caller: device, http }) => {
-      const { currentSerial, newestMail, team, stamps } = device;
+      const { currentSerial, team, stamps } = device;
       if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
-      if (newestMail) http.header(MAIL_HEADER, String(newestMail));
       if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
 
       const variant = variantOf(device, device.cohort);

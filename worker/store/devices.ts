@@ -13,7 +13,6 @@ import { type Acting, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf } from './device-problems.ts';
-import { newestMail } from './mail.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
@@ -27,14 +26,13 @@ const NOT_EXPIRED = ne(devices.state, 'expired');
 /** Carries all that a poll's ETag covers, so that an unchanged poll costs one query. */
 export type CallingDevice = DeviceRow & {
   currentSerial: number;
-  newestMail: number | null;
   stamps: Stamps;
   cohort: Cohort | null;
 };
 
 export function findDeviceByToken(db: Database, tokenHash: string, now: number): Promise<CallingDevice | undefined> {
   return db
-    .select({ ...getTableColumns(devices), currentSerial, newestMail, stamps: pollStamps(now), cohort: currentCohort })
+    .select({ ...getTableColumns(devices), currentSerial, stamps: pollStamps(now), cohort: currentCohort })
     .from(devices)
     .where(eq(devices.tokenHash, tokenHash))
     .get();

@@ -1,20 +1,15 @@
-import { and, eq, gt, inArray, lte, sql } from 'drizzle-orm';
-import type { AdminMail, Audience } from '../../schema/mail.ts';
+import { and, desc, eq, gt, inArray, lte, sql } from 'drizzle-orm';
+import { type AdminMail, type Audience, MAX_MAIL_IN_POLL } from '../../schema/mail.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { type Acting, audited } from './audit.ts';
 import type { Database } from './database.ts';
-import { type DeviceRow, devices, mail } from './tables.ts';
-
-const PAGE_SIZE = 100;
+import type { PollPart } from './poll.ts';
+import { devices, mail } from './tables.ts';
 
 function audienceKey(audience: Audience): string {
   if (audience.kind === 'fleet') return 'fleet';
   return audience.kind === 'team' ? `team:${audience.team}` : `device:${audience.device}`;
 }
-
-/** A column for the query that finds a calling device, so that a poll learns of mail at no query of its own. */
-export const newestMail = sql<number | null>`(select max(seq) from mail
-  where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id))`;
 
 /** False when the message is there already. */
 export async function storeMail(by: Acting, message: AdminMail, { payload, signature }: Envelope): Promise<boolean> {
@@ -29,23 +24,22 @@ export async function storeMail(by: Acting, message: AdminMail, { payload, signa
   return stored.length > 0;
 }
 
-/** `through` is set when more may follow. */
-export async function mailFor(
-  db: Database,
-  { id, team }: Pick<DeviceRow, 'id' | 'team'>,
-  after: number,
-  now: number,
-): Promise<{ items: Envelope[]; through: number | undefined }> {
-  const audiences = ['fleet', `device:${id}`, ...(team === null ? [] : [`team:${team}`])];
-  const rows = await db
-    .select()
-    .from(mail)
-    .where(and(inArray(mail.audience, audiences), gt(mail.seq, after), gt(mail.expiresAt, now)))
-    .orderBy(mail.seq)
-    .limit(PAGE_SIZE);
-  const items = rows.map(({ payload, signature }) => ({ type: 'mail', payload, signature }));
-  return { items, through: rows[PAGE_SIZE - 1]?.seq };
-}
+/** A changed poll carries all of a device's unexpired mail, so the device keeps no cursor that could skip any. */
+export const mailPart: PollPart = {
+  stamp: () =>
+    sql`select max(seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)`,
+  async read(db, { id, team }, now) {
+    const audiences = ['fleet', `device:${id}`, ...(team === null ? [] : [`team:${team}`])];
+    const rows = await db
+      .select()
+      .from(mail)
+      .where(and(inArray(mail.audience, audiences), gt(mail.expiresAt, now)))
+      .orderBy(desc(mail.seq))
+      .limit(MAX_MAIL_IN_POLL);
+    const envelopes = rows.reverse().map(({ payload, signature }) => ({ type: 'mail', payload, signature }));
+    return envelopes.length > 0 ? { mail: envelopes } : {};
+  },
+};
 
 export async function hasAudience(db: Database, audience: Audience): Promise<boolean> {
   if (audience.kind === 'fleet') return true;

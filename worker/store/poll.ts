@@ -5,6 +5,7 @@ import { openBacktests } from './backtests.ts';
 import type { Database } from './database.ts';
 import { ownExceptions } from './exceptions.ts';
 import { rotationsPart } from './keys.ts';
+import { mailPart } from './mail.ts';
 import type { DeviceRow } from './tables.ts';
 
 export interface PollPart {
@@ -17,7 +18,7 @@ export interface PollPart {
   read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
 }
 
-const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions];
+const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart];
 
 export type Stamps = (string | number | null)[];
 

@@ -38,7 +38,8 @@ async function joined({ enrolKey = keys.public_key, inviteSerial = 2 } = {}) {
     if (state.intercept(request, response, body)) return;
     if (request.url.endsWith('/enrol'))
       return answer({ device: 'd1', token: 't', team: null, fleet: 'f1', public_key: enrolKey });
-    if (request.url.endsWith('/release')) return answer({ release: state.release, team: null, variant: 'stable' });
+    if (request.url.endsWith('/release'))
+      return answer({ release: state.release, mail: state.mail, team: null, variant: 'stable' });
     if (request.url.endsWith('/health')) {
       state.health = body;
       return answer({});
@@ -160,4 +161,35 @@ test('a failing push does not keep a new release away', async () => {
   state.intercept = (request, response) => request.method !== 'GET' && Boolean(response.writeHead(500).end());
   expect((await device.holdgate(['sync'])).status).toBe(1);
   expect((await device.shell('touch a')).verdict).toBe('none');
+});
+
+test('admin mail that the fleet did not sign for this device is refused, and never reaches an agent', async () => {
+  const { device, state } = await joined();
+  const stable = compilePolicy('{version: 1, mode: enforce, ops: {mail: {}}}', 'mail').policy;
+  state.release = await sign('release', release({ stable }), keys);
+  const mail = (fields = {}) => ({
+    format: 1,
+    fleet: 'f1',
+    id: 'forged',
+    audience: { kind: 'fleet' },
+    sent_at: new Date().toISOString(),
+    expires_at: new Date(Date.now() + 600_000).toISOString(),
+    text: 'Forged',
+    ...fields,
+  });
+  const genuine = await sign('mail', mail({ id: 'genuine', text: 'Genuine' }), keys);
+  const forgeries = [
+    [{ type: 'mail', payload: JSON.stringify(mail()) }, 'cannot be read'],
+    [{ ...genuine, payload: JSON.stringify(mail()) }, 'signature'],
+    [await sign('mail', mail(), otherKeys), 'signature'],
+    [{ ...(await sign('draft', mail(), keys)), type: 'mail' }, 'signature'],
+    [await sign('mail', mail({ fleet: 'f2' }), keys), 'another fleet'],
+    [await sign('mail', mail({ audience: { kind: 'device', device: 'd2' } }), keys), 'someone else'],
+  ];
+  for (const [forged, why] of forgeries) {
+    state.mail = [forged, genuine];
+    expect(await device.holdgate(['sync'])).toMatchObject({ status: 1, stderr: expect.stringContaining(why) });
+  }
+  const { additionalContext } = (await device.shell('ls')).answer.hookSpecificOutput;
+  expect(additionalContext).toMatch(/^Holdgate mail from the fleet's admin.*\n> Genuine$/);
 });

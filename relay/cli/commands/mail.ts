@@ -1,0 +1,58 @@
+import { type Command, Option } from 'commander';
+import { durationMs, Id, TeamName } from '../../../schema/common.ts';
+import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
+import { sendAdminMail } from '../../admin/mail.ts';
+import { checkedText, type Desk, type Reply } from '../../coordination/desk.ts';
+import { checkedLife, listMail, listSessions, sendMail } from '../../coordination/mail-actions.ts';
+import { UserError } from '../../errors.ts';
+import { deskAction, isPersonAtTerminal } from '../desk-action.ts';
+import { milliseconds, parsedBy } from '../options.ts';
+
+interface Options {
+  to?: string;
+  overseer?: boolean;
+  fleet?: boolean;
+  team?: string;
+  device?: string;
+  expires?: number;
+}
+
+function audienceOf({ fleet, team, device }: Options): Audience | undefined {
+  if (team) return { kind: 'team', team };
+  if (device) return { kind: 'device', device };
+  return fleet ? { kind: 'fleet' } : undefined;
+}
+
+async function send(desk: Desk, words: string[], options: Options): Promise<Reply> {
+  const { to, overseer = isPersonAtTerminal(), expires } = options;
+  const audience = audienceOf(options);
+  if (!audience) return sendMail(desk, { text: words.join(' '), to, overseer, lifeMs: expires });
+  if (desk.session) throw new UserError('An agent sends as a peer. Admin mail is sent by a person.');
+  const text = checkedText('message', words.join(' '), MAX_MAIL_LENGTH);
+  const lifeMs = checkedLife(expires ?? durationMs('1d'));
+  const { id, expires_at } = await sendAdminMail(desk.device.home, { text, audience, lifeMs }, desk.now);
+  return {
+    lines: [`Signed and sent. Devices take it at their next poll, until ${expires_at}.`],
+    data: { id, rank: 'admin', audience, expires_at },
+  };
+}
+
+export function define(command: Command): void {
+  command.description('send messages that surface in running agents');
+  deskAction(command.command('list', { isDefault: true }).description('list the unexpired mail here'), listMail);
+  deskAction(command.command('sessions').description('list the open sessions on this machine'), listSessions);
+  const admin = (flags: string, whom: string, ...others: string[]): Option =>
+    new Option(flags, `as admin, signed, to ${whom}`).conflicts(['to', 'overseer', ...others]);
+  deskAction(
+    command
+      .command('send <text...>')
+      .description("send to this project's sessions, or to those that an option names")
+      .option('--to <session>', "one session on this machine, by its id or the id's start")
+      .option('--overseer', 'rank above peers, which is the default at a terminal; not for agents')
+      .addOption(admin('--fleet', 'every device', 'team', 'device'))
+      .addOption(admin('--team <name>', "a team's devices", 'device').argParser(parsedBy(TeamName)))
+      .addOption(admin('--device <id>', 'one device').argParser(parsedBy(Id)))
+      .option('--expires <duration>', 'how long it waits, up to 30d (default: 4h, or 1d as admin)', milliseconds),
+    send,
+  );
+}

@@ -1,0 +1,108 @@
+import { durationMs } from '../../schema/common.ts';
+import type { SettingsOf } from '../../schema/ops.ts';
+import { expectCalls } from '../coordination/caller.ts';
+import { goesAhead, isStrict } from '../coordination/guards.ts';
+import { handOf, holderOf } from '../coordination/project.ts';
+import { describeReservation } from '../coordination/wording.ts';
+import { isKnown } from '../effects/step.ts';
+import { canonical } from '../engine/glob.ts';
+import type { Op, OpContext } from '../engine/op.ts';
+import { Conflict } from '../errors.ts';
+import type { Reservation } from '../store/reservations.ts';
+import { fileChanges, isAmong, projectPath } from './changed-files.ts';
+
+type Context = OpContext<SettingsOf<'file_guard'>>;
+
+/** A command that writes more than this is a bulk change, and reserves only these. All of its files are checked. */
+const MAX_TAKEN = 200;
+
+interface Target {
+  path: string;
+  /** All that is beneath it changes too. */
+  whole: boolean;
+}
+
+const targetsOf = ({ steps, world }: Context): Target[] =>
+  fileChanges(steps())
+    .filter(({ real }) => isKnown(real))
+    .map(({ real, recursive }) => ({
+      path: canonical(real, world.caseInsensitive),
+      whole: recursive && world.disk.kind(real) !== 'file',
+    }));
+
+const obstacleTo = ({ path, whole }: Target, { services, event, now }: Context): Reservation | undefined =>
+  services.store().reservations.obstacle(path, whole, holderOf(event), now);
+
+/** What each event's gate was told is taken, so that its commit can tell whether that is still all. */
+const contested = new WeakMap<object, Set<string>>();
+
+/** Clearing a folder does not reserve it: that would lock others out of all that they put there. */
+const reservable = (context: Context): Target[] =>
+  targetsOf(context)
+    .filter(({ path, whole }) => !whole && isAmong(context.settings.paths, path, context.world))
+    .slice(0, MAX_TAKEN);
+
+function take(context: Context, basis: 'pending' | 'write'): void {
+  const { event, now, settings } = context;
+  const targets = reservable(context);
+  if (targets.length === 0) return;
+  const holder = holderOf(event);
+  const hand = handOf(context);
+  const expires_at = now + durationMs(settings.ttl);
+  context.write(({ reservations, tasks }) => {
+    const purpose = tasks.active(hand)?.title ?? 'editing';
+    for (const { path } of targets) {
+      if (!reservations.obstacle(path, false, holder, now)) {
+        reservations.put({ ...holder, path, purpose, expires_at, basis }, now);
+      } else if (basis === 'pending' && !contested.get(event)?.has(path)) {
+        throw new Conflict(`${path} has just been reserved`);
+      }
+    }
+  });
+}
+
+function free(context: Context, which: Partial<Reservation>): void {
+  context.write(({ reservations }) => void reservations.release(which));
+}
+
+export const fileGuard: Op<Context['settings']> = {
+  name: 'file_guard',
+
+  gate(context) {
+    const { event, settings, services, world, now } = context;
+    if (event.kind !== 'tool_call') return undefined;
+    const blocked = targetsOf(context).flatMap((target) => {
+      const held = obstacleTo(target, context);
+      return held ? [{ ...target, held }] : [];
+    });
+    const [first] = blocked;
+    if (!first) return undefined;
+    contested.set(event, new Set(blocked.map(({ path }) => path)));
+    const shown = (path: string): string => projectPath(path, world) ?? path;
+    const { held } = first;
+    const canMail = context.ops.mail && held.session && held.session !== event.session;
+    const ask = canMail ? `, or ask its holder: \`${services.command()} mail send --to ${held.session} "TEXT"\`` : '';
+    return {
+      action: isStrict(settings, services.env.HOLDGATE_FILE_GUARD_MODE) ? 'deny' : 'warn',
+      reason: `${shown(held.path)} is ${describeReservation(held, now)}.`,
+      evidence: blocked.map(({ path }) => shown(path)).join(', '),
+      instead: `Work on other files until it is free${ask}.`,
+    };
+  },
+
+  record(context) {
+    const { event } = context;
+    const holder = holderOf(event);
+    expectCalls('reserve', context);
+    if (goesAhead(context)) take(context, 'pending');
+    else if (event.kind === 'tool_result') {
+      // A command that fails may still have written.
+      const wrote = !event.failed || event.call.actions.some(({ kind }) => kind === 'shell');
+      if (wrote) take(context, 'write');
+      else for (const { path } of reservable(context)) free(context, { ...holder, path, basis: 'pending' });
+    } else if (event.kind === 'session_end') free(context, { session: event.session });
+    else if (event.kind === 'subagent_stop' && holder.agent) free(context, holder);
+    // No event follows a write that the user declines.
+    else if (event.kind === 'stop') free(context, { ...holder, basis: 'pending' });
+  },
+};
