@@ -5,7 +5,7 @@ import { Count, Id } from './common.ts';
 const PREFIX = 'hg1_';
 
 /** All that a device needs to enrol without trusting the Worker for the key or the newest serial. */
-const InviteCode = v.object({
+export const InviteCode = v.object({
   url: v.pipe(v.string(), v.url()),
   token: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
   fleet: Id,

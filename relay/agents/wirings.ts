@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { isManaged } from '../managed/enrolment-file.ts';
 import { claudeCodeWiring } from './claude-code/wiring.ts';
 import { codexWiring } from './codex/wiring.ts';
 import { geminiWiring } from './gemini/wiring.ts';
@@ -20,14 +21,14 @@ export const installCommand = (agent: string): string =>
   agent === DEFAULT_AGENT ? 'holdgate install' : `holdgate install --agent ${agent}`;
 
 export interface WiredFile {
-  scope: Scope;
+  scope: Scope | 'managed';
   path: string;
   entries: Entry[];
   /** Events with no hook, or with one that somebody has narrowed. */
   missing: string[];
 }
 
-function inspect(wiring: Wiring, scope: Scope, path: string): WiredFile[] {
+function inspect(wiring: Wiring, scope: WiredFile['scope'], path: string): WiredFile[] {
   let entries: Entry[];
   try {
     entries = entriesIn(readSettings(path, wiring.syntax).settings);
@@ -39,9 +40,16 @@ function inspect(wiring: Wiring, scope: Scope, path: string): WiredFile[] {
   return entries.length > 0 ? [{ scope, path, entries, missing }] : [];
 }
 
+export const managedFiles = (wiring: Wiring, env: NodeJS.ProcessEnv): WiredFile[] =>
+  wiring.managedPath ? inspect(wiring, 'managed', wiring.managedPath(process.platform, env)) : [];
+
+export const isComplete = ({ scope, missing }: WiredFile, home: Home): boolean =>
+  missing.length === 0 && fileStamp((scope === 'managed' ? home.managed : home).launcher) !== '';
+
 /** The files that give the agent Holdgate's hooks in one project. */
 export function wiredFiles(wiring: Wiring, place: Place): WiredFile[] {
-  const files = wiring.scopes.flatMap((scope) => inspect(wiring, scope, wiring.settingsPath(scope, place)));
+  const own = wiring.scopes.flatMap((scope) => inspect(wiring, scope, wiring.settingsPath(scope, place)));
+  const files = [...managedFiles(wiring, place.env), ...own];
   // In the home folder, the project's file is the user's.
   return files.filter((file, index) => files.findIndex(({ path }) => path === file.path) === index);
 }
@@ -72,9 +80,9 @@ export function wiredAgents(home: Home): { name: string; wired: boolean }[] {
   return wiringsInUse(place, installs).map((wiring) => {
     const files = installs
       .filter(({ agent }) => agent === wiring.name)
-      .flatMap(({ scope, path }) => inspect(wiring, scope, path));
-    const works = ({ path, missing }: WiredFile): boolean =>
-      missing.length === 0 && wiring.trapsIn(path, place).length === 0;
-    return { name: wiring.name, wired: files.some(works) && fileStamp(home.launcher) !== '' };
+      .flatMap(({ scope, path }) => inspect(wiring, scope, path))
+      .concat(isManaged(home) ? managedFiles(wiring, place.env) : []);
+    const works = (file: WiredFile): boolean => isComplete(file, home) && wiring.trapsIn(file.path, place).length === 0;
+    return { name: wiring.name, wired: files.some(works) };
   });
 }

@@ -14,10 +14,12 @@ export interface WiringOptions {
   dryRun?: boolean;
 }
 
+export const wiredAgentOption = (): Option => agentOption([...WIRINGS.keys(), 'all']);
+
 export const withWiringOptions = (command: Command): Command =>
   command
-    .addOption(agentOption([...WIRINGS.keys(), 'all']))
-    .addOption(new Option('--scope <scope>', 'which settings file').choices(SCOPES).default('user'))
+    .addOption(wiredAgentOption())
+    .addOption(new Option('--scope <scope>', 'which settings file').choices([...SCOPES, 'managed']).default('user'))
     .option('--dry-run', 'show the settings as they would be, and change nothing');
 
 /** `all` is every agent that has a file at that scope and passes `isWanted`: by default, those that are found. */

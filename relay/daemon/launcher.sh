@@ -6,6 +6,7 @@ unset home node cli agent wired_for call_id event answer IFS TMOUT
 home=@HOME@
 node=@NODE@
 cli=@CLI@
+@EXPORTS@
 agent=${1:-claude-code} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
 caller_locale=${LC_ALL-}
 LC_ALL=C # Lengths are in bytes.

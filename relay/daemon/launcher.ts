@@ -3,10 +3,11 @@ import { delimiter, join } from 'node:path';
 import { CALLER_VARIABLES } from '../agents/agent.ts';
 import { UserError } from '../errors.ts';
 import { readIfPresent, replaceFile } from '../host/files.ts';
-import type { Home } from '../host/home.ts';
+import type { Home, Managed } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { shellQuote } from '../host/shell-quote.ts';
-import template from './launcher.sh' with { type: 'text' };
+import commandTemplate from './command.sh' with { type: 'text' };
+import launcherTemplate from './launcher.sh' with { type: 'text' };
 
 function findBash(): string {
   const folders = ['/bin', ...(process.env.PATH ?? '').split(delimiter)];
@@ -15,23 +16,28 @@ function findBash(): string {
   return bash;
 }
 
-export function launcherText(home: Home, { node, cli }: Installation): string {
+function fill(template: string, { node, cli }: Installation, own: Record<string, string>): string {
   const values: Record<string, string> = {
-    BASH: findBash(),
-    HOME: shellQuote(home.root),
     NODE: shellQuote(node),
     CLI: shellQuote(cli),
     VARIABLES: CALLER_VARIABLES.map((name) => `"${name}=$${name}"`).join(' '),
+    ...own,
   };
   return template.replace(/@([A-Z]+)@/g, (mark, name: string) => values[name] ?? mark);
 }
 
-/** `holdgate` for an agent whose PATH lacks it, on the same home as the hook. */
-const commandText = (home: Home, { node, cli }: Installation): string => `#!/bin/sh
-node=${shellQuote(node)}
-[ -x "$node" ] || node=node
-HOLDGATE_HOME=${shellQuote(home.root)} exec "$node" ${shellQuote(cli)} "$@"
-`;
+export const launcherText = (home: Home, installation: Installation): string =>
+  fill(launcherTemplate, installation, { BASH: findBash(), HOME: shellQuote(home.root), EXPORTS: '' });
+
+/** These serve every user, so the home is the caller's, and no variable of theirs can hide the organisation. */
+export function managedScripts(managed: Managed, installation: Installation): { launcher: string; command: string } {
+  const own = {
+    BASH: findBash(),
+    HOME: '~/.holdgate',
+    EXPORTS: `export HOLDGATE_MANAGED_DIR=${shellQuote(managed.root)}`,
+  };
+  return { launcher: fill(launcherTemplate, installation, own), command: fill(commandTemplate, installation, own) };
+}
 
 function writeScript(path: string, text: string): boolean {
   const changed = readIfPresent(path)?.toString() !== text;
@@ -39,8 +45,14 @@ function writeScript(path: string, text: string): boolean {
   return changed;
 }
 
-/** Returns whether it had to be written. */
+/** It has the same home as the hook. */
+export function writeCommand(home: Home, installation: Installation): void {
+  const exports = `export HOLDGATE_HOME=${shellQuote(home.root)}`;
+  writeScript(home.command, fill(commandTemplate, installation, { EXPORTS: exports }));
+}
+
+/** And the command beside it. Returns whether the launcher had to be written. */
 export function writeLauncher(home: Home, installation: Installation): boolean {
-  writeScript(home.command, commandText(home, installation));
+  writeCommand(home, installation);
   return writeScript(home.launcher, launcherText(home, installation));
 }

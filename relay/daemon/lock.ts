@@ -7,7 +7,7 @@ const SQLITE_BUSY = 5;
  * The right to be the relay. Node has no flock, so SQLite takes the lock:
  * the kernel drops it when the process ends, however it ends, and none can go stale.
  */
-export function tryLock(home: Home): { release(): void } | undefined {
+export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefined {
   const sqlite = openSqlite(home.lock, 0);
   try {
     sqlite.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');

@@ -5,6 +5,7 @@ import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../age
 import { messageOf } from '../errors.ts';
 import { PROBE_TOOL } from '../hook/handler.ts';
 import { fileStamp } from '../host/files.ts';
+import { ASK_THE_ADMIN } from '../managed/enrolment-file.ts';
 import { REPO_POLICY_NAME } from '../policy/repo-policy.ts';
 import type { Device } from '../sync/device.ts';
 import { probeHook } from './probe.ts';
@@ -43,7 +44,8 @@ function policyChecks({ policies, fleet }: Status, { project }: Place): Check[] 
 }
 
 function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile, place: Place, status: Status): Check {
-  const reinstall = `Run \`holdgate install --agent ${wiring.name} --scope ${scope}\`.`;
+  const reinstall =
+    scope === 'managed' ? ASK_THE_ADMIN : `Run \`holdgate install --agent ${wiring.name} --scope ${scope}\`.`;
   const { event, payload } = wiring.probe(PROBE_TOOL, place);
   const entry = entries.find((one) => one.event === event);
   if (!entry || missing.length > 0) {
@@ -112,7 +114,9 @@ function storeChecks({ home, store }: Device): Check[] {
   }
 }
 
-function fleetChecks({ fleet, outbox }: Status): Check[] {
+function fleetChecks({ managed, fleet, outbox }: Status): Check[] {
+  if (managed && !fleet)
+    return [warning('fleet', managed.error ?? `Not enrolled at ${managed.url} yet.`, 'Run `holdgate sync`.')];
   if (!fleet) return [];
   if (fleet.refusal)
     return [problem('fleet', `The last release was refused: ${fleet.refusal.message}.`, "Tell the fleet's admin.")];

@@ -2,12 +2,13 @@ import type { Mode } from '../../schema/policy.ts';
 import type { LayerName, Variant } from '../../schema/record.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import type { Place } from '../agents/wiring/wiring.ts';
-import { wiredFiles, wiringsInUse } from '../agents/wirings.ts';
+import { isComplete, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
 import { findRelay } from '../daemon/control.ts';
 import { isActive } from '../engine/layer.ts';
 import { messageOf } from '../errors.ts';
 import { fileStamp } from '../host/files.ts';
 import { VERSION } from '../host/installation.ts';
+import { readManagedEnrolment } from '../managed/enrolment-file.ts';
 import { updateOffered } from '../policy/fleet-policy.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
 import type { Attempts } from '../store/facts.ts';
@@ -27,6 +28,8 @@ export interface Status {
   policies: LayerStatus[];
   agents: { name: string; wired: boolean; files: string[]; problems: string[]; last_event_at: string | null }[];
   relay: { pid: number | null };
+  /** Set when an organisation enrols this machine's users. `error` says why this user is not enrolled yet. */
+  managed: { url: string; error: string | null } | null;
   fleet: {
     url: string;
     id: string;
@@ -81,6 +84,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     ? attempt(() => fromStore(handle.complete()), `${home.database} cannot be used: `)
     : undefined;
   const enrolment = attempt(() => readEnrolment(home));
+  const invite = attempt(() => readManagedEnrolment(home))?.invite;
   const layers = await new LayerLoader(home).load([place.project]);
   const release = layers.fleet && 'serial' in layers.fleet ? layers.fleet : undefined;
 
@@ -88,7 +92,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     const files = wiredFiles(wiring, place);
     return {
       name: wiring.name,
-      wired: files.some(({ missing }) => missing.length === 0) && fileStamp(home.launcher) !== '',
+      wired: files.some((file) => isComplete(file, home)),
       files: files.map(({ path }) => path),
       problems: files.flatMap(({ path }) => wiring.trapsIn(path, place)).map(({ problem }) => problem),
       last_event_at: stored?.lastEvent[wiring.name] ?? null,
@@ -100,6 +104,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     policies: policiesOf(layers),
     agents,
     relay: { pid: (await findRelay(home))?.pid ?? null },
+    managed: invite ? { url: invite.url, error: (!enrolment && stored?.sync.pull?.error) || null } : null,
     fleet: enrolment
       ? {
           url: enrolment.url,

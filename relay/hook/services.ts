@@ -26,6 +26,8 @@ export interface Surroundings {
 const isOnPath = ({ PATH = '' }: CallerEnv): boolean =>
   PATH.split(delimiter).some((folder) => isAbsolute(folder) && existsSync(join(folder, 'holdgate')));
 
+const commandIn = (home: Home): string | undefined => [home.managed.command, home.command].find(existsSync);
+
 export function servicesFor({ home, store, env, world, session, installation }: Surroundings): Services {
   const run: Services['run'] = (argv, options) => {
     // Only what travels with a call, so that the relay and the fallback run the same thing.
@@ -47,8 +49,8 @@ export function servicesFor({ home, store, env, world, session, installation }: 
       return code === 0 ? stdout : undefined;
     },
     command() {
-      const byName = isOnPath(env) || !existsSync(home.command) || store.get().recall(session, ON_PATH_KEY);
-      return byName ? 'holdgate' : shellQuote(home.command);
+      const command = commandIn(home);
+      return !command || isOnPath(env) || store.get().recall(session, ON_PATH_KEY) ? 'holdgate' : shellQuote(command);
     },
   };
 }
@@ -56,11 +58,12 @@ export function servicesFor({ home, store, env, world, session, installation }: 
 /** At the start of a session, lets the agent's shell find `holdgate`, since the allow rule knows it by that name. */
 export function putCommandOnPath({ home, env }: Services, requests: Requests): void {
   const file = env.CLAUDE_ENV_FILE;
-  if (!file || !existsSync(home.command)) return;
+  const command = commandIn(home);
+  if (!file || !command) return;
   // One that is found already must still use the hook's home, or its note would release nothing.
   const assignment = isOnPath(env)
     ? `HOLDGATE_HOME=${shellQuote(home.root)}`
-    : `PATH="$PATH":${shellQuote(dirname(home.command))}`;
+    : `PATH="$PATH":${shellQuote(dirname(command))}`;
   requests.remember(ON_PATH_KEY, () => true);
   requests.afterCommit(() => appendFileSync(file, `export ${assignment}\n`));
 }

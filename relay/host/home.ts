@@ -3,6 +3,22 @@ import { join, resolve } from 'node:path';
 
 export const LAUNCHER_NAME = 'holdgate-hook';
 
+/** Root's on Linux and macOS alike, unlike /usr/local, which Homebrew hands to a user. */
+export const USUAL_MANAGED_ROOT = '/opt/holdgate';
+
+/** What `install --scope managed` puts on a machine, for all its users. */
+export function managedAt(root: string) {
+  return {
+    root,
+    launcher: join(root, 'bin', LAUNCHER_NAME),
+    command: join(root, 'bin', 'holdgate'),
+    package: join(root, 'package'),
+    enrolment: join(root, 'enrolment.json'),
+  } as const;
+}
+
+export type Managed = ReturnType<typeof managedAt>;
+
 /** Every file that Holdgate keeps on a machine. */
 export function homeAt(root: string) {
   return {
@@ -10,8 +26,12 @@ export function homeAt(root: string) {
     launcher: join(root, 'bin', LAUNCHER_NAME),
     /** Runs Holdgate for an agent whose PATH lacks it. */
     command: join(root, 'bin', 'holdgate'),
+    /** Copies of the package that `setup` and `upgrade` have made. */
+    versions: join(root, 'versions'),
+    managed: managedAt(resolve(process.env.HOLDGATE_MANAGED_DIR || USUAL_MANAGED_ROOT)),
     installs: join(root, 'installs.json'),
     enrolment: join(root, 'enrolment.json'),
+    enrolling: join(root, 'enrolment.lock'),
     release: join(root, 'release.json'),
     userPolicy: join(root, 'user-policy.json'),
     /** One word each, so that `on_error` outlives a damaged policy and the launcher can read it. */

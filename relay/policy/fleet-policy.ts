@@ -9,6 +9,7 @@ import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
+import { ASK_THE_ADMIN, type ManagedEnrolment, readManagedEnrolment } from '../managed/enrolment-file.ts';
 import { type Enrolment, readEnrolment, trustOf } from '../sync/enrolment.ts';
 
 const FIX = 'Run `holdgate sync` to fetch it again.';
@@ -60,16 +61,30 @@ async function openHeld(envelope: Assignment['release'], enrolment: Enrolment): 
   return opened;
 }
 
+/** The release that came with a managed install, which holds until the user has pulled one. */
+async function packagedPolicy(home: Home, managed: ManagedEnrolment | undefined): Promise<FleetPolicy | undefined> {
+  if (!managed?.release) return undefined;
+  const { invite, public_key: publicKey, team, release: envelope } = managed;
+  const { release, refusal } = await openRelease(envelope, {
+    publicKey,
+    fleet: invite.fleet,
+    minSerial: invite.serial,
+  });
+  if (refusal) throw new UserError(`${home.managed.enrolment} cannot be used: ${refusal.message}. ${ASK_THE_ADMIN}`);
+  return assigned(release, { release: envelope, team, variant: 'stable' }, null);
+}
+
 /** Undefined until a first release has come. The signature is checked again, since the disk is not the fleet's. */
 export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefined> {
   const enrolment = readEnrolment(home);
-  if (!enrolment) return undefined;
+  const managed = readManagedEnrolment(home);
+  if (!enrolment || (managed && managed.invite.fleet !== enrolment.fleet)) return packagedPolicy(home, managed);
   // A pull writes the release before this mark, so the mark is looked at first.
   const hadRelease = fileStamp(home.onError.fleet) !== '';
   const held = readJson(home.release, HeldRelease, FIX);
   if (!held) {
     if (hadRelease) throw new UserError(`${home.release} is missing. ${FIX}`);
-    return undefined;
+    return packagedPolicy(home, managed);
   }
   const { release, refusal } = await openHeld(held.release, enrolment);
   if (refusal) throw new UserError(`${home.release} cannot be used: ${refusal.message}. ${FIX}`);

@@ -40,7 +40,7 @@ export class LayerLoader {
 
   async load(roots: readonly string[]): Promise<Layers> {
     const home = this.#home;
-    const enrolment = fileStamp(home.enrolment);
+    const enrolment = fileStamp(home.enrolment) + fileStamp(home.managed.enrolment);
     const repoFile = findRepoPolicy(roots);
     const fleet = enrolment
       ? await this.#cached('fleet', home.release, enrolment, () => readFleetPolicy(home))

@@ -1,6 +1,7 @@
 import { timestamp } from '../../schema/common.ts';
 import { messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
+import { ASK_THE_ADMIN, isManaged } from '../managed/enrolment-file.ts';
 import type { Facts } from '../store/facts.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 import { ApiFailure } from './api-client.ts';
@@ -30,7 +31,9 @@ export async function tracked<T>(device: Device, name: 'pull' | 'push', step: ()
     return result;
   } catch (error) {
     if (error instanceof ApiFailure && error.status === 401) {
-      error.message += ' This device may have been revoked: run `holdgate leave --force` and join with a new invite.';
+      error.message += isManaged(device.home)
+        ? `. ${ASK_THE_ADMIN}`
+        : ' This device may have been revoked: run `holdgate leave --force` and join with a new invite.';
     }
     if (!device.signal?.aborted) {
       keepScore(device, (facts) => facts.update(name, (before) => ({ ...before, error: messageOf(error) })));

@@ -1,6 +1,7 @@
 import { messageOf } from '../errors.ts';
 import type { Handled } from '../hook/handler.ts';
 import type { Log } from '../host/log.ts';
+import { ensureEnrolment } from '../managed/enrol.ts';
 import type { Device } from './device.ts';
 import { readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
@@ -61,13 +62,14 @@ export class SyncLoops {
     this.#abort.abort();
     await Promise.all([this.#pulls.stop(), this.#pushes.stop()]);
     this.#sealAt = 0;
-    await this.#push({ ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) }).catch((error) =>
-      this.#log(`The last push failed: ${messageOf(error)}`),
-    );
+    const device = { ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) };
+    await ensureEnrolment(device)
+      .then(() => this.#push(device))
+      .catch((error) => this.#log(`The last push failed: ${messageOf(error)}`));
   }
 
   async #pull(): Promise<number> {
-    const enrolment = readEnrolment(this.#device.home);
+    const enrolment = await ensureEnrolment(this.#device);
     if (!enrolment) return ACTIVE_POLL_MS;
     const { pollAfterMs } = await pull(this.#device, enrolment).finally(() => this.#pushes.runWithin(0));
     const asked = Math.min(pollAfterMs, LONGEST_PAUSE_MS);

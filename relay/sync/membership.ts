@@ -5,6 +5,7 @@ import type { InviteCode } from '../../schema/invite-code.ts';
 import { fingerprint } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import { removeFile } from '../host/files.ts';
+import { isManaged } from '../managed/enrolment-file.ts';
 import { removeFleetPolicy } from '../policy/fleet-policy.ts';
 import { callApi } from './api-client.ts';
 import type { Device } from './device.ts';
@@ -28,8 +29,10 @@ export async function enrol(
   invite: InviteCode,
   who: v.InferOutput<typeof EnrolRequest>,
 ): Promise<Enrolment> {
-  forgetFleet(device);
-  const enrolled = (await callApi(invite, 'POST', '/enrol', { body: who })).parse(Enrolled);
+  // On a managed machine, what was refused before the enrolment is already the fleet's.
+  if (isManaged(device.home)) removeFleetPolicy(device.home);
+  else forgetFleet(device);
+  const enrolled = (await callApi(invite, 'POST', '/enrol', { body: who, signal: device.signal })).parse(Enrolled);
   const { device: id, token, fleet } = enrolled;
   // If the key has been rotated since the invite was made, the first pull follows the chain from the invite's.
   const offered = [enrolled.public_key, ...enrolled.former_keys];

@@ -53,6 +53,7 @@ export function createMachine({
     HOME: home,
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     LANG: 'C.UTF-8',
+    HOLDGATE_MANAGED_DIR: join(root, 'opt/holdgate'),
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
   };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { messageOf } from '../../errors.ts';
 import { realDisk } from '../../host/disk.ts';
+import { fileStamp } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../wiring/hook-entries.ts';
 import { readSettings } from '../wiring/settings-file.ts';
@@ -40,9 +41,16 @@ function handler(event: string, scope: Scope, home: Home, place: Place): Handler
   return { type: 'command', command: committedCommand(home, place, claudeCode.name, event) };
 }
 
+const managedFolder = (platform: string, env: NodeJS.ProcessEnv): string =>
+  env.HOLDGATE_CLAUDE_MANAGED_DIR ||
+  (platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code');
+
+/** A drop-in, so that a package need not own the organisation's own managed-settings.json. */
+const managedPath = (platform: string, env: NodeJS.ProcessEnv): string =>
+  join(managedFolder(platform, env), 'managed-settings.d', '50-holdgate.json');
+
 function managedFiles({ env }: Place): string[] {
-  const usual = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-  const folder = env.HOLDGATE_CLAUDE_MANAGED_DIR || usual;
+  const folder = managedFolder(process.platform, env);
   const dropIns = join(folder, 'managed-settings.d');
   const extra = realDisk.list(dropIns).filter((name) => name.endsWith('.json'));
   return [join(folder, 'managed-settings.json'), ...extra.map((name) => join(dropIns, name))];
@@ -70,9 +78,12 @@ function trapsIn(path: string, managed: boolean = false): Trap[] {
 
 function traps(place: Place): Trap[] {
   const variable = offVariable(place.env);
+  // Users' settings cannot turn managed hooks off, and "allowManagedHooksOnly" leaves them running.
+  const isManaged = fileStamp(managedPath(process.platform, place.env)) !== '';
+  const own = isManaged ? [] : [...new Set(SCOPES.map((scope) => settingsPath(scope, place)))];
   return [
-    ...[...new Set(SCOPES.map((scope) => settingsPath(scope, place)))].flatMap((path) => trapsIn(path)),
-    ...managedFiles(place).flatMap((path) => trapsIn(path, true)),
+    ...own.flatMap((path) => trapsIn(path)),
+    ...managedFiles(place).flatMap((path) => trapsIn(path, !isManaged)),
     ...(variable ? [{ problem: `${variable} is set, which turns hooks off.`, fix: 'Unset it.' }] : []),
   ];
 }
@@ -83,6 +94,7 @@ export const claudeCodeWiring: Wiring = {
   scopes: SCOPES,
   events: EVENTS,
   settingsPath,
+  managedPath,
   handler,
   noteRule: 'Bash(holdgate note *)',
   traps,

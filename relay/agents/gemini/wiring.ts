@@ -27,10 +27,12 @@ const geminiHome = ({ env, userHome }: Place): string => gemini.agentHome(env, u
 const settingsPath = (scope: Scope, place: Place): string =>
   join(scope === 'user' ? geminiHome(place) : join(place.project, '.gemini'), 'settings.json');
 
-function systemPath({ env }: Place): string {
-  const folder = process.platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli';
+function managedPath(platform: string, env: NodeJS.ProcessEnv): string {
+  const folder = platform === 'darwin' ? '/Library/Application Support/GeminiCli' : '/etc/gemini-cli';
   return env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(folder, 'settings.json');
 }
+
+const systemPath = ({ env }: Place): string => managedPath(process.platform, env);
 
 function trapsIn(path: string): Trap[] {
   let settings: Settings;
@@ -71,7 +73,9 @@ function traps(place: Place): Trap[] {
   const own = [settingsPath('user', place), settingsPath('project', place)];
   const found = [...own, systemPath(place)].flatMap(trapsIn);
   try {
-    const isWired = own.some((path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0);
+    const isWired = [...own, systemPath(place)].some(
+      (path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0,
+    );
     if (!isWired || isTrusted(place)) return found;
   } catch (error) {
     return found.length > 0 ? found : [{ problem: messageOf(error), fix: 'Mend the file.' }];
@@ -87,6 +91,7 @@ export const geminiWiring: Wiring = {
   syntax: SYNTAX,
   events: ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'],
   settingsPath,
+  managedPath,
   handler(event, scope, home, place) {
     // Gemini takes a missing command for a refusal, which would lock it out once Holdgate's home is removed.
     const launcher = shellQuote(home.launcher);

@@ -28,6 +28,8 @@ export interface Wiring {
   /** Every event that any rule or op may need, so that a new policy needs no new install. */
   events: readonly string[];
   settingsPath(scope: Scope, place: Place): string;
+  /** The file by which an organisation wires every user, if the agent has one. */
+  managedPath?(platform: string, env: NodeJS.ProcessEnv): string;
   handler(event: string, scope: Scope, home: Home, place: Place): Handler;
   /** The entry of `permissions.allow` that lets the agent run `holdgate note`, where its settings have that list. */
   noteRule?: string;

@@ -12,6 +12,7 @@ import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
+import { isManaged } from '../../managed/enrolment-file.ts';
 import { OPS } from '../../ops/index.ts';
 import { StoreHandle } from '../../store/store-handle.ts';
 import { agentOption, parsedBy } from '../options.ts';
@@ -39,7 +40,7 @@ async function readPayload(): Promise<Buffer> {
 /** The launcher comes here only when the relay has failed it. Any other caller needs one just to sync. */
 function wantsRelay(home: Home, { callId }: Options): boolean {
   if (process.env.HOLDGATE_NO_RELAY) return false;
-  return callId !== undefined || (fileStamp(home.enrolment) !== '' && !isLocked(home));
+  return callId !== undefined || ((fileStamp(home.enrolment) !== '' || isManaged(home)) && !isLocked(home));
 }
 
 async function hook(options: Options): Promise<void> {

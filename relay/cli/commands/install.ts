@@ -1,11 +1,12 @@
 import { chmodSync } from 'node:fs';
 import type { Command } from 'commander';
 import { type Plan, planInstall, type Target } from '../../agents/wiring/installer.ts';
-import { wiredFiles } from '../../agents/wirings.ts';
+import { managedFiles, wiredFiles } from '../../agents/wirings.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
+import { installManaged, isForAllUsers, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
 import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
@@ -15,16 +16,26 @@ function report({ wiring, place }: Target, plan: Plan): void {
     print(`It has one allow rule, ${wiring.noteRule}, so that a session can post its note without a prompt.`);
   }
   for (const { path, scope } of wiredFiles(wiring, place).filter((file) => file.path !== plan.path)) {
+    if (scope === 'managed') continue;
     const removal = `holdgate uninstall --agent ${wiring.name} --scope ${scope}`;
     remark(`${path} is wired too. One is enough: \`${removal}\` removes that one.`);
   }
   for (const { problem, fix } of wiring.trapsIn(plan.path, place)) remark(`Warning: ${problem} ${fix}`);
 }
 
+/** A second set of hooks would have every event count twice. A project's are for colleagues too. */
+function needsWiring({ wiring, scope, place }: Target): boolean {
+  const [managed] = scope === 'project' ? [] : managedFiles(wiring, place.env);
+  if (managed) print(`Your organisation has already wired ${wiring.name}, in ${managed.path}.`);
+  return !managed;
+}
+
 export async function install(options: WiringOptions): Promise<void> {
   // All are planned first, so that one broken file leaves every file as it was.
-  const planned = targetsOf(options).map((target) => ({ target, plan: planInstall(target) }));
-  if (options.dryRun) {
+  const planned = targetsOf(options)
+    .filter(needsWiring)
+    .map((target) => ({ target, plan: planInstall(target) }));
+  if (options.dryRun || planned.length === 0) {
     for (const { plan } of planned) showPlan(plan);
     return;
   }
@@ -40,5 +51,7 @@ export async function install(options: WiringOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  withWiringOptions(command).description("wire an agent's hooks to Holdgate").action(install);
+  withManagedOptions(withWiringOptions(command))
+    .description("wire an agent's hooks to Holdgate")
+    .action((options) => (isForAllUsers(options) ? installManaged(options) : install(options)));
 }

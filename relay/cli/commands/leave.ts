@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../errors.ts';
 import { fileStamp } from '../../host/files.ts';
+import { refuseIfManaged } from '../../managed/enrolment-file.ts';
 import { callApi } from '../../sync/api-client.ts';
 import type { Device } from '../../sync/device.ts';
 import { readEnrolment } from '../../sync/enrolment.ts';
@@ -18,6 +19,7 @@ async function signOff(device: Device): Promise<void> {
 
 async function leave({ force }: { force?: boolean }): Promise<void> {
   const device = currentDevice();
+  refuseIfManaged(device.home, 'it cannot leave the fleet');
   if (!fileStamp(device.home.enrolment)) return print('This machine is in no fleet.');
   try {
     await signOff(device);

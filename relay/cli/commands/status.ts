@@ -23,13 +23,15 @@ function describeAgent({ name, wired, files, problems, last_event_at }: Status['
   return `${name}: wired; last event ${ago(last_event_at)}`;
 }
 
-function fleetRows({ fleet, outbox }: Status): Row[] {
+function fleetRows({ managed, fleet, outbox }: Status): Row[] {
+  if (managed && !fleet)
+    return [['Fleet', `${managed.url}, managed; not enrolled yet. ${managed.error ?? 'The next hook enrols.'}`]];
   if (!fleet) return [['Fleet', 'not joined; nothing leaves this machine']];
   const { url, device, team, release, update, pull, push } = fleet;
   const checked = pull?.last_success_at ?? null;
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [
-    ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}`],
+    ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}${managed ? ', managed' : ''}`],
     ['Release', `${release?.serial ?? 'none yet'}; checked ${ago(checked)}${stale}`],
     ...(update ? [['Update', `the fleet is on Holdgate ${update}. Run \`holdgate upgrade\`.`] satisfies Row] : []),
     ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UserError } from '../../errors.ts';
-import { readEnrolment } from '../../sync/enrolment.ts';
+import { ensureEnrolment } from '../../managed/enrol.ts';
 import { syncNow } from '../../sync/sync-now.ts';
 import { currentDevice } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
@@ -8,7 +8,7 @@ import { plural, print, printJson } from '../output.ts';
 
 async function sync({ json }: JsonFlag): Promise<void> {
   const device = currentDevice();
-  const enrolment = readEnrolment(device.home);
+  const enrolment = await ensureEnrolment(device);
   if (!enrolment) throw new UserError('This machine is in no fleet. Run `holdgate join CODE`.');
   const { pulled, pushed, errors } = await syncNow(device, enrolment);
   if (json) {

@@ -1,28 +1,35 @@
 import type { Command } from 'commander';
 import { planUninstall } from '../../agents/wiring/installer.ts';
 import { readInstalls } from '../../agents/wiring/installs.ts';
+import { managedFiles } from '../../agents/wirings.ts';
 import { stopRelay } from '../../daemon/control.ts';
 import { currentHome } from '../../host/home.ts';
+import { isForAllUsers, uninstallManaged } from '../managed.ts';
 import { print } from '../output.ts';
 import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 async function uninstall(options: WiringOptions): Promise<void> {
-  const plans = targetsOf(options, () => true).map(planUninstall);
+  const targets = targetsOf(options, () => true);
+  const plans = targets.map(planUninstall);
   if (options.dryRun) return plans.forEach(showPlan);
 
   for (const plan of plans) plan.apply();
   const home = currentHome();
   const others = readInstalls(home);
   if (others.length === 0) await stopRelay(home);
+  const managed = targets.flatMap(({ wiring, place }) => managedFiles(wiring, place.env));
   const changed = plans.filter(({ changes }) => changes);
   print(
     ...changed.map(({ path }) => `Removed Holdgate's hooks from ${path}.`),
     ...(changed.length > 0 ? [] : plans.map(({ path }) => `${path} has no Holdgate hooks.`)),
     ...others.map(({ path, agent, scope }) => `Still wired: ${path} (--agent ${agent} --scope ${scope})`),
+    ...managed.map(({ path }) => `Still wired by your organisation: ${path}`),
     changed.length > 0 && others.length === 0 && `Policies and logs stay in ${home.root}.`,
   );
 }
 
 export function define(command: Command): void {
-  withWiringOptions(command).description("remove Holdgate's hooks, and nothing else").action(uninstall);
+  withWiringOptions(command)
+    .description("remove Holdgate's hooks, and nothing else")
+    .action((options) => (isForAllUsers(options) ? uninstallManaged(options) : uninstall(options)));
 }

@@ -323,7 +323,7 @@ rules:
     reason: Holdgate's policy and state are changed only by a person.
     instead: Tell the user what to change. `holdgate status` shows what is in force.
     match:
-      write: [$HOLDGATE_HOME/**, ~/.holdgate/**, .holdgate.yaml, /**/lib/node_modules/holdgate/**]
+      write: [$HOLDGATE_HOME/**, ~/.holdgate/**, .holdgate.yaml, /opt/holdgate/**, /**/lib/node_modules/holdgate/**]
     examples:
       match: [rm -rf ~/.holdgate, echo > ~/.holdgate/user-policy.json, { write: .holdgate.yaml }]
       pass: [cat .holdgate.yaml, { write: docs/holdgate.md }]

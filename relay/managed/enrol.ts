@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tryLock } from '../daemon/lock.ts';
+import type { Home } from '../host/home.ts';
+import { type Device, tracked } from '../sync/device.ts';
+import { type Enrolment, readEnrolment } from '../sync/enrolment.ts';
+import { whoAmI } from '../sync/identity.ts';
+import { enrol, forgetFleet } from '../sync/membership.ts';
+import { readManagedEnrolment } from './enrolment-file.ts';
+
+/** A damaged enrolment counts as none, since the user of a managed machine cannot `leave` to mend it. */
+function soundEnrolment(home: Home): Enrolment | undefined {
+  try {
+    return readEnrolment(home);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The relay and `holdgate sync` may both get here, and must not make two devices of one user. */
+async function alone<T>({ home, signal }: Device, work: () => Promise<T>): Promise<T> {
+  for (;;) {
+    const lock = tryLock({ lock: home.enrolling });
+    if (lock) return work().finally(lock.release);
+    await sleep(50, undefined, { signal });
+  }
+}
+
+/** The user's enrolment. On a managed machine, it is made now if it is missing or is in another fleet. */
+export async function ensureEnrolment(device: Device): Promise<Enrolment | undefined> {
+  const { home } = device;
+  const invite = readManagedEnrolment(home)?.invite;
+  if (!invite) return readEnrolment(home);
+  const known = soundEnrolment(home);
+  if (known?.fleet === invite.fleet) return known;
+
+  return alone(device, async () => {
+    const latest = soundEnrolment(home);
+    if (latest?.fleet === invite.fleet) return latest;
+    if (latest) forgetFleet(device);
+    return tracked(device, 'pull', async () => enrol(device, invite, await whoAmI()));
+  });
+}
