@@ -3,6 +3,7 @@ import { timestamp } from '../../schema/common.ts';
 import { redact } from '../engine/redact.ts';
 import { UserError } from '../errors.ts';
 import { MAX_GOTCHA_LENGTH, MAX_TITLE_LENGTH, type Task, type TaskStatus, titleKey } from '../store/tasks.ts';
+import { announceCompleted } from './announce.ts';
 import { checkedText, type Desk, type Reply } from './desk.ts';
 import { flattened, quotedLines } from './wording.ts';
 
@@ -76,6 +77,7 @@ export const startTask = (desk: Desk, idOrTitle: string | undefined): Reply =>
 export function finishTask(desk: Desk, status: 'review' | 'completed' | 'dropped', given: string | undefined): Reply {
   const task = givenOrActive(desk, given);
   if (task.status !== status) desk.store.tasks.move(desk, task.id, status);
+  if (task.status !== status && status === 'completed') announceCompleted(desk, task.title);
   return replyOf(desk, task.id);
 }
 

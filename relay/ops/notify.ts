@@ -1,19 +1,13 @@
 import * as v from 'valibot';
-import { timePrefixedId } from '../../schema/bytes.ts';
-import { durationMs, timestamp } from '../../schema/common.ts';
 import type { NotifyHook } from '../../schema/ops/notify.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
 import type { AgentTask, Event } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { excerpt } from '../engine/redact.ts';
-import { localArgv, scriptPlace } from '../host/scripts.ts';
-import { enqueue } from '../notify/queue.ts';
+import { type Fields, raise } from '../notify/raise.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'notify'>>;
-type Fields = Record<string, string | number | undefined>;
 
-const MAX_TEXT = 4000;
 const MAX_REMEMBERED_TASKS = 500;
 
 /** An agent reports one task's end in several events, and sends its whole todo list at each change. */
@@ -59,48 +53,13 @@ function* happenings(context: Context): Generator<[NotifyHook, Fields]> {
   }
 }
 
-function bodyOf(hook: NotifyHook, fields: Fields, { event, world, now }: Context): string {
-  const { agent, session: session_id, within } = event;
-  const repo = world.repository(world.roots[0])?.name;
-  const all = {
-    id: timePrefixedId(now),
-    event: hook,
-    ts: timestamp(now),
-    agent,
-    session_id,
-    repo,
-    ...within,
-    ...fields,
-  };
-  const fit = (_: string, value: unknown): unknown =>
-    typeof value === 'string' ? excerpt(value, MAX_TEXT) || undefined : value;
-  return `${JSON.stringify(all, fit)}\n`;
-}
-
-function raise(hook: NotifyHook, fields: Fields, context: Context): void {
-  const { settings, services, layer, world } = context;
-  const { home } = services;
-  const handlers = settings[hook] ?? [];
-  if (handlers.length === 0) return;
-  context.afterCommit(() =>
-    enqueue(home, services.installation(), {
-      hook,
-      body: bodyOf(hook, fields, context),
-      programs: handlers.flatMap(({ run }) =>
-        run ? [localArgv(home, { argv: run, files: layer.policy.files }, world.home)] : [],
-      ),
-      webhooks: handlers.flatMap(({ webhook }) => webhook ?? []),
-      timeoutMs: durationMs(settings.timeout),
-      place: scriptPlace(home, services.env, world, 'handler'),
-    }),
-  );
-}
-
 export const notify: Op<SettingsOf<'notify'>> = {
   name: 'notify',
   record(context) {
-    // A handler that is itself refused would otherwise raise itself for ever.
-    if (context.services.env.HOLDGATE_INSIDE) return;
-    for (const [hook, fields] of happenings(context)) raise(hook, fields, context);
+    const { event, services, layer, world, now } = context;
+    for (const [hook, own] of happenings(context)) {
+      const fields = { agent: event.agent, session_id: event.session, ...event.within, ...own };
+      context.afterCommit(() => raise(hook, fields, { ...services, policy: layer.policy, world, now }));
+    }
   },
 };

@@ -84,5 +84,7 @@ test('hook --op runs that op and no rules', async () => {
   await hook({ event: 'task_complete', task: 'One' }, '--op', 'notify');
   await delivered();
   expect(has('told')).toBe(true);
+  const write = { tool_name: 'write_file', tool_input: { path: 'src/a.ts' } };
+  expect(JSON.parse((await hook(write, '--op', 'delegation')).stdout).reason).toContain('delegation');
   expect(await hook(call, '--op', 'notfy')).toMatchObject({ status: 1, stderr: expect.stringContaining('notify') });
 });

@@ -74,6 +74,13 @@ describe('an allowed command', () => {
     expect(has('canary')).toBe(false);
   });
 
+  test('is not held up by the ops that steer agents', async () => {
+    const { gate, use, has } = useGate();
+    use({ ops: { delegation: {}, task_guard: { strict: true } } });
+    expect(await gate.run(CANARY)).toMatchObject({ exitCode: 0, context: '' });
+    expect(has('canary')).toBe(true);
+  });
+
   test('runs in observe mode', async () => {
     const { gate, use, has } = useGate();
     use({ mode: 'observe', ...NO_TOUCH });

@@ -57,6 +57,16 @@ test("an agent's events raise them once each, and what is only observed raises n
   expect(seen.sort()).toEqual(['Ship', 'Write tests', 'no-touch']);
 });
 
+test('holdgate task complete raises its event once', async () => {
+  const { use, must, read, delivered } = useGate();
+  use({ ops: { notify: ALL } });
+  await must(['task', 'add', 'Write tests']);
+  await must(['task', 'complete', '1']);
+  await must(['task', 'complete', '1']);
+  await delivered();
+  expect(jsonLines(read('events'))).toMatchObject([{ event: 'on_task_complete', task: 'Write tests' }]);
+});
+
 test('run has exited while its handlers are still at work, and their failures change nothing', async () => {
   const { holdgate, use, script, write, has, delivered, status } = useGate();
   const { promise: held, resolve: hold } = Promise.withResolvers();
