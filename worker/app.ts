@@ -24,7 +24,7 @@ app.use(async (c, next) => {
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }
-  c.set('scope', { db: c.env.db, settings, now: c.env.clock() });
+  c.set('scope', { db: c.env.db, settings, now: c.env.clock(), databaseBytes: c.env.databaseBytes });
   await next();
 });
 

@@ -2,7 +2,7 @@ import { hasRole, type Operator, type Role } from '../schema/access.ts';
 import { timestamp } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
 import { hashToken } from './secrets.ts';
-import type { Settings } from './services.ts';
+import type { Services, Settings } from './services.ts';
 import type { Database } from './store/database.ts';
 import { type CallingDevice, findDeviceByToken, markSeen } from './store/devices.ts';
 import { findInviteByToken } from './store/invites.ts';
@@ -17,7 +17,7 @@ export interface Callers extends Record<Role, Operator> {
 export type Access = keyof Callers;
 
 /** What authentication and handlers work with during one request. */
-export interface Scope {
+export interface Scope extends Pick<Services, 'databaseBytes'> {
   db: Database;
   settings: Settings;
   now: number;

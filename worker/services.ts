@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { type Bytes, fromBase64Url } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
 import type { Database } from './store/database.ts';
@@ -6,6 +7,13 @@ import type { Database } from './store/database.ts';
 export interface Settings {
   adminToken: string | undefined;
   pollSeconds: number | undefined;
+  retentionDays: number;
+  maxBytes: number;
+  webhookUrl: string | undefined;
+  recordsWebhookUrl: string | undefined;
+  webhookSecret: Bytes | undefined;
+  otlpUrl: string | undefined;
+  otlpHeaders: Record<string, string>;
 }
 
 /** All that a runtime gives the app. */
@@ -18,29 +26,80 @@ export interface Services {
   databaseBytes: () => Promise<number>;
 }
 
-const POLL_HINT = 'Expected a whole number of seconds from 1 to 86400';
+const DEFAULT_RETENTION_DAYS = 90;
+/** The free plan's D1 holds 500. */
+const DEFAULT_MAX_DATABASE_MB = 400;
+
+// Anyone can see these errors and the values are secrets, so each check has a message that does not repeat its input.
 
 /** Trimmed, since a secret that was piped in ends with a newline. Blank counts as unset. */
-const Variable = v.pipe(
-  v.optional(v.union([v.string(), v.number()]), ''),
-  v.transform((value) => String(value).trim() || undefined),
+const variable = <Output>(schema: v.GenericSchema<string, Output>) =>
+  v.pipe(
+    v.optional(v.union([v.string(), v.number()], 'Expected text'), ''),
+    v.transform((value) => String(value).trim() || undefined),
+    v.optional(schema),
+  );
+
+function wholeNumber(unit: string, most: number) {
+  const hint = `Expected a whole number of ${unit} from 1 to ${most}`;
+  return variable(v.pipe(v.string(), v.regex(/^[1-9]\d*$/, hint), v.transform(Number), v.maxValue(most, hint)));
+}
+
+const URL_HINT = 'Expected an address that starts with https:// or http://, with no user or password';
+const Address = variable(v.pipe(v.string(), v.regex(/^https?:\/\/[^/@]+(\/|$)/i, URL_HINT), v.url(URL_HINT)));
+
+const WebhookSecret = v.pipe(
+  v.string(),
+  v.regex(
+    /^whsec_([A-Za-z\d+/]{4}){8,}([A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/,
+    'Expected whsec_ and then 24 or more bytes in base64, as from `openssl rand -base64 32`',
+  ),
+  v.transform((secret) => fromBase64Url(secret.slice('whsec_'.length))),
+);
+
+/** As OTEL_EXPORTER_OTLP_HEADERS is written: pairs apart by commas, with values that may be percent-encoded. */
+const HeaderList = v.pipe(
+  v.string(),
+  v.transform((list) => list.split(',').filter((pair) => pair.trim())),
+  v.mapItems((pair) => pair.replace(/%([2-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))),
+  v.everyItem((pair) => /^ *[\w-]+ *=[ -~]*$/.test(pair), 'Expected NAME=VALUE pairs, apart by commas'),
+  v.mapItems((pair): [string, string] => {
+    const [name = '', ...value] = pair.split('=');
+    return [name.trim().toLowerCase(), value.join('=').trim()];
+  }),
+  v.transform((pairs) => Object.fromEntries(pairs)),
 );
 
 const Variables = v.object({
-  HOLDGATE_ADMIN_TOKEN: v.pipe(
-    Variable,
-    v.optional(v.pipe(v.string(), v.regex(/^[ -~]+$/, 'Expected printable ASCII, which a header can carry'))),
+  HOLDGATE_ADMIN_TOKEN: variable(
+    v.pipe(v.string(), v.regex(/^[ -~]+$/, 'Expected printable ASCII, which a header can carry')),
   ),
-  HOLDGATE_POLL_SECONDS: v.pipe(
-    Variable,
-    v.optional(
-      v.pipe(v.string(), v.regex(/^[1-9]\d*$/, POLL_HINT), v.transform(Number), v.maxValue(86_400, POLL_HINT)),
-    ),
-  ),
+  HOLDGATE_POLL_SECONDS: wholeNumber('seconds', 86_400),
+  HOLDGATE_RETENTION_DAYS: wholeNumber('days', 36_500),
+  HOLDGATE_MAX_DATABASE_MB: wholeNumber('megabytes', 10_000_000),
+  HOLDGATE_WEBHOOK_URL: Address,
+  HOLDGATE_RECORDS_WEBHOOK_URL: Address,
+  HOLDGATE_WEBHOOK_SECRET: variable(WebhookSecret),
+  HOLDGATE_OTLP_URL: Address,
+  HOLDGATE_OTLP_HEADERS: variable(HeaderList),
 });
+
+/** A collector's bare address gets OTLP's usual path. */
+const logsUrl = (url: string): string => (new URL(url).pathname === '/' ? new URL('/v1/logs', url).href : url);
 
 export function readSettings(variables: object): Settings {
   const parsed = v.safeParse(Variables, variables);
   if (!parsed.success) throw new ApiFailure('not_configured', describeIssues(parsed.issues));
-  return { adminToken: parsed.output.HOLDGATE_ADMIN_TOKEN, pollSeconds: parsed.output.HOLDGATE_POLL_SECONDS };
+  const given = parsed.output;
+  return {
+    adminToken: given.HOLDGATE_ADMIN_TOKEN,
+    pollSeconds: given.HOLDGATE_POLL_SECONDS,
+    retentionDays: given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS,
+    maxBytes: (given.HOLDGATE_MAX_DATABASE_MB ?? DEFAULT_MAX_DATABASE_MB) * 1e6,
+    webhookUrl: given.HOLDGATE_WEBHOOK_URL,
+    recordsWebhookUrl: given.HOLDGATE_RECORDS_WEBHOOK_URL,
+    webhookSecret: given.HOLDGATE_WEBHOOK_SECRET,
+    otlpUrl: given.HOLDGATE_OTLP_URL && logsUrl(given.HOLDGATE_OTLP_URL),
+    otlpHeaders: given.HOLDGATE_OTLP_HEADERS ?? {},
+  };
 }

@@ -1,11 +1,13 @@
 import { rootCause } from '../errors.ts';
 import { readSettings, type Services } from '../services.ts';
+import { delivery } from './delivery.ts';
 import { expireDevices } from './expire-devices.ts';
 import type { Job } from './job.ts';
+import { erasure, retention } from './retention.ts';
 import { rolloutJob } from './rollouts.ts';
 
 /** In the order in which they run. Those that raise events come before delivery. */
-export const JOBS: Job[] = [rolloutJob, expireDevices];
+export const JOBS: Job[] = [rolloutJob, expireDevices, erasure, retention, delivery];
 
 /** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
 export async function runJobs({ db, variables, clock, databaseBytes }: Services): Promise<string[]> {

@@ -1,7 +1,4 @@
 import type { Scope } from '../auth.ts';
-import type { Services } from '../services.ts';
-
-export interface JobScope extends Scope, Pick<Services, 'databaseBytes'> {}
 
 /**
  * Work that is done each minute. All jobs share one invocation, for which D1's free plan allows 50 queries, so a job
@@ -9,5 +6,5 @@ export interface JobScope extends Scope, Pick<Services, 'databaseBytes'> {}
  */
 export interface Job {
   name: string;
-  run: (scope: JobScope) => Promise<void>;
+  run: (scope: Scope) => Promise<void>;
 }

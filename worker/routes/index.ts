@@ -14,6 +14,7 @@ import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
 import { statsRoutes } from './stats.ts';
 import { tokenRoutes } from './tokens.ts';
+import { openApiRoute, upkeepRoutes } from './upkeep.ts';
 
 /** Everything under /api/v1. */
 export const ROUTES: Route[] = [
@@ -32,4 +33,6 @@ export const ROUTES: Route[] = [
   ...healthRoutes,
   ...mailRoutes,
   ...statsRoutes,
+  ...upkeepRoutes,
+  openApiRoute(() => ROUTES),
 ];

@@ -82,8 +82,15 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
 
 const VARIABLES_HELP = `
 Environment:
-  HOLDGATE_ADMIN_TOKEN   the admin's secret; without it all but /healthz is refused
-  HOLDGATE_POLL_SECONDS  the fewest seconds that devices leave between polls`;
+  HOLDGATE_ADMIN_TOKEN          the admin's secret; without it all but /healthz is refused
+  HOLDGATE_POLL_SECONDS         the fewest seconds that devices leave between polls
+  HOLDGATE_RETENTION_DAYS       how long records are kept (default: 90)
+  HOLDGATE_MAX_DATABASE_MB      past this size, the oldest records go sooner (default: 400)
+  HOLDGATE_WEBHOOK_URL          gets halts, exception requests and other events; Slack-compatible
+  HOLDGATE_RECORDS_WEBHOOK_URL  gets every record
+  HOLDGATE_WEBHOOK_SECRET       signs both: whsec_ and then base64
+  HOLDGATE_OTLP_URL             gets every record as OpenTelemetry logs
+  HOLDGATE_OTLP_HEADERS         NAME=VALUE pairs for it, apart by commas`;
 
 export async function runServerCommand(listen: Listen): Promise<never> {
   const options = new Command('holdgate-server')

@@ -1,0 +1,26 @@
+import { gt, sql } from 'drizzle-orm';
+import { type NumberedRecord, readRecords } from '../store/records.ts';
+import { events, records } from '../store/tables.ts';
+import type { Feed } from './sink.ts';
+
+const RECORDS_PER_RUN = 3000;
+const EVENTS_PER_RUN = 10;
+const STALE_EVENT_MS = 3_600_000;
+
+/** A new sink gets every record that is still kept. */
+export const recordFeed: Feed<NumberedRecord> = {
+  start: () => sql`0`,
+  nextAt: (cursor) => sql`(select received_at from ${records} where seq > ${cursor} order by seq limit 1)`,
+  async read(db, seq) {
+    return (await readRecords(db, { order: 'arrival', cursor: { seq, at: 0 }, limit: RECORDS_PER_RUN })).found;
+  },
+};
+
+export type EventRow = typeof events.$inferSelect;
+
+/** A new chat channel is spared old news. */
+export const eventFeed: Feed<EventRow> = {
+  start: (now) => sql`(select ifnull(max(seq), 0) from ${events} where at < ${now - STALE_EVENT_MS})`,
+  nextAt: (cursor) => sql`(select at from ${events} where seq > ${cursor} order by seq limit 1)`,
+  read: (db, seq) => db.select().from(events).where(gt(events.seq, seq)).orderBy(events.seq).limit(EVENTS_PER_RUN),
+};

@@ -1,0 +1,60 @@
+import type { Sink } from './sink.ts';
+
+const TIMEOUT_MS = 10_000;
+/** Three sinks stay under the free plan's 50 subrequests. */
+const REQUESTS_PER_RUN = 14;
+/** The receiver will never take this content. Any other status may be an outage, or a setting that will be mended. */
+const REFUSALS = [400, 413, 422];
+
+export interface Progress {
+  /** How many items, from the first, the sink is done with. */
+  done: number;
+  dropped: number;
+  /** Set when the run ended on a failure that is worth another try. */
+  failure?: { message: string; retryAfterMs: number };
+  /** Why items were dropped. */
+  refusal?: string;
+}
+
+/** Never says what the network said, which can hold the address: a chat webhook's address is its secret. */
+async function post(sink: Sink, items: { seq: number }[], now: number): Promise<Response | undefined> {
+  const { headers, body } = await sink.encode(items, now);
+  return fetch(sink.url, {
+    method: 'POST',
+    headers: { ...headers, 'content-type': 'application/json' },
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(() => undefined);
+}
+
+/** Sends the items in order. A message that is refused is halved, so that only the item at fault is dropped. */
+export async function send(sink: Sink, items: { seq: number }[], now: number): Promise<Progress> {
+  const progress: Progress = { done: 0, dropped: 0 };
+  let size = sink.batchSize;
+  for (let request = 0; request < REQUESTS_PER_RUN && progress.done < items.length; request++) {
+    const batch = items.slice(progress.done, progress.done + size);
+    const answer = await post(sink, batch, now);
+    if (!answer) return { ...progress, failure: { message: 'it could not be reached in time', retryAfterMs: 0 } };
+    const discarded = answer.ok ? Math.min(batch.length, (await sink.discarded?.(answer)) ?? 0) : 0;
+    if (!answer.bodyUsed) await answer.body?.cancel().catch(() => {});
+
+    if (answer.ok) {
+      progress.done += batch.length;
+      progress.dropped += discarded;
+      if (discarded > 0) progress.refusal = 'it discarded part of a message';
+    } else if (!REFUSALS.includes(answer.status)) {
+      const retryAfterMs = 1000 * (Number(answer.headers.get('retry-after')) || 0);
+      return { ...progress, failure: { message: `it answered ${answer.status}`, retryAfterMs } };
+    } else if (batch.length > 1) size = Math.ceil(batch.length / 2);
+    else {
+      // One a run, so that a receiver which refuses everything costs little before someone sees it.
+      return {
+        done: progress.done + 1,
+        dropped: progress.dropped + 1,
+        refusal: `it refused an item with ${answer.status}`,
+      };
+    }
+  }
+  return progress;
+}

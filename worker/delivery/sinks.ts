@@ -1,0 +1,13 @@
+import type { Settings } from '../services.ts';
+import { otlpSink } from './otlp.ts';
+import type { Sink } from './sink.ts';
+import { eventWebhook, recordWebhook } from './webhook.ts';
+
+/** Those that the settings name. */
+export function sinksOf({ webhookUrl, recordsWebhookUrl, webhookSecret, otlpUrl, otlpHeaders }: Settings): Sink[] {
+  return [
+    ...(webhookUrl ? [eventWebhook(webhookUrl, webhookSecret)] : []),
+    ...(recordsWebhookUrl ? [recordWebhook(recordsWebhookUrl, webhookSecret)] : []),
+    ...(otlpUrl ? [otlpSink(otlpUrl, otlpHeaders)] : []),
+  ];
+}

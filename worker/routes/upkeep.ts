@@ -1,0 +1,66 @@
+import * as v from 'valibot';
+import { timestamp } from '../../schema/common.ts';
+import { Erased, ErasureRequest, ServerStatus } from '../../schema/upkeep.ts';
+import { sinksOf } from '../delivery/sinks.ts';
+import { ApiFailure } from '../errors.ts';
+import { describeApi } from '../openapi.ts';
+import { readDelivery } from '../store/deliveries.ts';
+import { countProblems } from '../store/devices.ts';
+import { countErasures, erase } from '../store/erasure.ts';
+import { oldestArrival } from '../store/retention.ts';
+import { type Route, route } from './route.ts';
+
+export const upkeepRoutes = [
+  route(
+    {
+      method: 'GET',
+      path: '/status',
+      summary: "Read the database's size, how deliveries are going, and how many devices have problems",
+      access: 'viewer',
+      response: ServerStatus,
+    },
+    async ({ db, now, settings, databaseBytes }) => {
+      const oldest = await oldestArrival(db);
+      return {
+        storage: {
+          bytes: await databaseBytes(),
+          max_bytes: settings.maxBytes,
+          retention_days: settings.retentionDays,
+          oldest_record_at: oldest === undefined ? null : timestamp(oldest),
+          erasing: await countErasures(db),
+        },
+        deliveries: await Promise.all(sinksOf(settings).map((sink) => readDelivery(db, sink, now))),
+        problems: await countProblems(db, undefined, now),
+      };
+    },
+  ),
+
+  route(
+    {
+      method: 'POST',
+      path: '/erasures',
+      summary: "Delete a device, or all of an owner's, with their records",
+      access: 'admin',
+      body: ErasureRequest,
+      response: Erased,
+    },
+    async (call) => {
+      const erased = await erase(call, call.body);
+      if (erased) return erased;
+      const which = call.body.device ? 'id' : 'owner';
+      throw new ApiFailure('not_found', `no device has that ${which}; see \`holdgate fleet devices\``);
+    },
+  ),
+];
+
+export const openApiRoute = (all: () => Route[]): Route =>
+  route(
+    {
+      method: 'GET',
+      path: '/openapi.json',
+      summary: 'Read this API as an OpenAPI document',
+      access: 'viewer',
+      response: v.record(v.string(), v.unknown()),
+    },
+    async () => describeApi(all()),
+  );

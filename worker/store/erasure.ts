@@ -1,0 +1,60 @@
+// Deleting all that the server holds of a device or an owner. Roll-ups stay: they name neither.
+import { count, eq, inArray, is, notExists, type SQL, sql } from 'drizzle-orm';
+import { type SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
+import { ownerKey } from '../../schema/health.ts';
+import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
+import { type Acting, auditEntry } from './audit.ts';
+import type { Database, Statement } from './database.ts';
+import * as tables from './tables.ts';
+
+const { devices, erasures, events, mail, records, roster } = tables;
+
+const RECORDS_PER_STEP = 5000;
+
+/** Found by their `device` column, so that a new table cannot be forgotten. Records are many, and go in steps. */
+const SMALL_DEVICE_TABLES = Object.values<unknown>(tables).filter(
+  (table): table is SQLiteTable & { device: SQLiteColumn } =>
+    is(table, SQLiteTable) && 'device' in table && table !== records && table !== erasures,
+);
+
+const recordsOfErased = (db: Database) =>
+  db
+    .select({ seq: records.seq })
+    .from(records)
+    .where(inArray(records.device, db.select().from(erasures)));
+
+const deleteSomeRecords = (db: Database): Statement =>
+  db.delete(records).where(inArray(records.seq, recordsOfErased(db).limit(RECORDS_PER_STEP)));
+
+/** Undefined when nothing is known of the device or owner. The audit log gets the devices' ids and no name. */
+export async function erase(by: Acting, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
+  const { db } = by;
+  const key = owner === undefined ? undefined : ownerKey(owner);
+  const chosen = key === undefined ? eq(devices.id, device ?? '') : eq(devices.ownerKey, key);
+  const ids = (await db.select({ id: devices.id }).from(devices).where(chosen)).map(({ id }) => id);
+  const onRoster = eq(roster.key, key ?? '');
+  if (ids.length === 0 && !(await db.select().from(roster).where(onRoster).get())) return undefined;
+
+  const list: SQL = sql`select value from json_each(${JSON.stringify(ids)}) where true`;
+  await db.batch([
+    auditEntry(by, { action: 'data.erase', target: device, detail: { devices: ids } }, sql`true`),
+    db.insert(erasures).select(list).onConflictDoNothing(),
+    db.delete(devices).where(sql`${devices.id} in (${list})`),
+    db.delete(roster).where(onRoster),
+    db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
+    db.delete(mail).where(sql`${mail.audience} in (select 'device:' || value from (${list}))`),
+    ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
+    deleteSomeRecords(db),
+  ]);
+  return { devices: ids.length, complete: (await recordsOfErased(db).limit(1)).length === 0 };
+}
+
+export async function countErasures(db: Database): Promise<number> {
+  return (await db.select({ count: count() }).from(erasures).get())?.count ?? 0;
+}
+
+/** Also catches an upload that was under way when its device was erased. */
+export async function continueErasures(db: Database): Promise<void> {
+  const itsRecords = db.select({ seq: records.seq }).from(records).where(eq(records.device, erasures.device));
+  await db.batch([deleteSomeRecords(db), db.delete(erasures).where(notExists(itsRecords))]);
+}

@@ -1,0 +1,46 @@
+// Each statement here deletes a bounded number of rows, the oldest first.
+import { and, desc, inArray, lt, ne, type SQL, sql } from 'drizzle-orm';
+import type { SQLiteTable } from 'drizzle-orm/sqlite-core';
+import type { Database, Statement } from './database.ts';
+import { auditLog, devices, events, hourlyActivity, hourlyRules, records, releases, rulesFired } from './tables.ts';
+
+export const ROWS_PER_STEP = 2000;
+const RELEASES_KEPT = 20;
+const RULE_NAMES_KEPT = 10_000;
+
+/** Looks only at the start of the table, which is in order of arrival. */
+export const deleteFirst = (db: Database, table: SQLiteTable, when: SQL, rows: number = ROWS_PER_STEP) =>
+  db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${rows}) and ${when}`);
+
+export const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
+  db.delete(table).where(sql`rowid in (select rowid from ${table} where ${when} limit ${ROWS_PER_STEP})`);
+
+export async function oldestArrival(db: Database): Promise<number | undefined> {
+  return (await db.select({ at: records.receivedAt }).from(records).orderBy(records.seq).limit(1).get())?.at;
+}
+
+export async function deleteRecords(db: Database, before: number, rows?: number): Promise<number> {
+  return (await deleteFirst(db, records, lt(records.receivedAt, before), rows).returning({ seq: records.seq })).length;
+}
+
+/** What names people goes when records do. Totals and the audit log are kept for longer. */
+export const deleteOldRows = (
+  db: Database,
+  before: { personal: number; totals: number },
+): [Statement, ...Statement[]] => [
+  deleteFirst(db, events, lt(events.at, before.personal)),
+  deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.personal))),
+  deleteFirst(db, auditLog, lt(auditLog.at, before.totals)),
+  deleteSome(db, hourlyActivity, lt(hourlyActivity.hour, before.totals)),
+  deleteSome(db, hourlyRules, lt(hourlyRules.hour, before.totals)),
+];
+
+/** For a database that is too large without any records. Devices can invent rule names, and releases can be large. */
+export function deleteHistory(db: Database): [Statement, ...Statement[]] {
+  const newestFirst = db.select({ serial: releases.serial }).from(releases).orderBy(desc(releases.serial));
+  return [
+    deleteFirst(db, hourlyRules, sql`true`),
+    deleteSome(db, rulesFired, sql`rowid > ${RULE_NAMES_KEPT}`),
+    db.delete(releases).where(inArray(releases.serial, newestFirst.limit(RELEASES_KEPT).offset(RELEASES_KEPT))),
+  ];
+}
