@@ -1,15 +1,26 @@
 import * as v from 'valibot';
+import { Completion } from './ops/completion.ts';
+import { InstantAnswers, SessionContext, Snapshot } from './ops/context.ts';
 import { FileGuard, Mail, TaskGuard } from './ops/coordination.ts';
 import { Delegation } from './ops/delegation.ts';
 import { ExitHold } from './ops/exit-hold.ts';
 import { Journal } from './ops/journal.ts';
 import { Notify } from './ops/notify.ts';
+import { IntentBrief, PromptGate } from './ops/prompts.ts';
+import { ReadGuard } from './ops/read-guard.ts';
 
 /** Settings by op name, each made with `opSettings` in a file under ops/. An op is on when it is named. */
 export const Ops = v.strictObject({
   delegation: Delegation,
   journal: Journal,
   exit_hold: ExitHold,
+  completion: Completion,
+  read_guard: ReadGuard,
+  prompt_gate: PromptGate,
+  intent_brief: IntentBrief,
+  instant_answers: InstantAnswers,
+  session_context: SessionContext,
+  snapshot: Snapshot,
   task_guard: TaskGuard,
   file_guard: FileGuard,
   mail: Mail,

@@ -16,6 +16,7 @@ const COMMANDS: Record<string, CommandModule> = {
   rejects: () => import('./commands/rejects.ts'),
   journal: () => import('./commands/journal.ts'),
   note: () => import('./commands/note.ts'),
+  marker: () => import('./commands/marker.ts'),
   trust: () => import('./commands/trust.ts'),
   task: () => import('./commands/task.ts'),
   reserve: () => import('./commands/reserve.ts'),

@@ -1,11 +1,33 @@
 import type { Op } from '../engine/op.ts';
+import { completion } from './completion.ts';
 import { delegation } from './delegation.ts';
 import { exitHold } from './exit-hold.ts';
 import { fileGuard } from './file-guard.ts';
+import { instantAnswers } from './instant-answers.ts';
+import { intentBrief } from './intent-brief.ts';
 import { journal } from './journal.ts';
 import { mail } from './mail.ts';
 import { notify } from './notify.ts';
+import { promptGate } from './prompt-gate.ts';
+import { readGuard } from './read-guard.ts';
+import { sessionContext } from './session-context.ts';
+import { snapshot } from './snapshot.ts';
 import { taskGuard } from './task-guard.ts';
 
 /** Within a phase, ops run in this order. */
-export const OPS: readonly Op[] = [delegation, journal, exitHold, taskGuard, fileGuard, mail, notify];
+export const OPS: readonly Op[] = [
+  delegation,
+  journal,
+  exitHold,
+  completion,
+  readGuard,
+  promptGate,
+  intentBrief,
+  instantAnswers,
+  sessionContext,
+  snapshot,
+  taskGuard,
+  fileGuard,
+  mail,
+  notify,
+];

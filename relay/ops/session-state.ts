@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Requests, Situation } from '../engine/op.ts';
+import type { OpContext, Requests, Situation } from '../engine/op.ts';
 
 export interface SessionState<Value> {
   key: string;
@@ -8,6 +8,8 @@ export interface SessionState<Value> {
   /** As last committed: this event's own updates are not in it. */
   get(context: Pick<Situation, 'recall'>): Value;
   update(context: Pick<Requests, 'remember'>, change: (value: Value) => Value): void;
+  /** Back to the initial value. It writes nothing when that is what is stored. */
+  reset(context: Pick<Situation, 'recall'> & Pick<Requests, 'remember'>): void;
 }
 
 /** One typed value for each session. A lead and its subagents share it. Never change a value in place. */
@@ -25,5 +27,39 @@ export function sessionState<Schema extends v.GenericSchema>(
     parse,
     get: (context) => parse(context.recall(key)),
     update: (context, change) => context.remember(key, (stored) => change(parse(stored))),
+    reset(context) {
+      if (context.recall(key)) context.remember(key, () => null);
+    },
+  };
+}
+
+/** Counts the holds of a turn. Suppressed ones are counted apart, so that observing spends none of the real ones. */
+export function holdCounter(key: string): Pick<SessionState<unknown>, 'reset'> & {
+  /** This hold's number, or undefined when `most` have been taken. */
+  take(context: OpContext<unknown>, most: number): number | undefined;
+} {
+  const state = sessionState(key, v.object({ real: v.number(), suppressed: v.number() }), { real: 0, suppressed: 0 });
+  return {
+    reset: state.reset,
+    take(context, most) {
+      const kind = context.enforced ? 'real' : 'suppressed';
+      const taken = state.get(context)[kind];
+      if (taken >= most) return undefined;
+      state.update(context, (counts) => ({ ...counts, [kind]: counts[kind] + 1 }));
+      return taken + 1;
+    },
+  };
+}
+
+/** For a recorder: a person's prompt that reaches the model. */
+export const startsTurn = ({ event, outcome }: OpContext<unknown>): boolean =>
+  event.kind === 'prompt' && !outcome.verdict && outcome.answer === undefined;
+
+/** Works a thing out once for each event, however many ops and phases ask. */
+export function perEvent<Context extends Situation, Value>(work: (context: Context) => Value): typeof work {
+  const known = new WeakMap<object, Value>();
+  return (context) => {
+    if (!known.has(context.event)) known.set(context.event, work(context));
+    return known.get(context.event) as Value;
   };
 }

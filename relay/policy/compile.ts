@@ -14,7 +14,7 @@ import { isCarried } from '../../schema/script.ts';
 import { messageOf } from '../errors.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import { type Fault, matchFaults } from './match-faults.ts';
-import { teamOpFaults } from './op-faults.ts';
+import { opFaults, teamOpFaults } from './op-faults.ts';
 import { packSources } from './pack-sources.ts';
 import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
@@ -116,6 +116,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
       for (const [index, { run }] of (section.ops?.notify?.[hook] ?? []).entries())
         carry(run, [...at, 'ops', 'notify', hook, index, 'run']);
     }
+    faults.push(...opFaults(section.ops, [...at, 'ops']));
     return [...expandPacks(section, at, faults), ...own];
   }
 

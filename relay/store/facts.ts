@@ -1,3 +1,4 @@
+import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import type { Database } from './database.ts';
 
@@ -16,6 +17,9 @@ interface Known {
   lost: number;
   /** The health report that the Worker has. */
   reported: { at: number; digest: string } | null;
+  /** The release that the user was last told of, and its policy, which is large and so kept apart. */
+  announced_release: string | null;
+  announced_policy: CompiledPolicy | null;
   /** When each agent's hooks last fired. */
   last_event: Record<string, string>;
   op_failures: Record<string, { count: number; last: string }>;
@@ -27,6 +31,8 @@ const AT_FIRST: Known = {
   refusal: null,
   lost: 0,
   reported: null,
+  announced_release: null,
+  announced_policy: null,
   last_event: {},
   op_failures: {},
 };
@@ -52,6 +58,7 @@ export class Facts {
   }
 
   forgetFleet(): void {
-    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported'] as const) this.set(key, AT_FIRST[key]);
+    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported', 'announced_release', 'announced_policy'] as const)
+      this.set(key, AT_FIRST[key]);
   }
 }

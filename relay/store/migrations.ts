@@ -1,4 +1,5 @@
 import { COORDINATION_TABLES } from './coordination-tables.ts';
+import { MARKER_TABLE } from './markers.ts';
 
 /** Applied in order; `user_version` counts those done. A released one never changes. */
 export const MIGRATIONS: readonly string[] = [
@@ -33,4 +34,5 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE facts (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
   `,
   COORDINATION_TABLES,
+  MARKER_TABLE,
 ];

@@ -7,6 +7,7 @@ import { Database } from './database.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
 import { Mail } from './mail.ts';
+import { Markers } from './markers.ts';
 import { type CallCount, Records } from './records.ts';
 import { Reservations } from './reservations.ts';
 import { Tasks } from './tasks.ts';
@@ -40,6 +41,7 @@ export class Store {
   readonly tasks: Tasks;
   readonly reservations: Reservations;
   readonly mail: Mail;
+  readonly markers: Markers;
   readonly callers: Callers;
 
   constructor(path: string, busyTimeoutMs: number) {
@@ -50,6 +52,7 @@ export class Store {
     this.tasks = new Tasks(this.db);
     this.reservations = new Reservations(this.db);
     this.mail = new Mail(this.db);
+    this.markers = new Markers(this.db);
     this.callers = new Callers(this.db);
   }
 

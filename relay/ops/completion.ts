@@ -1,0 +1,41 @@
+import type { SettingsOf } from '../../schema/ops.ts';
+import type { Stopping } from '../engine/event.ts';
+import type { Op } from '../engine/op.ts';
+import { describeUnmet, gatherEvidence, standingOf } from './indicators.ts';
+import { holdCounter, startsTurn } from './session-state.ts';
+
+type Settings = SettingsOf<'completion'>;
+
+const continues = holdCounter('completion.continues');
+
+const signalsExit = ({ lastMessage = '' }: Stopping, { exit_signal }: Settings): boolean =>
+  lastMessage.toLowerCase().includes(exit_signal.toLowerCase());
+
+export const completion: Op<Settings> = {
+  name: 'completion',
+  async gate(context) {
+    const { event, settings } = context;
+    if (event.kind !== 'stop' || !settings.strict || event.backgroundAgents || signalsExit(event, settings)) return;
+    const { changedCode, unmet } = await standingOf(context);
+    if (!changedCode || unmet.length === 0 || !continues.take(context, settings.max_continues)) return undefined;
+    return {
+      action: 'hold',
+      reason: `This turn changed code and is not complete: ${describeUnmet(unmet)}.`,
+      evidence: unmet.join(', '),
+      instead: `Finish what is missing. If that cannot be done, say why and end the reply with "${settings.exit_signal}".`,
+    };
+  },
+  async record(context) {
+    const { event, settings, outcome } = context;
+    gatherEvidence(context);
+    if (startsTurn(context)) continues.reset(context);
+    if (event.kind !== 'stop') return;
+    const { changedCode, indicators, unmet } = await standingOf(context);
+    const endsWork = changedCode && !outcome.verdict && !event.backgroundAgents;
+    context.record(
+      { kind: 'completion', changed_code: changedCode, indicators, unmet, exit_signal: signalsExit(event, settings) },
+      { upload: settings.upload && endsWork },
+    );
+    if (endsWork && unmet.length > 0) context.notify(`Holdgate: this turn changed code, and ${describeUnmet(unmet)}.`);
+  },
+};
