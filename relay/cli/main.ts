@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { hasCode, messageOf } from '../errors.ts';
+import { hasCode, isDamage, messageOf } from '../errors.ts';
 import { VERSION } from '../host/installation.ts';
 import { printable } from './output.ts';
 
@@ -33,6 +33,8 @@ const COMMANDS: Record<string, CommandModule> = {
   hook: () => import('./commands/hook.ts'),
 };
 
+const DAMAGED = "Holdgate's database is damaged. `holdgate doctor` repairs it.";
+
 export async function main(args: readonly string[]): Promise<void> {
   // `holdgate rejects | head` is no error, and a closed pipe turns no denial into exit 0.
   process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : 1));
@@ -46,7 +48,8 @@ export async function main(args: readonly string[]): Promise<void> {
     for (const [name, load] of named.length > 0 ? named : all) (await load()).define(program.command(name));
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
-    console.error(process.env.HOLDGATE_DEBUG ? error : printable(messageOf(error)));
+    const message = isDamage(error) ? DAMAGED : printable(messageOf(error));
+    console.error(process.env.HOLDGATE_DEBUG ? error : message);
     process.exitCode = 1;
   }
 }

@@ -1,3 +1,5 @@
+import { truncateSync } from 'node:fs';
+import { isDamage } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { openSqlite } from '../store/database.ts';
 
@@ -15,7 +17,10 @@ export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefin
   } catch (error) {
     sqlite.close();
     if (error instanceof Error && 'errcode' in error && error.errcode === SQLITE_BUSY) return undefined;
-    throw error;
+    // Nothing is kept in it, so an empty file is a sound one.
+    if (!isDamage(error)) throw error;
+    truncateSync(home.lock);
+    return tryLock(home);
   }
 }
 

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '../../schema/bytes.ts';
-import { messageOf } from '../errors.ts';
 import { HookHandler } from '../hook/handler.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -17,6 +16,7 @@ import { askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
 import { writeLauncher } from './launcher.ts';
 import { tryLock } from './lock.ts';
 import { createRelayServer } from './server.ts';
+import { Upkeep } from './upkeep.ts';
 
 const IDLE_SECONDS = 30 * 60;
 const FROZEN_MS = 10_000;
@@ -48,15 +48,9 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   if (!lock) return removeFile(home.starting);
   removeFile(home.address);
 
-  const attempt = (what: string, work: () => void): void => {
-    try {
-      work();
-    } catch (error) {
-      log(`${what} failed: ${messageOf(error)}`);
-    }
-  };
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log });
+  const upkeep = new Upkeep(store, log);
+  const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log, onDamage: upkeep.noteDamage });
   const sync = new SyncLoops({ home, store, now: Date.now }, log);
   const { promise: stopping, resolve: stop } = Promise.withResolvers<void>();
   const secrets = { knock: randomHex(16), proof: randomHex(16) };
@@ -79,24 +73,24 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   await once(server.listen(0, '127.0.0.1'), 'listening');
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
   // After an upgrade of Node or of the package, this is what brings the launcher up to date.
-  if (fileStamp(home.launcher)) attempt('Updating the launcher', () => writeLauncher(home, installation));
+  if (fileStamp(home.launcher)) upkeep.attempt('Updating the launcher', () => writeLauncher(home, installation));
   writeAddress(home, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
   removeFile(home.starting);
 
   const isListed = (): boolean => readAddress(home)?.knock === secrets.knock;
   const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);
-  const prune = (): void => attempt('Pruning', () => store.complete().prune(Date.now()));
   const timers = [
     setInterval(() => (performance.now() - lastEventAt > idleMs || !isCurrent() || !isListed()) && stop(), WATCH_MS),
-    setInterval(prune, PRUNE_MS),
+    setInterval(upkeep.prune, PRUNE_MS),
   ];
-  prune();
+  upkeep.prune();
   sync.start();
 
   await stopping;
   timers.forEach(clearInterval);
   if (isListed()) removeFile(home.address);
   await Promise.race([new Promise((closed) => server.close(closed)), sleep(LAST_ANSWERS_MS)]);
+  upkeep.attempt('Storing what was kept for later', () => store.complete());
   await sync.finish();
   store.close();
   lock.release();

@@ -1,26 +1,15 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place, Wiring } from '../agents/wiring/wiring.ts';
 import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
-import { messageOf } from '../errors.ts';
 import { PROBE_TOOL } from '../hook/handler.ts';
 import { fileStamp } from '../host/files.ts';
 import { ASK_THE_ADMIN } from '../managed/enrolment-file.ts';
 import { REPO_POLICY_NAME } from '../policy/repo-policy.ts';
 import type { Device } from '../sync/device.ts';
+import { type Check, ok, problem, warning } from './check.ts';
+import { homeChecks } from './home-checks.ts';
 import { probeHook } from './probe.ts';
 import { gatherStatus, type Status } from './status.ts';
-
-export interface Check {
-  topic: string;
-  result: 'ok' | 'warning' | 'problem';
-  detail: string;
-  fix?: string;
-}
-
-const ok = (topic: string, detail: string): Check => ({ topic, result: 'ok', detail });
-const warning = (topic: string, detail: string, fix?: string): Check => ({ topic, result: 'warning', detail, fix });
-const problem = (topic: string, detail: string, fix?: string): Check => ({ topic, result: 'problem', detail, fix });
 
 const MISSPELT_REPO_POLICIES = ['.holdgate.yml', '.holdgate.json'];
 
@@ -94,26 +83,6 @@ function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
   ];
 }
 
-function storeChecks({ home, store }: Device): Check[] {
-  const stats = statSync(home.root, { throwIfNoEntry: false });
-  if (!stats) return [];
-  const checks =
-    stats.mode & 0o077 ? [warning('home', `Other users can list ${home.root}.`, 'Set its mode to 700.')] : [];
-  try {
-    const { db } = store.get();
-    const { quick_check: verdict } = db.get<{ quick_check: string }>('PRAGMA quick_check(1)') ?? {};
-    if (verdict !== 'ok') throw new Error(verdict);
-    db.transaction(() => undefined);
-    return [...checks, ok('store', `${home.database} is sound.`)];
-  } catch (error) {
-    const detail = `${home.database} cannot be used (${messageOf(error)}). Rules still decide, and records wait in ${home.spool}.`;
-    return [
-      ...checks,
-      problem('store', detail, 'If it is damaged, run `holdgate relay stop` and move the relay.db* files away.'),
-    ];
-  }
-}
-
 function fleetChecks({ managed, fleet, outbox }: Status): Check[] {
   if (managed && !fleet)
     return [warning('fleet', managed.error ?? `Not enrolled at ${managed.url} yet.`, 'Run `holdgate sync`.')];
@@ -127,11 +96,13 @@ function fleetChecks({ managed, fleet, outbox }: Status): Check[] {
 }
 
 export async function runChecks(device: Device, place: Place): Promise<Check[]> {
+  // First, since the rest read what it mends.
+  const home = homeChecks(device);
   const status = await gatherStatus(device, place);
   return [
     ...policyChecks(status, place),
     ...wiringsInUse(place).flatMap((wiring) => agentChecks(wiring, place, status)),
-    ...storeChecks(device),
+    ...home,
     ...fleetChecks(status),
     ...Object.entries(status.op_failures).map(([op, { count, last }]) =>
       warning('ops', `${op} failed (${count} in all): ${last}`),

@@ -5,12 +5,11 @@ import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
-import { Conflict, messageOf } from '../errors.ts';
+import { Conflict, isDamage, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
-import { spool } from '../store/spool.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -43,6 +42,8 @@ export interface HookParts {
   log: Log;
   /** Needed where the running program is not Holdgate's own command. */
   installation?: Installation;
+  /** The store's file is damaged. */
+  onDamage?(cause: string): void;
   /** Changes which policies judge. */
   adjust?(layers: Layers, world: World): Layers;
 }
@@ -57,8 +58,12 @@ export class HookHandler {
     this.#layers = new LayerLoader(parts.home);
   }
 
-  async handle(call: HookCall, retries: number = MAX_RETRIES): Promise<Handled> {
-    const { home, store, ops, installation, adjust } = this.#parts;
+  handle(call: HookCall): Promise<Handled> {
+    return this.#decide(call, this.#parts.ops, MAX_RETRIES);
+  }
+
+  async #decide(call: HookCall, ops: readonly Op[], retries: number): Promise<Handled> {
+    const { home, store, installation, adjust } = this.#parts;
     const { adapter, env } = call;
     const event = readEvent(call, { wiredFor: call.wiredFor, home });
     if (event.kind === 'tool_call' && event.call.tool === PROBE_TOOL) {
@@ -95,29 +100,29 @@ export class HookHandler {
     const commit = commitOf(call, event, world, layers, result, now);
     const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
     if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
-    const committed = this.#commit(commit, retries > 0);
-    if (!committed) return this.handle(call, retries - 1);
-    const { answer, first } = committed;
+    const committed = this.#commit(commit);
+    if (committed === 'conflict' && retries > 0) return this.#decide(call, ops, retries - 1);
+    const isStored = typeof committed === 'object';
+    // A hold that is not counted would never reach its cap.
+    if (!isStored && result.outcome.verdict?.action === 'hold') return this.#decide(call, [], 0);
+    const { answer, first } = isStored
+      ? committed
+      : { answer: commit.answer, first: commit.records.length === 0 || store.keepForLater(commit) };
     if (first) this.#runEffects(result.changes);
     return { answer, event, queued: commit.records.some(({ upload }) => upload), layers: layers.all };
   }
 
-  /** The verdict stands whether or not it can be stored. Undefined when the event must be decided again. */
-  #commit(commit: Commit, mayRetry: boolean): { answer: string; first: boolean } | undefined {
-    const { home, store, log } = this.#parts;
+  #commit(commit: Commit): { answer: string; first: boolean } | 'conflict' | 'failed' {
+    const { store, log } = this.#parts;
     for (const { op, problem } of commit.opFailures ?? []) log(`${op} failed: ${problem}`);
     try {
       return store.get().commit(commit);
     } catch (error) {
-      if (mayRetry && error instanceof Conflict) return undefined;
+      if (error instanceof Conflict) return 'conflict';
       log(`The store cannot be written: ${messageOf(error)}`);
+      if (isDamage(error)) this.#parts.onDamage?.(messageOf(error));
+      return 'failed';
     }
-    try {
-      if (commit.records.length > 0) return { answer: commit.answer, first: spool(home.spool, commit) };
-    } catch (error) {
-      log(`${commit.records.length} records are lost: ${messageOf(error)}`);
-    }
-    return { answer: commit.answer, first: true };
   }
 
   #runEffects({ effects }: Changes): void {

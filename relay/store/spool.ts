@@ -16,10 +16,10 @@ const Spooled = v.object({
 });
 
 /** Returns whether the event is new to the spool. */
-export function spool(folder: string, { callId, at, agent, answer, records }: Entry): boolean {
-  const path = join(folder, `${callId}.json`);
+export function spool(folder: string, entry: Entry): boolean {
+  const path = join(folder, `${entry.callId}.json`);
   if (realDisk.kind(path)) return false;
-  writeJson(path, { callId, at, agent, answer, records });
+  writeJson(path, entry);
   return true;
 }
 

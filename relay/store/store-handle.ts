@@ -1,13 +1,19 @@
 import { statSync } from 'node:fs';
 import type { Home } from '../host/home.ts';
-import { drainSpool } from './spool.ts';
-import { Store } from './store.ts';
+import { type Repair, repairStore } from './repair.ts';
+import { drainSpool, spool } from './spool.ts';
+import { type Entry, Store } from './store.ts';
+
+const MAX_IN_MEMORY = 1000;
 
 /** Opens the store when it is first needed, and again if the file is replaced. Rules decide without it. */
 export class StoreHandle {
   readonly #home: Home;
   readonly #busyTimeoutMs: number;
   #open: { store: Store; inode: number | undefined } | undefined;
+  /** What not even the spool could take, as on a full disk. */
+  readonly #inMemory: Entry[] = [];
+  #dropped = 0;
 
   constructor(home: Home, busyTimeoutMs: number) {
     this.#home = home;
@@ -20,11 +26,31 @@ export class StoreHandle {
     return this.#open.store;
   }
 
-  /** With whatever was spooled taken in. */
+  /** Keeps an event's records until the store takes them. Returns whether the event is new. */
+  keepForLater({ callId, at, agent, answer, records }: Entry): boolean {
+    const entry = { callId, at, agent, answer, records };
+    try {
+      return spool(this.#home.spool, entry);
+    } catch {
+      if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push(entry);
+      else this.#dropped += records.filter(({ upload }) => upload).length;
+      return true;
+    }
+  }
+
+  /** With whatever was kept for later taken in. */
   complete(): Store {
     const store = this.get();
     drainSpool(this.#home.spool, store);
+    for (; this.#inMemory[0]; this.#inMemory.shift()) store.commit(this.#inMemory[0]);
+    if (this.#dropped > 0) store.facts.update('lost', (lost) => lost + this.#dropped);
+    this.#dropped = 0;
     return store;
+  }
+
+  repair(cause: string): Repair {
+    this.close();
+    return repairStore(this.#home, cause);
   }
 
   close(): void {

@@ -18,7 +18,9 @@ async function doctor({ json }: JsonFlag): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .description('run the installed hook, and name whatever keeps rules from being enforced')
+    .description(
+      'run the installed hook, name whatever keeps rules from being enforced, and repair Holdgate’s own files',
+    )
     .addOption(jsonOption())
     .action(doctor);
 }

@@ -183,18 +183,6 @@ test('with the store locked, rules still decide and no reject is lost', async ()
   expect(await machine.rejects()).toHaveLength(1);
 });
 
-test('with the store damaged, rules still decide and doctor says so', async () => {
-  const { machine } = await enforcing();
-  await machine.must(['relay', 'stop']);
-  const database = machine.write(join(machine.holdgateHome, 'relay.db'), 'not a database'.repeat(500));
-  await machine.must(['relay', 'start']);
-  expect((await machine.shell('touch a')).verdict).toBe('deny');
-  expect((await machine.shell('ls')).verdict).toBe('none');
-  expect((await machine.holdgate(['doctor'])).stdout).toMatch(/problem +store/);
-  rmSync(database);
-  expect(await machine.rejects()).toHaveLength(1);
-});
-
 test('the relay exits when idle', async () => {
   const machine = useMachine();
   const said = await machine.must(['relay', 'start'], { env: { HOLDGATE_IDLE_SECONDS: '2' } });

@@ -1,0 +1,88 @@
+// Faults of Holdgate's own folder. Those that can be mended at no cost to the user are mended.
+import { chmodSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode, isDamage, messageOf } from '../errors.ts';
+import { removeFile, replaceFile } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+import type { Device } from '../sync/device.ts';
+import { type Check, ok, problem, repaired } from './check.ts';
+
+const MEANWHILE = 'Rules still decide, but new records and policy cannot be stored.';
+
+const isUsable = (path: string): boolean => {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const needed = stats?.isDirectory() ? 0o700 : 0o600;
+  return !stats || (stats.mode & needed) === needed;
+};
+
+function modeChecks({ root }: Home): Check[] {
+  const mode = statSync(root).mode & 0o777;
+  const checks: Check[] = [];
+  if (mode !== 0o700) {
+    chmodSync(root, 0o700);
+    checks.push(repaired('home', `${root} had mode ${mode.toString(8)}. It is now private and writable.`));
+  }
+  const readOnly = readdirSync(root).filter((name) => !isUsable(join(root, name)));
+  for (const path of readOnly.map((name) => join(root, name))) {
+    chmodSync(path, statSync(path).isDirectory() ? 0o700 : 0o600);
+  }
+  if (readOnly.length > 0) checks.push(repaired('home', `These were read-only: ${readOnly.join(', ')}.`));
+  return checks;
+}
+
+function unwritable({ root }: Home, error: unknown): Check {
+  if (['ENOSPC', 'EDQUOT', 'EFBIG'].some((code) => hasCode(error, code))) {
+    return problem(
+      'home',
+      `The disk that holds ${root} is full. ${MEANWHILE}`,
+      'Free some space. Nothing else is needed.',
+    );
+  }
+  if (hasCode(error, 'EROFS')) {
+    const fix = 'Mount it writable, or set HOLDGATE_HOME to a folder that is and run `holdgate install`.';
+    return problem('home', `${root} is on a read-only file system. ${MEANWHILE}`, fix);
+  }
+  const fix = 'If it was made with sudo, give it back to this user with chown -R.';
+  return problem('home', `${root} cannot be written (${messageOf(error)}). ${MEANWHILE}`, fix);
+}
+
+/** Undefined when it is sound. */
+function damageOf({ store }: Device): string | undefined {
+  try {
+    const verdict = store.get().db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    return verdict === 'ok' ? undefined : verdict?.split('\n').at(-1);
+  } catch (error) {
+    if (isDamage(error)) return messageOf(error);
+    throw error;
+  }
+}
+
+function storeCheck(device: Device): Check {
+  const { home, store } = device;
+  try {
+    const damage = damageOf(device);
+    const repair = damage === undefined ? undefined : store.repair(damage);
+    store.complete().db.transaction(() => undefined);
+    if (!repair) return ok('store', `${home.database} is sound.`);
+    const outbox = `${repair.saved} records that wait to go up were saved, and ${repair.lost} counted as lost.`;
+    return repaired('store', `${home.database} was damaged (${damage}). ${outbox} The old file is ${repair.keptAt}.`);
+  } catch (error) {
+    const detail = `${home.database} cannot be used (${messageOf(error)}).`;
+    return problem('store', `${detail} Rules still decide, and records wait in ${home.spool}.`);
+  }
+}
+
+export function homeChecks(device: Device): Check[] {
+  const { home } = device;
+  if (!statSync(home.root, { throwIfNoEntry: false })) return [];
+  const checks: Check[] = [];
+  try {
+    checks.push(...modeChecks(home));
+    const trial = join(home.root, 'doctor.tmp');
+    replaceFile(trial, ' '.repeat(65_536));
+    removeFile(trial);
+  } catch (error) {
+    return [...checks, unwritable(home, error)];
+  }
+  return [...checks, storeCheck(device)];
+}
