@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { Completion } from './ops/completion.ts';
 import { InstantAnswers, SessionContext, Snapshot } from './ops/context.ts';
-import { FileGuard, Mail, TaskGuard } from './ops/coordination.ts';
+import { FileGuard, Knowledge, Mail, PlanSync, TaskGuard, TestFeedback } from './ops/coordination.ts';
 import { Delegation } from './ops/delegation.ts';
 import { ExitHold } from './ops/exit-hold.ts';
 import { Journal } from './ops/journal.ts';
@@ -24,6 +24,9 @@ export const Ops = v.strictObject({
   task_guard: TaskGuard,
   file_guard: FileGuard,
   mail: Mail,
+  knowledge: Knowledge,
+  test_feedback: TestFeedback,
+  plan_sync: PlanSync,
   notify: Notify,
 });
 export type Ops = v.InferOutput<typeof Ops>;

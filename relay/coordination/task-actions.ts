@@ -2,7 +2,7 @@
 import { timestamp } from '../../schema/common.ts';
 import { redact } from '../engine/redact.ts';
 import { UserError } from '../errors.ts';
-import { MAX_GOTCHA_LENGTH, MAX_TITLE_LENGTH, type Task, type TaskStatus, titleKey } from '../store/tasks.ts';
+import { MAX_GOTCHA_LENGTH, MAX_TITLE_LENGTH, type Task, type TaskStatus } from '../store/tasks.ts';
 import { announceCompleted } from './announce.ts';
 import { checkedText, type Desk, type Reply } from './desk.ts';
 import { flattened, quotedLines } from './wording.ts';
@@ -55,8 +55,7 @@ function givenOrActive(desk: Desk, id: string | undefined): Task {
 function findOrAdd(desk: Desk, text: string | undefined): number {
   const title = redact(flattened(checkedText('title', text, MAX_TITLE_LENGTH)));
   const { tasks } = desk.store;
-  const twin = tasks.list(desk.project).find((task) => titleKey(task.title) === titleKey(title));
-  return twin?.id ?? tasks.add(desk, title, 'command');
+  return tasks.titled(desk.project, title) ?? tasks.add(desk, title, 'command');
 }
 
 export function listTasks(desk: Desk, all: boolean = false): Reply {

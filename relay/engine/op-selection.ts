@@ -25,3 +25,10 @@ export function selectOps(ops: readonly Op[], layers: readonly Layer[], world: W
     return named.find(({ enforced }) => enforced) ?? named[0] ?? [];
   });
 }
+
+/** Undefined when the op is off here. */
+export const settingsInForce = <Settings>(
+  op: Op<Settings>,
+  layers: readonly Layer[],
+  world: World,
+): Settings | undefined => selectOps([op as Op], layers, world)[0]?.settings as Settings | undefined;

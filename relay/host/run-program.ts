@@ -7,6 +7,7 @@ export interface RunOptions {
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
   input?: string;
+  signal?: AbortSignal;
 }
 
 export interface Finished {
@@ -20,7 +21,7 @@ export interface Finished {
 
 /** Runs an argv without a shell. At the time limit it is killed, with all that it started. Never rejects. */
 export function runProgram([program = '', ...args]: readonly string[], options: RunOptions): Promise<Finished> {
-  const { cwd, env, timeoutMs, input } = options;
+  const { cwd, env, timeoutMs, input, signal: stop } = options;
   const output = { stdout: '', stderr: '' };
   let timer: NodeJS.Timeout | undefined;
   return new Promise<Finished>((resolve, reject) => {
@@ -34,8 +35,8 @@ export function runProgram([program = '', ...args]: readonly string[], options: 
       });
     }
     child.stdin.on('error', () => {}).end(input);
-    timer = setTimeout(() => {
-      reject(new Error(`it did not finish in ${timeoutMs} ms`));
+    const end = (why: string): void => {
+      reject(new Error(why));
       child.stdout.destroy();
       child.stderr.destroy();
       try {
@@ -43,7 +44,12 @@ export function runProgram([program = '', ...args]: readonly string[], options: 
       } catch {
         // It has just ended.
       }
-    }, timeoutMs);
+    };
+    timer = setTimeout(end, timeoutMs, `it did not finish in ${timeoutMs} ms`);
+    const cancel = (): void => end('it was cancelled');
+    child.on('close', () => stop?.removeEventListener('abort', cancel));
+    if (stop?.aborted) cancel();
+    else stop?.addEventListener('abort', cancel);
   })
     .catch((error: Error): Finished => ({ code: null, ...output, problem: error.message }))
     .finally(() => clearTimeout(timer));

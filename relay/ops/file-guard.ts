@@ -9,7 +9,7 @@ import { canonical } from '../engine/glob.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { Conflict } from '../errors.ts';
 import type { Reservation } from '../store/reservations.ts';
-import { fileChanges, isAmong, projectPath } from './changed-files.ts';
+import { changesMade, fileChanges, isAmong, projectPath } from './changed-files.ts';
 
 type Context = OpContext<SettingsOf<'file_guard'>>;
 
@@ -96,9 +96,7 @@ export const fileGuard: Op<Context['settings']> = {
     expectCalls('reserve', context);
     if (goesAhead(context)) take(context, 'pending');
     else if (event.kind === 'tool_result') {
-      // A command that fails may still have written.
-      const wrote = !event.failed || event.call.actions.some(({ kind }) => kind === 'shell');
-      if (wrote) take(context, 'write');
+      if (changesMade(context).length > 0) take(context, 'write');
       else for (const { path } of reservable(context)) free(context, { ...holder, path, basis: 'pending' });
     } else if (event.kind === 'session_end') free(context, { session: event.session });
     else if (event.kind === 'subagent_stop' && holder.agent) free(context, holder);

@@ -3,12 +3,16 @@ import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
+import { clockOf, learn } from '../coordination/knowledge/findings.ts';
+import { projectOf } from '../coordination/project.ts';
 import type { World } from '../effects/world.ts';
+import { settingsInForce } from '../engine/op-selection.ts';
 import { excerpt } from '../engine/redact.ts';
 import { UserError } from '../errors.ts';
 import { headerOf, uploadsFrom } from '../hook/commit.ts';
 import { LayerLoader } from '../policy/layers.ts';
 import type { Device } from '../sync/device.ts';
+import { knowledge } from './knowledge.ts';
 import { sessionState } from './session-state.ts';
 
 /** What a session has done since its last note. */
@@ -99,6 +103,10 @@ export async function postNote(device: Device, world: World, note: Note): Promis
     const header = headerOf({ session, agent: state.agent }, world, layers, now);
     store.records.add({ id, ...header, kind: 'note', text: excerpt(text, MAX_TEXT_LENGTH) }, uploads);
     if (session) store.remember(session, unposted.key, afterNote(state, now), now);
+    const settings = settingsInForce(knowledge, layers.all, world);
+    if (settings?.findings.includes('note')) {
+      learn(store, clockOf({ project: projectOf(world), session: session ?? '', now }, settings), 'note', text);
+    }
     return { id, session, uploads };
   });
 }

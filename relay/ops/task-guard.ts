@@ -27,7 +27,8 @@ const listed = ({ id, title, status }: AgentTask): ListedTask => ({
 });
 
 function tasksIn(event: Event): { whole: boolean; items: AgentTask[] } | undefined {
-  if (event.kind === 'task') return { whole: false, items: [event.task] };
+  // What a program emits is news for handlers. It belongs to no agent's list.
+  if (event.kind === 'task' && event.name !== 'task_complete') return { whole: false, items: [event.task] };
   return event.kind === 'tool_result' ? event.tasks : undefined;
 }
 

@@ -19,6 +19,7 @@ interface Shape extends v.GenericSchema {
   options?: readonly unknown[];
   entries?: Record<string, Shape>;
   item?: Shape;
+  key?: Shape;
   value?: Shape;
   literal?: unknown;
 }
@@ -139,7 +140,9 @@ export function readDocument<S extends v.GenericSchema>(
         continue;
       }
       const name = key.source ?? String(key.value);
-      if (found.has(name)) report(key, `The key ${quoted(name)} appears twice. Keep one, or join them in a list.`);
+      const fault = shape.type === 'record' && shape.key && patternFault(shape.key, name);
+      if (fault) report(key, fault);
+      else if (found.has(name)) report(key, `The key ${quoted(name)} appears twice. Keep one, or join them in a list.`);
       else if (name === '<<')
         report(key, 'Merge keys ("<<") are not part of YAML 1.2. Use an alias for a whole value.');
       else if (known && !known.includes(name)) report(key, unknownName('key', name, known));

@@ -70,6 +70,10 @@ export class History {
     return rows.map(({ json }) => JSON.parse(json));
   }
 
+  mentions(text: string): boolean {
+    return this.#db.get('SELECT 1 FROM history WHERE instr(json, ?) ORDER BY seq DESC', text) !== undefined;
+  }
+
   prune(keep: number, before: number): void {
     this.#db.run('DELETE FROM history WHERE seq <= (SELECT max(seq) FROM history) - ? OR at < ?', keep, before);
   }

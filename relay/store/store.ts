@@ -5,12 +5,16 @@ import { Conflict, messageOf } from '../errors.ts';
 import { Callers } from './callers.ts';
 import { Database } from './database.ts';
 import { Facts } from './facts.ts';
+import { Findings } from './findings.ts';
 import { History, type PastCall } from './history.ts';
+import { Knowledge } from './knowledge.ts';
 import { Mail } from './mail.ts';
 import { Markers } from './markers.ts';
+import { Plans } from './plans.ts';
 import { type CallCount, Records } from './records.ts';
 import { Reservations } from './reservations.ts';
 import { Tasks } from './tasks.ts';
+import { TestRuns } from './test-runs.ts';
 
 const DAY_MS = 86_400_000;
 const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
@@ -43,6 +47,10 @@ export class Store {
   readonly mail: Mail;
   readonly markers: Markers;
   readonly callers: Callers;
+  readonly findings: Findings;
+  readonly knowledge: Knowledge;
+  readonly testRuns: TestRuns;
+  readonly plans: Plans;
 
   constructor(path: string, busyTimeoutMs: number) {
     this.db = new Database(path, busyTimeoutMs);
@@ -54,6 +62,10 @@ export class Store {
     this.mail = new Mail(this.db);
     this.markers = new Markers(this.db);
     this.callers = new Callers(this.db);
+    this.findings = new Findings(this.db);
+    this.knowledge = new Knowledge(this.db);
+    this.testRuns = new TestRuns(this.db);
+    this.plans = new Plans(this.db);
   }
 
   recall(session: string, key: string): unknown {
@@ -114,9 +126,9 @@ export class Store {
     );
     this.history.prune(LIMITS.history, oldest);
     this.records.prune(LIMITS);
-    this.tasks.prune(oldest);
+    for (const kept of [this.tasks, this.mail, this.knowledge, this.testRuns, this.plans]) kept.prune(oldest);
+    this.findings.prune();
     this.reservations.prune(now);
-    this.mail.prune(oldest);
     this.callers.prune(now - DAY_MS);
   }
 

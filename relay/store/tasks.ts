@@ -66,6 +66,12 @@ export class Tasks {
     );
   }
 
+  /** The open task of that title. */
+  titled(project: string, title: string): number | undefined {
+    const sql = `SELECT id FROM tasks WHERE project = ? AND title_key = ? AND ${IS_OPEN}`;
+    return this.#db.get<{ id: number }>(sql, project, titleKey(title))?.id;
+  }
+
   /** The session's own task, or else the one that the person started. */
   active({ project, session, now }: Hand): Task | undefined {
     return this.#db.get(

@@ -7,6 +7,7 @@ import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
 import { deliverWaiting } from '../../notify/deliver.ts';
 import { print } from '../output.ts';
+import { serveTestRun } from '../test-runner.ts';
 
 async function serve(): Promise<void> {
   const home = currentHome();
@@ -37,4 +38,5 @@ export function define(command: Command): void {
     });
   command.command('serve').description('run the relay in the foreground, for a service manager').action(serve);
   command.command('notify', { hidden: true }).action(() => deliverWaiting(currentHome()));
+  command.command('test <runner>', { hidden: true }).action(serveTestRun);
 }

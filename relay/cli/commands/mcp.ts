@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { currentDevice, currentWorld } from '../context.ts';
+import { inheritedSession } from '../desk-action.ts';
+
+async function serve(): Promise<void> {
+  // Here, so that `holdgate --help` does not load the SDK.
+  const { serveStdio } = await import('@modelcontextprotocol/server/stdio');
+  const { createMcpServer } = await import('../../mcp/server.ts');
+  const device = currentDevice();
+  serveStdio(() => createMcpServer(device, currentWorld, inheritedSession()));
+}
+
+export function define(command: Command): void {
+  command.description('offer note, task, reserve, mail and journal_search as MCP tools, over stdio').action(serve);
+}
