@@ -21,6 +21,8 @@ import { Upkeep } from './upkeep.ts';
 const IDLE_SECONDS = 30 * 60;
 const FROZEN_MS = 10_000;
 const WATCH_MS = 1000;
+/** By then the hooks that a killed relay left unanswered have found their answers, even if the clock has jumped. */
+const FIRST_PRUNE_MS = 60_000;
 const PRUNE_MS = 10 * 60_000;
 const LAST_ANSWERS_MS = 2000;
 /** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */
@@ -81,9 +83,9 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);
   const timers = [
     setInterval(() => (performance.now() - lastEventAt > idleMs || !isCurrent() || !isListed()) && stop(), WATCH_MS),
+    setTimeout(upkeep.prune, FIRST_PRUNE_MS),
     setInterval(upkeep.prune, PRUNE_MS),
   ];
-  upkeep.prune();
   sync.start();
 
   await stopping;

@@ -18,9 +18,10 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX outbox ON records (seq) WHERE delivery = 'pending';
 
   -- Tool calls counted and not yet sealed into a record. Serial 0 stands for no release.
+  -- The record's id is chosen at once, so that a copy restored from a backup is not counted again.
   CREATE TABLE open_counts (
     hour INTEGER NOT NULL, serial INTEGER NOT NULL, variant TEXT NOT NULL,
-    allowed INTEGER NOT NULL, refused INTEGER NOT NULL, errors INTEGER NOT NULL,
+    allowed INTEGER NOT NULL, refused INTEGER NOT NULL, errors INTEGER NOT NULL, id TEXT NOT NULL,
     PRIMARY KEY (hour, serial, variant)
   ) WITHOUT ROWID;
 

@@ -15,8 +15,8 @@ export interface PendingRecord {
 }
 
 export interface CallCount {
-  serial: number | undefined;
-  variant: Variant | undefined;
+  serial?: number | undefined;
+  variant?: Variant | undefined;
   result: 'allowed' | 'refused' | 'errors';
 }
 
@@ -31,6 +31,7 @@ export interface RecordQuery {
 }
 
 interface OpenCounts {
+  id: string;
   hour: number;
   serial: number;
   variant: Variant;
@@ -78,24 +79,28 @@ export class Records {
   }
 
   count({ serial, variant, result }: CallCount, now: number): void {
+    const values = [now - (now % HOUR_MS), serial ?? 0, variant ?? 'stable', result];
+    const added = this.#db.run(
+      `UPDATE open_counts
+       SET allowed = allowed + (?4 = 'allowed'), refused = refused + (?4 = 'refused'), errors = errors + (?4 = 'errors')
+       WHERE hour = ?1 AND serial = ?2 AND variant = ?3`,
+      ...values,
+    );
+    if (added > 0) return;
     this.#db.run(
-      `INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors')
-       ON CONFLICT DO UPDATE SET
-         allowed = allowed + excluded.allowed, refused = refused + excluded.refused, errors = errors + excluded.errors`,
-      now - (now % HOUR_MS),
-      serial ?? 0,
-      variant ?? 'stable',
-      result,
+      "INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors', ?5)",
+      ...values,
+      timePrefixedId(now),
     );
   }
 
   /** Turns the running counts into records, which never change and so can be sent again safely. */
-  sealCounts(now: number): void {
+  sealCounts(): void {
     this.#db.transaction(() => {
-      for (const { hour, serial, variant, ...counts } of this.#db.all<OpenCounts>(
+      for (const { id, hour, serial, variant, ...counts } of this.#db.all<OpenCounts>(
         'DELETE FROM open_counts RETURNING *',
       )) {
-        const header = { id: timePrefixedId(now), format: RECORD_FORMAT, ts: timestamp(hour) };
+        const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };
         this.add({ ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), ...counts }, true);
       }
     });

@@ -27,8 +27,8 @@ export class StoreHandle {
   }
 
   /** Keeps an event's records until the store takes them. Returns whether the event is new. */
-  keepForLater({ callId, at, agent, answer, records }: Entry): boolean {
-    const entry = { callId, at, agent, answer, records };
+  keepForLater({ callId, at, agent, answer, records, count }: Entry): boolean {
+    const entry = { callId, at, agent, answer, records, count };
     try {
       return spool(this.#home.spool, entry);
     } catch {

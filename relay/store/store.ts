@@ -26,6 +26,7 @@ export interface Entry {
   agent: string;
   answer: string;
   records: { record: FleetRecord; upload: boolean }[];
+  count?: CallCount | undefined;
 }
 
 export interface Commit extends Entry {
@@ -34,7 +35,6 @@ export interface Commit extends Entry {
   writes?: Changes['writes'];
   opFailures?: Changes['opFailures'];
   past?: PastCall | undefined;
-  count?: CallCount | undefined;
 }
 
 export class Store {

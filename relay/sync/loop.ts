@@ -8,7 +8,7 @@ export const LONGEST_PAUSE_MS = 3_600_000;
 /** So that a fleet which woke together does not poll together. */
 export const jittered = (ms: number): number => ms * (0.75 + Math.random() / 2);
 
-/** Repeats a step, one run at a time. The step returns the pause before the next. */
+/** Repeats a step, one run at a time. The step returns the pause before the next. Setting the clock changes nothing. */
 export class Loop {
   readonly #step: () => Promise<number>;
   readonly #onError: (error: unknown, inARow: number) => void;
@@ -26,7 +26,7 @@ export class Loop {
 
   /** Brings the next run forward, though never past a Retry-After. */
   runWithin(ms: number): void {
-    const dueAt = Math.max(Date.now() + ms, this.#notBefore);
+    const dueAt = Math.max(performance.now() + ms, this.#notBefore);
     if (dueAt >= this.#dueAt) return;
     this.#dueAt = dueAt;
     if (!this.#running) this.#arm();
@@ -45,7 +45,7 @@ export class Loop {
       () => {
         this.#running = this.#run();
       },
-      Math.max(0, Math.max(this.#dueAt, this.#notBefore) - Date.now()),
+      Math.max(0, Math.max(this.#dueAt, this.#notBefore) - performance.now()),
     );
   }
 
@@ -58,11 +58,12 @@ export class Loop {
       },
       (error) => {
         this.#onError(error, ++this.#failures);
-        if (error instanceof ApiFailure) this.#notBefore = Date.now() + Math.min(error.retryAfterMs, LONGEST_PAUSE_MS);
+        if (error instanceof ApiFailure)
+          this.#notBefore = performance.now() + Math.min(error.retryAfterMs, LONGEST_PAUSE_MS);
         return jittered(Math.min(FIRST_RETRY_MS * 2 ** (this.#failures - 1), LAST_RETRY_MS));
       },
     );
-    this.#dueAt = Math.min(this.#dueAt, Date.now() + pause);
+    this.#dueAt = Math.min(this.#dueAt, performance.now() + pause);
     this.#running = undefined;
     this.#arm();
   }

@@ -28,13 +28,13 @@ export class SyncLoops {
   readonly #pushes: Loop;
   #lastEventAt: number;
   #nextActivePollAt = 0;
-  #sealAt: number;
+  #sealedAt: number;
 
   constructor(device: Device, log: Log) {
     this.#device = { ...device, signal: this.#abort.signal };
     this.#log = log;
     this.#lastEventAt = device.now();
-    this.#sealAt = device.now() + SEAL_EVERY_MS;
+    this.#sealedAt = device.now();
     const logFirst = (what: string) => (error: unknown, inARow: number) => {
       if (inARow === 1 && !this.#abort.signal.aborted) log(`${what} failed: ${messageOf(error)}`);
     };
@@ -52,7 +52,7 @@ export class SyncLoops {
     if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
     this.#lastEventAt = now;
     if (event.kind === 'session_end') {
-      this.#sealAt = 0;
+      this.#sealedAt = -Infinity;
       this.#pushes.runWithin(0);
     } else if (queued) this.#pushes.runWithin(GATHER_MS);
   }
@@ -61,7 +61,7 @@ export class SyncLoops {
   async finish(): Promise<void> {
     this.#abort.abort();
     await Promise.all([this.#pulls.stop(), this.#pushes.stop()]);
-    this.#sealAt = 0;
+    this.#sealedAt = -Infinity;
     const device = { ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) };
     await ensureEnrolment(device)
       .then(() => this.#push(device))
@@ -83,9 +83,9 @@ export class SyncLoops {
     const enrolment = readEnrolment(device.home);
     if (!enrolment) return PUSH_CHECK_MS;
     const { records } = device.store.complete();
-    if (device.now() >= this.#sealAt) {
-      records.sealCounts(device.now());
-      this.#sealAt = device.now() + SEAL_EVERY_MS;
+    if (Math.abs(device.now() - this.#sealedAt) >= SEAL_EVERY_MS) {
+      records.sealCounts();
+      this.#sealedAt = device.now();
     }
     if (records.pending(1).length > 0) await push(device, enrolment);
     await reportHealth(device, enrolment);

@@ -13,7 +13,7 @@ export interface Synced {
 
 /** Sends everything, the running counts and the device's health included. */
 export async function flush(device: Device, enrolment: Enrolment): Promise<Pushed> {
-  device.store.complete().records.sealCounts(device.now());
+  device.store.complete().records.sealCounts();
   const pushed = await push(device, enrolment);
   await reportHealth(device, enrolment, { always: true });
   return pushed;

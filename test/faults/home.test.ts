@@ -122,8 +122,7 @@ describe('with a damaged database', () => {
 
     await machine.must(['sync'], { env: NO_RELAY });
     expect(await fleet.records('kind=note')).toHaveLength(saved);
-    const [device] = JSON.parse(await fleet.admin.must(['fleet', 'devices', '--json']));
-    expect(JSON.stringify(device.health)).toContain(`lost":${lost}`);
+    expect((await fleet.get('/devices')).items[0].health.outbox).toEqual({ pending: 0, lost });
   });
 
   test('that is no database at all, verdicts stand, and doctor takes in the rejects made meanwhile', async () => {

@@ -45,8 +45,8 @@ test('counts are sealed once, by hour and release', () => {
   ]) {
     records.count({ serial: 4, variant: 'stable', result }, at);
   }
-  records.sealCounts(0);
-  records.sealCounts(0);
+  records.sealCounts();
+  records.sealCounts();
   expect(records.pending(9).map(({ json }) => JSON.parse(json))).toMatchObject([
     { ts: '1970-01-01T00:00:00.000Z', serial: 4, allowed: 2, refused: 1, errors: 0 },
     { ts: '1970-01-01T01:00:00.000Z', errors: 1 },
@@ -57,7 +57,7 @@ test("past the outbox's cap, counts go first, then the oldest, and each is count
   const { records, facts } = open().store;
   for (const id of ['a', 'b', 'c']) records.add(note(id), true);
   records.count({ result: 'allowed' }, 0);
-  records.sealCounts(0);
+  records.sealCounts();
   records.prune({ outbox: 2, log: 0 });
   expect([records.pending(9).map(({ id }) => id), facts.get('lost')]).toEqual([['b', 'c'], 2]);
 });
