@@ -4,7 +4,11 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   // What esbuild makes of `with { type: 'text' }`.
   plugins: [
-    { name: 'text', transform: (code, id) => (id.endsWith('.sh') ? `export default ${JSON.stringify(code)}` : null) },
+    {
+      name: 'text',
+      transform: (code, id) =>
+        /\.sh$|\/dashboard\/assets\//.test(id) ? `export default ${JSON.stringify(code)}` : null,
+    },
   ],
   test: {
     include: ['test/**/*.test.ts'],

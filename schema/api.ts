@@ -108,6 +108,10 @@ export const DEVICE_PROBLEMS = [
 ] as const;
 export type DeviceProblem = (typeof DEVICE_PROBLEMS)[number];
 
+/** An active device's problems in one word: whether the newest policy is known to guard its agents. */
+export const Standing = v.picklist(['protected', 'stale', 'unhooked']);
+export type Standing = v.InferOutput<typeof Standing>;
+
 /** PUT /devices/:id/team. */
 export const MoveRequest = v.object({ team: v.nullable(TeamName) });
 
@@ -124,6 +128,7 @@ export const Device = v.object({
   last_seen_at: Timestamp,
   health: v.nullable(Health),
   problems: v.array(v.string()),
+  standing: v.nullable(Standing),
 });
 export type Device = v.InferOutput<typeof Device>;
 
@@ -219,6 +224,7 @@ export const DevicesQuery = queryOf({
   state: v.optional(Device.entries.state),
   owner: v.optional(text(255)),
   problem: v.optional(v.picklist(['any', ...DEVICE_PROBLEMS])),
+  standing: v.optional(Standing),
   q: v.optional(Search),
   limit: PageSize,
   cursor: v.optional(cursorLike(/^[\da-f]{32}$/)),
@@ -233,6 +239,7 @@ export const RECORD_FILTERS = {
   session: v.optional(text(MAX_NAME_LENGTH)),
   since: v.optional(Instant),
   until: v.optional(Instant),
+  suppressed: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
   q: v.optional(Search),
 };
 

@@ -1,6 +1,6 @@
 // What is wrong with a device. Said once, in SQL, so that lists, filters and counts cannot disagree.
 import { type SQL, sql } from 'drizzle-orm';
-import { DEVICE_PROBLEMS, type DeviceProblem } from '../../schema/api.ts';
+import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { currentSerial } from './releases.ts';
 
@@ -35,6 +35,15 @@ export function hasProblem(problem: DeviceProblem | 'any', now: number): SQL {
   const all = conditions(now);
   const wanted = (problem === 'any' ? DEVICE_PROBLEMS : [problem]).map((name) => sql`(${all[name]})`);
   return sql`(state = 'active' and (${sql.join(wanted, sql` or `)}))`;
+}
+
+/** Null for a device that is not active. */
+export function standingOf(now: number): SQL<Standing | null> {
+  const { unreported, unwired, silent, refusing, behind, ahead } = conditions(now);
+  return sql`case when state != 'active' then null
+    when (${unreported}) or (${unwired}) then 'unhooked'
+    when (${silent}) or (${refusing}) or (${behind}) or (${ahead}) or ${heldSerial} = 0 then 'stale'
+    else 'protected' end`;
 }
 
 /** A column of a query on devices. */

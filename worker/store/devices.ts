@@ -5,6 +5,7 @@ import {
   type DeviceProblem,
   type DevicesQuery,
   type Health,
+  type Standing,
   type Stats,
 } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
@@ -12,7 +13,7 @@ import { ownerKey } from '../../schema/health.ts';
 import { type Acting, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
-import { hasProblem, problemsOf } from './device-problems.ts';
+import { hasProblem, problemsOf, standingOf } from './device-problems.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
@@ -78,12 +79,16 @@ export async function moveDevice(by: Acting, id: string, team: string | null): P
   return findDevice(by.db, id, by.now);
 }
 
-const withProblems = (now: number) => ({ ...getTableColumns(devices), problems: problemsOf(now) });
+const withProblems = (now: number) => ({
+  ...getTableColumns(devices),
+  problems: problemsOf(now),
+  standing: standingOf(now),
+});
 
-function toDevice(row: DeviceRow & Pick<Device, 'problems'>): Device {
-  const { id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health, problems } = row;
+function toDevice(row: DeviceRow & Pick<Device, 'problems' | 'standing'>): Device {
+  const { id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health, problems, standing } = row;
   const times = { enrolled_at: timestamp(enrolledAt), last_seen_at: timestamp(lastSeenAt) };
-  return { id, hostname, user, owner, team, state, ...times, health, problems };
+  return { id, hostname, user, owner, team, state, ...times, health, problems, standing };
 }
 
 export async function findDevice(db: Database, id: string, now: number): Promise<Device | undefined> {
@@ -94,7 +99,7 @@ export async function findDevice(db: Database, id: string, now: number): Promise
 const SEARCHED_FIELDS = [devices.id, devices.hostname, devices.user, devices.owner].map((column) => sql`${column}`);
 
 export async function listDevices(db: Database, query: DevicesQuery, now: number): Promise<Page<Device>> {
-  const { team, state, owner, problem, q, limit, cursor } = query;
+  const { team, state, owner, problem, standing, q, limit, cursor } = query;
   const rows = await db
     .select(withProblems(now))
     .from(devices)
@@ -105,6 +110,7 @@ export async function listDevices(db: Database, query: DevicesQuery, now: number
         state ? eq(devices.state, state) : NOT_EXPIRED,
         eqIfGiven(devices.ownerKey, owner && ownerKey(owner)),
         problem && hasProblem(problem, now),
+        standing && eq(standingOf(now), standing),
         q === undefined ? undefined : holdsWords(SEARCHED_FIELDS, q),
       ),
     )
@@ -121,6 +127,19 @@ export async function countProblems(db: Database, team: string | undefined, now:
   const columns = names.map((name): [string, SQL] => [name, sql`total(${hasProblem(name, now)})`.mapWith(Number)]);
   const counts = await db.select(Object.fromEntries(columns)).from(devices).where(eqIfGiven(devices.team, team)).get();
   return counts as ProblemCounts;
+}
+
+export async function countStandings(
+  db: Database,
+  team: string | undefined,
+  now: number,
+): Promise<Record<Standing, number>> {
+  const rows = await db
+    .select({ standing: standingOf(now), count: count() })
+    .from(devices)
+    .where(and(eqIfGiven(devices.team, team), eq(devices.state, 'active')))
+    .groupBy(sql`1`);
+  return { protected: 0, stale: 0, unhooked: 0, ...Object.fromEntries(rows.map((row) => [row.standing, row.count])) };
 }
 
 export async function countDevices(db: Database, team: string | undefined): Promise<Stats['devices']> {

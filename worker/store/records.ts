@@ -7,7 +7,7 @@ import { records } from './tables.ts';
 import { holdsWords } from './text-search.ts';
 
 type RecordRow = typeof records.$inferSelect;
-type Position = Pick<RecordRow, 'seq' | 'at'>;
+export type Position = Pick<RecordRow, 'seq' | 'at'>;
 
 /** A request looks at no more records than this, however few of them match. */
 export const MAX_RECORDS_EXAMINED = 10_000;
@@ -16,7 +16,7 @@ const MAX_PAGE_BYTES = 2_000_000;
 /** Narrowest first: a list walks the index of the first filter that is given. */
 const FILTERS = ['session', 'rule', 'device', 'team', 'kind'] as const;
 
-const SEARCHED_FIELDS = ['rule', 'op', 'tool', 'repo', 'reason', 'evidence', 'subagent', 'task', 'text'].map(
+const SEARCHED_FIELDS = ['rule', 'op', 'tool', 'repo', 'reason', 'evidence', 'subagent', 'task', 'text', 'state'].map(
   (name) => sql`${records.body} ->> ${sql.raw(`'${name}'`)}`,
 );
 
@@ -40,12 +40,13 @@ const term = (column: Column, { indexed }: { indexed: boolean }): SQL => (indexe
 
 /** `walk` is a range of one index. `tests` are tried on each record in it. */
 function planOf(query: RecordsQuery): { walk: SQL | undefined; tests: SQL[] } {
-  const { order, cursor, q, since, until } = query;
+  const { order, cursor, q, suppressed, since, until } = query;
   const byTime = order !== 'arrival';
   const filters = FILTERS.filter((name) => query[name] !== undefined).map(
     (name, rank) => sql`${term(records[name], { indexed: byTime && rank === 0 })} = ${query[name]}`,
   );
   const search = q === undefined ? [] : [holdsWords(SEARCHED_FIELDS, q)];
+  if (suppressed) search.push(sql`(${records.body} ->> 'suppressed' is 1) = ${Number(suppressed === 'true')}`);
 
   // The cursor is folded into the range, so that the index has one bound at each end and a deep page costs no more.
   const first = Math.max(since ?? Number.MIN_SAFE_INTEGER, cursor && order === 'oldest' ? cursor.at : -Infinity);
@@ -104,8 +105,7 @@ function toRecord({ body, device, team, receivedAt }: RecordRow): StoredRecord {
   return { ...JSON.parse(body), device, team, received_at: timestamp(receivedAt) };
 }
 
-export interface NumberedRecord {
-  seq: number;
+export interface NumberedRecord extends Position {
   record: StoredRecord;
 }
 
@@ -119,13 +119,24 @@ export async function readRecords(
     .from(records)
     .where(sql`${records.seq} in (select value from json_each(${JSON.stringify(page.map(({ seq }) => seq))}))`)
     .orderBy(...ORDERS[query.order]);
-  return { found: rows.map((row) => ({ seq: row.seq, record: toRecord(row) })), stop };
+  return { found: rows.map((row) => ({ seq: row.seq, at: row.at, record: toRecord(row) })), stop };
+}
+
+export const cursorAt = (stop: Position | undefined): string | null => (stop ? `${stop.seq}_${stop.at}` : null);
+
+export async function findRecord(db: Database, device: string, id: string): Promise<StoredRecord | undefined> {
+  const row = await db
+    .select()
+    .from(records)
+    .where(and(eq(records.device, device), eq(records.id, id)))
+    .get();
+  return row && toRecord(row);
 }
 
 /** With `q` or several filters, a page can be short or even empty and still have a `next`. */
 export async function listRecords(db: Database, query: RecordsQuery): Promise<Page<StoredRecord>> {
   const { found, stop } = await readRecords(db, query);
-  return { items: found.map(({ record }) => record), next: stop ? `${stop.seq}_${stop.at}` : null };
+  return { items: found.map(({ record }) => record), next: cursorAt(stop) };
 }
 
 /** In arrival order. The cursor is given even at the end, so that a later export goes on from there. */

@@ -1,0 +1,65 @@
+// What pages need beyond the API's lists: names to show and to filter by, and news.
+import { and, desc, eq, isNotNull, max, sql } from 'drizzle-orm';
+import type { Device, RecordsQuery, StoredRecord } from '../../schema/api.ts';
+import type { Database, Page } from './database.ts';
+import { cursorAt, type Position, readRecords } from './records.ts';
+import { devices, records, rulesFired } from './tables.ts';
+
+/** More would not fit a menu, and devices can name any rule. */
+const MAX_CHOICES = 200;
+
+export type DeviceNames = Map<string, Pick<Device, 'hostname' | 'user' | 'owner'>>;
+
+export async function namesOfDevices(db: Database, ids: string[]): Promise<DeviceNames> {
+  const rows = await db
+    .select({ id: devices.id, hostname: devices.hostname, user: devices.user, owner: devices.owner })
+    .from(devices)
+    .where(sql`${devices.id} in (select value from json_each(${JSON.stringify([...new Set(ids)])}))`);
+  return new Map(rows.map(({ id, ...names }) => [id, names]));
+}
+
+export async function listTeams(db: Database): Promise<string[]> {
+  const rows = await db
+    .select({ team: sql<string>`${devices.team}` })
+    .from(devices)
+    .where(and(isNotNull(devices.team), eq(devices.state, 'active')))
+    .groupBy(devices.team)
+    .orderBy(devices.team)
+    .limit(MAX_CHOICES);
+  return rows.map(({ team }) => team);
+}
+
+export async function listFiredRules(db: Database): Promise<string[]> {
+  const rows = await db.select().from(rulesFired).orderBy(desc(rulesFired.hour)).limit(MAX_CHOICES);
+  return rows.map(({ rule }) => rule).sort();
+}
+
+/** The place in arrival order of the last record. */
+export async function lastArrival(db: Database): Promise<number> {
+  return (
+    (
+      await db
+        .select({ seq: max(records.seq) })
+        .from(records)
+        .get()
+    )?.seq ?? 0
+  );
+}
+
+const newestFirst = (a: Position, b: Position): number => b.at - a.at || b.seq - a.seq;
+
+/** One list of several kinds, newest first. It ends where the first of their own lists does, so none is skipped. */
+export async function listKinds(
+  db: Database,
+  kinds: string[],
+  query: Omit<RecordsQuery, 'order'>,
+): Promise<Page<StoredRecord>> {
+  const lists = await Promise.all(kinds.map((kind) => readRecords(db, { ...query, kind, order: 'newest' })));
+  const [end] = lists.flatMap(({ stop }) => stop ?? []).sort(newestFirst);
+  const merged = lists
+    .flatMap(({ found }) => found)
+    .filter((found) => !end || newestFirst(found, end) <= 0)
+    .sort(newestFirst);
+  const page = merged.slice(0, query.limit);
+  return { items: page.map(({ record }) => record), next: cursorAt(page.length < merged.length ? page.at(-1) : end) };
+}
