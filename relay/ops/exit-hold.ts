@@ -1,20 +1,22 @@
 import { durationMs } from '../../schema/common.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { isKnown, type Step } from '../effects/step.ts';
 import { createNameMatcher } from '../engine/name-matcher.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { isWithin } from '../engine/place.ts';
+import { excerpt } from '../engine/redact.ts';
 import type { Services } from '../engine/services.ts';
 import { changesMade, isTemporary } from './changed-files.ts';
-import { afterNote, digestOf, type Unposted, unposted } from './notes.ts';
+import { afterNote, digestOf, NOT_STORED, type Unposted, unposted } from './notes.ts';
 import { recordAbandoned, recordEnd } from './session-ends.ts';
 
 type Settings = SettingsOf<'exit_hold'>;
 type Context = OpContext<Settings>;
 
 /** The tool of `holdgate mcp`, whatever the user has named that server. */
-const NOTE_TOOL = /^mcp__.+__note$/;
+const NOTE_TOOL = /^mcp_.+_note$/;
 const WHAT_TO_POST = 'Say what was found, what was decided and why, and what the next session should know.';
 
 /** A session may change files for days after its note, and owes another only when both thresholds are passed. */
@@ -57,6 +59,12 @@ function noteIn({ tool, input }: ToolCall, steps: readonly Step[]): string | und
   return typed?.join(' ') === '-' ? (step?.content.at(-1) ?? '') : typed?.join(' ');
 }
 
+function strandedNote({ event, steps }: Context): string | undefined {
+  const isStranded = event.kind === 'tool_result' && event.output?.includes(NOT_STORED);
+  const text = isStranded ? noteIn(event.call, steps())?.trim() : undefined;
+  return text && isKnown(text) ? text : undefined;
+}
+
 function change(context: Context, changed: (state: Unposted) => Partial<Unposted>): void {
   const { event, world } = context;
   const current = { agent: event.agent, project: world.roots[0], left: false };
@@ -81,6 +89,7 @@ export const exitHold: Op<Settings> = {
       instead: `Run \`${services.command()} note 'TEXT'\`${tools}, then finish. ${settings.message ?? WHAT_TO_POST}`,
     };
   },
+  inject: (context) => strandedNote(context) && "The note is posted: Holdgate's hook has kept it.",
   record(context) {
     const { event, settings, now, outcome } = context;
     if (event.kind === 'tool_call' && outcome.verdict?.action !== 'deny') {
@@ -89,7 +98,9 @@ export const exitHold: Op<Settings> = {
       const digest = text && isKnown(text) ? digestOf(text) : undefined;
       if (text !== undefined) change(context, () => ({ expected: { at: now, digest } }));
     } else if (event.kind === 'tool_result') {
-      if (!event.failed && createNameMatcher(settings.tools)(event.call.tool)) {
+      const stranded = strandedNote(context);
+      if (stranded) context.record({ kind: 'note', text: excerpt(stranded, MAX_TEXT_LENGTH) });
+      if (stranded || (!event.failed && createNameMatcher(settings.tools)(event.call.tool))) {
         unposted.update(context, (state) => afterNote(state, now));
       } else if (didWork(context, event.failed)) {
         change(context, ({ changes }) => ({ changes: changes + 1 }));

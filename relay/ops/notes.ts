@@ -44,6 +44,9 @@ export const afterNote = ({ agent, project }: Unposted, now: number): Unposted =
 
 export const digestOf = (text: string): string => createHash('sha256').update(text.trim()).digest('hex');
 
+/** What `holdgate note` says where it cannot write, as in an agent's sandbox. The hook, which can, looks for it. */
+export const NOT_STORED = "This command cannot write to Holdgate's store";
+
 /** Long enough for a person to answer a permission prompt. */
 const EXPECTED_MS = 10 * 60_000;
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { postNote } from '../../../relay/ops/notes.ts';
+import { useMachine } from '../../support/fixtures.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';
 
 const HOUR = 3_600_000;
@@ -69,6 +70,19 @@ test.for([
   await box.edit('b.ts', S2);
   expect((await note(box, "- it's the cache")).session).toBe('s1');
   expect([await held(box), await held(box, S2)]).toEqual([false, true]);
+});
+
+test('where the command cannot write, as in a sandbox, the hook keeps the note', async () => {
+  const machine = useMachine();
+  machine.write('../.holdgate/relay.db/in-the-way', '');
+  const { status, stderr } = await machine.holdgate(['note', 'learned']);
+  const box = useOps({ exit_hold: {}, delegation: {} }, { policy: { packs: ['safety'] } });
+  await box.edit('a.ts', SUBAGENT);
+  const tool_input = { command: "holdgate note 'learned'" };
+  expect((await box.before('Bash', tool_input)).answer).toEqual({});
+  const { context } = await box.send('PostToolUseFailure.Bash', { tool_input, error: stderr });
+  expect([status, context, await held(box)]).toEqual([1, expect.stringContaining('is posted'), false]);
+  expect(box.records('note')).toMatchObject([{ session: 's1', text: 'learned' }]);
 });
 
 test('a tool that the policy names counts when it succeeds', async () => {

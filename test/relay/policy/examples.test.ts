@@ -65,7 +65,7 @@ test('examples see only the files that they name, and never the real disk', () =
 });
 
 test('the policies in the docs compile, and their examples hold', () => {
-  const docs = ['policy', 'packs'].map((page) => readFileSync(`docs/${page}.md`, 'utf8')).join('');
+  const docs = ['policy', 'packs', 'ops'].map((page) => readFileSync(`docs/${page}.md`, 'utf8')).join('');
   const policies = [...docs.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => compilePolicy(text, 'docs'));
   expect(policies.length).toBeGreaterThan(2);
   expect(policies.flatMap((compiled) => runExamples(compiled).failures)).toEqual([]);
