@@ -12,7 +12,7 @@ export default defineConfig({
   ],
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/agents/**', 'test/browser/**'],
+    exclude: ['test/agents/**', 'test/browser/**', 'test/package/**'],
     // Tests see no organisation, even on a machine that has one.
     env: { HOLDGATE_MANAGED_DIR: '/nonexistent/holdgate' },
     globalSetup: 'test/support/build.ts',
