@@ -64,6 +64,9 @@ ask_process() {
   crashed=1
 }
 
+# Node's compile cache would make it, for all to read. Under a managed install, this is a user's first hook.
+[[ -d $home ]] || PATH=/usr/bin:/bin:$PATH mkdir -m 700 "$home" 2>/dev/null
+
 # Node and the package may each have moved since the install.
 crashed=
 on_path=$(type -P holdgate)

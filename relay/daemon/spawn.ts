@@ -4,6 +4,7 @@ import { hasCode } from '../errors.ts';
 import { ensurePrivateFolder, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
+import { networkSettings } from '../host/network.ts';
 
 /** Also the pause between tries when the relay cannot start. */
 const START_WINDOW_MS = 15_000;
@@ -24,7 +25,7 @@ export function spawnRelay(home: Home, { node, cli }: Installation): void {
   ensurePrivateFolder(home.root);
   writeFileSync(home.starting, '', { mode: 0o600 });
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-  const env = { ...Object.fromEntries(inherited), HOLDGATE_HOME: home.root };
+  const env = { ...Object.fromEntries(inherited), ...networkSettings(process.env), HOLDGATE_HOME: home.root };
   spawn(node, [...V8_FLAGS, cli, 'relay', 'serve'], { cwd: '/', env, detached: true, stdio: 'ignore' })
     .on('error', () => removeFile(home.starting))
     .unref();

@@ -3,6 +3,7 @@ import { API_PREFIX, ApiError, MAX_PAGE_SIZE, pageOf } from '../../schema/api.ts
 import { describeIssues } from '../../schema/common.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
 import { messageOf, UserError } from '../errors.ts';
+import { networkAdvice } from '../host/network.ts';
 
 const TIMEOUT_MS = 20_000;
 /** Room for the largest release, escaped as JSON, and no more: the server is not trusted with our memory. */
@@ -40,15 +41,25 @@ export interface ApiAnswer {
   parse<Schema extends v.GenericSchema>(schema: Schema): v.InferOutput<Schema>;
 }
 
-async function readBounded({ body }: Response): Promise<string> {
+export async function readBounded({ body }: Response, maxBytes: number): Promise<Buffer<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new Error(`its answer is larger than ${MAX_ANSWER_BYTES} bytes`);
+    if (size > maxBytes) throw new Error(`its answer is larger than ${maxBytes} bytes`);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
+}
+
+/** What a proxy answered is two causes down. */
+const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
+
+export function unreachable(url: string, error: unknown): ApiFailure {
+  const cause = rootCause(error);
+  return new ApiFailure(
+    `Cannot reach ${url}: ${messageOf(cause) || messageOf(error)}. ${networkAdvice(cause, process.env)}`,
+  );
 }
 
 const fromJson = <Schema extends v.GenericSchema>(schema: Schema, text: string): v.SafeParseResult<Schema> =>
@@ -71,12 +82,9 @@ export async function callApi(
       redirect: 'manual',
       signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
     });
-    text = await readBounded(response);
+    text = (await readBounded(response, MAX_ANSWER_BYTES)).toString();
   } catch (error) {
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    throw new ApiFailure(
-      `Cannot reach ${url}: ${messageOf(cause) || messageOf(error)}. Check the address and the network.`,
-    );
+    throw unreachable(url, error);
   }
 
   const { status } = response;

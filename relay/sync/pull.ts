@@ -30,11 +30,13 @@ async function adopt(
   current: FleetPolicy | undefined,
 ): Promise<Release | undefined> {
   const { home } = device;
-  const { release, refusal } = await openRelease(assignment.release, trustOf(enrolment));
+  const { release, refusal, upgradeTo } = await openRelease(assignment.release, trustOf(enrolment));
   if (refusal) {
     noteRefusal(device, refusal);
     const kept = current ? `Release ${current.serial} stays in force.` : 'No release is in force.';
-    throw new UserError(`Refused the release from ${enrolment.url}: ${refusal.message}. ${kept}`);
+    throw new UserError(
+      `Refused the release from ${enrolment.url}: ${refusal.message}. ${kept}${upgradeTo ? ' Run `holdgate upgrade`.' : ''}`,
+    );
   }
 
   // Another process may have left the fleet, or taken a newer release or key, while this one waited.

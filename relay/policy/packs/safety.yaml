@@ -348,14 +348,14 @@ rules:
       run:
         - program: holdgate{,.js,@*}
           subcommand:
-            - "{uninstall,leave,join,trust,override}"
+            - "{uninstall,leave,join,setup,trust,override}"
             - policy {use,clear,publish}
             - relay stop
             - exception grant
-            - fleet {init,login,invite,revoke,token,rollout,rotate-key}
+            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key}
         - program: [node, bun, npx, bunx, pnpx, pnpm, yarn]
           subcommand:
-            - "{,*/}holdgate{,.js,@*} {uninstall,leave,join,trust,override}"
+            - "{,*/}holdgate{,.js,@*} {uninstall,leave,join,setup,trust,override}"
             - "{,*/}holdgate{,.js,@*} policy {use,clear,publish}"
             - "{,*/}holdgate{,.js,@*} relay stop"
             - "{,*/}holdgate{,.js,@*} exception grant"

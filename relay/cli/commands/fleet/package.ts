@@ -1,0 +1,41 @@
+import { readFileSync, statSync } from 'node:fs';
+import type { Command } from 'commander';
+import type { Bytes } from '../../../../schema/bytes.ts';
+import { MAX_PACKAGE_BYTES } from '../../../../schema/package.ts';
+import { publishPackage } from '../../../admin/package.ts';
+import { UserError } from '../../../errors.ts';
+import { currentHome } from '../../../host/home.ts';
+import { currentInstallation } from '../../../host/installation.ts';
+import { folderOf } from '../../../package/contents.ts';
+import { pack } from '../../../package/tarball.ts';
+import { type JsonFlag, jsonOption } from '../../options.ts';
+import { print, printJson } from '../../output.ts';
+
+function readTarball(path: string): Bytes {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new UserError(`${path} is not a file. Name what \`npm pack\` made.`);
+  if (stats.size > MAX_PACKAGE_BYTES) throw new UserError(`${path} is larger than ${MAX_PACKAGE_BYTES} bytes.`);
+  return readFileSync(path);
+}
+
+async function offer(path: string | undefined, { json, force = false }: JsonFlag & { force?: boolean }): Promise<void> {
+  const tarball = path === undefined ? await pack(folderOf(currentInstallation())) : readTarball(path);
+  const { url, serial, package: named, changed } = await publishPackage(currentHome(), tarball, force, Date.now());
+  if (json) return printJson({ serial, changed, ...named });
+  print(
+    changed
+      ? `Release ${serial} puts the fleet on Holdgate ${named.version}. Devices move to it with \`holdgate upgrade\`.`
+      : `The fleet is already on Holdgate ${named.version}, so nothing was published. --force replaces that build.`,
+    `A new machine runs: curl -fsSL ${url}/install.sh | sh -s -- CODE`,
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .command('package')
+    .description('choose the version of Holdgate that the installer and `holdgate upgrade` fetch')
+    .argument('[tarball]', 'from `npm pack` (default: this copy of Holdgate)')
+    .option('--force', 'publish it even if the fleet is on that version')
+    .addOption(jsonOption())
+    .action(offer);
+}

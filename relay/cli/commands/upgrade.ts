@@ -1,0 +1,116 @@
+import { spawnSync } from 'node:child_process';
+import { dirname } from 'node:path';
+import { type Command, Option } from 'commander';
+import { planInstall } from '../../agents/wiring/installer.ts';
+import { WIRINGS, wiredFiles } from '../../agents/wirings.ts';
+import { findRelay, startRelay } from '../../daemon/control.ts';
+import { writeLauncher } from '../../daemon/launcher.ts';
+import { UserError } from '../../errors.ts';
+import { currentHome, type Home } from '../../host/home.ts';
+import { currentInstallation, VERSION } from '../../host/installation.ts';
+import { realPath } from '../../host/world.ts';
+import { refuseIfManaged } from '../../managed/enrolment-file.ts';
+import { cliIn, folderOf } from '../../package/contents.ts';
+import { fleetPackage } from '../../package/fleet-version.ts';
+import { download, type Unpacked, withUnpacked } from '../../package/tarball.ts';
+import { addVersion, dropOldVersions, handOver } from '../../package/versions.ts';
+import { readEnrolment } from '../../sync/enrolment.ts';
+import { syncNow } from '../../sync/sync-now.ts';
+import { currentDevice, currentPlace } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { print, printJson, remark } from '../output.ts';
+
+interface Options extends JsonFlag {
+  check?: boolean;
+  force?: boolean;
+  finish?: boolean;
+}
+
+/** A new version may need a newer Node. */
+function requireRunnable({ folder, version }: Unpacked): void {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [cliIn(folder), '--version'], { encoding: 'utf8' });
+  if (status === 0 && stdout.trim() === version) return;
+  throw new UserError(
+    `Holdgate ${version} does not run here, so ${VERSION} stays: ${(stderr || stdout).trim().slice(0, 500)}`,
+  );
+}
+
+function installWithNpm({ file }: Unpacked, prefix: string): void {
+  const args = ['install', '--global', '--prefix', prefix, '--offline', '--ignore-scripts', '--no-audit', file];
+  const { status, stderr, error } = spawnSync('npm', args, { encoding: 'utf8' });
+  if (status !== 0) {
+    throw new UserError(
+      `npm could not replace Holdgate in ${prefix}: ${error?.message ?? stderr.trim().slice(0, 500)}\n` +
+        "The fleet's installer needs no rights outside your home. Ask its admin for the line to run.",
+    );
+  }
+}
+
+/** The new copy finishes the job, since only it knows which hooks it needs. */
+function moveTo(unpacked: Unpacked, home: Home): boolean {
+  requireRunnable(unpacked);
+  const running = folderOf(currentInstallation());
+  const npmPrefix = /^(.*)\/lib\/node_modules\/holdgate$/.exec(running)?.[1];
+  if (npmPrefix !== undefined) {
+    installWithNpm(unpacked, npmPrefix || '/');
+    return handOver(running, ['upgrade', '--finish']);
+  }
+  if (!handOver(addVersion(home, unpacked.folder, unpacked.version), ['upgrade', '--finish'])) return false;
+  dropOldVersions(home);
+  if (dirname(running) !== realPath(home.versions)) {
+    remark(`The copy in ${running} is as it was. The hooks use the new one, and so should you: ${home.command}`);
+  }
+  return true;
+}
+
+/** Every version keeps this step under this name, since older ones call it. */
+async function finish(): Promise<void> {
+  const device = currentDevice();
+  const { home } = device;
+  const place = currentPlace();
+  const installation = currentInstallation();
+  writeLauncher(home, installation);
+  for (const wiring of WIRINGS.values()) {
+    const isWired = wiredFiles(wiring, place).some(({ scope }) => scope === 'user');
+    if (isWired) planInstall({ wiring, scope: 'user', place, home }).apply();
+  }
+  if (await findRelay(home)) await startRelay(home, installation);
+  // Takes a release that the old version had to refuse, and tells the fleet of the new one.
+  const enrolment = readEnrolment(home);
+  for (const error of enrolment ? (await syncNow(device, enrolment)).errors : []) remark(`Warning: ${error}`);
+}
+
+async function upgrade({ check, force, json, finish: isFinishing }: Options): Promise<void> {
+  if (isFinishing) return finish();
+  const home = currentHome();
+  if (!check) refuseIfManaged(home, 'Holdgate is upgraded by a new managed install');
+  const enrolment = readEnrolment(home);
+  if (!enrolment) throw new UserError('This machine is in no fleet. Upgrade Holdgate the way it was installed.');
+  const wanted = await fleetPackage(home, enrolment);
+  if (!wanted)
+    throw new UserError('The fleet names no version of Holdgate. Its admin can run `holdgate fleet package`.');
+
+  const isCurrent = wanted.version === VERSION;
+  const changed = !check && (!isCurrent || force === true);
+  if (changed && !(await withUnpacked(await download(enrolment.url, wanted), (unpacked) => moveTo(unpacked, home)))) {
+    throw new UserError(`Holdgate ${wanted.version} is installed, but did not finish. Run \`holdgate doctor\`.`);
+  }
+  if (json) printJson({ from: VERSION, to: wanted.version, changed });
+  else if (changed) print(`Moved from Holdgate ${VERSION} to ${wanted.version}.`);
+  else
+    print(
+      isCurrent
+        ? `Holdgate ${VERSION} is the fleet's version.`
+        : `This is Holdgate ${VERSION}, and the fleet is on ${wanted.version}.`,
+    );
+}
+
+export function define(command: Command): void {
+  command
+    .description("move to the version of Holdgate that the fleet's signed release names")
+    .option('--check', 'only say which version that is')
+    .option('--force', 'install it even if this is that version')
+    .addOption(new Option('--finish').hideHelp())
+    .addOption(jsonOption())
+    .action(upgrade);
+}

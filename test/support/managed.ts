@@ -1,0 +1,26 @@
+// A managed install in a scratch folder, and users who have never heard of Holdgate.
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { useMachine } from './fixtures.ts';
+
+/** Stages the install, then puts it in place as an MDM would. */
+export async function manageMachine(fleet, code, ...flags) {
+  const { admin } = fleet;
+  const stage = join(admin.root, 'stage');
+  const args = ['install', '--scope', 'managed', '--stage', stage, '--node', process.execPath, ...flags];
+  const system = useMachine({ user: 'root' });
+  const { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH } = system.env;
+  const places = { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH };
+  await admin.must(args, { env: { ...places, HOLDGATE_INVITE: code } });
+  cpSync(join(stage, system.root), system.root, { recursive: true });
+  const settingsPath = join(HOLDGATE_CLAUDE_MANAGED_DIR, 'managed-settings.d/50-holdgate.json');
+
+  function newUser(name) {
+    const user = useMachine({ user: name, cli: join(HOLDGATE_MANAGED_DIR, 'package/dist/holdgate.js') });
+    Object.assign(user.env, places);
+    const ask = (command, env = {}) =>
+      user.shell(command, { argv: user.installedHook('PreToolUse', settingsPath), env });
+    return { ...user, ask };
+  }
+  return { system, settingsPath, settings: () => readFileSync(settingsPath, 'utf8'), newUser };
+}
