@@ -2,41 +2,91 @@ import { type Fleet, Published, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
+import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schema/rollout.ts';
 import { sign } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import type { Home } from '../host/home.ts';
-import { callApi, type Endpoint } from '../sync/api-client.ts';
+import { ApiFailure, callApi, type Endpoint } from '../sync/api-client.ts';
 import { openFleet } from './session.ts';
 
-/** Verified, since whatever is carried on from it gets signed. Undefined before the first. */
-export async function currentRelease(endpoint: Endpoint, fleet: Fleet): Promise<Release | undefined> {
-  if (fleet.serial === 0) return undefined;
-  const stored = (await callApi(endpoint, 'GET', `/releases/${fleet.serial}`)).parse(StoredRelease);
-  const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: fleet.serial };
+/** Verified, since whatever is carried on from it gets signed. */
+export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
+  const stored = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
+  const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial };
   const { release, refusal } = await openRelease(stored.release, trust);
-  if (refusal) throw new UserError(`Nothing was published, since the current release is unusable: ${refusal.message}.`);
-  return release;
+  if (release?.serial === serial) return release;
+  const problem = refusal?.message ?? 'the server gave another';
+  throw new UserError(`Nothing was published, since release ${serial} is unusable: ${problem}.`);
 }
 
-/** Signs the policy under the next serial. Of two admins who do so at once, the Worker refuses one. */
-export async function publish(
-  home: Home,
-  policy: CompiledPolicy,
-  now: number,
-): Promise<{ serial: number; url: string }> {
-  const { endpoint, fleet, keys } = await openFleet(home);
+/** Undefined before the first. */
+export const currentRelease = async (endpoint: Endpoint, fleet: Fleet): Promise<Release | undefined> =>
+  fleet.serial === 0 ? undefined : fetchRelease(endpoint, fleet, fleet.serial);
+
+export const fetchRollout = async (endpoint: Endpoint, serial: number): Promise<Rollout> =>
+  (await callApi(endpoint, 'GET', `/rollouts/${serial}`)).parse(Rollout);
+
+export const rolloutOf = async (endpoint: Endpoint, release: Release | undefined): Promise<Rollout | undefined> =>
+  release?.candidate ? fetchRollout(endpoint, release.serial) : undefined;
+
+/** What the next release follows. Its policies are undefined before the first. */
+export interface Base extends Awaited<ReturnType<typeof openFleet>> {
+  release: Release | undefined;
+  rollout: Rollout | undefined;
+  settled: CompiledPolicy | undefined;
+}
+
+export async function readBase(home: Home): Promise<Base> {
+  const opened = await openFleet(home);
+  const release = await currentRelease(opened.endpoint, opened.fleet);
+  const rollout = await rolloutOf(opened.endpoint, release);
+  return { ...opened, release, rollout, settled: release && settledPolicy(release, rollout) };
+}
+
+export const fetchReadiness = async (endpoint: Endpoint): Promise<Readiness> =>
+  (await callApi(endpoint, 'GET', `/readiness?level=${FEATURE_LEVEL}`)).parse(Readiness);
+
+export type Content = Pick<Release, 'stable' | 'candidate' | 'package'>;
+
+/** Signs the serial after the base's, and gives it. If anyone has published since the base was read, nothing is. */
+export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {
+  const { endpoint, fleet, keys } = base;
   const release: Release = {
     format: 1,
     fleet: fleet.id,
     serial: fleet.serial + 1,
     level: FEATURE_LEVEL,
     created_at: timestamp(now),
-    package: (await currentRelease(endpoint, fleet))?.package,
-    stable: policy,
+    package: base.release?.package,
+    ...content,
   };
   const envelope = await sign('release', release, keys);
   const { refusal } = await openRelease(envelope, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 });
   if (refusal) throw new UserError(`Nothing was published: ${refusal.message}.`);
-  const { serial } = (await callApi(endpoint, 'POST', '/releases', { body: envelope })).parse(Published);
-  return { serial, url: endpoint.url };
+  try {
+    return (await callApi(endpoint, 'POST', '/releases', { body: { ...envelope, rollout: plan } })).parse(Published)
+      .serial;
+  } catch (error) {
+    if (!(error instanceof ApiFailure) || error.code !== 'serial_conflict') throw error;
+    throw new UserError(
+      `Nothing was published: someone else published release ${release.serial} first. See what yours would undo with --dry-run.`,
+    );
+  }
+}
+
+/** With a plan, the policy is the candidate. Before the first release, the other devices get one that does nothing. */
+export function contentFor({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content {
+  if (!plan) return { stable: policy };
+  const { version, executor, scope } = policy;
+  const idle: CompiledPolicy = {
+    version,
+    mode: 'observe',
+    on_error: 'allow',
+    executor,
+    scope,
+    rules: [],
+    ops: {},
+    teams: {},
+  };
+  return { stable: settled ?? idle, candidate: policy };
 }

@@ -1,3 +1,4 @@
+import { timestamp } from '../../schema/common.ts';
 import type { Mode } from '../../schema/policy.ts';
 import type { LayerName, Variant } from '../../schema/record.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
@@ -5,12 +6,14 @@ import type { Place } from '../agents/wiring/wiring.ts';
 import { isComplete, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
 import { findRelay } from '../daemon/control.ts';
 import { isActive } from '../engine/layer.ts';
+import type { Lift } from '../engine/lifts.ts';
 import { messageOf } from '../errors.ts';
 import { fileStamp } from '../host/files.ts';
 import { VERSION } from '../host/installation.ts';
 import { readManagedEnrolment } from '../managed/enrolment-file.ts';
 import { updateOffered } from '../policy/fleet-policy.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
+import { liftsInForce } from '../policy/lift-files.ts';
 import type { Attempts } from '../store/facts.ts';
 import type { Store } from '../store/store.ts';
 import type { Device } from '../sync/device.ts';
@@ -26,6 +29,8 @@ export interface Status {
   home: string;
   /** Empty before any policy was set, when everything passes. */
   policies: LayerStatus[];
+  /** Exceptions and overrides in force. */
+  lifted: { rule: string; by: Lift['by']; id: string; until: string }[];
   agents: { name: string; wired: boolean; files: string[]; problems: string[]; last_event_at: string | null }[];
   relay: { pid: number | null };
   /** Set when an organisation enrols this machine's users. `error` says why this user is not enrolled yet. */
@@ -102,6 +107,12 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     version: VERSION,
     home: home.root,
     policies: policiesOf(layers),
+    lifted: liftsInForce(home, layers.all, Date.now()).map(({ rule, by, id, until }) => ({
+      rule,
+      by,
+      id,
+      until: timestamp(until),
+    })),
     agents,
     relay: { pid: (await findRelay(home))?.pid ?? null },
     managed: invite ? { url: invite.url, error: (!enrolment && stored?.sync.pull?.error) || null } : null,

@@ -1,6 +1,7 @@
 import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
 import type { Abilities, Verdict } from './event.ts';
 import { isActive, type Layer } from './layer.ts';
+import type { Lift } from './lifts.ts';
 import type { Objection } from './op.ts';
 import { excerpt } from './redact.ts';
 
@@ -11,6 +12,10 @@ export interface Finding extends Objection {
   rule?: string | undefined;
   layer: Layer;
   suppressed: boolean;
+  /** What suppressed it, if that was an exception or an override. */
+  lifted?: Pick<Lift, 'by' | 'id'> | undefined;
+  /** How to get it lifted. */
+  appeal?: string | undefined;
   /** The call could not be judged. */
   failure?: boolean;
   /** The objection stands only if this does not pass. Only the pipeline runs it. */
@@ -52,6 +57,7 @@ export function describeFinding(finding: Finding): string {
     evidence && `${failure ? 'Cause' : 'Matched'}: ${excerpt(evidence, MAX_SHOWN_EVIDENCE)}`,
     output && `The script said: ${output}`,
     instead && `Instead: ${instead}`,
+    finding.appeal && `Exception: ${finding.appeal}`,
     contact && `Contact: ${contact}`,
   ]
     .filter(Boolean)

@@ -7,6 +7,7 @@ import type { Store } from '../store/store.ts';
 import type { Event, Outcome } from './event.ts';
 import type { Finding } from './finding.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
+import type { Lift } from './lifts.ts';
 import type { Services } from './services.ts';
 
 type Awaitable<T> = T | Promise<T>;
@@ -31,6 +32,8 @@ export interface Situation {
   unattended: boolean;
   /** With no policy, or on any error, a call is denied, whatever `on_error` says. */
   failsClosed?: boolean | undefined;
+  /** The machine's exceptions and overrides. Read only when a rule that allows them is hit. */
+  lifts?(): readonly Lift[];
   /** The effects of the event's tool call, worked out once. Empty for other events. */
   steps(): readonly Step[];
   /** What this session last committed under a key. Throws when the store cannot be read. */

@@ -32,6 +32,7 @@ function rejectOf(finding: Finding, event: Event): RejectBody {
     evidence: excerpt(finding.evidence, MAX_EVIDENCE_LENGTH),
     suppressed: finding.suppressed || undefined,
     failure: finding.failure,
+    lifted: finding.lifted,
   };
 }
 

@@ -2,10 +2,14 @@ import { messageOf } from '../errors.ts';
 import { isGated } from './event.ts';
 import { type Finding, failureFinding } from './finding.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
+import { howToAppeal, liftOf } from './lifts.ts';
 import type { Situation } from './op.ts';
 import type { Hit, Subject } from './rule-set.ts';
 
-type RuleSituation = Pick<Situation, 'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps'>;
+type RuleSituation = Pick<
+  Situation,
+  'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps' | 'now' | 'lifts'
+>;
 
 /** A variable lifts rules only where the policy itself says so. */
 const isSuppressed = ({ policy }: ActiveLayer, unattended: boolean): boolean =>
@@ -20,8 +24,18 @@ function subjectOf({ event, world, steps }: RuleSituation): Subject | undefined 
 
 function findingOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation: RuleSituation): Finding {
   const { unattended, failsClosed } = situation;
-  const suppressed = isSuppressed(layer, unattended) || rule.mode === 'observe';
-  const source = { op: 'rules', rule: rule.id, layer, suppressed };
+  const observed = isSuppressed(layer, unattended) || rule.mode === 'observe';
+  // For each hit, since a stricter rule may have the same id.
+  const lift =
+    rule.exceptions && !observed ? liftOf(situation.lifts?.() ?? [], rule, layer.name, situation.now) : undefined;
+  const source = {
+    op: 'rules',
+    rule: rule.id,
+    layer,
+    suppressed: observed || lift !== undefined,
+    lifted: lift && { by: lift.by, id: lift.id },
+    appeal: rule.action === 'warn' ? undefined : howToAppeal(rule, layer.name),
+  };
   if (error === undefined) {
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
     return { ...source, action: rule.action, reason: rule.reason, instead: rule.instead, evidence, script };

@@ -10,6 +10,7 @@ import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
+import { readLifts } from '../policy/lift-files.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -89,6 +90,7 @@ export class HookHandler {
         layers: layers.all,
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
         failsClosed: adapter.failsClosed,
+        lifts: () => readLifts(home),
         steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
         recall: (key) => store.get().recall(event.session, key),
       },

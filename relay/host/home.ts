@@ -36,6 +36,8 @@ export function homeAt(root: string) {
     userPolicy: join(root, 'user-policy.json'),
     /** One word each, so that `on_error` outlives a damaged policy and the launcher can read it. */
     onError: { fleet: join(root, 'fleet.on-error'), user: join(root, 'user.on-error') },
+    exceptions: join(root, 'exceptions.json'),
+    overrides: join(root, 'overrides.json'),
     trusted: join(root, 'trusted.json'),
     repoPolicies: join(root, 'repo-policies'),
     scripts: join(root, 'scripts'),

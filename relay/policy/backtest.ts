@@ -34,12 +34,16 @@ export interface Replayed {
 const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
   rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
 
-/** Judges past calls under two policies, against the disk as it is now, and counts where they differ. Nothing is run. */
+/**
+ * Judges past calls under two policies, against the disk as it is now, and counts where they differ. Nothing is run.
+ * A call for which `worldOf` gives no world is left out.
+ */
 export async function replay(
   calls: Iterable<PastCall> | AsyncIterable<PastCall>,
   current: Pick<CompiledPolicy, 'rules'> | undefined,
   draft: Pick<CompiledPolicy, 'rules'>,
-  worldOf: (past: PastCall) => World,
+  worldOf: (past: PastCall) => World | undefined,
+  signal?: AbortSignal,
 ): Promise<Replayed> {
   const [before, after] = [createRuleSet(current?.rules ?? []), createRuleSet(draft.rules)];
   const totals = { calls: 0, unjudged: 0, refused: 0, newly_refused: 0, newly_passed: 0 };
@@ -57,26 +61,27 @@ export async function replay(
     }
   }
 
-  function subjectOf(past: PastCall): Subject | undefined {
+  function judge(past: PastCall): void {
+    let subject: Subject | undefined;
     try {
       const world = worldOf(past);
-      return { actor: past.actor, world, call: past.call, steps: analyse(past.call, world) };
+      if (!world) return;
+      subject = { actor: past.actor, world, call: past.call, steps: analyse(past.call, world) };
     } catch {
-      return undefined;
+      totals.unjudged++;
     }
-  }
-
-  let sliceStart = performance.now();
-  for await (const past of calls) {
     totals.calls++;
-    const subject = subjectOf(past);
-    if (!subject) totals.unjudged++;
     const [was, is] = subject ? [refusals(before, subject), refusals(after, subject)] : [[], []];
     if (is.length > 0) totals.refused++;
     if (is.length > 0 && was.length === 0) note('newly_refused', is);
     if (is.length === 0 && was.length > 0) note('newly_passed', was);
+  }
+
+  let sliceStart = performance.now();
+  for await (const past of calls) {
+    judge(past);
     if (performance.now() - sliceStart > SLICE_MS) {
-      await nextTurn();
+      await nextTurn(undefined, { signal });
       sliceStart = performance.now();
     }
   }

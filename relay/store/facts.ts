@@ -20,6 +20,8 @@ interface Known {
   /** The release that the user was last told of, and its policy, which is large and so kept apart. */
   announced_release: string | null;
   announced_policy: CompiledPolicy | null;
+  /** The backtests that wait for this device's answer, and its team when they came. */
+  backtests: { ids: string[]; team: string | null };
   /** When each agent's hooks last fired. */
   last_event: Record<string, string>;
   op_failures: Record<string, { count: number; last: string }>;
@@ -33,6 +35,7 @@ const AT_FIRST: Known = {
   reported: null,
   announced_release: null,
   announced_policy: null,
+  backtests: { ids: [], team: null },
   last_event: {},
   op_failures: {},
 };
@@ -58,7 +61,7 @@ export class Facts {
   }
 
   forgetFleet(): void {
-    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported', 'announced_release', 'announced_policy'] as const)
+    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported', 'backtests', 'announced_release', 'announced_policy'] as const)
       this.set(key, AT_FIRST[key]);
   }
 }

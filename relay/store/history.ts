@@ -5,6 +5,7 @@ import type { Database } from './database.ts';
 
 /** A longer command is left out, since a cut one would be judged as something else. */
 const MAX_COMMAND_LENGTH = 16_000;
+const PAGE_SIZE = 100;
 const MAX_FIELD_LENGTH = 300;
 const CONTENT_FIELDS = new Set([
   'content',
@@ -66,8 +67,26 @@ export class History {
 
   /** Oldest first. */
   since(time: number): PastCall[] {
-    const rows = this.#db.all<{ json: string }>('SELECT json FROM history WHERE at >= ? ORDER BY seq', time);
-    return rows.map(({ json }) => JSON.parse(json));
+    return [...this.walk(time)];
+  }
+
+  /** It reads a page at a time, so that a replay in the relay keeps no hook waiting. */
+  *walk(time: number): Generator<PastCall> {
+    const newest = this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM history')?.seq ?? 0;
+    for (let after = 0; ; ) {
+      const rows = this.#db.all<{ seq: number; json: string }>(
+        'SELECT seq, json FROM history WHERE seq > ? AND seq <= ? AND at >= ? ORDER BY seq LIMIT ?',
+        after,
+        newest,
+        time,
+        PAGE_SIZE,
+      );
+      if (rows.length === 0) return;
+      for (const { seq, json } of rows) {
+        after = seq;
+        yield JSON.parse(json);
+      }
+    }
   }
 
   mentions(text: string): boolean {

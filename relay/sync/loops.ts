@@ -2,6 +2,7 @@ import { messageOf } from '../errors.ts';
 import type { Handled } from '../hook/handler.ts';
 import type { Log } from '../host/log.ts';
 import { ensureEnrolment } from '../managed/enrol.ts';
+import { answerBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
 import { readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
@@ -26,6 +27,7 @@ export class SyncLoops {
   readonly #abort = new AbortController();
   readonly #pulls: Loop;
   readonly #pushes: Loop;
+  readonly #backtests: Loop;
   #lastEventAt: number;
   #nextActivePollAt = 0;
   #sealedAt: number;
@@ -40,6 +42,7 @@ export class SyncLoops {
     };
     this.#pulls = new Loop(() => this.#pull(), logFirst('The pull'));
     this.#pushes = new Loop(() => this.#push(this.#device), logFirst('The push'));
+    this.#backtests = new Loop(() => this.#answerBacktests(), logFirst('A backtest'));
   }
 
   start(): void {
@@ -57,10 +60,10 @@ export class SyncLoops {
     } else if (queued) this.#pushes.runWithin(GATHER_MS);
   }
 
-  /** Stops both loops, and makes one last, short try at the outbox. */
+  /** Stops the loops, and makes one last, short try at the outbox. */
   async finish(): Promise<void> {
     this.#abort.abort();
-    await Promise.all([this.#pulls.stop(), this.#pushes.stop()]);
+    await Promise.all([this.#pulls.stop(), this.#pushes.stop(), this.#backtests.stop()]);
     this.#sealedAt = -Infinity;
     const device = { ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) };
     await ensureEnrolment(device)
@@ -72,11 +75,19 @@ export class SyncLoops {
     const enrolment = await ensureEnrolment(this.#device);
     if (!enrolment) return ACTIVE_POLL_MS;
     const { pollAfterMs } = await pull(this.#device, enrolment).finally(() => this.#pushes.runWithin(0));
+    this.#backtests.runWithin(0);
     const asked = Math.min(pollAfterMs, LONGEST_PAUSE_MS);
     const activePause = jittered(Math.max(asked, ACTIVE_POLL_MS));
     const now = this.#device.now();
     this.#nextActivePollAt = now + activePause;
     return now - this.#lastEventAt > ACTIVE_FOR_MS ? Math.max(activePause, jittered(IDLE_POLL_MS)) : activePause;
+  }
+
+  /** Runs after each pull. */
+  async #answerBacktests(): Promise<number> {
+    const enrolment = readEnrolment(this.#device.home);
+    if (enrolment) await answerBacktests(this.#device, enrolment);
+    return LONGEST_PAUSE_MS;
   }
 
   async #push(device: Device): Promise<number> {

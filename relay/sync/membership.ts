@@ -15,6 +15,8 @@ import { type Enrolment, writeEnrolment } from './enrolment.ts';
 export function forgetFleet({ home, store: handle }: Device): number {
   removeFile(home.enrolment);
   removeFleetPolicy(home);
+  removeFile(home.exceptions);
+  removeFile(home.overrides);
   const { db, facts, mail, records } = handle.complete();
   return db.transaction(() => {
     facts.forgetFleet();

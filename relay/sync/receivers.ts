@@ -1,12 +1,14 @@
 import type { Poll } from '../../schema/poll.ts';
+import { noteBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
+import { receiveExceptions } from './exceptions.ts';
 import { receiveMail } from './receive-mail.ts';
 
 /** Takes in one part of a changed poll. The same part can come any number of times. */
 export type Receiver = (poll: Poll, device: Device, enrolment: Enrolment) => void | Promise<void>;
 
-const RECEIVERS: Receiver[] = [receiveMail];
+const RECEIVERS: Receiver[] = [receiveExceptions, noteBacktests, receiveMail];
 
 /** Runs every receiver, whatever becomes of the others, and gives what they threw. */
 export async function receive(poll: Poll, device: Device, enrolment: Enrolment): Promise<unknown[]> {

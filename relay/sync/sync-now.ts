@@ -1,4 +1,5 @@
 import { messageOf } from '../errors.ts';
+import { answerBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
@@ -19,11 +20,12 @@ export async function flush(device: Device, enrolment: Enrolment): Promise<Pushe
   return pushed;
 }
 
-/** One pull and a full push. Each is tried whatever becomes of the other. */
+/** One pull, a full push, and the answers to any backtests. Each is tried whatever becomes of the other. */
 export async function syncNow(device: Device, enrolment: Enrolment): Promise<Synced> {
   const errors = new Set<string>();
   const note = (error: unknown): undefined => void errors.add(messageOf(error));
   const pulled = await pull(device, enrolment).catch(note);
   const pushed = await flush(device, enrolment).catch(note);
+  if (pulled) await answerBacktests(device, enrolment).catch(note);
   return { pulled, pushed, errors: [...errors] };
 }

@@ -73,6 +73,7 @@ export function seeded(seed) {
     return state / 2_147_483_647;
   };
   return {
+    random,
     pick: (items) => items[Math.floor(random() * items.length)],
     shuffle: (items) =>
       items

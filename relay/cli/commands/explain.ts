@@ -10,6 +10,7 @@ import { currentHome } from '../../host/home.ts';
 import { shellQuote } from '../../host/shell-quote.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
 import { LayerLoader, layerOf } from '../../policy/layers.ts';
+import { readLifts } from '../../policy/lift-files.ts';
 import { currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { oneLine, print, printJson, table } from '../output.ts';
@@ -73,7 +74,8 @@ async function explain(words: string[], options: Options): Promise<void> {
   const layers = options.policy
     ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
     : (await new LayerLoader(home).load(world.roots)).all;
-  const matches = judgeRules({ event, world, layers, unattended: false, steps: () => steps });
+  const lifts = options.policy ? undefined : () => readLifts(home);
+  const matches = judgeRules({ event, world, layers, unattended: false, now: Date.now(), lifts, steps: () => steps });
   const findings = matches.filter(({ script }) => !script);
   const warns = findings.some(({ action, suppressed }) => action === 'warn' && !suppressed);
   const certain = verdictOf(findings)?.action;
@@ -81,21 +83,22 @@ async function explain(words: string[], options: Options): Promise<void> {
   const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
 
   const effects = steps.map(effectsOf);
-  const rules = matches.map(({ rule, layer, action, suppressed, reason, instead, evidence, script }) => ({
+  const rules = matches.map(({ rule, layer, action, suppressed, lifted, reason, instead, evidence, script }) => ({
     rule,
     layer: layer.name,
     action,
     suppressed,
+    lifted,
     reason,
     instead,
     evidence,
     script: script?.argv,
   }));
   if (options.json) return printJson({ verdict, effects, rules });
-  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, evidence, script }) => [
+  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, lifted, evidence, script }) => [
     rule,
     layer,
-    `${action}${script ? ` unless ${script[0]} passes` : ''}${suppressed ? ' (observed only)' : ''}`,
+    `${action}${script ? ` unless ${script[0]} passes` : ''}${suppressed ? ` (${lifted ? `lifted by an ${lifted.by}` : 'observed only'})` : ''}`,
     oneLine(evidence),
   ]);
   print(

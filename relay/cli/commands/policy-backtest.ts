@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { durationMs } from '../../../schema/common.ts';
+import { durationMs, durationText } from '../../../schema/common.ts';
 import type { CompiledPolicy } from '../../../schema/policy.ts';
+import { startBacktest } from '../../admin/backtest.ts';
 import { callsInTranscripts } from '../../agents/claude-code/transcripts.ts';
 import { isActive } from '../../engine/layer.ts';
 import { UserError } from '../../errors.ts';
 import { worldOfPast } from '../../hook/call.ts';
 import { fileStamp } from '../../host/files.ts';
+import { currentHome } from '../../host/home.ts';
 import { type Replayed, replay } from '../../policy/backtest.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
 import { LayerLoader } from '../../policy/layers.ts';
@@ -14,14 +16,19 @@ import type { PastCall } from '../../store/history.ts';
 import type { Device } from '../../sync/device.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, milliseconds } from '../options.ts';
-import { oneLine, plural, print, printJson } from '../output.ts';
+import { oneLine, plural, print, printJson, remark } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
+import { showBacktest, type WaitFlag, waitOption } from './fleet/backtest.ts';
 
-interface Options extends JsonFlag {
+interface Options extends JsonFlag, WaitFlag {
+  fleet?: boolean;
   transcripts?: string | true;
   against?: string;
   since: number;
 }
+
+/** Time for every active device to poll and answer. */
+const ONE_POLL_MS = 90_000;
 
 /** Before any hook has run here, the agent's own transcripts are the only history there is. */
 function pastCalls(
@@ -60,8 +67,22 @@ function ruleLines({ rule, newly_refused, newly_passed, examples }: Replayed['ru
   return ['', `${rule}: ${counts.filter(Boolean).join(', ')}`, ...shown];
 }
 
+async function backtestOnFleet(draft: CompiledPolicy, { since, json, wait }: Options): Promise<void> {
+  const now = Date.now();
+  const { id } = await startBacktest(currentHome(), draft, now - since, now);
+  const rules = [draft, ...Object.values(draft.teams)].flatMap((section) => section.rules);
+  const scripted = rules.flatMap((rule) => (rule.script ? [rule.id] : []));
+  if (scripted.length > 0) remark(`No script is run, so every call that these match counts: ${scripted.join(', ')}.`);
+  const waitMs = wait ?? (process.stdout.isTTY ? ONE_POLL_MS : 0);
+  if (waitMs > 0)
+    remark(`Sent backtest ${id}. Waiting up to ${durationText(waitMs)} for answers; it goes on without you.`);
+  await showBacktest(id, { json, wait: waitMs });
+}
+
 async function backtest(file: string, options: Options): Promise<void> {
   const draft = compileFile(file).policy;
+  if (options.fleet) return backtestOnFleet(draft, options);
+  if (options.wait) throw new UserError('--wait needs --fleet.');
   const device = currentDevice();
   const { against, policy, team } = await baseline(device, options.against);
   const { source, calls } = pastCalls(device, options);
@@ -81,6 +102,13 @@ async function backtest(file: string, options: Options): Promise<void> {
 
 export function defineBacktest(command: Command): void {
   command
+    .addOption(
+      new Option('--fleet', 'have every device of the fleet replay its own history, and send back counts').conflicts([
+        'transcripts',
+        'against',
+      ]),
+    )
+    .addOption(waitOption('with --fleet: wait this long for answers (default: 90s at a terminal, or else not at all)'))
     .option('--transcripts [path]', "replay Claude Code's transcripts instead, as is done while there is no history")
     .option('--against <file>', "the policy to compare with (default: this user's, or else the fleet's)")
     .addOption(

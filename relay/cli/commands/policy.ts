@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { publish } from '../../admin/publish.ts';
 import { wiredAgents } from '../../agents/wirings.ts';
 import { messageOf } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
@@ -11,6 +10,7 @@ import { type JsonFlag, jsonOption } from '../options.ts';
 import { plural, print, printJson, remark } from '../output.ts';
 import { compileFile, compileTested, describeFailure, summarise } from '../policy-file.ts';
 import { defineBacktest } from './policy-backtest.ts';
+import { definePublish } from './policy-publish.ts';
 
 function check(file: string, { json }: JsonFlag): void {
   try {
@@ -59,13 +59,6 @@ function clear(): void {
   print('This user has no policy now. Those of a fleet or a repository still apply.');
 }
 
-async function publishFile(file: string, { json }: JsonFlag): Promise<void> {
-  const policy = compileTested(file);
-  const { serial, url } = await publish(currentHome(), policy, Date.now());
-  if (json) printJson({ serial });
-  else print(`Published release ${serial} to ${url}: ${summarise(policy)}.`);
-}
-
 export function define(command: Command): void {
   command.description('check, try, use and publish policies');
   const withFile = (name: string, description: string): Command =>
@@ -78,5 +71,5 @@ export function define(command: Command): void {
   defineBacktest(withFile('backtest', 'replay recent calls under a draft, and show what would change'));
   withFile('use', "make a policy this user's own").action(use);
   command.command('clear').description("drop this user's own policy").action(clear);
-  withFile('publish', 'sign a policy and release it to the fleet').addOption(jsonOption()).action(publishFile);
+  definePublish(withFile('publish', 'show what a policy changes, sign it and release it to the fleet'));
 }

@@ -25,9 +25,9 @@ function rejects({ json, rule, session, since, limit }: Options): void {
       limit: limit ?? (json ? Number.MAX_SAFE_INTEGER : SHOWN_BY_DEFAULT),
     })
     .flatMap(({ record }) => (record.kind === 'reject' ? [record] : []));
-  const rows = found.map(({ ts, action, suppressed, rule: id, op, tool, event, evidence, reason }) => [
+  const rows = found.map(({ ts, action, suppressed, lifted, rule: id, op, tool, event, evidence, reason }) => [
     `${ts.slice(0, 19)}Z`,
-    suppressed ? `${action} (suppressed)` : action,
+    suppressed ? `${action} (${lifted?.by ?? 'suppressed'})` : action,
     id ?? op,
     tool ?? event,
     truncate(evidence || reason, 120),

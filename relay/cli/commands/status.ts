@@ -32,7 +32,10 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [
     ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}${managed ? ', managed' : ''}`],
-    ['Release', `${release?.serial ?? 'none yet'}; checked ${ago(checked)}${stale}`],
+    [
+      'Release',
+      `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,
+    ],
     ...(update ? [['Update', `the fleet is on Holdgate ${update}. Run \`holdgate upgrade\`.`] satisfies Row] : []),
     ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],
     ...[pull?.error ?? fleet.refusal?.message, push?.error].flatMap((error): Row[] =>
@@ -46,6 +49,7 @@ function rowsOf(status: Status): Row[] {
   const none = 'none is set, so everything passes. Run `holdgate policy use FILE` or `holdgate join CODE`.';
   return [
     ...(policies.length > 0 ? policies.map(describePolicy) : [none]).map((text): Row => ['Policy', text]),
+    ...status.lifted.map(({ rule, by, until }): Row => ['Lifted', `${rule}, by an ${by}, until ${until}`]),
     ...agents.map((agent): Row => ['Agent', describeAgent(agent)]),
     ['Relay', relay.pid ? `running (pid ${relay.pid})` : 'stopped; the next hook starts it'],
     ...fleetRows(status),

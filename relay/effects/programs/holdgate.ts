@@ -13,11 +13,14 @@ export const holdgate: Programs = {
       join: { options: '--owner= --install' },
       leave: {},
       trust: {},
-      override: {},
+      override: { options: '--reason= --for=' },
       policy: { subcommands: { check: {}, test: {}, use: {}, backtest: {}, publish: {} } },
       relay: { subcommands: { start: {}, stop: {} } },
-      exception: { subcommands: { request: {}, list: {}, grant: {}, refuse: {} } },
-      fleet: {},
+      exception: {
+        options: '--reason= --for= --note= --state=',
+        subcommands: { request: {}, status: {}, list: {}, grant: {}, refuse: {}, revoke: {} },
+      },
+      fleet: { options: '--reason=' },
     },
   },
 };

@@ -383,6 +383,44 @@ rules:
         - holdgate uninstall --help
         - npm uninstall left-pad
 
+  - id: holdgate-override
+    action: deny
+    reason: Only a person may override a rule, at a terminal of their own.
+    instead: Tell the user which rule refused, and why the call is needed.
+    match:
+      any:
+        # Programs that give a command a terminal, or type into one.
+        - run:
+            - program:
+                - "{script,expect,unbuffer,socat,faketty,ptyrun,winpty,dtach,abduco,empty}"
+                - "{tmux,screen,zellij,osascript,xdotool,xterm,kitty,kitten,wezterm,alacritty,gnome-terminal,konsole}"
+            - { program: ssh, options: [-t, -tt] }
+          all: &overriding
+            - content: holdgate
+            - content: '(^|[\s"''\\,])override($|[\s"''\\,])'
+        - run: { program: ["{python,pypy}*", node, bun, deno, perl, ruby] }
+          content: '(?i)\b(pty|pexpect|ptyprocess|openpty|forkpty)\b|use Expect'
+          all: *overriding
+        # A script for one of them.
+        - write: "/**/*.{exp,expect,tcl}"
+          all: *overriding
+        # Node takes `--reason --help` for a plea for help, and Holdgate does not.
+        - run:
+            program: [node, bun, npx, bunx, pnpx, pnpm, yarn]
+            subcommand: "{,*/}holdgate{,.js,@*} override"
+            options: --reason
+    examples:
+      match:
+        - expect -c 'spawn holdgate override safety/git-clean --reason x; interact'
+        - tmux send-keys 'holdgate override safety/git-clean --reason x' Enter
+        - python3 -c 'import pty; pty.spawn(["holdgate", "override", "r", "--reason", "x"])'
+        - { write: run.exp, content: spawn holdgate override r --reason x }
+      pass:
+        - script -qec 'holdgate status' /dev/null
+        - tmux new -s holdgate 'vim override.ts'
+        - python3 -c 'print("holdgate override is for people")'
+        - { write: docs/help.md, content: Run holdgate override RULE yourself. }
+
   - id: agent-without-hooks
     action: deny
     reason: An agent that is started this way runs without the hooks that enforce policy.

@@ -1,0 +1,108 @@
+import { type Command, Option } from 'commander';
+import { durationText, Id } from '../../../schema/common.ts';
+import { Exception, Reason } from '../../../schema/exception.ts';
+import { readAdmin } from '../../admin/session.ts';
+import { redact, truncate } from '../../engine/redact.ts';
+import { UserError } from '../../errors.ts';
+import { currentHome } from '../../host/home.ts';
+import { LayerLoader } from '../../policy/layers.ts';
+import { readExceptions } from '../../policy/lift-files.ts';
+import { callApi, listAll } from '../../sync/api-client.ts';
+import { readEnrolment } from '../../sync/enrolment.ts';
+import { requestException } from '../../sync/exceptions.ts';
+import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
+import { currentDevice, currentWorld } from '../context.ts';
+import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
+import { ago, print, printJson, printTable } from '../output.ts';
+
+async function request(rule: string, options: JsonFlag & { reason: string; for?: number }): Promise<void> {
+  const device = currentDevice();
+  const enrolment = readEnrolment(device.home);
+  if (!enrolment) throw new UserError('This machine is in no fleet, so there is no approver. See `holdgate override`.');
+  const { all } = await new LayerLoader(device.home).load(currentWorld().roots);
+  const { ms, caveat } = allowanceFor(all, rule, 'exception', options.for);
+  const reason = truncate(redact(options.reason), 1000);
+  const { notice, created } = await requestException(device, enrolment, { rule, reason, seconds: ms / 1000 });
+  if (options.json) return printJson(notice);
+  print(
+    created
+      ? `Asked to lift ${rule} on this device for ${durationText(ms)}: exception ${notice.id}.`
+      : `An earlier request to lift ${rule} still waits: exception ${notice.id}.`,
+    caveat,
+    'The rule holds until an approver grants it. `holdgate sync` fetches the answer, and `holdgate exception status` shows it.',
+  );
+}
+
+function status({ json }: JsonFlag): void {
+  const held = readExceptions(currentHome()).filter(({ expires_at }) => Date.parse(expires_at) > Date.now());
+  const rows = held.map(({ id, rule, state, decided_by, note, expires_at }) => [
+    id,
+    rule,
+    `${state}${decided_by ? ` by ${decided_by}` : ''}${state === 'granted' ? ` until ${expires_at}` : ''}`,
+    note ?? '',
+  ]);
+  if (json) printJson(held);
+  else printTable(rows, 'This device has no open request, grant or recent refusal.');
+}
+
+async function list({ json, state }: JsonFlag & { state: string }): Promise<void> {
+  const all = await listAll(readAdmin(currentHome()), '/exceptions', Exception, state === 'all' ? {} : { state });
+  if (json) return printJson(all);
+  const rows = all.map((one) => [
+    one.id,
+    one.state,
+    one.rule,
+    `${one.device.owner} on ${one.device.hostname}`,
+    durationText(1000 * one.requested_seconds),
+    ago(one.requested_at),
+    one.reason,
+  ]);
+  if (rows.length === 0) print(state === 'all' ? 'No exception was asked for.' : `No exception is ${state}.`);
+  else printTable([['ID', 'STATE', 'RULE', 'WHO', 'FOR', 'ASKED', 'REASON'], ...rows]);
+}
+
+async function decide(verb: string, id: string, options: JsonFlag & { for?: number; note?: string }): Promise<void> {
+  const body = { note: options.note, seconds: options.for && options.for / 1000 };
+  const answer = await callApi(readAdmin(currentHome()), 'POST', `/exceptions/${id}/${verb}`, { body });
+  const decided = answer.parse(Exception);
+  if (options.json) return printJson(decided);
+  const { rule, state, device, expires_at } = decided;
+  const until = state === 'granted' ? ` until ${expires_at}` : '';
+  print(`The exception to ${rule} for ${device.owner} on ${device.hostname} is ${state}${until}.`);
+}
+
+export function define(command: Command): void {
+  command.description('ask for a rule to be lifted on one device for a time, or decide such requests');
+  command
+    .command('request')
+    .description('ask an approver to lift a rule on this device')
+    .argument('<rule>', "the rule's id")
+    .addOption(reasonOption('why, for the approver').makeOptionMandatory())
+    .addOption(forOption("how long (default: 1h, or the rule's limit if that is shorter)"))
+    .addOption(jsonOption())
+    .action(request);
+  command
+    .command('status')
+    .description("show this device's requests, as of its last poll")
+    .addOption(jsonOption())
+    .action(status);
+  command
+    .command('list')
+    .description("list the fleet's requests, newest first")
+    .addOption(
+      new Option('--state <state>', 'which').choices([...Exception.entries.state.options, 'all']).default('pending'),
+    )
+    .addOption(jsonOption())
+    .action(list);
+  const decision = (verb: string, description: string): Command =>
+    command
+      .command(verb)
+      .description(description)
+      .argument('<id>', 'the exception', parsedBy(Id))
+      .option('--note <text>', 'a word for whoever asked', parsedBy(Reason))
+      .addOption(jsonOption())
+      .action((id, options) => decide(verb, id, options));
+  decision('grant', 'grant a request').addOption(forOption('how long, from now (default: as asked)'));
+  decision('refuse', 'refuse a request');
+  decision('revoke', 'end a grant early');
+}

@@ -1,0 +1,93 @@
+import type { Command } from 'commander';
+import { Fleet } from '../../../../schema/api.ts';
+import type { CompiledPolicy } from '../../../../schema/policy.ts';
+import { diffPolicies } from '../../../../schema/policy-diff.ts';
+import { Rollout } from '../../../../schema/rollout.ts';
+import { type Base, fetchRollout, publishOn, readBase } from '../../../admin/publish.ts';
+import { earlierPolicy } from '../../../admin/revert.ts';
+import { readAdmin } from '../../../admin/session.ts';
+import { UserError } from '../../../errors.ts';
+import { currentHome } from '../../../host/home.ts';
+import { ApiFailure, callApi, type Endpoint } from '../../../sync/api-client.ts';
+import { diffLines } from '../../diff-lines.ts';
+import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
+import { print, printJson } from '../../output.ts';
+import { rolloutLines } from '../../rollout-lines.ts';
+
+const NONE = 'The newest release has no rollout. `holdgate policy publish FILE --rollout 1,10,50,100` starts one.';
+
+async function newestRollout(admin: Endpoint): Promise<Rollout | undefined> {
+  const { serial } = (await callApi(admin, 'GET', '/fleet')).parse(Fleet);
+  return fetchRollout(admin, serial).catch((error: unknown) => {
+    if (error instanceof ApiFailure && error.code === 'not_found') return undefined;
+    throw error;
+  });
+}
+
+function report(rollout: Rollout | undefined, { json }: JsonFlag): void {
+  if (json) printJson(rollout ?? null);
+  else print(...(rollout ? rolloutLines(rollout) : [NONE]));
+}
+
+async function show(serial: number | undefined, options: JsonFlag): Promise<void> {
+  const admin = readAdmin(currentHome());
+  report(await (serial ? fetchRollout(admin, serial) : newestRollout(admin)), options);
+}
+
+async function steer(verb: string, bodyFor: (rollout: Rollout) => object, options: JsonFlag): Promise<void> {
+  const admin = readAdmin(currentHome());
+  const rollout = await newestRollout(admin);
+  if (!rollout) throw new UserError(`${NONE} \`holdgate fleet rollout revert\` goes back to the policy before.`);
+  const answer = await callApi(admin, 'POST', `/rollouts/${rollout.serial}/${verb}`, { body: bodyFor(rollout) });
+  report(answer.parse(Rollout), options);
+}
+
+async function settleOn(
+  base: Base,
+  policy: CompiledPolicy,
+  { json, dryRun }: JsonFlag & { dryRun?: boolean },
+): Promise<void> {
+  const ahead = base.rollout?.state === 'running' ? base.release?.candidate : undefined;
+  const changes = diffPolicies(ahead ?? base.settled, policy);
+  const serial = dryRun ? null : await publishOn(base, { stable: policy }, Date.now());
+  if (json) printJson({ serial, changes });
+  else
+    print(...diffLines(changes), serial ? `Published release ${serial} for every device.` : 'Nothing was published.');
+}
+
+async function finish(options: JsonFlag): Promise<void> {
+  const base = await readBase(currentHome());
+  const { rollout, settled } = base;
+  if (!rollout || !settled) throw new UserError(NONE);
+  if (rollout.state !== 'complete') {
+    throw new UserError(
+      `The rollout of release ${rollout.serial} is ${rollout.state}. Only a complete one can be finished.`,
+    );
+  }
+  await settleOn(base, settled, options);
+}
+
+async function revert(options: JsonFlag & { to?: number; dryRun?: boolean }): Promise<void> {
+  const base = await readBase(currentHome());
+  await settleOn(base, await earlierPolicy(base, options.to), options);
+}
+
+export function define(fleet: Command): void {
+  const command = fleet.command('rollout').description('show, advance, halt, finish or revert a rollout');
+  const verb = (name: string, description: string, isDefault = false): Command =>
+    command.command(name, { isDefault }).description(description).addOption(jsonOption());
+  verb('show', 'show its stage and evidence (the default)', true)
+    .argument('[serial]', 'a release (default: the newest)', wholeNumber)
+    .action(show);
+  verb('advance', 'move to the next stage without waiting').action((options: JsonFlag) =>
+    steer('advance', ({ stage }) => ({ from: stage }), options),
+  );
+  verb('halt', 'send every device back to stable; this needs no signing key')
+    .option('--reason <text>', 'why, for the audit log and the webhook')
+    .action((options: JsonFlag & { reason?: string }) => steer('halt', () => ({ reason: options.reason }), options));
+  verb('finish', "sign a complete rollout's candidate as the only policy").action(finish);
+  verb('revert', 'publish the policy from before the last change, to every device at once')
+    .option('--to <serial>', "that release's policy instead", wholeNumber)
+    .option('--dry-run', 'show what would change, and publish nothing')
+    .action(revert);
+}

@@ -1,0 +1,79 @@
+import { isatty } from 'node:tty';
+import type { Command } from 'commander';
+import { timePrefixedId } from '../../../schema/bytes.ts';
+import { durationText, timestamp } from '../../../schema/common.ts';
+import { MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
+import { excerpt } from '../../engine/redact.ts';
+import { UserError } from '../../errors.ts';
+import { LayerLoader } from '../../policy/layers.ts';
+import { readOverrides, writeOverrides } from '../../policy/lift-files.ts';
+import { logOutsideHooks } from '../../store/own-records.ts';
+import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
+import { currentDevice, currentWorld } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { print, printJson } from '../output.ts';
+
+interface Options extends JsonFlag {
+  reason?: string;
+  for?: number;
+  end?: boolean;
+}
+
+/** Agents and unattended runs set these for the commands that they start, some of which get a terminal. */
+const AGENT_VARIABLES = [
+  'CLAUDECODE',
+  'CODEX_THREAD_ID',
+  'CODEX_SANDBOX',
+  'GEMINI_CLI',
+  'HOLDGATE_EXECUTOR',
+  'PILOT_EXECUTOR',
+];
+
+function requirePerson(): void {
+  const variable = AGENT_VARIABLES.find((name) => process.env[name]);
+  if (isatty(0) && !variable) return;
+  const sign = variable ? `${variable} is set here` : 'this is no terminal';
+  throw new UserError(
+    `Only a person may override a rule, and ${sign}. The user must run this in a terminal of their own.`,
+  );
+}
+
+async function override(rule: string, { reason, end, json, for: askedMs }: Options): Promise<void> {
+  const { home, store } = currentDevice();
+  const now = Date.now();
+  const current = readOverrides(home).filter(({ expires_at }) => Date.parse(expires_at) > now);
+  const others = current.filter((one) => one.rule !== rule);
+  if (end) {
+    if (others.length === current.length) throw new UserError(`${rule} is not overridden. See \`holdgate status\`.`);
+    writeOverrides(home, others);
+    return json ? printJson({ rule, expires_at: timestamp(now) }) : print(`The override of ${rule} has ended.`);
+  }
+
+  if (!reason) throw new UserError('Say why, with --reason "TEXT". It is logged.');
+  requirePerson();
+  const { all } = await new LayerLoader(home).load(currentWorld().roots);
+  const { ms, layers, caveat } = allowanceFor(all, rule, 'override', askedMs);
+  const taken = { id: timePrefixedId(now), rule, expires_at: timestamp(now + ms) };
+  const upload = layers.includes('fleet');
+  // Logged first, so that no override is in force without its record.
+  const body = { kind: 'override', reason: excerpt(reason, MAX_REASON_LENGTH) } as const;
+  logOutsideHooks(home, store, { ...taken, format: RECORD_FORMAT, ts: timestamp(now), ...body }, upload);
+  writeOverrides(home, [...others, { ...taken, from: timestamp(now) }]);
+  if (json) return printJson(taken);
+  print(
+    `${rule} is lifted on this machine for ${durationText(ms)}, until ${taken.expires_at}.`,
+    caveat,
+    `Your reason and each use are logged${upload ? ', and go to the fleet' : ''}. To end it sooner, run this with --end.`,
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .description('lift a rule that says `by: user` for a time; only a person at a terminal can')
+    .argument('<rule>', "the rule's id")
+    .addOption(reasonOption('why; it is logged'))
+    .addOption(forOption("how long (default: 1h, or the rule's limit if that is shorter)"))
+    .option('--end', 'put the rule back in force now')
+    .addOption(jsonOption())
+    .action(override);
+}

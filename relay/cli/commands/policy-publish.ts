@@ -1,0 +1,109 @@
+import type { Command } from 'commander';
+import * as v from 'valibot';
+import { describeIssues } from '../../../schema/common.ts';
+import { diffPolicies } from '../../../schema/policy-diff.ts';
+import { Percent, type Readiness, RolloutPlan, Stages } from '../../../schema/rollout.ts';
+import { contentFor, fetchReadiness, fetchRollout, publishOn, readBase } from '../../admin/publish.ts';
+import { UserError } from '../../errors.ts';
+import { currentHome } from '../../host/home.ts';
+import { diffLines } from '../diff-lines.ts';
+import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
+import { plural, print, printJson, remark } from '../output.ts';
+import { compileTested, summarise } from '../policy-file.ts';
+import { rolloutLines } from '../rollout-lines.ts';
+
+interface Options extends JsonFlag {
+  rollout?: RolloutPlan['stages'];
+  stageTime?: number;
+  minDevices?: number;
+  tolerance?: number;
+  replace?: boolean;
+  dryRun?: boolean;
+}
+
+const NUMBER = /^-?(\d+\.?\d*|\.\d+) *%?$/;
+
+const stageOf = (word: string): unknown =>
+  NUMBER.test(word) ? { percent: Number.parseFloat(word) } : { team: word.replace(/^team: */i, '') };
+
+const stageList = parsedBy(
+  v.pipe(
+    v.string(),
+    v.transform((list): unknown =>
+      list
+        .split(',')
+        .map((word) => word.trim())
+        .filter(Boolean)
+        .map(stageOf),
+    ),
+    Stages,
+  ),
+);
+
+const points = parsedBy(
+  v.pipe(v.string(), v.regex(NUMBER, 'Expected a number'), v.transform(Number.parseFloat), Percent),
+);
+
+function planOf({ rollout: stages, stageTime, minDevices, tolerance }: Options): RolloutPlan | undefined {
+  if (!stages) {
+    if ((stageTime ?? minDevices ?? tolerance) === undefined) return undefined;
+    throw new UserError('--stage-time, --min-devices and --tolerance need --rollout, as in --rollout 1,10,50,100.');
+  }
+  const asked = { stages, stage_seconds: stageTime && stageTime / 1000, min_devices: minDevices, tolerance };
+  const plan = v.safeParse(RolloutPlan, asked);
+  if (!plan.success) throw new UserError(`Nothing was published: ${describeIssues(plan.issues)}.`);
+  return plan.output;
+}
+
+function warnOfOldDevices({ devices, too_old }: Readiness): void {
+  if (too_old === 0) return;
+  remark(
+    `Warning: ${too_old} of ${plural(devices, 'device')} ${too_old === 1 ? 'is' : 'are'} too old for this policy, and will keep an earlier release until \`holdgate upgrade\` is run there.`,
+  );
+}
+
+async function publishFile(file: string, options: Options): Promise<void> {
+  const { json, dryRun, replace } = options;
+  const plan = planOf(options);
+  const policy = compileTested(file);
+  const base = await readBase(currentHome());
+  const { endpoint, rollout: running } = base;
+  const changes = diffPolicies(base.settled, policy);
+  const readiness = await fetchReadiness(endpoint);
+  if (!json) print(...diffLines(changes));
+  warnOfOldDevices(readiness);
+
+  if (running?.state === 'running' && !replace) {
+    const problem = `${running.started_by} is rolling out release ${running.serial}. Wait for it, or end it with --replace.`;
+    if (!dryRun) throw new UserError(`Nothing was published: ${problem}`);
+    remark(problem);
+  }
+  if (dryRun)
+    return json ? printJson({ serial: null, changes, readiness, rollout: null }) : print('Nothing was published.');
+
+  const serial = await publishOn(base, contentFor(base, policy, plan), Date.now(), plan);
+  if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
+  const rollout = plan ? await fetchRollout(endpoint, serial) : null;
+  if (json) printJson({ serial, changes, readiness, rollout });
+  else if (rollout) print(...rolloutLines(rollout));
+}
+
+export function definePublish(command: Command): void {
+  command
+    .option(
+      '--rollout <stages>',
+      'release it in stages: percentages and teams, such as team:infra,10,50,100',
+      stageList,
+    )
+    .option('--stage-time <duration>', 'the least time in each stage (default: 1h)', milliseconds)
+    .option('--min-devices <n>', 'the least size of a stage (default: 10, or half of a smaller fleet)', wholeNumber)
+    .option(
+      '--tolerance <points>',
+      "how far a device's share of refused calls may rise, in percentage points (default: 1)",
+      points,
+    )
+    .option('--replace', 'end a rollout that is still running')
+    .option('--dry-run', 'show what would change, and publish nothing')
+    .addOption(jsonOption())
+    .action(publishFile);
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { timePrefixedId } from '../../../schema/bytes.ts';
+import { timestamp } from '../../../schema/common.ts';
+import { type FleetRecord, MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
+import { excerpt } from '../../engine/redact.ts';
+import { messageOf, UserError } from '../../errors.ts';
+import type { Records } from '../../store/records.ts';
+import { readEnrolment } from '../../sync/enrolment.ts';
+import { push } from '../../sync/push.ts';
+import { reasonOption } from '../appeal-options.ts';
+import { currentDevice } from '../context.ts';
+import { type JsonFlag, jsonOption } from '../options.ts';
+import { ago, oneLine, print, printJson, remark } from '../output.ts';
+
+const EVERY = Number.MAX_SAFE_INTEGER;
+
+/** The latest. Of several for one call, one that blocked it. */
+function findRefusal(records: Records, which: string | undefined) {
+  const rejects = records
+    .list({ kind: 'reject', limit: EVERY })
+    .flatMap(({ record, delivery }) => (record.kind === 'reject' ? [{ reject: record, delivery }] : []))
+    .filter(({ reject }) => which === undefined || [reject.id, reject.rule ?? reject.op].includes(which));
+  const latest = rejects.filter(({ reject }) => reject.ts === rejects.at(-1)?.reject.ts);
+  const found = latest.findLast(({ reject }) => !reject.suppressed && reject.action !== 'warn') ?? latest.at(-1);
+  if (found) return found;
+  throw new UserError(`This machine has logged no refusal${which ? ` by ${which}` : ''}. See \`holdgate rejects\`.`);
+}
+
+async function report(which: string | undefined, { reason, json }: JsonFlag & { reason?: string }): Promise<void> {
+  const device = currentDevice();
+  const { records } = device.store.complete();
+  const { reject, delivery } = findRefusal(records, which);
+  const { op, rule, layer } = reject;
+  const name = rule ?? op;
+  const enrolment = readEnrolment(device.home);
+  if (!enrolment || layer !== 'fleet') {
+    throw new UserError(`${name} is of the ${layer} policy, and no fleet here would hear of it. Change that policy.`);
+  }
+  const earlier = records.list({ kind: 'report', limit: EVERY });
+  if (earlier.some(({ record }) => record.kind === 'report' && record.reject === reject.id)) {
+    throw new UserError(`That refusal by ${name} has been reported already.`);
+  }
+
+  const now = device.now();
+  const { session, agent, repo, serial, variant, evidence } = reject;
+  // What happened outside the fleet's scope stays here, even in a report.
+  const particulars = delivery === 'local' ? { evidence: '' } : { evidence, session, agent, repo };
+  const record: FleetRecord = {
+    ...{ id: timePrefixedId(now), format: RECORD_FORMAT, ts: timestamp(now), serial, variant },
+    ...{ kind: 'report', reject: reject.id, op, rule, ...particulars },
+    reason: reason && excerpt(reason, MAX_REASON_LENGTH),
+  };
+  records.add(record, true);
+  await push(device, enrolment).catch((error: unknown) => remark(`It will be sent later. ${messageOf(error)}`));
+  if (json) printJson(record);
+  else
+    print(
+      `Reported the refusal by ${name}, ${ago(reject.ts)}: ${oneLine(particulars.evidence) || '(the call stays on this machine)'}`,
+    );
+}
+
+export function define(command: Command): void {
+  command
+    .description("tell the fleet's admins that a refusal was wrong")
+    .argument('[which]', "a rule, for its latest refusal, or a reject's id (default: the latest of all)")
+    .addOption(reasonOption('why it was wrong'))
+    .addOption(jsonOption())
+    .action(report);
+}

@@ -1,0 +1,40 @@
+import { timestamp } from '../../schema/common.ts';
+import { ExceptionNotice, type ExceptionRequest } from '../../schema/exception.ts';
+import { RECORD_FORMAT } from '../../schema/record.ts';
+import { type HeldException, readExceptions, writeExceptions } from '../policy/lift-files.ts';
+import { logOutsideHooks } from '../store/own-records.ts';
+import { callApi } from './api-client.ts';
+import type { Device } from './device.ts';
+import { type Enrolment, readEnrolment } from './enrolment.ts';
+import type { Receiver } from './receivers.ts';
+
+/** A grant's time never starts anew, and never later than it came, whatever the server says of it. */
+function hold(notice: ExceptionNotice, before: HeldException | undefined, now: number): HeldException {
+  if (notice.state !== 'granted' || !notice.decided_at) return { ...notice, from: null };
+  return { ...notice, from: before?.from ?? timestamp(Math.min(Date.parse(notice.decided_at), now)) };
+}
+
+/** The server's list replaces the one held, so a grant that it revoked ends here too. */
+export const receiveExceptions: Receiver = ({ exceptions = [] }, { home, store, now }, enrolment) => {
+  if (readEnrolment(home)?.device !== enrolment.device) return;
+  const before = new Map(readExceptions(home).map((held) => [held.id, held]));
+  const held = exceptions.map((notice) => hold(notice, before.get(notice.id), now()));
+  writeExceptions(home, held);
+  for (const { id, rule, from, expires_at } of held) {
+    if (!from || before.get(id)?.from) continue;
+    logOutsideHooks(home, store, { id, format: RECORD_FORMAT, ts: from, kind: 'exception', rule, expires_at }, true);
+  }
+};
+
+/** `created` is false when an earlier request for the rule still waits. */
+export async function requestException(
+  { home }: Device,
+  enrolment: Enrolment,
+  request: ExceptionRequest,
+): Promise<{ notice: ExceptionNotice; created: boolean }> {
+  const answer = await callApi(enrolment, 'POST', '/device/exceptions', { body: request });
+  const notice = answer.parse(ExceptionNotice);
+  const held = readExceptions(home);
+  if (held.every(({ id }) => id !== notice.id)) writeExceptions(home, [...held, { ...notice, from: null }]);
+  return { notice, created: answer.status === 201 };
+}
