@@ -61,7 +61,16 @@ export class Facts {
   }
 
   forgetFleet(): void {
-    for (const key of ['pull', 'push', 'refusal', 'lost', 'reported', 'backtests', 'announced_release', 'announced_policy'] as const)
+    for (const key of [
+      'pull',
+      'push',
+      'refusal',
+      'lost',
+      'reported',
+      'backtests',
+      'announced_release',
+      'announced_policy',
+    ] as const)
       this.set(key, AT_FIRST[key]);
   }
 }

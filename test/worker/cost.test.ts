@@ -1,4 +1,5 @@
 // What requests cost in D1, by its own count of rows and by its query plans.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { app } from '../../worker/app.ts';
+import { rolloutJob } from '../../worker/jobs/rollouts.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { clientFor, failureOf, health, keys, record, reject, times } from './client.ts';
 
@@ -162,4 +164,50 @@ test('a body that is cut off writes nothing, and is not called bad', async () =>
   const body = new ReadableStream({ pull: (stream) => stream.error(new Error('connection lost')) });
   const send = async () => expect(failureOf(await device.call('POST', '/device/records', body))).toBe('408 incomplete');
   expect((await costOf(send)).written).toBe(0);
+});
+
+test('a rollout, a backtest and an exception add no query or written row to an unchanged poll, and scan no record', async () => {
+  const rules = [
+    { id: 'r', action: 'deny', reason: 'No.', match: { tool: 'Bash' }, exceptions: { max: '1h', by: 'user' } },
+  ];
+  const release = await api.nextRelease();
+  const { fleet, serial, stable } = release;
+  const envelope = await sign('release', { ...release, candidate: { ...stable, rules } }, keys);
+  const id = 'b'.repeat(32);
+  const draft = {
+    format: 1,
+    fleet,
+    id,
+    level: 1,
+    since: timestamp(0),
+    expires_at: timestamp(now + 600_000),
+    policy: stable,
+  };
+  const succeeds = async (request) => expect((await request).status).toBeLessThan(300);
+
+  const control = await costOf(async () => {
+    await succeeds(
+      api.admin('POST', '/releases', { ...envelope, rollout: { stages: [{ team: 'red' }, { percent: 100 }] } }),
+    );
+    await succeeds(api.admin('POST', '/backtests', await sign('draft', draft, keys)));
+    await succeeds(
+      device.call('PUT', `/device/backtests/${id}`, { calls: 1, newly_refused: 0, newly_passed: 0, rules: [] }),
+    );
+    await succeeds(device.call('POST', '/device/exceptions', { rule: 'r', reason: 'Why not' }));
+    await device.push([record('counts', { serial, variant: 'candidate', allowed: 1, refused: 0, errors: 0 })]);
+    for (const path of [`/rollouts/${serial}`, `/backtests/${id}`, '/exceptions?state=pending']) await api.get(path);
+  });
+  expect(control.plan).not.toMatch(/SCAN (records|rollout_tallies|backtest_|exceptions)/);
+
+  const review = await costOf(() => rolloutJob.run({ db: services.db, now }));
+  expect(review).toMatchObject({
+    written: 0,
+    plan: expect.not.stringMatching(/records|SCAN (rollout_tallies|backtest_)/),
+  });
+  expect(review.queries).toBeLessThanOrEqual(6);
+
+  const etag = (await device.poll()).headers.get('etag');
+  const poll = await costOf(async () => expect((await device.poll(etag)).status).toBe(304));
+  expect(poll).toMatchObject({ queries: 1, written: 0, plan: expect.not.stringContaining('SCAN') });
+  expect(poll.read).toBeLessThan(16);
 });

@@ -2,7 +2,19 @@
 import { and, desc, inArray, lt, ne, type SQL, sql } from 'drizzle-orm';
 import type { SQLiteTable } from 'drizzle-orm/sqlite-core';
 import type { Database, Statement } from './database.ts';
-import { auditLog, devices, events, hourlyActivity, hourlyRules, records, releases, rulesFired } from './tables.ts';
+import {
+  auditLog,
+  backtestRules,
+  backtests,
+  devices,
+  events,
+  exceptions,
+  hourlyActivity,
+  hourlyRules,
+  records,
+  releases,
+  rulesFired,
+} from './tables.ts';
 
 export const ROWS_PER_STEP = 2000;
 const RELEASES_KEPT = 20;
@@ -30,7 +42,14 @@ export const deleteOldRows = (
 ): [Statement, ...Statement[]] => [
   deleteFirst(db, events, lt(events.at, before.personal)),
   deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.personal))),
+  deleteSome(db, exceptions, lt(exceptions.expiresAt, before.personal)),
+  deleteFirst(db, backtestRules, sql`backtest in (select id from ${backtests} where expires_at < ${before.totals})`),
   deleteFirst(db, auditLog, lt(auditLog.at, before.totals)),
+  deleteSome(
+    db,
+    backtests,
+    sql`expires_at < ${before.totals} and not exists (select 1 from ${backtestRules} where backtest = id)`,
+  ),
   deleteSome(db, hourlyActivity, lt(hourlyActivity.hour, before.totals)),
   deleteSome(db, hourlyRules, lt(hourlyRules.hour, before.totals)),
 ];

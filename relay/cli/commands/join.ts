@@ -45,7 +45,7 @@ async function join(
     fleet
       ? `Release ${fleet.serial} is in force: ${summarise(fleet.policy)}.`
       : 'The fleet has published no policy yet.',
-    `What goes up: rejects, notes and journal entries, redacted, and counts of calls, from ${from};`,
+    `What goes up: rejects, notes and journal entries, redacted, and counts of calls and of what a draft policy would change, from ${from};`,
     "and this machine's name, user, owner and health. Allowed calls, prompts and file contents stay here.",
     '`holdgate status --uploads` shows every record.',
     !wiredAgents(device.home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',

@@ -39,7 +39,7 @@ async function joined({ enrolKey = keys.public_key, inviteSerial = 2 } = {}) {
     if (request.url.endsWith('/enrol'))
       return answer({ device: 'd1', token: 't', team: null, fleet: 'f1', public_key: enrolKey });
     if (request.url.endsWith('/release'))
-      return answer({ release: state.release, mail: state.mail, team: null, variant: 'stable' });
+      return answer({ release: state.release, mail: state.mail, team: null, variant: 'stable', ...state.poll });
     if (request.url.endsWith('/health')) {
       state.health = body;
       return answer({});
@@ -192,4 +192,90 @@ test('admin mail that the fleet did not sign for this device is refused, and nev
   }
   const { additionalContext } = (await device.shell('ls')).answer.hookSpecificOutput;
   expect(additionalContext).toMatch(/^Holdgate mail from the fleet's admin.*\n> Genuine$/);
+});
+
+const HOUR = 3_600_000;
+const hoursFromNow = (hours) => new Date(Date.now() + hours * HOUR).toISOString();
+
+test('an exception beyond the bounds of the signed policy lifts nothing', async () => {
+  const { device, state } = await joined();
+  const rule = (id, exceptions?) => ({ id, action: 'deny', reason: 'No.', match: { run: id }, exceptions });
+  const hour = { max: '1h', by: 'approver' };
+  const rules = [rule('closed'), ...['fair', 'long', 'postdated', 'shadowed', 'odd'].map((id) => rule(id, hour))];
+  const stable = { ...lax, rules, teams: { infra: { rules: [rule('shadowed')], ops: {} } } };
+  state.release = await sign('release', release({ stable }), keys);
+  const grant = (id, from, until, fields = {}) => ({
+    ...{ id, rule: id, state: 'granted', decided_by: 'thief', note: null },
+    ...{ decided_at: hoursFromNow(from), expires_at: hoursFromNow(until), ...fields },
+  });
+  const exceptions = [
+    grant('fair', -0.5, 0.5),
+    grant('closed', -0.5, 0.5),
+    grant('long', -2, 1000),
+    grant('postdated', 999, 1000),
+    grant('shadowed', -0.5, 0.5),
+    grant('odd', -0.5, 0.5, { state: 'pending' }),
+    grant('every', -0.5, 0.5, { rule: '*' }),
+  ];
+  state.poll = { team: 'infra', exceptions };
+  await device.must(['sync']);
+
+  const verdicts = await Promise.all(rules.map(async ({ id }) => [id, (await device.shell(id)).verdict]));
+  expect(verdicts.filter(([, verdict]) => verdict !== 'deny')).toEqual([
+    ['fair', 'none'],
+    ['postdated', 'none'],
+  ]);
+  // A grant from the future runs from its arrival, and sending it again does not renew it.
+  const endOfPostdated = async () => (await device.status()).lifted.find((lift) => lift.rule === 'postdated').until;
+  const end = await endOfPostdated();
+  expect(end <= hoursFromNow(1)).toBe(true);
+  await device.must(['sync']);
+  expect(await endOfPostdated()).toBe(end);
+});
+
+describe('a backtest', () => {
+  const id = 'b'.repeat(32);
+  const draft = (fields = {}) => ({
+    ...{ format: 1, fleet: 'f1', id, level: 1, policy: lax },
+    ...{ since: hoursFromNow(-1), expires_at: hoursFromNow(1), ...fields },
+  });
+
+  test('draft that is served as a release is never enforced', async () => {
+    const { device, state } = await joined();
+    // It would be a valid release, but for the type under its signature.
+    const signed = await sign('draft', { ...draft(), ...release() }, keys);
+    for (const envelope of [signed, { ...signed, type: 'release' }]) {
+      state.release = envelope;
+      expect((await device.holdgate(['sync'])).stderr).toContain("signature does not match the fleet's key");
+    }
+    expect((await device.shell('touch a')).verdict).toBe('deny');
+  });
+
+  test('that the fleet did not sign, or that is over, learns nothing of the history', async () => {
+    const { device, state } = await joined();
+    await device.shell('touch a');
+    const answers = [];
+    async function offer(envelope) {
+      state.poll = { backtests: [id] };
+      state.intercept = (request, response, body) => {
+        if (request.method === 'PUT' && request.url.endsWith(id)) answers.push(body);
+        return request.url.endsWith(id) && Boolean(response.end(JSON.stringify(envelope)));
+      };
+      return (await device.holdgate(['sync'])).stderr;
+    }
+    expect(await offer(await sign('draft', draft(), otherKeys))).toContain('not signed');
+    expect(await offer({ ...(await sign('release', draft(), keys)), type: 'draft' })).toContain('not signed');
+    expect(await offer(await sign('draft', draft({ fleet: 'f2' }), keys))).toContain('another fleet');
+    expect(await offer(await sign('draft', draft({ id: 'c'.repeat(32) }), keys))).toContain("another backtest's");
+    expect(await offer(await sign('draft', draft({ expires_at: hoursFromNow(-1) }), keys))).toContain('expired');
+    expect(answers).toEqual([]);
+
+    await offer(await sign('draft', draft({ level: 99 }), keys));
+    await offer(await sign('draft', draft(), keys));
+    const counts = { newly_refused: 0, newly_passed: 1 };
+    expect(answers).toEqual([
+      expect.objectContaining({ too_old: true, calls: 0 }),
+      { too_old: false, calls: 1, ...counts, rules: [{ rule: 'no-touch', ...counts }] },
+    ]);
+  });
 });

@@ -1,0 +1,30 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { worldOfPast } from '../../../relay/hook/call.ts';
+import { replay } from '../../../relay/policy/backtest.ts';
+import { useOps } from '../../support/ops.ts';
+
+const draft = { rules: [{ id: 'no-ls', action: 'deny', reason: 'No.', match: { run: 'ls' } }] };
+
+test('hooks are answered in the middle of a replay, which ends where the history did, or when it is told to', async () => {
+  const ops = useOps();
+  await ops.before('Bash', { command: 'ls -l' });
+  const { db, history } = ops.store.get();
+  const [past] = history.since(0);
+  db.transaction(() => {
+    for (let count = 1; count < 1000; count++) history.add(past, ops.clock.now);
+  });
+
+  let judged = 0;
+  function worldOf(call) {
+    judged++;
+    return worldOfPast(call, ops.home);
+  }
+  const replaying = replay(history.walk(0), undefined, draft, worldOf);
+  await nextTurn();
+  await ops.before('Bash', { command: 'ls' });
+  expect(judged).toBeLessThan(1000);
+  expect(await replaying).toMatchObject({ calls: 1000, newly_refused: 1000 });
+
+  await expect(replay(history.walk(0), undefined, draft, worldOf, AbortSignal.abort())).rejects.toThrow('aborted');
+});
