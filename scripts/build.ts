@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { packSources } from '../relay/policy/pack-sources.ts';
 import { readMigrations } from './migrations.ts';
+import { noticesFor } from './notices.ts';
 
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist');
@@ -25,6 +26,9 @@ const forNode: BuildOptions = {
   target: 'node20',
   // Prefer ES modules, which shake down to what is used.
   mainFields: ['module', 'main'],
+  // Keeps the package under 5 MB. Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
   // Each command loads only its own chunks, which keeps `holdgate hook` quick to start.
   splitting: true,
   chunkNames: 'chunks/[name]-[hash]',
@@ -43,12 +47,19 @@ const bins = {
   'holdgate-server-deno': 'worker/runtimes/deno.ts',
 };
 
+const inputs: string[] = [];
+async function bundle(entryPoints: Record<string, string>): Promise<void> {
+  const { metafile } = await build({ ...forNode, entryPoints, metafile: true });
+  inputs.push(...Object.keys(metafile.inputs));
+}
+
 rmSync(outdir, { recursive: true, force: true });
 for (const [name, entry] of Object.entries(bins)) {
-  await build({ ...forNode, entryPoints: { [name]: entry } });
+  await bundle({ [name]: entry });
   chmodSync(join(outdir, `${name}.js`), 0o755);
 }
 
-await build({ ...forNode, entryPoints: { index: 'relay/gate/library.ts' } });
+await bundle({ index: 'relay/gate/library.ts' });
 const types = readFileSync(join(root, 'relay/gate/types.ts'), 'utf8');
 writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);
+writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, inputs));
