@@ -15,6 +15,7 @@ type Context = OpContext<SettingsOf<'file_guard'>>;
 
 /** A command that writes more than this is a bulk change, and reserves only these. All of its files are checked. */
 const MAX_TAKEN = 200;
+const SOON_MS = 60_000;
 
 interface Target {
   path: string;
@@ -37,16 +38,19 @@ const obstacleTo = ({ path, whole }: Target, { services, event, now }: Context):
 const contested = new WeakMap<object, Set<string>>();
 
 /** Clearing a folder does not reserve it: that would lock others out of all that they put there. */
-const reservable = (context: Context): Target[] =>
+const reservable = (context: Context, wanted: (target: Target) => boolean = () => true): Target[] =>
   targetsOf(context)
-    .filter(({ path, whole }) => !whole && isAmong(context.settings.paths, path, context.world))
+    .filter((target) => !target.whole && wanted(target) && isAmong(context.settings.paths, target.path, context.world))
     .slice(0, MAX_TAKEN);
 
 function take(context: Context, basis: 'pending' | 'write'): void {
   const { event, now, settings } = context;
-  const targets = reservable(context);
-  if (targets.length === 0) return;
   const holder = holderOf(event);
+  // What it holds already is renewed once the write has happened.
+  const isHeld = ({ path }: Target): boolean =>
+    basis === 'pending' && context.services.store().reservations.has(path, holder, now + SOON_MS);
+  const targets = reservable(context, (target) => !isHeld(target));
+  if (targets.length === 0) return;
   const hand = handOf(context);
   const expires_at = now + durationMs(settings.ttl);
   context.write(({ reservations, tasks }) => {

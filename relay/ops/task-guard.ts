@@ -7,15 +7,31 @@ import { display } from '../effects/step.ts';
 import type { AgentTask, Event } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { excerpt } from '../engine/redact.ts';
-import { type ListedTask, MAX_TITLE_LENGTH } from '../store/tasks.ts';
-import { projectPath } from './changed-files.ts';
+import { type ListedTask, MAX_TITLE_LENGTH, type Task } from '../store/tasks.ts';
+import { fileChanges, projectPath } from './changed-files.ts';
 
 type Context = OpContext<SettingsOf<'task_guard'>>;
 
-function fileToWrite(context: Context): string | undefined {
-  if (context.event.kind !== 'tool_call') return undefined;
-  const [path] = changedAmong(context.settings.paths, context);
-  return path && display(projectPath(path, context.world) ?? path);
+/** A write that no task in progress covers. */
+interface Uncovered {
+  file: string;
+  /** The active one, if it is in review or completed. */
+  task: Task | undefined;
+}
+
+function findUncovered(context: Context): Uncovered | undefined {
+  if (context.event.kind !== 'tool_call' || fileChanges(context.steps()).length === 0) return undefined;
+  const task = activeTask(context);
+  const [path] = task?.status === 'in_progress' ? [] : changedAmong(context.settings.paths, context);
+  return path ? { task, file: display(projectPath(path, context.world) ?? path) } : undefined;
+}
+
+const found = new WeakMap<Event, Uncovered | undefined>();
+
+/** Worked out once for the three phases. */
+function uncovered(context: Context): Uncovered | undefined {
+  if (!found.has(context.event)) found.set(context.event, findUncovered(context));
+  return found.get(context.event);
 }
 
 const titled = (text: string): string => excerpt(flattened(text), MAX_TITLE_LENGTH);
@@ -46,7 +62,6 @@ function takeAgentTasks(context: Context): void {
 }
 
 function workUnderTask(context: Context, file: string): void {
-  if (activeTask(context)?.status === 'in_progress') return;
   const hand = handOf(context);
   context.write(({ tasks }) => {
     // Read again, so that parallel writes make one task between them.
@@ -67,21 +82,21 @@ export const taskGuard: Op<Context['settings']> = {
 
   gate(context) {
     const { settings, services } = context;
-    const file = isStrict(settings, services.env.HOLDGATE_TASK_GUARD_MODE) && fileToWrite(context);
-    if (!file || activeTask(context)) return undefined;
+    const write = isStrict(settings, services.env.HOLDGATE_TASK_GUARD_MODE) && uncovered(context);
+    if (!write || write.task) return undefined;
     const command = `${services.command()} task`;
     return {
       action: 'deny',
       reason: 'Files are changed under a task, and this session has none.',
-      evidence: file,
+      evidence: write.file,
       instead: `Run \`${command} start "What this work is"\`, or \`${command} start ID\` for one in \`${command} list\`. Then make the change.`,
     };
   },
 
   inject(context) {
     if (context.event.kind === 'subagent_start') return gotchasOfTask(context);
-    const task = fileToWrite(context) && activeTask(context);
-    if (!task || task.status === 'in_progress') return undefined;
+    const task = uncovered(context)?.task;
+    if (!task) return undefined;
     const was = task.status === 'review' ? 'ready for review' : 'completed';
     return `Task ${task.id} (${task.title}) was ${was}. With this change it is in progress again, and its review is stale.`;
   },
@@ -89,7 +104,7 @@ export const taskGuard: Op<Context['settings']> = {
   record(context) {
     expectCalls('task', context);
     takeAgentTasks(context);
-    const file = goesAhead(context) && fileToWrite(context);
+    const file = goesAhead(context) && uncovered(context)?.file;
     if (file) workUnderTask(context, file);
   },
 };

@@ -80,14 +80,23 @@ export class Findings {
 
   /** Those with at least `least` of the phrases, by how many and how rare those are (BM25), times strength. */
   search({ project, now, halfLifeMs }: Clock, phrases: readonly string[], least: number, limit: number): Learned[] {
+    const quoted = phrases.map(phrase);
+    // Most files are in no finding, and this says so in a few microseconds.
+    if (!this.#db.get('SELECT 1 FROM findings_text WHERE findings_text MATCH ?', quoted.join(' OR '))) return [];
+    // Counting is cheap and BM25 is not, so only what passes the count is scored. The "+" keeps it to one scan.
     return this.#db.all(
-      `SELECT ${COLUMNS} FROM (
-         SELECT findings_text.rowid AS found, count(*) - sum(rank) AS relevance
+      `WITH counted AS MATERIALIZED (
+         SELECT findings_text.rowid AS found, count(*) AS hits
          FROM json_each(?4) AS each CROSS JOIN findings_text WHERE findings_text MATCH each.value
-         GROUP BY found HAVING count(*) >= ?5
-       ) CROSS JOIN findings ON id = found
-       WHERE project = ?1 ORDER BY relevance * ${STRENGTH} DESC, id DESC LIMIT ?6`,
-      ...[project, now, halfLifeMs, JSON.stringify(phrases.map(phrase)), least, limit],
+         GROUP BY found HAVING hits >= ?5
+       ), best AS MATERIALIZED (
+         SELECT found, hits FROM counted CROSS JOIN findings ON id = found
+         WHERE project = ?1 ORDER BY hits * ${STRENGTH} DESC, id DESC LIMIT 2 * ?6
+       )
+       SELECT ${COLUMNS} FROM findings_text CROSS JOIN best ON found = +findings_text.rowid CROSS JOIN findings ON id = found
+       WHERE findings_text MATCH ?7
+       ORDER BY (hits - bm25(findings_text)) * ${STRENGTH} DESC, id DESC LIMIT ?6`,
+      ...[project, now, halfLifeMs, JSON.stringify(quoted), least, limit, quoted.join(' OR ')],
     );
   }
 

@@ -45,6 +45,11 @@ export class Reservations {
     return this.#db.get(sql, now, session, agent, path === '/' ? '' : path);
   }
 
+  has(path: string, { session, agent }: Holder, until: number): boolean {
+    const sql = 'SELECT 1 FROM reservations WHERE path = ? AND session = ? AND agent = ? AND expires_at > ?';
+    return this.#db.get(sql, path, session, agent, until) !== undefined;
+  }
+
   /** A write renews what its holder has, and neither shortens it nor replaces a stated purpose. */
   put({ path, session, agent, purpose, expires_at, basis }: Reservation, now: number): void {
     this.#db.run(
