@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { SettingsOf } from '../../schema/ops.ts';
 import { display, type PathEffect, UNKNOWN } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
@@ -12,6 +13,11 @@ const MAX_NAMED_PATHS = 5;
 
 const isLead = ({ actor, abilities }: Event, { teammates }: Settings): boolean =>
   abilities.subagents === true && !actor.id && !createNameMatcher(teammates)(actor.type);
+
+function nameOf({ real, someEntries }: PathEffect, world: World): string {
+  const path = someEntries ? dirname(real.slice(0, real.indexOf(UNKNOWN) + 1)) : real;
+  return (someEntries ? 'files in ' : '') + display(projectPath(path, world) ?? path);
+}
 
 function wayForward(refused: readonly PathEffect[], { message, roster, allow }: Settings, world: World): string {
   const specialists = new Set(
@@ -37,7 +43,7 @@ export const delegation: Op<Settings> = {
       ({ real }) => !isTemporary(real, world) && !isAmong(settings.allow, real, world),
     );
     if (refused.length === 0) return undefined;
-    const paths = [...new Set(refused.map(({ real }) => display(projectPath(real, world) ?? real)))];
+    const paths = [...new Set(refused.map((effect) => nameOf(effect, world)))];
     const more = paths.length > MAX_NAMED_PATHS ? ` and ${paths.length - MAX_NAMED_PATHS} more` : '';
     return {
       action: 'deny',

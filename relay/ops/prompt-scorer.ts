@@ -9,13 +9,13 @@ const WORDS: Record<keyof Words, readonly string[]> = {
   work: list(`add, build, change, clean, convert, create, delete, do, fix, handle, implement, improve, integrate, make,
     migrate, modernise, modernize, move, optimise, optimize, overhaul, polish, port, redesign, refactor, remove, rename,
     replace, restructure, rewrite, rework, set up, sort out, speed up, split, support, tidy, update, upgrade, write`),
-  complex:
-    list(`refactor*, migrat*, implement*, redesign*, rewrite, restructur*, overhaul, integrat*, architecture, across,
-    end to end, from scratch, new feature, codebase, every, entire, whole, multiple, schema, authentication, pipeline`),
+  complex: list(`refactor, migrate, implement, redesign, rewrite, restructure, rearchitect, overhaul, integrate,
+    from scratch, new feature`),
+  broad: list('across, end to end, architecture, codebase, all, every, entire, whole, multiple, schema, pipeline'),
   simple: list('typo*, one line, one liner, comment, bump, quick, small, tiny, trivial, whitespace'),
   vague:
     list(`better, improve, clean up, cleanup, tidy, polish, nicer, faster, optimi*, moderni*, somehow, something, stuff,
-    things, whatever, etc, and so on, as needed, sort out, make it work`),
+    things, whatever, etc, and so on, as needed, sort out, make it work, fix it, the bug, the problem`),
   limits: list(`only, without, must, don't, do not, never, keep, except, at most, no more than, under, within, leave,
     unchanged`),
   verification: list('test*, verif*, check*, pass*, expect*, should, so that, acceptance, benchmark*, assert*, green'),
@@ -62,11 +62,12 @@ export function scorePrompt(prompt: string, own: Words = {}): Required<PromptSco
   const open = GAPS.filter((gap) => !given[gap]);
 
   const size = Math.min(0.3, length / 300) + Math.min(0.3, items * 0.1) + (anchors >= 3 ? 0.1 : 0);
-  const complexity = 0.25 * count('complex', 3) + size - 0.25 * count('simple', 2);
+  const weight = [0, 0.5, 0.65][count('complex', 2)] as number;
+  const complexity = weight + 0.15 * count('broad', 3) + size - 0.25 * count('simple', 2);
   const ambiguity = (given.scope ? 0 : 0.2) + 0.05 * open.length + 0.2 * count('vague', 3) + (length < 6 ? 0.1 : 0);
   const asksForWork = !isQuestion && count('work', 1) > 0;
   return {
-    complexity: score(isQuestion ? complexity / 2 : complexity),
+    complexity: score(isQuestion ? complexity / 3 : complexity),
     ambiguity: asksForWork ? score(ambiguity - 0.1 * Math.min(3, anchors)) : 0,
     until_done:
       !isQuestion && hits('until_done').some((at) => !NEGATION.test(words.slice(Math.max(0, at - 40), at + 1))),

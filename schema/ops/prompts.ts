@@ -22,7 +22,8 @@ const Phrases = v.array(prose(100));
 
 const Words = v.strictObject({
   work: optional(Phrases, 'Verbs that ask for a change.'),
-  complex: optional(Phrases, 'Signs of large work.'),
+  complex: optional(Phrases, 'Words that make work complex by themselves.'),
+  broad: optional(Phrases, 'Words that widen it.'),
   simple: optional(Phrases, 'Signs of small work.'),
   vague: optional(Phrases, 'Words that leave the goal open.'),
   limits: optional(Phrases, 'Words that set a limit.'),

@@ -59,7 +59,7 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     home: 'Path.home',
     cwd: 'getcwd Path.cwd',
     temp: 'gettempdir',
-    'new-temp': 'mkdtemp',
+    'new-temp': 'mkdtemp TemporaryDirectory NamedTemporaryFile',
     glob: 'glob iglob Path.glob Path.rglob',
     entry: 'Path.iterdir scandir',
     'entry-name': 'listdir',

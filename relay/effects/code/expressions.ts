@@ -95,6 +95,8 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
         name: separator && 'Path',
       };
     }
+    const alias = dialect === 'python' && tokens[at]?.text === 'as' ? tokens[at + 1] : undefined;
+    if (alias && left.text !== UNKNOWN) variables.set(alias.text, left);
     return left;
   }
 
@@ -124,7 +126,9 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
         const member = `${name.slice(name.lastIndexOf('.') + 1)}.${tokens[at + 1]?.text}`;
         at += 2;
         receiver = term;
-        term = evaluator.builtIn(member) ?? { text: UNKNOWN, name: member };
+        // A temporary file's `name` is its whole path, unlike a Path's.
+        const text = member === '.name' ? term.text : UNKNOWN;
+        term = evaluator.builtIn(member) ?? { text, name: member };
       } else if (isAt('[') || (isAt('{') && name === '$ENV')) {
         const index = list(closers[tokens[at++]?.text ?? ''] ?? ']')[0];
         const key = index?.name ?? index?.text;

@@ -50,6 +50,7 @@ test('the message, the roster and teammates can be set', async () => {
   ];
   const box = useOps({ delegation: { message: 'Hand it over.', roster, teammates: ['builder-*'] } });
   expect((await write(box, 'db/a.sql')).reason).toContain('Instead: Hand it over. The specialist for this is dba.');
+  expect((await box.shell('prettier --write .')).reason).toContain('Bash changes files in .\n');
   expect((await write(box, 'a.ts', { agent_type: 'builder-1' })).answer).toEqual({});
 });
 

@@ -9,6 +9,10 @@ const LOOP = 'Fix src/a.ts and keep going until the tests pass';
 test.for([
   [COMPLEX, 'complex'],
   ['Implement billing:\n- a table\n- an API\n- a page', 'complex'],
+  ['migrate the database to postgres', 'complex'],
+  ['Implement a tiny getter in a.ts', ''],
+  ['fix the bug', 'vague'],
+  ['fix the bug in src/a.ts', ''],
   [VAGUE, 'vague'],
   ['Can you clean up the dashboard stuff?', 'vague'],
   ['IMPROVE PERFORMANCE', 'vague'],
@@ -42,7 +46,7 @@ test('the workflow and the brief are injected, for prompts that a person typed',
 
 test('words and thresholds can be set, and either op sets the words of both', async () => {
   const words = { complex: ['überarbeit*', '重构'] };
-  const box = useOps({ prompt_gate: { threshold: 0.25 }, intent_brief: { words } });
+  const box = useOps({ prompt_gate: { threshold: 0.45 }, intent_brief: { words } });
   for (const prompt of ['Bitte ÜBERARBEITEN', '请重构代码'])
     expect((await box.prompt(prompt)).context).toContain('workflow');
   expect((await box.prompt(COMPLEX)).context).toBeUndefined();
