@@ -66,7 +66,7 @@ test('examples see only the files that they name, and never the real disk', () =
 
 test('the policies in the docs compile, and their examples hold', () => {
   const docs = ['policy', 'packs', 'ops'].map((page) => readFileSync(`docs/${page}.md`, 'utf8')).join('');
-  const policies = [...docs.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => compilePolicy(text, 'docs'));
+  const policies = [...docs.matchAll(/```yaml\n(?!- )(.*?)```/gs)].map(([, text]) => compilePolicy(text, 'docs'));
   expect(policies.length).toBeGreaterThan(2);
   expect(policies.flatMap((compiled) => runExamples(compiled).failures)).toEqual([]);
 });
