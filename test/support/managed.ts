@@ -1,5 +1,5 @@
 // A managed install in a scratch folder, and users who have never heard of Holdgate.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { useMachine } from './fixtures.ts';
 
@@ -22,5 +22,5 @@ export async function manageMachine(fleet, code, ...flags) {
       user.shell(command, { argv: user.installedHook('PreToolUse', settingsPath), env });
     return { ...user, ask };
   }
-  return { system, settingsPath, settings: () => readFileSync(settingsPath, 'utf8'), newUser };
+  return { system, settingsPath, newUser };
 }
