@@ -5,6 +5,13 @@ import { UserError } from '../errors.ts';
 import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
 import { MIGRATIONS } from './migrations.ts';
 
+/** Node 22.19 takes `?1` for a name, which no value in a list reaches. So a statement uses `?` or `?N`, never both. */
+function bound(sql: string, values: SQLInputValue[]): [Record<string, SQLInputValue>, ...SQLInputValue[]] {
+  return /\?\d/.test(sql)
+    ? [Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]))]
+    : [{}, ...values];
+}
+
 /** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
 export function openSqlite(path: string, timeout: number): DatabaseSync {
   ensurePrivateFolder(dirname(path));
@@ -31,15 +38,15 @@ export class Database {
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#prepared(sql).run(...values).changes);
+    return Number(this.#prepared(sql).run(...bound(sql, values)).changes);
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#prepared(sql).get(...values) as Row | undefined;
+    return this.#prepared(sql).get(...bound(sql, values)) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#prepared(sql).all(...values) as Row[];
+    return this.#prepared(sql).all(...bound(sql, values)) as Row[];
   }
 
   transaction<T>(work: () => T): T {
@@ -59,7 +66,11 @@ export class Database {
   }
 
   #prepared(sql: string): StatementSync {
-    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+    const known = this.#statements.get(sql);
+    if (known) return known;
+    const statement = this.#sqlite.prepare(sql);
+    // A statement may skip a number.
+    statement.setAllowUnknownNamedParameters(true);
     this.#statements.set(sql, statement);
     return statement;
   }

@@ -1,12 +1,13 @@
 // The package as a user gets it: installed outside the checkout, and run through its own bins.
 // HOLDGATE_TEST_GIT=1 adds the install from a git URL, which fetches every devDependency.
-// HOLDGATE_TEST_NODE=PATH runs the package on another Node.
+// It runs on the oldest Node that the package allows, from npm, unless HOLDGATE_TEST_NODE names another.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
 import { VERSION } from '../../relay/host/installation.ts';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { run, scratchFolder } from '../support/machine.ts';
@@ -20,10 +21,19 @@ const ADMIN_TOKEN = 'admin-token-for-loopback-tests';
 
 const npm = (cwd, ...args) => execFileSync('npm', [...args, '--no-audit', '--no-fund'], { cwd, stdio: 'pipe' });
 
+function fetchOldestNode() {
+  const folder = join(scratch, 'oldest');
+  const dependencies = { node: `${manifest.engines.node.replace('>=', '')}.0` };
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ dependencies, allowScripts: { node: true } }));
+  npm(folder, 'install');
+  return join(folder, 'node_modules/node/bin/node');
+}
+
 beforeAll(() => {
   npm(checkout, 'pack', '--pack-destination', scratch);
   mkdirSync(tools);
-  symlinkSync(process.env.HOLDGATE_TEST_NODE ?? process.execPath, join(tools, 'node'));
+  symlinkSync(process.env.HOLDGATE_TEST_NODE ?? fetchOldestNode(), join(tools, 'node'));
   symlinkSync(execFileSync('sh', ['-c', 'command -v npm'], { encoding: 'utf8' }).trim(), join(tools, 'npm'));
 });
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -68,7 +78,12 @@ async function doMainJob(bin) {
   await admin.holdgate(
     'policy',
     'publish',
-    admin.write('holdgate.yaml', canaryPolicy('mode: enforce\npacks: [safety]')),
+    admin.write(
+      'holdgate.yaml',
+      canaryPolicy(
+        'mode: enforce\npacks: [safety]\nops: { journal: {}, task_guard: {}, file_guard: {}, mail: {}, knowledge: {} }',
+      ),
+    ),
   );
   const code = (await admin.holdgate('fleet', 'invite')).trim();
   await device.holdgate('join', code, '--install');
@@ -77,6 +92,7 @@ async function doMainJob(bin) {
   expect((await device.shell('touch canary')).verdict).toBe('deny');
   await device.holdgate('relay', 'start');
   expect((await device.shell('ls')).stdout).toBe('{}\n');
+  await device.call('Write', { file_path: join(device.project, 'notes.md'), content: 'x' });
   expect(await device.holdgate('doctor')).toContain('through the relay');
 
   await serve(admin, new URL(url).port);
@@ -85,6 +101,8 @@ async function doMainJob(bin) {
     headers: { authorization: `Bearer ${ADMIN_TOKEN}` },
   });
   expect((await rejects.json()).items).toMatchObject([{ rule: 'no-touch' }]);
+  const status = JSON.parse(await device.holdgate('status', '--json'));
+  expect([status.problems, status.op_failures, status.outbox]).toEqual([[], {}, { pending: 0, lost: 0 }]);
   return { admin, device, url, code };
 }
 
