@@ -14,6 +14,12 @@ type Measure = 'refused' | 'errors';
 /** A device with fewer calls can speak against a candidate, but not for it. */
 export const WITNESS_CALLS = 50;
 
+const MOST_WITNESSES = 100;
+
+/** How many must have tried the candidate before a stage of that size is left. */
+export const witnessesNeeded = (stageDevices: number): number =>
+  Math.max(1, Math.min(Math.ceil(stageDevices / 2), MOST_WITNESSES));
+
 const LEAST_USUAL_RATE = 0.002;
 const ERROR_TOLERANCE = 0.005;
 /** More calls than this make a device's rate no surer. */

@@ -16,7 +16,9 @@ export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: num
   const { release, refusal } = await openRelease(stored.release, trust);
   if (release?.serial === serial) return release;
   const problem = refusal?.message ?? 'the server gave another';
-  throw new UserError(`Nothing was published, since release ${serial} is unusable: ${problem}.`);
+  const hint =
+    serial < fleet.serial ? ' One from before a change of key is not trusted: publish its policy from the file.' : '';
+  throw new UserError(`Nothing was published, since release ${serial} is unusable: ${problem}.${hint}`);
 }
 
 /** Undefined before the first. */

@@ -4,6 +4,7 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { createJudge, createProject, seeded } from '../support/judge.ts';
 import { clockedFleet, HOUR, percents } from './clocked.ts';
+import { AT_WORK, drawHour, drawPerson, HABITS } from './people.ts';
 
 const SEED = Number(process.env.HOLDGATE_SEED ?? 1);
 const STAGES = percents(1, 10, 50, 100);
@@ -21,9 +22,6 @@ const policyOf = (mode, ...refused) =>
     'policy',
   ).policy;
 
-/** How often a typical device makes each call. The rest are of kinds that no rule here is about. */
-const HABITS = { 'cd web && npm test': 0.04, 'git stash pop': 0.005, 'terraform apply': 0.001 };
-
 async function simulate(size, stable, candidate, { noisy = () => false } = {}) {
   const { random } = seeded(SEED * 7919);
   // The server draws device ids, and so the cohorts, from this too: a run can be repeated.
@@ -38,17 +36,12 @@ async function simulate(size, stable, candidate, { noisy = () => false } = {}) {
   const devices = [];
   for (let index = 0; index < size; index++) {
     const { token } = (await fleet.enrolWith(invite)).body;
-    // People differ: a fifth never run a given command, and some run it several times as often as most.
-    const habits = Object.entries(HABITS).map(([command, share]) => [
-      command,
-      random() < 0.2 ? 0 : -1.25 * share * Math.log(random()),
-    ]);
-    devices.push({ call: (...request) => fleet.call(token, ...request), habits, pace: 40 + 160 * random() });
+    devices.push({ ...drawPerson(random), call: (...request) => fleet.call(token, ...request) });
   }
 
   const serial = await fleet.start({ stages: STAGES }, { stable, candidate });
   const refuses = ({ rules }) =>
-    new Set(Object.keys(HABITS).filter((command) => createJudge(rules, project.world).verdict(command) === 'deny'));
+    Object.keys(HABITS).filter((command) => createJudge(rules, project.world).verdict(command) === 'deny');
   const refusedUnder = { stable: refuses(stable), candidate: refuses(candidate) };
   const exposed = new Set();
 
@@ -61,11 +54,8 @@ async function simulate(size, stable, candidate, { noisy = () => false } = {}) {
 
   async function workAnHour(device) {
     await poll(device);
-    const { variant, habits, pace } = device;
-    const share = habits.reduce((sum, [command, own]) => sum + (refusedUnder[variant].has(command) ? own : 0), 0);
-    const calls = Math.ceil(pace * 2 * random());
-    let refused = 0;
-    for (let call = 0; call < calls; call++) if (random() < share) refused++;
+    const { variant } = device;
+    const { calls, refused } = drawHour(random, device, refusedUnder[variant]);
     const counts = noisy(device, exposed) ? { refused: 1e9, errors: 1e9 } : { allowed: calls - refused, refused };
     await device.call('POST', '/device/records', { records: [fleet.counts({ serial, variant, ...counts })] });
   }
@@ -73,8 +63,7 @@ async function simulate(size, stable, candidate, { noisy = () => false } = {}) {
   let rollout = await fleet.get(`/rollouts/${serial}`);
   let hours = 0;
   for (; rollout.state === 'running' && hours < 24; hours++) {
-    // In any hour, four laptops in ten are shut.
-    for (const device of devices) if (random() < 0.6) await workAnHour(device);
+    for (const device of devices) if (random() < AT_WORK) await workAnHour(device);
     await fleet.after(HOUR);
     rollout = await fleet.get(`/rollouts/${serial}`);
   }

@@ -3,7 +3,7 @@ import type { ReleasesQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { describeStage, type Evidence, type Rollout } from '../../schema/rollout.ts';
 import { ApiFailure } from '../errors.ts';
-import { WITNESS_CALLS } from '../evidence.ts';
+import { WITNESS_CALLS, witnessesNeeded } from '../evidence.ts';
 import { type Acting, type Action, auditEntry, SERVER_ACTOR } from './audit.ts';
 import { widen } from './cohorts.ts';
 import { type Database, type Page, toPage } from './database.ts';
@@ -12,12 +12,9 @@ import { currentSerial } from './releases.ts';
 import { readEvidence } from './rollout-tallies.ts';
 import { type RolloutRow, rollouts } from './tables.ts';
 
-/** Half of a stage must have tried the candidate, or this many. */
-const MOST_WITNESSES = 100;
-
 function obstacles({ plan, stageStartedAt, stageDevices }: RolloutRow, evidence: Evidence, now: number): string[] {
   const earliest = stageStartedAt + 1000 * plan.stage_seconds;
-  const needed = Math.max(1, Math.min(Math.ceil(stageDevices / 2), MOST_WITNESSES));
+  const needed = witnessesNeeded(stageDevices);
   const { witnesses } = evidence.candidate;
   return [
     now < earliest && `The stage lasts until ${timestamp(earliest)}.`,
