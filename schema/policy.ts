@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Duration, TeamName } from './common.ts';
-import { Match, NameGlob, optional } from './match.ts';
+import { Match, NameGlob, optional, Regex } from './match.ts';
 import { Ops } from './ops.ts';
 import { ScriptArgv, ScriptTimeout } from './script.ts';
 
@@ -17,6 +17,14 @@ const Exceptions = v.strictObject({ max: Duration, by: v.picklist(['approver', '
 
 const RunSettings = v.strictObject({
   remove_env: optional(v.array(NameGlob), 'Variables that the command does not get, such as GH_TOKEN or "AWS_*".'),
+});
+
+const Privacy = v.strictObject({
+  redact: optional(
+    v.pipe(v.array(Regex), v.maxLength(100, 'There are at most 100 patterns')),
+    'Regexes for secrets of your own, which are redacted beside the common kinds.',
+  ),
+  evidence: optional(v.boolean(), 'With false, a reject goes up without the command or path that it was about.'),
 });
 
 export const CompiledRule = v.strictObject({
@@ -41,6 +49,7 @@ export const CompiledPolicy = v.strictObject({
   executor: Mode,
   contact: v.optional(v.string()),
   scope: v.optional(v.strictObject({ repos: v.array(v.string()) })),
+  privacy: v.optional(Privacy),
   run: v.optional(RunSettings),
   /** The text of each script that is named by a relative path, under that path. */
   files: v.optional(v.record(v.string(), v.string())),
@@ -138,6 +147,7 @@ export const Policy = v.strictObject({
     v.strictObject({ repos: v.pipe(v.array(NameGlob), v.minLength(1, 'Name a repository, or leave "scope" out')) }),
     'Where ops and uploads apply. Rules apply everywhere.',
   ),
+  privacy: optional(Privacy, 'What is kept out of logs and uploads.'),
   run: optional(RunSettings, 'Settings for `holdgate run`.'),
   ...Section.entries,
   teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),

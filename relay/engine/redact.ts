@@ -1,4 +1,4 @@
-const MARK = '[redacted]';
+export const MARK = '[redacted]';
 
 /** Secrets known by their shape. Each starts with fixed text, so the search stays linear. */
 const TOKENS = new RegExp(
@@ -36,9 +36,21 @@ const INTRODUCED = [
   /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
 ];
 
-/** Replaces secrets of the common kinds. A best effort: a secret with no shape and no label stays. */
+/** By the policy that names them. They hold for the whole process, so that no writer of text can forget them. */
+const OWN = new Map<string, (text: string) => string>();
+
+export function setOwnRedaction(policyPath: string, redactOwn: ((text: string) => string) | undefined): void {
+  if (redactOwn) OWN.set(policyPath, redactOwn);
+  else OWN.delete(policyPath);
+}
+
+/** Replaces secrets of the common kinds, and those that policies name. A secret with no shape and no label stays. */
 export function redact(text: string): string {
-  return INTRODUCED.reduce((kept, pattern) => kept.replace(pattern, `$1${MARK}`), text.replace(TOKENS, MARK));
+  let kept = text;
+  for (const redactOwn of OWN.values()) kept = redactOwn(kept);
+  kept = kept.replace(TOKENS, MARK);
+  for (const pattern of INTRODUCED) kept = kept.replace(pattern, `$1${MARK}`);
+  return kept;
 }
 
 export function truncate(text: string, maxLength: number): string {

@@ -1,6 +1,6 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
+import { type FleetRecord, MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
 import type { Finding } from '../engine/finding.ts';
@@ -17,6 +17,12 @@ import type { HookCall } from './call.ts';
 /** Without a readable release the fleet's scope is unknown, and so nothing leaves. */
 export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean =>
   enrolled && (!fleet || (isActive(fleet) && isInScope(fleet.policy, world)));
+
+/** Taken out as the record is written, so that a later, looser release sends no more. */
+function asKept(record: FleetRecord, { fleet }: Layers): FleetRecord {
+  const withholds = fleet && isActive(fleet) && fleet.policy.privacy?.evidence === false;
+  return withholds && 'evidence' in record ? { ...record, evidence: '' } : record;
+}
 
 /** Suppressed refusals count too, so that a policy is measured alike in either mode. */
 function resultOf(findings: readonly Finding[]): CallCount['result'] {
@@ -69,7 +75,7 @@ export function commitOf(
     session,
     answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.findings)),
     records: records.map(({ body, upload, of = event }) => ({
-      record: { id: timePrefixedId(now), ...headerOf(of, world, layers, now), ...body },
+      record: asKept({ id: timePrefixedId(now), ...headerOf(of, world, layers, now), ...body }, layers),
       upload: upload && uploads,
     })),
     updates,

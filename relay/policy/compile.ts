@@ -18,6 +18,7 @@ import { opFaults, teamOpFaults } from './op-faults.ts';
 import { packSources } from './pack-sources.ts';
 import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
+import { secretPatternFaults } from './secret-patterns.ts';
 
 export { PolicyError };
 
@@ -129,6 +130,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
     faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
     return { name, entries, ops: section.ops };
   });
+  faults.push(...secretPatternFaults(written.privacy?.redact));
   if (faults.length > 0) {
     throw new PolicyError(
       file,
@@ -137,7 +139,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
   }
 
   const rulesOf = (entries: RuleExamples[]): CompiledRule[] => entries.map(({ rule }) => rule);
-  const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, run, ops } = written;
+  const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, privacy, run, ops } = written;
   return {
     policy: {
       version,
@@ -146,6 +148,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
       executor,
       ...(contact && { contact }),
       ...(scope && { scope }),
+      ...(privacy && { privacy }),
       ...(run && { run }),
       ...(Object.keys(files).length > 0 && { files }),
       rules: rulesOf(shared),

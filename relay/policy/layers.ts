@@ -1,6 +1,7 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { LayerName } from '../../schema/record.ts';
 import type { ActiveLayer, BrokenLayer, Layer } from '../engine/layer.ts';
+import { setOwnRedaction } from '../engine/redact.ts';
 import { createRuleSet } from '../engine/rule-set.ts';
 import { messageOf } from '../errors.ts';
 import { realDisk } from '../host/disk.ts';
@@ -8,6 +9,7 @@ import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { type FleetPolicy, readFleetPolicy } from './fleet-policy.ts';
 import { findRepoPolicy, type RepoPolicy, readRepoPolicy } from './repo-policy.ts';
+import { redactorOf } from './secret-patterns.ts';
 import { readUserPolicy, type UserPolicy } from './user-policy.ts';
 
 const MAX_CACHED = 64;
@@ -68,7 +70,11 @@ export class LayerLoader {
     const others = new Map<string, string>();
     const loaded = Promise.resolve()
       .then(() => read((other) => others.set(other, fileStamp(other))))
-      .then((source): Loaded<Source> => source && { ...source, ...layerOf(name, source.policy) })
+      .then((source): Loaded<Source> => {
+        // A repository's patterns would hide other repositories' evidence too.
+        if (name !== 'repo') setOwnRedaction(path, redactorOf(source?.policy.privacy?.redact));
+        return source && { ...source, ...layerOf(name, source.policy) };
+      })
       .catch((error): BrokenLayer => {
         // The fault may pass without the file changing. A repository's is too costly to compile again and again.
         if (name !== 'repo') this.#cache.delete(path);

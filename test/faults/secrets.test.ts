@@ -1,0 +1,153 @@
+// Secrets are planted in all that an agent can send. None may be found on the device's disk or in the Worker's database.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
+import { HookHandler } from '../../relay/hook/handler.ts';
+import { homeAt } from '../../relay/host/home.ts';
+import { createLog } from '../../relay/host/log.ts';
+import { OPS } from '../../relay/ops/index.ts';
+import { compilePolicy } from '../../relay/policy/compile.ts';
+import { StoreHandle } from '../../relay/store/store-handle.ts';
+import { Ops } from '../../schema/ops.ts';
+import { useFleet, useMachine } from '../support/fixtures.ts';
+import { DIST } from '../support/machine.ts';
+
+const RECORDED = join(import.meta.dirname, '../fixtures/events/claude-code');
+const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
+
+/** Every secret starts so, and a part of one that is cut short still does. */
+const CORE = 'Zq8xW3';
+const BODY = `${CORE}vN5tR7yU1iO9pA2sD4fG6hJ0kLm3`;
+const SECRETS = [
+  `ghp_${BODY}`,
+  `sk-ant-api03-${BODY}`,
+  `xoxb-${BODY}`,
+  `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.${BODY}`,
+  `AWS_SECRET_ACCESS_KEY=${BODY}`,
+  `--password ${BODY}`,
+  `Authorization: Bearer ${BODY}`,
+  `postgres://app:${BODY}@db/app`,
+  `ACME-${BODY}`,
+  `-----BEGIN RSA PRIVATE KEY-----\n${BODY}\n-----END RSA PRIVATE KEY-----`,
+];
+/** The last two put a secret across the places where evidence and journal entries are cut. */
+const TEXTS = [...SECRETS, ...[180, 2970].map((length) => `${'x'.repeat(length)} ${SECRETS[0]}`)];
+
+/** Fields that hold free text, wherever they are in a payload. */
+const FREE_TEXT =
+  /^(prompt|description|content|text|stdout|stderr|error|plan|subject|activeForm|message|\w+_(string|summary|subject|description|message|instructions))$/;
+
+const policy = (more = {}) =>
+  JSON.stringify({
+    version: 1,
+    mode: 'enforce',
+    packs: ['safety', 'secrets'],
+    privacy: { redact: ['ACME-\\w+'] },
+    rules: [
+      { id: 'no-touch', action: 'deny', reason: 'No.', match: { run: 'touch' } },
+      { id: 'prompts', action: 'warn', reason: 'Noted.', match: { prompt: '.' } },
+    ],
+    ops: Object.fromEntries(Object.keys(Ops.entries).map((name) => [name, {}])),
+    ...more,
+  });
+
+async function enrolled(text: string, options = {}) {
+  const [fleet, laptop] = [await useFleet('workerd'), useMachine(options)];
+  await fleet.publish(text);
+  await fleet.enrol(laptop);
+  return { fleet, laptop };
+}
+
+/** Every recorded payload, with each text in turn in its free text and commands. */
+async function sendEverything(laptop, texts: string[]) {
+  const home = homeAt(laptop.holdgateHome);
+  const store = new StoreHandle(home, 5000);
+  const installation = { node: process.execPath, cli: join(DIST, 'holdgate.js') };
+  const handler = new HookHandler({ home, store, installation, ops: OPS, now: Date.now, log: createLog(home.log) });
+  const send = (payload: string) =>
+    handler.handle({
+      ...{ adapter: claudeCode, wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
+      env: { ...laptop.env, CLAUDE_PROJECT_DIR: laptop.project },
+      payload: Buffer.from(payload),
+    });
+  for (const [round, text] of texts.entries()) {
+    const plant = (key, value) => {
+      if (key === 'session_id') return `s${round}`;
+      if (typeof value !== 'string') return value;
+      if (key === 'command') return `touch a '${text}'`;
+      return FREE_TEXT.test(key) ? `${value}\n1. Gotcha: use ${text}` : value.replace('/home/dev', laptop.home);
+    };
+    // Twice, since some ops keep a thing only after a later event.
+    for (const name of [...readdirSync(RECORDED), ...readdirSync(RECORDED)]) {
+      await send(JSON.stringify(JSON.parse(readFileSync(join(RECORDED, name), 'utf8'), plant)));
+    }
+    for (const command of [`echo '${text}' (`, `git commit -m '${text}'`, `npm test -- '${text}'`]) {
+      for (const event of ['PreToolUse', 'PostToolUse']) {
+        await send(laptop.payload(event, { tool_name: 'Bash', tool_input: { command } }));
+      }
+    }
+    await send(`not JSON ${text}`);
+  }
+  store.close();
+}
+
+const filesWith = (folder: string, text: string) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .flatMap((path) => {
+      const bytes = readFileSync(path);
+      const at = bytes.toString('latin1').toLowerCase().indexOf(text.toLowerCase());
+      return at < 0 ? [] : [`${path}: ${bytes.toString('latin1', Math.max(0, at - 120), at + 20)}`];
+    });
+
+test('no secret reaches a log, the history, the journal or D1', async () => {
+  const { fleet, laptop } = await enrolled(policy());
+  await sendEverything(laptop, TEXTS);
+  const all = SECRETS.join(' ');
+  for (const command of [['note'], ['marker', 'create'], ['task', 'start'], ['task', 'gotcha']]) {
+    await laptop.must([...command, `Use ${all.slice(0, command[1] === 'start' ? 150 : undefined)}`], NO_RELAY);
+  }
+  await laptop.must(['sync'], NO_RELAY);
+
+  for (const kind of ['reject', 'journal', 'note']) {
+    expect(JSON.stringify(await fleet.records(`kind=${kind}`)), kind).toContain('[redacted]');
+  }
+  await fleet.stopServer();
+  expect(filesWith(fleet.admin.root, '[redacted]')).not.toEqual([]);
+  expect([...filesWith(laptop.root, CORE), ...filesWith(fleet.admin.root, CORE)]).toEqual([]);
+});
+
+test("nothing goes up from a repository outside the fleet's scope", async () => {
+  const scoped = policy({ scope: { repos: ['github.com/example/*'] } });
+  const { fleet, laptop } = await enrolled(scoped, { origin: 'git@github.com:private/diary.git' });
+  await sendEverything(laptop, ['Dear diary']);
+  await laptop.must(['note', 'Dear diary'], NO_RELAY);
+
+  const work = join(laptop.home, 'work');
+  laptop.git('init', '-q', work);
+  laptop.git('-C', work, 'remote', 'add', 'origin', 'https://github.com/example/shop');
+  const atWork = { fields: { cwd: work }, env: { ...NO_RELAY.env, CLAUDE_PROJECT_DIR: work } };
+  for (const command of ['cd ../project && touch diary', 'touch ../project/diary', 'touch work']) {
+    expect((await laptop.shell(command, atWork)).verdict).toBe('deny');
+  }
+  await laptop.must(['sync'], NO_RELAY);
+
+  const arrived = (await fleet.records('')).filter(({ kind }) => kind !== 'counts');
+  expect(new Set(arrived.map(({ repo }) => repo))).toEqual(new Set(['github.com/example/shop']));
+  expect(JSON.stringify(arrived)).not.toContain('diary');
+});
+
+test('with `evidence: false` a reject names its rule and nothing of the call', async () => {
+  const { fleet, laptop } = await enrolled(policy({ privacy: { evidence: false } }));
+  const { answer } = await laptop.shell('touch private-name', NO_RELAY);
+  await laptop.must(['sync'], NO_RELAY);
+  expect(answer.hookSpecificOutput.permissionDecisionReason).toContain('private-name');
+  expect(await fleet.records('rule=no-touch')).toMatchObject([{ evidence: '' }]);
+  expect(JSON.stringify(await fleet.records(''))).not.toContain('private-name');
+});
+
+test('a pattern that would match everywhere is refused', () => {
+  expect(() => compilePolicy(policy({ privacy: { redact: ['\\d*'] } }), 'p')).toThrow('matches empty text');
+});
