@@ -1,13 +1,14 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { type FleetRecord, MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
+import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
+import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
 import type { Finding } from '../engine/finding.ts';
 import { isActive } from '../engine/layer.ts';
 import type { PipelineResult } from '../engine/pipeline.ts';
 import { truncate } from '../engine/redact.ts';
-import { isInScope } from '../engine/scope.ts';
+import { isInScope, leavesScope } from '../engine/scope.ts';
 import type { Layers } from '../policy/layers.ts';
 import type { CallCount } from '../store/records.ts';
 import type { Commit } from '../store/store.ts';
@@ -18,10 +19,10 @@ import type { HookCall } from './call.ts';
 export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean =>
   enrolled && (!fleet || (isActive(fleet) && isInScope(fleet.policy, world)));
 
-/** Taken out as the record is written, so that a later, looser release sends no more. */
-function asKept(record: FleetRecord, { fleet }: Layers): FleetRecord {
-  const withholds = fleet && isActive(fleet) && fleet.policy.privacy?.evidence === false;
-  return withholds && 'evidence' in record ? { ...record, evidence: '' } : record;
+/** Decided as the record is written, so that a later, looser release sends no more. */
+function withholdsEvidence({ fleet }: Layers, world: World, steps: readonly Step[]): boolean {
+  if (!fleet || !isActive(fleet)) return false;
+  return fleet.policy.privacy?.evidence === false || leavesScope(fleet.policy, world, steps);
 }
 
 /** Suppressed refusals count too, so that a policy is measured alike in either mode. */
@@ -61,11 +62,13 @@ export function commitOf(
   layers: Layers,
   result: PipelineResult,
   now: number,
+  steps: readonly Step[],
 ): Commit {
   const { agent, session, actor } = event;
   const { records, updates, writes, opFailures } = result.changes;
   const gated = isGated(event);
   const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
+  const withheld = uploads && records.length > 0 && withholdsEvidence(layers, world, steps);
   const { serial, variant } = releaseOf(layers);
   const projectDir = event.projectDir ?? call.adapter.projectDir(call.env);
   return {
@@ -75,7 +78,12 @@ export function commitOf(
     session,
     answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.findings)),
     records: records.map(({ body, upload, of = event }) => ({
-      record: asKept({ id: timePrefixedId(now), ...headerOf(of, world, layers, now), ...body }, layers),
+      record: {
+        id: timePrefixedId(now),
+        ...headerOf(of, world, layers, now),
+        ...body,
+        ...(withheld && 'evidence' in body && { evidence: '' }),
+      },
       upload: upload && uploads,
     })),
     updates,

@@ -99,7 +99,7 @@ export class HookHandler {
 
     if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
 
-    const commit = commitOf(call, event, world, layers, result, now);
+    const commit = commitOf(call, event, world, layers, result, now, steps ?? []);
     const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
     if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
     const committed = this.#commit(commit);

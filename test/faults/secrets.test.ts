@@ -107,7 +107,7 @@ test('no secret reaches a log, the history, the journal or D1', async () => {
   await sendEverything(laptop, TEXTS);
   const all = SECRETS.join(' ');
   for (const command of [['note'], ['marker', 'create'], ['task', 'start'], ['task', 'gotcha']]) {
-    await laptop.must([...command, `Use ${all.slice(0, command[1] === 'start' ? 150 : undefined)}`], NO_RELAY);
+    await laptop.must([...command, `Use ${all.slice(0, command[0] === 'note' ? undefined : 150)}`], NO_RELAY);
   }
   await laptop.must(['sync'], NO_RELAY);
 
