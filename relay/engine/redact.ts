@@ -33,7 +33,8 @@ const INTRODUCED = [
   ),
   /(\bauthorization["']?:[ \t]{0,4}["']?(?:[a-z]{3,12} )?|\bbearer )(?!\$)[\w.~+/=-]{8,}/gi,
   /(\bcookie:[ \t]{0,4})[^\n"']+/gi,
-  /(:\/\/[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
+  // A URL that was taken for a path has lost a slash.
+  /(:\/\/?[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)/g,
 ];
 
 /** By the policy that names them. They hold for the whole process, so that no writer of text can forget them. */

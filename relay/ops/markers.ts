@@ -4,6 +4,7 @@ import { randomHex } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { projectOf } from '../coordination/project.ts';
 import type { Situation } from '../engine/op.ts';
+import { redact } from '../engine/redact.ts';
 import type { Marker } from '../store/markers.ts';
 import { localTime } from './journal-file.ts';
 import { sessionState } from './session-state.ts';
@@ -35,7 +36,7 @@ export async function takeMarker(
   return {
     id: randomHex(5),
     ts: timestamp(now),
-    name,
+    name: redact(name),
     project,
     session,
     branch: world.repository(world.roots[0])?.branch,
@@ -44,7 +45,7 @@ export async function takeMarker(
     todos: todos.map(({ id, title = id, status = 'pending' }) => `${title} (${status})`),
     plan,
     gotchas: task ? store.tasks.gotchas(task.id) : [],
-    summary,
+    summary: summary && redact(summary),
   };
 }
 

@@ -10,6 +10,7 @@ import { isKnown } from '../effects/step.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { selectOps } from '../engine/op-selection.ts';
 import { isWithin } from '../engine/place.ts';
+import { redact } from '../engine/redact.ts';
 import { replaceFile } from '../host/files.ts';
 import { realPath } from '../host/world.ts';
 import { raise } from '../notify/raise.ts';
@@ -97,7 +98,7 @@ function sync(context: Context, { path, hash: before }: Candidate): void {
   let ticked: string[] = [];
   context.write((store) => {
     if (before === undefined) store.plans.claim(path, hand);
-    const changed = store.plans.put(path, hash, text, now);
+    const changed = store.plans.put(path, hash, text && redact(text), now);
     if (changed && text !== undefined && settings.import_tasks) ticked = importTasks(store, hand, path, text);
   });
   context.afterCommit(() => announce(ticked, context));

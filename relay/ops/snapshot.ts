@@ -3,7 +3,7 @@ import type { SettingsOf } from '../../schema/ops.ts';
 import { joinWithin } from '../engine/context-budget.ts';
 import type { AgentTask } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { truncate } from '../engine/redact.ts';
+import { excerpt } from '../engine/redact.ts';
 import type { Marker } from '../store/markers.ts';
 import { journalPath, localTime } from './journal-file.ts';
 import { agenda, markerSections, takeMarker } from './markers.ts';
@@ -22,9 +22,12 @@ const latestMarker = ({ services, event }: Context): Marker | undefined =>
 function trackTodos(context: Context, items: readonly AgentTask[], whole: boolean): void {
   agenda.update(context, (state) => {
     const todos = new Map(whole ? [] : state.todos.map((todo) => [todo.id, todo]));
-    for (const { id, title = todos.get(id)?.title, status = todos.get(id)?.status } of items) {
+    for (const item of items) {
+      // A todo's id is its text.
+      const id = excerpt(item.id, 300);
+      const { title = todos.get(id)?.title, status = todos.get(id)?.status } = item;
       if (status === 'completed' || status === 'deleted') todos.delete(id);
-      else todos.set(id, { id, title: title && truncate(title, 300), status });
+      else todos.set(id, { id, title: title && excerpt(title, 300), status });
     }
     return { ...state, todos: [...todos.values()].slice(0, MAX_TODOS) };
   });
@@ -80,7 +83,7 @@ export const snapshot: Op<SettingsOf<'snapshot'>> = {
       trackTodos(context, [event.task], false);
     } else if (event.kind === 'tool_result') {
       if (event.tasks) trackTodos(context, event.tasks.items, event.tasks.whole);
-      const plan = event.plan && { ...event.plan, text: truncate(event.plan.text, MAX_TEXT) };
+      const plan = event.plan && { ...event.plan, text: excerpt(event.plan.text, MAX_TEXT) };
       if (plan) agenda.update(context, (state) => ({ ...state, plan }));
     } else if (event.kind === 'pre_compact') {
       // A summary that was written by hand for this compaction goes with it, and no further.
@@ -90,7 +93,7 @@ export const snapshot: Op<SettingsOf<'snapshot'>> = {
       context.write(({ markers }) => markers.save(marker));
     } else if (event.kind === 'post_compact' && event.summary) {
       const marker = latestMarker(context);
-      const compact_summary = truncate(
+      const compact_summary = excerpt(
         event.summary.split('<summary>').at(-1)?.replace('</summary>', '').trim() ?? '',
         MAX_TEXT,
       );

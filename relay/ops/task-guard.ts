@@ -6,7 +6,7 @@ import { flattened, quotedLines } from '../coordination/wording.ts';
 import { display } from '../effects/step.ts';
 import type { AgentTask, Event } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { excerpt } from '../engine/redact.ts';
+import { excerpt, redact } from '../engine/redact.ts';
 import { type ListedTask, MAX_TITLE_LENGTH, type Task } from '../store/tasks.ts';
 import { fileChanges, projectPath } from './changed-files.ts';
 
@@ -37,7 +37,8 @@ function uncovered(context: Context): Uncovered | undefined {
 const titled = (text: string): string => excerpt(flattened(text), MAX_TITLE_LENGTH);
 
 const listed = ({ id, title, status }: AgentTask): ListedTask => ({
-  ref: id,
+  // A todo's id is its text.
+  ref: redact(id),
   title: title?.trim() ? titled(title) : undefined,
   status: status === 'deleted' ? 'dropped' : status,
 });

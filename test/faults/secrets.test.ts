@@ -12,6 +12,7 @@ import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { Ops } from '../../schema/ops.ts';
 import { useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
+import { IS_LONG } from './chaos.ts';
 
 const RECORDED = join(import.meta.dirname, '../fixtures/events/claude-code');
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
@@ -32,7 +33,11 @@ const SECRETS = [
   `-----BEGIN RSA PRIVATE KEY-----\n${BODY}\n-----END RSA PRIVATE KEY-----`,
 ];
 /** The last two put a secret across the places where evidence and journal entries are cut. */
-const TEXTS = [...SECRETS, ...[180, 2970].map((length) => `${'x'.repeat(length)} ${SECRETS[0]}`)];
+const TEXTS = [
+  ...(IS_LONG ? SECRETS : []),
+  SECRETS.join(' '),
+  ...[180, 2970].map((length) => `${'x'.repeat(length)} ${SECRETS[0]}`),
+];
 
 /** Fields that hold free text, wherever they are in a payload. */
 const FREE_TEXT =
@@ -75,7 +80,7 @@ async function sendEverything(laptop, texts: string[]) {
     const plant = (key, value) => {
       if (key === 'session_id') return `s${round}`;
       if (typeof value !== 'string') return value;
-      if (key === 'command') return `touch a '${text}'`;
+      if (key === 'command') return `touch -d '${text}' a`;
       return FREE_TEXT.test(key) ? `${value}\n1. Gotcha: use ${text}` : value.replace('/home/dev', laptop.home);
     };
     // Twice, since some ops keep a thing only after a later event.

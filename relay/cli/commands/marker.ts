@@ -5,6 +5,7 @@ import { projectOf } from '../../coordination/project.ts';
 import { UserError } from '../../errors.ts';
 import { servicesFor } from '../../hook/services.ts';
 import { markerRow, markerSections, takeMarker } from '../../ops/markers.ts';
+import { LayerLoader } from '../../policy/layers.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
 import { print, printJson, printJsonLines, printTable } from '../output.ts';
@@ -19,6 +20,8 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const { home, store, now } = currentDevice();
   const world = currentWorld();
   const services = servicesFor({ home, store, env: process.env, world, session: session ?? '' });
+  // The policies name secrets to redact.
+  await new LayerLoader(home).load([]);
   const marker = await takeMarker({ services, world, now: now() }, { name, session, summary });
   store.get().markers.save(marker);
   if (json) printJson(marker);

@@ -18,6 +18,7 @@ test.for([
   `curl 'example.com/?access_token=${SECRET}&x=1'`,
   `mysql -u root -p${SECRET}`,
   `psql postgres://app:${SECRET}@db/app`,
+  `writes postgres:/app:${SECRET}@db/app`,
   `-----BEGIN OPENSSH PRIVATE KEY-----\n${SECRET}`,
 ])('redacts %j', (text) => {
   expect(redact(text)).toContain('[redacted]');
