@@ -1,12 +1,18 @@
 import { type Context, Hono } from 'hono';
 import { API_PREFIX } from '../schema/api.ts';
 import type { Scope } from './auth.ts';
+import { assets, dashboard, failurePage } from './dashboard/app.tsx';
+import { pageHeaders } from './dashboard/security.ts';
 import { downloads } from './downloads/index.ts';
 import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
 import { ROUTES } from './routes/index.ts';
 import { readSettings, type Services } from './services.ts';
 
-function refuse(c: Context, { code, body }: ApiFailure): Response {
+const isForPrograms = ({ req }: Context): boolean => /^\/(api|packages|install\.sh)(\/|$)/.test(req.path);
+
+function refuse(c: Context, failure: ApiFailure): Response | Promise<Response> {
+  if (!isForPrograms(c)) return failurePage(c, failure);
+  const { code, body } = failure;
   const status = ERROR_STATUS[code];
   if (status === 401) c.header('www-authenticate', 'Bearer');
   return c.json(body, status);
@@ -16,6 +22,9 @@ function refuse(c: Context, { code, body }: ApiFailure): Response {
 export const app = new Hono<{ Bindings: Services; Variables: { scope: Scope } }>({ strict: false });
 
 app.get('/healthz', (c) => c.json({ ok: true }));
+
+app.use((c, next) => (isForPrograms(c) ? next() : pageHeaders(c, next)));
+app.route('/', assets);
 
 app.use(async (c, next) => {
   c.header('cache-control', 'no-store');
@@ -29,6 +38,7 @@ app.use(async (c, next) => {
 });
 
 app.route('/', downloads);
+app.route('/', dashboard);
 
 for (const { method, path, serve } of ROUTES) app.on(method, API_PREFIX + path, (c) => serve(c, c.var.scope));
 
@@ -40,7 +50,10 @@ for (const [path, routes] of Map.groupBy(ROUTES, (route) => route.path)) {
   });
 }
 
-app.notFound((c) => refuse(c, new ApiFailure('not_found', `there is no such route; the API is under ${API_PREFIX}`)));
+app.notFound((c) => {
+  const missing = isForPrograms(c) ? 'route' : 'page';
+  return refuse(c, new ApiFailure('not_found', `there is no such ${missing}; the API is under ${API_PREFIX}`));
+});
 
 app.onError((error, c) => {
   if (error instanceof ApiFailure) return refuse(c, error);

@@ -1,0 +1,87 @@
+// A fleet with one of everything, in which every text that a device or a person chooses is hostile.
+import { expect } from 'vitest';
+import { timePrefixedId } from '../../../schema/bytes.ts';
+import { timestamp } from '../../../schema/common.ts';
+import { sign } from '../../../schema/signing.ts';
+import { policy } from '../../schema/release-fixture.ts';
+import { health, keys, record, reject } from '../client.ts';
+
+export const HOSTILE = `"'><img src=x onerror=alert(1)></title>&amp;\u202e/../?#`;
+
+export const RULE = {
+  id: 'frozen',
+  action: 'deny',
+  reason: 'Applied migrations never change.',
+  instead: HOSTILE,
+  match: { write: ['migrations/**'] },
+  exceptions: { max: '4h', by: 'approver' },
+};
+
+export async function created(call) {
+  const { status, body } = await call;
+  expect(status, body?.error?.message).toBeLessThan(300);
+  return body;
+}
+
+export const newToken = (api, role, fields = {}) =>
+  created(api.admin('POST', '/tokens', { name: role, role, ...fields }));
+
+export const askException = (device) =>
+  created(device.call('POST', '/device/exceptions', { rule: RULE.id, reason: HOSTILE }));
+
+export async function startRollout(api) {
+  const stable = { ...policy, rules: [RULE] };
+  const release = await api.nextRelease({ stable, candidate: { ...stable, contact: HOSTILE } });
+  const rollout = { stages: [{ team: 'red' }, { percent: 100 }] };
+  return created(api.admin('POST', '/releases', { ...(await sign('release', release, keys)), rollout }));
+}
+
+async function runBacktest(api, device) {
+  const now = Date.now();
+  const { id: fleet } = await api.get('/fleet');
+  const times = { since: timestamp(now), expires_at: timestamp(now + 3_600_000) };
+  const draft = { format: 1, fleet, id: timePrefixedId(now), level: 1, ...times, policy };
+  await created(api.admin('POST', '/backtests', await sign('draft', draft, keys)));
+  const counts = { newly_refused: 3, newly_passed: 1 };
+  const answer = { calls: 90, ...counts, rules: [{ rule: HOSTILE, ...counts }] };
+  await created(device.call('PUT', `/device/backtests/${draft.id}`, answer));
+}
+
+export async function seed(api) {
+  await created(api.publish(await api.nextRelease({ stable: { ...policy, rules: [RULE] } })));
+  const device = await api.enrol('red', { hostname: HOSTILE, user: HOSTILE, owner: HOSTILE });
+  const { serial } = await startRollout(api);
+  const ts = timestamp(Date.now());
+  const report = {
+    ...health,
+    ...{ version: HOSTILE, platform: HOSTILE, refusal: { code: HOSTILE, message: HOSTILE } },
+    agents: [{ name: HOSTILE, wired: true, last_event_at: ts }],
+    op_failures: [{ op: HOSTILE, count: 1, last_at: ts }],
+  };
+  await created(device.call('PUT', '/device/health', report));
+
+  const header = { ts, session: HOSTILE, agent: HOSTILE, repo: HOSTILE, serial, variant: 'candidate' };
+  const hostile = (...names) => ({ ...header, ...Object.fromEntries(names.map((name) => [name, HOSTILE])) });
+  const records = [
+    reject({ ...header, rule: RULE.id }),
+    reject({ ...hostile('event', 'op', 'rule', 'layer', 'tool', 'action', 'reason', 'evidence'), suppressed: true }),
+    reject({ ...header, rule: 'constructor', action: '__proto__', serial: 999, lifted: { by: HOSTILE, id: 'x' } }),
+    record('note', { ...header, text: HOSTILE.repeat(50) }),
+    record('journal', hostile('subagent', 'task', 'text')),
+    record('session', { ...header, state: 'unposted', changes: 2, holds: 1 }),
+    record('session', hostile('state')),
+    record('completion', { ...header, changed_code: true, indicators: {}, unmet: [HOSTILE], exit_signal: false }),
+    record('report', { ...hostile('op', 'rule', 'evidence', 'reason'), reject: 'x' }),
+    record('from_the_future', { ...header, rule: { tag: 'script' }, text: { isEscaped: true } }),
+    record('counts', { ts, serial, variant: 'candidate', allowed: 90, refused: 3, errors: 0 }),
+  ];
+  expect(await device.push(records)).toMatchObject({ refused: [] });
+
+  const decided = await askException(device);
+  await created(api.admin('POST', `/exceptions/${decided.id}/grant`, { note: HOSTILE }));
+  await askException(device);
+  await runBacktest(api, device);
+  await created(api.admin('PUT', '/roster', { owners: [`${HOSTILE}@example.com`] }));
+  await newToken(api, 'viewer', { name: HOSTILE.replace('\u202e', '') });
+  await api.invite();
+}

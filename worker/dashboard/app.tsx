@@ -1,0 +1,142 @@
+// Serves the dashboard: who is asking, then a page or a form.
+import { type Context, Hono } from 'hono';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { Role } from '../../schema/access.ts';
+import { IDENTIFY, type Scope } from '../auth.ts';
+import { ApiFailure, ERROR_STATUS } from '../errors.ts';
+import { readBody, readQuery } from '../routes/input.ts';
+import { ASSETS } from './assets.ts';
+import { callApi, type Form, roleFor } from './form.ts';
+import { Frame, Lobby, Notice } from './frame.tsx';
+import { fillPath, withQuery } from './links.ts';
+import type { View } from './page.ts';
+import { FORMS, PAGES } from './pages/index.ts';
+import { ownPage, SIGN_IN_PATH, SignIn } from './pages/sign-in.tsx';
+import { requireSameOrigin } from './security.ts';
+import { signedInWith, signIn, signOut } from './sign-ins.ts';
+import type { Fields, Visit } from './visit.ts';
+import { sentence } from './words.ts';
+
+type Env = { Variables: { scope: Scope; visit?: Visit } };
+
+const MAX_FORM_BYTES = 16_000;
+/** Carries the path of the form that was just sent to the page that follows it. */
+const DONE_COOKIE = 'holdgate-done';
+
+const statusOf = ({ code }: ApiFailure): ContentfulStatusCode => ERROR_STATUS[code];
+
+async function readFields(http: Context): Promise<Fields> {
+  const fields = [...new URLSearchParams(await readBody(http, MAX_FORM_BYTES))];
+  return Object.fromEntries(fields.map(([name, value]) => [name, value.trim() || undefined]));
+}
+
+async function admit(http: Context<Env>, needed: Role): Promise<Visit> {
+  const { scope } = http.var;
+  const tokenHash = await signedInWith(http, scope);
+  if (!tokenHash) throw new ApiFailure('unauthorized', 'sign in first');
+  const visit = { ...scope, http, tokenHash, url: http.req.url, caller: await IDENTIFY.viewer(tokenHash, scope) };
+  // From here on, a refusal is shown with the navigation around it.
+  http.set('visit', visit);
+  if (needed !== 'viewer') await IDENTIFY[needed](tokenHash, scope);
+  return visit;
+}
+
+const show = (visit: Visit, view: View | Response, status: ContentfulStatusCode = 200): Response | Promise<Response> =>
+  view instanceof Response ? view : visit.http.html(<Frame visit={visit} view={view} />, status);
+
+function takeOutcome(http: Context): Visit['outcome'] {
+  const sent = getCookie(http, DONE_COOKIE);
+  if (sent === undefined) return undefined;
+  deleteCookie(http, DONE_COOKIE);
+  const done = FORMS.find(({ path }) => path === sent)?.done;
+  return typeof done === 'string' ? { tone: 'good', text: done } : undefined;
+}
+
+async function submit(http: Context<Env>, form: Form): Promise<Response> {
+  const params = http.req.param();
+  const back = fillPath(form.page, params);
+  const visit = { ...(await admit(http, roleFor(form))), url: new URL(back, http.req.url).href };
+  const typed = await readFields(http);
+  try {
+    const answer = await callApi(visit, form.calls, { params, body: form.body?.(typed) });
+    if (typeof form.done !== 'string') return show(visit, await form.done(answer, visit));
+  } catch (error) {
+    const page = PAGES.find(({ path }) => path === form.page);
+    if (!(error instanceof ApiFailure) || !page) throw error;
+    const refused: Visit = { ...visit, typed, outcome: { tone: 'bad', text: sentence(error.message) } };
+    return show(refused, await page.render(refused, { params, query: {} }), statusOf(error));
+  }
+  setCookie(http, DONE_COOKIE, form.path, { httpOnly: true, sameSite: 'Strict', maxAge: 30 });
+  return http.redirect(back, 303);
+}
+
+const FAILURE_TITLES: Partial<Record<number, string>> = {
+  400: 'That address is not right',
+  403: 'Not allowed',
+  404: 'Not found',
+  503: 'Not ready',
+};
+
+/** How any failure outside the API is answered. */
+export function failurePage(http: Context, failure: ApiFailure): Response | Promise<Response> {
+  const status = statusOf(failure);
+  const text = sentence(failure.message);
+  if (status === 401) {
+    const next = http.req.method === 'POST' ? http.req.header('referer') : http.req.url;
+    const page = ownPage(next);
+    if (failure.code !== 'unauthorized') return http.html(<SignIn next={page} problem={text} />, status);
+    return http.redirect(withQuery(SIGN_IN_PATH, { next: page === '/' ? undefined : page }), 303);
+  }
+  const title = FAILURE_TITLES[status] ?? 'That did not work';
+  const notice = <Notice tone="bad" text={text} />;
+  const visit: Visit | undefined = http.get('visit');
+  if (visit) return show(visit, { title, body: notice }, status);
+  return http.html(<Lobby title={title}>{notice}</Lobby>, status);
+}
+
+/** What needs neither settings nor a database, so that even a page which says that those are missing has its style. */
+export const assets = new Hono();
+
+for (const { path, type, text } of Object.values(ASSETS)) {
+  const headers = { 'content-type': type, 'cache-control': 'public, max-age=31536000, immutable' };
+  assets.get(path, (http) => http.body(text, 200, headers));
+}
+
+export const dashboard = new Hono<Env>({ strict: false });
+
+for (const { path, access, render } of PAGES) {
+  dashboard.get(path, async (http) => {
+    const visit = await admit(http, access);
+    const view = await render(visit, { params: http.req.param(), query: readQuery(http) });
+    return view instanceof Response ? view : show({ ...visit, outcome: takeOutcome(http) }, view);
+  });
+}
+
+function post(path: string, handle: (http: Context<Env>) => Promise<Response>): void {
+  dashboard.post(path, (http) => {
+    requireSameOrigin(http);
+    return handle(http);
+  });
+}
+
+for (const form of FORMS) post(form.path, (http) => submit(http, form));
+
+dashboard.get(SIGN_IN_PATH, (http) => http.html(<SignIn next={ownPage(http.req.query('next'))} />));
+
+post(SIGN_IN_PATH, async (http) => {
+  const fields = await readFields(http);
+  const next = ownPage(fields.next);
+  try {
+    await signIn(http, http.var.scope, fields.token ?? '');
+  } catch (error) {
+    if (!(error instanceof ApiFailure)) throw error;
+    return http.html(<SignIn next={next} problem={sentence(error.message)} />, statusOf(error));
+  }
+  return http.redirect(next, 303);
+});
+
+post('/sign-out', async (http) => {
+  await signOut(http, http.var.scope);
+  return http.redirect(SIGN_IN_PATH, 303);
+});

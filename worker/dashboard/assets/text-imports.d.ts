@@ -1,0 +1,10 @@
+/** The bundler inlines these as text. */
+declare module '*.css' {
+  const text: string;
+  export default text;
+}
+
+declare module '*/enhance.js' {
+  const text: string;
+  export default text;
+}

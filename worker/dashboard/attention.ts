@@ -1,0 +1,69 @@
+// What an admin should look at, decisions first.
+import type { DeviceProblem } from '../../schema/api.ts';
+import type { Scope } from '../auth.ts';
+import { countProblems } from '../store/devices.ts';
+import { countPendingExceptions } from '../store/exceptions.ts';
+import { summariseRoster } from '../store/roster.ts';
+import { withQuery } from './links.ts';
+import { PROBLEMS } from './parts/devices.tsx';
+import type { Tone } from './parts/text.tsx';
+import type { Published } from './published.ts';
+import { plural } from './words.ts';
+
+export interface Concern {
+  tone: Tone;
+  text: string;
+  href: string;
+}
+
+function aboutPolicy({ serial, rollout, policy }: Published): Concern[] {
+  const isDoubted = rollout?.state === 'running' && rollout.evidence?.finding;
+  const concerns: (Concern | false)[] = [
+    rollout?.state === 'halted' && {
+      tone: 'bad',
+      text: `The rollout of release ${serial} was halted`,
+      href: '/policy',
+    },
+    Boolean(isDoubted) && {
+      tone: 'warn',
+      text: `The candidate of release ${serial} is doing worse than stable`,
+      href: '/policy',
+    },
+    policy.mode === 'observe' && { tone: 'warn', text: 'The policy is in observe mode', href: '/policy' },
+  ];
+  return concerns.filter((concern) => concern !== false);
+}
+
+export async function findConcerns(
+  { db, now }: Scope,
+  team: string | undefined,
+  newest: Published | undefined,
+): Promise<Concern[]> {
+  const [waiting, problems, { missing }] = await Promise.all([
+    countPendingExceptions(db, now),
+    countProblems(db, team, now),
+    summariseRoster(db),
+  ]);
+  const counted = (count: number, concern: Concern): Concern[] => (count > 0 ? [concern] : []);
+  return [
+    ...counted(waiting, {
+      tone: 'info',
+      text: `${plural(waiting, 'exception')} waiting for a decision`,
+      href: '/exceptions',
+    }),
+    ...(newest ? aboutPolicy(newest) : []),
+    ...Object.entries(PROBLEMS).flatMap(([problem, { tone, fleet }]) => {
+      const count = problems[problem as DeviceProblem];
+      return counted(count, {
+        tone,
+        text: `${plural(count, 'device')} ${fleet}`,
+        href: withQuery('/devices', { problem, team }),
+      });
+    }),
+    ...counted(missing, {
+      tone: 'warn',
+      text: `${plural(missing, 'person', 'people')} on the roster with no device`,
+      href: '/devices/missing',
+    }),
+  ];
+}

@@ -1,0 +1,109 @@
+// What surrounds every page.
+import { raw } from 'hono/html';
+import type { PropsWithChildren } from 'hono/jsx';
+import { hasRole } from '../../schema/access.ts';
+import { ASSETS } from './assets.ts';
+import type { View } from './page.ts';
+import { SECTIONS } from './pages/index.ts';
+import { Icon } from './parts/icons.tsx';
+import { Prose, Written } from './parts/text.tsx';
+import { type Outcome, type Visit, VisitContext } from './visit.ts';
+
+const Document = ({ title, children }: PropsWithChildren<{ title: string }>) => (
+  <>
+    {raw('<!doctype html>')}
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="color-scheme" content="light dark" />
+        <title>{`${title} · Holdgate`}</title>
+        <link rel="icon" href={ASSETS.icon.path} />
+        <link rel="stylesheet" href={ASSETS.style.path} />
+        <script type="module" src={ASSETS.script.path} />
+      </head>
+      <body>{children}</body>
+    </html>
+  </>
+);
+
+const Brand = () => (
+  <a class="brand" href="/">
+    <Icon name="logo" />
+    Holdgate
+  </a>
+);
+
+export const Notice = ({ tone, text }: Outcome) => (
+  <p class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+    <Prose text={text} />
+  </p>
+);
+
+/** For those who are not signed in. */
+export const Lobby = ({ title, children }: PropsWithChildren<{ title: string }>) => (
+  <Document title={title}>
+    <main class="lobby">
+      <Brand />
+      <div class="card">
+        <h1>{title}</h1>
+        {children}
+      </div>
+    </main>
+  </Document>
+);
+
+function Sidebar({ visit: { caller, url } }: { visit: Visit }) {
+  const here = `/${new URL(url).pathname.split('/')[1]}`;
+  return (
+    <header class="sidebar">
+      <Brand />
+      <nav aria-label="Sections">
+        {SECTIONS.filter(({ page }) => hasRole(caller.role, page.access)).map(({ page, label, icon }) => (
+          <a href={page.path} aria-current={page.path === here ? 'page' : undefined}>
+            <Icon name={icon} />
+            {label}
+          </a>
+        ))}
+      </nav>
+      <form class="account" method="post" action="/sign-out">
+        <span>
+          <b title={caller.name}>{caller.id === 'root' ? 'Server secret' : caller.name}</b>
+          <small>{caller.role}</small>
+        </span>
+        <button type="submit" class="small">
+          Sign out
+        </button>
+      </form>
+    </header>
+  );
+}
+
+export const Frame = ({ visit, view: { title, parent, lead, tools, body } }: { visit: Visit; view: View }) => (
+  <VisitContext.Provider value={visit}>
+    <Document title={title}>
+      <a class="skip" href="#content">
+        Skip to the content
+      </a>
+      <Sidebar visit={visit} />
+      <main id="content" data-address={visit.http.req.method === 'POST' ? new URL(visit.url).pathname : undefined}>
+        <div class="heading">
+          <div>
+            {parent && (
+              <a class="parent" href={parent.href}>
+                {parent.label}
+              </a>
+            )}
+            <h1>
+              <Written text={title} />
+            </h1>
+            {lead && <p>{lead}</p>}
+          </div>
+          {tools && <div class="tools">{tools}</div>}
+        </div>
+        {visit.outcome && <Notice {...visit.outcome} />}
+        {body}
+      </main>
+    </Document>
+  </VisitContext.Provider>
+);

@@ -1,0 +1,26 @@
+// Addresses of pages. What a device chose goes in the query, where no value can change the path.
+import type { StoredRecord } from '../../schema/api.ts';
+
+export type Query = Record<string, string | number | null | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined || value === null || value === '' ? [] : [[name, String(value)] as [string, string]],
+  );
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+/** The same page with some of its query changed, from its first row unless a cursor is among the changes. */
+export function changing(url: string, changes: Query): string {
+  const { pathname, searchParams } = new URL(url);
+  return withQuery(pathname, { ...Object.fromEntries(searchParams), cursor: undefined, ...changes });
+}
+
+export const fillPath = (path: string, params: Record<string, string | number>): string =>
+  path.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ''));
+
+export const deviceLink = (id: string): string => `/devices/${id}`;
+export const releaseLink = (serial: number): string => `/policy/releases/${serial}`;
+export const rejectLink = ({ device, id }: StoredRecord): string => `/rejects/${device}/${id}`;
+export const sessionLink = ({ device, session }: StoredRecord): string =>
+  withQuery('/board/session', { device, session });

@@ -1,0 +1,93 @@
+import { type AuditEntry, AuditQuery } from '../../../schema/access.ts';
+import { queryOf } from '../../../schema/api.ts';
+import { listAudit } from '../../store/audit.ts';
+import { type DeviceNames, namesOfDevices } from '../../store/lookups.ts';
+import { changing, releaseLink } from '../links.ts';
+import { PAGE_SIZE, page } from '../page.ts';
+import { Card, Empty } from '../parts/blocks.tsx';
+import { showValue } from '../parts/diff.tsx';
+import { Chip, Filters } from '../parts/filters.tsx';
+import { DeviceName } from '../parts/records.tsx';
+import { type Column, Pager, Table } from '../parts/table.tsx';
+import { Code, Meta, Time, Written } from '../parts/text.tsx';
+
+const { actor, action, target, cursor } = AuditQuery.entries;
+
+function Subject({ entry: { action, target }, names }: { entry: AuditEntry; names: DeviceNames }) {
+  if (target === null) return null;
+  if (names.has(target)) return <DeviceName id={target} names={names} />;
+  if (/^(release|rollout)\./.test(action)) return <a href={releaseLink(Number(target))}>Release {target}</a>;
+  return <Code text={target} />;
+}
+
+function detailsOf({ detail }: AuditEntry, names: DeviceNames) {
+  const given = Object.entries(detail).filter(([, value]) => value !== null);
+  return given.map(([name, value]) => {
+    const text = showValue(value);
+    return <Written text={`${name.replaceAll('_', ' ')}: ${names.get(text)?.hostname ?? text}`} />;
+  });
+}
+
+export const audit = page(
+  { path: '/audit', access: 'viewer', query: queryOf({ actor, action, target, cursor }) },
+  async ({ db, url, query }) => {
+    const { items, next } = await listAudit(db, { ...query, limit: PAGE_SIZE });
+    const names = await namesOfDevices(
+      db,
+      items.flatMap((entry) => [entry.target, entry.detail.device].map(String)),
+    );
+    const isFiltered = Boolean(query.actor ?? query.action ?? query.target);
+    const columns: Column<AuditEntry>[] = [
+      { label: 'Action', cell: ({ action }) => <a href={changing(url, { action })}>{action}</a> },
+      {
+        label: 'Subject',
+        kind: 'main',
+        cell: (entry) => (
+          <>
+            <Subject entry={entry} names={names} />
+            <small>
+              <Meta items={detailsOf(entry, names)} />
+            </small>
+          </>
+        ),
+      },
+      {
+        label: 'By',
+        kind: 'named',
+        cell: ({ actor }) => (
+          <a class="name" href={changing(url, { actor: actor.name })}>
+            <Written text={actor.name} />
+          </a>
+        ),
+      },
+      { label: 'When', cell: ({ at }) => <Time at={at} /> },
+    ];
+    return {
+      title: 'Audit log',
+      lead: 'What admins, approvers and the server itself did. Choose an action or a name to filter by it.',
+      body: (
+        <>
+          {isFiltered && (
+            <Filters>
+              <Chip name="action" label="Action" />
+              <Chip name="actor" label="By" />
+              <Chip name="target" label="Subject" />
+            </Filters>
+          )}
+          <Card>
+            {items.length > 0 && <Table rows={items} columns={columns} />}
+            {items.length === 0 && isFiltered && <Empty title="No entry matches" text="Take a filter off." />}
+            {items.length === 0 && !isFiltered && (
+              <Empty
+                title="Nothing has been done yet"
+                text="Begin by creating the fleet:"
+                run="holdgate fleet init URL"
+              />
+            )}
+          </Card>
+          <Pager next={next} />
+        </>
+      ),
+    };
+  },
+);

@@ -1,0 +1,150 @@
+import * as v from 'valibot';
+import { queryOf, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
+import { type DeviceNames, listKinds, listTeams, namesOfDevices } from '../../store/lookups.ts';
+import { listRecords } from '../../store/records.ts';
+import { changing, sessionLink, withQuery } from '../links.ts';
+import { page } from '../page.ts';
+import { Card, Empty, Tabs } from '../parts/blocks.tsx';
+import { Filters, Kept, Search, TeamChoice } from '../parts/filters.tsx';
+import { DeviceName, isKind, nameOfDevice, Passage, type RecordOf } from '../parts/records.tsx';
+import { Pager } from '../parts/table.tsx';
+import { Badge, Meta, Time, Written } from '../parts/text.tsx';
+import { NothingYet } from './rejects.tsx';
+import { unpostedWork } from './session.tsx';
+
+const POSTS_A_PAGE = 25;
+const UNPOSTED_BESIDE = 8;
+
+const SHOWS = {
+  all: { label: 'All', kinds: ['note', 'journal'] },
+  notes: { label: 'Notes', kinds: ['note'] },
+  journal: { label: 'Journal', kinds: ['journal'] },
+  unposted: { label: 'No note', kinds: ['session'] },
+};
+
+const { q, team, cursor } = RecordsQuery.entries;
+const Show = v.picklist(Object.keys(SHOWS) as (keyof typeof SHOWS)[]);
+const BoardQuery = queryOf({ q, team, cursor, show: v.optional(Show, 'all') });
+
+const isUnposted = (record: StoredRecord): record is RecordOf<'session'> =>
+  isKind('session')(record) && record.state === 'unposted';
+
+function Kind({ record }: { record: StoredRecord }) {
+  if (isUnposted(record)) return <Badge tone="warn">Left without a note</Badge>;
+  return record.kind === 'note' ? <Badge tone="good">Note</Badge> : <Badge tone="info">Finding</Badge>;
+}
+
+const Post = ({ record, names }: { record: StoredRecord; names: DeviceNames }) => (
+  <article class="post">
+    <div class="headline">
+      <Kind record={record} />
+      <Meta
+        items={[
+          <DeviceName id={record.device} names={names} />,
+          record.repo && <Written text={record.repo} />,
+          <Time at={record.ts} />,
+          record.session && <a href={sessionLink(record)}>Session</a>,
+        ]}
+      />
+    </div>
+    {isKind('journal')(record) && (
+      <b>
+        <Written text={`${record.subagent}: ${record.task}`} />
+      </b>
+    )}
+    {isUnposted(record) ? <p>{unpostedWork(record)}</p> : <Passage text={String(record.text)} />}
+  </article>
+);
+
+const Unposted = ({ sessions, names }: { sessions: RecordOf<'session'>[]; names: DeviceNames }) => (
+  <ul class="rows">
+    {sessions.map((record) => (
+      <li>
+        <a href={sessionLink(record)}>
+          <span>
+            <b>
+              <Written text={nameOfDevice(names, record.device)} />
+            </b>
+            <small>
+              <Meta items={[unpostedWork(record), record.repo && <Written text={record.repo} />]} />
+            </small>
+          </span>
+          <Time at={record.ts} />
+        </a>
+      </li>
+    ))}
+  </ul>
+);
+
+function NoPosts({ filtered }: { filtered: boolean }) {
+  if (filtered) return <Empty title="Nothing matches" text="Try fewer words, or another tab." />;
+  return (
+    <Empty
+      title="No notes or findings yet"
+      text="Add `journal: {}` and `exit_hold: {}` under `ops` in the policy, and publish it. Or post one from a device:"
+      run={'holdgate note "What this session learned"'}
+    />
+  );
+}
+
+export const board = page({ path: '/board', access: 'viewer', query: BoardQuery }, async ({ db, url, query }) => {
+  const { show, ...filters } = query;
+  const isBeside = show !== 'unposted';
+  const words = isBeside ? filters.q : `unposted ${filters.q ?? ''}`;
+  const [posts, ends, teams] = await Promise.all([
+    listKinds(db, SHOWS[show].kinds, { ...filters, q: words, limit: POSTS_A_PAGE }),
+    isBeside &&
+      listRecords(db, { kind: 'session', q: 'unposted', team: query.team, order: 'newest', limit: UNPOSTED_BESIDE }),
+    listTeams(db),
+  ]);
+  const shown = isBeside ? posts.items : posts.items.filter(isUnposted);
+  const unposted = ends ? ends.items.filter(isUnposted) : [];
+  const names = await namesOfDevices(
+    db,
+    [...shown, ...unposted].map(({ device }) => device),
+  );
+  const tabs = Object.entries(SHOWS).map(([name, { label }]) => ({
+    label,
+    href: changing(url, { show: name === 'all' ? undefined : name }),
+    current: name === show,
+  }));
+  const filtered = Boolean(filters.q || filters.team || show !== 'all');
+  const all = <a href={withQuery('/board', { show: 'unposted', team: query.team })}>See all</a>;
+  return {
+    title: 'Board',
+    lead: 'What sessions and their subagents learned.',
+    tools: <Tabs label="Kinds" tabs={tabs} />,
+    body: (
+      <>
+        <Filters>
+          <Search label="Search notes and findings" />
+          <TeamChoice teams={teams} />
+          <Kept name="show" />
+        </Filters>
+        <div class={isBeside ? 'columns' : undefined}>
+          <div>
+            <Card>
+              {shown.map((record) => (
+                <Post record={record} names={names} />
+              ))}
+              {shown.length === 0 && (posts.next ? <NothingYet /> : <NoPosts filtered={filtered} />)}
+            </Card>
+            <Pager next={posts.next} />
+          </div>
+          {isBeside && (
+            <Card title="Left without a note" aside={unposted.length > 0 && all}>
+              {unposted.length > 0 ? (
+                <Unposted sessions={unposted} names={names} />
+              ) : (
+                <Empty
+                  title="None lately"
+                  text="With `exit_hold` on, sessions that did work and posted nothing are listed here."
+                />
+              )}
+            </Card>
+          )}
+        </div>
+      </>
+    ),
+  };
+});

@@ -1,0 +1,153 @@
+import type { Device, Health } from '../../../schema/api.ts';
+import { noSuchDevice } from '../../routes/devices.ts';
+import { IdParams } from '../../routes/input.ts';
+import { findDevice } from '../../store/devices.ts';
+import { listTeams } from '../../store/lookups.ts';
+import { listRecords } from '../../store/records.ts';
+import { type Form, maySend } from '../form.ts';
+import { withQuery } from '../links.ts';
+import { page } from '../page.ts';
+import { Card, Empty, Facts } from '../parts/blocks.tsx';
+import { DeviceStatus, problemsOf, ReleaseHeld, titleOf } from '../parts/devices.tsx';
+import { Confirm, Post, TeamField } from '../parts/forms.tsx';
+import { isKind, RejectTable } from '../parts/records.tsx';
+import { Table } from '../parts/table.tsx';
+import { Code, Meta, None, Prose, Status, Time, Written } from '../parts/text.tsx';
+import { number, plural } from '../words.ts';
+
+const PATH = '/devices/:id';
+const LATEST_REJECTS = 8;
+
+export const moveDevice: Form = {
+  path: '/devices/:id/move',
+  calls: 'PUT /devices/:id/team',
+  page: PATH,
+  body: ({ team }) => ({ team: team ?? null }),
+  done: 'Moved. The device learns of its team at its next poll.',
+};
+
+export const revokeDevice: Form = {
+  path: '/devices/:id/revoke',
+  calls: 'DELETE /devices/:id',
+  page: PATH,
+  done: 'Revoked. Its records stay.',
+};
+
+function Problems({ device }: { device: Device }) {
+  const problems = problemsOf(device);
+  if (problems.length === 0) return null;
+  const refusal = device.health?.refusal;
+  return (
+    <Card title="Problems">
+      <ul class="rows">
+        {problems.map(({ tone, label, fix }) => (
+          <li>
+            <div>
+              <Status tone={tone}>{label}</Status>
+              <span class="muted">
+                <Prose text={fix} />
+              </span>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {refusal && (
+        <pre class="evidence">
+          <Code text={`${refusal.code}: ${refusal.message}`} />
+        </pre>
+      )}
+    </Card>
+  );
+}
+
+const Agents = ({ agents }: Pick<Health, 'agents'>) => (
+  <Card title="Agents">
+    <Table
+      rows={agents}
+      columns={[
+        { label: 'Agent', kind: 'main', cell: ({ name }) => <Written text={name} /> },
+        {
+          label: 'Hooks',
+          cell: ({ wired }) => <Status tone={wired ? 'good' : 'plain'}>{wired ? 'Wired' : 'Not wired'}</Status>,
+        },
+        {
+          label: 'Last call',
+          kind: 'named',
+          cell: ({ last_event_at: at }) => (at ? <Time at={at} /> : <None>Never</None>),
+        },
+      ]}
+    />
+  </Card>
+);
+
+function About({ device: { id, user, team, health, ...device } }: { device: Device }) {
+  const failures = health?.op_failures?.map(({ op, count }) => `${op} (${number(count)})`).join(', ');
+  const { latency, outbox } = health ?? {};
+  return (
+    <Card title="Details">
+      <Facts
+        of={{
+          Owner: device.owner && <Written text={device.owner} />,
+          User: <Written text={user} />,
+          Team: team ?? <None />,
+          Release: <ReleaseHeld {...health?.release} />,
+          Version: health && <Written text={`${health.version} on ${health.platform}`} />,
+          'Hook time': latency && `${latency.p50_ms.toFixed(1)} ms median, ${latency.p95_ms.toFixed(1)} ms p95`,
+          Outbox: outbox && `${plural(outbox.pending, 'record')} waiting, ${number(outbox.lost)} lost`,
+          'Op failures': failures && <Written text={failures} />,
+          'Last seen': <Time at={device.last_seen_at} />,
+          Joined: <Time at={device.enrolled_at} full />,
+          Id: <code>{id}</code>,
+        }}
+      />
+    </Card>
+  );
+}
+
+export const device = page({ path: PATH, access: 'viewer', params: IdParams }, async (visit) => {
+  const { db, now, params } = visit;
+  const found = (await findDevice(db, params.id, now)) ?? noSuchDevice(params.id);
+  const mayMove = found.state === 'active' && maySend(visit, moveDevice);
+  const [{ items }, teams] = await Promise.all([
+    listRecords(db, { device: found.id, kind: 'reject', order: 'newest', limit: LATEST_REJECTS }),
+    mayMove ? listTeams(db) : [],
+  ]);
+  return {
+    title: titleOf(found),
+    parent: { label: 'Devices', href: '/devices' },
+    lead: <Meta items={[<DeviceStatus device={found} />, <Written text={found.owner ?? found.user} />]} />,
+    tools: found.state !== 'revoked' && (
+      <Confirm form={revokeDevice} params={params} tone="danger" label="Revoke" question="Revoke this device?">
+        <p>
+          Its token stops working at once, so it gets no new policy and uploads nothing. To return, it must join again.
+        </p>
+      </Confirm>
+    ),
+    body: (
+      <div class="columns">
+        <div>
+          <Problems device={found} />
+          {found.health && found.health.agents.length > 0 && <Agents agents={found.health.agents} />}
+          <Card title="Latest rejects" aside={<a href={withQuery('/rejects', { device: found.id })}>See all</a>}>
+            {items.length > 0 ? (
+              <RejectTable rejects={items.filter(isKind('reject'))} />
+            ) : (
+              <Empty title="None lately" />
+            )}
+          </Card>
+        </div>
+        <div>
+          <About device={found} />
+          {mayMove && (
+            <Card title="Move to another team">
+              <Post form={moveDevice} params={params} class="fields">
+                <TeamField teams={teams} value={found.team ?? undefined} />
+                <button type="submit">Move</button>
+              </Post>
+            </Card>
+          )}
+        </div>
+      </div>
+    ),
+  };
+});

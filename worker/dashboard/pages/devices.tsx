@@ -1,0 +1,147 @@
+import { type Device, DevicesQuery, queryOf } from '../../../schema/api.ts';
+import { MissingQuery } from '../../../schema/health.ts';
+import { listDevices } from '../../store/devices.ts';
+import { listTeams } from '../../store/lookups.ts';
+import { listMissingOwners } from '../../store/roster.ts';
+import { maySend } from '../form.ts';
+import { deviceLink } from '../links.ts';
+import { PAGE_SIZE, page } from '../page.ts';
+import { Card, Empty } from '../parts/blocks.tsx';
+import { DeviceStatus, PROBLEMS, problemsOf, ReleaseHeld, STANDINGS, titleOf } from '../parts/devices.tsx';
+import { Chip, Choice, type Choices, Filters, Search, TeamChoice } from '../parts/filters.tsx';
+import { type Column, Pager, Table } from '../parts/table.tsx';
+import { Meta, None, Time, Written } from '../parts/text.tsx';
+import { capitalised } from '../words.ts';
+import { createInvite } from './invites.tsx';
+
+const { limit: _, ...FILTERS } = DevicesQuery.entries;
+
+const named = (names: readonly string[]): Choices => names.map((name) => [name, capitalised(name)]);
+const PROBLEM_CHOICES: Choices = [
+  ['any', 'Any problem'],
+  ...Object.entries(PROBLEMS).map(([name, { label }]) => [name, label] as const),
+];
+
+const COLUMNS: Column<Device>[] = [
+  {
+    label: 'Device',
+    kind: 'main',
+    cell: (device) => (
+      <a class="line" href={deviceLink(device.id)}>
+        <b>
+          <Written text={titleOf(device)} />
+        </b>
+        <small>
+          <Written text={device.owner ?? device.user} />
+        </small>
+      </a>
+    ),
+  },
+  {
+    label: 'Health',
+    cell: (device) => {
+      const [gravest, ...others] = problemsOf(device);
+      return (
+        <>
+          <DeviceStatus device={device} />
+          {gravest && (
+            <small>{others.length > 0 ? `${gravest.label}, and ${others.length} more` : gravest.label}</small>
+          )}
+        </>
+      );
+    },
+  },
+  { label: 'Team', cell: ({ team }) => team ?? <None /> },
+  { label: 'Release', cell: ({ health }) => <ReleaseHeld {...health?.release} /> },
+  {
+    label: 'Agents',
+    cell: ({ health }) => {
+      const wired = health?.agents.filter((agent) => agent.wired) ?? [];
+      return wired.length > 0 ? (
+        <Meta items={wired.slice(0, 3).map(({ name }) => <Written text={name} />)} />
+      ) : (
+        <None />
+      );
+    },
+  },
+  { label: 'Last seen', kind: 'named', cell: ({ last_seen_at }) => <Time at={last_seen_at} /> },
+];
+
+function NoDevices({ filtered }: { filtered: boolean }) {
+  if (filtered) return <Empty title="No device matches" text="Take a filter off, or search by host, owner or id." />;
+  return (
+    <Empty
+      title="No device has joined yet"
+      text="Make an invite, then run `holdgate join CODE --install` on each machine."
+      run="holdgate fleet invite"
+    />
+  );
+}
+
+export const devices = page({ path: '/devices', access: 'viewer', query: queryOf(FILTERS) }, async (visit) => {
+  const { db, now, query } = visit;
+  const [{ items, next }, teams] = await Promise.all([
+    listDevices(db, { ...query, limit: PAGE_SIZE }, now),
+    listTeams(db),
+  ]);
+  return {
+    title: 'Devices',
+    lead: 'Every machine that has joined, as it last reported.',
+    tools: maySend(visit, createInvite) && (
+      <a class="button primary" href={createInvite.page}>
+        Invite devices
+      </a>
+    ),
+    body: (
+      <>
+        <Filters>
+          <Search label="Search hosts and owners" />
+          <Choice name="standing" label="Health" any="All health" of={named(Object.keys(STANDINGS))} />
+          <Choice name="problem" label="Problem" any="With or without problems" of={PROBLEM_CHOICES} />
+          <TeamChoice teams={teams} />
+          <Choice name="state" label="State" any="All states" of={named(FILTERS.state.wrapped.options)} />
+          <Chip name="owner" label="Owner" />
+        </Filters>
+        <Card>
+          {items.length > 0 ? (
+            <Table rows={items} columns={COLUMNS} />
+          ) : (
+            <NoDevices filtered={Object.keys(query).length > 0} />
+          )}
+        </Card>
+        <Pager next={next} onward="Next" />
+      </>
+    ),
+  };
+});
+
+export const missingOwners = page(
+  { path: '/devices/missing', access: 'viewer', query: queryOf({ cursor: MissingQuery.entries.cursor }) },
+  async ({ db, query }) => {
+    const { items, next } = await listMissingOwners(db, { ...query, limit: PAGE_SIZE });
+    return {
+      title: 'People with no device',
+      parent: { label: 'Devices', href: '/devices' },
+      lead: 'On the roster, and the owner of no active device.',
+      body: (
+        <>
+          <Card>
+            {items.length > 0 ? (
+              <Table
+                rows={items}
+                columns={[{ label: 'Owner', kind: 'main', cell: ({ owner }) => <Written text={owner} /> }]}
+              />
+            ) : (
+              <Empty
+                title="Nobody on the roster lacks a device"
+                text="To set the roster:"
+                run="holdgate fleet roster FILE"
+              />
+            )}
+          </Card>
+          <Pager next={next} onward="Next" />
+        </>
+      ),
+    };
+  },
+);

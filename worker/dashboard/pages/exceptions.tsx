@@ -1,0 +1,167 @@
+import { queryOf } from '../../../schema/api.ts';
+import { durationText } from '../../../schema/common.ts';
+import { type Exception, ExceptionsQuery } from '../../../schema/exception.ts';
+import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
+import { type Form, maySend } from '../form.ts';
+import { deviceLink, fillPath, withQuery } from '../links.ts';
+import { PAGE_SIZE, page } from '../page.ts';
+import { Card, Empty } from '../parts/blocks.tsx';
+import { titleOf } from '../parts/devices.tsx';
+import { Post } from '../parts/forms.tsx';
+import { Passage } from '../parts/records.tsx';
+import { type Column, Pager, Table } from '../parts/table.tsx';
+import { Badge, Code, Meta, None, Time, type Tone, Written } from '../parts/text.tsx';
+import { capitalised, number } from '../words.ts';
+
+const PATH = '/exceptions';
+
+const decision = (verb: string, done: string): Form => ({
+  path: `/exceptions/:id/${verb}`,
+  calls: `POST /exceptions/:id/${verb}`,
+  page: PATH,
+  body: ({ note }) => ({ note }),
+  done,
+});
+
+export const grant = decision('grant', 'Granted. The device learns of it at its next poll, or with `holdgate sync`.');
+export const refuse = decision('refuse', 'Refused. The device learns of it at its next poll.');
+export const endGrant = decision('revoke', 'The grant ends at the next poll of its device.');
+
+const TONES: Partial<Record<Exception['state'], Tone>> = { granted: 'good', refused: 'bad' };
+
+const Asker = ({ device }: Pick<Exception, 'device'>) => (
+  <a class="name" href={deviceLink(device.id)}>
+    <Written text={titleOf(device)} />
+  </a>
+);
+
+function Request({ exception }: { exception: Exception }) {
+  const { id, rule, device, reason } = exception;
+  const length = durationText(1000 * exception.requested_seconds);
+  return (
+    <article class="post request">
+      <div>
+        <p>
+          <b>
+            <Written text={device.owner} />
+          </b>{' '}
+          asks to lift <Code text={rule} /> for {length}
+        </p>
+        <Passage text={reason} />
+        <Meta
+          items={[
+            <Asker device={device} />,
+            device.team,
+            <Time at={exception.requested_at} />,
+            <a href={withQuery('/rejects', { rule, device: device.id })}>What was refused</a>,
+          ]}
+        />
+      </div>
+      <Post form={grant} params={{ id }} class="buttons">
+        {/* Enter in the note presses a form's first button, which must not decide anything. */}
+        <button type="submit" disabled hidden />
+        <input
+          type="text"
+          name="note"
+          maxlength={1000}
+          placeholder="Note (optional)"
+          aria-label="Note"
+          autocomplete="off"
+        />
+        <button type="submit" formaction={fillPath(refuse.path, { id })}>
+          Refuse
+        </button>
+        <button type="submit" class="primary">
+          Grant {length}
+        </button>
+      </Post>
+    </article>
+  );
+}
+
+const COLUMNS: Column<Exception>[] = [
+  { label: 'State', cell: ({ state }) => <Badge tone={TONES[state]}>{capitalised(state)}</Badge> },
+  {
+    label: 'Rule and reason',
+    kind: 'main',
+    cell: ({ rule, reason, note }) => (
+      <>
+        <b>
+          <Written text={rule} />
+        </b>
+        <small>
+          <Meta items={[<Written text={reason} />, note && <Written text={`Note: ${note}`} />]} />
+        </small>
+      </>
+    ),
+  },
+  { label: 'Device', cell: ({ device }) => <Asker device={device} /> },
+  {
+    label: 'Decided',
+    cell: ({ decided_at, decided_by }) =>
+      decided_at ? (
+        <>
+          <Time at={decided_at} />
+          <small class="name">
+            by <Written text={decided_by ?? ''} />
+          </small>
+        </>
+      ) : (
+        <None />
+      ),
+  },
+  { label: 'Ends', cell: ({ state, expires_at }) => (state === 'granted' ? <Time at={expires_at} /> : <None />) },
+  {
+    label: 'Actions',
+    kind: 'actions',
+    cell: ({ id, state }) =>
+      state === 'granted' && (
+        <Post form={endGrant} params={{ id }}>
+          <button type="submit">End now</button>
+        </Post>
+      ),
+  },
+];
+
+export const exceptions = page(
+  { path: PATH, access: 'viewer', query: queryOf({ cursor: ExceptionsQuery.entries.cursor }) },
+  async (visit) => {
+    const { db, now, query } = visit;
+    const [waiting, pending, history] = await Promise.all([
+      countPendingExceptions(db, now),
+      listExceptions(db, { state: 'pending', limit: PAGE_SIZE }, now),
+      listExceptions(db, { ...query, limit: PAGE_SIZE }, now),
+    ]);
+    // Those that the queue has no room for are reached by paging.
+    const earlier = history.items.filter(({ id }) => !pending.items.some((request) => request.id === id));
+    const shown = pending.next ? `The newest ${PAGE_SIZE} of ${number(waiting)}` : undefined;
+    return {
+      title: 'Exceptions',
+      lead: maySend(visit, grant)
+        ? 'A grant lifts one rule on one device, for no longer than the signed policy allows.'
+        : 'Deciding these needs the role approver.',
+      body: (
+        <>
+          <Card title="Waiting for a decision" aside={shown && <span class="muted">{shown}</span>}>
+            {pending.items.map((exception) => (
+              <Request exception={exception} />
+            ))}
+            {waiting === 0 && (
+              <Empty
+                title="Nobody is waiting"
+                text="Where a rule has `exceptions`, a developer who is refused by it can ask:"
+                run={'holdgate exception request RULE --reason "Why"'}
+              />
+            )}
+          </Card>
+          {earlier.length > 0 && (
+            <Card title="Earlier">
+              <Table rows={earlier} columns={COLUMNS} />
+            </Card>
+          )}
+          <Pager next={history.next} />
+        </>
+      ),
+    };
+  },
+);

@@ -1,0 +1,46 @@
+import type { Form } from '../form.ts';
+import type { Page } from '../page.ts';
+import type { IconName } from '../parts/icons.tsx';
+import { audit } from './audit.tsx';
+import { backtest, backtests } from './backtests.tsx';
+import { board } from './board.tsx';
+import { device, moveDevice, revokeDevice } from './device.tsx';
+import { devices, missingOwners } from './devices.tsx';
+import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
+import { createInvite, invites, revokeInvite } from './invites.tsx';
+import { overview } from './overview.tsx';
+import { advanceRollout, haltRollout, policy } from './policy.tsx';
+import { pulse } from './pulse.ts';
+import { reject } from './reject.tsx';
+import { rejects, rejectsExport } from './rejects.tsx';
+import { release } from './release.tsx';
+import { rules } from './rules.tsx';
+import { session } from './session.tsx';
+import { createToken, revokeToken, tokens } from './tokens.tsx';
+
+/** The navigation. */
+export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
+  { page: overview, label: 'Overview', icon: 'overview' },
+  { page: rejects, label: 'Rejects', icon: 'rejects' },
+  { page: board, label: 'Board', icon: 'board' },
+  { page: devices, label: 'Devices', icon: 'devices' },
+  { page: policy, label: 'Policy', icon: 'policy' },
+  { page: exceptions, label: 'Exceptions', icon: 'exceptions' },
+  { page: tokens, label: 'Tokens', icon: 'tokens' },
+  { page: audit, label: 'Audit log', icon: 'audit' },
+];
+
+/** A fixed path comes before one with a parameter in its place. */
+export const PAGES: Page[] = [
+  ...SECTIONS.map(({ page }) => page),
+  ...[rejectsExport, reject, session, pulse],
+  ...[invites, missingOwners, device],
+  ...[release, rules, backtests, backtest],
+];
+
+export const FORMS: Form[] = [
+  ...[createInvite, revokeInvite, moveDevice, revokeDevice],
+  ...[advanceRollout, haltRollout],
+  ...[grant, refuse, endGrant],
+  ...[createToken, revokeToken],
+];

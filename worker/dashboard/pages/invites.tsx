@@ -1,0 +1,114 @@
+import * as v from 'valibot';
+import type { InviteSummary } from '../../../schema/access.ts';
+import { Invite } from '../../../schema/api.ts';
+import { encodeInviteCode } from '../../../schema/invite-code.ts';
+import { fingerprint } from '../../../schema/signing.ts';
+import { requireFleet } from '../../routes/fleet.ts';
+import { listInvites } from '../../store/invites.ts';
+import { listTeams } from '../../store/lookups.ts';
+import { type Form, numberIn } from '../form.ts';
+import { PAGE_SIZE, page, type View } from '../page.ts';
+import { Card, Command, Empty } from '../parts/blocks.tsx';
+import { CredentialState, IdCursorQuery } from '../parts/credentials.tsx';
+import { Confirm, Field, lifetimes, Post, Select, TeamField } from '../parts/forms.tsx';
+import { type Column, Pager, Table } from '../parts/table.tsx';
+import { None, Time } from '../parts/text.tsx';
+import { browserOrigin } from '../security.ts';
+import type { Visit } from '../visit.ts';
+import { number } from '../words.ts';
+
+const PATH = '/devices/invites';
+
+async function showCode(answer: unknown, { db, http }: Visit): Promise<View> {
+  const { token, expires_at } = v.parse(Invite, answer);
+  const { id, public_key, serial } = await requireFleet(db);
+  const pinned = { fleet: id, fingerprint: await fingerprint(public_key), serial };
+  const code = encodeInviteCode({ url: browserOrigin(http), token, ...pinned });
+  return {
+    title: 'The invite is ready',
+    parent: { label: 'Invites', href: PATH },
+    lead: (
+      <>
+        It is shown only now, and expires <Time at={expires_at} />.
+      </>
+    ),
+    body: (
+      <Card title="Run this on each machine">
+        <div class="padded">
+          <Command text={`holdgate join ${code} --install`} />
+          <p class="muted">
+            This code pins the signing key that the server reports. One from <code>holdgate fleet invite</code> pins the
+            key on your own machine, and so does not rest on trust in the server.
+          </p>
+        </div>
+      </Card>
+    ),
+  };
+}
+
+export const createInvite: Form = {
+  path: '/devices/invites/new',
+  calls: 'POST /invites',
+  page: PATH,
+  body: ({ team, uses, lifetime }) => ({ team, uses: numberIn(uses), expires_in_seconds: numberIn(lifetime) }),
+  done: showCode,
+};
+
+export const revokeInvite: Form = {
+  path: '/devices/invites/:id/revoke',
+  calls: 'DELETE /invites/:id',
+  page: PATH,
+  done: 'The invite is revoked. Devices that joined with it stay.',
+};
+
+const COLUMNS: Column<InviteSummary>[] = [
+  { label: 'Team', kind: 'main', cell: ({ team }) => team ?? <None>No team</None> },
+  { label: 'State', cell: ({ state }) => <CredentialState state={state} /> },
+  { label: 'Used', kind: 'number', cell: ({ used, uses }) => `${number(used)} of ${number(uses)}` },
+  { label: 'Created', kind: 'named', cell: ({ created_at }) => <Time at={created_at} /> },
+  { label: 'Expires', kind: 'named', cell: ({ expires_at }) => <Time at={expires_at} /> },
+  {
+    label: 'Actions',
+    kind: 'actions',
+    cell: ({ id, state }) =>
+      state === 'active' && (
+        <Confirm form={revokeInvite} params={{ id }} tone="danger" label="Revoke" question="Revoke this invite?">
+          <p>No more devices can join with it. Those that did stay.</p>
+        </Confirm>
+      ),
+  },
+];
+
+export const invites = page({ path: PATH, access: 'admin', query: IdCursorQuery }, async ({ db, now, query }) => {
+  const [{ items, next }, teams] = await Promise.all([
+    listInvites(db, { ...query, limit: PAGE_SIZE }, now),
+    listTeams(db),
+  ]);
+  return {
+    title: 'Invites',
+    parent: { label: 'Devices', href: '/devices' },
+    lead: 'A code with which machines join, and the team that they join.',
+    body: (
+      <>
+        <Card title="New invite">
+          <Post form={createInvite} class="fields">
+            <TeamField teams={teams} />
+            <Field label="Devices" name="uses" type="number" min={1} value="100" required />
+            <Select label="Expires" name="lifetime" of={lifetimes(1, 7, 30, 90)} value="604800" />
+            <button type="submit" class="primary">
+              Create invite
+            </button>
+          </Post>
+        </Card>
+        <Card>
+          {items.length > 0 ? (
+            <Table rows={items} columns={COLUMNS} />
+          ) : (
+            <Empty title="No invites yet" text="Create one above, or run:" run="holdgate fleet invite" />
+          )}
+        </Card>
+        <Pager next={next} />
+      </>
+    ),
+  };
+});

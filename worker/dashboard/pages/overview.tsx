@@ -1,0 +1,224 @@
+import * as v from 'valibot';
+import { type Activity, queryOf, type Standing, type Stats, StatsQuery } from '../../../schema/api.ts';
+import { countStandings } from '../../store/devices.ts';
+import { findFleet } from '../../store/fleet.ts';
+import { listTeams } from '../../store/lookups.ts';
+import { readStats } from '../../store/stats.ts';
+import { type Concern, findConcerns } from '../attention.ts';
+import { changing, type Query, releaseLink, withQuery } from '../links.ts';
+import { page } from '../page.ts';
+import { Card, Empty, Figure, Meter, Tabs } from '../parts/blocks.tsx';
+import { Chart } from '../parts/chart.tsx';
+import { STANDINGS } from '../parts/devices.tsx';
+import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
+import { Icon } from '../parts/icons.tsx';
+import { PolicySummary } from '../parts/policy.tsx';
+import { rejectsBy } from '../parts/records.tsx';
+import { Cohorts, Progress, RolloutState, Stages } from '../parts/rollout.tsx';
+import { Setup } from '../parts/setup.tsx';
+import { Table } from '../parts/table.tsx';
+import { Meta, None, Status, Time, Written } from '../parts/text.tsx';
+import { PERIODS, Period, startOf } from '../periods.ts';
+import { type Published, readPublished } from '../published.ts';
+import { capitalised, DAY_MS, number, plural } from '../words.ts';
+
+const TOP_RULES = 7;
+
+function Protection({ counts, team, newest }: { counts: Record<Standing, number>; team?: string; newest: Published }) {
+  const all = counts.protected + counts.stale + counts.unhooked;
+  const standings = Object.entries(STANDINGS).map(([name, words]) => ({
+    name,
+    ...words,
+    value: counts[name as Standing],
+  }));
+  const state = newest.policy.mode === 'enforce' ? 'protected' : 'observed';
+  return (
+    <section class="card protection">
+      <div class="padded">
+        <h2>
+          {number(counts.protected)} of {plural(all, 'device')} {state}
+        </h2>
+        <Meta
+          items={[
+            <PolicySummary policy={newest.policy} />,
+            <a href={releaseLink(newest.serial)}>Release {newest.serial}</a>,
+          ]}
+        />
+        <Meter portions={standings} of={all} />
+      </div>
+      <div class="figures">
+        {standings.map(({ name, tone, note, value }) => (
+          <Figure
+            label={<Status tone={tone}>{capitalised(name)}</Status>}
+            value={number(value)}
+            note={note}
+            href={withQuery('/devices', { standing: name, team })}
+          />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+const Attention = ({ concerns }: { concerns: Concern[] }) => (
+  <Card title="Needs attention">
+    {concerns.length > 0 ? (
+      <ul class="rows">
+        {concerns.map(({ tone, text, href }) => (
+          <li>
+            <a href={href}>
+              <Status tone={tone}>{text}</Status>
+              <Icon name="next" />
+            </a>
+          </li>
+        ))}
+      </ul>
+    ) : (
+      <Empty title="All is well" text="No device has a problem, and nothing waits for a decision." />
+    )}
+  </Card>
+);
+
+function Charts({ stats, period }: { stats: Stats; period: Period }) {
+  const { ms, barMs } = PERIODS[period];
+  const start = Date.parse(stats.since);
+  const bars = Map.groupBy(stats.series, (point) => Math.floor((Date.parse(point.start) - start) / barMs));
+  const values = (pick: (point: Activity) => number): number[] =>
+    Array.from({ length: ms / barMs }, (_, bar) => (bars.get(bar) ?? []).reduce((sum, point) => sum + pick(point), 0));
+  const judged = values(({ calls }) => calls.allowed + calls.refused + calls.errors);
+  const refusals = (['enforced', 'suppressed'] as const).map((tone) => ({
+    label: tone,
+    tone,
+    values: values(({ rejects }) => rejects[tone]),
+  }));
+  return (
+    <div class="pair">
+      <Chart
+        title="Tool calls"
+        start={start}
+        barMs={barMs}
+        series={[{ label: 'judged', tone: 'calls', values: judged }]}
+      />
+      <Chart title="Refusals" start={start} barMs={barMs} series={refusals} />
+    </div>
+  );
+}
+
+function TopRules({ rules, filters }: { rules: Stats['rules']; filters: Query }) {
+  const most = Math.max(...rules.map(({ enforced, suppressed }) => enforced + suppressed));
+  const count = (value: number) => (value > 0 ? number(value) : <None />);
+  return (
+    <Card title="Top rules" aside={<a href={withQuery('/policy/rules', filters)}>Rule health</a>}>
+      {rules.length > 0 ? (
+        <div class="narrow">
+          <Table
+            rows={rules}
+            columns={[
+              {
+                label: 'Rule',
+                kind: 'main',
+                cell: (hit) => (
+                  <div class="ranked">
+                    <a class="line" href={rejectsBy(hit, filters)}>
+                      <Written text={hit.rule || hit.op || '?'} />
+                    </a>
+                    <Meter
+                      of={most}
+                      portions={(['enforced', 'suppressed'] as const).map((tone) => ({ tone, value: hit[tone] }))}
+                    />
+                  </div>
+                ),
+              },
+              { label: 'Enforced', kind: 'number', cell: ({ enforced }) => count(enforced) },
+              { label: 'Suppressed', kind: 'number', cell: ({ suppressed }) => count(suppressed) },
+            ]}
+          />
+        </div>
+      ) : (
+        <Empty title="No rule fired in this period" />
+      )}
+    </Card>
+  );
+}
+
+const CurrentRollout = ({ newest: { serial, publishedAt, rollout } }: { newest: Published }) => (
+  <Card title="Rollout" aside={<a href="/policy">Policy</a>}>
+    {rollout ? (
+      <>
+        <div class="padded">
+          <div class="headline">
+            <b>Release {serial}</b> <RolloutState rollout={rollout} />
+          </div>
+          <Stages rollout={rollout} />
+          <Progress rollout={{ ...rollout, waiting_for: [] }} />
+        </div>
+        {rollout.evidence && <Cohorts evidence={rollout.evidence} />}
+      </>
+    ) : (
+      <div class="padded">
+        <p>
+          Release {serial} went to every device at once, <Time at={publishedAt} />.
+        </p>
+        <p class="muted">
+          To publish in stages that halt themselves, add <code>--rollout 1,10,50,100</code>.
+        </p>
+      </div>
+    )}
+  </Card>
+);
+
+export const overview = page(
+  { path: '/', access: 'viewer', query: queryOf({ team: StatsQuery.entries.team, period: v.optional(Period, '24h') }) },
+  async (visit) => {
+    const { db, now, url, query } = visit;
+    const { team, period } = query;
+    const fleet = await findFleet(db);
+    const newest = fleet && (await readPublished(visit, fleet.serial));
+    const interval = PERIODS[period].barMs < DAY_MS ? 'hour' : 'day';
+    const [stats, counts, concerns, teams] = await Promise.all([
+      readStats(db, { team, since: startOf(period, now), interval }, now),
+      countStandings(db, team, now),
+      findConcerns(visit, team, newest),
+      listTeams(db),
+    ]);
+    const hasDevice = team !== undefined || stats.devices.active > 0;
+    if (!newest || !hasDevice) {
+      const done = { fleet: Boolean(fleet), policy: Boolean(newest), device: stats.devices.active > 0 };
+      return {
+        title: 'Overview',
+        lead: 'Nothing is protected yet.',
+        body: <Setup done={done} origin={new URL(url).origin} />,
+      };
+    }
+    const periods = Object.keys(PERIODS).map((name) => ({
+      label: name,
+      href: changing(url, { period: name }),
+      current: name === period,
+    }));
+    return {
+      title: 'Overview',
+      tools: (
+        <>
+          <Filters>
+            <TeamChoice teams={teams} />
+            <Kept name="period" />
+          </Filters>
+          <Tabs label="Period" tabs={periods} />
+        </>
+      ),
+      body: (
+        <>
+          <div class="columns even">
+            <Protection counts={counts} team={team} newest={newest} />
+            <Attention concerns={concerns} />
+          </div>
+          <Charts stats={stats} period={period} />
+          <div class="columns even">
+            <TopRules rules={stats.rules.slice(0, TOP_RULES)} filters={query} />
+            <CurrentRollout newest={newest} />
+          </div>
+        </>
+      ),
+    };
+  },
+);

@@ -1,0 +1,134 @@
+import * as v from 'valibot';
+import { MAX_PAGE_SIZE, queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
+import { timestamp } from '../../../schema/common.ts';
+import { EXPORT_TYPES, ExportFormat, formatRecords } from '../../../schema/export.ts';
+import { lastArrival, listFiredRules, listTeams, namesOfDevices } from '../../store/lookups.ts';
+import { listRecords, MAX_RECORDS_EXAMINED, type Position, readRecords } from '../../store/records.ts';
+import { changing } from '../links.ts';
+import { PAGE_SIZE, page } from '../page.ts';
+import { Card, Empty } from '../parts/blocks.tsx';
+import {
+  Chip,
+  Choice,
+  type Choices,
+  choicesOf,
+  Filters,
+  PERIOD_CHOICES,
+  Search,
+  TeamChoice,
+} from '../parts/filters.tsx';
+import { isKind, Live, LiveSwitch, nameOfDevice, RejectTable } from '../parts/records.tsx';
+import { Pager } from '../parts/table.tsx';
+import { Period, startOf } from '../periods.ts';
+import { number } from '../words.ts';
+
+/** An export takes up to three queries a page, and D1's free plan allows a request fifty. */
+const EXPORT_PAGES = 10;
+
+const { kind: _, ...SHARED_FILTERS } = RECORD_FILTERS;
+const FILTERS = { ...SHARED_FILTERS, period: v.optional(Period) };
+type Filter = v.InferOutput<v.ObjectSchema<typeof FILTERS, undefined>>;
+
+const OUTCOMES: Choices = [
+  ['false', 'Enforced'],
+  ['true', 'Suppressed'],
+];
+
+const toQuery = ({ period, ...filters }: Filter, now: number) =>
+  ({ ...filters, since: filters.since ?? (period && startOf(period, now)), kind: 'reject', order: 'newest' }) as const;
+
+export const NothingYet = () => (
+  <Empty
+    title={`No match in these ${number(MAX_RECORDS_EXAMINED)} records`}
+    text="A search reads a stretch at a time. Go on to older ones, or narrow it."
+  />
+);
+
+function NoRejects({ filtered }: { filtered: boolean }) {
+  if (filtered) return <Empty title="No reject matches" text="Take a filter off, or look further back." />;
+  return (
+    <Empty
+      title="Nothing has been refused yet"
+      text="Rejects appear here as devices upload them. To send what a device holds now, run this on it:"
+      run="holdgate sync"
+    />
+  );
+}
+
+export const rejects = page(
+  { path: '/rejects', access: 'viewer', query: queryOf({ ...FILTERS, cursor: RecordsQuery.entries.cursor }) },
+  async ({ db, now, url, query: { cursor, ...filter } }) => {
+    const query = toQuery(filter, now);
+    // Read first, so that nothing can arrive unnoticed between it and the list.
+    const after = cursor ? undefined : await lastArrival(db);
+    const [{ items, next }, teams, rules] = await Promise.all([
+      listRecords(db, { ...query, cursor, limit: PAGE_SIZE }),
+      listTeams(db),
+      listFiredRules(db),
+    ]);
+    const names = await namesOfDevices(db, [filter.device ?? '', ...items.map(({ device }) => device)]);
+    const { order, since, until, ...watched } = query;
+    const times = { since: since && timestamp(since), until: until && timestamp(until) };
+    const exported = (format: ExportFormat) => changing(url, { format }).replace('/rejects', rejectsExport.path);
+    const limit = `Up to ${number(EXPORT_PAGES * MAX_PAGE_SIZE)} of the newest that match`;
+    return {
+      title: 'Rejects',
+      lead: 'What agents were refused, and what they would have been.',
+      tools: (
+        <>
+          {!cursor && <LiveSwitch />}
+          <a class="button" href={exported('csv')} title={limit} download>
+            Export CSV
+          </a>
+          <a class="button" href={exported('jsonl')} title={limit} download>
+            JSON Lines
+          </a>
+        </>
+      ),
+      body: (
+        <>
+          <Filters>
+            <Search label="Search rejects" />
+            <Choice name="rule" label="Rule" any="All rules" of={choicesOf(rules)} />
+            <Choice name="suppressed" label="Outcome" any="All outcomes" of={OUTCOMES} />
+            <TeamChoice teams={teams} />
+            <Choice name="period" label="Period" any="All time" of={PERIOD_CHOICES} />
+            <Chip name="device" label="Device" shown={filter.device && nameOfDevice(names, filter.device)} />
+            <Chip name="session" label="Session" />
+            <Chip name="since" label="From" />
+            <Chip name="until" label="Until" />
+          </Filters>
+          <Live after={after} filters={{ ...watched, ...times }}>
+            <Card>
+              {items.length > 0 && <RejectTable rejects={items.filter(isKind('reject'))} names={names} />}
+              {items.length === 0 && (next ? <NothingYet /> : <NoRejects filtered={Object.keys(filter).length > 0} />)}
+            </Card>
+            <Pager next={next} />
+          </Live>
+        </>
+      ),
+    };
+  },
+);
+
+export const rejectsExport = page(
+  {
+    path: '/rejects/export',
+    access: 'viewer',
+    query: queryOf({ ...FILTERS, format: v.optional(ExportFormat, 'csv') }),
+  },
+  async ({ db, now, http, query: { format, ...filter } }) => {
+    const found: StoredRecord[] = [];
+    let cursor: Position | undefined;
+    for (let part = 0; part === 0 || (cursor && part < EXPORT_PAGES); part++) {
+      const read = await readRecords(db, { ...toQuery(filter, now), cursor, limit: MAX_PAGE_SIZE });
+      found.push(...read.found.map(({ record }) => record));
+      cursor = read.stop;
+    }
+    const name = `rejects-${timestamp(now).slice(0, 10)}${cursor ? '-newest-only' : ''}.${format}`;
+    return http.body(formatRecords(found, format, { first: true }), 200, {
+      'content-type': `${EXPORT_TYPES[format]}; charset=utf-8`,
+      'content-disposition': `attachment; filename="${name}"`,
+    });
+  },
+);

@@ -1,0 +1,28 @@
+import { Lobby, Notice } from '../frame.tsx';
+
+export const SIGN_IN_PATH = '/sign-in';
+
+/** A page of this dashboard, whatever host a link or a proxy named. */
+export function ownPage(next: string | undefined): string {
+  const url = URL.parse(next ?? '/', 'http://dashboard');
+  return url && /^https?:$/.test(url.protocol) ? url.pathname.replace(/^\/*/, '/') + url.search : '/';
+}
+
+export const SignIn = ({ next, problem }: { next: string; problem?: string }) => (
+  <Lobby title="Sign in">
+    {problem && <Notice tone="bad" text={problem} />}
+    <form method="post" action={SIGN_IN_PATH} data-sign-in>
+      <input type="hidden" name="next" value={next} />
+      <label class="field">
+        <span>API token</span>
+        <input type="password" name="token" autocomplete="current-password" required autofocus />
+      </label>
+      <button type="submit" class="primary">
+        Sign in
+      </button>
+    </form>
+    <p class="muted">
+      Use a token from <code>holdgate fleet token</code>, or the server's <code>HOLDGATE_ADMIN_TOKEN</code>.
+    </p>
+  </Lobby>
+);

@@ -1,0 +1,91 @@
+// A device's health, in words.
+import type { Device, DeviceProblem, Standing } from '../../../schema/api.ts';
+import { releaseLink } from '../links.ts';
+import { capitalised } from '../words.ts';
+import { Badge, None, Status, type Tone } from './text.tsx';
+
+export const STANDINGS: Record<Standing, { tone: Tone; note: string }> = {
+  protected: { tone: 'good', note: 'Hooked, on the newest release' },
+  stale: { tone: 'warn', note: 'Silent, or on another release' },
+  unhooked: { tone: 'bad', note: 'No agent is known to be wired' },
+};
+
+interface Wording {
+  label: string;
+  /** Follows "3 devices". */
+  fleet: string;
+  /** What to do, on the device unless it says otherwise. */
+  fix: string;
+  tone: Tone;
+}
+
+/** The gravest first. */
+export const PROBLEMS: Record<DeviceProblem, Wording> = {
+  unwired: { tone: 'bad', label: 'No hooks', fleet: 'with no hooks wired', fix: 'Run `holdgate install` on it.' },
+  refusing: {
+    tone: 'bad',
+    label: 'Refuses the release',
+    fleet: 'refusing the newest release',
+    fix: 'It keeps its last good release. Run `holdgate doctor` on it.',
+  },
+  unreported: {
+    tone: 'bad',
+    label: 'Never reported',
+    fleet: 'that joined and never reported',
+    fix: 'Run `holdgate sync` on it.',
+  },
+  ahead: {
+    tone: 'bad',
+    label: 'Ahead of the server',
+    fleet: 'on a release that this server lacks',
+    fix: 'The server may have been restored from a backup. Run `holdgate fleet recover` as an admin.',
+  },
+  lost_records: {
+    tone: 'warn',
+    label: 'Lost records',
+    fleet: 'that lost records',
+    fix: 'Its outbox overflowed, or the server refused some. Run `holdgate status` on it.',
+  },
+  silent: {
+    tone: 'warn',
+    label: 'Silent',
+    fleet: 'silent for over a week',
+    fix: 'It enforces the release that it has. Revoke it if it is gone.',
+  },
+  behind: {
+    tone: 'warn',
+    label: 'Old release',
+    fleet: 'on an old release',
+    fix: 'It catches up when an agent next runs on it, or with `holdgate sync`.',
+  },
+  not_firing: {
+    tone: 'warn',
+    label: 'Hooks not firing',
+    fleet: 'with no hook call for a week',
+    fix: 'If an agent is in use there, run `holdgate doctor` on it.',
+  },
+  failing_ops: { tone: 'warn', label: 'Failing ops', fleet: 'with failing ops', fix: 'Run `holdgate doctor` on it.' },
+  backlog: { tone: 'warn', label: 'Backlog', fleet: 'with a backlog of records', fix: 'Run `holdgate sync` on it.' },
+  slow: { tone: 'warn', label: 'Slow hooks', fleet: 'with slow hooks', fix: 'Run `holdgate doctor` on it.' },
+};
+
+export const problemsOf = ({ problems }: Device): Wording[] =>
+  Object.entries(PROBLEMS).flatMap(([name, wording]) => (problems.includes(name) ? [wording] : []));
+
+export const titleOf = ({ hostname, id }: Pick<Device, 'hostname' | 'id'>): string => hostname.trim() || id;
+
+export const DeviceStatus = ({ device: { standing, state } }: { device: Device }) => (
+  <Status tone={standing ? STANDINGS[standing].tone : 'plain'}>{capitalised(standing ?? state)}</Status>
+);
+
+export function ReleaseHeld({ serial, variant }: { serial?: number; variant?: string }) {
+  if (!serial) return <None />;
+  return (
+    <>
+      <a href={releaseLink(serial)} aria-label={`Release #${serial}`}>
+        #{serial}
+      </a>{' '}
+      {variant === 'candidate' && <Badge tone="info">Candidate</Badge>}
+    </>
+  );
+}

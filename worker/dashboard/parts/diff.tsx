@@ -1,0 +1,61 @@
+import type { FieldChange, PolicyChange } from '../../../schema/policy-diff.ts';
+import { capitalised } from '../words.ts';
+import { Empty } from './blocks.tsx';
+import { Badge, Code, type Tone, Written } from './text.tsx';
+
+const TONES: Record<PolicyChange['change'], Tone> = { added: 'good', removed: 'bad', changed: 'warn' };
+/** With more, each starts closed: a pack alone adds dozens. */
+const MAX_OPEN_CHANGES = 12;
+const MAX_VALUE_LENGTH = 4000;
+
+/** On one line, in YAML's flow style. */
+function flow(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flow).join(', ')}]`;
+  if (typeof value === 'object' && value !== null) {
+    const entries = Object.entries(value).map(([key, part]) => `${key}: ${flow(part)}`);
+    return entries.length > 0 ? `{ ${entries.join(', ')} }` : '{}';
+  }
+  return typeof value === 'string' && /^[\w./-]+$/.test(value) ? value : JSON.stringify(value);
+}
+
+export function showValue(value: unknown): string {
+  const text = typeof value === 'string' ? value : flow(value);
+  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}… (${text.length} characters)` : text;
+}
+
+const Lines = ({ field, before, after }: FieldChange) => (
+  <>
+    {before !== undefined && (
+      <del>
+        <Code text={`${field}: ${showValue(before)}`} />
+      </del>
+    )}
+    {after !== undefined && (
+      <ins>
+        <Code text={`${field}: ${showValue(after)}`} />
+      </ins>
+    )}
+  </>
+);
+
+export function Diff({ changes }: { changes: PolicyChange[] }) {
+  if (changes.length === 0) return <Empty title="The policy is the same" />;
+  return (
+    <div class="diff">
+      {changes.map(({ kind, team, name, change, fields }) => (
+        <details open={changes.length <= MAX_OPEN_CHANGES}>
+          <summary>
+            <Badge tone={TONES[change]}>{capitalised(change)}</Badge>
+            <b>
+              <Written text={name} />
+            </b>
+            <span class="muted">{team === null ? kind : `${kind} for team ${team}`}</span>
+          </summary>
+          {fields.map((field) => (
+            <Lines {...field} />
+          ))}
+        </details>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+// How records are shown, wherever they are listed.
+import type { PropsWithChildren } from 'hono/jsx';
+import type { StoredRecord } from '../../../schema/api.ts';
+import type { RecordBody } from '../../../schema/record.ts';
+import type { DeviceNames } from '../../store/lookups.ts';
+import { deviceLink, type Query, rejectLink, withQuery } from '../links.ts';
+import { Table } from './table.tsx';
+import { Badge, Code, None, Time, type Tone, Written } from './text.tsx';
+
+/** A record of a known kind was checked against that kind's schema as it arrived. */
+export type RecordOf<Kind extends RecordBody['kind']> = StoredRecord & Extract<RecordBody, { kind: Kind }>;
+
+export const isKind =
+  <Kind extends RecordBody['kind']>(kind: Kind) =>
+  (record: StoredRecord): record is RecordOf<Kind> =>
+    record.kind === kind;
+
+export const rowId = ({ device, id }: StoredRecord): string => `record-${device}-${id}`;
+
+const VERDICTS = new Map<string, { done: string; tone: Tone }>([
+  ['deny', { done: 'Denied', tone: 'bad' }],
+  ['ask', { done: 'Asked', tone: 'warn' }],
+  ['warn', { done: 'Warned', tone: 'warn' }],
+  ['hold', { done: 'Held', tone: 'info' }],
+]);
+
+export function Verdict({ reject: { action, suppressed, lifted } }: { reject: RecordOf<'reject'> }) {
+  if (suppressed) return <Badge>{lifted ? 'Lifted' : <Written text={`Would ${action}`} />}</Badge>;
+  const verdict = VERDICTS.get(action);
+  return <Badge tone={verdict?.tone}>{verdict?.done ?? <Written text={action} />}</Badge>;
+}
+
+export const nameOfDevice = (names: DeviceNames, id: string): string => names.get(id)?.hostname.trim() || id;
+
+export function DeviceName({ id, names }: { id: string; names: DeviceNames }) {
+  const device = names.get(id);
+  if (!device) return <None>Erased device</None>;
+  return (
+    <a class="name" href={deviceLink(id)} title={device.owner ?? device.user}>
+      <Written text={nameOfDevice(names, id)} />
+    </a>
+  );
+}
+
+/** A refusal by an op has no rule, and is found by the op's name. */
+export const rejectsBy = ({ rule, op }: { rule?: string | null; op: string }, query: Query = {}): string =>
+  withQuery('/rejects', { ...query, ...(rule ? { rule } : { q: op }) });
+
+export const RejectTable = ({ rejects, names }: { rejects: RecordOf<'reject'>[]; names?: DeviceNames }) => (
+  <Table
+    rows={rejects}
+    idOf={rowId}
+    columns={[
+      { label: 'Outcome', cell: (reject) => <Verdict reject={reject} /> },
+      {
+        label: 'Evidence',
+        kind: 'main',
+        cell: (reject) => (
+          <a class="line" href={rejectLink(reject)}>
+            <Code text={reject.evidence.trim() || reject.reason.trim() || reject.id} />
+          </a>
+        ),
+      },
+      {
+        label: 'Rule',
+        cell: ({ rule, op }) => (
+          <span class="name">
+            <Written text={rule ?? op} />
+          </span>
+        ),
+      },
+      names !== undefined && { label: 'Device', cell: ({ device }) => <DeviceName id={device} names={names} /> },
+      { label: 'When', cell: ({ ts }) => <Time at={ts} /> },
+    ]}
+  />
+);
+
+const FOLD_LENGTH = 600;
+const FOLD_LINES = 8;
+
+/** A long text opens on request. */
+export function Passage({ text }: { text: string }) {
+  const start = text.split('\n', FOLD_LINES).join('\n').slice(0, FOLD_LENGTH).toWellFormed();
+  const whole = (
+    <p class="passage">
+      <Written text={text} />
+    </p>
+  );
+  if (text.trimEnd().length <= start.length) return whole;
+  return (
+    <div class="folded">
+      <p class="passage">
+        <Written text={`${start.replace(/\ufffd$/, '')}…`} />
+      </p>
+      <details>
+        <summary>Full text</summary>
+        {whole}
+      </details>
+    </div>
+  );
+}
+
+/** The script asks for `pulse` now and then, and fetches this part of the page again when a match has arrived. */
+export const Live = ({ after, filters, children }: PropsWithChildren<{ after?: number; filters: Query }>) => (
+  <div class="watched" data-live={after === undefined ? undefined : withQuery('/pulse', { ...filters, after })}>
+    {children}
+  </div>
+);
+
+export const LiveSwitch = () => (
+  <>
+    {' '}
+    <button type="button" class="live" aria-pressed="true" data-live-switch hidden>
+      Live
+    </button>
+    <span class="unseen" role="status" data-news />
+  </>
+);

@@ -1,0 +1,61 @@
+// A browser trades a token for a cookie. The token is checked again at every request, so the cookie ends with it.
+import type { Context } from 'hono';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { randomHex } from '../../schema/bytes.ts';
+import { IDENTIFY, type Scope } from '../auth.ts';
+import { hashToken } from '../secrets.ts';
+import { deleteSignIn, findSignIn, saveSignIn } from '../store/sign-ins.ts';
+import { browserOrigin } from './security.ts';
+
+const LIFETIME_SECONDS = 7 * 86_400;
+
+/** No other host can set a cookie with this prefix, but only https can have one. */
+const SECURE_COOKIE = '__Host-holdgate';
+const PLAIN_COOKIE = 'holdgate';
+
+const cookieOf = (http: Context): string | undefined => getCookie(http, SECURE_COOKIE) ?? getCookie(http, PLAIN_COOKIE);
+
+/** Lax, so that a link from chat opens signed in. No GET changes anything. */
+function cookieFor(http: Context) {
+  const secure = browserOrigin(http).startsWith('https:');
+  const options = { secure, httpOnly: true, sameSite: 'Lax', path: '/' } as const;
+  return { name: secure ? SECURE_COOKIE : PLAIN_COOKIE, options };
+}
+
+/** The server's secret is part of the key, so changing it signs everyone out. */
+const keyOf = (cookie: string, { settings }: Scope): Promise<string> => hashToken(`${cookie} ${settings.adminToken}`);
+
+/** Throws as the API does when the token is not good. */
+export async function signIn(http: Context, scope: Scope, token: string): Promise<void> {
+  const { db, now, settings } = scope;
+  const tokenHash = await hashToken(token);
+  await IDENTIFY.viewer(tokenHash, scope);
+  const cookie = randomHex(32);
+  await saveSignIn(
+    db,
+    {
+      key: await keyOf(cookie, scope),
+      // A person chose the server's secret, so its hash could be guessed from a copy of the database.
+      tokenHash: token === settings.adminToken ? null : tokenHash,
+      expiresAt: now + LIFETIME_SECONDS * 1000,
+    },
+    now,
+  );
+  const { name, options } = cookieFor(http);
+  setCookie(http, name, cookie, { ...options, maxAge: LIFETIME_SECONDS });
+}
+
+export async function signOut(http: Context, scope: Scope): Promise<void> {
+  const cookie = cookieOf(http);
+  if (cookie) await deleteSignIn(scope.db, await keyOf(cookie, scope));
+  const { name, options } = cookieFor(http);
+  deleteCookie(http, name, options);
+}
+
+/** The hash of the token that the browser signed in with, if it did. */
+export async function signedInWith(http: Context, scope: Scope): Promise<string | undefined> {
+  const cookie = cookieOf(http);
+  const found = cookie && (await findSignIn(scope.db, await keyOf(cookie, scope), scope.now));
+  if (!found) return undefined;
+  return found.tokenHash ?? hashToken(scope.settings.adminToken ?? '');
+}
