@@ -51,7 +51,7 @@ test('a refused agent starts a task and goes on, and tasks that end are announce
   }
   const announced = () => jsonLines(machine.read('../completed')).map(({ task }) => task);
   await expect.poll(() => announced().sort(), PATIENTLY).toEqual(['Fix tax', 'Ship it']);
-  expect(JSON.parse(await machine.must(['task', '--all', '--json']))).toHaveLength(3);
+  expect(JSON.parse(await machine.must(['task', 'list', '--all', '--json']))).toHaveLength(3);
   expect(await machine.must(['plan', 'tax'])).toContain('- [x] Ship it');
 });
 

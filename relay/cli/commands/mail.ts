@@ -39,7 +39,7 @@ async function send(desk: Desk, words: string[], options: Options): Promise<Repl
 
 export function define(command: Command): void {
   command.description('send messages that surface in running agents');
-  deskAction(command.command('list', { isDefault: true }).description('list the unexpired mail here'), listMail);
+  deskAction(command.command('list').description('list the unexpired mail here'), listMail);
   deskAction(command.command('sessions').description('list the open sessions on this machine'), listSessions);
   const admin = (flags: string, whom: string, ...others: string[]): Option =>
     new Option(flags, `as admin, signed, to ${whom}`).conflicts(['to', 'overseer', ...others]);

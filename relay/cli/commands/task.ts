@@ -12,7 +12,7 @@ export function define(command: Command): void {
   command.description("keep this project's task list");
   deskAction<{ all?: boolean }>(
     command
-      .command('list', { isDefault: true })
+      .command('list')
       .description('list the open tasks, with their gotchas')
       .option('--all', 'completed and dropped ones too'),
     (desk, _, { all }) => listTasks(desk, all),
