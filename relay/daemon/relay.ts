@@ -66,9 +66,10 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
     stop,
     log,
     async answer(call) {
-      lastEventAt = performance.now();
+      const startedAt = performance.now();
+      lastEventAt = startedAt;
       const handled = await handler.handle(call);
-      sync.noteEvent(handled);
+      sync.noteEvent(handled, performance.now() - startedAt);
       return handled.answer;
     },
   });

@@ -1,3 +1,4 @@
+import type { Health } from '../../schema/api.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import type { Database } from './database.ts';
@@ -24,7 +25,8 @@ interface Known {
   backtests: { ids: string[]; team: string | null };
   /** When each agent's hooks last fired. */
   last_event: Record<string, string>;
-  op_failures: Record<string, { count: number; last: string }>;
+  op_failures: Record<string, { count: number; last: string; last_at: string }>;
+  latency: NonNullable<Health['latency']> | null;
 }
 
 const AT_FIRST: Known = {
@@ -38,6 +40,7 @@ const AT_FIRST: Known = {
   backtests: { ids: [], team: null },
   last_event: {},
   op_failures: {},
+  latency: null,
 };
 
 export class Facts {

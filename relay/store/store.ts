@@ -93,7 +93,8 @@ export class Store {
   }
 
   noteFailure(op: string, problem: string): void {
-    this.facts.update('op_failures', (all) => ({ ...all, [op]: { count: (all[op]?.count ?? 0) + 1, last: problem } }));
+    const latest = { last: problem, last_at: timestamp(Date.now()) };
+    this.facts.update('op_failures', (all) => ({ ...all, [op]: { count: (all[op]?.count ?? 0) + 1, ...latest } }));
   }
 
   /** Commits all of an event or none. If its call id is known, nothing changes and the first answer is returned. */

@@ -38,6 +38,7 @@ export interface ApiRequest {
 export interface ApiAnswer {
   status: number;
   headers: Headers;
+  text: string;
   parse<Schema extends v.GenericSchema>(schema: Schema): v.InferOutput<Schema>;
 }
 
@@ -97,6 +98,7 @@ export async function callApi(
   return {
     status,
     headers: response.headers,
+    text,
     parse(schema) {
       const parsed = fromJson(schema, text);
       if (!parsed.success)
@@ -106,19 +108,29 @@ export async function callApi(
   };
 }
 
-/** Every item of a list, page after page. */
+export type Filters = Record<string, string | undefined>;
+
+export function withQuery(path: string, filters: Filters): string {
+  const given = Object.entries(filters).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `${path}?${new URLSearchParams(given)}`;
+}
+
+/** Every item of a list, or the first `most`, page after page. */
 export async function listAll<Item extends v.GenericSchema>(
   endpoint: Endpoint,
   path: string,
   item: Item,
-  filters: Record<string, string> = {},
+  filters: Filters = {},
+  most: number = Infinity,
 ): Promise<v.InferOutput<Item>[]> {
-  const query = new URLSearchParams({ ...filters, limit: String(MAX_PAGE_SIZE) });
   const all: v.InferOutput<Item>[] = [];
-  for (;;) {
-    const { items, next } = (await callApi(endpoint, 'GET', `${path}?${query}`)).parse(pageOf(item));
+  let cursor: string | undefined;
+  do {
+    const limit = String(Math.min(MAX_PAGE_SIZE, most - all.length));
+    const answer = await callApi(endpoint, 'GET', withQuery(path, { ...filters, limit, cursor }));
+    const { items, next } = answer.parse(pageOf(item));
     all.push(...(items as v.InferOutput<Item>[]));
-    if (!next) return all;
-    query.set('cursor', next);
-  }
+    cursor = next ?? undefined;
+  } while (cursor && all.length < most);
+  return all;
 }

@@ -24,12 +24,22 @@ async function healthOf({ home, store }: Device): Promise<Health> {
     refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
     agents: wiredAgents(home).map(({ name, wired }) => ({ name, wired, last_event_at: lastEvent[name] ?? null })),
     outbox: { pending: records.pendingCount(), lost: facts.get('lost') },
+    latency: facts.get('latency') ?? undefined,
+    // Without the message, which can quote a repository that is outside the fleet's scope.
+    op_failures: Object.entries(facts.get('op_failures')).map(([op, { count, last_at }]) => ({ op, count, last_at })),
   };
 }
 
-function digestOf({ agents, outbox, ...rest }: Health): string {
+function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): string {
   const wiring = agents.map(({ name, wired, last_event_at }) => [name, wired, last_event_at !== null]);
-  return JSON.stringify([rest, wiring, outbox.lost, outbox.pending > 0]);
+  return JSON.stringify([
+    rest,
+    wiring,
+    outbox.lost,
+    outbox.pending > 0,
+    Boolean(latency),
+    op_failures?.map(({ op }) => op),
+  ]);
 }
 
 export async function reportHealth(

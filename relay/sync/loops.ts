@@ -6,6 +6,7 @@ import { answerBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
 import { readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
+import { Latency } from './latency.ts';
 import { jittered, LONGEST_PAUSE_MS, Loop } from './loop.ts';
 import { pull } from './pull.ts';
 import { push } from './push.ts';
@@ -28,6 +29,7 @@ export class SyncLoops {
   readonly #pulls: Loop;
   readonly #pushes: Loop;
   readonly #backtests: Loop;
+  readonly #latency = new Latency();
   #lastEventAt: number;
   #nextActivePollAt = 0;
   #sealedAt: number;
@@ -50,7 +52,8 @@ export class SyncLoops {
     this.#pushes.runWithin(GATHER_MS);
   }
 
-  noteEvent({ event, queued }: Handled): void {
+  noteEvent({ event, queued }: Handled, tookMs: number): void {
+    if (event.kind === 'tool_call') this.#latency.note(tookMs);
     const now = this.#device.now();
     if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
     this.#lastEventAt = now;
@@ -93,7 +96,9 @@ export class SyncLoops {
   async #push(device: Device): Promise<number> {
     const enrolment = readEnrolment(device.home);
     if (!enrolment) return PUSH_CHECK_MS;
-    const { records } = device.store.complete();
+    const { records, facts } = device.store.complete();
+    const latency = this.#latency.takeSummary();
+    if (latency) facts.set('latency', latency);
     if (Math.abs(device.now() - this.#sealedAt) >= SEAL_EVERY_MS) {
       records.sealCounts();
       this.#sealedAt = device.now();

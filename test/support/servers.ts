@@ -85,7 +85,8 @@ export async function startMiniflare(dir: string, port = 0, variables: Record<st
       const statements = sql.split('--> statement-breakpoint').map((statement) => d1.prepare(statement));
       await d1.batch([...statements, d1.prepare('insert into d1_migrations (name) values (?)').bind(name)]);
     }
-    return { d1, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
+    const runJobs = async () => (await miniflare.getWorker()).scheduled({ cron: '* * * * *' });
+    return { d1, runJobs, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
   } catch (error) {
     await miniflare.dispose();
     throw error;

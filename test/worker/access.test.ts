@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { ROLES } from '../../schema/access.ts';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
@@ -9,19 +10,51 @@ import { failureOf, freshServer, health, keys, reject, scratchDir, times, useFle
 
 const concrete = (path) => path.replace(/:\w+/, '1');
 
+test('viewers change nothing, and no route of a device takes the id of another', () => {
+  const named = (routes) => routes.map(({ method, path }) => `${method} ${path}`);
+  expect(named(ROUTES.filter(({ access, method }) => access === 'viewer' && method !== 'GET'))).toEqual([]);
+  const namesDevice = ({ params, query, body }) => [params, query, body].some((schema) => schema?.entries?.device);
+  const ofDevices = ROUTES.filter(({ access }) => access === 'device');
+  expect(named(ofDevices.filter((route) => !/^\/device(\/|$)/.test(route.path) || namesDevice(route)))).toEqual([]);
+});
+
 describe.each(RUNTIMES)('%s', (runtime) => {
   const api = useFleet(runtime);
 
-  test.each(ROUTES)('$method $path is open to $access alone', async ({ method, path, access: needed }) => {
-    const access = ['invite', 'device'].includes(needed) ? needed : 'admin';
-    const device = await api.enrol();
-    const tokens = { admin: api.adminToken, invite: (await api.invite()).token, device: device.token };
-    const impostors = { none: '', wrong: 'wrong', hash: await sha256Hex(utf8(tokens[access])) };
-    for (const [kind, token] of Object.entries({ ...impostors, ...tokens })) {
-      const answer = await api.call(token, method, concrete(path));
-      expect(failureOf(answer) === '401 unauthorized', kind).toBe(kind !== access);
-      expect(answer.status).toBeLessThan(500);
+  const roles = {};
+  beforeAll(async () => {
+    const create = async (role, fields?) => (await api.admin('POST', '/tokens', { name: role, role, ...fields })).body;
+    const [expired, revoked] = [await create('admin', { expires_in_seconds: 1 }), await create('admin')];
+    await api.admin('DELETE', `/tokens/${revoked.id}`);
+    for (const role of ROLES) roles[role] = (await create(role)).token;
+    Object.assign(roles, { expired: expired.token, revoked: revoked.token });
+    await expect
+      .poll(async () => (await api.call(expired.token, 'GET', '/whoami')).status, { timeout: 30_000 })
+      .toBe(401);
+  });
+
+  const ADMITTED = {
+    viewer: ['root', 'admin', 'approver', 'viewer'],
+    approver: ['root', 'admin', 'approver'],
+    admin: ['root', 'admin'],
+    invite: ['invite'],
+    device: ['device'],
+  };
+
+  test.each(ROUTES)('$method $path is open to $access alone', async ({ method, path, access }) => {
+    const [device, gone, invite, withdrawn] = await Promise.all([api.enrol(), api.enrol(), api.invite(), api.invite()]);
+    await api.admin('DELETE', `/devices/${gone.id}`);
+    await api.admin('DELETE', `/invites/${withdrawn.id}`);
+    const good = { ...roles, root: api.adminToken, invite: invite.token, device: device.token };
+    const hash = await sha256Hex(utf8(good[access]));
+    const bad = { none: '', wrong: 'wrong', hash, revokedDevice: gone.token, revokedInvite: withdrawn.token };
+    const admitted = [];
+    for (const [kind, token] of Object.entries({ ...bad, ...good })) {
+      const { status } = await api.call(token, method, concrete(path));
+      expect(status).toBeLessThan(500);
+      if (status !== 401 && status !== 403) admitted.push(kind);
     }
+    expect(admitted.toSorted()).toEqual(ADMITTED[access].toSorted());
   });
 
   test('reads the scheme in any case, and no other scheme', async () => {

@@ -6,6 +6,7 @@ import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { readMigrations } from '../../scripts/migrations.ts';
 import { app } from '../../worker/app.ts';
+import { runJobs } from '../../worker/jobs/index.ts';
 import { rolloutJob } from '../../worker/jobs/rollouts.ts';
 import { toDatabase } from '../../worker/runtimes/sqlite.ts';
 import { events } from '../../worker/store/tables.ts';
@@ -29,10 +30,11 @@ export const DATABASES = {
   },
 };
 
-export async function clockedFleet(database = 'sqlite') {
+export async function clockedFleet(database = 'sqlite', settings = {}) {
   const db = await DATABASES[database]();
   const clock = { now: Date.now() };
-  const services = { db, variables: { HOLDGATE_ADMIN_TOKEN: 'secret' }, clock: () => clock.now };
+  const variables = { HOLDGATE_ADMIN_TOKEN: 'secret', ...settings };
+  const services = { db, variables, clock: () => clock.now, databaseBytes: async () => 0 };
   const transport = async (url, init) => app.request(url, init, services);
   const api = clientFor({ url: 'http://127.0.0.1', adminToken: 'secret' }, transport);
   await api.init();
@@ -43,7 +45,12 @@ export async function clockedFleet(database = 'sqlite') {
   }
 
   return {
-    ...{ ...api, db, clock, transport, rollOut },
+    ...{ ...api, db, clock, services, transport, rollOut },
+    /** Lets time pass, and then runs every job once. */
+    async tick(ms = MINUTE) {
+      clock.now += ms;
+      expect(await runJobs(services)).toEqual([]);
+    },
     /** Lets time pass, and then runs the scheduled job once. */
     async after(ms) {
       clock.now += ms;

@@ -5,14 +5,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { drizzle } from 'drizzle-orm/d1';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { ROLES } from '../../schema/access.ts';
 import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { app } from '../../worker/app.ts';
+import { runJobs } from '../../worker/jobs/index.ts';
 import { rolloutJob } from '../../worker/jobs/rollouts.ts';
+import { ROUTES } from '../../worker/routes/index.ts';
+import { MAX_RECORDS_EXAMINED } from '../../worker/store/records.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { clientFor, failureOf, health, keys, record, reject, times } from './client.ts';
+import { useReceiver } from './receiver.ts';
 
-const RECORDS = 10_000;
+const RECORDS = MAX_RECORDS_EXAMINED + 1000;
 const START = Date.parse('2025-03-01T00:00:00Z');
 
 const dir = mkdtempSync(join(tmpdir(), 'holdgate-cost-'));
@@ -25,7 +30,12 @@ afterAll(async () => {
 let queries = [];
 const bound = ({ sql, params }) => d1.prepare(sql).bind(...params);
 
+/** Miniflare takes larger values than D1 does. */
+const MAX_VALUE_BYTES = 2_000_000;
+
 async function batch(statements) {
+  const sizes = statements.flatMap(({ params }) => params.map((value) => Buffer.byteLength(String(value))));
+  expect(Math.max(...sizes)).toBeLessThan(MAX_VALUE_BYTES);
   const results = await d1.batch(statements.map(bound));
   queries.push(...statements.map((statement, index) => ({ ...statement, ...results[index].meta })));
   return results;
@@ -43,18 +53,24 @@ const meteredD1 = {
 };
 
 let now = Date.now();
-const services = { db: drizzle(meteredD1), variables: { HOLDGATE_ADMIN_TOKEN: 'secret\n' }, clock: () => now };
+const services = {
+  db: drizzle(meteredD1),
+  variables: { HOLDGATE_ADMIN_TOKEN: 'secret\n' },
+  clock: () => now,
+  databaseBytes: async () => (await batch([{ sql: 'select 1', params: [] }]))[0].meta.size_after,
+};
 const api = clientFor({ url: 'http://127.0.0.1', adminToken: 'secret' }, (url, init) =>
   app.request(url, init, services),
 );
 
 async function costOf(work) {
   queries = [];
-  await work();
+  const result = await work();
   const sum = (key) => queries.reduce((total, query) => total + query[key], 0);
-  const plans = await d1.batch(queries.map(({ sql, params }) => bound({ sql: `explain query plan ${sql}`, params })));
+  const explained = queries.map(({ sql, params }) => bound({ sql: `explain query plan ${sql}`, params }));
+  const plans = explained.length > 0 ? await d1.batch(explained) : [];
   const plan = plans.flatMap(({ results }) => results.map(({ detail }) => detail)).join('\n');
-  return { queries: queries.length, read: sum('rows_read'), written: sum('rows_written'), plan };
+  return { queries: queries.length, read: sum('rows_read'), written: sum('rows_written'), plan, result };
 }
 
 const device = await api.init().then(() => api.enrol('red'));
@@ -98,8 +114,43 @@ test('arrival order walks on from its cursor', async () => {
   expect(read).toBeLessThan(200);
 });
 
-test.each(['/stats?since=2025-01-01', '/devices', '/releases', '/fleet'])('%s reads no record', async (path) => {
+const LISTS = ROUTES.filter(({ method, access, params }) => method === 'GET' && !params && ROLES.includes(access));
+
+test.each(LISTS)('$path scans neither records nor roll-ups', async ({ path }) => {
+  const { plan, read, queries } = await costOf(() => api.admin('GET', path));
+  // The oldest record is the first row of a scan.
+  if (path !== '/status') expect(plan).not.toMatch(/SCAN (records|hourly)/);
+  expect(read).toBeLessThan(['/records', '/export'].includes(path) ? 3000 : 100);
+  expect(queries).toBeLessThan(10);
+});
+
+test.each(['/stats?since=2025-01-01', '/rules?since=2025-01-01'])('%s reads no record', async (path) => {
   expect((await costOf(() => api.get(path))).plan).not.toMatch(/records|SCAN hourly/);
+});
+
+test.each(['q=absent', 'q=absent&order=oldest', 'session=s&kind=absent', 'order=arrival&kind=absent'])(
+  'a list that matches nothing stops early, and says where (%s)',
+  async (filter) => {
+    const { plan, result: page } = await costOf(() => api.get(`/records?${filter}`));
+    expect(plan).not.toMatch('SCAN records');
+    const seq = /order=/.test(filter) ? MAX_RECORDS_EXAMINED : RECORDS - MAX_RECORDS_EXAMINED + 1;
+    expect(page).toEqual({ items: [], next: expect.stringMatching(`^${seq}_`) });
+    expect(await api.get(`/records?${filter}&cursor=${page.next}`)).toEqual({ items: [], next: null });
+  },
+);
+
+test('the longest search, with every filter, fits in a statement', async () => {
+  const q = encodeURIComponent('абвгдеёжзийклмнопрстуфхцчшщъыьэюя αβγδεζηθ '.repeat(4));
+  const filters = `kind=note&device=x&team=x&rule=x&session=x&since=2025-01-01&until=2026-01-01&cursor=${middle}`;
+  expect((await api.get(`/records?q=${q}&${filters}`)).items).toEqual([]);
+  expect((await api.get(`/devices?q=${q}&problem=any&team=x&owner=x&state=active`)).items).toEqual([]);
+});
+
+test('the largest roster is stored, and the same again writes only its audit entry', async () => {
+  const upload = () => api.admin('PUT', '/roster', { owners: times(24_000, (n) => `Person.${n}@Example.com`) });
+  expect((await upload()).body).toEqual({ owners: 24_000, missing: 24_000 });
+  expect((await costOf(upload)).written).toBeLessThanOrEqual(2);
+  await api.admin('PUT', '/roster', { owners: [] });
 });
 
 test('a record writes its row and its indexes, and a repeated one writes neither', async () => {
@@ -211,4 +262,30 @@ test('a rollout, a backtest and an exception add no query or written row to an u
   const poll = await costOf(async () => expect((await device.poll(etag)).status).toBe(304));
   expect(poll).toMatchObject({ queries: 1, written: 0, plan: expect.not.stringContaining('SCAN') });
   expect(poll.read).toBeLessThan(16);
+});
+
+test("an idle minute's jobs read next to nothing, and write nothing", async () => {
+  now += 3_600_000 - (now % 3_600_000) + 60_000;
+  const { read, written } = await costOf(() => runJobs(services));
+  expect([read < 100, written]).toEqual([true, 0]);
+});
+
+// Last, since it deletes the records.
+test("the busiest minute's jobs fit in the free plan's 50 queries and 50 subrequests", async () => {
+  const receiver = await useReceiver();
+  receiver.answer = () => ({ status: 400 });
+  const rollout = { stages: [{ percent: 50 }, { percent: 100 }] };
+  const release = await api.nextRelease();
+  const envelope = await sign('release', { ...release, candidate: release.stable }, keys);
+  expect((await api.admin('POST', '/releases', { ...envelope, rollout })).status).toBe(201);
+  const sinks = ['WEBHOOK', 'RECORDS_WEBHOOK', 'OTLP'].map((name) => [`HOLDGATE_${name}_URL`, receiver.url]);
+  const variables = { ...services.variables, ...Object.fromEntries(sinks), HOLDGATE_MAX_DATABASE_MB: 1 };
+  await d1.prepare('update records set received_at = 0 where seq <= 6000').run();
+  now += 86_400_000 - (now % 3_600_000);
+
+  // Each statement of a batch is counted as a query.
+  const { queries } = await costOf(async () => expect(await runJobs({ ...services, variables })).toEqual([]));
+  console.log('QUERIES', queries, receiver.requests.length);
+  expect(queries).toBeLessThanOrEqual(50);
+  expect(receiver.requests.length).toBeLessThanOrEqual(50);
 });

@@ -3,11 +3,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateSQLiteDrizzleJson, generateSQLiteMigration } from 'drizzle-kit/api';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { deploy } from '../../scripts/deploy/steps.ts';
 import { readMigrations } from '../../scripts/migrations.ts';
 import { ERROR_STATUS } from '../../worker/errors.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import * as tables from '../../worker/store/tables.ts';
 import { clientFor, failureOf, reject, scratchDir } from './client.ts';
+import { clockedFleet } from './clocked.ts';
 
 const quietEnv = (home) => ({
   HOME: home,
@@ -18,10 +20,60 @@ const quietEnv = (home) => ({
   CLOUDFLARE_CF_FETCH_ENABLED: 'false',
 });
 
-test('wrangler.toml passes a dry run', () => {
-  const dir = scratchDir();
-  const args = ['node_modules/wrangler/bin/wrangler.js', 'deploy', '--dry-run', '--outdir', dir];
-  expect(execFileSync(process.execPath, args, { env: quietEnv(dir), encoding: 'utf8' })).toMatch(/env\.DB.*D1/);
+test('`npm run deploy -- --dry-run` shows its steps, and bundles with the real wrangler', () => {
+  const options = { env: quietEnv(scratchDir()), encoding: 'utf8' };
+  const output = execFileSync(process.execPath, ['scripts/deploy/main.ts', '--dry-run'], options);
+  expect(output).toMatch(/Would run: wrangler d1 create holdgate .*migrations apply DB --remote.*secret put/s);
+  expect(output).toMatch(/env\.DB.*D1.*The dry run passed/s);
+});
+
+/** Stands in for wrangler and an account, to check the order of the steps and what a second run leaves alone. */
+function fakeAccount() {
+  const account = { databases: [{ name: 'other' }], secrets: [], changes: [], failing: '', secret: undefined };
+  const wrangler = {
+    read: ([noun]) => JSON.stringify(noun === 'd1' ? account.databases : account.secrets),
+    run(args, input) {
+      const step = args.slice(0, 2).join(' ');
+      if (step === account.failing) throw new Error('failed');
+      account.changes.push(step);
+      if (step === 'd1 create') account.databases.push({ name: args[2] });
+      if (step === 'secret put') Object.assign(account, { secrets: [{ name: args[2] }], secret: input });
+    },
+  };
+  const run = (secret) => deploy({ wrangler, database: 'holdgate', newSecret: () => secret, say() {} });
+  return { account, run };
+}
+
+test('a deployment creates what is missing, and an upgrade keeps the database and the secret', () => {
+  const { account, run } = fakeAccount();
+  expect([run('first'), run('second'), account.secret]).toEqual([true, false, 'first']);
+  expect(account.changes).toEqual(['d1 create', 'd1 migrations', 'deploy', 'secret put', 'd1 migrations', 'deploy']);
+});
+
+test('no Worker is deployed on a failed migration, and the next run goes on from there', () => {
+  const { account, run } = fakeAccount();
+  account.failing = 'd1 migrations';
+  expect(() => run('first')).toThrow('failed');
+  account.failing = '';
+  run('second');
+  expect(account.changes).toEqual(['d1 create', 'd1 migrations', 'deploy', 'secret put']);
+});
+
+test('the OpenAPI document describes every route', async () => {
+  const { openapi, paths, components } = await (await clockedFleet()).get('/openapi.json');
+  const operations = ROUTES.map(({ method, path }) => paths[path.replace(/:(\w+)/g, '{$1}')][method.toLowerCase()]);
+  expect([openapi, new Set(operations.map(({ operationId }) => operationId)).size]).toEqual(['3.1.0', ROUTES.length]);
+  for (const [index, { path, access, query }] of ROUTES.entries()) {
+    const { security, parameters } = operations[index];
+    const named = (place) => parameters.filter((parameter) => parameter.in === place).map(({ name }) => name);
+    expect([security, components.securitySchemes[access].scheme]).toEqual([[{ [access]: [] }], 'bearer']);
+    expect(named('path'), path).toEqual(path.match(/(?<=:)\w+/g) ?? []);
+    expect(named('query'), path).toEqual(Object.keys(query?.entries ?? {}));
+  }
+  expect(paths['/tokens'].post.requestBody.content['application/json'].schema).toMatchObject({
+    required: ['name', 'role'],
+    properties: { role: { enum: ['viewer', 'approver', 'admin'] } },
+  });
 });
 
 test("under wrangler.toml, the Worker asks for its migrations, and works with wrangler's", async () => {

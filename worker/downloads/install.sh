@@ -52,6 +52,12 @@ function fail(message) {
   process.exit(1);
 }
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
+const fingerprint = (key) => sha256(Buffer.from(key, 'base64url'));
+
+function isSigned(type, { payload, signature }, x) {
+  const key = { format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } };
+  return verify(null, Buffer.from(`holdgate/v1 ${type}\n${payload}`), key, Buffer.from(signature, 'base64url'));
+}
 
 function readInvite(code) {
   try {
@@ -72,17 +78,21 @@ async function get(path, headers) {
 
 try {
   const offer = await get('/api/v1/invite/release', { authorization: `Bearer ${invite.token}` });
-  const { public_key: x, release: envelope } = await offer.json();
-  if (sha256(Buffer.from(x, 'base64url')) !== invite.fingerprint) {
+  const { public_key: x, rotations = [], release: envelope } = await offer.json();
+  // The invite names one key, and each key vouches for the next.
+  let trusted = invite.fingerprint;
+  for (const rotation of rotations) {
+    const { fleet, previous_key: previous, public_key: next } = JSON.parse(rotation.payload);
+    const follows = fleet === invite.fleet && fingerprint(previous) === trusted;
+    if (follows && isSigned('rotation', rotation, previous)) trusted = fingerprint(next);
+  }
+  if (fingerprint(x) !== trusted) {
     fail(`${invite.url} has another signing key than the invite names. Ask the fleet's admin for a new invite.`);
   }
   const release = JSON.parse(envelope?.payload ?? '{}');
   if (!release.package) fail('the fleet offers no package yet. Its admin can run `holdgate fleet package`.');
 
-  const key = { format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } };
-  const signed = Buffer.from(`holdgate/v1 release\n${envelope.payload}`);
-  const isGenuine = verify(null, signed, key, Buffer.from(envelope.signature, 'base64url'));
-  if (!isGenuine || release.fleet !== invite.fleet || release.serial < invite.serial) {
+  if (!isSigned('release', envelope, x) || release.fleet !== invite.fleet || release.serial < invite.serial) {
     fail(`the release from ${invite.url} is not signed by the fleet, or is older than the invite. Tell its admin.`);
   }
   const tarball = await (await get(`/packages/${release.package.sha256}.tgz`)).bytes();

@@ -3,6 +3,7 @@ import { type Bytes, fromBase64Url, sha256Hex } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { InviteRelease, MAX_PACKAGE_BYTES, PackageUpload, Sha256 } from '../../schema/package.ts';
 import { ApiFailure } from '../errors.ts';
+import { listRotations } from '../store/keys.ts';
 import { storePackage } from '../store/packages.ts';
 import { findRelease } from '../store/releases.ts';
 import { requireFleet } from './fleet.ts';
@@ -46,7 +47,8 @@ export const packageRoutes = [
     async ({ db, caller: { team, uses, used, expiresAt } }) => {
       const { public_key, serial } = await requireFleet(db);
       const release = (await findRelease(db, serial))?.release ?? null;
-      return { public_key, team, release, uses_left: uses - used, expires_at: timestamp(expiresAt) };
+      const rotations = await listRotations(db);
+      return { public_key, rotations, team, release, uses_left: uses - used, expires_at: timestamp(expiresAt) };
     },
   ),
 ];

@@ -11,7 +11,7 @@ import { raiseEvent } from './events.ts';
 import type { PollPart } from './poll.ts';
 import { endReplacedRollout } from './publishing.ts';
 import { currentSerial } from './releases.ts';
-import { fleet, invites, mail, releases, rotations } from './tables.ts';
+import { drafts, fleet, invites, mail, releases, rotations } from './tables.ts';
 
 export async function listRotations(db: Database): Promise<Envelope[]> {
   const rows = await db.select().from(rotations).orderBy(rotations.number);
@@ -39,15 +39,19 @@ export interface Handover {
 }
 
 function leaveOldKey({ db, now }: Acting, links: Envelope[], when: SQL): Statement[] {
-  // Devices would refuse mail that the old key signed.
-  const dropMail = db.delete(mail).where(when);
+  // Devices would refuse what the old key signed.
+  const dropSigned = [db.delete(mail).where(when), db.delete(drafts).where(when)];
   if (links.length > 0) {
     const rows = sql`select null, ${now}, value ->> 'signature', value ->> 'payload'
                      from json_each(${JSON.stringify(links)}) where ${when}`;
-    return [dropMail, db.insert(rotations).select(rows)];
+    return [...dropSigned, db.insert(rotations).select(rows)];
   }
   const openInvites = and(isNull(invites.revokedAt), when);
-  return [dropMail, db.delete(rotations).where(when), db.update(invites).set({ revokedAt: now }).where(openInvites)];
+  return [
+    ...dropSigned,
+    db.delete(rotations).where(when),
+    db.update(invites).set({ revokedAt: now }).where(openInvites),
+  ];
 }
 
 /** The key and the release that it signs change together. False, and nothing changes, if the fleet has moved on. */

@@ -21,7 +21,10 @@ export interface Verified {
   publicKey: string;
 }
 
-/** Stores the release only if it is the next one. Check and write are one statement, so only one of two racers wins. */
+/**
+ * Stores the release only if it is the next one, and its key is still the fleet's. Check and write are one statement,
+ * so only one of two racers wins.
+ */
 export const appendRelease = (db: Database, { release, envelope, publicKey }: Verified, now: number) =>
   db
     .insert(releases)

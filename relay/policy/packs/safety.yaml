@@ -352,7 +352,7 @@ rules:
             - policy {use,clear,publish}
             - relay stop
             - exception grant
-            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key}
+            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,recover,move,erase}
         - program: [node, bun, npx, bunx, pnpx, pnpm, yarn]
           subcommand:
             - "{,*/}holdgate{,.js,@*} {uninstall,leave,join,setup,trust,override}"

@@ -102,6 +102,59 @@ test('a server with another key than the invite names is not joined', async () =
   expect((await device.status()).fleet).toBeNull();
 });
 
+describe("a hostile server cannot change a device's key", () => {
+  const handover = (from, to, fields = {}) => ({
+    ...{ format: 1, fleet: 'f1', serial: 2, created_at: new Date().toISOString() },
+    ...{ previous_key: from.public_key, public_key: to.public_key, ...fields },
+  });
+  const rotation = (from, to, fields?) => sign('rotation', handover(from, to, fields), from);
+  const redirected = async () => {
+    const next = await generateKeyPair();
+    const genuine = await rotation(keys, next);
+    return { ...genuine, payload: genuine.payload.replace(next.public_key, otherKeys.public_key) };
+  };
+
+  test.for([
+    ['a swapped key with no rotation', () => []],
+    ['a forged rotation, signed by the new key itself', () => [sign('rotation', handover(keys, otherKeys), otherKeys)]],
+    ['a genuine rotation, altered to name another key', () => [redirected()]],
+    ["another fleet's rotation", () => [rotation(keys, otherKeys, { fleet: 'f2' })]],
+    [
+      'mail in the guise of a rotation',
+      () => [sign('mail', handover(keys, otherKeys), keys).then((mail) => ({ ...mail, type: 'rotation' }))],
+    ],
+  ])('by %s', async ([, forge]) => {
+    const { device, state } = await joined();
+    state.poll = { rotations: await Promise.all(forge()) };
+    state.release = await sign('release', release(), otherKeys);
+    expect((await device.holdgate(['sync'])).stderr).toContain('Release 2 stays in force');
+    expect(state.health.refusal.code).toBe('bad_signature');
+    expect(JSON.parse(device.read(join(device.holdgateHome, 'enrolment.json'))).public_key).toBe(keys.public_key);
+  });
+
+  test('by a stolen key that has been rotated away; meanwhile the last good release stays', async () => {
+    const { device, state } = await joined();
+    const next = await generateKeyPair();
+    state.poll = {
+      rotations: [await rotation(keys, next), await rotation(keys, otherKeys), await rotation(next, keys)],
+    };
+    for (const thief of [keys, otherKeys]) {
+      state.release = await sign('release', release(), thief);
+      expect((await device.holdgate(['sync'])).stderr).toContain('Release 2 stays in force');
+    }
+    expect((await device.shell('touch a')).stdout).toContain('no-touch');
+  });
+
+  test("nor shut out the next key with a thief's huge serial", async () => {
+    const { device, state } = await joined();
+    state.release = await sign('release', release({ serial: Number.MAX_SAFE_INTEGER }), keys);
+    await device.must(['sync']);
+    state.poll = { rotations: [await rotation(keys, otherKeys, { serial: 3 })] };
+    state.release = await sign('release', release({ stable: strict }), otherKeys);
+    expect(await device.must(['sync'])).toContain('Release 3 is now in force');
+  });
+});
+
 test('a new device is not given a release older than its invite', async () => {
   const { joining } = await joined({ inviteSerial: 5 });
   expect(joining).toMatchObject({ status: 1, stderr: expect.stringContaining('older than release 5') });

@@ -1,21 +1,25 @@
-import type { Command } from 'commander';
-import { Device } from '../../../../schema/api.ts';
-import { Id } from '../../../../schema/common.ts';
-import { readAdmin } from '../../../admin/session.ts';
-import { currentHome } from '../../../host/home.ts';
-import { callApi, listAll } from '../../../sync/api-client.ts';
+import { type Command, Option } from 'commander';
+import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts';
+import { Id, TeamName } from '../../../../schema/common.ts';
+import { Owner } from '../../../../schema/health.ts';
+import { Erased } from '../../../../schema/upkeep.ts';
+import { UserError } from '../../../errors.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
-import { ago, print, printJson, table } from '../../output.ts';
+import { ago, plural, print, printJson, printTable } from '../../output.ts';
+import { ask, get, list } from './request.ts';
 
 function hooksOf({ health }: Device): string {
   const wired = health?.agents.filter((agent) => agent.wired).map(({ name }) => name);
   return wired ? wired.join(', ') || 'unwired' : 'unknown';
 }
 
-async function devices({ json }: JsonFlag): Promise<void> {
-  const all = await listAll(readAdmin(currentHome()), '/devices', Device);
+async function devices({ json, search, ...filters }: JsonFlag & { search?: string }): Promise<void> {
+  const given = { ...filters, q: search };
+  const all = await list('/devices', Device, given);
   if (json) return printJson(all);
-  if (all.length === 0) return print('No device has joined. Run `holdgate fleet invite`.');
+  const isFiltered = Object.values(given).some(Boolean);
+  if (all.length === 0)
+    return print(isFiltered ? 'No device matches.' : 'No device has joined. Run `holdgate fleet invite`.');
   const rows = all.map((device) => [
     device.id,
     device.owner ?? device.user,
@@ -25,20 +29,112 @@ async function devices({ json }: JsonFlag): Promise<void> {
     `${device.health?.release?.serial ?? '-'}${device.health?.refusal ? ` (refused: ${device.health.refusal.code})` : ''}`,
     hooksOf(device),
     ago(device.last_seen_at),
+    device.problems.join(', '),
   ]);
-  print(...table([['ID', 'OWNER', 'HOST', 'TEAM', 'STATE', 'RELEASE', 'HOOKS', 'SEEN'], ...rows]));
+  printTable([['ID', 'OWNER', 'HOST', 'TEAM', 'STATE', 'RELEASE', 'HOOKS', 'SEEN', 'PROBLEMS'], ...rows]);
+}
+
+function healthRows({
+  version,
+  platform,
+  release,
+  refusal,
+  agents,
+  outbox,
+  latency,
+  op_failures = [],
+}: Health): string[][] {
+  return [
+    ['Version', `${version} on ${platform}`],
+    ['Release', release ? `${release.serial} (${release.variant})` : 'none'],
+    ...(refusal ? [['Refused', refusal.message]] : []),
+    ...agents.map(({ name, wired, last_event_at }) => [
+      'Agent',
+      `${name}: ${wired ? 'wired' : 'not wired'}, last fired ${ago(last_event_at)}`,
+    ]),
+    ['Outbox', `${outbox.pending} waiting, ${outbox.lost} lost`],
+    [
+      'Latency',
+      latency ? `median ${latency.p50_ms} ms, p95 ${latency.p95_ms} ms, over ${latency.calls} calls` : 'too few calls',
+    ],
+    ...op_failures.map(({ op, count, last_at }) => ['Op', `${op}: ${plural(count, 'failure')}, last ${ago(last_at)}`]),
+  ];
+}
+
+async function show(id: string, { json }: JsonFlag): Promise<void> {
+  const device = (await get(`/devices/${id}`)).parse(Device);
+  if (json) return printJson(device);
+  printTable([
+    ['Owner', device.owner ?? 'unknown'],
+    ['Machine', `${device.user} on ${device.hostname}`],
+    ['Team', device.team ?? 'none'],
+    ['State', `${device.state}, last seen ${ago(device.last_seen_at)}`],
+    ...(device.health ? healthRows(device.health) : []),
+    ['Problems', device.problems.join(', ') || 'none'],
+  ]);
+}
+
+async function move(id: string, team: string | undefined, { none }: { none?: boolean }): Promise<void> {
+  if (!team === !none) throw new UserError('Give either a team, or --none.');
+  await ask('PUT', `/devices/${id}/team`, { team: team ?? null });
+  print(`Device ${id} is in ${team ? `team ${team}` : 'no team'}. Its rules change at its next poll.`);
 }
 
 async function revoke(id: string): Promise<void> {
-  await callApi(readAdmin(currentHome()), 'DELETE', `/devices/${id}`);
+  await ask('DELETE', `/devices/${id}`);
   print(`Device ${id} is revoked. It keeps its last release, and can neither pull nor push.`);
 }
 
+async function erase({
+  device,
+  owner,
+  yes,
+  json,
+}: JsonFlag & { device?: string; owner?: string; yes?: boolean }): Promise<void> {
+  if (!device === !owner) throw new UserError('Give either --device ID or --owner WHO.');
+  if (!yes) {
+    const look = device ? `device ${device}` : 'devices --owner WHO';
+    throw new UserError(
+      `Nothing was erased, since it cannot be undone. Look at \`holdgate fleet ${look}\`, then add --yes.`,
+    );
+  }
+  const erased = (await ask('POST', '/erasures', { device, owner })).parse(Erased);
+  if (json) return printJson(erased);
+  print(
+    `Erased ${plural(erased.devices, 'device')}.`,
+    erased.complete
+      ? 'No record is left.'
+      : 'The remaining records go in the next minutes; see `holdgate fleet status`.',
+  );
+}
+
 export function define(command: Command): void {
-  command.command('devices').description("list the fleet's devices").addOption(jsonOption()).action(devices);
+  const withId = (name: string, description: string): Command =>
+    command.command(name).description(description).argument('<id>', 'the device', parsedBy(Id));
   command
-    .command('revoke')
-    .description("end a device's access")
-    .argument('<id>', 'the device', parsedBy(Id))
-    .action(revoke);
+    .command('devices')
+    .description("list the fleet's devices, with what is wrong on each")
+    .option('--team <name>', "only this team's", parsedBy(TeamName))
+    .option('--owner <who>', "only this owner's", parsedBy(Owner))
+    .addOption(new Option('--state <state>', 'only those in this state').choices(Device.entries.state.options))
+    .addOption(
+      new Option('--problem [name]', 'only those with a problem').choices(['any', ...DEVICE_PROBLEMS]).preset('any'),
+    )
+    .option('--search <words>', 'only those with these in their id, host, user or owner')
+    .addOption(jsonOption())
+    .action(devices);
+  withId('device', "show one device's health").addOption(jsonOption()).action(show);
+  withId('move', 'move a device to another team')
+    .argument('[team]', 'its new team', parsedBy(TeamName))
+    .option('--none', 'take it out of its team')
+    .action(move);
+  withId('revoke', "end a device's access").action(revoke);
+  command
+    .command('erase')
+    .description("delete a device, or all of an owner's, with every record")
+    .option('--device <id>', 'the device', parsedBy(Id))
+    .option('--owner <who>', 'the owner', parsedBy(Owner))
+    .option('--yes', 'go ahead; it cannot be undone')
+    .addOption(jsonOption())
+    .action(erase);
 }

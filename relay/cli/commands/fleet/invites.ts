@@ -1,13 +1,15 @@
 import { type Command, Option } from 'commander';
+import { InviteSummary } from '../../../../schema/access.ts';
 import { Invite } from '../../../../schema/api.ts';
-import { durationMs, TeamName } from '../../../../schema/common.ts';
+import { durationMs, Id, TeamName } from '../../../../schema/common.ts';
 import { encodeInviteCode } from '../../../../schema/invite-code.ts';
 import { fingerprint } from '../../../../schema/signing.ts';
 import { openFleet } from '../../../admin/session.ts';
 import { currentHome } from '../../../host/home.ts';
 import { callApi } from '../../../sync/api-client.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../../options.ts';
-import { plural, print, printJson, remark } from '../../output.ts';
+import { plural, print, printJson, printTable, remark } from '../../output.ts';
+import { ask, list } from './request.ts';
 
 interface InviteOptions extends JsonFlag {
   team?: string;
@@ -28,6 +30,25 @@ async function invite({ team, uses, expires, ephemeral, json }: InviteOptions): 
   remark(`Without Holdgate, after \`holdgate fleet package\`: curl -fsSL ${endpoint.url}/install.sh | sh -s -- CODE`);
 }
 
+async function listInvites({ json }: JsonFlag): Promise<void> {
+  const all = await list('/invites', InviteSummary);
+  if (json) return printJson(all);
+  if (all.length === 0) return print('There are no invites. Run `holdgate fleet invite`.');
+  const rows = all.map(({ id, team, used, uses, state, expires_at }) => [
+    id,
+    team ?? '-',
+    `${used} of ${uses}`,
+    state,
+    expires_at,
+  ]);
+  printTable([['ID', 'TEAM', 'USED', 'STATE', 'EXPIRES'], ...rows]);
+}
+
+async function revokeInvite(id: string): Promise<void> {
+  await ask('DELETE', `/invites/${id}`);
+  print(`Invite ${id} is revoked. Devices that joined with it stay.`);
+}
+
 export function define(command: Command): void {
   command
     .command('invite')
@@ -46,4 +67,11 @@ export function define(command: Command): void {
     )
     .addOption(jsonOption())
     .action(invite);
+  const invites = command.command('invites').description('list and revoke invites');
+  invites.command('list', { isDefault: true }).description('list invites').addOption(jsonOption()).action(listInvites);
+  invites
+    .command('revoke')
+    .description('end an invite')
+    .argument('<id>', 'the invite', parsedBy(Id))
+    .action(revokeInvite);
 }

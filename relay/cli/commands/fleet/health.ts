@@ -1,0 +1,93 @@
+import type { Command } from 'commander';
+import { Stats } from '../../../../schema/api.ts';
+import { TeamName } from '../../../../schema/common.ts';
+import { MissingOwner, RosterSummary, RuleHealthReport } from '../../../../schema/health.ts';
+import { type DeliveryStatus, ServerStatus } from '../../../../schema/upkeep.ts';
+import { parseRoster } from '../../../admin/roster-file.ts';
+import { UserError } from '../../../errors.ts';
+import { readInput } from '../../input.ts';
+import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
+import { ago, plural, print, printJson, printTable } from '../../output.ts';
+import { ask, get, list, timeOption } from './request.ts';
+
+function describeDelivery({ waiting_since, dropped, error }: DeliveryStatus): string {
+  const progress = waiting_since ? `behind: the oldest waiting came ${ago(waiting_since)}` : 'up to date';
+  return [progress, ...(dropped > 0 ? [`${dropped} dropped`] : []), ...(error ? [error] : [])].join('; ');
+}
+
+async function status({ json }: JsonFlag): Promise<void> {
+  const server = (await get('/status')).parse(ServerStatus);
+  const { devices, totals } = (await get('/stats')).parse(Stats);
+  if (json) return printJson({ ...server, devices, last_week: totals });
+  const { any = 0, ...problems } = server.problems;
+  const { bytes, max_bytes, retention_days, erasing } = server.storage;
+  printTable([
+    ['Devices', `${devices.active} active, ${any} with problems`],
+    ...Object.entries(problems).flatMap(([name, count]) => (count > 0 ? [['', `${count} ${name}`]] : [])),
+    [
+      'Last 7 days',
+      `${totals.calls.allowed} calls allowed, ${totals.rejects.enforced} rejects, ${totals.rejects.suppressed} suppressed`,
+    ],
+    [
+      'Database',
+      `${(bytes / 1e6).toFixed(1)} of ${max_bytes / 1e6} MB; records are kept for ${plural(retention_days, 'day')}`,
+    ],
+    ...(erasing > 0 ? [['Erasing', `the records of ${plural(erasing, 'device')}`]] : []),
+    ...server.deliveries.map((delivery) => [delivery.sink, describeDelivery(delivery)]),
+  ]);
+  if (problems.ahead) {
+    print('Devices hold a newer release than the server. If it was restored, run `holdgate fleet recover FILE`.');
+  }
+}
+
+async function rules({ json, ...filters }: JsonFlag): Promise<void> {
+  const report = (await get('/rules', filters)).parse(RuleHealthReport);
+  if (json) return printJson(report);
+  if (report.items.length === 0) return print('There are no rules. Run `holdgate policy publish FILE`.');
+  const rows = report.items.map(
+    ({ rule, in_policy, enforced, suppressed, exceptions, overrides, reports, last_fired_at }) => [
+      in_policy ? rule : `${rule} (not in the policy)`,
+      ...[enforced, suppressed, exceptions, overrides, reports].map(String),
+      last_fired_at?.slice(0, 10) ?? 'never',
+    ],
+  );
+  print(`From ${report.since} to ${report.until}:`);
+  printTable([['RULE', 'HITS', 'SUPPRESSED', 'EXCEPTIONS', 'OVERRIDES', 'REPORTS', 'LAST FIRED'], ...rows]);
+}
+
+async function roster(file: string | undefined, { clear, json }: JsonFlag & { clear?: boolean }): Promise<void> {
+  if (file !== undefined && clear) throw new UserError('Give either a file, or --clear.');
+  const owners = file === undefined ? [] : parseRoster(await readInput(file), file);
+  if (file !== undefined && owners.length === 0)
+    throw new UserError(`${file} names nobody. To drop the roster, use --clear.`);
+  const answer = await (owners.length > 0 || clear ? ask('PUT', '/roster', { owners }) : get('/roster'));
+  const summary = answer.parse(RosterSummary);
+  const missing = (await list('/roster/missing', MissingOwner)).map(({ owner }) => owner);
+  if (json) return printJson({ owners: summary.owners, missing });
+  if (summary.owners === 0) return print('There is no roster. Run `holdgate fleet roster FILE`.');
+  print(`Without an active device: ${missing.length} of ${plural(summary.owners, 'owner')}.`);
+  printTable(missing.map((owner) => [owner]));
+}
+
+export function define(command: Command): void {
+  command
+    .command('status')
+    .description("show the fleet's problems, the database's size and how deliveries are going")
+    .addOption(jsonOption())
+    .action(status);
+  command
+    .command('rules')
+    .description("count each rule's hits, exceptions, overrides and reports")
+    .option('--team <name>', 'only on this team', parsedBy(TeamName))
+    .addOption(timeOption('--since', 'from (default: 30d)'))
+    .addOption(timeOption('--until', 'before'))
+    .addOption(jsonOption())
+    .action(rules);
+  command
+    .command('roster')
+    .description('name who should have a device and has none')
+    .argument('[file]', "replaces the server's roster: an owner a line, or a CSV of email addresses; - for stdin")
+    .option('--clear', 'drop the roster')
+    .addOption(jsonOption())
+    .action(roster);
+}

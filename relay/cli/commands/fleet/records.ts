@@ -1,0 +1,70 @@
+import { promisify } from 'node:util';
+import { type Command, Option } from 'commander';
+import { StoredRecord } from '../../../../schema/api.ts';
+import { CURSOR_HEADER, ExportFormat, MORE_HEADER } from '../../../../schema/export.ts';
+import { UserError } from '../../../errors.ts';
+import { readIfPresent, replaceFile } from '../../../host/files.ts';
+import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
+import { printable, printJsonLines, printTable } from '../../output.ts';
+import { get, list, timeOption } from './request.ts';
+
+const MAX_SUMMARY_LENGTH = 200;
+
+interface Search {
+  search?: string;
+}
+
+function rowOf({ ts, device, kind, rule, op, evidence, reason, text, state }: StoredRecord): string[] {
+  const summary = String(evidence || reason || text || state || '').slice(0, MAX_SUMMARY_LENGTH);
+  return [ts, device, kind, String(rule ?? op ?? '-'), summary];
+}
+
+async function records({ json, limit, search, ...filters }: JsonFlag & Search & { limit: number }): Promise<void> {
+  const found = (await list('/records', StoredRecord, { ...filters, q: search }, limit)).reverse();
+  if (json) printJsonLines(found);
+  else printTable(found.map(rowOf), 'No record matches.');
+}
+
+function readCursor(file: string): string | undefined {
+  const cursor = readIfPresent(file)?.toString().trim();
+  if (!cursor || /^\d{1,15}$/.test(cursor)) return cursor || undefined;
+  throw new UserError(`${file} does not hold a cursor. Name a file that only this command writes.`);
+}
+
+const write = promisify((text: string, done: (error?: Error | null) => void) => process.stdout.write(text, done));
+
+async function exportAll({ cursorFile, search, ...filters }: Search & { cursorFile?: string }): Promise<void> {
+  let cursor = cursorFile && readCursor(cursorFile);
+  for (let more = true; more; ) {
+    const { text, headers } = await get('/export', { ...filters, q: search, cursor });
+    cursor = headers.get(CURSOR_HEADER) ?? undefined;
+    if (!cursor) throw new UserError('The answer is not an export. Check the address, and any proxy in between.');
+    // The cursor moves only once its records are written.
+    await write(process.stdout.isTTY ? printable(text.replaceAll('\r\n', '\n')) : text);
+    if (cursorFile) replaceFile(cursorFile, `${cursor}\n`);
+    more = headers.get(MORE_HEADER) === 'true';
+  }
+}
+
+const withFilters = (command: Command): Command =>
+  command
+    .option('--kind <kind>', 'only this kind, such as reject, journal or note')
+    .option('--device <id>', "only this device's")
+    .option('--team <name>', "only this team's")
+    .option('--rule <id>', "only this rule's")
+    .option('--session <id>', "only this session's")
+    .option('--search <words>', 'only those that hold all of these words')
+    .addOption(timeOption('--since', 'from'))
+    .addOption(timeOption('--until', 'before'));
+
+export function define(command: Command): void {
+  withFilters(command.command('records').description("list and search the fleet's records"))
+    .option('--limit <n>', 'how many of the newest', wholeNumber, 50)
+    .addOption(jsonOption('JSON Lines'))
+    .action(records);
+  withFilters(command.command('export').description("print all of the fleet's records, in order of arrival"))
+    .addOption(new Option('--format <format>', 'JSON Lines or CSV').choices(ExportFormat.options).default('jsonl'))
+    .addOption(jsonOption('JSON Lines, as by default').conflicts('format'))
+    .option('--cursor-file <file>', 'go on from where this file says, and keep it up to date')
+    .action(({ json: _, ...options }) => exportAll(options));
+}
