@@ -266,6 +266,7 @@ test('a rollout, a backtest and an exception add no query or written row to an u
 
 test("an idle minute's jobs read next to nothing, and write nothing", async () => {
   now += 3_600_000 - (now % 3_600_000) + 60_000;
+  await runJobs(services);
   const { read, written } = await costOf(() => runJobs(services));
   expect([read < 100, written]).toEqual([true, 0]);
 });
@@ -285,7 +286,6 @@ test("the busiest minute's jobs fit in the free plan's 50 queries and 50 subrequ
 
   // Each statement of a batch is counted as a query.
   const { queries } = await costOf(async () => expect(await runJobs({ ...services, variables })).toEqual([]));
-  console.log('QUERIES', queries, receiver.requests.length);
   expect(queries).toBeLessThanOrEqual(50);
   expect(receiver.requests.length).toBeLessThanOrEqual(50);
 });

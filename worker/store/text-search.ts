@@ -1,22 +1,22 @@
 import { type SQL, sql } from 'drizzle-orm';
 
-/** Each takes two of a statement's 100 parameters. */
-const MAX_FOLDED_LETTERS = 24;
+/** SQLite lowers only ASCII, so the query's other letters are lowered one by one: in a loop, as D1 limits nesting. */
+function lowerFor(query: string, text: SQL): SQL {
+  const letters = [...new Set(query.match(/[^\P{Ll}a-z]/gu))];
+  const pairs = letters.map((letter) => letter.toUpperCase() + letter).filter((pair) => pair.length === 2);
+  if (pairs.length === 0) return sql`lower(${text})`;
+  return sql`(with recursive folded(text, pairs) as (
+      select lower(${text}), ${pairs.join('')}
+      union all
+      select replace(text, substr(pairs, 1, 1), substr(pairs, 2, 1)), substr(pairs, 3) from folded where pairs != ''
+    )
+    select text from folded where pairs = '')`;
+}
 
-/**
- * True when the fields hold every word of `query`, in any letter case. Not LIKE, whose patterns D1 limits to 50 bytes.
- * SQLite lowers only ASCII, so the query's other letters are lowered one by one.
- */
+/** True when the fields hold every word of `query`, in any letter case. Not LIKE: D1 limits a pattern to 50 bytes. */
 export function holdsWords(fields: SQL[], query: string): SQL {
   const lowered = query.toLowerCase().toWellFormed();
-  const letters = [...new Set(lowered.match(/[^\P{Ll}a-z]/gu))].filter((letter) => letter.toUpperCase().length === 1);
-  const joined = sql.join(
-    fields.map((field) => sql`ifnull(${field}, '')`),
-    sql` || ' ' || `,
-  );
-  const text = letters
-    .slice(0, MAX_FOLDED_LETTERS)
-    .reduce((sofar, letter) => sql`replace(${sofar}, ${letter.toUpperCase()}, ${letter})`, sql`lower(${joined})`);
+  const text = lowerFor(lowered, sql`printf(${'%s '.repeat(fields.length)}, ${sql.join(fields, sql`, `)})`);
   const words = JSON.stringify(lowered.split(/\s+/).filter(Boolean));
   return sql`not exists (select 1 from json_each(${words}) as word where instr(${text}, word.value) = 0)`;
 }

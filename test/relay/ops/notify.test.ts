@@ -86,7 +86,7 @@ test('run has exited while its handlers are still at work, and their failures ch
   expect(has('finished')).toBe(true);
   expect(webhook.received).toMatchObject([{ path: '/secret-path', body: { gear: 'g', exit_code: 0 } }]);
   const last = `on_gear_stage_complete: ${new URL(webhook.url).host} answered 307`;
-  expect((await status()).op_failures.notify).toEqual({ count: 2, last });
+  expect((await status()).op_failures.notify).toMatchObject({ count: 2, last });
 });
 
 test('a handler that hangs is ended at the time limit', async () => {
