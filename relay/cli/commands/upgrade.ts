@@ -96,7 +96,8 @@ async function upgrade({ check, force, json, finish: isFinishing }: Options): Pr
     throw new UserError(`Holdgate ${wanted.version} is installed, but did not finish. Run \`holdgate doctor\`.`);
   }
   if (json) printJson({ from: VERSION, to: wanted.version, changed });
-  else if (changed) print(`Moved from Holdgate ${VERSION} to ${wanted.version}.`);
+  else if (changed)
+    print(isCurrent ? `Installed Holdgate ${VERSION} again.` : `Moved from Holdgate ${VERSION} to ${wanted.version}.`);
   else
     print(
       isCurrent
