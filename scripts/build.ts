@@ -41,11 +41,11 @@ const forNode: BuildOptions = {
   logLevel: 'warning',
 };
 
-const bins = {
-  holdgate: 'relay/cli/bin.ts',
-  'holdgate-server': 'worker/runtimes/node-bin.ts',
-  'holdgate-server-deno': 'worker/runtimes/deno.ts',
-};
+/** The entries of a group share chunks. The command is alone, so that nothing else splits what a hook loads. */
+const binGroups: Record<string, string>[] = [
+  { holdgate: 'relay/cli/bin.ts' },
+  { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },
+];
 
 const inputs: string[] = [];
 async function bundle(entryPoints: Record<string, string>): Promise<void> {
@@ -54,9 +54,9 @@ async function bundle(entryPoints: Record<string, string>): Promise<void> {
 }
 
 rmSync(outdir, { recursive: true, force: true });
-for (const [name, entry] of Object.entries(bins)) {
-  await bundle({ [name]: entry });
-  chmodSync(join(outdir, `${name}.js`), 0o755);
+for (const bins of binGroups) {
+  await bundle(bins);
+  for (const name of Object.keys(bins)) chmodSync(join(outdir, `${name}.js`), 0o755);
 }
 
 await bundle({ index: 'relay/gate/library.ts' });

@@ -5,7 +5,7 @@
 #
 # CODE comes from `holdgate fleet invite`, and may be in HOLDGATE_INVITE instead. The script is the same for every fleet.
 # POSIX sh and tools only. Nothing runs before the last line, so a download that was cut short does nothing.
-set -eu
+set -e
 
 fail() {
   printf '%s\n' "$@" >&2
