@@ -1,5 +1,7 @@
 // An admin's day, through the built commands, a real relay and a real server.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Store } from '../../relay/store/store.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
 import { jsonLines } from '../support/machine.ts';
 
@@ -15,7 +17,13 @@ test("a device's health and records reach the admin, who can move, export and er
   await device.shell('touch =needle');
   for (let call = 0; call < 39; call++) await device.shell('ls');
   await device.must(['relay', 'stop']);
+  const store = new Store(join(device.holdgateHome, 'relay.db'), 5000);
+  store.noteFailure('journal', 'a message that stays on the device');
+  store.close();
   await device.must(['sync']);
+  expect((await fleet.get(`/devices/${id}`)).health.op_failures).toEqual([
+    { op: 'journal', count: 1, last_at: expect.any(String) },
+  ]);
   expect(await fleetCommand('device', id)).toMatch(
     /claude-code: wired, last fired .*\nOutbox +0 waiting, 0 lost\nLatency +median [\d.]+ ms, p95 [\d.]+ ms, over 40 calls/s,
   );

@@ -49,7 +49,9 @@ test('one line finds a Node, installs, joins and wires; upgrade follows the flee
   mkdirSync(nvm, { recursive: true });
   symlinkSync(process.execPath, join(nvm, 'node'));
   laptop.env.PATH = `${fakeProgram(laptop, 'node', 'v18.0.0', 1)}:/usr/bin:/bin`;
-  const { status, stdout, stderr } = await runInstaller(fleet, laptop, [await fleet.invite(), '--owner', 'zoe']);
+  const invite = await fleet.invite();
+  await fleet.admin.must(['fleet', 'rotate-key']);
+  const { status, stdout, stderr } = await runInstaller(fleet, laptop, [invite, '--owner', 'zoe']);
   expect([status, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/Installed Holdgate[\s\S]*Release 3 is in force[\s\S]*export PATH=/);
   expect((await laptop.shell('touch canary')).verdict).toBe('deny');

@@ -21,16 +21,18 @@ test('viewers change nothing, and no route of a device takes the id of another',
 describe.each(RUNTIMES)('%s', (runtime) => {
   const api = useFleet(runtime);
 
-  const roles = {};
+  const credentials = { none: '', wrong: 'wrong' };
   beforeAll(async () => {
     const create = async (role, fields?) => (await api.admin('POST', '/tokens', { name: role, role, ...fields })).body;
     const [expired, revoked] = [await create('admin', { expires_in_seconds: 1 }), await create('admin')];
+    const [revokedDevice, revokedInvite, invite] = [await api.enrol(), await api.invite(), await api.invite()];
     await api.admin('DELETE', `/tokens/${revoked.id}`);
-    for (const role of ROLES) roles[role] = (await create(role)).token;
-    Object.assign(roles, { expired: expired.token, revoked: revoked.token });
-    await expect
-      .poll(async () => (await api.call(expired.token, 'GET', '/whoami')).status, { timeout: 30_000 })
-      .toBe(401);
+    await api.admin('DELETE', `/devices/${revokedDevice.id}`);
+    await api.admin('DELETE', `/invites/${revokedInvite.id}`);
+    const all = { expired, revoked, revokedDevice, revokedInvite, invite, root: { token: api.adminToken } };
+    for (const role of ROLES) all[role] = await create(role);
+    for (const [kind, { token }] of Object.entries(all)) credentials[kind] = token;
+    await new Promise((wake) => setTimeout(wake, Date.parse(expired.expires_at) - Date.now() + 20));
   });
 
   const ADMITTED = {
@@ -42,14 +44,10 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   };
 
   test.each(ROUTES)('$method $path is open to $access alone', async ({ method, path, access }) => {
-    const [device, gone, invite, withdrawn] = await Promise.all([api.enrol(), api.enrol(), api.invite(), api.invite()]);
-    await api.admin('DELETE', `/devices/${gone.id}`);
-    await api.admin('DELETE', `/invites/${withdrawn.id}`);
-    const good = { ...roles, root: api.adminToken, invite: invite.token, device: device.token };
-    const hash = await sha256Hex(utf8(good[access]));
-    const bad = { none: '', wrong: 'wrong', hash, revokedDevice: gone.token, revokedInvite: withdrawn.token };
+    // A fresh device, since one of the routes makes it leave.
+    const tokens = { ...credentials, device: (await api.enrol()).token };
     const admitted = [];
-    for (const [kind, token] of Object.entries({ ...bad, ...good })) {
+    for (const [kind, token] of Object.entries({ ...tokens, hash: await sha256Hex(utf8(tokens[access])) })) {
       const { status } = await api.call(token, method, concrete(path));
       expect(status).toBeLessThan(500);
       if (status !== 401 && status !== 403) admitted.push(kind);

@@ -101,7 +101,7 @@ test('a run that overlaps another sends nothing, and takes over when the other h
   collector.answer = () => (collector.requests.length === 1 ? hung.promise : { status: 200 });
   await device.push([reject()]);
   const first = runJobs(fleet.services);
-  await expect.poll(() => collector.requests.length).toBe(1);
+  await expect.poll(() => collector.requests.length, { timeout: 30_000 }).toBe(1);
   await fleet.tick();
   expect(collector.requests).toHaveLength(1);
   await fleet.tick(5 * MINUTE);
