@@ -63,7 +63,8 @@ function compare(stable: Tally[], candidate: Tally[], measure: Measure, toleranc
   const [before, after] = [measured(stable), measured(candidate)];
   // The half keeps a small stable cohort with a clean record from passing for a certain one.
   const expectedShare = (before.standing_out + 0.5) / (stable.length + 1) + SHARE_MARGIN;
-  const chance = after.standing_out < 2 ? 1 : chanceOfAtLeast(after.standing_out, candidate.length, expectedShare);
+  const comparable = stable.length > 0 && after.standing_out >= 2;
+  const chance = comparable ? chanceOfAtLeast(after.standing_out, candidate.length, expectedShare) : 1;
   const finding =
     `${after.standing_out} of ${candidate.length} devices on the candidate had more than ` +
     `${(100 * (usual + tolerance)).toFixed(1)}% of their calls ${measure === 'refused' ? 'refused' : 'end in errors'}, ` +

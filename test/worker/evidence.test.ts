@@ -12,6 +12,10 @@ test.for([0, 1, 9, 500])('one device, however loud, neither halts nor holds a co
   for (const stable of [0, 5, 500]) expect(verdict(devices(stable), [loud, ...devices(others)])).toBe('fine');
 });
 
+test('with nothing to compare with, no rate is worse', () => {
+  expect(verdict([], devices(500, 10))).toBe('fine');
+});
+
 test('one loud device on stable hides nothing', () => {
   expect(verdict([...devices(1, 1e9, 1e9), ...devices(19)], devices(5, 10))).toBe('worse');
 });

@@ -31,7 +31,10 @@ describe.each(Object.keys(DATABASES))('on %s', (database) => {
     expect(first).toEqual(expect.arrayContaining(devices.slice(0, 2)));
 
     await fleet.after(2 * HOUR);
-    expect(await read()).toMatchObject({ stage: 0, waiting_for: [expect.stringContaining('0 of the 2 devices')] });
+    expect(await read()).toMatchObject({
+      stage: 0,
+      waiting_for: [expect.stringContaining('0 of the 2 needed'), expect.stringContaining('No device on stable')],
+    });
     await work(fleet, devices, serial);
     await fleet.after(MINUTE);
     expect(await read()).toMatchObject({ stage: 1, stage_devices: 5 });

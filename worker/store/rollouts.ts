@@ -12,14 +12,21 @@ import { currentSerial } from './releases.ts';
 import { readEvidence } from './rollout-tallies.ts';
 import { type RolloutRow, rollouts } from './tables.ts';
 
-function obstacles({ plan, stageStartedAt, stageDevices }: RolloutRow, evidence: Evidence, now: number): string[] {
+function obstacles(
+  { plan, stage, stageStartedAt, stageDevices }: RolloutRow,
+  evidence: Evidence,
+  now: number,
+): string[] {
   const earliest = stageStartedAt + 1000 * plan.stage_seconds;
   const needed = witnessesNeeded(stageDevices);
   const { witnesses } = evidence.candidate;
   return [
     now < earliest && `The stage lasts until ${timestamp(earliest)}.`,
     witnesses < needed &&
-      `${witnesses} of the ${needed} devices needed have made ${WITNESS_CALLS} calls on the candidate.`,
+      `Devices that have made ${WITNESS_CALLS} calls on the candidate: ${witnesses} of the ${needed} needed.`,
+    evidence.stable.devices === 0 &&
+      stage < plan.stages.length - 1 &&
+      'No device on stable has reported calls to compare with.',
     evidence.finding,
   ].filter((obstacle) => typeof obstacle === 'string');
 }
