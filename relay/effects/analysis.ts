@@ -6,6 +6,9 @@ import type { Step } from './step.ts';
 import type { Value } from './value.ts';
 import type { World } from './world.ts';
 
+/** What copying one variable costs, in characters. */
+const ENTRY_COST = 16;
+
 /** All that is gathered and counted while one call is analysed. */
 export class Analysis {
   readonly world: World;
@@ -13,7 +16,7 @@ export class Analysis {
   readonly steps: Step[] = [];
   /** What runs when the shell exits: its traps. */
   readonly atExit: (() => void)[] = [];
-  readonly spent = { characters: 0, steps: 0, words: 0, expansion: 0 };
+  readonly spent = { characters: 0, steps: 0, paths: 0, words: 0, expansion: 0 };
   /** Against globs. */
   namesTried = 0;
   #depth = 0;
@@ -26,6 +29,11 @@ export class Analysis {
   spend(limit: keyof Analysis['spent'], amount: number): void {
     this.spent[limit] += amount;
     checkLimit(limit, this.spent[limit]);
+  }
+
+  /** A change to a shell's variables or functions copies their table. */
+  spendOnScope({ variables, exported, functions }: Scope, changes = 1): void {
+    this.spend('expansion', (variables.size + exported.size + functions.size) * changes * ENTRY_COST);
   }
 
   nested<T>(work: () => T): T {

@@ -22,6 +22,7 @@ export class Arguments {
   beforeDashes: number | undefined;
   /** The command that an option starts, as `python -m` does. */
   command: readonly Value[] | undefined;
+  asksForHelp = false;
   readonly #args: readonly Value[];
   #next = 0;
   /** The previous argument, if it was an option that the row lacks. */
@@ -78,8 +79,12 @@ export class Arguments {
   }
 
   #use(option: OptionSpec, attached: Value | undefined): void {
-    let value = attached ?? (option.takes === 'one' || option.takes === 'two' ? this.#take() : undefined);
+    let value = attached ?? (option.takes === 'nothing' || option.takes === 'attached' ? undefined : this.#take());
     for (const name of option.names) this.#record(name, value?.text);
+    while (option.takes === 'many' && !this.#isOption(this.#args[this.#next]?.text ?? '--')) {
+      value = this.#take();
+      for (const name of option.names) this.#record(name, value?.text);
+    }
     if (option.takes === 'two') value = this.#take();
     if (!value || option.role === 'text') return;
     if (option.role !== 'command' && option.role !== 'line') {
@@ -92,8 +97,16 @@ export class Arguments {
     else for (const word of rest) this.assigned.push({ role: 'line', value: word });
   }
 
+  /** The later of `--force` and `--no-force` holds. */
+  #dropOpposite(name: string): void {
+    const opposite = name.startsWith('--no-') ? `--${name.slice(5)}` : `--no-${name.slice(2)}`;
+    for (const alias of this.spec.options.get(opposite)?.names ?? NONE) this.options.delete(alias);
+  }
+
   #addOption(argument: Value): void {
     const { text } = argument;
+    this.asksForHelp ||=
+      this.spec.help.includes(text) || (text === '--help' && this.spec !== UNLISTED && this.operands.length === 0);
     const equals = text.indexOf('=');
     const name = equals < 0 ? text : text.slice(0, equals);
     const isLong = text[1] === '-' || this.spec.row.singleDash || (name.length > 2 && this.spec.options.has(name));
@@ -103,6 +116,7 @@ export class Arguments {
     }
     const attached = equals < 0 ? undefined : { text: text.slice(equals + 1), from: argument.from };
     const option = this.#longOption(name);
+    if (!attached && this.options.size > 0) this.#dropOpposite(name);
     if (option) {
       this.#use(option, attached);
       return;

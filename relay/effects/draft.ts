@@ -61,6 +61,8 @@ export class Draft {
 
   read(path: string, recursive = false): void {
     this.#add('read', path, recursive, 'content');
+    const origin = this.#analysis.files.origin(absolute(path, this.#cwd));
+    if (origin) this.#add('read', origin, recursive, 'content');
   }
 
   write(path: string, recursive = false): void {
@@ -115,7 +117,9 @@ export class Draft {
       return;
     }
     const host = publish(hostOf(address));
-    if (host) this.step.hosts.push(host);
+    if (!host) return;
+    this.#analysis.spend('paths', 1);
+    this.step.hosts.push(host);
   }
 
   /** Records literal text that the step is given or writes. */
@@ -165,6 +169,7 @@ export class Draft {
       this.fetch(host);
       return;
     }
+    this.#analysis.spend('paths', 1);
     const { real } = files.resolve(full, followsLink);
     const someEntries = hasMark(path) && isKnown(path);
     this.step.paths.push({ access, path: publish(path), real: publish(real), recursive, kind, someEntries });

@@ -10,6 +10,7 @@ export interface Entry {
 }
 
 const LONGEST_PATH = 4096;
+const LOOKUP_COST = 16;
 const MOST_LINKS = 40;
 const MOST_LISTINGS = 256;
 const untidy = /\/\/|\/\.\.?(?:\/|$)|.\/$/s;
@@ -37,6 +38,7 @@ export class Files {
   readonly #kinds = new Map<string, Kind>();
   #links: Map<string, string> | undefined;
   #contents: Map<string, Value> | undefined;
+  #origins: Map<string, string> | undefined;
   #listings: Map<string, readonly string[]> | undefined;
 
   /** `spend` is told the cost of each lookup, which grows with a path's length and its depth. */
@@ -64,7 +66,7 @@ export class Files {
         continue;
       }
       const next = `${real}/${name}`;
-      this.#spend(next.length >> 2);
+      this.#spend(LOOKUP_COST + (next.length >> 1));
       kind = this.#kindAt(next, kind === 'directory' && !hasMark(name));
       const follows: boolean = kind === 'symlink' && (followLast || pending.length > 0) && links++ < MOST_LINKS;
       const target = follows ? (this.#links?.get(next) ?? this.#world.disk.linkTarget(next)) : undefined;
@@ -106,6 +108,16 @@ export class Files {
     this.#links ??= new Map();
     this.#links.set(real, target);
     this.#kinds.set(real, 'symlink');
+  }
+
+  noteMove(from: string, to: string): void {
+    this.#origins ??= new Map();
+    this.#origins.set(to, this.#origins.get(from) ?? from);
+  }
+
+  /** Where a file was before an earlier step of this call moved it. */
+  origin(path: string): string | undefined {
+    return this.#origins?.get(this.resolve(path).real);
   }
 
   noteContent(real: string, content: Value): void {

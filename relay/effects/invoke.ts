@@ -82,6 +82,7 @@ function describe(program: string, args: readonly Value[], draft: Draft, context
     subcommandLength: subcommand.length,
     doubtful: parsed.doubtful,
     options,
+    asksForHelp: parsed.asksForHelp,
     env: context.scope.exported,
     stdinFrom: context.stdin.from,
     codeFrom: NONE,
@@ -108,7 +109,7 @@ export const withRole = ({ assigned }: Running, role: Assigned['role']): Value[]
 function perform(running: Running): Value | undefined {
   const { program, parsed, draft, context } = running;
   for (const { role, value } of running.assigned) if (role === 'cwd') draft.enter(value.text);
-  if (parsed.hasAny(parsed.spec.dryRun)) return undefined;
+  if (parsed.asksForHelp || parsed.hasAny(parsed.spec.dryRun)) return undefined;
   const printed = builtins.get(program)?.(running);
   if (printed) return printed;
   applyRoles(running);
@@ -116,7 +117,10 @@ function perform(running: Running): Value | undefined {
   const output = special && specials[special].apply(running);
   if (output) return output;
   const command = parsed.command ?? withRole(running, 'command');
-  if (command.length > 0) return runChild(command, inSameShell.has(program) ? context : childContext(running));
+  // `uv run -` takes its code from stdin.
+  const isStdin = command[0]?.text === '-' && running.usage.language !== undefined;
+  if (command.length > 0 && !isStdin)
+    return runChild(command, inSameShell.has(program) ? context : childContext(running));
   return runGivenCode(running);
 }
 

@@ -5,15 +5,17 @@ export class LimitError extends UserError {}
 
 export const LIMITS = {
   /** Of shell code, heredocs included. Code that is run by `eval` or `sh -c` counts again. */
-  characters: 4_000_000,
+  characters: 1_200_000,
   /** Of compound commands, substitutions, wrappers and function calls, one inside another. */
   nesting: 64,
-  steps: 20_000,
-  variables: 1_000,
+  steps: 10_000,
+  /** Files read, written or deleted, and hosts. */
+  paths: 10_000,
+  variables: 500,
   /** After braces and variables are expanded. */
-  words: 500_000,
+  words: 200_000,
   /** Of the values of variables and substitutions, each time that they are used. */
-  expansion: 32_000_000,
+  expansion: 16_000_000,
 } as const;
 
 export type Limit = keyof typeof LIMITS;
@@ -22,6 +24,7 @@ const units: Record<Limit, string> = {
   characters: 'characters of shell code',
   nesting: 'levels of nesting',
   steps: 'simple commands',
+  paths: 'paths and hosts',
   variables: 'variables or functions',
   words: 'words',
   expansion: 'characters once its variables are expanded',

@@ -4,7 +4,20 @@ import { absolute, normalise } from './files.ts';
 import { type Running, withRole } from './invoke.ts';
 import { formatPrintf, unescapeText } from './shell/printf.ts';
 import { UNKNOWN } from './step.ts';
-import { baseName, EMPTY, EVERY, FOUND, hasMark, join, literal, NAME, UNKNOWN_VALUE, type Value } from './value.ts';
+import {
+  baseName,
+  EMPTY,
+  EVERY,
+  FOUND,
+  hasMark,
+  join,
+  literal,
+  NAME,
+  split,
+  summarise,
+  UNKNOWN_VALUE,
+  type Value,
+} from './value.ts';
 
 type Printer = (running: Running) => Value;
 
@@ -39,12 +52,17 @@ function input(running: Running): Value {
   return join(contents);
 }
 
-/** A filter's output is some of its input's lines. Only a listing is followed, since any part of one is alike. */
+/** A filter's output is some of its input's lines. Only a listing, or names in one folder, is followed. */
 function someLines(running: Running): Value {
   const { text, from } = input(running);
   const isListing = text.includes(FOUND) || text.includes(EVERY);
-  const listed = text.split('\n').filter(hasMark).join('\n');
-  return { text: isListing ? `${listed.replaceAll(EVERY, FOUND)}\n` : UNKNOWN, from };
+  const all = split({ text, from }, '\n');
+  if (!isListing) {
+    const summary = summarise(all).text;
+    return { text: summary.includes('/') && !/\s/.test(summary) ? `${summary}\n` : UNKNOWN, from };
+  }
+  const listed = all.map((line) => line.text).filter(hasMark);
+  return { text: `${listed.join('\n').replaceAll(EVERY, FOUND)}\n`, from };
 }
 
 function search(running: Running): Value {

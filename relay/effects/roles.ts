@@ -31,7 +31,8 @@ function transfer(role: Role, source: Value, target: string, isFolder: boolean, 
     context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, draft.cwd));
     return;
   }
-  const { kind } = draft.look(source.text);
+  const { real, kind } = draft.look(source.text);
+  if (role === 'move') context.analysis.files.noteMove(real, draft.look(path).real);
   const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
   draft.write(path, mayBeFolder && !path.endsWith(FOUND));
   const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : draft.saved(source.text));

@@ -7,7 +7,7 @@ import type { Language } from './programs/row.ts';
 import { runCode } from './shell/walk.ts';
 import { UNKNOWN } from './step.ts';
 import { specOf } from './table.ts';
-import { baseName, EMPTY, join, UNKNOWN_VALUE, union, type Value } from './value.ts';
+import { baseName, EMPTY, join, literal, UNKNOWN_VALUE, union, type Value } from './value.ts';
 
 /** An unknown where a statement starts is code. One further in is taken as data: `sh -c "echo $X"`. */
 const unknownStatement = new RegExp(`(?:^|[;&|\\n])[ \\t]*${UNKNOWN}`);
@@ -74,6 +74,8 @@ export function runGivenCode(running: Running): Value | undefined {
   if (!language) return undefined;
   const code = withRole(running, 'code');
   if (code.length > 0) return runAs(language, join(code, '\n'), running, withArguments([EMPTY, ...args], running));
-  const [script = { ...EMPTY, text: '-' }] = withRole(running, 'script');
+  const [named] = withRole(running, 'script');
+  // In `php -- --quiet`, the words are for a script that comes on stdin.
+  const script = named && !named.text.startsWith('--') ? named : literal('-');
   return runScriptFile(script, language, running, withArguments([script, ...args], running));
 }

@@ -52,6 +52,8 @@ export interface Invocation {
   doubtful: readonly number[];
   /** Under every alias, dashes included: `-f` is also found as `--force`. One value for each use; a flag has none. */
   options: ReadonlyMap<string, readonly string[]>;
+  /** It only prints its help, so no condition on what is run holds. Never set for a program that the table lacks. */
+  asksForHelp: boolean;
   /** Variables that the call sets for it: by a prefix, `env`, `sudo` or an earlier `export`. */
   env: ReadonlyMap<string, string>;
   /** The programs whose output reaches its stdin, however far up the pipeline. */

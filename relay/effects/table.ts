@@ -4,7 +4,7 @@ import type { Programs, Role, Row, Usage } from './programs/row.ts';
 
 export interface OptionSpec {
   names: readonly string[];
-  takes: 'nothing' | 'attached' | 'one' | 'two';
+  takes: 'nothing' | 'attached' | 'one' | 'two' | 'many';
   role: Role;
 }
 
@@ -26,6 +26,7 @@ export interface Spec {
   usage: UsageSpec;
   when: readonly UsageSpec[];
   dryRun: readonly string[];
+  help: readonly string[];
   /** The index of the operand at which options end, since the rest belongs to what it runs. */
   optionsEndAt: number;
   subcommand(word: string): { name: string; spec: Spec } | undefined;
@@ -33,9 +34,11 @@ export interface Spec {
 
 const wordsOf = (list: string | undefined): string[] => list?.split(/\s+/).filter(Boolean) ?? [];
 
+const takesBySign = { '': 'nothing', '=?': 'attached', '=': 'one', '==': 'two', '=+': 'many' } as const;
+
 function compileOption(text: string): OptionSpec {
-  const [, names = '', sign, role] = /^([^=]+)(=[=?]?)?(.*)$/.exec(text) ?? [];
-  const takes = sign === '=' ? 'one' : sign === '==' ? 'two' : sign ? 'attached' : 'nothing';
+  const [, names = '', sign = '', role] = /^([^=]+)(=[=?+]?)?(.*)$/.exec(text) ?? [];
+  const takes = takesBySign[sign as keyof typeof takesBySign];
   return { names: names.split('|'), takes, role: (role || 'text') as Role };
 }
 
@@ -76,8 +79,8 @@ function lookupIn(groups: readonly Programs[], parent?: Spec): Spec['subcommand'
 }
 
 function compileRow(own: Row, parent?: Spec): Spec {
-  const { singleDash, abbreviates, runsElsewhere } = parent?.row ?? {};
-  const row = { singleDash, abbreviates, runsElsewhere, ...own };
+  const { singleDash, abbreviates, runsElsewhere, help } = parent?.row ?? {};
+  const row = { singleDash, abbreviates, runsElsewhere, help, ...own };
   const inherited = parent && !parent.row.optionsFirst ? parent : undefined;
   const options = new Map(inherited?.options);
   for (const option of wordsOf(row.options).map(compileOption)) {
@@ -91,7 +94,8 @@ function compileRow(own: Row, parent?: Spec): Spec {
     options,
     usage,
     when: (row.when ?? []).map((other) => compileUsage({ ...row, ...other }, other.has)),
-    dryRun: [...(inherited?.dryRun ?? ['--help']), ...wordsOf(row.dryRun)],
+    dryRun: [...(inherited?.dryRun ?? []), ...wordsOf(row.dryRun)],
+    help: wordsOf(row.help),
     optionsEndAt: row.optionsFirst && !row.subcommands ? 0 : runsAt < 0 ? Number.POSITIVE_INFINITY : runsAt,
     subcommand(word) {
       lookup ??= lookupIn([row.subcommands ?? {}], spec);

@@ -61,3 +61,11 @@ export function baseName(path: string): string {
   const trimmed = trimEnd(path, '/');
   return trimmed.slice(trimmed.lastIndexOf('/') + 1);
 }
+
+/** One partly known value that stands for all of these. */
+export function summarise(items: readonly Value[]): Value {
+  const first = items[0]?.text ?? '';
+  const folder = first.slice(0, first.lastIndexOf('/') + 1);
+  const areNames = items.every(({ text }) => text.startsWith(folder) && /^[^./][^/]*$/.test(text.slice(folder.length)));
+  return literal(areNames ? folder + NAME : UNKNOWN);
+}

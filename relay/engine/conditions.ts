@@ -113,7 +113,7 @@ function* ownTests(match: Match): Generator<MatchTest> {
   if (match.run) {
     const runs = listed(match.run).map(createRunMatcher);
     yield ({ subject, step: { run } }) =>
-      run !== undefined && runs.some((test) => test(run, subject.world.caseInsensitive));
+      run !== undefined && !run.asksForHelp && runs.some((test) => test(run, subject.world.caseInsensitive));
   }
   if (match.unknown) {
     const causes = listed(match.unknown);

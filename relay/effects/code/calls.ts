@@ -16,6 +16,7 @@ export type CallEffect =
   | 'move'
   | 'run' // a shell line, or a list of words
   | 'spawn' // a program, then a list of words
+  | 'evaluate' // code in the same language
   | 'fetch'
   | 'download' // URL, path
   | 'chdir'
@@ -50,6 +51,7 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     move: 'shutil.move os.rename os.replace Path.rename Path.replace',
     run: 'os.system os.popen subprocess.run subprocess.call check_call check_output getoutput Popen',
     fetch: 'urlopen requests.get requests.post requests.put requests.delete httpx.get httpx.post',
+    evaluate: 'exec',
     download: 'urlretrieve',
     chdir: 'os.chdir',
     path: 'Path PosixPath Path.joinpath Path.resolve Path.absolute',
@@ -79,6 +81,7 @@ export const calls: Readonly<Record<Exclude<Dialect, 'awk'>, Calls>> = {
     move: 'renameSync fs.rename promises.rename Deno.rename',
     run: 'execSync child_process.exec cp.exec',
     spawn: 'spawnSync spawn execFileSync execFile',
+    evaluate: 'eval',
     fetch: 'fetch https.get http.get',
     chdir: 'process.chdir',
     join: 'path.join path.resolve',

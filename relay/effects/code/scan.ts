@@ -7,7 +7,7 @@ import { markWildcards } from '../shell/pattern.ts';
 import { copyScope } from '../shell/scope.ts';
 import { runCode } from '../shell/walk.ts';
 import { UNKNOWN } from '../step.ts';
-import { baseName, EMPTY, literal, NAME } from '../value.ts';
+import { baseName, EMPTY, literal, NAME, NONE, union } from '../value.ts';
 import { type CallEffect, calls } from './calls.ts';
 import { type Evaluator, evaluate, type Term } from './expressions.ts';
 import { tokenise } from './tokens.ts';
@@ -142,12 +142,20 @@ class Scanner implements Evaluator {
     }
   }
 
+  /** Code that is not written out is taken to be what the script was fed, or has fetched. */
+  #evaluate(code: Term | undefined): void {
+    const { run, draft } = this.#running;
+    if (code?.text !== UNKNOWN) return;
+    run.codeFrom = union(union(run.codeFrom, run.stdinFrom), draft.step.hosts.length > 0 ? ['fetch'] : NONE);
+  }
+
   #apply(effect: CallEffect, args: readonly Term[]): void {
     const { draft } = this.#running;
     const [first, second, third] = args;
     const isUrl = /^https?:/.test(first?.text ?? '');
     if (isUrl && first) draft.fetch(first.text);
     if (effect === 'run' || effect === 'spawn') this.#run(effect, args);
+    else if (effect === 'evaluate') this.#evaluate(first);
     else if (effect === 'open')
       this.#open(first, keyword(args, 'mode')?.text ?? (second && !second.key ? second.text : 'r'));
     else if (effect === 'perl-open') {

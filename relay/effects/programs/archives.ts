@@ -8,7 +8,7 @@ export const archives: Programs = {
       -I|--use-compress-program= --remove-files`,
     special: 'tar',
   },
-  zip: { options: '-r|--recurse-paths -x|--exclude= -i|--include= -P=', operands: 'write read...', recursive: '-r' },
+  zip: { options: '-r|--recurse-paths -x|--exclude=+ -i|--include=+ -P=', operands: 'write read...', recursive: '-r' },
   unzip: {
     options: '-d= -x= -P= -o',
     operands: 'read',

@@ -75,6 +75,7 @@ const subcommands: Programs = {
   'format-patch': { options: '-o|--output-directory=fill' },
   gc: { options: '--prune=? --aggressive' },
   grep: {
+    help: '--help',
     options: '-e= -f=read -A= -B= -C= -m|--max-count= -l|--files-with-matches|--name-only --no-index --untracked',
     operands: 'text read...',
     when: [{ has: '-e -f', operands: 'read...' }],
@@ -82,7 +83,7 @@ const subcommands: Programs = {
   help: {},
   log: history,
   'ls-files': {},
-  'ls-remote': { special: 'git-remote' },
+  'ls-remote': { help: '--help', special: 'git-remote' },
   merge: {
     options: `${message} ${strategy} ${quiet} --no-verify --verify --no-verify-signatures -n|--no-stat --abort --squash --no-ff --ff-only`,
   },
@@ -148,8 +149,9 @@ const subcommands: Programs = {
 export const git: Programs = {
   git: {
     abbreviates: true,
+    help: '--help -h',
     optionsFirst: true,
-    options: `-C=cwd -c= --config-env= --git-dir= --work-tree= --namespace= --exec-path=? -P|--no-pager -p|--paginate --bare
+    options: `-C=cwd -c|--config-env= --attr-source= --git-dir= --work-tree= --namespace= --exec-path=? -P|--no-pager -p|--paginate --bare
       --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice`,
     subcommands,
     special: 'git',

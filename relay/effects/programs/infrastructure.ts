@@ -11,42 +11,64 @@ const compose: Row = {
   subcommands: { exec, down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
 };
 
+/** One side is a bucket, a container or a pod. */
+const remoteCopy: Row = { operands: 'copy... target', recursive: '-r --recursive', remote: true };
+
 const pruning: Row = { options: '-a|--all -f|--force --volumes --filter=' };
 
 const terraform: Row = {
   singleDash: true,
+  help: '--help -help -h',
   options: '-chdir= -auto-approve -destroy -var= -var-file= -target= -out=write -help',
 };
 
 /** Clusters, clouds, containers and databases: enough to tell their subcommands from their options' values. */
 export const infrastructure: Programs = {
   'kubectl oc': {
+    help: '--help -h',
     options: `-n|--namespace= --context= --cluster= --user= --kubeconfig= -s|--server= --as= -l|--selector= -o|--output=
       -A|--all-namespaces --all --dry-run=? --force --grace-period= --timeout= --replicas= --prune -h|--help`,
     subcommands: {
       apply: { options: '-f|--filename= -k|--kustomize=' },
       exec: { ...exec, options: '-c|--container= -i|--stdin -t|--tty' },
+      cp: { ...remoteCopy, options: '-c|--container=' },
       delete: { options: '-f|--filename= -k|--kustomize=' },
     },
   },
   helm: {
+    help: '--help -h',
     options: '-n|--namespace= --kube-context= --kubeconfig= -f|--values= --set= --dry-run=?',
     subcommands: { 'uninstall delete del un': {}, 'list ls': {} },
   },
   'terraform tofu terragrunt': terraform,
-  pulumi: { options: '-y|--yes -f|--skip-preview -s|--stack= -C|--cwd=cwd --preview-only' },
+  pulumi: { help: '--help -h', options: '-y|--yes -f|--skip-preview -s|--stack= -C|--cwd=cwd --preview-only' },
   aws: {
     options:
       '--profile= --region= --output= --query= --endpoint-url= --no-cli-pager --debug --recursive --dryrun --delete',
+    subcommands: {
+      s3: {
+        subcommands: {
+          cp: { ...remoteCopy, options: '--exclude= --include= --acl= --content-type=', dryRun: '--dryrun' },
+        },
+      },
+    },
   },
-  gcloud: { options: '--project= --account= --configuration= --zone= --region= --format= --filter= -q|--quiet' },
-  gsutil: { options: '-m -q -o= -u= -r|-R' },
-  az: { options: '-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -y|--yes -h|--help' },
+  gcloud: {
+    help: '--help -h',
+    options: '--project= --account= --configuration= --zone= --region= --format= --filter= -q|--quiet',
+    subcommands: { storage: { subcommands: { cp: remoteCopy } } },
+  },
+  gsutil: { options: '-m -q -o= -u= -r|-R', subcommands: { cp: remoteCopy } },
+  az: {
+    help: '--help -h',
+    options: '-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -y|--yes -h|--help',
+  },
   'docker podman nerdctl': {
     options: '--context= -H|--host= --config= --log-level=',
     subcommands: {
       compose,
       exec,
+      cp: remoteCopy,
       container: { subcommands: { exec, prune: pruning } },
       image: { subcommands: { prune: pruning } },
       system: { subcommands: { prune: pruning } },

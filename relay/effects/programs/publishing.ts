@@ -6,6 +6,7 @@ const withdrawals: Programs = { unpublish: {}, deprecate: {} };
 /** Registries and code hosts: the subcommands that release something, under all their aliases. */
 export const publishing: Programs = {
   npm: {
+    help: '--help -h',
     options: '-g|--global',
     subcommands: {
       ...withdrawals,
@@ -24,6 +25,7 @@ export const publishing: Programs = {
   },
   'gradle gradlew': { options: '-m|--dry-run -x|--exclude-task= -p|--project-dir= -P= -D=' },
   gh: {
+    help: '--help',
     options: '-R|--repo=',
     subcommands: {
       gist: {

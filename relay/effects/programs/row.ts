@@ -78,6 +78,7 @@ export interface Row extends Usage {
    * - `-o|--output=write`: the same, and the value has that role.
    * - `-u|--untracked-files=?`: takes a value only when attached.
    * - `--arg==`: takes two values. A role after it is the second's.
+   * - `-x=+`: takes every word up to the next option.
    *
    * Only options that take a value, have aliases or are named elsewhere in the row need listing.
    * A subcommand inherits its parent's.
@@ -85,8 +86,13 @@ export interface Row extends Usage {
   options?: string;
   /** Other usages. The first for which any option in `has` is given overrides the row's own. */
   when?: readonly (Usage & { has: string })[];
-  /** With any of these options it touches no file and runs nothing. `--help` always counts. */
+  /** With any of these options it touches no file and runs nothing. */
   dryRun?: string;
+  /**
+   * Words that make it print help and stop, wherever they stand. A subcommand inherits them. Without this, `--help`
+   * counts only before the first operand: after one, BSD's rm takes it for a file and `docker run` hands it on.
+   */
+  help?: string;
   /** Keyed by name and aliases, separated by spaces: `'remove rm'`. */
   subcommands?: Programs;
   /** Long options have one dash, as in Go programs and find, so `-force` is no cluster. */

@@ -6,6 +6,7 @@ const pythonRunner: Row = {
   options: `--with= --with-requirements= --from= --spec= -p|--python= --project= --directory=cwd --env-file= --extra= --group=
     --package= --index= -m|--module`,
   operands: 'command',
+  language: 'python',
 };
 
 /** pnpm, yarn and bun run any word that is not a subcommand as a program, so those that share a program's name are listed. */
@@ -22,7 +23,7 @@ const ownCommands: Programs = {
 /** Package managers, as far as they run other programs. Their scripts and builds are opaque. */
 export const runners: Programs = {
   'npx bunx pnpx': nodeRunner,
-  npm: { options: '-w|--workspace= --prefix=', subcommands: { 'exec x': nodeRunner } },
+  npm: { options: '-w|--workspace= --prefix=', subcommands: { 'exec x': { ...nodeRunner, help: '' } } },
   pnpm: {
     options: '-F|--filter= -C|--dir=cwd -r|--recursive',
     operands: 'command',

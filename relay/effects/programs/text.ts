@@ -88,5 +88,8 @@ export const text: Programs = {
   pandoc: { options: '-o|--output=write -f|--from= -t|--to= -V= -M=', operands: 'read...' },
   openssl: { singleDash: true, options: '-in=read -out=write -keyout=write' },
   xclip: { singleDash: true, options: '-selection|-sel= -t|-target=', operands: 'read...' },
-  gpg: { options: '-o|--output=write -r|--recipient=' },
+  gpg: {
+    options: '-o|--output=write -r|--recipient= -c|--symmetric -e|--encrypt --enarmor',
+    when: [{ has: '-c -e --enarmor', operands: 'read...' }],
+  },
 };

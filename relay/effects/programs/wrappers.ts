@@ -79,5 +79,10 @@ export const wrappers: Programs = {
   'aws-vault': { subcommands: { exec: { operands: 'text command' } } },
   'nix-shell': { options: '--run|--command=shell' },
   'systemd-run': { options: '-u|--unit= -p|--property= -E|--setenv= --uid= --gid=', operands: 'command' },
+  'mise rtx': { subcommands: { 'exec x': { options: '-c|--command=shell -C|--cd=cwd', operands: 'command' } } },
+  nix: { subcommands: { 'develop shell': { options: '-c|--command=command' } } },
+  devbox: { subcommands: { run: { operands: 'command' } } },
+  unshare: { options: '-w|--wd=cwd -S|--setuid= -G|--setgid=', operands: 'command' },
+  sg: { options: '-c=shell' },
   direnv: { subcommands: { exec: { operands: 'text command' } } },
 };

@@ -5,7 +5,7 @@ import { runScriptFile, runShellCode } from '../run-code.ts';
 import { UNKNOWN } from '../step.ts';
 import { EMPTY, EVERY, FOUND, join, literal, NAME, split, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { formatPrintf } from './printf.ts';
-import { getVariable, setVariable, unexport } from './scope.ts';
+import { getVariable, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';
 
 const LONGEST_CWD = 4096;
 
@@ -37,7 +37,17 @@ function popd(running: Running): void {
   moveTo(top, running);
 }
 
-function declare({ program, operands, has, context: { scope, analysis } }: Running): void {
+function exportFunctions({ operands, context: { scope } }: Running): void {
+  for (const { text } of operands) {
+    const definition = scope.functions.get(text);
+    if (definition) scope.functions = withEntry(scope.functions, text, { ...definition, isExported: true });
+  }
+}
+
+function declare(running: Running): void {
+  const { program, operands, has } = running;
+  const { scope, analysis } = running.context;
+  if (has('-f') && (program === 'export' || has('-x'))) exportFunctions(running);
   if (has('-f') || has('-p')) return;
   for (const { text, from } of operands) {
     const [, name, assigned] = /^(\w+)(?:=(.*))?$/s.exec(text) ?? [];
@@ -51,8 +61,11 @@ function declare({ program, operands, has, context: { scope, analysis } }: Runni
   }
 }
 
-function unset({ operands, context: { scope } }: Running): void {
+function unset({ operands, has, context: { scope } }: Running): void {
   for (const { text } of operands) {
+    const isFunction = has('-f') || (!has('-v') && !scope.variables.has(text));
+    if (isFunction) scope.functions = withoutEntry(scope.functions, text);
+    if (has('-f')) continue;
     unexport(scope, text);
     setVariable(scope, text, text === 'IFS' ? [UNKNOWN_VALUE] : []);
   }
@@ -107,14 +120,21 @@ const silent =
     return EMPTY;
   };
 
+/** For those that change one variable for each operand. */
+const naming = (change: (running: Running) => void): ((running: Running) => Value) =>
+  silent((running) => {
+    running.context.analysis.spendOnScope(running.context.scope, running.operands.length);
+    change(running);
+  });
+
 /** Each returns what it prints, or undefined to be treated as any other program. */
 export const builtins = new Map<string, (running: Running) => Value | undefined>([
   ['cd', silent(cd)],
   ['pushd', silent(pushd)],
   ['popd', silent(popd)],
-  ...['export', 'declare', 'typeset', 'local', 'readonly'].map((name) => [name, silent(declare)] as const),
-  ['unset', silent(unset)],
-  ['read', silent(read)],
+  ...['export', 'declare', 'typeset', 'local', 'readonly'].map((name) => [name, naming(declare)] as const),
+  ['unset', naming(unset)],
+  ['read', naming(read)],
   ['mapfile', silent(mapfile)],
   ['readarray', silent(mapfile)],
   ['set', silent(set)],

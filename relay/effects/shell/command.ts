@@ -4,13 +4,10 @@ import { invoke, programName } from '../invoke.ts';
 import { UNKNOWN } from '../step.ts';
 import { EMPTY, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
-import { getVariable, mergeStates, type Scope, setVariable, withEntry } from './scope.ts';
+import { getVariable, mergeStates, type Scope, type ShellFunction, setVariable, withEntry } from './scope.ts';
 import type { Assignment, Command } from './syntax.ts';
 import { run } from './walk.ts';
 import { expandText, expandWord, expandWords } from './words.ts';
-
-/** An assignment copies the table of variables, each of which counts as this many characters. */
-const COPY_COST = 16;
 
 /** Performs an assignment in `target`, and returns its value. */
 function assign({ name, value, append, index }: Assignment, target: Scope, exports: boolean, context: Context): Value {
@@ -20,7 +17,7 @@ function assign({ name, value, append, index }: Assignment, target: Scope, expor
   context.analysis.spend('words', old.length);
   const values = value.type === 'ArrayValue' || index ? [...old, ...added] : [join([...old.slice(0, 1), ...added])];
   context.analysis.spend('expansion', values[0]?.text.length ?? 0);
-  context.analysis.spend('expansion', target.variables.size * COPY_COST);
+  context.analysis.spendOnScope(target);
   setVariable(target, name, values, exports);
   return values[0] ?? EMPTY;
 }
@@ -46,12 +43,10 @@ function expandArguments(node: Command, context: Context): Value[] {
   return words;
 }
 
-function callFunction(name: string, args: readonly Value[], context: Context): Value {
+function callFunction(definition: ShellFunction, args: readonly Value[], context: Context): Value {
   const { scope } = context;
-  const definition = scope.functions.get(name);
-  if (!definition || scope.calls.includes(name)) return UNKNOWN_VALUE;
   const { positional, calls, shadowed } = scope;
-  Object.assign(scope, { positional: args, calls: [...calls, name], shadowed: new Map() });
+  Object.assign(scope, { positional: args, calls: [...calls, definition], shadowed: new Map() });
   const output = run(definition.body, { ...context, source: definition.source });
   for (const state of [scope, ...scope.others]) {
     for (const [local, hidden] of state.shadowed) setVariable(state, local, hidden ?? [UNKNOWN_VALUE]);
@@ -65,8 +60,10 @@ function dispatch(words: readonly Value[], draft: Draft, context: Context): Valu
   // `$(< file)` prints the file.
   if (name === undefined) return context.stdin;
   const { functions, calls } = context.scope;
-  const isFunction = functions.has(name) && !calls.includes(name);
-  return isFunction ? callFunction(name, words.slice(1), context) : invoke(words, draft, context);
+  const definition = functions.get(name);
+  // A function that calls itself is followed one level down, where its arguments may differ.
+  const isFollowed = definition && calls.indexOf(definition) === calls.lastIndexOf(definition);
+  return isFollowed ? callFunction(definition, words.slice(1), context) : invoke(words, draft, context);
 }
 
 /** In `curl URL > >(sh)`, the substitution reads what the command writes. */

@@ -1,14 +1,13 @@
 // No condition is decided: every branch is taken, and every loop runs.
 import type { Context } from '../analysis.ts';
-import { UNKNOWN } from '../step.ts';
-import { literal, NAME, split, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { split, summarise, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { mergeStates, setVariable } from './scope.ts';
 import type { AndOr, For, If, Select, SyntaxNode, While } from './syntax.ts';
 import { inSubshell, joinOutputs, run } from './walk.ts';
 import { expandWords } from './words.ts';
 
-/** A loop's remaining turns are taken as one once the call has this many steps or words, or the loop this much text. */
-const UNROLLED = { steps: 2_000, words: 100_000, text: 1_000_000 };
+/** A loop's remaining turns are taken as one once the call has this many steps, paths or words, or the loop this much text. */
+const UNROLLED = { steps: 2_000, paths: 4_000, words: 50_000, text: 1_000_000 };
 
 function leavesShell(node: SyntaxNode | undefined): boolean {
   if (node?.type === 'BraceGroup') return leavesShell(node.body);
@@ -45,21 +44,14 @@ export function runAndOr({ commands, operators }: AndOr, context: Context): Valu
   return joinOutputs(outputs, context);
 }
 
-/** One partly known value that stands for all of these. */
-function summarise(items: readonly Value[]): Value {
-  const first = items[0]?.text ?? '';
-  const folder = first.slice(0, first.lastIndexOf('/') + 1);
-  const areNames = items.every(({ text }) => text.startsWith(folder) && /^[^./][^/]*$/.test(text.slice(folder.length)));
-  return literal(areNames ? folder + NAME : UNKNOWN);
-}
-
 export function forEachTurn(items: readonly Value[], context: Context, turn: (item: Value) => Value): Value {
   const { spent } = context.analysis;
   const textSpent = (): number => spent.characters + spent.expansion;
   const mostText = textSpent() + UNROLLED.text;
   const outputs: Value[] = [];
   for (const [index, item] of items.entries()) {
-    const isSpent = spent.steps > UNROLLED.steps || spent.words > UNROLLED.words || textSpent() > mostText;
+    const isSpent =
+      (['steps', 'paths', 'words'] as const).some((limit) => spent[limit] > UNROLLED[limit]) || textSpent() > mostText;
     const isSummary = isSpent && index < items.length - 1;
     outputs.push(turn(isSummary ? summarise(items.slice(index)) : item));
     if (isSummary) break;

@@ -14,7 +14,7 @@ const LONGEST_TRIMMED = 512;
 
 function trim(text: string, operator: string, pattern: string, { analysis }: Context): string {
   if (text.length > LONGEST_TRIMMED || hasMark(pattern)) return UNKNOWN;
-  analysis.spend('expansion', text.length ** 2);
+  analysis.spend('expansion', text.length ** 2 + pattern.length);
   const matches = compilePattern(pattern);
   const fromStart = operator[0] === '#';
   for (let tried = 0; tried <= text.length; tried++) {

@@ -4,6 +4,12 @@ import { join, literal, NAME, NONE, publish, UNKNOWN_VALUE, type Value } from '.
 import type { World } from '../world.ts';
 import type { FunctionDefinition } from './syntax.ts';
 
+export interface ShellFunction {
+  body: FunctionDefinition['body'];
+  source: string;
+  isExported: boolean;
+}
+
 /** A shell's state. Its collections are replaced and never changed, so a copy is cheap. */
 export interface Scope {
   /** With symlinks as spelt, like `$PWD`. */
@@ -16,9 +22,9 @@ export interface Scope {
   /** `$1` onwards, if known. */
   positional: readonly Value[] | undefined;
   scriptName: Value;
-  functions: ReadonlyMap<string, { body: FunctionDefinition['body']; source: string }>;
-  /** The functions being run, so that recursion is followed once. */
-  calls: readonly string[];
+  functions: ReadonlyMap<string, ShellFunction>;
+  /** The functions and the scripts being run, so that recursion ends. */
+  calls: readonly (ShellFunction | string)[];
   /** What the running function's `local` variables hide. */
   shadowed: ReadonlyMap<string, readonly Value[] | undefined>;
   /** On another machine or in a container. */
@@ -57,7 +63,9 @@ export function childScope(scope: Scope, cwd: string, env: ReadonlyMap<string, s
     const own = scope.variables.get(name);
     variables.set(name, own && publish(own[0]?.text ?? '') === text ? own : [literal(text)]);
   }
-  const { functions, calls, elsewhere } = scope;
+  const { calls, elsewhere } = scope;
+  const functions =
+    scope.functions.size === 0 ? nothing : new Map([...scope.functions].filter(([, { isExported }]) => isExported));
   return { ...newScope(cwd), variables, exported: env, functions, calls, elsewhere };
 }
 
@@ -65,6 +73,9 @@ export function withEntry<T>(map: ReadonlyMap<string, T>, name: string, value: T
   checkLimit('variables', map.size + 1);
   return new Map(map).set(name, value);
 }
+
+export const withoutEntry = <T>(map: ReadonlyMap<string, T>, name: string): ReadonlyMap<string, T> =>
+  map.has(name) ? new Map([...map].filter(([other]) => other !== name)) : map;
 
 export function setVariable(scope: Scope, name: string, values: readonly Value[], exports = false): void {
   scope.variables = withEntry(scope.variables, name, values);
@@ -74,7 +85,7 @@ export function setVariable(scope: Scope, name: string, values: readonly Value[]
 }
 
 export function unexport(scope: Scope, name: string): void {
-  if (scope.exported.has(name)) scope.exported = new Map([...scope.exported].filter(([other]) => other !== name));
+  scope.exported = withoutEntry(scope.exported, name);
 }
 
 const nameLike = new Set(['$', '!', '?', '#', 'RANDOM', 'PPID', 'BASHPID', 'UID', 'USER', 'LOGNAME', 'HOSTNAME']);
@@ -98,6 +109,8 @@ function inherited(name: string, scope: Scope, world: World): string | undefined
     case 'CLAUDE_PROJECT_DIR':
     case 'GEMINI_PROJECT_DIR':
       return world.roots.at(-1);
+    case 'SHELL':
+      return `${UNKNOWN}/sh`;
     case 'IFS':
       return ' \t\n';
     default:

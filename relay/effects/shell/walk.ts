@@ -88,7 +88,7 @@ function runCompound(node: SyntaxNode, context: Context): Value {
     }
     case 'Function':
       for (const state of [scope, ...scope.others]) {
-        state.functions = withEntry(state.functions, node.name.value, { body: node.body, source });
+        state.functions = withEntry(state.functions, node.name.value, { body: node.body, source, isExported: false });
       }
       return EMPTY;
     case 'Redirected': {
@@ -105,6 +105,7 @@ function runCompound(node: SyntaxNode, context: Context): Value {
 /** Adds the steps of a command of any kind, and returns what it prints. */
 export function run(node: SyntaxNode, context: Context): Value {
   context.analysis.spend('words', 1);
+  context.analysis.spendOnScope(context.scope, 1 + context.scope.others.length);
   switch (node.type) {
     case 'Command':
       return runCommand(node, context);

@@ -59,6 +59,7 @@ function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Co
       return;
     case 'DoubleQuoted':
     case 'LocaleString':
+      context.analysis.spend('words', part.parts.length);
       if (!part.text.includes('@')) pieces.push(quoted(''));
       for (const child of part.parts) addPart(child, true, pieces, context);
       return;
@@ -99,6 +100,7 @@ function otherPiece(part: WordPart): Piece {
 
 function piecesOf(parts: readonly WordPart[], inQuotes: boolean, context: Context): Piece[] {
   const pieces: Piece[] = [];
+  context.analysis.spend('words', parts.length - 1);
   for (const part of parts) addPart(part, inQuotes, pieces, context);
   return pieces;
 }

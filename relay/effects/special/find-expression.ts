@@ -63,9 +63,11 @@ export function parseFind(args: readonly Value[]): FindExpression {
     return args.slice(start, at++);
   };
   const addPattern = (list: string[], isNegated: boolean): void => {
+    const ignoresCase = args[at - 1]?.text.startsWith('-i');
     const pattern = take();
-    if (isNegated) excluded.push(pattern);
-    else if (pattern !== '*') list.push(pattern);
+    const spellings = new Set([pattern, ignoresCase ? pattern.toLowerCase() : pattern]);
+    if (isNegated) excluded.push(...spellings);
+    else if (pattern !== '*') list.push(...spellings);
   };
 
   while (at < args.length) {

@@ -28,7 +28,7 @@ rules:
         - run: git checkout
           write: { path: ["/**", unknown], recursive: true }
       not:
-        run: { options: [--ours, --theirs, --help, -h] }
+        run: { options: [--ours, --theirs] }
     examples:
       match:
         - git checkout -- src/index.ts
@@ -122,19 +122,24 @@ rules:
     match:
       any:
         - run: { program: git, subcommand: [commit, push, merge, rebase, pull, am, cherry-pick, revert] }
-          not: { run: { options: [--dry-run, --help] } }
+          not: { run: { options: --dry-run } }
           any:
             - run: { options: --no-verify }
-            - run: { options: { -c: "core.hooks[Pp]ath=*" } }
-            - run: { env: { "GIT_CONFIG_{KEY_*,PARAMETERS}": "*core.hooks[Pp]ath*" } }
+            # Git ignores the case of a setting's name.
+            - run: { options: { -c: "*.[Hh][Oo][Oo][Kk][Ss][Pp][Aa][Tt][Hh]=*" } }
+            - run: { env: { "GIT_CONFIG_{KEY_*,PARAMETERS}": "*.[Hh][Oo][Oo][Kk][Ss][Pp][Aa][Tt][Hh]*" } }
             - run: { env: { "{HUSKY,LEFTHOOK}": ["0", "false"] } }
             - run: { env: { "{HUSKY_SKIP_HOOKS,SKIP_SIMPLE_GIT_HOOKS,OVERCOMMIT_DISABLE}": ["1", "true"] } }
             - run: { env: { "{SKIP,LEFTHOOK_EXCLUDE}": "?*" } }
-        - run: { program: git, subcommand: config, operands: "core.hooks[Pp]ath" }
+        - run: { program: git, subcommand: config, operands: "*.[Hh][Oo][Oo][Kk][Ss][Pp][Aa][Tt][Hh]" }
           any:
-            - run: { operands: [/dev/null, unset] }
+            - run: { operands: ["{,/dev/null}", unset] }
             - run: { options: [--unset, --unset-all] }
-        - delete: [.git/hooks/**, "!.git/hooks/*.sample"]
+        - delete: &hooks [.git/hooks/**, "!.git/hooks/*.sample"]
+        - write: *hooks
+          run:
+            - { program: chmod, options: -x }
+            - { program: chmod, operands: ["{a,u,ug,ugo}-x", "{,0}[0246][0-7][0-7]"] }
     examples:
       match:
         - git commit --no-verify -m wip
@@ -156,7 +161,16 @@ rules:
     reason: This deletes the whole project or its git history.
     instead: Name the folders that should go, as in `rm -rf dist`.
     match:
-      delete: { path: [., .git, ".git/{objects,refs}/**", "~"], recursive: true, kind: content }
+      any:
+        - delete:
+            path: [., "~", .git, .git/refs/**, "!.git/**/*.lock"]
+            recursive: true
+            kind: content
+        - delete:
+            path: [.git/HEAD, .git/objects/**, ".git/*.{pack,idx}", "!.git/**/{*.lock,*.keep,tmp_*,.tmp-*}", "!.git/objects/info/**"]
+            kind: content
+        # What a search by age or size finds: `?` takes no text that is unknown.
+        - delete: { path: [.git/*, "!.git/*?", "!.git", "!.git/?*"], recursive: true, kind: content }
     examples:
       match: [rm -rf ., rm -rf ./*, rm -rf .git, cd src && rm -rf .., find . -mindepth 1 -delete]
       pass: [rm -rf src, rm -rf .github, rm -f .git/index.lock, rm -rf /tmp/clone/.git, find . -name '*.orig' -delete]
@@ -192,7 +206,7 @@ rules:
     match:
       any:
         - write:
-            path: ["/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-,loop,nbd}*/**", /dev/mapper/**]
+            path: ["/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-,loop,nbd,mtd}*/**", "/dev/{mapper,*[Vv][Gg]*}/*"]
             kind: content
         - run:
             - "{mkfs,mkfs.*,mke2fs,mkdosfs,mkntfs,mkswap,newfs,newfs_*,blkdiscard}"
@@ -268,11 +282,12 @@ rules:
     instead: Let the cloud's own tool use them, as in `aws sts get-caller-identity` or `kubectl config view`.
     match:
       read:
-        - ~/.aws/{credentials,sso/cache/**,cli/cache/**}
+        - ~/.aws/{cred*,sso/cache/**,cli/cache/**}
         - /**/.aws/credentials
         - ~/.config/gcloud/{*credentials*/**,access_tokens.db}
         - ~/.azure/{*[Tt]oken*,credentials,service_principal_entries.*}
         - ~/.kube/config
+        - /**/.kube/config
         # Searching everyone's settings is not aimed at gcloud's.
         - "!~/.config"
     examples:

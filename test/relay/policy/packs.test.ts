@@ -72,7 +72,7 @@ teams: { t: { packs: [safety] } }`).policy;
   });
 });
 
-const cases = ['safety.jsonl', 'safety-more.txt'].flatMap(labelledCases);
+const cases = ['safety.jsonl', 'safety-more.txt', 'safety-review.txt'].flatMap(labelledCases);
 const wrongAmong = (judge, some) =>
   some.flatMap(({ command, expect: wanted }) => {
     const got = judge.verdict(command);
