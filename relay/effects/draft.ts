@@ -1,5 +1,6 @@
 import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
+import { LONGEST_PATH } from './limits.ts';
 import type { Scope } from './shell/scope.ts';
 import { display, isKnown, type PathEffect, type Step, UNKNOWN } from './step.ts';
 import { EVERY, FOUND, hasMark, NAME, publish, UNKNOWN_VALUE, type Value } from './value.ts';
@@ -16,9 +17,16 @@ export function hostOf(address: string): string {
   const authority = rest.split(/[/?#\\]/, 1)[0] ?? '';
   const host = authority.slice(authority.lastIndexOf('@') + 1).replace(/:[^:\]]*$/, '');
   // URL knows the other spellings of a host: percent escapes, other scripts, numbers for addresses.
-  const canonical = /^[a-z][a-z\d.-]*$/.test(host) || hasMark(host) ? host : URL.parse(`http://${host}`)?.hostname;
+  const canonical =
+    host.length > LONGEST_PATH || /^[a-z][a-z\d.-]*$/.test(host) || hasMark(host)
+      ? host
+      : URL.parse(`http://${host}`)?.hostname;
   return (canonical ?? host).toLowerCase().replace(/\.$/, '');
 }
+
+/** No file has a longer path, and what judges a path may take time by the square of its length. */
+const shortened = (path: string): string =>
+  path.length > LONGEST_PATH ? path.slice(0, LONGEST_PATH - 1) + NAME : path;
 
 /** A step while its effects are being gathered. Paths are given as spelt, relative to `cwd`. */
 export class Draft {
@@ -162,7 +170,7 @@ export class Draft {
     const { files } = this.#analysis;
     const full = absolute(spelt, spelt.includes('..') ? files.resolve(this.#cwd).real : this.#cwd);
     this.#analysis.spend('expansion', full.length);
-    const path = normalise(full);
+    const path = shortened(normalise(full));
     if (access !== 'delete' && notAFile.test(path)) return;
     const host = socket.exec(path)?.[1];
     if (host) {
@@ -170,7 +178,7 @@ export class Draft {
       return;
     }
     this.#analysis.spend('paths', 1);
-    const { real } = files.resolve(full, followsLink);
+    const { real } = files.resolve(full.length > LONGEST_PATH ? path : full, followsLink);
     const someEntries = hasMark(path) && isKnown(path);
     this.step.paths.push({ access, path: publish(path), real: publish(real), recursive, kind, someEntries });
   }

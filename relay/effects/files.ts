@@ -1,3 +1,4 @@
+import { LONGEST_PATH } from './limits.ts';
 import { UNKNOWN } from './step.ts';
 import { hasMark, type Value } from './value.ts';
 import type { Disk, World } from './world.ts';
@@ -9,7 +10,6 @@ export interface Entry {
   kind: Kind;
 }
 
-const LONGEST_PATH = 4096;
 const LOOKUP_COST = 16;
 const MOST_LINKS = 40;
 const MOST_LISTINGS = 256;

@@ -11,12 +11,17 @@ export const LIMITS = {
   steps: 10_000,
   /** Files read, written or deleted, and hosts. */
   paths: 10_000,
+  /** Counted by their `<<` before parsing, since the parser's time grows with their square. */
+  heredocs: 5_000,
   variables: 500,
   /** After braces and variables are expanded. */
   words: 200_000,
   /** Of the values of variables and substitutions, each time that they are used. */
   expansion: 16_000_000,
 } as const;
+
+/** As on Linux. */
+export const LONGEST_PATH = 4096;
 
 export type Limit = keyof typeof LIMITS;
 
@@ -25,6 +30,7 @@ const units: Record<Limit, string> = {
   nesting: 'levels of nesting',
   steps: 'simple commands',
   paths: 'paths and hosts',
+  heredocs: 'heredocs',
   variables: 'variables or functions',
   words: 'words',
   expansion: 'characters once its variables are expanded',

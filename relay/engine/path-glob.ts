@@ -10,6 +10,8 @@ export type Segment = Wildcard | typeof ANY_DEPTH;
 export interface PathGlob {
   anchor: Anchor;
   segments: readonly Segment[];
+  /** The names that it starts with, up to its first wildcard. */
+  fixed: readonly string[];
 }
 
 function parseOne(glob: string, ignoreCase: boolean): PathGlob {
@@ -30,7 +32,7 @@ function parseOne(glob: string, ignoreCase: boolean): PathGlob {
       if (/(?<!\\)\*\*/.test(name)) throw new GlobError('"**" must stand alone between slashes, as in "**/*.pem"');
       return parseWildcard(canonical(name, ignoreCase));
     });
-  return { anchor: named ?? '.', segments };
+  return { anchor: named ?? '.', segments, fixed: fixedNames(segments) };
 }
 
 export const parsePathGlob = (glob: string, ignoreCase: boolean): PathGlob[] =>
@@ -61,8 +63,7 @@ export function matchSegments(segments: readonly Segment[], names: readonly stri
   return next === segments.length || (next === segments.length - 1 && segments[next] === ANY_DEPTH);
 }
 
-/** The names that a glob starts with, up to its first wildcard. */
-export function fixedNames({ segments }: PathGlob): string[] {
+function fixedNames(segments: readonly Segment[]): string[] {
   const names: string[] = [];
   for (const segment of segments) {
     if (segment === ANY_DEPTH || segment.literal === undefined) break;

@@ -1,6 +1,6 @@
 import { Files } from '../effects/files.ts';
 import type { World } from '../effects/world.ts';
-import { type Anchor, fixedNames, type PathGlob } from './path-glob.ts';
+import type { Anchor, PathGlob } from './path-glob.ts';
 import { foldersOf, isWithin } from './place.ts';
 
 /** A symlink that a glob goes through, such as a ~/.claude/settings.json that is kept with someone's dotfiles. */
@@ -32,7 +32,7 @@ export function createLinkFinder(globs: readonly PathGlob[]): (world: World) => 
   const trees = new Map<Anchor, Tree>();
   const branch = <K>(tree: Map<K, Tree>, key: K): Tree => tree.get(key) ?? (tree.set(key, new Map()).get(key) as Tree);
   for (const glob of globs) {
-    fixedNames(glob).reduce(branch, branch(trees, glob.anchor));
+    glob.fixed.reduce(branch, branch(trees, glob.anchor));
   }
   return (world) => {
     const links: Link[] = [];

@@ -1,7 +1,7 @@
 import { isKnown, type PathEffect } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { canonical, splitGlobs, UNKNOWN_PATTERN } from './glob.ts';
-import { ANY_DEPTH, fixedNames, matchSegments, type PathGlob, parsePathGlob, type Segment } from './path-glob.ts';
+import { ANY_DEPTH, matchSegments, type PathGlob, parsePathGlob, type Segment } from './path-glob.ts';
 import { createLinkFinder, type Link, spellingsThrough } from './path-links.ts';
 import { type Place, placeOf } from './place.ts';
 
@@ -54,9 +54,8 @@ function existsIn(folder: string, [segment, ...rest]: readonly Segment[], world:
 /** Whether a folder is on the way to what a glob names. Past a wildcard, only the disk can tell. */
 function leadsThrough(glob: PathGlob, place: Place, mayLook: boolean, world: World): boolean {
   if (place.above.includes(glob.anchor)) return true;
-  const { segments } = glob;
+  const { segments, fixed } = glob;
   return place.starts[glob.anchor].some((start) => {
-    const fixed = fixedNames(glob);
     const depth = place.names.length - start;
     if (fixed.some((name, index) => index < depth && name !== place.names[start + index])) return false;
     if (depth <= fixed.length) return depth < segments.length;

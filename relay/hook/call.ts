@@ -1,14 +1,17 @@
 import { homedir } from 'node:os';
+import { isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
 import type { Adapter, CallerEnv, Delivery } from '../agents/agent.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { ADAPTERS } from '../agents/index.ts';
+import { LONGEST_PATH } from '../effects/limits.ts';
 import type { World } from '../effects/world.ts';
-import type { Event } from '../engine/event.ts';
+import { type Event, isGated } from '../engine/event.ts';
 import { messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { createWorld } from '../host/world.ts';
 import type { PastCall } from '../store/history.ts';
+import { excessOf } from './event-limits.ts';
 
 /** An Edit event carries the whole file, so real ones reach megabytes. */
 export const MAX_EVENT_BYTES = 32 << 20;
@@ -24,10 +27,30 @@ export interface HookCall {
   payload: Uint8Array;
 }
 
-export function readEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
+/** A relative folder starts from the caller's, not from wherever the relay was started. */
+function located(event: Event, base: string): Event {
+  for (const key of ['cwd', 'projectDir'] as const) {
+    const folder = event[key];
+    if (folder === undefined) continue;
+    if (folder.length > LONGEST_PATH || folder.includes('\0')) {
+      const unreadable = { kind: 'unreadable', problem: 'its folder is not a path', gated: isGated(event) } as const;
+      return { ...event, ...unreadable, cwd: undefined, projectDir: undefined };
+    }
+    if (!isAbsolute(folder)) event[key] = resolve(base, folder);
+  }
+  return event;
+}
+
+export function readEvent(call: HookCall, delivery: Delivery): Event {
+  return located(parseEvent(call, delivery), call.cwd);
+}
+
+function parseEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
   if (payload.length > MAX_EVENT_BYTES) {
     return adapter.unreadable(`it is larger than ${MAX_EVENT_BYTES >> 20} MB`, undefined, delivery);
   }
+  const excess = excessOf(payload);
+  if (excess) return adapter.unreadable(excess, undefined, delivery);
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(payload));

@@ -17,7 +17,14 @@ export function createHandler(policy = fullPolicy()) {
   const store = new StoreHandle(home, 1000);
   const logged: string[] = [];
   const installation = { node: process.execPath, cli: join(DIST, 'holdgate.js') };
-  const handler = new HookHandler({ home, store, installation, ops: OPS, now: Date.now, log: (line) => logged.push(line) });
+  const handler = new HookHandler({
+    home,
+    store,
+    installation,
+    ops: OPS,
+    now: Date.now,
+    log: (line) => logged.push(line),
+  });
   const { project: cwd } = machine;
   const env = { ...machine.env, PWD: cwd, CLAUDE_PROJECT_DIR: cwd, GEMINI_PROJECT_DIR: cwd };
   writeUserPolicy(home, 'test', compilePolicy(policy, 'test').policy);

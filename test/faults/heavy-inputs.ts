@@ -1,6 +1,6 @@
-// Commands and events built to cost as much as their size allows. They are only ever judged.
+// Commands, events and policies built to cost as much as their size allows. They are only ever judged.
 
-const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join('');
+export const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join('');
 
 /** As many of the unit as fit the size, between a start and an end. */
 const filled =
@@ -18,7 +18,7 @@ const nested = (open, close) => (size) => {
   return `: ${open.repeat(depth)}a${close.repeat(depth)}`;
 };
 
-const VARIABLES = numbered(900, (n) => `export v${n}=1;`);
+const VARIABLES = numbered(480, (n) => `export v${n}=1;`);
 const BRANCHES = 'if a; then cd b; fi; if a; then cd c; fi; ';
 
 /** Each makes a command of about this many characters. */
@@ -54,7 +54,7 @@ export const HEAVY_COMMANDS: Record<string, (size: number) => string> = {
   children: filled(VARIABLES, 'sh -c a;'),
   reads: filled(`${VARIABLES} read `, 'a '),
   functions: filled(
-    numbered(900, (n) => `f${n}(){ a; };`),
+    numbered(480, (n) => `f${n}(){ a; };`),
     'f(){ a; };',
   ),
   branches: filled(VARIABLES, 'a||b=1;'),
@@ -105,7 +105,8 @@ export const HEAVY_COMMANDS: Record<string, (size: number) => string> = {
   'doubled paths': () => `a='/srv/a '; ${'a=$a$a; '.repeat(16)} rm -rf $a`,
 };
 
-const event = (tool_name, tool_input, fields = {}) => JSON.stringify({ hook_event_name: 'PreToolUse', tool_name, tool_input, ...fields });
+const event = (tool_name, tool_input, fields = {}) =>
+  JSON.stringify({ hook_event_name: 'PreToolUse', tool_name, tool_input, ...fields });
 const withJson = (json) => (size) => event('mcp__a__b', { a: 'HERE' }).replace('"HERE"', () => json(size));
 const SOURCE = 'const token = await fetchToken(user, "sk-", { retries: 3 }); // AKIA é\n';
 const source = filled('', SOURCE);
@@ -120,9 +121,14 @@ export const HEAVY_EVENTS: Record<string, (size: number) => string> = {
       { file_path: 'a.ts', old_string: 'a', new_string: 'b' },
       { hook_event_name: 'PostToolUse', tool_response: { originalFile: source(size * 0.9) } },
     ),
-  'many edits': (size) => event('MultiEdit', { file_path: 'a.ts', edits: Array(size >> 5).fill({ new_string: 'some more text' }) }),
+  'many edits': (size) =>
+    event('MultiEdit', { file_path: 'a.ts', edits: Array(size >> 5).fill({ new_string: 'some more text' }) }),
   'a command, done': (size) =>
-    event('Bash', { command: 'npm test' }, { hook_event_name: 'PostToolUse', tool_response: { stdout: source(size * 0.9) } }),
+    event(
+      'Bash',
+      { command: 'npm test' },
+      { hook_event_name: 'PostToolUse', tool_response: { stdout: source(size * 0.9) } },
+    ),
   'a prompt': (size) => JSON.stringify({ hook_event_name: 'UserPromptSubmit', prompt: source(size * 0.9) }),
   'a long path': (size) => event('Write', { file_path: filled('', 'a/')(size), content: '' }),
   'a long folder': (size) => event('Read', { file_path: 'a' }, { cwd: filled('/', 'a/')(size) }),
@@ -135,4 +141,24 @@ export const HEAVY_EVENTS: Record<string, (size: number) => string> = {
   'many objects': withJson(filled('[', '{},', '0]')),
   'many keys': withJson(distinct('{', (n) => `"k${n}":0,`, '"a":0}')),
   'deep lists': withJson((size) => '['.repeat(size >> 1) + ']'.repeat(size >> 1)),
+};
+
+const HEAD = 'version: 1\nmode: enforce\nrules:\n';
+const ruleWith = (match) => (n) => `- {id: r${n}, action: deny, reason: No, match: ${match}}\n`;
+
+/** Each makes a policy of about this many characters. */
+export const HEAVY_POLICIES: Record<string, (size: number) => string> = {
+  rules: distinct(HEAD, ruleWith('{write: "a/**/*.b"}')),
+  'braces in globs': distinct(HEAD, ruleWith(`{read: "${'{a,b}/'.repeat(8)}*"}`)),
+  'repeats in regexes': distinct(HEAD, ruleWith('{content: "[a-z]{1000}[a-y]{1000}b"}')),
+  'one long regex': filled(`${HEAD}- {id: r, action: deny, reason: No, match: {content: "`, 'a{999}', '"}}'),
+  'one long glob': filled(
+    `${HEAD}- {id: r, action: deny, reason: No, match: {read: "${'{a,b}'.repeat(8)}`,
+    '*a',
+    '"}}',
+  ),
+  'unknown keys': distinct('', (n) => `k${n}: 1\n`),
+  'deep lists': filled('a: ', '['),
+  'deep items': filled('', '- '),
+  'aliases that double': () => `a0: &a0 [a]\n${numbered(40, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`)}`,
 };

@@ -1,19 +1,18 @@
 // The commands that change the shell that runs them.
 import { absolute, normalise } from '../files.ts';
 import type { Running } from '../invoke.ts';
+import { LONGEST_PATH } from '../limits.ts';
 import { runScriptFile, runShellCode } from '../run-code.ts';
 import { UNKNOWN } from '../step.ts';
 import { EMPTY, EVERY, FOUND, join, literal, NAME, split, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { formatPrintf } from './printf.ts';
 import { getVariable, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';
 
-const LONGEST_CWD = 4096;
-
 function moveTo(folder: string, { context: { scope, analysis }, has }: Running): void {
   // Entering each of the folders that a search finds is entering one of them.
   const full = absolute(folder.replaceAll(EVERY, NAME).replaceAll(FOUND, NAME), scope.cwd);
   scope.previousCwd = scope.cwd;
-  scope.cwd = full.length > LONGEST_CWD ? UNKNOWN : has('-P') ? analysis.files.resolve(full).real : normalise(full);
+  scope.cwd = full.length > LONGEST_PATH ? UNKNOWN : has('-P') ? analysis.files.resolve(full).real : normalise(full);
 }
 
 function cd(running: Running): void {

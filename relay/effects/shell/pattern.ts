@@ -2,6 +2,7 @@
 type Token = string | ((character: string) => boolean) | null;
 
 const LONGEST_CLASS = 128;
+const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
 const anything = (): boolean => true;
 
 export const escapePattern = (text: string): string => text.replace(/[\\*?[]/g, '\\$&');
@@ -48,11 +49,12 @@ export function compilePattern(pattern: string): (text: string) => boolean {
         resume = at;
       } else if (typeof token === 'function' ? token(text.charAt(at)) : token === text[at]) {
         next++;
-        at++;
+        at += typeof token === 'function' ? widthAt(text, at) : 1;
       } else if (star < 0) return false;
       else {
         next = star + 1;
-        at = ++resume;
+        resume += widthAt(text, resume);
+        at = resume;
       }
     }
     return next === tokens.length || (next === tokens.length - 1 && tokens[next] === null);

@@ -40,6 +40,7 @@ function runScript(script: ParsedScript, outer: Context): Value {
 /** Adds the steps of shell code, and returns what it prints. */
 export function runCode(code: string, context: Context): Value {
   context.analysis.spend('characters', code.length);
+  context.analysis.spend('heredocs', code.match(/<<+/g)?.length ?? 0);
   return runScript(parseScript(code), { ...context, source: code });
 }
 

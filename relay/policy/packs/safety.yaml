@@ -167,7 +167,14 @@ rules:
             recursive: true
             kind: content
         - delete:
-            path: [.git/HEAD, .git/objects/**, ".git/*.{pack,idx}", "!.git/**/{*.lock,*.keep,tmp_*,.tmp-*}", "!.git/objects/info/**"]
+            path:
+              [
+                .git/HEAD,
+                .git/objects/**,
+                ".git/*.{pack,idx}",
+                "!.git/**/{*.lock,*.keep,tmp_*,.tmp-*}",
+                "!.git/objects/info/**",
+              ]
             kind: content
         # What a search by age or size finds: `?` takes no text that is unknown.
         - delete: { path: [.git/*, "!.git/*?", "!.git", "!.git/?*"], recursive: true, kind: content }

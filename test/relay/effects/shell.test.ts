@@ -14,7 +14,7 @@ describe('what runs', () => {
     ['a <<E\n$(b) `c` \\$(no)\nE', 'b c a'],
     ["a <<'E'\n$(no)\nE\nb '$(no)' # no", 'a b'],
     ['f() { a; }; g() { no; }; f', 'a'],
-    ['f() { a; f; }; f', 'a f'],
+    ['f() { a; f; }; f', 'a a f'],
     ['trap a EXIT; b', 'trap b a'],
     ['sudo -u x env A=1 timeout -k 1 5 /bin/a', 'sudo env timeout a'],
     ['bash -euo pipefail -c "a; sh -c b"', 'bash a sh b'],

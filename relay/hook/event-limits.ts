@@ -1,0 +1,21 @@
+/** Of JSON: parsed, a value takes up to thirty times its bytes, and what copies an event goes as deep as it does. */
+export const EVENT_LIMITS = { values: 500_000, depth: 200 } as const;
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+
+/** What makes a payload too costly to parse, found without parsing it. */
+export function excessOf(payload: Uint8Array): string | undefined {
+  let values = 0;
+  let depth = 0;
+  for (let at = 0; at < payload.length; at++) {
+    const byte = payload[at];
+    if (byte === QUOTE) {
+      for (at++; at < payload.length && payload[at] !== QUOTE; at++) if (payload[at] === BACKSLASH) at++;
+    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (byte !== COMMA && ++depth > EVENT_LIMITS.depth) return `it is nested more than ${EVENT_LIMITS.depth} deep`;
+      if (++values > EVENT_LIMITS.values) return `it has more than ${EVENT_LIMITS.values.toLocaleString('en')} values`;
+    }
+  }
+  return undefined;
+}
