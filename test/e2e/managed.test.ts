@@ -22,7 +22,10 @@ test('a fresh HOME is guarded from its first hook, offline, enrols in the backgr
   await expect.poll(async () => (await ada.status()).managed.error, PATIENTLY).toContain('Cannot reach');
 
   await fleet.startServer();
-  await expect.poll(() => fleet.records(), PATIENTLY).toMatchObject([{ rule: 'no-touch', team: 'laptops' }]);
+  // The relay may have backed off to a minute by now.
+  await expect
+    .poll(() => fleet.records(), { ...PATIENTLY, timeout: 80_000 })
+    .toMatchObject([{ rule: 'no-touch', team: 'laptops' }]);
   await expect
     .poll(() => devicesOf(fleet), PATIENTLY)
     .toMatchObject([{ owner: 'ada@example.com', health: { agents: [{ name: 'claude-code', wired: true }] } }]);

@@ -28,6 +28,7 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
     return [['Fleet', `${managed.url}, managed; not enrolled yet. ${managed.error ?? 'The next hook enrols.'}`]];
   if (!fleet) return [['Fleet', 'not joined; nothing leaves this machine']];
   const { url, device, team, release, update, pull, push } = fleet;
+  const remedy = managed ? 'Your organisation installs it.' : 'Run `holdgate upgrade`.';
   const checked = pull?.last_success_at ?? null;
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [
@@ -36,7 +37,7 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
       'Release',
       `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,
     ],
-    ...(update ? [['Update', `the fleet is on Holdgate ${update}. Run \`holdgate upgrade\`.`] satisfies Row] : []),
+    ...(update ? [['Update', `the fleet is on Holdgate ${update}. ${remedy}`] satisfies Row] : []),
     ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],
     ...[pull?.error ?? fleet.refusal?.message, push?.error].flatMap((error): Row[] =>
       error ? [['Problem', error]] : [],
