@@ -5,7 +5,7 @@ import { generateKeyPair, sign, signText } from '../../schema/signing.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import { policy } from '../schema/release-fixture.ts';
 import { keys, times } from './client.ts';
-import { clockedFleet, HOUR, percents } from './clocked.ts';
+import { clockedFleet, HOUR, liftablePolicy, percents } from './clocked.ts';
 
 test('every route by which an admin or approver changes anything leaves one audit entry, with no secret', async () => {
   const api = await clockedFleet();
@@ -33,14 +33,7 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('PUT /roster', 'roster.replace', { owners: ['a'] });
   await act('PUT /packages/:sha256', 'package.upload', { base64: btoa('tgz') }, await sha256Hex(utf8('tgz')));
 
-  const rule = {
-    id: 'r',
-    action: 'deny',
-    reason: 'No.',
-    match: { tool: ['x'] },
-    exceptions: { max: '1h', by: 'approver' },
-  };
-  const stable = { ...policy, rules: [rule] };
+  const stable = liftablePolicy;
   const release = await sign('release', await api.nextRelease({ stable, candidate: stable }), keys);
   await act('POST /releases', 'release.publish', { ...release, rollout: { stages: percents(10, 50, 100) } });
   await act('POST /rollouts/:serial/advance', 'rollout.advance', { from: 0 }, 1);

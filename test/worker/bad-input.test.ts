@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../schema/api.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
@@ -25,7 +26,8 @@ describe.each(RUNTIMES)('%s', (runtime) => {
       failureOf(
         await api.call(tokens[route.access] ?? api.adminToken, route.method, route.path.replace(/:\w+/, '1'), body),
       );
-    for (const body of BAD_BODIES) expect(await send(body), body?.slice(0, 9)).toBe('400 bad_request');
+    const bad = BAD_BODIES.filter((body) => body !== '{}' || !v.is(route.body, {}));
+    for (const body of bad) expect(await send(body), body?.slice(0, 9)).toBe('400 bad_request');
     const oversized = ' '.repeat((route.maxBodyBytes ?? 64_000) + 1);
     expect(await send(oversized)).toBe('413 too_large');
     expect(await send(new Blob([oversized]).stream())).toBe('413 too_large');

@@ -68,3 +68,11 @@ export async function clockedFleet(database = 'sqlite', settings = {}) {
 }
 
 export const percents = (...all) => all.map((percent) => ({ percent }));
+
+/** An approver can lift its one rule, `r`. */
+export const liftablePolicy = {
+  ...policy,
+  rules: [
+    { id: 'r', action: 'deny', reason: 'No.', match: { tool: ['x'] }, exceptions: { max: '1h', by: 'approver' } },
+  ],
+};

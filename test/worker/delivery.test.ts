@@ -2,9 +2,8 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { readSettings } from '../../worker/services.ts';
-import { policy } from '../schema/release-fixture.ts';
 import { record, reject, times } from './client.ts';
-import { clockedFleet, HOUR, MINUTE, percents } from './clocked.ts';
+import { clockedFleet, HOUR, liftablePolicy, MINUTE, percents } from './clocked.ts';
 import { useReceiver } from './receiver.ts';
 
 const logsIn = (requests) => requests.flatMap(({ body }) => body.resourceLogs[0].scopeLogs[0].logRecords);
@@ -119,14 +118,7 @@ test('halts, exception requests and records reach their webhooks, signed, and as
     HOLDGATE_WEBHOOK_SECRET: `whsec_${secret.toString('base64')}\n`,
   });
   const [device, sent] = [await fleet.enrol(), reject()];
-  const rule = {
-    id: 'r',
-    action: 'deny',
-    reason: 'No.',
-    match: { tool: ['x'] },
-    exceptions: { max: '1h', by: 'approver' },
-  };
-  const stable = { ...policy, rules: [rule] };
+  const stable = liftablePolicy;
   const serial = await fleet.start({ stages: percents(50, 100) }, { stable, candidate: stable });
   await fleet.admin('POST', `/rollouts/${serial}/halt`, {});
   const asked = await device.call('POST', '/device/exceptions', { rule: 'r', reason: '<!channel> a & b', seconds: 60 });

@@ -3,10 +3,9 @@ import { SQLiteTable } from 'drizzle-orm/sqlite-core';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { timestamp } from '../../schema/common.ts';
 import * as tables from '../../worker/store/tables.ts';
-import { policy } from '../schema/release-fixture.ts';
 import { RUNTIMES, startMiniflare } from '../support/servers.ts';
 import { clientFor, failureOf, freshServer, health, record, reject, scratchDir, times } from './client.ts';
-import { clockedFleet, HOUR } from './clocked.ts';
+import { clockedFleet, HOUR, liftablePolicy } from './clocked.ts';
 import { useReceiver } from './receiver.ts';
 
 const DAY = 24 * HOUR;
@@ -77,14 +76,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
 
   test("erasing an owner leaves nothing of them in any table, and all of everyone else's", async () => {
     const fleet = await clockedFleet(database);
-    const rule = {
-      id: 'r',
-      action: 'deny',
-      reason: 'No.',
-      match: { tool: ['x'] },
-      exceptions: { max: '1h', by: 'approver' },
-    };
-    await fleet.publish(await fleet.nextRelease({ stable: { ...policy, rules: [rule] } }));
+    await fleet.publish(await fleet.nextRelease({ stable: liftablePolicy }));
     const zoe = (owner) => fleet.enrol('red', { owner, user: 'zoe', hostname: 'zoes-mac' });
     const [laptop, desktop, other] = [await zoe('Zoe@example.com'), await zoe('zoe@example.com'), await fleet.enrol()];
     await fleet.admin('PUT', '/roster', { owners: ['zoe@example.com', 'al@example.com'] });

@@ -50,8 +50,14 @@ export async function readBody(c: Context, maxBytes: number): Promise<string> {
   return text;
 }
 
+/** Valibot takes a list for an object whose fields are all optional. */
+const JsonBody = v.pipe(
+  v.string(),
+  v.parseJson(undefined, 'the body is not valid JSON'),
+  v.check((body) => !Array.isArray(body), 'the body is a list; expected an object'),
+);
+
 /** The content type is not asked for: a cross-site form cannot send a bearer token. */
 export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
-  const text = await readBody(c, maxBytes);
-  return parseInput(v.pipe(v.string(), v.parseJson(undefined, 'the body is not valid JSON')), text);
+  return parseInput(JsonBody, await readBody(c, maxBytes));
 }

@@ -1,4 +1,4 @@
-import { and, asc, type Column, desc, eq, gt, type SQL, sql } from 'drizzle-orm';
+import { and, asc, type Column, desc, eq, gt, gte, lte, type SQL, sql } from 'drizzle-orm';
 import type { RecordsQuery, StoredRecord } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { ExportQuery } from '../../schema/export.ts';
@@ -63,15 +63,24 @@ function planOf(query: RecordsQuery): { walk: SQL | undefined; tests: SQL[] } {
   return { walk: and(indexed, inRange, pastCursor), tests: [...others, ...search] };
 }
 
+const position = { seq: records.seq, at: records.at };
+
+/** Fixed before the stretch is read, so that a record which arrives meanwhile is never stepped over. */
+function endOfStretch(db: Database, walk: SQL | undefined): Promise<Position | undefined> {
+  const lastSeq = sql`(select min(seq) from ${records} where ${walk}) + ${MAX_RECORDS_EXAMINED - 1}`;
+  return db.select(position).from(records).where(gte(records.seq, lastSeq)).orderBy(records.seq).limit(1).get();
+}
+
 /** Chooses a page without loading its bodies. `stop` is where it stopped, when more may follow. */
 async function choosePage(db: Database, query: RecordsQuery): Promise<{ page: Position[]; stop?: Position }> {
   const { walk, tests } = planOf(query);
-  const position = { seq: records.seq, at: records.at };
+  const inArrivalOrder = query.order === 'arrival';
+  const end = inArrivalOrder && tests.length > 0 ? await endOfStretch(db, walk) : undefined;
   const inOrder = () =>
     db
       .select(position)
       .from(records)
-      .where(walk)
+      .where(and(walk, end && lte(records.seq, end.seq)))
       .orderBy(...ORDERS[query.order]);
   const examined = inOrder()
     .limit(tests.length > 0 ? MAX_RECORDS_EXAMINED : query.limit + 1)
@@ -90,7 +99,7 @@ async function choosePage(db: Database, query: RecordsQuery): Promise<{ page: Po
     return room >= 0;
   });
   if (page.length < found.length) return { page, stop: page.at(-1) };
-  if (tests.length === 0) return { page };
+  if (inArrivalOrder || tests.length === 0) return { page, stop: end };
   return {
     page,
     stop: await inOrder()
