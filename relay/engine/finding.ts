@@ -55,6 +55,7 @@ export function describeFinding(finding: Finding): string {
   return [
     `${OPENINGS[action]} (${source}${layer.name} policy): ${reason}`,
     evidence && `${failure ? 'Cause' : 'Matched'}: ${excerpt(evidence, MAX_SHOWN_EVIDENCE)}`,
+    finding.detail,
     output && `The script said: ${output}`,
     instead && `Instead: ${instead}`,
     finding.appeal && `Exception: ${finding.appeal}`,

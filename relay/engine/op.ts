@@ -17,6 +17,8 @@ export interface Objection {
   reason: string;
   /** The offending part. */
   evidence: string;
+  /** More about it, which is shown and never logged. */
+  detail?: string | undefined;
   /** The way forward. */
   instead?: string | undefined;
 }

@@ -3,6 +3,7 @@ import type { CompiledRule } from '../../schema/policy.ts';
 import type { ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import { lazy } from '../lazy.ts';
 import { createMatchTest, type MatchTest, type PathKey, type Scene } from './conditions.ts';
 import { parsePathGlob } from './path-glob.ts';
 import { createLinkFinder, type Link } from './path-links.ts';
@@ -63,14 +64,6 @@ function orElse<T>(fallback: T, attempt: () => T): T {
   } catch {
     return fallback;
   }
-}
-
-function lazy<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
 }
 
 function indexRules(rules: readonly CompiledRule[], kind: SubjectKind): Map<string, Entry[]> {

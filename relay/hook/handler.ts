@@ -92,7 +92,7 @@ export class HookHandler {
         failsClosed: adapter.failsClosed,
         lifts: () => readLifts(home),
         steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
-        recall: (key) => store.get().recall(event.session, key),
+        recall: (key) => services.store().recall(event.session, key),
       },
       ops,
     );

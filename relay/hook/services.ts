@@ -9,6 +9,7 @@ import { currentInstallation, type Installation } from '../host/installation.ts'
 import { runProgram } from '../host/run-program.ts';
 import { scriptRunner } from '../host/scripts.ts';
 import { shellQuote } from '../host/shell-quote.ts';
+import { lazy } from '../lazy.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
 const GIT_TIMEOUT_MS = 3000;
@@ -35,11 +36,13 @@ export function servicesFor({ home, store, env, world, session, installation }: 
     const cwd = options.cwd ?? world.roots[0];
     return runProgram(argv, { ...options, cwd, env: { ...own, PWD: cwd, ...options.env } });
   };
+  // The handle looks at the file each time, and one event may ask a dozen times.
+  const opened = lazy(() => store.get());
   return {
     home,
     env,
     run,
-    store: () => store.get(),
+    store: opened,
     installation: () => installation ?? currentInstallation(),
     runScript: scriptRunner(home, env, world),
     async git(...args) {

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { World } from '../effects/world.ts';
+import { lazy } from '../lazy.ts';
 import { realDisk } from './disk.ts';
 import { findWorktree, type GitWorktree } from './repository.ts';
 
@@ -60,14 +61,25 @@ export function createWorld(where: Whereabouts): World {
   const home = realPath(resolve(where.home));
   const projectDir = where.projectDir && (where.projectDir === where.cwd ? cwd : realPath(resolve(where.projectDir)));
   const roots = rootsOf(cwd, projectDir || undefined, home, repository);
-  const ownTempDir = where.tempDir ? [realPath(resolve(where.tempDir))] : [];
+  // Each costs a system call for every name in it, and most calls touch no path.
+  const tempDirs = lazy(() => [
+    ...new Set([...(where.tempDir ? [realPath(resolve(where.tempDir))] : []), ...sharedTempDirs]),
+  ]);
+  const holdgateHome = lazy(() => realPath(where.holdgateHome));
+  const agentHome = lazy(() => realPath(where.agentHome));
   return {
     cwd,
     roots,
     home,
-    tempDirs: [...new Set([...ownTempDir, ...sharedTempDirs])] as [string, ...string[]],
-    holdgateHome: realPath(where.holdgateHome),
-    agentHome: realPath(where.agentHome),
+    get tempDirs() {
+      return tempDirs() as [string, ...string[]];
+    },
+    get holdgateHome() {
+      return holdgateHome();
+    },
+    get agentHome() {
+      return agentHome();
+    },
     caseInsensitive: isCaseInsensitive(roots[0]),
     disk: realDisk,
     repository,

@@ -88,7 +88,8 @@ export const fileGuard: Op<Context['settings']> = {
     const ask = canMail ? `, or ask its holder: \`${services.command()} mail send --to ${held.session} "TEXT"\`` : '';
     return {
       action: isStrict(settings, services.env.HOLDGATE_FILE_GUARD_MODE) ? 'deny' : 'warn',
-      reason: `${shown(held.path)} is ${describeReservation(held, now)}.`,
+      reason: 'Someone else has reserved it.',
+      detail: `${shown(held.path)} is ${describeReservation(held, now)}.`,
       evidence: blocked.map(({ path }) => shown(path)).join(', '),
       instead: `Work on other files until it is free${ask}.`,
     };
