@@ -60,6 +60,7 @@ const COMMON = {
   cwd: OptionalText,
   agent_id: OptionalText,
   agent_type: OptionalText,
+  tool_use_id: OptionalText,
 };
 
 export interface Dialect {
@@ -80,6 +81,7 @@ export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'read' | 'unr
       cwd: common.cwd || undefined,
       // A lead started with --agent has a type too, so only the id marks a subagent.
       actor: { id: common.agent_id || undefined, type: common.agent_type || undefined },
+      toolUseId: common.tool_use_id,
       abilities: dialect.abilities(name),
     };
   }

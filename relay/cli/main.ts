@@ -11,6 +11,7 @@ const COMMANDS: Record<string, CommandModule> = {
   install: () => import('./commands/install.ts'),
   uninstall: () => import('./commands/uninstall.ts'),
   status: () => import('./commands/status.ts'),
+  statusline: () => import('./commands/statusline.ts'),
   doctor: () => import('./commands/doctor.ts'),
   explain: () => import('./commands/explain.ts'),
   rejects: () => import('./commands/rejects.ts'),

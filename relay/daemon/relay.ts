@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '../../schema/bytes.ts';
+import { bandOf } from '../diagnosis/band.ts';
 import { HookHandler } from '../hook/handler.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -15,7 +16,8 @@ import { readAddress, writeAddress } from './address.ts';
 import { askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
 import { writeLauncher } from './launcher.ts';
 import { tryLock } from './lock.ts';
-import { createRelayServer } from './server.ts';
+import { createRelayServer, type Service } from './server.ts';
+import { serveSocket } from './socket.ts';
 import { Upkeep } from './upkeep.ts';
 
 const IDLE_SECONDS = 30 * 60;
@@ -59,7 +61,7 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   const isCurrent = (): boolean => buildOf(installation) === build;
   let lastEventAt = performance.now();
 
-  const server = createRelayServer({
+  const service: Service = {
     secrets,
     info: { pid: process.pid, version: VERSION, build, proof: secrets.proof },
     isCurrent,
@@ -72,8 +74,13 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
       sync.noteEvent(handled, performance.now() - startedAt);
       return handled.answer;
     },
-  });
+  };
+  const server = createRelayServer(service);
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  const socket = await serveSocket(home.socket, {
+    ...service,
+    band: (viewer) => bandOf({ home, store, now: Date.now }, handler.layers, viewer),
+  });
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
   // After an upgrade of Node or of the package, this is what brings the launcher up to date.
   if (fileStamp(home.launcher)) upkeep.attempt('Updating the launcher', () => writeLauncher(home, installation));
@@ -92,7 +99,8 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   await stopping;
   timers.forEach(clearInterval);
   if (isListed()) removeFile(home.address);
-  await Promise.race([new Promise((closed) => server.close(closed)), sleep(LAST_ANSWERS_MS)]);
+  const closing = [server, socket].map((one) => one && new Promise((closed) => one.close(closed)));
+  await Promise.race([Promise.all(closing), sleep(LAST_ANSWERS_MS)]);
   upkeep.attempt('Storing what was kept for later', () => store.complete());
   await sync.finish();
   store.close();

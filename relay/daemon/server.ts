@@ -25,8 +25,8 @@ export interface Service {
   log: Log;
 }
 
-/** The launcher sends `NAME=value` fields, each ended by a NUL, and then the event. */
-function parseCall(body: Buffer): HookCall | undefined {
+/** The launcher and the mod send `NAME=value` fields, each ended by a NUL, and then the event. */
+export function parseCall(body: Buffer): HookCall | undefined {
   const end = body.lastIndexOf(0);
   const fields = body.toString('utf8', 0, Math.max(end, 0)).split('\0');
   const { agent, wired_for, call_id, cwd, ...env } = Object.fromEntries(

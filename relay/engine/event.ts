@@ -98,6 +98,8 @@ export type Event = EventDetail & {
   /** Where in an orchestrator's work it happened. */
   within?: { gear: string; stage: string };
   actor: Actor;
+  /** The agent's own id for the tool call. */
+  toolUseId?: string | undefined;
   abilities: Abilities;
 };
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
@@ -66,6 +67,14 @@ function parseEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
 }
 
 type Caller = Pick<HookCall, 'adapter' | 'env' | 'cwd'> & Pick<Event, 'projectDir'>;
+
+/** The mod and the launcher cannot agree on an id, so an event that the mod has announced is known by what it is. */
+export function callIdOf({ callId, env }: HookCall, event: Event): string {
+  if (!('call' in event && event.toolUseId && env.HOLDGATE_MOD_EVENTS?.split(' ').includes(event.name))) return callId;
+  // Some gateways give every call the same id, so the id alone could hand one call another's verdict.
+  const { name, session, cwd, actor, toolUseId, call } = event;
+  return hash('sha256', JSON.stringify([name, session, cwd, actor.id, toolUseId, call.tool, call.input]), 'base64url');
+}
 
 export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): World {
   const userHome = env.HOME || homedir();

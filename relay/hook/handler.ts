@@ -14,8 +14,9 @@ import { readLifts } from '../policy/lift-files.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
-import { type HookCall, readEvent, worldOf } from './call.ts';
+import { callIdOf, type HookCall, readEvent, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
+import { countRefusal } from './refusals.ts';
 import { appendRejects } from './reject-file.ts';
 import { putCommandOnPath, servicesFor } from './services.ts';
 
@@ -52,21 +53,29 @@ export interface HookParts {
 /** Adapter, pipeline, store, adapter: the one path of an event, in the resident relay and in the fallback alike. */
 export class HookHandler {
   readonly #parts: HookParts;
-  readonly #layers: LayerLoader;
+  readonly layers: LayerLoader;
+  /** By call id, so that a caller who tires of waiting and asks again does not run a slow check twice. */
+  readonly #underWay = new Map<string, Promise<Handled>>();
 
   constructor(parts: HookParts) {
     this.#parts = parts;
-    this.#layers = new LayerLoader(parts.home);
+    this.layers = new LayerLoader(parts.home);
   }
 
   handle(call: HookCall): Promise<Handled> {
-    return this.#decide(call, this.#parts.ops, MAX_RETRIES);
+    const { home, ops } = this.#parts;
+    const event = readEvent(call, { wiredFor: call.wiredFor, home });
+    const callId = callIdOf(call, event);
+    const handled =
+      this.#underWay.get(callId) ??
+      this.#decide({ ...call, callId }, event, ops, MAX_RETRIES).finally(() => this.#underWay.delete(callId));
+    this.#underWay.set(callId, handled);
+    return handled;
   }
 
-  async #decide(call: HookCall, ops: readonly Op[], retries: number): Promise<Handled> {
+  async #decide(call: HookCall, event: Event, ops: readonly Op[], retries: number): Promise<Handled> {
     const { home, store, installation, adjust } = this.#parts;
     const { adapter, env } = call;
-    const event = readEvent(call, { wiredFor: call.wiredFor, home });
     if (event.kind === 'tool_call' && event.call.tool === PROBE_TOOL) {
       const verdict = {
         action: 'deny',
@@ -76,7 +85,7 @@ export class HookHandler {
     }
 
     const world = worldOf({ adapter, env, cwd: event.cwd ?? call.cwd, projectDir: event.projectDir }, home);
-    const loaded = await this.#layers.load(world.roots);
+    const loaded = await this.layers.load(world.roots);
     const layers = adjust?.(loaded, world) ?? loaded;
     const now = this.#parts.now();
     const services = servicesFor({ home, store, env, world, session: event.session, installation });
@@ -98,15 +107,16 @@ export class HookHandler {
     );
 
     if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
+    countRefusal(result);
 
     const commit = commitOf(call, event, world, layers, result, now, steps ?? []);
     const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
     if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
     const committed = this.#commit(commit);
-    if (committed === 'conflict' && retries > 0) return this.#decide(call, ops, retries - 1);
+    if (committed === 'conflict' && retries > 0) return this.#decide(call, event, ops, retries - 1);
     const isStored = typeof committed === 'object';
     // A hold that is not counted would never reach its cap.
-    if (!isStored && result.outcome.verdict?.action === 'hold') return this.#decide(call, [], 0);
+    if (!isStored && result.outcome.verdict?.action === 'hold') return this.#decide(call, event, [], 0);
     const { answer, first } = isStored
       ? committed
       : { answer: commit.answer, first: commit.records.length === 0 || store.keepForLater(commit) };

@@ -48,6 +48,7 @@ export function homeAt(root: string) {
     database: join(root, 'relay.db'),
     spool: join(root, 'spool'),
     address: join(root, 'relay.address'),
+    socket: join(root, 'relay.sock'),
     lock: join(root, 'relay.lock'),
     starting: join(root, 'relay.starting'),
     rejects: join(root, 'rejects.jsonl'),

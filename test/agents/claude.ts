@@ -7,6 +7,8 @@ import { startMockModel, toolResultsOf } from './mock-model.ts';
 export const CLAUDE = join(import.meta.dirname, 'node_modules/@anthropic-ai/claude-code/bin/claude.exe');
 const OLDER_CLAUDE = join(import.meta.dirname, 'node_modules/claude-code-older/bin/claude.exe');
 
+export const PLUGIN = join(import.meta.dirname, '../../plugin');
+
 export const QUIET = {
   ANTHROPIC_API_KEY: 'dummy-key',
   DISABLE_TELEMETRY: '1',
@@ -61,4 +63,12 @@ export async function claude(
   } finally {
     await model.close();
   }
+}
+
+/** From now on, and until a relay starts and rewrites it, the launcher notes each event that it is started for. */
+export function watchLauncher(machine: Machine) {
+  const [launcher, log] = [join(machine.holdgateHome, 'bin/holdgate-hook'), join(machine.root, 'launched')];
+  machine.write(log, '');
+  machine.write(launcher, machine.read(launcher).replace('\n', `\necho "$2" >> ${log}\n`));
+  return () => machine.read(log).split('\n').filter(Boolean);
 }

@@ -1,6 +1,8 @@
 // Runs the real Codex CLI on a throw-away machine, against a scripted Responses API, with a dummy key.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { definitionHash, stateKey } from '../../relay/agents/codex/trust.ts';
+import { handlersIn } from '../../relay/agents/wiring/hook-entries.ts';
 import { type Machine, run } from '../support/machine.ts';
 import { startScriptedServer } from './loopback.ts';
 
@@ -37,6 +39,14 @@ const RESPONSES = {
     { type: 'response.completed', response: { id: `resp_${serial}` } },
   ],
 };
+
+/** What the user does in /hooks. That Codex then runs them shows that `doctor` reckons trust as Codex does. */
+export function trustHooks(machine: Machine, path = join(machine.home, '.codex/hooks.json')) {
+  const states = handlersIn(JSON.parse(machine.read(path))).map(
+    (entry) => `[hooks.state."${stateKey(path, entry)}"]\ntrusted_hash = "${definitionHash(entry)}"\n`,
+  );
+  machine.write('../.codex/config.toml', states.join('\n'));
+}
 
 /** One `codex exec` to its end. A tool whose input is text, as apply_patch's is, is sent as a custom tool call. */
 export async function codex(machine: Machine, script, { prompt = 'go', args = [], env = {} } = {}) {

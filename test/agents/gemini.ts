@@ -5,7 +5,9 @@ import { startScriptedServer } from './loopback.ts';
 
 const GEMINI = join(import.meta.dirname, 'node_modules/.bin/gemini');
 
-export const QUIET_GEMINI = {
+const SETTINGS = '../.gemini/settings.json';
+
+const QUIET = {
   security: { auth: { selectedType: 'gemini-api-key' } },
   privacy: { usageStatisticsEnabled: false },
   telemetry: { enabled: false },
@@ -28,8 +30,16 @@ const GENERATE = {
   ],
 };
 
+/** Makes Gemini quiet and trusts the project. It heeds a system file only if root owns it, so this goes in the user's. */
+export function prepareGemini(machine: Machine) {
+  const own = machine.has(SETTINGS) ? JSON.parse(machine.read(SETTINGS)) : {};
+  machine.write(SETTINGS, JSON.stringify({ ...own, ...QUIET }));
+  machine.write('../.gemini/trustedFolders.json', JSON.stringify({ [machine.project]: 'TRUST_FOLDER' }));
+}
+
 /** One `gemini -p` to its end. */
 export async function gemini(machine: Machine, script, { prompt = 'go', args = [], env = {} } = {}) {
+  if (!machine.read(SETTINGS).includes('usageStatisticsEnabled')) throw new Error('Call prepareGemini first.');
   const model = await startScriptedServer(script, GENERATE);
   try {
     const ended = await run([GEMINI, '-p', prompt, '--model', 'gemini-2.5-pro', '--approval-mode', 'yolo', ...args], {
@@ -38,11 +48,7 @@ export async function gemini(machine: Machine, script, { prompt = 'go', args = [
         ...machine.env,
         GEMINI_API_KEY: 'dummy-key',
         GOOGLE_GEMINI_BASE_URL: model.url,
-        GEMINI_CLI_SYSTEM_DEFAULTS_PATH: machine.write(
-          join(machine.root, 'gemini-defaults.json'),
-          JSON.stringify(QUIET_GEMINI),
-        ),
-        GEMINI_CLI_TRUST_WORKSPACE: 'true',
+        NODE_COMPILE_CACHE: join(import.meta.dirname, 'node_modules/.cache'),
         GEMINI_CLI_NO_RELAUNCH: 'true',
         ...env,
       },

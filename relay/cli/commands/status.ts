@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { installCommand } from '../../agents/wirings.ts';
+import { STALE_AFTER_MS } from '../../diagnosis/band.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../diagnosis/status.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';
 import { ago, plural, printJson, printJsonLines, printTable } from '../output.ts';
-
-const STALE_AFTER_MS = 86_400_000;
 
 type Row = [label: string, text: string];
 
@@ -45,7 +44,7 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
   ];
 }
 
-function rowsOf(status: Status): Row[] {
+export function rowsOf(status: Status): Row[] {
   const { policies, agents, relay, problems, op_failures } = status;
   const none = 'none is set, so everything passes. Run `holdgate policy use FILE` or `holdgate join CODE`.';
   return [

@@ -1,0 +1,35 @@
+// The relay answers the mod exactly as it answers the launcher. This says the same in a mod's terms.
+import type { PreToolUseResult, ProcessRunResult } from 'claude-code';
+
+export interface Answer {
+  systemMessage?: string;
+  decision?: 'block';
+  reason?: string;
+  hookSpecificOutput?: {
+    permissionDecision?: 'deny' | 'ask';
+    permissionDecisionReason?: string;
+    additionalContext?: string;
+  };
+}
+
+/** As the client itself would read a command hook's result. */
+export function answerOfLauncher({ exitCode, stdout, stderr }: ProcessRunResult): Answer {
+  if (exitCode === 2) return { decision: 'block', reason: stderr.trim() };
+  return exitCode === 0 ? JSON.parse(stdout) : { systemMessage: `Holdgate's hook failed: ${stderr.trim()}` };
+}
+
+export function withContext<Result extends { additionalContext?: string[] }>(others: Result, answer: Answer): Result {
+  const context = answer.hookSpecificOutput?.additionalContext;
+  if (!context || others.additionalContext?.includes(context)) return others;
+  return { ...others, additionalContext: [...(others.additionalContext ?? []), context] };
+}
+
+/** The strictest of Holdgate's verdict and the other hooks'. Holdgate never allows. */
+export function withVerdict(others: PreToolUseResult, answer: Answer): PreToolUseResult {
+  const { permissionDecision, permissionDecisionReason = '' } = answer.hookSpecificOutput ?? {};
+  const { allow, ask, deny, ...rest } = withContext(others, answer);
+  if (answer.decision === 'block') return { ...rest, deny: answer.reason ?? '' };
+  if (permissionDecision === 'deny') return { ...rest, deny: permissionDecisionReason };
+  if (permissionDecision === 'ask' && deny === undefined) return { ...rest, ask: permissionDecisionReason };
+  return withContext(others, answer);
+}

@@ -1,0 +1,46 @@
+// The way in for the Claude Code mod. Only the user can open the socket or put another in its place, so it needs no secret.
+import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import * as v from 'valibot';
+import { type Segment, Viewer } from '../diagnosis/band.ts';
+import { messageOf } from '../errors.ts';
+import { removeFile } from '../host/files.ts';
+import { parseCall, type Service } from './server.ts';
+
+/** On macOS. A longer path would be cut short, and the mod does not try one. */
+const MAX_PATH_BYTES = 103;
+
+export interface SocketService extends Pick<Service, 'answer' | 'isCurrent' | 'log'> {
+  band(viewer: Viewer): Promise<Segment[]>;
+}
+
+/** Undefined where there can be no socket. The mod then asks the launcher. */
+export async function serveSocket(path: string, service: SocketService): Promise<Server | undefined> {
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) return undefined;
+  const app = new Hono()
+    .post('/hook', async (c) => {
+      if (!service.isCurrent()) return c.body(null, 503);
+      const call = parseCall(Buffer.from(await c.req.arrayBuffer()));
+      return call ? c.text(await service.answer(call)) : c.body(null, 400);
+    })
+    .post('/band', async (c) => c.json(await service.band(v.parse(Viewer, await c.req.json()))))
+    .onError((error, c) => {
+      service.log(`A request of the mod failed: ${messageOf(error)}`);
+      return c.body(null, 500);
+    });
+  const server = createServer(getRequestListener(app.fetch));
+  try {
+    // The caller holds the relay's lock, so a socket that is there is a dead relay's.
+    removeFile(path);
+    await once(server.listen(path), 'listening');
+    chmodSync(path, 0o600);
+    return server;
+  } catch (error) {
+    service.log(`${path} cannot be served: ${messageOf(error)}`);
+    server.close();
+    return undefined;
+  }
+}

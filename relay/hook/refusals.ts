@@ -1,0 +1,20 @@
+// A session's count of refused calls, kept so that the band need not search the log.
+import * as v from 'valibot';
+import type { PipelineResult } from '../engine/pipeline.ts';
+
+export const REFUSALS = 'refusals';
+
+const Refusals = v.fallback(v.object({ refused: v.number(), observed: v.number() }), { refused: 0, observed: 0 });
+
+export const refusalsIn = (stored: unknown): v.InferOutput<typeof Refusals> => v.parse(Refusals, stored);
+
+/** Once for an event, however many rules object to it. */
+export function countRefusal({ findings, changes }: PipelineResult): void {
+  const denials = findings.filter(({ action }) => action === 'deny');
+  if (denials.length === 0) return;
+  const counter = denials.every(({ suppressed }) => suppressed) ? 'observed' : 'refused';
+  changes.remember(REFUSALS, (stored) => {
+    const counts = refusalsIn(stored);
+    return { ...counts, [counter]: counts[counter] + 1 };
+  });
+}

@@ -1,0 +1,77 @@
+// The real clients behind one face, so that one scenario can be put to each.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { claude } from './claude.ts';
+import { codex, trustHooks } from './codex.ts';
+import { gemini, prepareGemini } from './gemini.ts';
+import { say, tool } from './mock-model.ts';
+
+const versionOf = (name) =>
+  JSON.parse(readFileSync(join(import.meta.dirname, 'node_modules', name, 'package.json'))).version;
+
+const EVENTS = { start: 'SessionStart', before: 'PreToolUse', after: 'PostToolUse' };
+const decision = (permissionDecision) => ({
+  hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision, permissionDecisionReason: 'No.' },
+});
+
+const claudeCode = (name, older) => ({
+  agent: 'claude-code',
+  title: `Claude Code ${versionOf(name)}`,
+  settings: '../.claude/settings.json',
+  events: EVENTS,
+  deny: decision('deny'),
+  ask: decision('ask'),
+  contextLimit: 10_000,
+  run: (machine, script, options) => claude(machine, script, { ...options, older }),
+  shell: (command) => tool('Bash', { command }),
+  shellIn: (folder, command) => [
+    tool('Bash', { command: `cd ${folder}` }),
+    tool('Bash', { command }),
+    tool('Bash', { command: 'cd ..' }),
+  ],
+  write: (path) => tool('Write', { file_path: path, content: 'x' }),
+  delegate: (prompt) => [tool('Agent', { description: 'work', prompt, run_in_background: false })],
+  report: say,
+});
+
+export const CLIENTS = [
+  claudeCode('@anthropic-ai/claude-code', false),
+  claudeCode('claude-code-older', true),
+  {
+    agent: 'codex',
+    title: `Codex CLI ${versionOf('@openai/codex')}`,
+    settings: '../.codex/hooks.json',
+    events: EVENTS,
+    deny: decision('deny'),
+    ask: decision('ask'),
+    contextLimit: 8000,
+    run: codex,
+    trust: trustHooks,
+    shell: (cmd) => tool('exec_command', { cmd }),
+    shellIn: (workdir, cmd) => [tool('exec_command', { cmd, workdir })],
+    write: (path) => tool('apply_patch', `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n`),
+    delegate: (message) => [
+      tool('multi_agent_v1.spawn_agent', { message }),
+      ({ input }) => {
+        const { output } = input.findLast(({ type }) => type === 'function_call_output');
+        return tool('multi_agent_v1.wait_agent', { targets: [/"agent_id":"([\w-]+)"/.exec(output)?.[1]] });
+      },
+    ],
+    report: say,
+  },
+  {
+    agent: 'gemini',
+    title: `Gemini CLI ${versionOf('@google/gemini-cli')}`,
+    settings: '../.gemini/settings.json',
+    events: { start: 'SessionStart', before: 'BeforeTool', after: 'AfterTool' },
+    deny: { decision: 'deny', reason: 'No.' },
+    contextLimit: 10_000,
+    run: gemini,
+    prepare: prepareGemini,
+    shell: (command) => tool('run_shell_command', { command }),
+    shellIn: (dir_path, command) => [tool('run_shell_command', { command, dir_path })],
+    write: (file_path) => tool('write_file', { file_path, content: 'x' }),
+    delegate: (prompt) => [tool('invoke_agent', { agent_name: 'generalist', prompt })],
+    report: (response) => tool('complete_task', { result: { response } }),
+  },
+];
