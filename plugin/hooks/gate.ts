@@ -2,7 +2,16 @@
 // The client reads a module's calls off its source, so `$` cannot leave this file and variables are named one by one.
 import type { ClassicEventOf, ClassicResultOf, EngineInterface, On } from 'claude-code';
 import { type Answer, answerOfLauncher, withContext, withVerdict } from './answers.ts';
-import { type Claim, claimFrom, LEFT_TO_LAUNCHER, launcherIn, socketIn } from './ownership.ts';
+import {
+  type Claim,
+  claimFrom,
+  LEFT_TO_LAUNCHER,
+  launcherIn,
+  NO_CLAIM,
+  socketIn,
+  wiredHome,
+  withoutLauncher,
+} from './ownership.ts';
 
 /** After this the launcher is asked, which can tell a slow check from a frozen relay. The check is not run again. */
 const PATIENCE_MS = 2000;
@@ -11,6 +20,7 @@ const LAUNCHER_TIMEOUT_MS = 600_000;
 type Payload = { hook_event_name: string; cwd: string };
 type Caller = Record<string, string | undefined>;
 
+/** Undefined until it is known, which it is not after the client has restarted its mods. */
 let claim: Claim | undefined;
 /** Asked for once a turn, since each question to the client takes time from a call. */
 let caller: Caller | undefined;
@@ -19,8 +29,22 @@ const agentTypes = new Map<string, string | undefined>();
 /** The subagent behind each call that is under way. */
 const actors = new Map<string, string>();
 
-const owns = (event: string, tool: string): boolean =>
-  claim?.events.includes(event) === true && !LEFT_TO_LAUNCHER.test(tool);
+/** The launcher may still be hidden after a restart, and the announcement outlives one. */
+async function recoverClaim($: EngineInterface): Promise<Claim> {
+  const events = (await $.env.get('HOLDGATE_MOD_EVENTS'))?.split(' ');
+  if (!events) return NO_CLAIM;
+  const home =
+    wiredHome(await $.settings.read({ source: 'user' })) ?? wiredHome(await $.settings.read({ source: 'local' }));
+  return home ? { home, events } : NO_CLAIM;
+}
+
+async function owns($: EngineInterface, event: string, tool: string): Promise<boolean> {
+  if (!claim) {
+    const recovered = await recoverClaim($);
+    claim ??= recovered;
+  }
+  return claim.events.includes(event) && !LEFT_TO_LAUNCHER.test(tool);
+}
 
 /** What the launcher would find in its environment. */
 async function describeCaller($: EngineInterface): Promise<Caller> {
@@ -46,7 +70,7 @@ async function startTurn(
 ): Promise<void> {
   agentTypes.set(agent_id ?? '', agent_type);
   caller = undefined;
-  await $.env.set('HOLDGATE_MOD_EVENTS', claim?.events.join(' '));
+  if (claim) await $.env.set('HOLDGATE_MOD_EVENTS', claim.events.join(' ') || undefined);
 }
 
 function shown($: EngineInterface, answer: Answer): Answer {
@@ -102,7 +126,7 @@ async function afterTool<Result extends ClassicResultOf['classic.PostToolUseFail
   event: ClassicEventOf['classic.PostToolUse' | 'classic.PostToolUseFailure'],
   otherHooks: Promise<Result>,
 ): Promise<Result> {
-  if (!owns(event.hook_event_name, event.tool_name)) return otherHooks;
+  if (!(await owns($, event.hook_event_name, event.tool_name))) return otherHooks;
   const [others, answer] = await Promise.all([otherHooks, ask($, event)]);
   return withContext(answer.decision === 'block' ? { ...others, block: answer.reason } : others, answer);
 }
@@ -113,9 +137,9 @@ export function registerGate(on: On): void {
     // An older client never asks on its own behalf, and so keeps the launcher.
     if (next.origin.plugin !== 'engine' || e.source || !read.value) return read;
     // Under managed settings a user's mod is not told of hook events.
-    claim = e.layers.some(({ source }) => source === 'policy') ? undefined : claimFrom(read.value);
+    claim = e.layers.some(({ source }) => source === 'policy') ? NO_CLAIM : claimFrom(read.value);
     caller = undefined;
-    return claim ? { value: claim.settings } : read;
+    return { value: withoutLauncher(read.value, claim) };
   });
 
   on('classic.SessionStart', async ($, e, next) => {
@@ -142,14 +166,17 @@ export function registerGate(on: On): void {
 
   // The other hooks run meanwhile, as they would beside the launcher.
   on('classic.PreToolUse', async ($, e, next) => {
-    if (!owns('PreToolUse', e.tool)) return next(e);
+    if (!(await owns($, 'PreToolUse', e.tool))) return next(e);
     const [others, answer] = await Promise.all([next(e), payloadOf($, e).then((payload) => ask($, payload))]);
     return withVerdict(others, answer);
   }).catch(async ($, e, next) => {
-    if (!owns('PreToolUse', e.tool)) return next(e);
+    // The client also comes here, in a fresh copy of the module, when the thread that runs mods has died.
+    if (!(await owns($, 'PreToolUse', e.tool))) return next(e);
     return withVerdict(await next(e), await askLauncher($, await payloadOf($, e)));
   });
 
-  on('classic.PostToolUse', ($, e, next) => afterTool($, e, next(e)));
-  on('classic.PostToolUseFailure', ($, e, next) => afterTool($, e, next(e)));
+  on('classic.PostToolUse', ($, e, next) => afterTool($, e, next(e))).catch(($, e, next) => afterTool($, e, next(e)));
+  on('classic.PostToolUseFailure', ($, e, next) => afterTool($, e, next(e))).catch(($, e, next) =>
+    afterTool($, e, next(e)),
+  );
 }

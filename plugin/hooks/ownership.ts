@@ -21,9 +21,9 @@ interface Group {
 export interface Claim {
   home: string;
   events: string[];
-  /** The settings without the launcher for those events. */
-  settings: Settings;
 }
+
+export const NO_CLAIM: Claim = { home: '', events: [] };
 
 export const launcherIn = (home: string): string => home + LAUNCHER;
 export const socketIn = (home: string): string => `${home}/relay.sock`;
@@ -51,18 +51,17 @@ function homeOf({ matcher, hooks = [] }: Group): string | undefined {
 export const wiredHome = (settings: Settings): string | undefined =>
   groupsOf(settings, 'PreToolUse').map(homeOf).find(Boolean);
 
-export function claimFrom(settings: Settings): Claim | undefined {
+export function claimFrom(settings: Settings): Claim {
   const home = wiredHome(settings);
-  if (!home || new TextEncoder().encode(socketIn(home)).length > MAX_SOCKET_BYTES) return undefined;
-  const isOurs = (group: Group): boolean => homeOf(group) === home;
-  const events = PER_CALL.filter((event) => groupsOf(settings, event).some(isOurs));
-  const narrowed = events.map((event) => [
-    event,
-    groupsOf(settings, event).map((group) => (isOurs(group) ? { ...group, matcher: LEFT_TO_LAUNCHER.source } : group)),
-  ]);
-  return {
-    home,
-    events,
-    settings: { ...settings, hooks: { ...(settings.hooks as object), ...Object.fromEntries(narrowed) } },
-  };
+  if (!home || new TextEncoder().encode(socketIn(home)).length > MAX_SOCKET_BYTES) return NO_CLAIM;
+  const isWired = (event: string): boolean => groupsOf(settings, event).some((group) => homeOf(group) === home);
+  return { home, events: PER_CALL.filter(isWired) };
+}
+
+export function withoutLauncher(settings: Settings, { home, events }: Claim): Settings {
+  if (events.length === 0) return settings;
+  const narrow = (group: Group): Group =>
+    homeOf(group) === home ? { ...group, matcher: LEFT_TO_LAUNCHER.source } : group;
+  const narrowed = events.map((event) => [event, groupsOf(settings, event).map(narrow)]);
+  return { ...settings, hooks: { ...(settings.hooks as object), ...Object.fromEntries(narrowed) } };
 }

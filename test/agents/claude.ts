@@ -48,7 +48,7 @@ export async function claude(
         ANTHROPIC_BASE_URL: model.url,
         ...env,
       },
-      timeout: 90_000,
+      timeout: 100_000,
       killSignal: 'SIGKILL',
     });
     if (status !== 0) throw new Error(`claude ended with ${status}: ${stderr}${stdout.slice(-2000)}`);

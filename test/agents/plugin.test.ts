@@ -73,12 +73,12 @@ test('mod, launcher and fallback give identical answers, and the mod starts no p
   expect(await workThrough({ args: WITH_MOD, relay: false })).toEqual(launcher);
 });
 
-const OWNS = "if (!owns('PreToolUse', e.tool)) return next(e);";
+const OWNS = "if (!(await owns($, 'PreToolUse', e.tool))) return next(e);";
 
 test.for([
   ['does not load', OWNS, `${OWNS} ]`],
-  ['throws', OWNS, 'throw new Error("broken");'],
-  ['fails to take the launcher out', 'claim ? { value: claim.settings } : read', 'read'],
+  ['is restarted during a call', OWNS, 'claim = undefined; throw new Error("restarted");'],
+  ['fails to take the launcher out', 'withoutLauncher(read.value, claim)', 'read.value'],
 ])('a mod that %s loses nothing, and nothing counts twice', async ([, from, to]) => {
   const machine = useMachine();
   await machine.enforce(canaryPolicy());

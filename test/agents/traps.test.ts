@@ -45,11 +45,11 @@ test.for([
 
 test.for([
   ['trusted', true],
-  ['untrusted', false],
-])('doctor and Codex agree on a committed hook in a project that is %s', async ([level, works]) => {
+  ['not trusted', false],
+])('doctor and Codex agree on a committed hook in a project that is %s', async ([, works]) => {
   const trust = (machine) => {
     trustHooks(machine, `${machine.project}/.codex/hooks.json`);
-    edit(CONFIG, /$/, `[projects."${machine.project}"]\ntrust_level = "${level}"\n`)(machine);
+    if (works) edit(CONFIG, /$/, `[projects."${machine.project}"]\ntrust_level = "trusted"\n`)(machine);
   };
   expect(await verdicts(codex, 'project', [trust])).toEqual({ stopped: works, healthy: works });
 });
