@@ -1,5 +1,5 @@
 // Runs the real Claude Code on a throw-away machine, against the scripted model, with a dummy key.
-import { mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { jsonLines, type Machine, run } from '../support/machine.ts';
 import { startMockModel, toolResultsOf } from './mock-model.ts';
@@ -21,7 +21,7 @@ export const QUIET = {
 export async function claude(
   machine: Machine,
   script,
-  { prompt = 'go', allowed = 'Bash,Write,Edit', args = [], env = {}, older = false } = {},
+  { prompt = 'go', allowed = 'Bash,Write,Edit', args = [], env = {}, older = false, timeout = 90_000 } = {},
 ) {
   const temp = join(machine.root, 'tmp');
   mkdirSync(temp, { recursive: true });
@@ -48,7 +48,7 @@ export async function claude(
         ANTHROPIC_BASE_URL: model.url,
         ...env,
       },
-      timeout: 100_000,
+      timeout,
       killSignal: 'SIGKILL',
     });
     if (status !== 0) throw new Error(`claude ended with ${status}: ${stderr}${stdout.slice(-2000)}`);
@@ -63,6 +63,13 @@ export async function claude(
   } finally {
     await model.close();
   }
+}
+
+/** Loads a copy of the plugin, since the client writes its types into the folder. */
+export function pluginArgs(machine: Machine) {
+  const copy = join(machine.root, 'plugin');
+  cpSync(PLUGIN, copy, { recursive: true });
+  return ['--plugin-dir', copy];
 }
 
 /** From now on, and until a relay starts and rewrites it, the launcher notes each event that it is started for. */

@@ -1,15 +1,13 @@
 // The mod inside the real Claude Code: who delivers each event, and that the outcome never depends on it.
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useMachine } from '../support/fixtures.ts';
 import { run } from '../support/machine.ts';
-import { CLAUDE, claude, PLUGIN, QUIET, watchLauncher } from './claude.ts';
+import { CLAUDE, claude, PLUGIN, pluginArgs, QUIET, watchLauncher } from './claude.ts';
 import { tool } from './mock-model.ts';
 
 const bash = (command) => tool('Bash', { command });
-const WITH_MOD = ['--plugin-dir', PLUGIN];
 
 const POLICY = `${canaryPolicy()}
   - { id: asked, action: ask, reason: Ask first., match: { write: [asked] } }
@@ -19,15 +17,14 @@ const POLICY = `${canaryPolicy()}
 
 /** A copy of the plugin with one of its lines changed. */
 function alteredPlugin(machine, from: string, to: string) {
-  const copy = join(machine.root, 'plugin');
-  cpSync(PLUGIN, copy, { recursive: true });
-  const source = machine.read(join(copy, 'hooks/gate.ts'));
-  expect(source).toContain(from);
-  machine.write(join(copy, 'hooks/gate.ts'), source.replace(from, to));
-  return ['--plugin-dir', copy];
+  const args = pluginArgs(machine);
+  const gate = join(args[1], 'hooks/gate.ts');
+  expect(machine.read(gate)).toContain(from);
+  machine.write(gate, machine.read(gate).replace(from, to));
+  return args;
 }
 
-async function workThrough({ args = [], relay = true }) {
+async function workThrough({ mod = false, relay = true }) {
   const machine = useMachine({ user: 'a user' });
   await machine.enforce(POLICY);
   if (!relay) await machine.must(['relay', 'stop']);
@@ -45,7 +42,7 @@ async function workThrough({ args = [], relay = true }) {
       ],
       subagents: { WORKER: [bash('echo > helper'), bash('echo > allowed')] },
     },
-    { args, env: { HOLDGATE_NO_RELAY: '1' } },
+    { args: mod ? pluginArgs(machine) : [], env: { HOLDGATE_NO_RELAY: '1' } },
   );
   using store = new DatabaseSync(join(machine.holdgateHome, 'relay.db'));
   const answers = store.prepare('SELECT answer FROM answers').all();
@@ -69,8 +66,8 @@ test('mod, launcher and fallback give identical answers, and the mod starts no p
     told: [1, 1, 1],
   });
   expect(launcher.launchedForTools).toBe(12);
-  expect(await workThrough({ args: WITH_MOD })).toEqual({ ...launcher, launchedForTools: 0 });
-  expect(await workThrough({ args: WITH_MOD, relay: false })).toEqual(launcher);
+  expect(await workThrough({ mod: true })).toEqual({ ...launcher, launchedForTools: 0 });
+  expect(await workThrough({ mod: true, relay: false })).toEqual(launcher);
 });
 
 const OWNS = "if (!(await owns($, 'PreToolUse', e.tool))) return next(e);";
@@ -100,7 +97,7 @@ test('a frozen relay changes no verdict, and a slow check runs once', async () =
   const { pid } = (await machine.status()).relay;
   const signalling = (signal, turn) => () => process.kill(pid, signal) && turn;
   const lead = [bash('echo > slow'), signalling('SIGSTOP', bash('touch canary')), signalling('SIGCONT', bash('true'))];
-  await claude(machine, { lead }, { args: WITH_MOD, env: { HOLDGATE_NO_RELAY: '1' } });
+  await claude(machine, { lead }, { args: pluginArgs(machine), env: { HOLDGATE_NO_RELAY: '1' } });
   expect(['slow', 'canary'].filter(machine.has)).toEqual([]);
   expect(machine.read(`${machine.root}/runs`)).toBe('ran\n');
   expect((await machine.rejects()).map(({ rule }) => rule)).toEqual(['slow', 'no-touch']);
@@ -145,6 +142,6 @@ test('a settings change that the safety pack refuses does not release the mod', 
     await expect.poll(refused, { ...PATIENTLY, interval: 4000 }).toContain('ConfigChange');
     return bash('touch canary');
   };
-  await claude(machine, { lead: [removeHooks, bash('echo > allowed')] }, { args: WITH_MOD });
+  await claude(machine, { lead: [removeHooks, bash('echo > allowed')] }, { args: pluginArgs(machine) });
   expect(['canary', 'allowed'].filter(machine.has)).toEqual(['allowed']);
 });

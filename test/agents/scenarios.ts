@@ -1,7 +1,7 @@
 // Each scenario runs a real client and says, from canary files and the model's requests, what it did.
 import { join } from 'node:path';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
-import { PLUGIN, watchLauncher } from './claude.ts';
+import { pluginArgs, watchLauncher } from './claude.ts';
 import { say } from './mock-model.ts';
 
 async function wired(client, policy: string) {
@@ -45,7 +45,7 @@ export async function underPolicy(client) {
   return {
     'A call with no objection runs': has('allowed'),
     'A refused command does not run, and the model reads why':
-      !has('canary') && lastRequest(worked).includes('Leave it alone.'),
+      !has('canary') && lastRequest(worked).includes('Leave it alone'),
     "A refused write by the client's edit tool is not made": !has('frozen/written'),
     'A command is judged in the folder where it runs': !has('frozen/moved'),
     '`ask` stops a call that nobody approves': !has('asked'),
@@ -117,7 +117,7 @@ export async function withPlugin(client) {
     const machine = await wired(client, canaryPolicy());
     const launched = watchLauncher(machine);
     const lead = [client.shell('touch canary'), client.shell('mkdir allowed')];
-    await client.run(machine, { lead }, { args: ['--plugin-dir', PLUGIN, ...args] });
+    await client.run(machine, { lead }, { args: [...pluginArgs(machine), ...args] });
     const once = !machine.has('canary') && machine.has('allowed') && (await machine.rejects()).length === 1;
     return { once, byMod: !launched().includes('PreToolUse') };
   };

@@ -1,11 +1,12 @@
 // `npm run bench -- [NAME...] [--commands CASES.jsonl]`
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { benchClient } from './client.ts';
 import { benchHook } from './hook.ts';
 import { benchRules } from './rules.ts';
 import { commandsIn } from './workload.ts';
 
-const BENCHMARKS = { hook: benchHook, rules: benchRules };
+const BENCHMARKS = { hook: benchHook, client: benchClient, rules: benchRules };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { commands: { type: 'string' } } });
 const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
