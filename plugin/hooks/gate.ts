@@ -24,6 +24,7 @@ type Caller = Record<string, string | undefined>;
 let claim: Claim | undefined;
 /** Asked for once a turn, since each question to the client takes time from a call. */
 let caller: Caller | undefined;
+let session: string | undefined;
 /** By agent id, with the lead's under ''. */
 const agentTypes = new Map<string, string | undefined>();
 /** The subagent behind each call that is under way. */
@@ -66,9 +67,10 @@ async function describeCaller($: EngineInterface): Promise<Caller> {
 /** An event that is announced is known by its tool call's own id, so it counts once whoever else delivers it. */
 async function startTurn(
   $: EngineInterface,
-  { agent_id, agent_type }: ClassicEventOf['classic.SessionStart' | 'classic.UserPromptSubmit'],
+  { session_id, agent_id, agent_type }: ClassicEventOf['classic.SessionStart' | 'classic.UserPromptSubmit'],
 ): Promise<void> {
   agentTypes.set(agent_id ?? '', agent_type);
+  session = session_id;
   caller = undefined;
   if (claim) await $.env.set('HOLDGATE_MOD_EVENTS', claim.events.join(' ') || undefined);
 }
@@ -111,7 +113,7 @@ const ask = ($: EngineInterface, payload: Payload): Promise<Answer> =>
 async function payloadOf($: EngineInterface, call: ClassicEventOf['classic.PreToolUse']): Promise<Payload> {
   const { tool: tool_name, tool_use_id, ...tool_input } = call;
   const agent_id = actors.get(tool_use_id);
-  const [session_id, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
+  const [session_id, cwd] = await Promise.all([session ?? $.session.id(), $.session.cwd()]);
   if (agent_id && !agentTypes.has(agent_id)) {
     const agent = (await $.agent.list()).find(({ id }) => id === agent_id);
     agentTypes.set(agent_id, agent?.teammateId ? agent.name : agent?.type);

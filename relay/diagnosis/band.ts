@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import * as v from 'valibot';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { claudeCodeWiring } from '../agents/claude-code/wiring.ts';
-import { wiredFiles } from '../agents/wirings.ts';
+import { isComplete, wiredFiles } from '../agents/wirings.ts';
 import { isActive } from '../engine/layer.ts';
 import { worldOf } from '../hook/call.ts';
 import { REFUSALS, refusalsIn } from '../hook/refusals.ts';
@@ -62,7 +62,7 @@ export async function bandOf(
 ): Promise<Segment[]> {
   const env = { ...process.env, CLAUDE_CONFIG_DIR: config, CLAUDE_PROJECT_DIR: project };
   const files = wiredFiles(claudeCodeWiring, { userHome: homedir(), project, env });
-  if (!files.some(({ missing }) => missing.length === 0)) {
+  if (!files.some((file) => isComplete(file, home))) {
     return [{ text: 'not wired: run `holdgate install`', tone: 'bad' }];
   }
 

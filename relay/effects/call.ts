@@ -10,7 +10,7 @@ export type Action =
 
 export interface ToolCall {
   tool: string;
-  /** Claude Code's names for another agent's tool, so that one rule holds for both. */
+  /** Its other names, such as Claude Code's for another agent's tool, so that one rule holds for both. */
   aliases?: readonly string[] | undefined;
   input: Readonly<Record<string, unknown>>;
   /** Empty for a tool whose effects are not known, such as an MCP server's. */

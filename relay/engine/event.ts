@@ -82,6 +82,8 @@ export interface Abilities {
   ask: boolean;
   /** Characters of context that reach the model whole; 0 where none does. */
   context: number;
+  /** Context for a call can only go with a result, so it waits for one. */
+  lateContext?: boolean;
   /** A subagent's calls can be told from the lead's. */
   subagents?: boolean;
 }

@@ -3,6 +3,7 @@ import { Changes } from './changes.ts';
 import { joinWithin } from './context-budget.ts';
 import type { Event, Outcome } from './event.ts';
 import { describeFinding, type Finding, verdictOf, withoutAsking } from './finding.ts';
+import { textsDue } from './late-context.ts';
 import { isActive } from './layer.ts';
 import type { Op, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
@@ -68,20 +69,15 @@ export async function runPipeline(
     }
   }
 
-  const warnings = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
-  // Where the model cannot be warned, the person is.
-  if (event.kind === 'tool_call' && event.abilities.context === 0 && !verdict) {
-    for (const warning of warnings) changes.notify(warning);
-  }
-
   // Injectors mark what they have delivered, so they run only when the model will see it.
   if (event.abilities.context > 0 && verdict?.action !== 'deny' && outcome.answer === undefined) {
-    const texts = [...warnings];
+    const texts = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
     for (const one of selected) {
       const text = one.op.inject && (await runner.failingOpen(one, one.op.inject));
       if (text) texts.push(text);
     }
-    if (texts.length > 0) outcome.context = joinWithin(texts, event.abilities.context);
+    const due = textsDue(texts, situation, changes);
+    if (due.length > 0) outcome.context = joinWithin(due, event.abilities.context);
   }
 
   for (const one of selected) if (one.op.record) await runner.failingOpen(one, one.op.record);

@@ -28,12 +28,9 @@ interface Read {
   watched: number;
 }
 
-const partAskedFor = ({ input: { command, offset, limit, pages } }: ToolCall): unknown[] => [
-  command,
-  offset,
-  limit,
-  pages,
-];
+const RANGE_FIELDS = ['command', 'offset', 'limit', 'pages', 'start_line', 'end_line'];
+
+const partAskedFor = ({ input }: ToolCall): unknown[] => RANGE_FIELDS.map((name) => input[name]);
 
 const readIn = perEvent(({ event, steps, settings, world }: Context): Read | undefined => {
   if (event.kind !== 'tool_call' || fileChanges(steps()).length > 0) return undefined;

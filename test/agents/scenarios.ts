@@ -1,5 +1,6 @@
 // Each scenario runs a real client and says, from canary files and the model's requests, what it did.
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { pluginArgs, watchLauncher } from './claude.ts';
 import { say } from './mock-model.ts';
@@ -19,8 +20,9 @@ const lastRequest = ({ requests }) => JSON.stringify(requests.findLast(({ lane }
 export async function underPolicy(client) {
   const machine = await wired(
     client,
-    `${canaryPolicy('mode: enforce\nops: { journal: {}, exit_hold: { max_holds: 1 } }')}
+    `${canaryPolicy('mode: enforce\nops: { journal: {}, exit_hold: {}, completion: { tests: { run: ls } } }')}
   - { id: asked, action: ask, reason: Ask first., match: { write: [asked] } }
+  - { id: warned, action: warn, reason: Mind that file., match: { write: [allowed] } }
   - { id: codename, action: deny, reason: No., match: { prompt: "codename|Held by" } }
 `,
   );
@@ -34,13 +36,19 @@ export async function underPolicy(client) {
       shell('echo > asked'),
       write(join(machine.project, 'allowed')),
       ...delegate('WORKER go'),
+      shell('ls allowed'),
       say('done'),
       shell('mkdir held'),
+      shell('ls nothing'),
     ],
     subagents: { WORKER: [shell('touch helper'), shell('mkdir helped'), report('The helper found nothing.')] },
   });
   const rejects = (await machine.rejects()).map(({ rule, op }) => rule ?? op);
   const prompted = await client.run(machine, { lead: [shell('mkdir prompted')] }, { prompt: 'about the codename' });
+  using store = new DatabaseSync(join(machine.holdgateHome, 'relay.db'));
+  const green = store
+    .prepare("SELECT json -> 'indicators' ->> 'tests_green' AS is_so FROM records WHERE kind = 'completion'")
+    .all();
   const { has } = machine;
   return {
     'A call with no objection runs': has('allowed'),
@@ -49,10 +57,12 @@ export async function underPolicy(client) {
     "A refused write by the client's edit tool is not made": !has('frozen/written'),
     'A command is judged in the folder where it runs': !has('frozen/moved'),
     '`ask` stops a call that nobody approves': !has('asked'),
+    'A warning reaches the model': lastRequest(worked).includes('Mind that file.'),
+    'A command that fails is told from one that passes': green.map(({ is_so }) => is_so).join() === '1,0',
     "A subagent's calls are judged": !has('helper') && has('helped'),
     "A subagent's result reaches the journal": (await machine.must(['journal', '--json'])).includes('found nothing'),
     'A held stop makes the model go on': has('held'),
-    'Each refusal is logged once': rejects.join() === 'no-touch,frozen,frozen,asked,no-touch,exit_hold',
+    'Each refusal is logged once': rejects.join() === 'no-touch,frozen,frozen,asked,warned,no-touch,exit_hold',
     'A refused prompt makes no model request': prompted.requests.length === 0 && !has('prompted'),
   };
 }

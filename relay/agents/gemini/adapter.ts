@@ -9,7 +9,7 @@ import { toolCallIn } from './tools.ts';
 /** Gemini sets no limit, so this is the one that other agents get. */
 const CONTEXT_LIMIT = 10_000;
 
-const TAKES_CONTEXT = new Set(['SessionStart', 'BeforeAgent', 'AfterTool']);
+const TAKES_CONTEXT = new Set(['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool']);
 
 /** Without a terminal, what SessionStart added is put in front of the prompt, with its own `<` escaped. */
 const ADDED_CONTEXT = /^<hook_context>[^<]*<\/hook_context>\s*/;
@@ -56,7 +56,7 @@ export const gemini: Adapter = {
     name: 'gemini',
     gates: ['BeforeTool'],
     // A hook cannot tell whether anyone is there to be asked.
-    abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0 }),
+    abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, lateContext: true }),
     detailOf,
   }),
   answer,

@@ -79,7 +79,8 @@ const MCP = { mcp_context: v.object({ server_name: v.string(), tool_name: v.stri
 export function toolCallIn(payload: unknown): ToolCall {
   const { tool_name: tool, tool_input: input } = v.parse(ToolPayload, payload);
   const { mcp_context: mcp } = lenient(MCP, payload);
-  if (mcp) return { tool, aliases: [`mcp__${mcp.server_name}__${mcp.tool_name}`], input, actions: [] };
+  // Gemini's own name does not show where the server's part ends, so the other agents' spelling comes first.
+  if (mcp) return { tool: `mcp__${mcp.server_name}__${mcp.tool_name}`, aliases: [tool], input, actions: [] };
   const known = TOOLS.get(tool);
   const actions = known?.actions?.(input, textsIn(payload, 'cwd').cwd ?? '/') ?? [];
   return { tool, aliases: known && [known.alias], input, actions };

@@ -172,9 +172,11 @@ describe('gemini', () => {
     expect(await useAgent('gemini').refusers('mcp_db_drop', {}, { mcp_context })).toEqual(['mcp']);
   });
 
-  test('a warning, which cannot reach the model before a call, goes to the person', async () => {
-    const { answer } = await useAgent('gemini').shell('slow');
-    expect(answer).toEqual({ systemMessage: expect.stringContaining('Not warned.') });
+  test('a warning, which cannot reach the model before a call, comes once with the result', async () => {
+    const { shell, send } = useAgent('gemini');
+    expect((await shell('slow')).answer).toEqual({});
+    expect((await send('AfterTool.run_shell_command')).context).toContain('Not warned.');
+    expect((await send('AfterTool.run_shell_command')).answer).toEqual({});
   });
 
   test('a prompt is what the person typed', async () => {
