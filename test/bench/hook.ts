@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { createFleet } from '../support/fleet.ts';
 import { createMachine } from '../support/machine.ts';
 import { against, interleave, median, quantile, report } from './measure.ts';
+import { installPeer } from './peer.ts';
 import { fullPolicy } from './workload.ts';
 
 const ROUNDS = 300;
@@ -39,12 +40,14 @@ export async function benchHook(commands: string[]) {
     });
     const content = 'const line = "of an ordinary source file";\n'.repeat(23_000);
     const large = () => ({ ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } });
+    const peer = installPeer();
     const samples = await interleave(
       {
         'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
         'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
         'installed hook, 1 MB event': contender(warm, warm.installedHook('PreToolUse'), large),
         'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
+        'cc-safety-net': contender(cold, peer.argv, shell, peer.env),
       },
       ROUNDS,
       WARM_UP,
@@ -65,6 +68,8 @@ export async function benchHook(commands: string[]) {
       ['', 'median ms', 'p99 ms', 'of node', 'target'],
       ...rows,
     ]);
+    const lead = median(samples['cc-safety-net']) / median(samples['installed hook']);
+    console.log(`${lead.toFixed(1)} times as fast as cc-safety-net. Target 8 ${lead >= 8 ? 'met' : 'MISSED'}`);
   } finally {
     for (const machine of [warm, cold]) machine.close();
     await fleet.close();
