@@ -5,12 +5,14 @@ import { assets, dashboard, failurePage } from './dashboard/app.tsx';
 import { pageHeaders } from './dashboard/security.ts';
 import { downloads } from './downloads/index.ts';
 import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
+import { limited } from './rate-limits.ts';
 import { ROUTES } from './routes/index.ts';
 import { readSettings, type Services } from './services.ts';
 
 const isForPrograms = ({ req }: Context): boolean => /^\/(api|packages|install\.sh)(\/|$)/.test(req.path);
 
 function refuse(c: Context, failure: ApiFailure): Response | Promise<Response> {
+  if (failure.retryAfterSeconds) c.header('retry-after', String(failure.retryAfterSeconds));
   if (!isForPrograms(c)) return failurePage(c, failure);
   const { code, body } = failure;
   const status = ERROR_STATUS[code];
@@ -33,7 +35,8 @@ app.use(async (c, next) => {
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }
-  c.set('scope', { db: c.env.db, settings, now: c.env.clock(), databaseBytes: c.env.databaseBytes });
+  const { db, clock, databaseBytes, address } = c.env;
+  c.set('scope', { db, settings, now: clock(), databaseBytes, address });
   await next();
 });
 
@@ -56,7 +59,7 @@ app.notFound((c) => {
 });
 
 app.onError((error, c) => {
-  if (error instanceof ApiFailure) return refuse(c, error);
+  if (error instanceof ApiFailure) return refuse(c, limited(error, c.var.scope));
   const cause = rootCause(error);
   if (/no such (table|column)/.test(String(cause))) {
     const fix = 'run `wrangler d1 migrations apply DB --remote`';

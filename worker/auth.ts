@@ -1,6 +1,7 @@
 import { hasRole, type Operator, type Role } from '../schema/access.ts';
 import { timestamp } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
+import { isFlooding, withinDeviceLimit } from './rate-limits.ts';
 import { hashToken } from './secrets.ts';
 import type { Services, Settings } from './services.ts';
 import type { Database } from './store/database.ts';
@@ -17,7 +18,7 @@ export interface Callers extends Record<Role, Operator> {
 export type Access = keyof Callers;
 
 /** What authentication and handlers work with during one request. */
-export interface Scope extends Pick<Services, 'databaseBytes'> {
+export interface Scope extends Pick<Services, 'databaseBytes' | 'address'> {
   db: Database;
   settings: Settings;
   now: number;
@@ -26,9 +27,12 @@ export interface Scope extends Pick<Services, 'databaseBytes'> {
 /** The holder of the server's own secret. */
 export const ROOT: Operator = { id: 'root', name: 'HOLDGATE_ADMIN_TOKEN', role: 'admin' };
 
-async function identifyOperator(tokenHash: string, { db, settings, now }: Scope): Promise<Operator> {
+async function identifyOperator(tokenHash: string, scope: Scope): Promise<Operator> {
+  const { db, settings, now } = scope;
+  // A person chose the server's secret, so an address that is past its limit gets no more guesses at it.
+  const secret = isFlooding(scope) ? undefined : settings.adminToken;
   // Hashes are compared, so the time that it takes tells nothing about the token.
-  if (settings.adminToken && tokenHash === (await hashToken(settings.adminToken))) return ROOT;
+  if (secret && tokenHash === (await hashToken(secret))) return ROOT;
   const token = await findTokenByHash(db, tokenHash);
   if (!token) {
     throw new ApiFailure(
@@ -64,8 +68,9 @@ export const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Pro
     throw new ApiFailure('invite_expired', `the invite expired at ${timestamp(invite.expiresAt)}; ask for a new one`);
   },
 
-  async device(tokenHash, { db, now }) {
-    const device = await findDeviceByToken(db, tokenHash, now);
+  async device(tokenHash, scope) {
+    const { db, now } = scope;
+    const device = await withinDeviceLimit(tokenHash, scope, () => findDeviceByToken(db, tokenHash, now));
     if (!device) throw new ApiFailure('unauthorized', 'the token is not that of a device in this fleet');
     if (device.state === 'left') throw new ApiFailure('device_left', 'this device has left the fleet');
     if (device.state === 'revoked') throw new ApiFailure('device_revoked', 'an admin has revoked this device');

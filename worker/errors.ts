@@ -24,6 +24,7 @@ export const ERROR_STATUS = {
   state_conflict: 409,
   too_large: 413,
   too_many: 429,
+  rate_limited: 429,
   internal: 500,
   not_configured: 503,
   shutting_down: 503,
@@ -34,10 +35,12 @@ export type ErrorCode = keyof typeof ERROR_STATUS;
 /** A refusal whose message is meant for the caller. */
 export class ApiFailure extends Error {
   readonly code: ErrorCode;
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(code: ErrorCode, message: string) {
+  constructor(code: ErrorCode, message: string, retryAfterSeconds?: number) {
     super(message);
     this.code = code;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 
   get body(): object {

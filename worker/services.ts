@@ -7,6 +7,9 @@ import type { Database } from './store/database.ts';
 export interface Settings {
   adminToken: string | undefined;
   pollSeconds: number | undefined;
+  /** A minute: from one device, and from one address without a valid token. */
+  deviceRequests: number;
+  anonymousRequests: number;
   retentionDays: number;
   maxBytes: number;
   webhookUrl: string | undefined;
@@ -24,8 +27,14 @@ export interface Services {
   clock: () => number;
   /** The space that the data takes, without pages that deletions have freed. */
   databaseBytes: () => Promise<number>;
+  /** Where the request came from. Jobs have none. */
+  address?: string | undefined;
 }
 
+/** A full outbox is 400 batches. */
+const DEFAULT_DEVICE_REQUESTS = 600;
+/** An installation is two, and an office may share an address. */
+const DEFAULT_ANONYMOUS_REQUESTS = 3000;
 const DEFAULT_RETENTION_DAYS = 90;
 /** The free plan's D1 holds 500. */
 const DEFAULT_MAX_DATABASE_MB = 400;
@@ -75,6 +84,8 @@ const Variables = v.object({
     v.pipe(v.string(), v.regex(/^[ -~]+$/, 'Expected printable ASCII, which a header can carry')),
   ),
   HOLDGATE_POLL_SECONDS: wholeNumber('seconds', 86_400),
+  HOLDGATE_DEVICE_REQUESTS: wholeNumber('requests', 1_000_000),
+  HOLDGATE_ANONYMOUS_REQUESTS: wholeNumber('requests', 1_000_000),
   HOLDGATE_RETENTION_DAYS: wholeNumber('days', 36_500),
   HOLDGATE_MAX_DATABASE_MB: wholeNumber('megabytes', 10_000_000),
   HOLDGATE_WEBHOOK_URL: Address,
@@ -94,6 +105,8 @@ export function readSettings(variables: object): Settings {
   return {
     adminToken: given.HOLDGATE_ADMIN_TOKEN,
     pollSeconds: given.HOLDGATE_POLL_SECONDS,
+    deviceRequests: given.HOLDGATE_DEVICE_REQUESTS ?? DEFAULT_DEVICE_REQUESTS,
+    anonymousRequests: given.HOLDGATE_ANONYMOUS_REQUESTS ?? DEFAULT_ANONYMOUS_REQUESTS,
     retentionDays: given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS,
     maxBytes: (given.HOLDGATE_MAX_DATABASE_MB ?? DEFAULT_MAX_DATABASE_MB) * 1e6,
     webhookUrl: given.HOLDGATE_WEBHOOK_URL,

@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Role } from '../../schema/access.ts';
 import { IDENTIFY, type Scope } from '../auth.ts';
 import { ApiFailure, ERROR_STATUS } from '../errors.ts';
+import { countStranger } from '../rate-limits.ts';
 import { readBody, readQuery } from '../routes/input.ts';
 import { ASSETS } from './assets.ts';
 import { callApi, type Form, roleFor } from './form.ts';
@@ -75,6 +76,7 @@ const FAILURE_TITLES: Partial<Record<number, string>> = {
   400: 'That address is not right',
   403: 'Not allowed',
   404: 'Not found',
+  429: 'Too many requests',
   503: 'Not ready',
 };
 
@@ -131,6 +133,8 @@ post(SIGN_IN_PATH, async (http) => {
     await signIn(http, http.var.scope, fields.token ?? '');
   } catch (error) {
     if (!(error instanceof ApiFailure)) throw error;
+    const refusal = countStranger(http.var.scope);
+    if (refusal) throw refusal;
     return http.html(<SignIn next={next} problem={sentence(error.message)} />, statusOf(error));
   }
   return http.redirect(next, 303);

@@ -17,7 +17,7 @@ const servicesOf = (env: Env): Services => ({
 
 export default {
   async fetch(request: Request, env: Env): Promise<Response> {
-    return app.fetch(request, servicesOf(env));
+    return app.fetch(request, { ...servicesOf(env), address: request.headers.get('cf-connecting-ip') ?? undefined });
   },
 
   async scheduled(_trigger: unknown, env: Env): Promise<void> {

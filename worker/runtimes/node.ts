@@ -4,7 +4,11 @@ import { serve } from '@hono/node-server';
 import { runServerCommand } from './server-command.ts';
 
 await runServerCommand(async (fetch, { host, port }) => {
-  const server = serve({ fetch, hostname: host, port });
+  const server = serve({
+    fetch: (request, { incoming }) => fetch(request, incoming.socket.remoteAddress),
+    hostname: host,
+    port,
+  });
   await once(server, 'listening');
   return {
     port: (server.address() as AddressInfo).port,

@@ -63,7 +63,7 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
       clock: Date.now,
       databaseBytes: async () => bytesInUse(sqlite),
     };
-    const { fetch, drain } = drainable((request) => app.fetch(request, services));
+    const { fetch, drain } = drainable((request, address) => app.fetch(request, { ...services, address }));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
       listen(fetch, { host, port }),
     );
@@ -84,6 +84,8 @@ const VARIABLES_HELP = `
 Environment:
   HOLDGATE_ADMIN_TOKEN          the admin's secret; without it all but /healthz is refused
   HOLDGATE_POLL_SECONDS         the fewest seconds that devices leave between polls
+  HOLDGATE_DEVICE_REQUESTS      the most a minute from one device (default: 600)
+  HOLDGATE_ANONYMOUS_REQUESTS   the most a minute from one address without a valid token (default: 3000)
   HOLDGATE_RETENTION_DAYS       how long records are kept (default: 90)
   HOLDGATE_MAX_DATABASE_MB      past this size, the oldest records go sooner (default: 400)
   HOLDGATE_WEBHOOK_URL          gets halts, exception requests and other events; Slack-compatible
