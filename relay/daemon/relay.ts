@@ -12,6 +12,7 @@ import type { Log } from '../host/log.ts';
 import { OPS } from '../ops/index.ts';
 import { StoreHandle } from '../store/store-handle.ts';
 import { SyncLoops } from '../sync/loops.ts';
+import { IDLE_SECONDS } from '../sync/schedule.ts';
 import { readAddress, writeAddress } from './address.ts';
 import { askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
 import { writeLauncher } from './launcher.ts';
@@ -20,7 +21,6 @@ import { createRelayServer, type Service } from './server.ts';
 import { serveSocket } from './socket.ts';
 import { Upkeep } from './upkeep.ts';
 
-const IDLE_SECONDS = 30 * 60;
 const FROZEN_MS = 10_000;
 const WATCH_MS = 1000;
 /** By then the hooks that a killed relay left unanswered have found their answers, even if the clock has jumped. */

@@ -7,9 +7,7 @@ import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import { callApi } from './api-client.ts';
 import type { Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
-
-/** Times and depths change all the time, and each report is a row written, so alone they are sent this often at most. */
-const REFRESH_MS = 30 * 60_000;
+import { reportDue } from './health-pace.ts';
 
 async function healthOf({ home, store }: Device): Promise<Health> {
   const fleet = await readFleetPolicy(home).catch(() => undefined);
@@ -30,27 +28,14 @@ async function healthOf({ home, store }: Device): Promise<Health> {
   };
 }
 
-function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): string {
-  const wiring = agents.map(({ name, wired, last_event_at }) => [name, wired, last_event_at !== null]);
-  return JSON.stringify([
-    rest,
-    wiring,
-    outbox.lost,
-    outbox.pending > 0,
-    Boolean(latency),
-    op_failures?.map(({ op }) => op),
-  ]);
-}
-
 export async function reportHealth(
   device: Device,
   enrolment: Enrolment,
   { always } = { always: false },
 ): Promise<void> {
   const health = await healthOf(device);
-  const digest = digestOf(health);
-  const last = device.store.get().facts.get('reported');
-  if (!always && last?.digest === digest && Math.abs(device.now() - last.at) < REFRESH_MS) return;
+  const report = reportDue(health, always ? null : device.store.get().facts.get('reported'), device.now());
+  if (!report) return;
   await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal });
-  device.store.get().facts.set('reported', { at: device.now(), digest });
+  device.store.get().facts.set('reported', report);
 }

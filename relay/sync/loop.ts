@@ -8,25 +8,42 @@ export const LONGEST_PAUSE_MS = 3_600_000;
 /** So that a fleet which woke together does not poll together. */
 export const jittered = (ms: number): number => ms * (0.75 + Math.random() / 2);
 
+/** A clock that nobody sets. A simulation brings its own. */
+export interface Timers {
+  elapsed(): number;
+  /** Returns what cancels it. */
+  after(ms: number, run: () => Promise<void>): () => void;
+}
+
+export const REAL_TIMERS: Timers = {
+  elapsed: () => performance.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
 /** Repeats a step, one run at a time. The step returns the pause before the next. Setting the clock changes nothing. */
 export class Loop {
   readonly #step: () => Promise<number>;
   readonly #onError: (error: unknown, inARow: number) => void;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #timers: Timers;
+  #cancel: (() => void) | undefined;
   #dueAt = Infinity;
   #notBefore = 0;
   #failures = 0;
   #running: Promise<void> | undefined;
   #stopped = false;
 
-  constructor(step: () => Promise<number>, onError: (error: unknown, inARow: number) => void) {
+  constructor(step: () => Promise<number>, onError: (error: unknown, inARow: number) => void, timers = REAL_TIMERS) {
     this.#step = step;
     this.#onError = onError;
+    this.#timers = timers;
   }
 
   /** Brings the next run forward, though never past a Retry-After. */
   runWithin(ms: number): void {
-    const dueAt = Math.max(performance.now() + ms, this.#notBefore);
+    const dueAt = Math.max(this.#timers.elapsed() + ms, this.#notBefore);
     if (dueAt >= this.#dueAt) return;
     this.#dueAt = dueAt;
     if (!this.#running) this.#arm();
@@ -34,19 +51,18 @@ export class Loop {
 
   async stop(): Promise<void> {
     this.#stopped = true;
-    clearTimeout(this.#timer);
+    this.#cancel?.();
     await this.#running;
   }
 
   #arm(): void {
-    clearTimeout(this.#timer);
+    this.#cancel?.();
     if (this.#stopped) return;
-    this.#timer = setTimeout(
-      () => {
-        this.#running = this.#run();
-      },
-      Math.max(0, Math.max(this.#dueAt, this.#notBefore) - performance.now()),
-    );
+    const wait = Math.max(0, Math.max(this.#dueAt, this.#notBefore) - this.#timers.elapsed());
+    this.#cancel = this.#timers.after(wait, () => {
+      this.#running = this.#run();
+      return this.#running;
+    });
   }
 
   async #run(): Promise<void> {
@@ -59,11 +75,11 @@ export class Loop {
       (error) => {
         this.#onError(error, ++this.#failures);
         if (error instanceof ApiFailure)
-          this.#notBefore = performance.now() + Math.min(error.retryAfterMs, LONGEST_PAUSE_MS);
+          this.#notBefore = this.#timers.elapsed() + Math.min(error.retryAfterMs, LONGEST_PAUSE_MS);
         return jittered(Math.min(FIRST_RETRY_MS * 2 ** (this.#failures - 1), LAST_RETRY_MS));
       },
     );
-    this.#dueAt = Math.min(this.#dueAt, performance.now() + pause);
+    this.#dueAt = Math.min(this.#dueAt, this.#timers.elapsed() + pause);
     this.#running = undefined;
     this.#arm();
   }

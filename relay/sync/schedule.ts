@@ -1,0 +1,89 @@
+// When a relay talks to its server. This sets the server's bill, so the benchmarks drive it too: see docs/scale.md.
+import { jittered, LONGEST_PAUSE_MS, Loop, type Timers } from './loop.ts';
+
+/** After this long without an event the relay leaves, and so asks for nothing. */
+export const IDLE_SECONDS = 30 * 60;
+
+export const ACTIVE_POLL_MS = 60_000;
+const IDLE_POLL_MS = 10 * 60_000;
+const ACTIVE_FOR_MS = 5 * 60_000;
+/** Looks for what the fallback or a command has queued. With nothing to send, it sends nothing. */
+const PUSH_CHECK_MS = 30_000;
+/** Rejects come in bursts, which can share a request. */
+const GATHER_MS = 1000;
+export const SEAL_EVERY_MS = 15 * 60_000;
+
+export interface SyncSteps {
+  /** Undefined on a device that is in no fleet. */
+  pull(): Promise<{ pollAfterMs: number } | undefined>;
+  /** Turns the running counts into records. */
+  seal(): void;
+  /** Sends the outbox and the device's health. */
+  push(): Promise<void>;
+  answerBacktests(): Promise<void>;
+  /** Told of the first failure of a row. */
+  onFailure(what: string, error: unknown): void;
+  now(): number;
+}
+
+/** Pull and push are independent, so that a jammed upload never keeps a policy away. */
+export class SyncSchedule {
+  readonly #steps: SyncSteps;
+  readonly #pulls: Loop;
+  readonly #pushes: Loop;
+  readonly #backtests: Loop;
+  #lastEventAt: number;
+  #nextActivePollAt = 0;
+  #sealedAt: number;
+
+  constructor(steps: SyncSteps, timers?: Timers) {
+    this.#steps = steps;
+    this.#lastEventAt = steps.now();
+    this.#sealedAt = steps.now();
+    const loop = (what: string, step: () => Promise<number>): Loop =>
+      new Loop(step, (error, inARow) => inARow === 1 && steps.onFailure(what, error), timers);
+    this.#pulls = loop('The pull', () => this.#pull());
+    this.#pushes = loop('The push', () => this.#push());
+    this.#backtests = loop('A backtest', () => steps.answerBacktests().then(() => LONGEST_PAUSE_MS));
+  }
+
+  start(): void {
+    this.#pulls.runWithin(0);
+    this.#pushes.runWithin(GATHER_MS);
+  }
+
+  noteEvent({ endsSession, queued }: { endsSession: boolean; queued: boolean }): void {
+    const now = this.#steps.now();
+    if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
+    this.#lastEventAt = now;
+    if (endsSession) {
+      this.#sealedAt = -Infinity;
+      this.#pushes.runWithin(0);
+    } else if (queued) this.#pushes.runWithin(GATHER_MS);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#pulls.stop(), this.#pushes.stop(), this.#backtests.stop()]);
+  }
+
+  async #pull(): Promise<number> {
+    const pulled = await this.#steps.pull().finally(() => this.#pushes.runWithin(0));
+    if (!pulled) return ACTIVE_POLL_MS;
+    this.#backtests.runWithin(0);
+    const asked = Math.min(pulled.pollAfterMs, LONGEST_PAUSE_MS);
+    const activePause = jittered(Math.max(asked, ACTIVE_POLL_MS));
+    const now = this.#steps.now();
+    this.#nextActivePollAt = now + activePause;
+    return now - this.#lastEventAt > ACTIVE_FOR_MS ? Math.max(activePause, jittered(IDLE_POLL_MS)) : activePause;
+  }
+
+  async #push(): Promise<number> {
+    const now = this.#steps.now();
+    if (Math.abs(now - this.#sealedAt) >= SEAL_EVERY_MS) {
+      this.#steps.seal();
+      this.#sealedAt = now;
+    }
+    await this.#steps.push();
+    return PUSH_CHECK_MS;
+  }
+}
