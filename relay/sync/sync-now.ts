@@ -1,7 +1,7 @@
 import { messageOf } from '../errors.ts';
 import { answerBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
-import type { Enrolment } from './enrolment.ts';
+import { type Enrolment, readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
 import { type Pulled, pull } from './pull.ts';
 import { type Pushed, push } from './push.ts';
@@ -26,6 +26,7 @@ export async function syncNow(device: Device, enrolment: Enrolment): Promise<Syn
   const note = (error: unknown): undefined => void errors.add(messageOf(error));
   const pulled = await pull(device, enrolment).catch(note);
   const pushed = await flush(device, enrolment).catch(note);
-  if (pulled) await answerBacktests(device, enrolment).catch(note);
+  // The pull may have moved the pinned key, which a draft is checked against.
+  if (pulled) await answerBacktests(device, readEnrolment(device.home) ?? enrolment).catch(note);
   return { pulled, pushed, errors: [...errors] };
 }
