@@ -21,6 +21,8 @@ export interface FleetPolicy {
   policy: CompiledPolicy;
   serial: number;
   variant: Variant;
+  /** The release has a candidate, for this device or for others. */
+  inRollout: boolean;
   team: string | null;
   createdAt: string;
   package: FleetPackage | undefined;
@@ -44,6 +46,7 @@ function assigned(release: Release, { team, variant }: Assignment, etag: string 
     policy: forTeam(candidate ?? release.stable, team),
     serial: release.serial,
     variant: candidate ? 'candidate' : 'stable',
+    inRollout: release.candidate !== undefined,
     team,
     createdAt: release.created_at,
     package: release.package,

@@ -95,10 +95,11 @@ export class Records {
   }
 
   /** Turns the running counts into records, which never change and so can be sent again safely. */
-  sealCounts(): void {
+  sealCounts(hoursEndedBy = Infinity): void {
     this.#db.transaction(() => {
       for (const { id, hour, serial, variant, ...counts } of this.#db.all<OpenCounts>(
-        'DELETE FROM open_counts RETURNING *',
+        'DELETE FROM open_counts WHERE hour <= ? RETURNING *',
+        hoursEndedBy - HOUR_MS,
       )) {
         const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };
         this.add({ ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), ...counts }, true);

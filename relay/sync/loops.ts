@@ -27,7 +27,7 @@ export class SyncLoops {
     this.#schedule = new SyncSchedule({
       now: device.now,
       pull: () => this.#pull(),
-      seal: () => this.#seal(),
+      seal: (until) => this.#seal(until),
       push: () => this.#push(this.#device),
       answerBacktests: () => this.#answerBacktests(),
       onFailure: (what, error) => {
@@ -66,8 +66,8 @@ export class SyncLoops {
     if (enrolment) await answerBacktests(this.#device, enrolment);
   }
 
-  #seal(): void {
-    if (readEnrolment(this.#device.home)) this.#device.store.complete().records.sealCounts();
+  #seal(until?: number): void {
+    if (readEnrolment(this.#device.home)) this.#device.store.complete().records.sealCounts(until);
   }
 
   async #push(device: Device): Promise<void> {

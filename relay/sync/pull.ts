@@ -15,6 +15,7 @@ export interface Pulled {
   serial: number | null;
   /** The pause that the Worker asks for. */
   pollAfterMs: number;
+  inRollout: boolean;
 }
 
 function noteRefusal(device: Device, refusal: ReleaseRefusal | null): void {
@@ -57,7 +58,12 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
     const headers: Record<string, string> = current?.etag ? { 'if-none-match': current.etag } : {};
     const answer = await callApi(known, 'GET', '/device/release', { headers, signal: device.signal });
     const pollAfterMs = 1000 * (Number(answer.headers.get(POLL_AFTER_HEADER)) || 0);
-    const pulled = { changed: false, serial: current?.serial ?? null, pollAfterMs };
+    const pulled = {
+      changed: false,
+      serial: current?.serial ?? null,
+      pollAfterMs,
+      inRollout: current?.inRollout ?? false,
+    };
 
     const poll = answer.status === 304 || answer.status === 204 ? undefined : answer.parse(Poll);
     const enrolment = await catchUpOnKeys(device.home, known, poll?.rotations);
@@ -71,6 +77,7 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
       const release = await adopt(device, enrolment, { release: poll.release, team, variant }, etag, current);
       if (release) {
         pulled.serial = release.serial;
+        pulled.inRollout = release.candidate !== undefined;
         pulled.changed = release.serial !== current?.serial || variant !== current.variant || team !== current.team;
       }
     } else if (enrolment.serial > (answer.status === 304 ? (current?.serial ?? 0) : 0)) {

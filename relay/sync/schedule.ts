@@ -15,9 +15,9 @@ export const SEAL_EVERY_MS = 15 * 60_000;
 
 export interface SyncSteps {
   /** Undefined on a device that is in no fleet. */
-  pull(): Promise<{ pollAfterMs: number } | undefined>;
-  /** Turns the running counts into records. */
-  seal(): void;
+  pull(): Promise<{ pollAfterMs: number; inRollout: boolean } | undefined>;
+  /** Turns the running counts into records: those of the hours that had ended by `until`. */
+  seal(until: number): void;
   /** Sends the outbox and the device's health. */
   push(): Promise<void>;
   answerBacktests(): Promise<void>;
@@ -35,6 +35,8 @@ export class SyncSchedule {
   #lastEventAt: number;
   #nextActivePollAt = 0;
   #sealedAt: number;
+  #inRollout = false;
+  #sessionEnded = false;
 
   constructor(steps: SyncSteps, timers?: Timers) {
     this.#steps = steps;
@@ -57,7 +59,7 @@ export class SyncSchedule {
     if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
     this.#lastEventAt = now;
     if (endsSession) {
-      this.#sealedAt = -Infinity;
+      this.#sessionEnded = true;
       this.#pushes.runWithin(0);
     } else if (queued) this.#pushes.runWithin(GATHER_MS);
   }
@@ -69,6 +71,7 @@ export class SyncSchedule {
   async #pull(): Promise<number> {
     const pulled = await this.#steps.pull().finally(() => this.#pushes.runWithin(0));
     if (!pulled) return ACTIVE_POLL_MS;
+    this.#inRollout = pulled.inRollout;
     this.#backtests.runWithin(0);
     const asked = Math.min(pulled.pollAfterMs, LONGEST_PAUSE_MS);
     const activePause = jittered(Math.max(asked, ACTIVE_POLL_MS));
@@ -79,9 +82,11 @@ export class SyncSchedule {
 
   async #push(): Promise<number> {
     const now = this.#steps.now();
-    if (Math.abs(now - this.#sealedAt) >= SEAL_EVERY_MS) {
-      this.#steps.seal();
+    if (this.#sessionEnded || Math.abs(now - this.#sealedAt) >= SEAL_EVERY_MS) {
+      // Each record is rows written, so an hour's counts go up in parts only when someone is waiting for them.
+      this.#steps.seal(this.#sessionEnded || this.#inRollout ? Infinity : now);
       this.#sealedAt = now;
+      this.#sessionEnded = false;
     }
     await this.#steps.push();
     return PUSH_CHECK_MS;
