@@ -44,8 +44,8 @@ export const scratchEnv = (dir: string) => ({ HOME: dir, DENO_NO_UPDATE_CHECK: '
  * Bare workerd drops a connection whose request body was left unread, even under the caller's next request.
  * Cloudflare's edge hides that, and so does `wrangler dev`, in this same way.
  */
-const WORKER_ENTRY = `
-import worker from './worker/runtimes/cloudflare.ts';
+const draining = (entry: string) => `
+import worker from ${JSON.stringify(entry)};
 export default {
   ...worker,
   async fetch(request, ...rest) {
@@ -55,9 +55,14 @@ export default {
   },
 };`;
 
-/** The Worker on workerd, with a migrated D1. */
-export async function startMiniflare(dir: string, port = 0, variables: Record<string, string> = {}) {
-  const stdin = { contents: WORKER_ENTRY, resolveDir: root };
+/** The Worker on workerd, with a migrated D1. The statements of `restore` run before the migrations. */
+export async function startMiniflare(
+  dir: string,
+  port = 0,
+  variables: Record<string, string> = {},
+  { entry = './worker/runtimes/cloudflare.ts', restore = [] as string[] } = {},
+) {
+  const stdin = { contents: draining(entry), resolveDir: root };
   const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
   const texts = Object.entries(variables).map(([name, value]) => [name, { type: 'text', value }]);
   const miniflare = new Miniflare({
@@ -79,6 +84,7 @@ export async function startMiniflare(dir: string, port = 0, variables: Record<st
   });
   try {
     const d1 = await miniflare.getD1Database('DB');
+    if (restore.length > 0) await d1.batch(restore.map((statement) => d1.prepare(statement)));
     await d1.exec('create table if not exists d1_migrations (id integer primary key, name text unique)');
     for (const { name, sql } of readMigrations()) {
       if (await d1.prepare('select 1 from d1_migrations where name = ?').bind(name).first()) continue;

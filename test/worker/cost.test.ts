@@ -13,6 +13,7 @@ import { runJobs } from '../../worker/jobs/index.ts';
 import { rolloutJob } from '../../worker/jobs/rollouts.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import { MAX_RECORDS_EXAMINED } from '../../worker/store/records.ts';
+import { meteredD1 } from '../support/metered-d1.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { clientFor, failureOf, health, keys, record, reject, times } from './client.ts';
 import { useReceiver } from './receiver.ts';
@@ -33,31 +34,18 @@ const bound = ({ sql, params }) => d1.prepare(sql).bind(...params);
 /** Miniflare takes larger values than D1 does. */
 const MAX_VALUE_BYTES = 2_000_000;
 
-async function batch(statements) {
-  const sizes = statements.flatMap(({ params }) => params.map((value) => Buffer.byteLength(String(value))));
+const metered = meteredD1(d1, (query) => {
+  const sizes = query.params.map((value) => Buffer.byteLength(String(value)));
   expect(Math.max(...sizes)).toBeLessThan(MAX_VALUE_BYTES);
-  const results = await d1.batch(statements.map(bound));
-  queries.push(...statements.map((statement, index) => ({ ...statement, ...results[index].meta })));
-  return results;
-}
-
-/** D1, with every statement sent through `batch`, which reports its cost. */
-const meteredD1 = {
-  batch,
-  prepare: (sql) => ({
-    bind(...params) {
-      const all = async () => (await batch([{ sql, params }]))[0];
-      return { sql, params, all, run: all, raw: async () => (await all()).results.map(Object.values) };
-    },
-  }),
-};
+  queries.push(query);
+});
 
 let now = Date.now();
 const services = {
-  db: drizzle(meteredD1),
+  db: drizzle(metered),
   variables: { HOLDGATE_ADMIN_TOKEN: 'secret\n' },
   clock: () => now,
-  databaseBytes: async () => (await batch([{ sql: 'select 1', params: [] }]))[0].meta.size_after,
+  databaseBytes: async () => (await metered.prepare('select 1').run()).meta.size_after,
 };
 const api = clientFor({ url: 'http://127.0.0.1', adminToken: 'secret' }, (url, init) =>
   app.request(url, init, services),
