@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { pipeline, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { createGzip } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
@@ -92,6 +94,51 @@ describe('a release is refused and reported, and the last good one stays', () =>
     });
     expect((await device.status()).fleet).toMatchObject({ release: { serial: 2 }, refusal: { code } });
     expect(state.health.refusal.code).toBe(code);
+    expect((await device.shell('touch a')).verdict).toBe('deny');
+  });
+});
+
+test('a genuine release that is replayed after a newer one is refused', async () => {
+  const { device, state } = await joined({ inviteSerial: 0 });
+  const earlier = await sign('release', release(), keys);
+  for (state.release of [earlier, await sign('release', release({ serial: 4, stable: strict }), keys)]) {
+    await device.must(['sync']);
+  }
+  state.release = earlier;
+  expect((await device.holdgate(['sync'])).stderr).toContain('release 3 is older than release 4');
+  expect((await device.shell('touch a')).verdict).toBe('deny');
+});
+
+describe('a poll is given up, and the last good release stays', () => {
+  function* spaces() {
+    for (;;) yield Buffer.alloc(65_536, ' ');
+  }
+  const pour = (...streams) => pipeline(Readable.from(spaces()), ...streams, () => {});
+  function drip(response) {
+    const timer = setInterval(() => response.write(' '), 100);
+    response.on('close', () => clearInterval(timer));
+  }
+  const noisy = JSON.stringify({ error: { code: 'internal', message: '\u001b[2J' } });
+
+  test.for([
+    ['has no end', (response) => pour(response), 'larger than'],
+    [
+      'unpacks without end',
+      (response) => pour(createGzip(), response.setHeader('content-encoding', 'gzip')),
+      'larger than',
+    ],
+    ['drips for ever', drip, 'timeout'],
+    ['withholds the release', (response) => response.writeHead(204).end(), 'withholding release 2'],
+    ['redirects', (response) => response.writeHead(307, { location: '/elsewhere/release' }).end(), 'answered 307'],
+    ['tries to steer the terminal', (response) => response.writeHead(500).end(noisy), '500: \\u001b[2J'],
+  ])('when its answer %s', async ([, answer, message]) => {
+    const { device, state } = await joined();
+    state.intercept = (request, response) => {
+      const isPoll = request.url === '/api/v1/device/release';
+      if (isPoll) answer(response);
+      return isPoll;
+    };
+    expect(await device.holdgate(['sync'])).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
     expect((await device.shell('touch a')).verdict).toBe('deny');
   });
 });
@@ -245,6 +292,20 @@ test('admin mail that the fleet did not sign for this device is refused, and nev
   }
   const { additionalContext } = (await device.shell('ls')).answer.hookSpecificOutput;
   expect(additionalContext).toMatch(/^Holdgate mail from the fleet's admin.*\n> Genuine$/);
+});
+
+test('genuine mail that is replayed is shown once, and not at all after it has expired', async () => {
+  const { device, state } = await joined();
+  const stable = compilePolicy('{version: 1, mode: enforce, ops: {mail: {}}}', 'mail').policy;
+  state.release = await sign('release', release({ stable }), keys);
+  const header = { format: 1, fleet: 'f1', audience: { kind: 'fleet' }, sent_at: hoursFromNow(-2) };
+  const mail = (id, hours) => sign('mail', { ...header, id, text: id, expires_at: hoursFromNow(hours) }, keys);
+  state.mail = [await mail('stale', -1), await mail('fresh', 1)];
+  async function shown() {
+    await device.must(['sync']);
+    return (await device.shell('ls')).answer.hookSpecificOutput?.additionalContext.match(/stale|fresh/g);
+  }
+  expect([await shown(), await shown()]).toEqual([['fresh'], undefined]);
 });
 
 const HOUR = 3_600_000;
