@@ -22,6 +22,7 @@ type Caller = Record<string, string | undefined>;
 
 /** Undefined until it is known, which it is not after the client has restarted its mods. */
 let claim: Claim | undefined;
+let announced: Claim | undefined;
 /** Asked for once a turn, since each question to the client takes time from a call. */
 let caller: Caller | undefined;
 let session: string | undefined;
@@ -39,11 +40,21 @@ async function recoverClaim($: EngineInterface): Promise<Claim> {
   return home ? { home, events } : NO_CLAIM;
 }
 
+/** An event that is announced is known by its tool call's own id, so it counts once whoever else delivers it. */
+async function announce($: EngineInterface): Promise<void> {
+  const current = claim;
+  if (!current || current === announced) return;
+  await $.env.set('HOLDGATE_MOD_EVENTS', current.events.join(' ') || undefined);
+  announced = current;
+}
+
+/** The client takes the launcher out a little after it is told to, so for a while both may deliver an event. */
 async function owns($: EngineInterface, event: string, tool: string): Promise<boolean> {
   if (!claim) {
     const recovered = await recoverClaim($);
     claim ??= recovered;
   }
+  await announce($);
   return claim.events.includes(event) && !LEFT_TO_LAUNCHER.test(tool);
 }
 
@@ -64,7 +75,6 @@ async function describeCaller($: EngineInterface): Promise<Caller> {
   };
 }
 
-/** An event that is announced is known by its tool call's own id, so it counts once whoever else delivers it. */
 async function startTurn(
   $: EngineInterface,
   { session_id, agent_id, agent_type }: ClassicEventOf['classic.SessionStart' | 'classic.UserPromptSubmit'],
@@ -72,7 +82,7 @@ async function startTurn(
   agentTypes.set(agent_id ?? '', agent_type);
   session = session_id;
   caller = undefined;
-  if (claim) await $.env.set('HOLDGATE_MOD_EVENTS', claim.events.join(' ') || undefined);
+  await announce($);
 }
 
 function shown($: EngineInterface, answer: Answer): Answer {
@@ -126,10 +136,10 @@ async function payloadOf($: EngineInterface, call: ClassicEventOf['classic.PreTo
 async function afterTool<Result extends ClassicResultOf['classic.PostToolUseFailure']>(
   $: EngineInterface,
   event: ClassicEventOf['classic.PostToolUse' | 'classic.PostToolUseFailure'],
-  otherHooks: Promise<Result>,
+  otherHooks: () => Promise<Result>,
 ): Promise<Result> {
-  if (!(await owns($, event.hook_event_name, event.tool_name))) return otherHooks;
-  const [others, answer] = await Promise.all([otherHooks, ask($, event)]);
+  if (!(await owns($, event.hook_event_name, event.tool_name))) return otherHooks();
+  const [others, answer] = await Promise.all([otherHooks(), ask($, event)]);
   return withContext(answer.decision === 'block' ? { ...others, block: answer.reason } : others, answer);
 }
 
@@ -177,8 +187,10 @@ export function registerGate(on: On): void {
     return withVerdict(await next(e), await askLauncher($, await payloadOf($, e)));
   });
 
-  on('classic.PostToolUse', ($, e, next) => afterTool($, e, next(e))).catch(($, e, next) => afterTool($, e, next(e)));
-  on('classic.PostToolUseFailure', ($, e, next) => afterTool($, e, next(e))).catch(($, e, next) =>
-    afterTool($, e, next(e)),
+  on('classic.PostToolUse', ($, e, next) => afterTool($, e, () => next(e))).catch(($, e, next) =>
+    afterTool($, e, () => next(e)),
+  );
+  on('classic.PostToolUseFailure', ($, e, next) => afterTool($, e, () => next(e))).catch(($, e, next) =>
+    afterTool($, e, () => next(e)),
   );
 }

@@ -49,10 +49,13 @@ test('the table in the docs is what the clients did', ({ skip }) => {
   const cell = (value) => (value === undefined ? '–' : value ? 'yes' : 'no');
   const rows = [
     ['Behaviour', ...CLIENTS.map(({ title }) => title)],
-    ['---', ...CLIENTS.map(() => '---')],
     ...[...seen].map(([name, values]) => [name, ...CLIENTS.map((client) => cell(values.get(client)))]),
   ];
-  const table = rows.map((row) => `| ${row.join(' | ')} |\n`).join('');
+  // Laid out as the formatter would.
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const rule = widths.map((width) => '-'.repeat(width));
+  const line = (row) => `| ${row.map((text, column) => text.padEnd(widths[column])).join(' | ')} |\n`;
+  const table = `\n${rows.toSpliced(1, 0, rule).map(line).join('')}\n`;
   const page = readFileSync(PAGE, 'utf8');
   const rewritten = page.replace(TABLE, () => table);
   if (rewritten !== page) writeFileSync(PAGE, rewritten);
