@@ -26,12 +26,8 @@ const forNode: BuildOptions = {
   target: 'node20',
   // Prefer ES modules, which shake down to what is used.
   mainFields: ['module', 'main'],
-  // Keeps the package under 5 MB. Names stay, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  // Each command loads only its own chunks, which keeps `holdgate hook` quick to start.
-  splitting: true,
-  chunkNames: 'chunks/[name]-[hash]',
+  // Keeps the package under 5 MB, and quick to load. `HOLDGATE_DEBUG=1 npm run build` keeps the names.
+  minify: !process.env.HOLDGATE_DEBUG,
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
@@ -41,23 +37,26 @@ const forNode: BuildOptions = {
   logLevel: 'warning',
 };
 
-/** The entries of a group share chunks. The command is alone, so that nothing else splits what a hook loads. */
-const binGroups: Record<string, string>[] = [
-  { holdgate: 'relay/cli/bin.ts' },
-  { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },
-];
-
 const inputs: string[] = [];
-async function bundle(entryPoints: Record<string, string>): Promise<void> {
-  const { metafile } = await build({ ...forNode, entryPoints, metafile: true });
+async function bundle(entryPoints: Record<string, string>, options: BuildOptions = {}): Promise<void> {
+  const { metafile } = await build({ ...forNode, ...options, entryPoints, metafile: true });
   inputs.push(...Object.keys(metafile.inputs));
 }
 
 rmSync(outdir, { recursive: true, force: true });
-for (const bins of binGroups) {
-  await bundle(bins);
-  for (const name of Object.keys(bins)) chmodSync(join(outdir, `${name}.js`), 0o755);
-}
+
+await bundle({ holdgate: 'relay/cli/bin.ts' }, { banner: {} });
+// One CommonJS file starts much sooner than the same code as many ES modules.
+await bundle(
+  { cli: 'relay/cli/main.ts', hook: 'relay/cli/hook-main.ts' },
+  { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {} },
+);
+await bundle(
+  { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },
+  { splitting: true, chunkNames: 'chunks/[name]-[hash]' },
+);
+for (const name of ['holdgate', 'holdgate-server', 'holdgate-server-deno'])
+  chmodSync(join(outdir, `${name}.js`), 0o755);
 
 await bundle({ index: 'relay/gate/library.ts' });
 const types = readFileSync(join(root, 'relay/gate/types.ts'), 'utf8');

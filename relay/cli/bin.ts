@@ -18,7 +18,7 @@ if (major < 22 || (major === 22 && minor < 19)) {
 // Some versions of Node warn that node:sqlite is experimental, which no user can act on.
 process.removeAllListeners('warning');
 
-const { main } = await import('./main.ts');
+// The build makes these of hook-main.ts and main.ts.
+const load = process.getBuiltinModule('node:module').createRequire(import.meta.url);
+const { main }: typeof import('./main.ts') = load(process.argv[2] === 'hook' ? './hook.cjs' : './cli.cjs');
 await main(process.argv.slice(2));
-
-export {};

@@ -1,9 +1,4 @@
-import { Command } from 'commander';
-import { hasCode, isDamage, messageOf } from '../errors.ts';
-import { VERSION } from '../host/installation.ts';
-import { printable } from './output.ts';
-
-type CommandModule = () => Promise<{ define(command: Command): void }>;
+import { type CommandModule, runProgram } from './program.ts';
 
 /** In the order of `--help`. Only the one that is asked for is loaded. */
 const COMMANDS: Record<string, CommandModule> = {
@@ -42,23 +37,4 @@ const COMMANDS: Record<string, CommandModule> = {
   hook: () => import('./commands/hook.ts'),
 };
 
-const DAMAGED = "Holdgate's database is damaged. `holdgate doctor` repairs it.";
-
-export async function main(args: readonly string[]): Promise<void> {
-  // `holdgate rejects | head` is no error, and a closed pipe turns no denial into exit 0.
-  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : 1));
-  const program = new Command('holdgate')
-    .description("Enforces an organisation's rules on coding agents, from signed policy, online or not.")
-    .version(VERSION)
-    .enablePositionalOptions();
-  const all = Object.entries(COMMANDS);
-  const named = all.filter(([name]) => name === args[0]);
-  try {
-    for (const [name, load] of named.length > 0 ? named : all) (await load()).define(program.command(name));
-    await program.parseAsync(args, { from: 'user' });
-  } catch (error) {
-    const message = isDamage(error) ? DAMAGED : printable(messageOf(error));
-    console.error(process.env.HOLDGATE_DEBUG ? error : message);
-    process.exitCode = 1;
-  }
-}
+export const main = (args: readonly string[]): Promise<void> => runProgram(COMMANDS, args);
