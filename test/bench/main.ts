@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClient } from './client.ts';
 import { benchHook } from './hook.ts';
+import { benchRelay } from './relay.ts';
 import { benchRules } from './rules.ts';
 import { benchCost } from './scale/cost.ts';
 import { benchFleet } from './scale/fleet.ts';
@@ -13,6 +14,7 @@ const BENCHMARKS = {
   hook: benchHook,
   client: benchClient,
   rules: benchRules,
+  relay: benchRelay,
   ingest: benchIngest,
   cost: benchCost,
   fleet: benchFleet,
