@@ -9,12 +9,14 @@ import { ROLES } from '../../schema/access.ts';
 import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { app } from '../../worker/app.ts';
+import { PAGES } from '../../worker/dashboard/pages/index.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { rolloutJob } from '../../worker/jobs/rollouts.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import { MAX_RECORDS_EXAMINED } from '../../worker/store/records.ts';
 import { meteredD1 } from '../support/metered-d1.ts';
 import { startMiniflare } from '../support/servers.ts';
+import { signedIn } from '../support/visitor.ts';
 import { clientFor, failureOf, health, keys, record, reject, times } from './client.ts';
 import { useReceiver } from './receiver.ts';
 
@@ -110,6 +112,23 @@ test.each(LISTS)('$path scans neither records nor roll-ups', async ({ path }) =>
   if (path !== '/status') expect(plan).not.toMatch(/SCAN (records|hourly)/);
   expect(read).toBeLessThan(['/records', '/export'].includes(path) ? 3000 : 100);
   expect(queries).toBeLessThan(10);
+});
+
+test('no page of the dashboard scans records or roll-ups, or comes near the limit on queries', async () => {
+  const visitor = await signedIn({ ...api, transport: (url, init) => app.request(url, init, services) });
+  const [{ id }] = (await api.get('/records?kind=reject&limit=1')).items;
+  const addresses = [
+    ...PAGES.map(({ path }) => path).filter((path) => !/:|session|pulse/.test(path)),
+    ...[`/rejects/${device.id}/${id}`, `/devices/${device.id}`, `/board/session?device=${device.id}&session=s`],
+    ...['/?period=30d', '/policy/releases/1', `/pulse?kind=reject&after=${RECORDS - 5}`],
+  ];
+  for (const address of addresses) {
+    const { plan, queries, read, written, result } = await costOf(() => visitor.get(address));
+    expect([result.status, written], address).toEqual([200, 0]);
+    expect(plan, address).not.toMatch(/SCAN (records|hourly|daily)/);
+    expect(queries, address).toBeLessThan(40);
+    if (address !== '/rejects/export') expect(read, address).toBeLessThan(1000);
+  }
 });
 
 test.each(['/stats?since=2025-01-01', '/rules?since=2025-01-01'])('%s reads no record', async (path) => {

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { DAY_MS, HOUR_MS } from './words.ts';
+import { DAY_MS, HOUR_MS, startOfDay } from '../store/rollups.ts';
 
 /** The spans that pages look back over, and how much of each one bar of a chart covers. */
 export const PERIODS = {
@@ -16,3 +16,9 @@ export function startOf(period: Period, now: number): number {
   const { ms, barMs } = PERIODS[period];
   return (Math.floor(now / barMs) + 1) * barMs - ms;
 }
+
+/** To the end of today, since the totals of a whole day are the cheapest to read. */
+export const boundsOf = (period: Period, now: number): { since: number; until: number } => ({
+  since: startOf(period, now),
+  until: startOfDay(now) + DAY_MS,
+});

@@ -1,4 +1,6 @@
 // Numbers and times as people read them. Times are UTC, which is what the API and the logs use.
+import { DAY_MS, HOUR_MS } from '../store/rollups.ts';
+
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const share = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 2 });
@@ -14,11 +16,9 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 /** The API's messages are written to follow a colon. */
 export const sentence = (message: string): string => capitalised(message).replace(/(?<![.?])$/, '.');
 
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
+const MINUTE_MS = 60_000;
 
-export function span(ms: number): string {
+function span(ms: number): string {
   if (ms < HOUR_MS) return `${Math.round(ms / MINUTE_MS)} min`;
   return ms < 2 * DAY_MS ? `${Math.round(ms / HOUR_MS)} h` : `${number(ms / DAY_MS)} days`;
 }
@@ -34,3 +34,6 @@ export const dayOf = (time: number): string => new Date(time).toUTCString().slic
 export const clockOf = (time: number): string => new Date(time).toUTCString().slice(-12, -4);
 export const fullTime = (time: number): string =>
   `${dayOf(time)} ${new Date(time).getUTCFullYear()}, ${clockOf(time)} UTC`;
+
+export const withReadableTimes = (text: string): string =>
+  text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) => fullTime(Date.parse(time)));

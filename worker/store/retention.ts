@@ -6,6 +6,7 @@ import {
   auditLog,
   backtestRules,
   backtests,
+  dailyRules,
   devices,
   events,
   exceptions,
@@ -52,6 +53,7 @@ export const deleteOldRows = (
   ),
   deleteSome(db, hourlyActivity, lt(hourlyActivity.hour, before.totals)),
   deleteSome(db, hourlyRules, lt(hourlyRules.hour, before.totals)),
+  deleteSome(db, dailyRules, lt(dailyRules.hour, before.totals)),
 ];
 
 /** For a database that is too large without any records. Devices can invent rule names, and releases can be large. */
@@ -59,6 +61,7 @@ export function deleteHistory(db: Database): [Statement, ...Statement[]] {
   const newestFirst = db.select({ serial: releases.serial }).from(releases).orderBy(desc(releases.serial));
   return [
     deleteFirst(db, hourlyRules, sql`true`),
+    deleteFirst(db, dailyRules, sql`true`),
     deleteSome(db, rulesFired, sql`rowid > ${RULE_NAMES_KEPT}`),
     db.delete(releases).where(inArray(releases.serial, newestFirst.limit(RELEASES_KEPT).offset(RELEASES_KEPT))),
   ];

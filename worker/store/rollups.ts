@@ -2,10 +2,12 @@ import { type SQL, sql } from 'drizzle-orm';
 import type { BatchItem } from 'drizzle-orm/batch';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
-import { type DeviceRow, hourlyActivity, hourlyRules, records, rulesFired } from './tables.ts';
+import { type DeviceRow, dailyRules, hourlyActivity, hourlyRules, records, rulesFired } from './tables.ts';
 
 export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
 
+export const startOfDay = (time: number): number => Math.floor(time / DAY_MS) * DAY_MS;
 export const startOfHour = (time: number): number => Math.floor(time / HOUR_MS) * HOUR_MS;
 
 /** Kinds of record that count against the rule that they name. */
@@ -17,7 +19,7 @@ const APPEAL_COUNTERS = new Map([
 
 /** What one record adds to the roll-ups. */
 function tally({ id, kind, at, rule, body }: CheckedRecord): object {
-  const base = { id, hour: startOfHour(at) };
+  const base = { id, hour: startOfHour(at), day: startOfDay(at) };
   const appeal = APPEAL_COUNTERS.get(kind);
   if (appeal && rule) return { ...base, op: 'rules', rule, [appeal]: 1 };
   switch (body?.kind) {
@@ -57,6 +59,14 @@ export function rollUp(
   const team = device.team ?? '';
   const unseen = sql`json_each(${JSON.stringify(incoming.map(tally))})
     where not exists (select 1 from ${records} where device = ${device.id} and ${records.id} = value ->> 'id')`;
+  const countRules = (table: typeof hourlyRules, start: 'hour' | 'day') =>
+    db
+      .insert(table)
+      .select(
+        sql`select value ->> ${start}, ${team}, value ->> 'op', value ->> 'rule', ${totalsOf(RULE_COUNTERS)}
+            from ${unseen} and value ->> 'op' is not null group by 1, 3, 4`,
+      )
+      .onConflictDoUpdate({ target: [table.hour, table.team, table.op, table.rule], set: addTo(RULE_COUNTERS) });
   return [
     db
       .insert(hourlyActivity)
@@ -65,16 +75,8 @@ export function rollUp(
         target: [hourlyActivity.hour, hourlyActivity.team],
         set: addTo(['records', ...ACTIVITY_COUNTERS]),
       }),
-    db
-      .insert(hourlyRules)
-      .select(
-        sql`select value ->> 'hour', ${team}, value ->> 'op', value ->> 'rule', ${totalsOf(RULE_COUNTERS)}
-            from ${unseen} and value ->> 'op' is not null group by 1, 3, 4`,
-      )
-      .onConflictDoUpdate({
-        target: [hourlyRules.hour, hourlyRules.team, hourlyRules.op, hourlyRules.rule],
-        set: addTo(RULE_COUNTERS),
-      }),
+    countRules(hourlyRules, 'hour'),
+    countRules(dailyRules, 'day'),
     db
       .insert(rulesFired)
       .select(

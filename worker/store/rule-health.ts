@@ -4,8 +4,8 @@ import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema
 import type { Release } from '../../schema/release.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
-import { inPeriod, periodOf, total } from './stats.ts';
-import { hourlyRules, releases, rulesFired } from './tables.ts';
+import { periodOf, ruleTotalsIn, total } from './stats.ts';
+import { releases, rulesFired } from './tables.ts';
 
 const DEFAULT_SPAN_MS = 30 * 86_400_000;
 /** Devices can name any rule, so only the busiest are counted. */
@@ -27,21 +27,22 @@ async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<
 /** Every rule of the current release, and every other that was counted in the period, the most hit first. */
 export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: number): Promise<RuleHealthReport> {
   const period = periodOf(query, now, DEFAULT_SPAN_MS);
+  const totals = ruleTotalsIn(db, period, query.team);
   const [inPolicy, counted] = await Promise.all([
     ruleIdsInPolicy(db, query.team),
     db
       .select({
-        rule: hourlyRules.rule,
-        enforced: total(hourlyRules.enforced),
-        suppressed: total(hourlyRules.suppressed),
-        exceptions: total(hourlyRules.exceptions),
-        overrides: total(hourlyRules.overrides),
-        reports: total(hourlyRules.reports),
+        rule: totals.rule,
+        enforced: total(totals.enforced),
+        suppressed: total(totals.suppressed),
+        exceptions: total(totals.exceptions),
+        overrides: total(totals.overrides),
+        reports: total(totals.reports),
       })
-      .from(hourlyRules)
-      .where(sql`${inPeriod(hourlyRules, period, query.team)} and ${ne(hourlyRules.rule, '')}`)
-      .groupBy(hourlyRules.rule)
-      .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.rule)
+      .from(totals)
+      .where(ne(totals.rule, ''))
+      .groupBy(totals.rule)
+      .orderBy(desc(sql`total(enforced + suppressed)`), totals.rule)
       .limit(MAX_COUNTED_RULES),
   ]);
   const counts = new Map(counted.map((row) => [row.rule, row]));

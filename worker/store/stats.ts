@@ -3,10 +3,10 @@ import type { Activity, Stats, StatsQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type Database, eqIfGiven } from './database.ts';
 import { countDevices } from './devices.ts';
-import { HOUR_MS, startOfHour } from './rollups.ts';
-import { hourlyActivity, hourlyRules } from './tables.ts';
+import { DAY_MS, HOUR_MS, startOfDay, startOfHour } from './rollups.ts';
+import { dailyRules, hourlyActivity, hourlyRules } from './tables.ts';
 
-const INTERVAL_MS = { hour: HOUR_MS, day: 24 * HOUR_MS };
+const INTERVAL_MS = { hour: HOUR_MS, day: DAY_MS };
 const DEFAULT_SPAN_MS = 7 * INTERVAL_MS.day;
 const TOP_RULES = 100;
 
@@ -23,11 +23,26 @@ export function periodOf(asked: Partial<Period>, now: number, defaultSpanMs: num
   return { since: startOfHour(asked.since ?? until - defaultSpanMs), until };
 }
 
-export const inPeriod = (
+const inPeriod = (
   table: typeof hourlyActivity | typeof hourlyRules,
   { since, until }: Period,
   team: string | undefined,
 ): SQL | undefined => and(gte(table.hour, since), lt(table.hour, until), eqIfGiven(table.team, team));
+
+/** The rows to add up for a period: its whole days from the daily totals, and its two ends from the hourly ones. */
+export function ruleTotalsIn(db: Database, { since, until }: Period, team: string | undefined) {
+  const firstMidnight = Math.min(startOfDay(since + DAY_MS - 1), until);
+  const lastMidnight = Math.max(startOfDay(until), firstMidnight);
+  const part = (table: typeof hourlyRules, since: number, until: number) =>
+    db
+      .select()
+      .from(table)
+      .where(inPeriod(table, { since, until }, team));
+  return part(hourlyRules, since, firstMidnight)
+    .unionAll(part(dailyRules, firstMidnight, lastMidnight))
+    .unionAll(part(hourlyRules, lastMidnight, until))
+    .as('totals');
+}
 
 function sumOf(series: Activity[]): Activity {
   const sum = (pick: (point: Activity) => number): number => series.reduce((sofar, point) => sofar + pick(point), 0);
@@ -48,6 +63,7 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
   const step = sql.raw(String(INTERVAL_MS[query.interval]));
   // SQLite's remainder keeps the sign, and a reset clock can date a record before 1970.
   const start = sql<number>`hour - (hour % ${step} + ${step}) % ${step}`;
+  const totals = ruleTotalsIn(db, period, query.team);
   const [series, rules, devices] = await Promise.all([
     db
       .select({
@@ -66,16 +82,15 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
       .orderBy(start),
     db
       .select({
-        op: hourlyRules.op,
-        rule: sql<string | null>`nullif(${hourlyRules.rule}, '')`,
-        enforced: total(hourlyRules.enforced),
-        suppressed: total(hourlyRules.suppressed),
+        op: totals.op,
+        rule: sql<string | null>`nullif(${totals.rule}, '')`,
+        enforced: total(totals.enforced),
+        suppressed: total(totals.suppressed),
       })
-      .from(hourlyRules)
-      .where(inPeriod(hourlyRules, period, query.team))
-      .groupBy(hourlyRules.op, hourlyRules.rule)
+      .from(totals)
+      .groupBy(totals.op, totals.rule)
       .having(sql`total(enforced + suppressed) > 0`)
-      .orderBy(desc(sql`total(enforced + suppressed)`), hourlyRules.op, hourlyRules.rule)
+      .orderBy(desc(sql`total(enforced + suppressed)`), totals.op, totals.rule)
       .limit(TOP_RULES),
     countDevices(db, query.team),
   ]);

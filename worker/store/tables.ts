@@ -192,21 +192,26 @@ export const hourlyActivity = sqliteTable(
   (table) => [primaryKey({ columns: [table.hour, table.team] })],
 );
 
-export const hourlyRules = sqliteTable(
-  'hourly_rules',
-  {
-    hour: integer('hour').notNull(),
-    team: text('team').notNull(),
-    op: text('op').notNull(),
-    rule: text('rule').notNull(),
-    enforced: real('enforced').notNull(),
-    suppressed: real('suppressed').notNull(),
-    exceptions: real('exceptions').notNull().default(0),
-    overrides: real('overrides').notNull().default(0),
-    reports: real('reports').notNull().default(0),
-  },
-  (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
-);
+const ruleTotals = (name: string) =>
+  sqliteTable(
+    name,
+    {
+      hour: integer('hour').notNull(),
+      team: text('team').notNull(),
+      op: text('op').notNull(),
+      rule: text('rule').notNull(),
+      enforced: real('enforced').notNull(),
+      suppressed: real('suppressed').notNull(),
+      exceptions: real('exceptions').notNull().default(0),
+      overrides: real('overrides').notNull().default(0),
+      reports: real('reports').notNull().default(0),
+    },
+    (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
+  );
+
+export const hourlyRules = ruleTotals('hourly_rules');
+/** The same by UTC day, with its first hour as `hour`, so that a month costs little more to read than a day. */
+export const dailyRules = ruleTotals('daily_rules');
 
 /** The last hour in which each rule fired. It outlives the roll-ups, so that "never" means never. */
 export const rulesFired = sqliteTable('rules_fired', {

@@ -69,7 +69,7 @@ test.each([
     api.counts({ ts: ago(100 * HOUR), allowed: 20 }),
   ]);
   const overview = await visitor.get(`/?period=${period}`);
-  expect(overview.text).toMatch(RegExp(`Tool calls${calls} judged.*Refusals${enforced} enforced1 suppressed`));
+  expect(overview.text).toMatch(RegExp(`Refusals${enforced} enforced1 suppressed.*Tool calls${calls} judged`));
   const [list] = overview.all(/href="(\/rejects\?[^"]*)"/g);
   expect(rowsOf(await visitor.get(`${list}&suppressed=false`))).toHaveLength(enforced);
   expect(rowsOf(await visitor.get(`${list}&suppressed=true`))).toHaveLength(1);
@@ -214,4 +214,18 @@ test.each([
     expect.stringContaining('text/html'),
     expect.stringContaining(cause),
   ]);
+});
+
+test('rule totals are exact wherever a period cuts the days', async () => {
+  const { api, device } = await openDashboard();
+  const at = (hours) => timestamp(Date.parse('2025-03-01T00:00Z') + hours * HOUR);
+  await device.push(times(96, (hour) => reject({ rule: 'a', ts: at(hour) })));
+  const edges = [0, 1, 23, 24, 25, 48, 71, 96];
+  for (const [since, until] of edges.flatMap((since) =>
+    edges.filter((until) => until > since).map((until) => [since, until]),
+  )) {
+    const period = `since=${at(since)}&until=${at(until)}`;
+    const [{ rules }, { items }] = await Promise.all([api.get(`/stats?${period}`), api.get(`/rules?${period}`)]);
+    expect([rules[0].enforced, items[0].enforced], period).toEqual([until - since, until - since]);
+  }
 });

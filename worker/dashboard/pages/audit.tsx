@@ -2,7 +2,7 @@ import { type AuditEntry, AuditQuery } from '../../../schema/access.ts';
 import { queryOf } from '../../../schema/api.ts';
 import { listAudit } from '../../store/audit.ts';
 import { type DeviceNames, namesOfDevices } from '../../store/lookups.ts';
-import { changing, releaseLink } from '../links.ts';
+import { changing, releaseLink, withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
 import { showValue } from '../parts/diff.tsx';
@@ -10,6 +10,9 @@ import { Chip, Filters } from '../parts/filters.tsx';
 import { DeviceName } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
 import { Code, Meta, Time, Written } from '../parts/text.tsx';
+import { withReadableTimes } from '../words.ts';
+
+const SHORT_ID = 8;
 
 const { actor, action, target, cursor } = AuditQuery.entries;
 
@@ -17,14 +20,20 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
   if (target === null) return null;
   if (names.has(target)) return <DeviceName id={target} names={names} />;
   if (/^(release|rollout)\./.test(action)) return <a href={releaseLink(Number(target))}>Release {target}</a>;
-  return <Code text={target} />;
+  // The end of an id is its random part.
+  const short = target.length > SHORT_ID * 2 ? `…${target.slice(-SHORT_ID)}` : target;
+  return (
+    <a href={withQuery('/audit', { target })} title={target}>
+      <Code text={short} />
+    </a>
+  );
 }
 
 function detailsOf({ detail }: AuditEntry, names: DeviceNames) {
   const given = Object.entries(detail).filter(([, value]) => value !== null);
   return given.map(([name, value]) => {
     const text = showValue(value);
-    return <Written text={`${name.replaceAll('_', ' ')}: ${names.get(text)?.hostname ?? text}`} />;
+    return <Written text={`${name.replaceAll('_', ' ')}: ${names.get(text)?.hostname ?? withReadableTimes(text)}`} />;
   });
 }
 
@@ -38,17 +47,21 @@ export const audit = page(
     );
     const isFiltered = Boolean(query.actor ?? query.action ?? query.target);
     const columns: Column<AuditEntry>[] = [
-      { label: 'Action', cell: ({ action }) => <a href={changing(url, { action })}>{action}</a> },
+      {
+        label: 'Action',
+        cell: ({ action }) => (
+          <a href={changing(url, { action })}>
+            <b>{action}</b>
+          </a>
+        ),
+      },
       {
         label: 'Subject',
         kind: 'main',
         cell: (entry) => (
-          <>
-            <Subject entry={entry} names={names} />
-            <small>
-              <Meta items={detailsOf(entry, names)} />
-            </small>
-          </>
+          <Meta
+            items={[entry.target !== null && <Subject entry={entry} names={names} />, ...detailsOf(entry, names)]}
+          />
         ),
       },
       {

@@ -17,10 +17,6 @@ import { createInvite } from './invites.tsx';
 const { limit: _, ...FILTERS } = DevicesQuery.entries;
 
 const named = (names: readonly string[]): Choices => names.map((name) => [name, capitalised(name)]);
-const PROBLEM_CHOICES: Choices = [
-  ['any', 'Any problem'],
-  ...Object.entries(PROBLEMS).map(([name, { label }]) => [name, label] as const),
-];
 
 const COLUMNS: Column<Device>[] = [
   {
@@ -31,10 +27,15 @@ const COLUMNS: Column<Device>[] = [
         <b>
           <Written text={titleOf(device)} />
         </b>
-        <small>
-          <Written text={device.owner ?? device.user} />
-        </small>
       </a>
+    ),
+  },
+  {
+    label: 'Owner',
+    cell: ({ owner, user }) => (
+      <span class="name muted">
+        <Written text={owner ?? user} />
+      </span>
     ),
   },
   {
@@ -96,10 +97,14 @@ export const devices = page({ path: '/devices', access: 'viewer', query: queryOf
       <>
         <Filters>
           <Search label="Search hosts and owners" />
-          <Choice name="standing" label="Health" any="All health" of={named(Object.keys(STANDINGS))} />
-          <Choice name="problem" label="Problem" any="With or without problems" of={PROBLEM_CHOICES} />
+          <Choice name="standing" label="Health" any="Any health" of={named(Object.keys(STANDINGS))} />
           <TeamChoice teams={teams} />
           <Choice name="state" label="State" any="All states" of={named(FILTERS.state.wrapped.options)} />
+          <Chip
+            name="problem"
+            label="Problem"
+            shown={query.problem && query.problem !== 'any' ? PROBLEMS[query.problem].label : undefined}
+          />
           <Chip name="owner" label="Owner" />
         </Filters>
         <Card>

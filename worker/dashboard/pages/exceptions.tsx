@@ -110,7 +110,11 @@ const COLUMNS: Column<Exception>[] = [
         <None />
       ),
   },
-  { label: 'Ends', cell: ({ state, expires_at }) => (state === 'granted' ? <Time at={expires_at} /> : <None />) },
+  {
+    label: 'Ends',
+    kind: 'named',
+    cell: ({ state, expires_at }) => (state === 'granted' ? <Time at={expires_at} /> : <None />),
+  },
   {
     label: 'Actions',
     kind: 'actions',

@@ -3,6 +3,7 @@ import { type Activity, queryOf, type Standing, type Stats, StatsQuery } from '.
 import { countStandings } from '../../store/devices.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listTeams } from '../../store/lookups.ts';
+import { DAY_MS } from '../../store/rollups.ts';
 import { readStats } from '../../store/stats.ts';
 import { type Concern, findConcerns } from '../attention.ts';
 import { changing, type Query, releaseLink, withQuery } from '../links.ts';
@@ -18,11 +19,11 @@ import { Cohorts, Progress, RolloutState, Stages } from '../parts/rollout.tsx';
 import { Setup } from '../parts/setup.tsx';
 import { Table } from '../parts/table.tsx';
 import { Meta, None, Status, Time, Written } from '../parts/text.tsx';
-import { PERIODS, Period, startOf } from '../periods.ts';
+import { boundsOf, PERIODS, Period } from '../periods.ts';
 import { type Published, readPublished } from '../published.ts';
-import { capitalised, DAY_MS, number, plural } from '../words.ts';
+import { capitalised, number, plural } from '../words.ts';
 
-const TOP_RULES = 7;
+const TOP_RULES = 8;
 
 function Protection({ counts, team, newest }: { counts: Record<Standing, number>; team?: string; newest: Published }) {
   const all = counts.protected + counts.stale + counts.unhooked;
@@ -92,14 +93,14 @@ function Charts({ stats, period }: { stats: Stats; period: Period }) {
     values: values(({ rejects }) => rejects[tone]),
   }));
   return (
-    <div class="pair">
+    <div class="columns">
+      <Chart title="Refusals" start={start} barMs={barMs} series={refusals} />
       <Chart
         title="Tool calls"
         start={start}
         barMs={barMs}
         series={[{ label: 'judged', tone: 'calls', values: judged }]}
       />
-      <Chart title="Refusals" start={start} barMs={barMs} series={refusals} />
     </div>
   );
 }
@@ -176,7 +177,7 @@ export const overview = page(
     const newest = fleet && (await readPublished(visit, fleet.serial));
     const interval = PERIODS[period].barMs < DAY_MS ? 'hour' : 'day';
     const [stats, counts, concerns, teams] = await Promise.all([
-      readStats(db, { team, since: startOf(period, now), interval }, now),
+      readStats(db, { team, ...boundsOf(period, now), interval }, now),
       countStandings(db, team, now),
       findConcerns(visit, team, newest),
       listTeams(db),

@@ -70,7 +70,7 @@ export const rejects = page(
     const { order, since, until, ...watched } = query;
     const times = { since: since && timestamp(since), until: until && timestamp(until) };
     const exported = (format: ExportFormat) => changing(url, { format }).replace('/rejects', rejectsExport.path);
-    const limit = `Up to ${number(EXPORT_PAGES * MAX_PAGE_SIZE)} of the newest that match`;
+    const limit = `Up to ${number(EXPORT_PAGES * MAX_PAGE_SIZE)} of the newest that match. For all, run: holdgate fleet export`;
     return {
       title: 'Rejects',
       lead: 'What agents were refused, and what they would have been.',

@@ -10,7 +10,7 @@ import { Choice, Filters, PERIOD_CHOICES, TeamChoice } from '../parts/filters.ts
 import { NoPolicy, PolicyTabs } from '../parts/policy.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { Badge, None, Written } from '../parts/text.tsx';
-import { PERIODS, Period, startOf } from '../periods.ts';
+import { boundsOf, PERIODS, Period } from '../periods.ts';
 import { dayOf, number, plural } from '../words.ts';
 
 const PATH = '/policy/rules';
@@ -48,7 +48,7 @@ export const rules = page(
   },
   async ({ db, now, query: { team, period } }) => {
     const [{ items }, teams] = await Promise.all([
-      readRuleHealth(db, { team, since: startOf(period, now) }, now),
+      readRuleHealth(db, { team, ...boundsOf(period, now) }, now),
       listTeams(db),
     ]);
     const [unused, used] = [items.filter(isUnused), items.filter((rule) => !isUnused(rule))];

@@ -22,7 +22,7 @@ export const SignIn = ({ next, problem }: { next: string; problem?: string }) =>
       </button>
     </form>
     <p class="muted">
-      Use a token from <code>holdgate fleet token</code>, or the server's <code>HOLDGATE_ADMIN_TOKEN</code>.
+      Use a token from <code>holdgate fleet token create</code>, or the server's <code>HOLDGATE_ADMIN_TOKEN</code>.
     </p>
   </Lobby>
 );

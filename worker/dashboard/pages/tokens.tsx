@@ -124,7 +124,11 @@ export const tokens = page({ path: PATH, access: 'admin', query: IdCursorQuery }
           {items.length > 0 ? (
             <Table rows={items} columns={COLUMNS} />
           ) : (
-            <Empty title="No tokens yet" text="Create one above, or see:" run="holdgate fleet token --help" />
+            <Empty
+              title="No tokens yet"
+              text="Create one above, or run:"
+              run="holdgate fleet token create NAME --role viewer"
+            />
           )}
         </Card>
         <Pager next={next} />

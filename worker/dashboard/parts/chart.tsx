@@ -1,5 +1,6 @@
 // Bars in SVG. Positions are percentages, so the chart takes any width while its text keeps its size.
-import { clockOf, DAY_MS, dayOf, HOUR_MS, number, shortNumber } from '../words.ts';
+import { DAY_MS, HOUR_MS } from '../../store/rollups.ts';
+import { clockOf, dayOf, number, shortNumber } from '../words.ts';
 
 export interface Series {
   label: string;

@@ -5,9 +5,9 @@ import { capitalised } from '../words.ts';
 import { Badge, None, Status, type Tone } from './text.tsx';
 
 export const STANDINGS: Record<Standing, { tone: Tone; note: string }> = {
-  protected: { tone: 'good', note: 'Hooked, on the newest release' },
-  stale: { tone: 'warn', note: 'Silent, or on another release' },
-  unhooked: { tone: 'bad', note: 'No agent is known to be wired' },
+  protected: { tone: 'good', note: 'Hooked and up to date' },
+  stale: { tone: 'warn', note: 'Silent or out of date' },
+  unhooked: { tone: 'bad', note: 'No agent is wired' },
 };
 
 interface Wording {

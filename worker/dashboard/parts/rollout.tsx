@@ -1,5 +1,5 @@
 import { type CohortEvidence, describeStage, type Evidence, type Rollout } from '../../../schema/rollout.ts';
-import { capitalised, fullTime, number, percent, plural } from '../words.ts';
+import { capitalised, number, percent, plural, withReadableTimes } from '../words.ts';
 import { Table } from './table.tsx';
 import { Badge, Time, type Tone, Written } from './text.tsx';
 
@@ -26,9 +26,6 @@ export function Stages({ rollout }: { rollout: Rollout }) {
     </ol>
   );
 }
-
-const withReadableTimes = (text: string): string =>
-  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/, (time) => fullTime(Date.parse(time)));
 
 /** Where it stands, and why. */
 export function Progress({ rollout }: { rollout: Rollout }) {
