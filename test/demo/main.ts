@@ -5,6 +5,7 @@ import { parseArgs, styleText } from 'node:util';
 import { shellQuote } from '../../relay/host/shell-quote.ts';
 import { createFleet } from '../support/fleet.ts';
 import { createMachine, DIST } from '../support/machine.ts';
+import { createDemoFleet } from './fleet.ts';
 
 const CALLS = [
   ['Bash', { command: 'npm test' }],
@@ -45,7 +46,7 @@ async function mainJob(fleet, laptop) {
   for (const { ts, rule, evidence } of await fleet.records()) show(`${ts}  ${rule}  ${evidence}`);
 }
 
-function invitation(fleet, laptop) {
+function invitation(fleet, laptop, token) {
   const holdgate = [process.execPath, join(DIST, 'holdgate.js')].map(shellQuote).join(' ');
   heading('Still serving. Ctrl-C stops it and removes the scratch homes.');
   show(`Put your own Claude Code under this policy, for one session and with your settings untouched:
@@ -54,22 +55,29 @@ See its rejects on the laptop, and at the Worker:
   HOME=${shellQuote(laptop.home)} ${holdgate} rejects
   curl -H 'Authorization: Bearer ${fleet.adminToken}' '${fleet.url}/api/v1/records?kind=reject'
 Publish a policy of your own:
-  HOME=${shellQuote(fleet.admin.home)} ${holdgate} policy publish FILE`);
+  HOME=${shellQuote(fleet.admin.home)} ${holdgate} policy publish FILE --replace`);
+  heading('The dashboard. This link signs you in:');
+  show(`${fleet.url}/sign-in#token=${token}`);
 }
 
-const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+const interruption = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interruption.abort());
 const fleet = await createFleet('workerd');
 const laptop = createMachine();
+const others = flags.once ? undefined : createDemoFleet(fleet);
 // Miniflare ends the process on a signal, so what must not outlive the demo is cleared at exit.
 process.on('exit', () => {
-  for (const machine of [laptop, fleet.admin]) machine.close();
+  for (const machine of [others, laptop, fleet.admin]) machine?.close();
 });
 try {
   laptop.write('migrations/001.sql', 'create table orders (id int);\n');
   await mainJob(fleet, laptop);
-  if (!flags.once) {
-    invitation(fleet, laptop);
-    await interrupted;
+  if (others) {
+    heading(
+      `5. ${others.laptops.length} more laptops join, and replay a day of work through their own hooks and relays`,
+    );
+    invitation(fleet, laptop, await others.populate([laptop]));
+    await others.keepWorking(interruption.signal);
   }
 } finally {
   laptop.close();

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { apiOf } from './api.ts';
 import { createMachine, type Machine } from './machine.ts';
 import { type Runtime, startServer } from './servers.ts';
 
@@ -13,11 +14,7 @@ export async function createFleet(runtime: Runtime = 'node', port = 0) {
   admin.env.HOLDGATE_ADMIN_TOKEN = adminToken;
   await admin.must(['fleet', 'init', url]);
 
-  async function get(path: string) {
-    const response = await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${adminToken}` } });
-    if (!response.ok) throw new Error(`GET ${path} answered ${response.status}`);
-    return response.json();
-  }
+  const get = (path: string) => apiOf(server)('GET', path);
   const invite = async (...flags: string[]) => (await admin.must(['fleet', 'invite', ...flags])).trim();
 
   return {

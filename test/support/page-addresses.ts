@@ -1,0 +1,30 @@
+/** An address for each page, found through the API. `get` reads a path under /api/v1. */
+export async function addressesOfPages(get) {
+  const first = async (path: string) => (await get(path)).items[0];
+  const [reject, note, backtest, device, { serial }] = await Promise.all([
+    first('/records?kind=reject&rule=no-prod-changes&limit=1'),
+    first('/records?kind=note&limit=1'),
+    first('/backtests'),
+    first('/devices?standing=stale&limit=1'),
+    get('/fleet'),
+  ]);
+  return {
+    overview: '/',
+    rejects: '/rejects',
+    reject: `/rejects/${reject.device}/${reject.id}`,
+    board: '/board',
+    session: `/board/session?${new URLSearchParams({ device: note.device, session: note.session })}`,
+    devices: '/devices',
+    device: `/devices/${device.id}`,
+    invites: '/devices/invites',
+    missing: '/devices/missing',
+    policy: '/policy',
+    release: `/policy/releases/${serial}`,
+    rules: '/policy/rules',
+    backtests: '/policy/backtests',
+    backtest: `/policy/backtests/${backtest.id}`,
+    exceptions: '/exceptions',
+    tokens: '/tokens',
+    audit: '/audit',
+  };
+}
