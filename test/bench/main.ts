@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClient } from './client.ts';
+import { benchDashboard } from './dashboard.ts';
 import { benchHook } from './hook.ts';
 import { benchRelay } from './relay.ts';
 import { benchRules } from './rules.ts';
@@ -18,6 +19,7 @@ const BENCHMARKS = {
   ingest: benchIngest,
   cost: benchCost,
   fleet: benchFleet,
+  dashboard: benchDashboard,
 };
 
 const { values, positionals } = parseArgs({
