@@ -33,7 +33,7 @@ const units: Record<Limit, string> = {
   heredocs: 'heredocs',
   variables: 'variables or functions',
   words: 'words',
-  expansion: 'characters once its variables are expanded',
+  expansion: 'characters once its variables and paths are expanded',
 };
 
 export function checkLimit(limit: Limit, amount: number): void {

@@ -1,7 +1,7 @@
 import { RE2JS } from 're2js';
 import * as v from 'valibot';
 import type { Syntax } from '../../schema/match.ts';
-import { GlobError } from '../engine/glob.ts';
+import { expandBraces, GlobError } from '../engine/glob.ts';
 import { wildcardsOf } from '../engine/name-matcher.ts';
 import { parsePathGlob } from '../engine/path-glob.ts';
 import { messageOf } from '../errors.ts';
@@ -9,7 +9,7 @@ import { quoted } from './problems.ts';
 
 const withoutExclusion = (glob: string): string => glob.replace(/^!/, '');
 
-const checks: Record<Syntax, (pattern: string) => unknown> = {
+const globChecks: Record<Exclude<Syntax, 'regex'>, (pattern: string) => unknown> = {
   path: (glob) => parsePathGlob(withoutExclusion(glob), false),
   name: (glob) => wildcardsOf(glob, false),
   words(glob) {
@@ -21,20 +21,41 @@ const checks: Record<Syntax, (pattern: string) => unknown> = {
     if (/[/@\s]|^[^:]*:\d+$/.test(glob)) throw new GlobError('give only a host, with no scheme, port or path');
     wildcardsOf(glob, true);
   },
-  regex: (regex) => RE2JS.compile(regex),
 };
 
-/** Why text cannot serve as the kind of pattern that its schema asks for. */
-export function patternFault(schema: v.GenericSchema, pattern: string): string | undefined {
-  const syntax = (v.getMetadata(schema) as { 'x-syntax'?: Syntax })['x-syntax'];
-  if (!syntax) return undefined;
-  try {
-    checks[syntax](pattern);
-    return undefined;
-  } catch (error) {
-    if (syntax !== 'regex') return `Bad pattern ${quoted(pattern)}: ${messageOf(error)}.`;
-    const cause = messageOf(error).replace('error parsing regexp: ', '');
-    const hint = /\(\?<?[=!]|\\[1-9]/.test(pattern) ? ' Regexes are RE2, without look-around or back-references.' : '';
-    return `Bad regex ${quoted(pattern)}: ${cause}.${hint}`;
-  }
+export const PATTERN_LIMITS = {
+  length: 1_000,
+  /** Of all of a policy's patterns, with their braces and repeats written out. It bounds the matchers' memory. */
+  total: 200_000,
+} as const;
+
+function causeOf(error: unknown, syntax: Syntax, pattern: string): string {
+  if (syntax !== 'regex') return `Bad pattern ${quoted(pattern)}: ${messageOf(error)}.`;
+  const cause = messageOf(error).replace('error parsing regexp: ', '');
+  const hint = /\(\?<?[=!]|\\[1-9]/.test(pattern) ? ' Regexes are RE2, without look-around or back-references.' : '';
+  return `Bad regex ${quoted(pattern)}: ${cause}.${hint}`;
+}
+
+/** Checks the patterns of one policy. It says why text cannot serve as the kind of pattern that its schema asks for. */
+export function createPatternCheck(): (schema: v.GenericSchema, pattern: string) => string | undefined {
+  let total = 0;
+  return (schema, pattern) => {
+    const syntax = (v.getMetadata(schema) as { 'x-syntax'?: Syntax })['x-syntax'];
+    if (!syntax || total > PATTERN_LIMITS.total) return undefined;
+    if (pattern.length > PATTERN_LIMITS.length) {
+      return `This pattern is longer than ${PATTERN_LIMITS.length.toLocaleString('en')} characters. Split it into a list.`;
+    }
+    try {
+      if (syntax === 'regex') total += RE2JS.compile(pattern).programSize();
+      else {
+        globChecks[syntax](pattern);
+        total += expandBraces(pattern).join('').length;
+      }
+    } catch (error) {
+      return causeOf(error, syntax, pattern);
+    }
+    if (total <= PATTERN_LIMITS.total) return undefined;
+    const most = PATTERN_LIMITS.total.toLocaleString('en');
+    return `With their braces and repeats written out, the policy's patterns pass ${most} characters here. Use wildcards instead.`;
+  };
 }

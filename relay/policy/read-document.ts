@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
-import { patternFault } from './pattern-faults.ts';
+import { createPatternCheck } from './pattern-faults.ts';
 import { PolicyError, type Position, type Problem, quoted, unknownName } from './problems.ts';
 import { parseYaml } from './yaml-source.ts';
 
@@ -68,6 +68,7 @@ export function readDocument<S extends v.GenericSchema>(
   const source = parseYaml(text, file);
   const problems: Problem[] = [];
   const nodes = new Map<string, Node>();
+  const patternFault = createPatternCheck();
   let values = 0;
   let characters = 0;
 

@@ -9,12 +9,14 @@ import { benchRules } from './rules.ts';
 import { benchCost } from './scale/cost.ts';
 import { benchFleet } from './scale/fleet.ts';
 import { benchIngest } from './scale/ingest.ts';
+import { benchScaling } from './scaling.ts';
 import { commandsIn } from './workload.ts';
 
 const BENCHMARKS = {
   hook: benchHook,
   client: benchClient,
   rules: benchRules,
+  scaling: benchScaling,
   relay: benchRelay,
   ingest: benchIngest,
   cost: benchCost,

@@ -5,6 +5,7 @@ import { HEAVY_COMMANDS, HEAVY_EVENTS, HEAVY_POLICIES } from './heavy-inputs.ts'
 
 const [kind, size, ...names] = process.argv.slice(2);
 const { machine, logged, send, close } = createHandler();
+const SESSION_START = Buffer.from(JSON.stringify({ hook_event_name: 'SessionStart' }));
 const SUBAGENT = { agent_id: 'a' };
 const shell = (command) =>
   JSON.stringify({ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command }, ...SUBAGENT });
@@ -25,7 +26,8 @@ try {
     const before = process.threadCpuUsage();
     const answer = await send(payload, 'claude-code', 'PreToolUse');
     const { user, system } = process.threadCpuUsage(before);
-    const reason = answer.hookSpecificOutput?.permissionDecisionReason;
+    const start = kind === 'policies' && (await send(SESSION_START));
+    const reason = start ? start.systemMessage : answer.hookSpecificOutput?.permissionDecisionReason;
     console.log(JSON.stringify({ name, ms: Math.round((user + system) / 1000), reason, logged: logged.splice(0) }));
   }
 } finally {

@@ -17,7 +17,7 @@ describe('past a limit', () => {
     ['heredocs', `cat ${'<<E '.repeat(LIMITS.heredocs + 1)}`, /heredocs/],
     ['variables', numbered(LIMITS.variables + 1, (n) => `v${n}=1;`), /variables/],
     ['braces', `echo ${'{a,b}'.repeat(40)}`, /words/],
-    ['a value that doubles', `a=xx; ${'a=$a$a; '.repeat(60)}`, /once its variables are expanded/],
+    ['a value that doubles', `a=xx; ${'a=$a$a; '.repeat(60)}`, /once its variables and paths are expanded/],
   ])('of %s, a command is refused', (_, command, message) => {
     expect(() => stepsOf(command)).toThrow(expect.objectContaining({ message: expect.stringMatching(message) }));
     expect(() => stepsOf(command)).toThrow(LimitError);
