@@ -16,6 +16,12 @@ function addShell(command: string, cwd: string, analysis: Analysis): void {
   analysis.atExit.length = 0;
 }
 
+/** A search tool takes several globs in one field, parted by spaces or by commas that are not in braces. */
+function globsIn(field: string, analysis: Analysis): string[] {
+  analysis.spend('characters', field.length);
+  return field.split(/\s+/).flatMap((globs) => (globs.includes('{') ? globs : globs.split(',')));
+}
+
 function addAction(action: Action, tool: string, analysis: Analysis): void {
   const { cwd, home } = analysis.world;
   const place = { cwd, elsewhere: false };
@@ -35,7 +41,7 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
   else if (action.kind === 'delete') draft.delete(path, draft.look(path, false).kind === 'directory');
   else if (action.kind === 'search') {
     draft.read(path, draft.isFolder(path));
-    if (action.glob) readMatching(draft, path, action.glob, analysis);
+    for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(draft, path, glob, analysis);
   } else {
     draft.write(path);
     if (action.content) draft.step.content.push(action.content);
@@ -48,4 +54,18 @@ export function analyse(call: ToolCall, world: World): Step[] {
   for (const action of call.actions) addAction(action, call.tool, analysis);
   if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });
   return analysis.steps;
+}
+
+/** Analyses on the first request. Each layer and op asks, so a refusal at a limit is remembered too. */
+export function analyseOnce(call: ToolCall, world: World): () => readonly Step[] {
+  let outcome: { steps: Step[] } | { error: unknown } | undefined;
+  return () => {
+    try {
+      outcome ??= { steps: analyse(call, world) };
+    } catch (error) {
+      outcome = { error };
+    }
+    if ('error' in outcome) throw outcome.error;
+    return outcome.steps;
+  };
 }

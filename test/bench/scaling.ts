@@ -5,6 +5,7 @@ import { redact } from '../../relay/engine/redact.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
 import { randomHex } from '../../schema/bytes.ts';
+import { generateKeyPair } from '../../schema/signing.ts';
 import { createHandler } from '../faults/handler.ts';
 import { HEAVY_COMMANDS, HEAVY_EVENTS } from '../faults/heavy-inputs.ts';
 import { startServer } from '../support/servers.ts';
@@ -15,19 +16,37 @@ const FACTOR = 10;
 /** Caches and the garbage collector add a little. Growth by the square would give 100. */
 const TARGET = 15;
 const ROUNDS = 15;
+const REJECT = {
+  kind: 'reject',
+  event: 'PreToolUse',
+  op: 'rules',
+  rule: 'a',
+  action: 'deny',
+  reason: 'No.',
+  evidence: 'a',
+};
 
 async function startUploader(dir: string) {
   mkdirSync(dir);
   const server = await startServer('node', { dir });
   async function post(path, token, body) {
     const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(server.url + API_PREFIX + path, { method: 'POST', headers, body: JSON.stringify(body) });
+    const response = await fetch(server.url + API_PREFIX + path, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+    });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
     return response.json();
   }
-  FLEETSETUP
-  const record = () => ({ RECORD });
-  return { stop: server.stop, upload: (count) => post('/records', token, { records: Array.from({ length: count }, record) }) };
+  await post('/fleet', server.adminToken, { public_key: (await generateKeyPair()).public_key });
+  const invite = await post('/invites', server.adminToken, { uses: 1, expires_in_seconds: 600 });
+  const { token } = await post('/enrol', invite.token, { hostname: 'laptop', user: 'dev' });
+  const record = () => ({ id: randomHex(16), format: 1, ts: new Date().toISOString(), ...REJECT });
+  return {
+    stop: server.stop,
+    upload: (count) => post('/device/records', token, { records: Array.from({ length: count }, record) }),
+  };
 }
 
 export async function benchScaling() {
@@ -69,9 +88,19 @@ export async function benchScaling() {
       const samples = await interleave({ small: make(size), large: make(size * FACTOR) }, ROUNDS, 3);
       const [small, large] = [median(samples.small), median(samples.large)];
       const growth = large / small;
-      rows.push([name, `${size.toLocaleString('en')} ${unit}`, small.toFixed(2), large.toFixed(2), growth.toFixed(1), against(growth, TARGET)]);
+      rows.push([
+        name,
+        `${size.toLocaleString('en')} ${unit}`,
+        small.toFixed(2),
+        large.toFixed(2),
+        growth.toFixed(1),
+        against(growth, TARGET),
+      ]);
     }
-    report('Cost at ten times the size, with all packs and ops', [['', 'size', 'ms', 'ms at 10x', 'growth', 'target'], ...rows]);
+    report('Cost at ten times the size, with all packs and ops', [
+      ['', 'size', 'ms', 'ms at 10x', 'growth', 'target'],
+      ...rows,
+    ]);
   } finally {
     await uploader.stop();
     close();

@@ -27,7 +27,9 @@ try {
     const answer = await send(payload, 'claude-code', 'PreToolUse');
     const { user, system } = process.threadCpuUsage(before);
     const start = kind === 'policies' && (await send(SESSION_START));
-    const reason = start ? start.systemMessage : answer.hookSpecificOutput?.permissionDecisionReason;
+    const reason = start
+      ? /policy is skipped.*/s.exec(start.systemMessage)?.[0]
+      : answer.hookSpecificOutput?.permissionDecisionReason;
     console.log(JSON.stringify({ name, ms: Math.round((user + system) / 1000), reason, logged: logged.splice(0) }));
   }
 } finally {

@@ -12,8 +12,10 @@ const shell =
     { kind: 'shell', shell: dialect, command: v.parse(v.object({ command: v.string() }), input).command },
   ];
 
-const WithFile = v.object({ file_path: v.string() });
-const WithNotebook = v.object({ notebook_path: v.string() });
+/** The client drops the spaces around a path before it opens it. */
+const Path = v.pipe(v.string(), v.trim());
+const WithFile = v.object({ file_path: Path });
+const WithNotebook = v.object({ notebook_path: Path });
 const Edits = v.fallback(v.array(v.object({ new_string: Text })), []);
 const Search = v.object({ path: OptionalText, glob: OptionalText });
 

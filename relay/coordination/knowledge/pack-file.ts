@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { describeIssues } from '../../../schema/common.ts';
 import { PathGlob } from '../../../schema/match.ts';
 import { KnowledgePack } from '../../../schema/ops/coordination.ts';
-import { patternFault } from '../../policy/pattern-faults.ts';
+import { createPatternCheck } from '../../policy/pattern-faults.ts';
 
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?)^---[ \t]*$/ms;
 
@@ -20,6 +20,7 @@ export function parsePackFile(path: string, content: string): KnowledgePack | un
   const parsed = v.safeParse(KnowledgePack, { name: basename(path).replace(/\.md$/i, ''), text, ...keys });
   if (!parsed.success) throw new Error(describeIssues(parsed.issues));
   const { paths = [], index = {} } = parsed.output;
+  const patternFault = createPatternCheck();
   const fault = [...paths, ...Object.keys(index)].map((glob) => patternFault(PathGlob, glob)).find(Boolean);
   if (fault) throw new Error(fault);
   return parsed.output;

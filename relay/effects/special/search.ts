@@ -7,8 +7,7 @@ import { baseName, FOUND } from '../value.ts';
 
 /** A search narrowed to certain names reads those files on purpose, unlike one of a whole folder. */
 export function readMatching(draft: Draft, folder: string, glob: string, analysis: Analysis): void {
-  analysis.spend('expansion', glob.length);
-  if (glob[0] === '!' || draft.look(folder).kind === 'file') return;
+  if (glob === '' || glob[0] === '!' || draft.look(folder).kind === 'file') return;
   const [, before = '', choices = '', after = ''] = /^([^{]*)\{([^{}]*)\}([^{]*)$/.exec(glob) ?? [glob, glob];
   for (const choice of choices.split(',')) {
     const name = baseName(before + choice + after);

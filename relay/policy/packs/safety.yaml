@@ -136,6 +136,8 @@ rules:
             - run: { operands: ["{,/dev/null}", unset] }
             - run: { options: [--unset, --unset-all] }
         - delete: &hooks [.git/hooks/**, "!.git/hooks/*.sample"]
+          # Losing all of .git has a rule of its own, with a better reason.
+          not: { delete: .git }
         - write: *hooks
           run:
             - { program: chmod, options: -x }
@@ -176,6 +178,7 @@ rules:
                 "!.git/objects/info/**",
               ]
             kind: content
+        - delete: { path: [.git, "!."], kind: move }
         # What a search by age or size finds: `?` takes no text that is unknown.
         - delete: { path: [.git/*, "!.git/*?", "!.git", "!.git/?*"], recursive: true, kind: content }
     examples:

@@ -57,3 +57,7 @@ describe('other tools', () => {
     expect(steps).toMatchObject([{ text: 'mcp__demo__echo', run: undefined, paths: [] }]);
   });
 });
+
+test.each(['*.ts,.env', '*.ts .env', '{*.ts,.env}'])('a search tool reads each glob in %s', (glob) => {
+  expect(effectsIn(stepsOfAction({ kind: 'search', path: '.', glob })).split(', ')).toContain('read .env');
+});

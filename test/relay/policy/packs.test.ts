@@ -90,6 +90,13 @@ describe('the safety pack', () => {
     expect(wrongAmong(safety, cases)).toEqual([]);
   });
 
+  test.each(['rm -rf .git', 'rm -rf .', 'mv .git /tmp/old'])(
+    'gives the lost history as its first reason for %s',
+    (command) => {
+      expect(safety.hits(command)[0].rule.id).toBe('safety/delete-project');
+    },
+  );
+
   test('is as right when the home folder and the project lie in the temp dir', () => {
     const { rules } = policyWith('packs: [safety]').policy;
     const world = () => ({ ...project.world(), tempDirs: ['/tmp', '/var/tmp', project.base] });
