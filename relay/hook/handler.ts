@@ -1,4 +1,4 @@
-import { analyse } from '../effects/analyse.ts';
+import { analyseOnce } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { Changes } from '../engine/changes.ts';
@@ -90,6 +90,7 @@ export class HookHandler {
     const now = this.#parts.now();
     const services = servicesFor({ home, store, env, world, session: event.session, installation });
     let steps: readonly Step[] | undefined;
+    const findSteps = 'call' in event ? analyseOnce(event.call, world) : (): Step[] => [];
     const result = await runPipeline(
       {
         event,
@@ -100,7 +101,7 @@ export class HookHandler {
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
         failsClosed: adapter.failsClosed,
         lifts: () => readLifts(home),
-        steps: () => (steps ??= 'call' in event ? analyse(event.call, world) : []),
+        steps: () => (steps ??= findSteps()),
         recall: (key) => services.store().recall(event.session, key),
       },
       ops,
