@@ -23,11 +23,8 @@ const globChecks: Record<Exclude<Syntax, 'regex'>, (pattern: string) => unknown>
   },
 };
 
-export const PATTERN_LIMITS = {
-  length: 1_000,
-  /** Of all of a policy's patterns, with their braces and repeats written out. It bounds the matchers' memory. */
-  total: 200_000,
-} as const;
+/** Of all of a policy's patterns, with their braces and repeats written out. It bounds the matchers' memory. */
+export const MAX_PATTERN_CHARACTERS = 200_000;
 
 function causeOf(error: unknown, syntax: Syntax, pattern: string): string {
   if (syntax !== 'regex') return `Bad pattern ${quoted(pattern)}: ${messageOf(error)}.`;
@@ -41,10 +38,7 @@ export function createPatternCheck(): (schema: v.GenericSchema, pattern: string)
   let total = 0;
   return (schema, pattern) => {
     const syntax = (v.getMetadata(schema) as { 'x-syntax'?: Syntax })['x-syntax'];
-    if (!syntax || total > PATTERN_LIMITS.total) return undefined;
-    if (pattern.length > PATTERN_LIMITS.length) {
-      return `This pattern is longer than ${PATTERN_LIMITS.length.toLocaleString('en')} characters. Split it into a list.`;
-    }
+    if (!syntax || total > MAX_PATTERN_CHARACTERS) return undefined;
     try {
       if (syntax === 'regex') total += RE2JS.compile(pattern).programSize();
       else {
@@ -54,8 +48,8 @@ export function createPatternCheck(): (schema: v.GenericSchema, pattern: string)
     } catch (error) {
       return causeOf(error, syntax, pattern);
     }
-    if (total <= PATTERN_LIMITS.total) return undefined;
-    const most = PATTERN_LIMITS.total.toLocaleString('en');
+    if (total <= MAX_PATTERN_CHARACTERS) return undefined;
+    const most = MAX_PATTERN_CHARACTERS.toLocaleString('en');
     return `With their braces and repeats written out, the policy's patterns pass ${most} characters here. Use wildcards instead.`;
   };
 }

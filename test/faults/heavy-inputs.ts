@@ -151,7 +151,7 @@ export const HEAVY_POLICIES: Record<string, (size: number) => string> = {
   rules: distinct(HEAD, ruleWith('{write: "a/**/*.b"}')),
   'braces in globs': distinct(HEAD, ruleWith(`{read: "${'{a,b}/'.repeat(8)}*"}`)),
   'repeats in regexes': distinct(HEAD, ruleWith('{content: "[a-z]{1000}[a-y]{1000}b"}')),
-  'the largest regex': () => `${HEAD}${ruleWith(`{content: "${'a{999}'.repeat(166)}"}`)(0)}`,
+  'the largest regex': () => `${HEAD}${ruleWith(`{content: "${'a{999}'.repeat(333)}"}`)(0)}`,
   'the most globs': () => HEAD + numbered(45, ruleWith(`{read: "${'{a,b}/'.repeat(8)}*"}`)),
   'one long regex': filled(`${HEAD}- {id: r, action: deny, reason: No, match: {content: "`, 'a{999}', '"}}'),
   'one long glob': filled(

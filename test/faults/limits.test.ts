@@ -59,7 +59,7 @@ test.for([
       rules: PASSED,
       'braces in globs': /patterns pass 200,000 characters/,
       'repeats in regexes': /patterns pass 200,000 characters/,
-      'one long glob': /longer than 1,000 characters/,
+      'one long glob': /at most 2,000 characters/,
       'aliases that double': /Unknown key/,
     },
   },
