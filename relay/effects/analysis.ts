@@ -16,7 +16,7 @@ export class Analysis {
   readonly steps: Step[] = [];
   /** What runs when the shell exits: its traps. */
   readonly atExit: (() => void)[] = [];
-  readonly spent = { characters: 0, steps: 0, paths: 0, heredocs: 0, words: 0, expansion: 0 };
+  readonly spent = { characters: 0, steps: 0, paths: 0, heredocs: 0, operators: 0, words: 0, expansion: 0 };
   /** Against globs. */
   namesTried = 0;
   #depth = 0;

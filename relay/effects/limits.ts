@@ -13,6 +13,8 @@ export const LIMITS = {
   paths: 10_000,
   /** Counted by their `<<` before parsing, since the parser's time grows with their square. */
   heredocs: 5_000,
+  /** Counted before parsing too: these are the characters that cost the parser most. */
+  operators: 200_000,
   variables: 500,
   /** After braces and variables are expanded. */
   words: 200_000,
@@ -31,6 +33,7 @@ const units: Record<Limit, string> = {
   steps: 'simple commands',
   paths: 'paths and hosts',
   heredocs: 'heredocs',
+  operators: 'of the characters ; & | ( {',
   variables: 'variables or functions',
   words: 'words',
   expansion: 'characters once its variables and paths are expanded',

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { LimitError } from '../effects/limits.ts';
 import { messageOf } from '../errors.ts';
 import { Changes } from './changes.ts';
 import { type Finding, failureFinding } from './finding.ts';
@@ -58,7 +59,8 @@ export class OpRunner {
     try {
       return await this.#run(selected, phase);
     } catch (error) {
-      this.#report(name, excerpt(messageOf(error), 300));
+      // A call past a limit is no fault of the op's, and must not count towards switching it off.
+      if (!(error instanceof LimitError)) this.#report(name, excerpt(messageOf(error), 300));
       return undefined;
     }
   }

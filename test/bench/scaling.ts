@@ -1,57 +1,35 @@
 // Whether cost grows faster than input: each kind of work at a large size and at ten times that, in turns.
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { redact } from '../../relay/engine/redact.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
-import { randomHex } from '../../schema/bytes.ts';
-import { generateKeyPair } from '../../schema/signing.ts';
 import { createHandler } from '../faults/handler.ts';
 import { HEAVY_COMMANDS, HEAVY_EVENTS } from '../faults/heavy-inputs.ts';
-import { startServer } from '../support/servers.ts';
 import { against, interleave, median, report } from './measure.ts';
+import { withFleet } from './scale/bench-fleet.ts';
+import { reject, toRecord } from './scale/working-day.ts';
 import { fullPolicy } from './workload.ts';
 
 const FACTOR = 10;
 /** Caches and the garbage collector add a little. Growth by the square would give 100. */
 const TARGET = 15;
 const ROUNDS = 15;
-const REJECT = {
-  kind: 'reject',
-  event: 'PreToolUse',
-  op: 'rules',
-  rule: 'a',
-  action: 'deny',
-  reason: 'No.',
-  evidence: 'a',
-};
 
-async function startUploader(dir: string) {
-  mkdirSync(dir);
-  const server = await startServer('node', { dir });
-  async function post(path, token, body) {
-    const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(server.url + API_PREFIX + path, {
-      method: 'POST',
-      headers,
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
-    return response.json();
-  }
-  await post('/fleet', server.adminToken, { public_key: (await generateKeyPair()).public_key });
-  const invite = await post('/invites', server.adminToken, { uses: 1, expires_in_seconds: 600 });
-  const { token } = await post('/enrol', invite.token, { hostname: 'laptop', user: 'dev' });
-  const record = () => ({ id: randomHex(16), format: 1, ts: new Date().toISOString(), ...REJECT });
-  return {
-    stop: server.stop,
-    upload: (count) => post('/device/records', token, { records: Array.from({ length: count }, record) }),
+/** On workerd, with D1. */
+async function uploaderFor(fleet) {
+  const [token] = await fleet.enrol(1);
+  const headers = { authorization: `Bearer ${token}` };
+  return (count) => async () => {
+    const records = Array.from({ length: count }, () => toRecord(reject(), Date.now(), 'session'));
+    const url = `${fleet.url}${API_PREFIX}/device/records`;
+    const receipt = await (await fetch(url, { method: 'POST', headers, body: JSON.stringify({ records }) })).json();
+    if (receipt.stored !== count) throw new Error(`The server answered ${JSON.stringify(receipt)}`);
   };
 }
 
-export async function benchScaling() {
-  const { machine, send, close } = createHandler(fullPolicy());
-  const uploader = await startUploader(join(machine.root, 'server'));
+export const benchScaling = () => withFleet({}, measureGrowth);
+
+async function measureGrowth(fleet) {
+  const { send, close } = createHandler();
   const sending = (payload: string) => {
     const bytes = Buffer.from(payload);
     return () => send(bytes);
@@ -80,7 +58,7 @@ export async function benchScaling() {
     ['a deep path', 400, 'characters', event('a long path')],
     ['compiling a policy', 100, 'rules', compiling],
     ['redaction', 100_000, 'characters', redacting],
-    ['uploading a batch', 50, 'records', (count) => () => uploader.upload(count)],
+    ['uploading a batch', 50, 'records', await uploaderFor(fleet)],
   ];
   try {
     const rows = [];
@@ -102,7 +80,6 @@ export async function benchScaling() {
       ...rows,
     ]);
   } finally {
-    await uploader.stop();
     close();
   }
 }

@@ -24,6 +24,7 @@ const BRANCHES = 'if a; then cd b; fi; if a; then cd c; fi; ';
 /** Each makes a command of about this many characters. */
 export const HEAVY_COMMANDS: Record<string, (size: number) => string> = {
   commands: filled('', 'a;'),
+  'commands on lines': filled('', 'a\n'),
   'git commands': filled('', 'git push origin a;'),
   pipeline: distinct('', (n) => `p${n}|`, 'a'),
   words: filled('echo ', 'a '),

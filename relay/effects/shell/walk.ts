@@ -41,6 +41,7 @@ function runScript(script: ParsedScript, outer: Context): Value {
 export function runCode(code: string, context: Context): Value {
   context.analysis.spend('characters', code.length);
   context.analysis.spend('heredocs', code.match(/<<+/g)?.length ?? 0);
+  context.analysis.spend('operators', code.match(/[;&|({]/g)?.length ?? 0);
   return runScript(parseScript(code), { ...context, source: code });
 }
 

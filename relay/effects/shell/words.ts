@@ -1,5 +1,4 @@
 import type { Context } from '../analysis.ts';
-import { LONGEST_PATH } from '../limits.ts';
 import { UNKNOWN } from '../step.ts';
 import { join, literal, NAME, NONE, trimEnd, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandBraces } from './braces.ts';
@@ -166,8 +165,6 @@ function addFields(word: Word, words: Value[], context: Context): void {
 
 /** Adds the arguments that a word becomes: braces, `~`, variables and substitutions, splitting, then globs. */
 export function expandWord(word: Word, words: Value[], context: Context): void {
-  // Reading a word's parts is what parses them, and braces cost the most.
-  if (word.text.length > LONGEST_PATH) context.analysis.spend('words', word.text.split('{').length);
   const before = words.length;
   if (word.text.includes('{') && word.parts?.some((part) => part.type === 'BraceExpansion')) {
     for (const text of expandBraces(word, context.analysis)) {
