@@ -24,7 +24,7 @@ export function git(running: Running): Value | undefined {
 function isBranch(name: string, { draft, context }: Running): boolean {
   const { world } = context.analysis;
   const root = world.repository(draft.look('.').real)?.root;
-  if (!root || name[0] === '.' || name.endsWith('/')) return false;
+  if (!root) return false;
   const pointer = world.disk.readText(`${root}/.git`, 4096)?.replace('gitdir:', '').trim();
   const gitDir = pointer ? absolute(pointer.replace(/\/worktrees\/[^/]+$/, ''), root) : `${root}/.git`;
   const packed = world.disk.readText(`${gitDir}/packed-refs`, LARGEST_REF_LIST) ?? '';
@@ -37,6 +37,8 @@ function isBranch(name: string, { draft, context }: Running): boolean {
 /** Without `--`, git takes a word for a branch if there is one of that name, and else for a path. */
 function isPathspec(text: string, running: Running): boolean {
   if (text[0] === ':' || hasWildcard(text) || text.includes(FOUND) || text.includes(EVERY)) return true;
+  // No branch can be spelt like these.
+  if (/^\.|\/$|\.lock$/.test(text)) return true;
   if (hasMark(text) || text === '') return false;
   const { draft } = running;
   // A tracked file may have been deleted: `src/old.ts` is one if `src` is there.

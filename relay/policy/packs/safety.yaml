@@ -62,7 +62,9 @@ rules:
     reason: A dropped stash may be the only copy of someone's work.
     instead: Leave it where it is, or bring it back with `git stash pop`.
     match:
-      run: [git stash drop, git stash clear]
+      run:
+        - git stash {drop,clear}
+        - { program: git, subcommand: update-ref, options: -d, operands: refs/stash }
     examples:
       match: [git stash drop, git stash clear]
       pass: [git stash pop, git stash push -m drop, git stash list]
