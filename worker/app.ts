@@ -5,9 +5,12 @@ import { assets, dashboard, failurePage } from './dashboard/app.tsx';
 import { pageHeaders } from './dashboard/security.ts';
 import { downloads } from './downloads/index.ts';
 import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
+import { oncePer } from './once-per.ts';
 import { limited } from './rate-limits.ts';
 import { ROUTES } from './routes/index.ts';
 import { readSettings, type Services } from './services.ts';
+
+const settingsOf = oncePer(readSettings);
 
 const isForPrograms = ({ req }: Context): boolean => /^\/(api|packages|install\.sh)(\/|$)/.test(req.path);
 
@@ -31,7 +34,7 @@ app.route('/', assets);
 app.use(async (c, next) => {
   c.header('cache-control', 'no-store');
   c.header('x-content-type-options', 'nosniff');
-  const settings = readSettings(c.env.variables);
+  const settings = settingsOf(c.env.variables);
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }

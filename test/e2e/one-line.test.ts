@@ -130,6 +130,9 @@ test('nothing is installed that the fleet did not sign, and each failure names i
   await fails([code], /not the one that the fleet signed/);
   expect((await member.holdgate(['upgrade'])).stderr).toContain('not the one that the fleet signed');
   tamper(fleet, "update releases set payload = replace(payload, '9.0.0', '9.0.1')");
+  // The server keeps the newest release in memory.
+  await fleet.stopServer();
+  await fleet.startServer();
   await fails([code], /not signed by the fleet/);
   expect((await member.holdgate(['upgrade'])).stderr).toContain('signature');
   expect(existsSync(join(member.holdgateHome, 'versions'))).toBe(false);

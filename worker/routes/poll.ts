@@ -3,7 +3,7 @@ import { sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { Poll } from '../../schema/poll.ts';
 import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
-import { findRelease } from '../store/releases.ts';
+import { envelopeToServe } from '../store/releases.ts';
 import { route } from './route.ts';
 
 /** Cloudflare makes an ETag weak when it compresses the answer. */
@@ -20,7 +20,7 @@ export const pollRoutes = [
       response: Poll,
     },
     async ({ db, now, settings, caller: device, http }) => {
-      const { currentSerial, team, stamps } = device;
+      const { currentSerial, currentSignature, team, stamps } = device;
       if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
       if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
 
@@ -29,8 +29,11 @@ export const pollRoutes = [
       const etag = `"${currentSerial}/${variant}/${digest.slice(0, 24)}"`;
       http.header('etag', etag);
       if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
-      const [stored, parts] = await Promise.all([findRelease(db, currentSerial), readPollParts(db, device, now)]);
-      return { ...parts, release: stored?.release ?? null, team, variant };
+      const [release = null, parts] = await Promise.all([
+        envelopeToServe(db, currentSerial, currentSignature),
+        readPollParts(db, device, now),
+      ]);
+      return { ...parts, release, team, variant };
     },
   ),
 ];

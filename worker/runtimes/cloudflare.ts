@@ -2,18 +2,21 @@ import type { D1Database } from '@cloudflare/workers-types';
 import { drizzle } from 'drizzle-orm/d1';
 import { app } from '../app.ts';
 import { runJobs } from '../jobs/index.ts';
+import { oncePer } from '../once-per.ts';
 import type { Services } from '../services.ts';
 
 interface Env {
   DB: D1Database;
 }
 
-const servicesOf = (env: Env): Services => ({
-  db: drizzle(env.DB),
-  variables: env,
-  clock: Date.now,
-  databaseBytes: async () => (await env.DB.prepare('select 1').run()).meta.size_after,
-});
+const servicesOf = oncePer(
+  (env: Env): Services => ({
+    db: drizzle(env.DB),
+    variables: env,
+    clock: Date.now,
+    databaseBytes: async () => (await env.DB.prepare('select 1').run()).meta.size_after,
+  }),
+);
 
 export default {
   async fetch(request: Request, env: Env): Promise<Response> {

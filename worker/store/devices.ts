@@ -10,12 +10,13 @@ import {
 } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
+import { oncePer } from '../once-per.ts';
 import { type Acting, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf, standingOf } from './device-problems.ts';
 import { pollStamps, type Stamps } from './poll.ts';
-import { currentSerial } from './releases.ts';
+import { currentSerial, currentSignature } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
 import { holdsWords } from './text-search.ts';
 
@@ -27,17 +28,28 @@ const NOT_EXPIRED = ne(devices.state, 'expired');
 /** Carries all that a poll's ETag covers, so that an unchanged poll costs one query. */
 export type CallingDevice = DeviceRow & {
   currentSerial: number;
+  currentSignature: string | null;
   stamps: Stamps;
   cohort: Cohort | null;
 };
 
-export function findDeviceByToken(db: Database, tokenHash: string, now: number): Promise<CallingDevice | undefined> {
-  return db
-    .select({ ...getTableColumns(devices), currentSerial, stamps: pollStamps(now), cohort: currentCohort })
+/** Built once, since every request of a device runs it, and building it costs more than running it. */
+const deviceByToken = oncePer((db: Database) =>
+  db
+    .select({
+      ...getTableColumns(devices),
+      currentSerial,
+      currentSignature,
+      stamps: pollStamps(sql.placeholder('now')),
+      cohort: currentCohort,
+    })
     .from(devices)
-    .where(eq(devices.tokenHash, tokenHash))
-    .get();
-}
+    .where(eq(devices.tokenHash, sql.placeholder('tokenHash')))
+    .prepare(),
+);
+
+export const findDeviceByToken = (db: Database, tokenHash: string, now: number): Promise<CallingDevice | undefined> =>
+  deviceByToken(db).get({ tokenHash, now });
 
 export async function markSeen(db: Database, device: DeviceRow, now: number): Promise<void> {
   if (now - device.lastSeenAt < LAST_SEEN_STEP_MS) return;

@@ -1,5 +1,5 @@
 // What a poll brings beside the release.
-import { type SQL, sql } from 'drizzle-orm';
+import { type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { Poll } from '../../schema/poll.ts';
 import { openBacktests } from './backtests.ts';
 import type { Database } from './database.ts';
@@ -13,7 +13,7 @@ export interface PollPart {
    * A scalar subquery that changes when the device has something new to learn, and is null when there is nothing to
    * send. It runs at every request of a device, so it must use an index. The device's id is `devices.id`.
    */
-  stamp: (now: number) => SQL;
+  stamp: (now: Placeholder) => SQL;
   /** Runs only when the poll has changed and the stamp is not null. */
   read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
 }
@@ -23,7 +23,7 @@ const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart
 export type Stamps = (string | number | null)[];
 
 /** Selected with the device itself, so that an unchanged poll is one query. */
-export function pollStamps(now: number): SQL<Stamps> {
+export function pollStamps(now: Placeholder): SQL<Stamps> {
   const stamps = PARTS.map(({ stamp }) => sql`(${stamp(now)})`);
   return sql`json_array(${sql.join(stamps, sql`, `)})`.mapWith((json: string): Stamps => JSON.parse(json));
 }

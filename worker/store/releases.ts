@@ -3,10 +3,12 @@ import type { ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/
 import { timestamp } from '../../schema/common.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
+import { oncePer } from '../once-per.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { fleet, releases } from './tables.ts';
 
 export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
+export const currentSignature = sql<string | null>`(select signature from ${releases} where serial = ${currentSerial})`;
 
 const summaryColumns = { serial: releases.serial, level: releases.level, publishedAt: releases.publishedAt };
 
@@ -37,6 +39,19 @@ export const appendRelease = (db: Database, { release, envelope, publicKey }: Ve
 export async function findRelease(db: Database, serial: number): Promise<StoredRelease | undefined> {
   const row = await db.select().from(releases).where(eq(releases.serial, serial)).get();
   return row && { ...toSummary(row), release: { type: 'release', payload: row.payload, signature: row.signature } };
+}
+
+const lastServed = oncePer((_db: Database): { envelope?: Envelope | undefined } => ({}));
+
+/** The whole fleet asks for a new release within a minute or so, and the database need not hand it over each time. */
+export async function envelopeToServe(
+  db: Database,
+  serial: number,
+  signature: string | null,
+): Promise<Envelope | undefined> {
+  const kept = lastServed(db);
+  if (kept.envelope?.signature !== signature) kept.envelope = (await findRelease(db, serial))?.release;
+  return kept.envelope;
 }
 
 export async function listReleases(db: Database, { limit, cursor }: ReleasesQuery): Promise<Page<ReleaseSummary>> {
