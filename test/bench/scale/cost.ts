@@ -37,7 +37,7 @@ function planDay(device: SimulatedDevice, time: VirtualTime) {
   }
 }
 
-async function measure(fleet: BenchFleet, size: number) {
+async function measure(fleet: BenchFleet, size: number, rulesOnly: boolean) {
   const time = new VirtualTime(Math.ceil(Date.now() / HOUR_MS) * HOUR_MS);
   const clock = () => ({ 'bench-now': String(time.elapsed()) });
   const routes = new Map();
@@ -64,7 +64,7 @@ async function measure(fleet: BenchFleet, size: number) {
   }
 
   await fleet.publish();
-  const world = { url: fleet.url, now: time.elapsed, timers: time, open: fleet.open, watch, onFailure };
+  const world = { url: fleet.url, now: time.elapsed, timers: time, open: fleet.open, watch, onFailure, rulesOnly };
   for (const token of await fleet.enrol(size)) planDay(new SimulatedDevice(world, token), time);
   const before = await storage();
   await time.pass(DAY_MS);
@@ -83,14 +83,14 @@ async function measure(fleet: BenchFleet, size: number) {
   return { routes, records, bytes, retentionDays, jobs: mapUse((key) => 24 * quiet[key]) };
 }
 
-/** `size` is in devices. */
-export async function benchCost(_commands, { size = 30 }) {
+async function reportCost(size: number, rulesOnly: boolean) {
   const { routes, records, bytes, retentionDays, jobs } = await withFleet({ entry: 'metered-worker.ts' }, (fleet) =>
-    measure(fleet, size),
+    measure(fleet, size, rulesOnly),
   );
   const day = mapUse((key) => routes.values().reduce((sum, use) => sum + use[key], 0) / size);
   const row = (name: string, use, share = 1) => [name, ...Object.values(use).map((n) => (n / share).toFixed(0))];
-  report(`One device's working day, the mean of ${size}: ${records.toFixed(0)} records, ${bytes.toFixed(0)} bytes`, [
+  const title = `A device's working day with ${rulesOnly ? 'rules only' : 'every op'}, the mean of ${size}`;
+  report(`${title}: ${records.toFixed(0)} records, ${bytes.toFixed(0)} bytes`, [
     ['', 'requests', 'rows read', 'rows written'],
     ...routes.entries().map(([route, use]) => row(route, use, size)),
     row('In all', day),
@@ -113,4 +113,9 @@ export async function benchCost(_commands, { size = 30 }) {
     ['devices', ...charged, 'cents a device', 'target', 'fits free plan', 'days to 10 GB'],
     ...bills,
   ]);
+}
+
+/** `size` is in devices. */
+export async function benchCost(_commands, { size = 20 }) {
+  for (const rulesOnly of [false, true]) await reportCost(size, rulesOnly);
 }

@@ -2,18 +2,26 @@
 import worker from '../../../worker/runtimes/cloudflare.ts';
 import { meteredD1 } from '../../support/metered-d1.ts';
 
+const realNow = Date.now;
+let now = 0;
+Date.now = () => now || realNow();
+
+let cost = { read: 0, written: 0 };
+let metered: object | undefined;
+
+function count({ rows_read, rows_written }) {
+  cost.read += rows_read;
+  cost.written += rows_written;
+}
+
 export default {
   async fetch(request, env) {
-    const now = Number(request.headers.get('bench-now'));
-    if (now) Date.now = () => now;
-    const cost = { read: 0, written: 0 };
-    const DB = meteredD1(env.DB, ({ rows_read, rows_written }) => {
-      cost.read += rows_read;
-      cost.written += rows_written;
-    });
+    now = Number(request.headers.get('bench-now'));
+    cost = { read: 0, written: 0 };
+    metered ??= { ...env, DB: meteredD1(env.DB, count) };
     const response = request.url.endsWith('/jobs')
-      ? await worker.scheduled(undefined, { ...env, DB }).then(() => new Response())
-      : await worker.fetch(request, { ...env, DB });
+      ? await worker.scheduled(undefined, metered).then(() => new Response())
+      : await worker.fetch(request, metered);
     response.headers.set('bench-cost', JSON.stringify(cost));
     return response;
   },

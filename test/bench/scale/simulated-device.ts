@@ -13,6 +13,8 @@ export interface Surroundings {
   url: string;
   now(): number;
   timers?: ConstructorParameters<typeof SyncSchedule>[1];
+  /** With no ops on, only rejects and counts go up. */
+  rulesOnly?: boolean;
   /** Verifies a release. */
   open(envelope: object): Promise<{ serial: number }>;
   /** Goes around each request. */
@@ -81,8 +83,9 @@ export class SimulatedDevice {
 
   #note(body: object | undefined, endsSession: boolean) {
     this.#lastEventAt = this.#world.now();
-    if (body) this.#queue(toRecord(body, this.#lastEventAt, this.#session, this.release.serial));
-    this.#schedule.noteEvent({ endsSession, queued: Boolean(body) });
+    const queued = Boolean(body) && (body.kind === 'reject' || !this.#world.rulesOnly);
+    if (queued) this.#queue(toRecord(body, this.#lastEventAt, this.#session, this.release.serial));
+    this.#schedule.noteEvent({ endsSession, queued });
   }
 
   #queue(record: object) {
