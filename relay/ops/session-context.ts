@@ -1,5 +1,6 @@
 import type { SettingsOf } from '../../schema/ops.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
+import { isStrict } from '../coordination/guards.ts';
 import { isActive } from '../engine/layer.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { announceRelease } from './release-notice.ts';
@@ -12,15 +13,19 @@ const VERBS = { deny: 'refused', ask: 'needs approval', warn: 'warned of' } as c
 const describeRule = ({ id, action, reason, instead }: CompiledRule): string =>
   `- ${id} (${VERBS[action]}): ${reason}${instead && !id.includes('/') ? ` Instead: ${instead}` : ''}`;
 
-/** What only the lead runs into. */
+/** What it is for the lead to act on. */
 function workflowLines({ ops, layers, services, event, unattended }: Context): string[] {
   if (event.kind !== 'session_start' || unattended) return [];
-  const isEnforced = (name: 'delegation' | 'exit_hold'): boolean =>
+  const isEnforced = (name: 'delegation' | 'exit_hold' | 'task_guard'): boolean =>
     ops[name] !== undefined &&
     ops[name].mode !== 'observe' &&
     layers.filter(isActive).some(({ policy }) => policy.mode === 'enforce' && policy.ops[name] === ops[name]);
   return [
     isEnforced('delegation') && event.abilities.subagents && '- The lead agent changes no files: its subagents do.',
+    isEnforced('task_guard') &&
+      ops.task_guard &&
+      isStrict(ops.task_guard, services.env.HOLDGATE_TASK_GUARD_MODE) &&
+      `- Files change only under a task, which covers subagents too: ${services.command()} task start 'TITLE'`,
     isEnforced('exit_hold') &&
       `- A session that did work ends by posting what it learned: ${services.command()} note 'TEXT'`,
   ].filter((line) => typeof line === 'string');

@@ -9,6 +9,7 @@ import type { Op, OpContext } from '../engine/op.ts';
 import { excerpt, redact } from '../engine/redact.ts';
 import { type ListedTask, MAX_TITLE_LENGTH, type Task } from '../store/tasks.ts';
 import { fileChanges, projectPath } from './changed-files.ts';
+import { perEvent } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'task_guard'>>;
 
@@ -19,20 +20,12 @@ interface Uncovered {
   task: Task | undefined;
 }
 
-function findUncovered(context: Context): Uncovered | undefined {
+const uncovered = perEvent((context: Context): Uncovered | undefined => {
   if (context.event.kind !== 'tool_call' || fileChanges(context.steps()).length === 0) return undefined;
   const task = activeTask(context);
   const [path] = task?.status === 'in_progress' ? [] : changedAmong(context.settings.paths, context);
   return path ? { task, file: display(projectPath(path, context.world) ?? path) } : undefined;
-}
-
-const found = new WeakMap<Event, Uncovered | undefined>();
-
-/** Worked out once for the three phases. */
-function uncovered(context: Context): Uncovered | undefined {
-  if (!found.has(context.event)) found.set(context.event, findUncovered(context));
-  return found.get(context.event);
-}
+});
 
 const titled = (text: string): string => excerpt(flattened(text), MAX_TITLE_LENGTH);
 
@@ -82,15 +75,17 @@ export const taskGuard: Op<Context['settings']> = {
   name: 'task_guard',
 
   gate(context) {
-    const { settings, services } = context;
+    const { event, settings, services } = context;
     const write = isStrict(settings, services.env.HOLDGATE_TASK_GUARD_MODE) && uncovered(context);
     if (!write || write.task) return undefined;
     const command = `${services.command()} task`;
+    // A subagent may have no shell, or nobody to answer its permission prompt.
+    const viaLead = event.actor.id ? ' A task that the lead starts covers its subagents too.' : '';
     return {
       action: 'deny',
       reason: 'Files are changed under a task, and this session has none.',
       evidence: write.file,
-      instead: `Run \`${command} start "What this work is"\`, or \`${command} start ID\` for one in \`${command} list\`. Then make the change.`,
+      instead: `Run \`${command} start "What this work is"\`, or \`${command} start ID\` for one in \`${command} list\`. Then make the change.${viaLead}`,
     };
   },
 

@@ -85,11 +85,6 @@ export class Tasks {
     );
   }
 
-  completedSince({ project, session }: Omit<Hand, 'now'>, since: number): boolean {
-    const sql = "SELECT 1 FROM tasks WHERE project = ? AND session = ? AND status = 'completed' AND updated_at >= ?";
-    return this.#db.get(sql, project, session, since) !== undefined;
-  }
-
   add({ project, session, now }: Hand, title: string, source: Task['source']): number {
     const row = this.#db.get<{ id: number }>(
       `INSERT INTO tasks (project, title, title_key, status, source, session, updated_at)
@@ -100,7 +95,12 @@ export class Tasks {
   }
 
   /** Starting a task makes it the session's active one. Taking up a finished one makes its review stale. */
-  move({ project, session, now }: Hand, id: number, status: TaskStatus): void {
+  move(hand: Hand, id: number, status: TaskStatus): void {
+    this.#setStatus(hand, id, status);
+    if (status === 'in_progress') this.#activate(hand, id);
+  }
+
+  #setStatus({ session, now }: Hand, id: number, status: TaskStatus): void {
     this.#db.run(
       `UPDATE tasks SET status = ?1, updated_at = ?2, session = iif(?3 = '', session, ?3), review_stale = CASE
          WHEN ?1 = 'review' THEN 0 WHEN ?1 = 'in_progress' AND status IN ('review', 'completed') THEN 1
@@ -108,8 +108,29 @@ export class Tasks {
        WHERE id = ?4`,
       ...[status, now, session, id],
     );
-    if (status !== 'in_progress') return;
+  }
+
+  #activate({ project, session }: Hand, id: number): void {
     this.#db.run('INSERT OR REPLACE INTO active_tasks VALUES (?, ?, ?)', project, session, id);
+  }
+
+  /** An agent's own items are the steps of a task that was started by name, and never take its place. */
+  #moveListed(hand: Hand, id: number, status: TaskStatus): void {
+    const { project, session } = hand;
+    const active = this.active(hand);
+    this.#setStatus(hand, id, status);
+    if (status === 'in_progress') {
+      const isNamed = active?.status === 'in_progress' && (active.source === 'command' || active.source === 'plan');
+      if (!isNamed || this.find(project, id)?.source !== 'agent') this.#activate(hand, id);
+    } else if (session && active?.id === id) {
+      // The lead or a sibling may still be at an item of its own.
+      const other = this.#db.get<{ id: number }>(
+        `SELECT id FROM tasks WHERE project = ? AND session = ? AND status = 'in_progress' AND source != 'write'
+         ORDER BY updated_at DESC LIMIT 1`,
+        ...[project, session],
+      );
+      if (other) this.#activate(hand, other.id);
+    }
   }
 
   /** Takes in one task of another list. It is added only if neither its ref nor its title is known. */
@@ -127,7 +148,7 @@ export class Tasks {
     }
     // Only a change in the other list moves the task, so that repeating itself undoes nothing that was done here.
     const before = known?.status ?? 'pending';
-    if (status && status !== before) this.move(hand, id, status);
+    if (status && status !== before) this.#moveListed(hand, id, status);
     this.#db.run('INSERT OR REPLACE INTO task_refs VALUES (?, ?, ?, ?, ?)', project, list, ref, id, status ?? before);
     return !known && twin === undefined;
   }

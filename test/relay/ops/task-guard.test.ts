@@ -6,6 +6,8 @@ import { SUBAGENT, useOps } from '../../support/ops.ts';
 
 const write = (box, path = 'src/a.ts', fields = {}, options = {}) =>
   box.before('Write', { file_path: join(box.project, path), content: '' }, fields, options);
+const todos = (box, list, fields = {}) =>
+  box.after('TodoWrite', { todos: Object.entries(list).map(([content, status]) => ({ content, status })) }, fields);
 const tasks = async (box) => listTasks(await deskOf(box), true).data;
 const states = async (box) => (await tasks(box)).map(({ title, status }) => `${title}: ${status}`);
 
@@ -85,11 +87,9 @@ test("the agent's task events feed the list, each once", async () => {
 
 test("a todo list is mirrored, and one agent's list leaves another's alone", async () => {
   const box = useOps({ task_guard: {} });
-  const todos = (list, fields = {}) =>
-    box.after('TodoWrite', { todos: Object.entries(list).map(([content, status]) => ({ content, status })) }, fields);
-  await todos({ One: 'in_progress', Two: 'pending', Three: 'pending' });
-  await todos({ Four: 'pending' }, SUBAGENT);
-  await todos({ One: 'completed', Two: 'in_progress' });
+  await todos(box, { One: 'in_progress', Two: 'pending', Three: 'pending' });
+  await todos(box, { Four: 'pending' }, SUBAGENT);
+  await todos(box, { One: 'completed', Two: 'in_progress' });
   expect(await states(box)).toEqual(['One: completed', 'Two: in_progress', 'Three: dropped', 'Four: pending']);
 });
 
@@ -107,4 +107,32 @@ test('bad input is refused with its cause', async () => {
   expect(() => addTask(desk, 'x'.repeat(201))).toThrow('the most is 200');
   expect(() => startTask(desk, '9')).toThrow('no task 9');
   expect(() => finishTask(desk, 'completed', undefined)).toThrow('No task is active');
+});
+
+test.for(['s1', undefined])('todos do not take the place of the task that %s started', async (starter) => {
+  const box = useOps({ task_guard: { strict: true } });
+  startTask(await deskOf(box, starter), 'Fix tax');
+  noteGotcha(await deskOf(box, starter), 'Rates are in basis points', undefined);
+  await todos(box, { One: 'in_progress' });
+  expect((await box.send('SubagentStart.foreground')).context).toContain('basis points');
+  await todos(box, { One: 'completed' });
+  expect((await write(box)).answer).toEqual({});
+  finishTask(await deskOf(box, 's1'), 'completed', undefined);
+  expect(await states(box)).toEqual(['Fix tax: completed', 'One: completed']);
+});
+
+test("a subagent's finished todo is not reopened while the lead's is in progress", async () => {
+  const box = useOps({ task_guard: {} });
+  await todos(box, { Lead: 'in_progress' });
+  await todos(box, { Part: 'in_progress' }, SUBAGENT);
+  await todos(box, { Part: 'completed' }, SUBAGENT);
+  expect((await write(box)).answer).toEqual({});
+  expect(await states(box)).toEqual(['Lead: in_progress', 'Part: completed']);
+});
+
+test('a lead that delegates is told to start a task, and so is a subagent that has none', async () => {
+  const box = useOps({ task_guard: { strict: true }, delegation: {}, session_context: {} });
+  expect((await box.send('SessionStart.startup')).context).toContain('holdgate task start');
+  expect((await write(box, 'a', SUBAGENT)).reason).toContain('A task that the lead starts');
+  expect((await box.shell('holdgate task start "Fix tax"')).answer).toEqual({});
 });
