@@ -8,6 +8,7 @@ import { isKnown } from '../effects/step.ts';
 import { canonical } from '../engine/glob.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { Conflict } from '../errors.ts';
+import { shellQuote } from '../host/shell-quote.ts';
 import type { Reservation } from '../store/reservations.ts';
 import { changesMade, fileChanges, isAmong, projectPath } from './changed-files.ts';
 
@@ -69,6 +70,16 @@ function free(context: Context, which: Partial<Reservation>): void {
   context.write(({ reservations }) => void reservations.release(which));
 }
 
+function wayForward(held: Reservation, { event, ops, services }: Context): string {
+  const wait = 'Work on other files until it is free';
+  if (held.session === event.session) {
+    const release = `${services.command()} reserve --release ${shellQuote(held.path)}`;
+    return `${wait}. If that subagent is no longer running, the lead can free it: \`${release}\`.`;
+  }
+  if (!ops.mail || !held.session) return `${wait}.`;
+  return `${wait}, or ask its holder: \`${services.command()} mail send --to ${held.session} "TEXT"\`.`;
+}
+
 export const fileGuard: Op<Context['settings']> = {
   name: 'file_guard',
 
@@ -84,14 +95,12 @@ export const fileGuard: Op<Context['settings']> = {
     contested.set(event, new Set(blocked.map(({ path }) => path)));
     const shown = (path: string): string => projectPath(path, world) ?? path;
     const { held } = first;
-    const canMail = context.ops.mail && held.session && held.session !== event.session;
-    const ask = canMail ? `, or ask its holder: \`${services.command()} mail send --to ${held.session} "TEXT"\`` : '';
     return {
       action: isStrict(settings, services.env.HOLDGATE_FILE_GUARD_MODE) ? 'deny' : 'warn',
       reason: 'Someone else has reserved it.',
       detail: `${shown(held.path)} is ${describeReservation(held, now)}.`,
       evidence: blocked.map(({ path }) => shown(path)).join(', '),
-      instead: `Work on other files until it is free${ask}.`,
+      instead: wayForward(held, context),
     };
   },
 
@@ -105,7 +114,12 @@ export const fileGuard: Op<Context['settings']> = {
       else for (const { path } of reservable(context)) free(context, { ...holder, path, basis: 'pending' });
     } else if (event.kind === 'session_end') free(context, { session: event.session });
     else if (event.kind === 'subagent_stop' && holder.agent) free(context, holder);
-    // No event follows a write that the user declines.
-    else if (event.kind === 'stop') free(context, { ...holder, basis: 'pending' });
+    else if (event.kind === 'stop') {
+      // No event follows a write that the user declines, or a subagent that the user interrupts.
+      free(context, { ...holder, basis: 'pending' });
+      if (event.backgroundAgents === 0 && !holder.agent) {
+        context.write(({ reservations }) => reservations.releaseSubagents(event.session));
+      }
+    }
   },
 };

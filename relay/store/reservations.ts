@@ -74,6 +74,10 @@ export class Reservations {
     );
   }
 
+  releaseSubagents(session: string): void {
+    this.#db.run("DELETE FROM reservations WHERE session = ? AND agent != ''", session);
+  }
+
   prune(now: number): void {
     this.#db.run('DELETE FROM reservations WHERE expires_at <= ?', now);
   }

@@ -120,3 +120,14 @@ test('the command belongs to the subagent whose hook saw it coming', async () =>
   await box.ran('holdgate reserve $(git diff --name-only)', SIBLING);
   expect(await caller('d')).toBe('s1/');
 });
+
+test('a subagent that was interrupted does not lock its session out', async () => {
+  const box = useOps(STRICT);
+  await box.edit('src/a.ts', SUBAGENT);
+  await box.edit('src/b.ts');
+  await box.send('Stop.background-running');
+  await box.stop(OTHER);
+  expect((await write(box, SIBLING)).reason).toContain('the lead can free it: `holdgate reserve --release');
+  await box.stop();
+  expect([await verdict(box, SIBLING), await verdict(box, OTHER, 'src/b.ts')]).toEqual(['none', 'deny']);
+});
