@@ -20,6 +20,18 @@ type Evidence = v.InferOutput<typeof Evidence>;
 
 const evidence = sessionState('completion.evidence', Evidence, {});
 
+/** A turn can stop many times: after another op's hold, and after each notification. */
+export const sinceLastEdit = sessionState(
+  'completion.stops',
+  v.object({
+    /** The agent has given its exit signal. */
+    signalled: Seen,
+    /** The indicators as they were last reported. */
+    reported: v.optional(v.string()),
+  }),
+  {},
+);
+
 const MISSING: Record<Indicator, string> = {
   tree_clean: 'the tree has uncommitted changes',
   tests_green: 'no test run has passed since the last edit',
@@ -70,10 +82,11 @@ function shownBy(step: Step, event: Event & { kind: 'tool_result' }, context: Co
 /** For a recorder. The work of subagents counts, and a notification does not start a new turn. */
 export function gatherEvidence(context: Context): void {
   const { event } = context;
-  if (startsTurn(context)) evidence.reset(context);
+  if (startsTurn(context)) for (const state of [evidence, sinceLastEdit]) state.reset(context);
   if (event.kind !== 'tool_result') return;
   // In the order of the steps, so that an edit after a test run in one call undoes that run.
   const shown: Evidence = Object.assign({}, ...context.steps().map((step) => shownBy(step, event, context)));
+  if (shown.code) sinceLastEdit.reset(context);
   if (Object.keys(shown).length > 0) evidence.update(context, (earlier) => ({ ...earlier, ...shown }));
 }
 

@@ -98,3 +98,24 @@ test('strict continues a turn that changed code, names what is missing, and stop
   await box.edit('a.ts');
   expect([(await box.stop()).verdict, (await box.stop({ session_id: 's2' })).verdict]).toEqual(['block', 'none']);
 });
+
+test("an exit signal outlasts another op's hold, but not another edit", async () => {
+  const box = useOps({ completion: { strict: true }, exit_hold: {} });
+  await box.edit('a.ts');
+  expect((await box.stop({ last_assistant_message: 'EXIT_SIGNAL: true' })).reason).not.toContain('completion');
+  expect((await box.stop({ stop_hook_active: true, last_assistant_message: 'Posted.' })).verdict).toBe('none');
+  expect(box.records('completion').at(-1).exit_signal).toBe(true);
+  await box.edit('a.ts');
+  expect((await box.stop()).reason).toContain('completion');
+});
+
+test('the user is not told the same again after each notification', async () => {
+  const box = useOps({ completion: {} });
+  const told = async () => (await box.stop()).notice !== undefined;
+  await box.edit('a.ts');
+  expect(await told()).toBe(true);
+  await box.send('UserPromptSubmit.task-notification');
+  expect(await told()).toBe(false);
+  await box.edit('a.ts');
+  expect(await told()).toBe(true);
+});
