@@ -19,3 +19,6 @@ export function currentDevice(): Device {
   const home = currentHome();
   return { home, store: new StoreHandle(home, BUSY_TIMEOUT_MS), now: Date.now };
 }
+
+export const inheritedSession = (): string | undefined =>
+  process.env.HOLDGATE_SESSION || process.env.CLAUDE_CODE_SESSION_ID || undefined;

@@ -1,11 +1,8 @@
 import type { Command } from 'commander';
 import { type Desk, openDesk, type Reply } from '../coordination/desk.ts';
-import { currentDevice, currentWorld } from './context.ts';
+import { currentDevice, currentWorld, inheritedSession } from './context.ts';
 import { type JsonFlag, jsonOption } from './options.ts';
 import { print, printJson } from './output.ts';
-
-export const inheritedSession = (): string | undefined =>
-  process.env.HOLDGATE_SESSION || process.env.CLAUDE_CODE_SESSION_ID || undefined;
 
 export const isPersonAtTerminal = (): boolean => Boolean(process.stdin.isTTY) && !inheritedSession();
 

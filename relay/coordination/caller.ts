@@ -10,7 +10,7 @@ import { holderOf } from './project.ts';
 export const PERSON: Holder = { session: '', agent: '' };
 
 /** Long enough for a person to answer a permission prompt. */
-const EXPECTED_MS = 10 * 60_000;
+export const EXPECTED_MS = 10 * 60_000;
 
 /** One of Holdgate's commands with its arguments, or one of its tools with its input. */
 export interface OwnCall {

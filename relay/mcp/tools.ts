@@ -9,7 +9,7 @@ import { listReservations, release, reserve } from '../coordination/reserve-acti
 import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../coordination/task-actions.ts';
 import { fitting, quotedLines } from '../coordination/wording.ts';
 import { searchJournal } from '../ops/journal-search.ts';
-import { postNote } from '../ops/notes.ts';
+import { describePosted, postNote } from '../ops/notes.ts';
 
 /** `fitting` takes a quarter of it. */
 const SEARCH_BUDGET = 160_000;
@@ -30,8 +30,7 @@ const note = tool({
     'Post what this session learned: what was found, what was decided and why, and what the next session should know. It releases the hold at exit.',
   input: v.strictObject({ text: v.string() }),
   async act({ device, world, session }, { text }) {
-    const { uploads } = await postNote(device, world, { text, inheritedSession: session || undefined });
-    return [uploads ? 'Noted. It goes to the fleet at the next sync.' : 'Noted. It stays on this machine.'];
+    return [describePosted(await postNote(device, world, { text, inheritedSession: session || undefined }))];
   },
 });
 

@@ -9,7 +9,9 @@ import { isWithin } from '../engine/place.ts';
 import { excerpt } from '../engine/redact.ts';
 import type { Services } from '../engine/services.ts';
 import { changesMade, isTemporary } from './changed-files.ts';
-import { afterNote, digestOf, NOT_STORED, type Unposted, unposted } from './notes.ts';
+import { digestOf } from './digest.ts';
+import { NOT_STORED } from './notes.ts';
+import { afterNote, type Unposted, unposted } from './unposted.ts';
 import { recordAbandoned, recordEnd } from './session-ends.ts';
 
 type Settings = SettingsOf<'exit_hold'>;

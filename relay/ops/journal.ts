@@ -5,7 +5,7 @@ import type { SubagentReport } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { excerpt } from '../engine/redact.ts';
 import { appendToJournal } from './journal-file.ts';
-import { digestOf } from './notes.ts';
+import { digestOf } from './digest.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'journal'>>;

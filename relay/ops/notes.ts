@@ -1,8 +1,7 @@
 // Posting a note, for `holdgate note` and for any tool that does the same.
-import { createHash } from 'node:crypto';
-import * as v from 'valibot';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
+import { EXPECTED_MS } from '../coordination/caller.ts';
 import { clockOf, learn } from '../coordination/knowledge/findings.ts';
 import { projectOf } from '../coordination/project.ts';
 import type { World } from '../effects/world.ts';
@@ -12,43 +11,12 @@ import { UserError } from '../errors.ts';
 import { headerOf, uploadsFrom } from '../hook/commit.ts';
 import { LayerLoader } from '../policy/layers.ts';
 import type { Device } from '../sync/device.ts';
+import { digestOf } from './digest.ts';
 import { knowledge } from './knowledge.ts';
-import { sessionState } from './session-state.ts';
-
-/** What a session has done since its last note. */
-export const unposted = sessionState(
-  'exit_hold',
-  v.object({
-    agent: v.optional(v.string()),
-    project: v.optional(v.string()),
-    changes: v.number(),
-    holds: v.number(),
-    /** Counted apart, so that observing spends none of the real ones. */
-    suppressedHolds: v.number(),
-    notedAt: v.optional(v.number()),
-    /** Its leaving is on record, and it has done nothing since. */
-    left: v.optional(v.boolean()),
-    /** The note that the session is about to post, seen in its tool call. No digest means text that is not known. */
-    expected: v.optional(v.object({ at: v.number(), digest: v.optional(v.string()) })),
-  }),
-  { changes: 0, holds: 0, suppressedHolds: 0 },
-);
-export type Unposted = ReturnType<typeof unposted.parse>;
-
-export const afterNote = ({ agent, project }: Unposted, now: number): Unposted => ({
-  ...unposted.parse(undefined),
-  agent,
-  project,
-  notedAt: now,
-});
-
-export const digestOf = (text: string): string => createHash('sha256').update(text.trim()).digest('hex');
+import { afterNote, unposted } from './unposted.ts';
 
 /** What `holdgate note` says where it cannot write, as in an agent's sandbox. The hook, which can, looks for it. */
 export const NOT_STORED = "This command cannot write to Holdgate's store";
-
-/** Long enough for a person to answer a permission prompt. */
-const EXPECTED_MS = 10 * 60_000;
 
 export interface Note {
   text: string;
@@ -64,6 +32,9 @@ export interface Posted {
   session: string | undefined;
   uploads: boolean;
 }
+
+export const describePosted = ({ uploads }: Posted): string =>
+  uploads ? 'Noted. It goes to the fleet at the next sync.' : 'Noted. It stays on this machine.';
 
 /** The session whose hook saw this note coming, or that the environment names, or the only one here that owes one. */
 function authorOf({ text, inheritedSession }: Note, { store, now }: Device, world: World): string | undefined {

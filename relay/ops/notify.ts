@@ -2,8 +2,10 @@ import * as v from 'valibot';
 import type { NotifyHook } from '../../schema/ops/notify.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
 import type { AgentTask, Event } from '../engine/event.ts';
+import type { Layer } from '../engine/layer.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { type Fields, raise } from '../notify/raise.ts';
+import { selectOps } from '../engine/op-selection.ts';
+import { type Fields, type Origin, raise } from '../notify/raise.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'notify'>>;
@@ -51,6 +53,12 @@ function* happenings(context: Context): Generator<[NotifyHook, Fields]> {
     const tool = 'call' in event ? event.call.tool : undefined;
     yield ['on_reject', { op, rule, layer: layer.name, tool, reason, evidence }];
   }
+}
+
+/** Raises `on_task_complete` for a task whose end no agent's event tells. */
+export function announceTask(fields: Fields, layers: readonly Layer[], origin: Omit<Origin, 'policy'>): void {
+  const policy = selectOps([notify], layers, origin.world)[0]?.layer.policy;
+  if (policy) raise('on_task_complete', fields, { ...origin, policy });
 }
 
 export const notify: Op<SettingsOf<'notify'>> = {

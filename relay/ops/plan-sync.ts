@@ -8,16 +8,14 @@ import { stepsOf } from '../coordination/plan-steps.ts';
 import { handOf, projectOf } from '../coordination/project.ts';
 import { isKnown } from '../effects/step.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { selectOps } from '../engine/op-selection.ts';
 import { isWithin } from '../engine/place.ts';
 import { redact } from '../engine/redact.ts';
 import { replaceFile } from '../host/files.ts';
 import { realPath } from '../host/world.ts';
-import { raise } from '../notify/raise.ts';
 import type { Store } from '../store/store.ts';
 import type { Hand } from '../store/tasks.ts';
 import { fileChanges } from './changed-files.ts';
-import { notify } from './notify.ts';
+import { announceTask } from './notify.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'plan_sync'>>;
@@ -81,11 +79,9 @@ function importTasks({ tasks }: Store, hand: Hand, path: string, text: string): 
 }
 
 function announce(completed: readonly string[], { event, layers, world, services, now }: Context): void {
-  const policy = selectOps([notify], layers, world)[0]?.layer.policy;
-  if (!policy) return;
-  const origin = { ...services, policy, world, now };
-  for (const task of completed)
-    raise('on_task_complete', { agent: event.agent, session_id: event.session, task }, origin);
+  for (const task of completed) {
+    announceTask({ agent: event.agent, session_id: event.session, task }, layers, { ...services, world, now });
+  }
 }
 
 function sync(context: Context, { path, hash: before }: Candidate): void {

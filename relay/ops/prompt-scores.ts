@@ -4,7 +4,7 @@ import { describeIssues, durationMs } from '../../schema/common.ts';
 import { PromptScores } from '../../schema/ops/prompts.ts';
 import type { Objection, OpContext } from '../engine/op.ts';
 import { isInstant } from './instant-answers.ts';
-import { digestOf } from './notes.ts';
+import { digestOf } from './digest.ts';
 import { scorePrompt } from './prompt-scorer.ts';
 import { perEvent, sessionState } from './session-state.ts';
 

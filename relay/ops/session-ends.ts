@@ -1,7 +1,7 @@
 // The `session` records: how each session that did work left.
 import type { SessionBody } from '../../schema/record.ts';
 import type { OpContext } from '../engine/op.ts';
-import { type Unposted, unposted } from './notes.ts';
+import { type Unposted, unposted } from './unposted.ts';
 
 /** A session that was killed sends no last event. After this long it is taken to have left. */
 const ABANDONED_MS = 24 * 3_600_000;

@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { expectCalls } from '../coordination/caller.ts';
 import { joinWithin } from '../engine/context-budget.ts';
 import type { AgentTask } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
@@ -78,6 +79,7 @@ export const snapshot: Op<SettingsOf<'snapshot'>> = {
   },
   async record(context) {
     const { event } = context;
+    expectCalls('marker', context);
     if (event.actor.id) return;
     if (event.kind === 'task') {
       trackTodos(context, [event.task], false);

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { prose } from '../../../schema/ops/common.ts';
 import { MAX_NAME_LENGTH, MAX_TEXT_LENGTH } from '../../../schema/record.ts';
+import { callerOf } from '../../coordination/caller.ts';
 import { projectOf } from '../../coordination/project.ts';
 import { UserError } from '../../errors.ts';
 import { servicesFor } from '../../hook/services.ts';
 import { markerRow, markerSections, takeMarker } from '../../ops/markers.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import { currentDevice, currentWorld } from '../context.ts';
+import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
 import { print, printJson, printJsonLines, printTable } from '../output.ts';
 
@@ -16,8 +17,10 @@ interface CreateOptions extends JsonFlag {
 }
 
 async function create(name: string, options: CreateOptions): Promise<void> {
-  const { summary, json, session = process.env.CLAUDE_CODE_SESSION_ID || undefined } = options;
+  const { summary, json } = options;
   const { home, store, now } = currentDevice();
+  const call = { name: 'marker', given: process.argv.slice(3) };
+  const session = options.session ?? (callerOf(store.get(), call, inheritedSession(), now()).session || undefined);
   const world = currentWorld();
   const services = servicesFor({ home, store, env: process.env, world, session: session ?? '' });
   // The policies name secrets to redact.

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { currentDevice, currentWorld } from '../context.ts';
-import { inheritedSession } from '../desk-action.ts';
+import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 
 async function serve(): Promise<void> {
   // Here, so that `holdgate --help` does not load the SDK.

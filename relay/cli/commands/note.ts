@@ -1,8 +1,8 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../errors.ts';
-import { NOT_STORED, postNote } from '../../ops/notes.ts';
-import { currentDevice, currentWorld } from '../context.ts';
+import { describePosted, NOT_STORED, postNote } from '../../ops/notes.ts';
+import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
 
@@ -13,8 +13,8 @@ interface Options extends JsonFlag {
 async function note(words: string[], { session, json }: Options): Promise<void> {
   const typed = words.join(' ');
   const text = typed === '-' ? await readAll(process.stdin) : typed;
-  const inheritedSession = process.env.CLAUDE_CODE_SESSION_ID;
-  const posted = await postNote(currentDevice(), currentWorld(), { text, session, inheritedSession }).catch((error) => {
+  const given = { text, session, inheritedSession: inheritedSession() };
+  const posted = await postNote(currentDevice(), currentWorld(), given).catch((error) => {
     if (error instanceof UserError) throw error;
     throw new UserError(
       `${NOT_STORED}: ${messageOf(error)}. In a session under exit_hold, the hook keeps the note instead. ` +
@@ -22,7 +22,7 @@ async function note(words: string[], { session, json }: Options): Promise<void> 
     );
   });
   if (json) return printJson({ ...posted, session: posted.session ?? null });
-  print(posted.uploads ? 'Noted. It goes to the fleet at the next sync.' : 'Noted. It stays on this machine.');
+  print(describePosted(posted));
 }
 
 export function define(command: Command): void {

@@ -124,3 +124,15 @@ test('a session that was killed is recorded as unposted a day later', async () =
     expect(box.records('session')).toMatchObject(Array(count).fill({ session: 's1', state: 'unposted' }));
   }
 });
+
+test('a note and a marker know their session as the other commands do', async () => {
+  const machine = useMachine();
+  const box = useOps({ snapshot: {} });
+  const sessionOf = async (args, env) => {
+    const { stdout } = await machine.holdgate([...args, '--json'], { env: { HOLDGATE_HOME: box.home.root, ...env } });
+    return JSON.parse(stdout).session;
+  };
+  expect(await sessionOf(['note', 'learned'], { HOLDGATE_SESSION: 's2' })).toBe('s2');
+  await box.shell('holdgate marker create lunch --json');
+  expect(await sessionOf(['marker', 'create', 'lunch'], { CLAUDE_CODE_SESSION_ID: 'stale' })).toBe('s1');
+});

@@ -1,0 +1,3 @@
+import { createHash } from 'node:crypto';
+
+export const digestOf = (text: string): string => createHash('sha256').update(text.trim()).digest('hex');
