@@ -28,8 +28,10 @@ function isArmed({ notedAt, changes }: Unposted, { min_work, rearm_after }: Sett
 
 async function workInGit({ git }: Services): Promise<string | undefined> {
   if (await git('status', '--porcelain')) return 'the tree has uncommitted changes';
-  const email = (await git('config', 'user.email'))?.trim();
-  const own = email ? ['--fixed-strings', '--regexp-ignore-case', `--author=<${email}>`] : [];
+  // Where git knows no author, every commit is somebody else's.
+  const email = /<.*>/.exec((await git('var', 'GIT_AUTHOR_IDENT')) ?? '')?.[0];
+  if (!email) return undefined;
+  const own = ['--fixed-strings', '--regexp-ignore-case', `--author=${email}`];
   const commit = await git('log', '-1', '--since=6.hours', '--format=%h', ...own);
   return commit ? `commit ${commit.trim()} is less than six hours old` : undefined;
 }

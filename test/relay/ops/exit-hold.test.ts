@@ -96,6 +96,8 @@ test('a tool that the policy names counts when it succeeds', async () => {
 
 test("work: git goes by a dirty tree or the user's recent commit", async () => {
   const box = useOps({ exit_hold: { work: 'git' } });
+  expect(await held(box)).toBe(false);
+  box.git('config', 'user.name', 'dev');
   box.git('config', 'user.email', 'v@example.com');
   expect(await held(box)).toBe(false);
   box.git('config', 'user.email', 'dev@example.com');
