@@ -71,7 +71,7 @@ function objection(context: Context, read: Read): Objection | undefined {
       action: action(thisTurn > settings.max_reads),
       reason: `A turn reads at most ${settings.max_reads} files under ${settings.paths.join(', ')}, and this makes ${thisTurn + read.watched}.`,
       evidence,
-      instead: 'A search finds the part that matters, and a subagent can read many files and report.',
+      instead: `A search finds the part that matters${event.actor.id ? '' : ', and each subagent has a count of its own'}.`,
     });
   }
   return found.find(({ action }) => action === 'deny') ?? found[0];
