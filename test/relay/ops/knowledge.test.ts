@@ -75,6 +75,15 @@ describe('packs', () => {
     expect(await said(box, 'tax')).toContain('Round up.');
   });
 
+  test.for(['keywords: vat, 404,', 'Keywords: [404]\npaths:\npriority: 5', 'keywords: 404\npaths: "{a,b}/**"'])(
+    'front matter may be typed as %j',
+    async (front) => {
+      const box = useOps({ knowledge: {} });
+      box.write('.holdgate/knowledge/a.md', `---\n${front}\n---\nSee the router.`);
+      expect(await said(box, 'why a 404 here?')).toContain('See the router.');
+    },
+  );
+
   test('one that nothing could bring up is an error in the policy', () => {
     expect(() => useOps({ knowledge: { packs: [{ name: 'a', text: 'b' }] } })).toThrow('Nothing brings');
     expect(() => useOps({ knowledge: { packs: [{ name: 'a', index: { '../x': 'b' } }] } })).toThrow('not allowed');
