@@ -11,8 +11,8 @@ import type { Services } from '../engine/services.ts';
 import { changesMade, isTemporary } from './changed-files.ts';
 import { digestOf } from './digest.ts';
 import { NOT_STORED } from './notes.ts';
-import { afterNote, type Unposted, unposted } from './unposted.ts';
 import { recordAbandoned, recordEnd } from './session-ends.ts';
+import { afterNote, type Unposted, unposted } from './unposted.ts';
 
 type Settings = SettingsOf<'exit_hold'>;
 type Context = OpContext<Settings>;

@@ -4,8 +4,8 @@ import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH } from '../../schema/record.ts';
 import type { SubagentReport } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { excerpt } from '../engine/redact.ts';
-import { appendToJournal } from './journal-file.ts';
 import { digestOf } from './digest.ts';
+import { appendToJournal } from './journal-file.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'journal'>>;

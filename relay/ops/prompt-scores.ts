@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import { describeIssues, durationMs } from '../../schema/common.ts';
 import { PromptScores } from '../../schema/ops/prompts.ts';
 import type { Objection, OpContext } from '../engine/op.ts';
-import { isInstant } from './instant-answers.ts';
 import { digestOf } from './digest.ts';
+import { isInstant } from './instant-answers.ts';
 import { scorePrompt } from './prompt-scorer.ts';
 import { perEvent, sessionState } from './session-state.ts';
 
