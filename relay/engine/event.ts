@@ -51,7 +51,7 @@ export interface Stopping {
   /** A hook has already kept this turn from ending. */
   continued?: boolean;
   lastMessage?: string | undefined;
-  /** How many are still at work. */
+  /** How many are still at work. Absent where the agent does not say. */
   backgroundAgents?: number;
 }
 

@@ -49,12 +49,17 @@ const backgroundTasks = (payload: unknown): { id?: string; type?: string; status
 /** A shell or a monitor can run for as long as the session does, so it is no reason to wait. */
 const NOT_AGENTS = new Set<string | undefined>(['shell', 'monitor']);
 
+const ListsTasks = v.object({ background_tasks: v.array(v.unknown()) });
+
+const agentsAtWork = (payload: unknown): number =>
+  backgroundTasks(payload).filter(
+    ({ type, status = 'running' }) => !NOT_AGENTS.has(type) && (status === 'running' || status === 'pending'),
+  ).length;
+
 export const stoppingOf = (payload: unknown): Stopping => ({
   continued: isContinued(payload),
   lastMessage: textsIn(payload, 'last_assistant_message').last_assistant_message,
-  backgroundAgents: backgroundTasks(payload).filter(
-    ({ type, status = 'running' }) => !NOT_AGENTS.has(type) && (status === 'running' || status === 'pending'),
-  ).length,
+  ...(v.is(ListsTasks, payload) && { backgroundAgents: agentsAtWork(payload) }),
 });
 
 /** Undefined for the agent's own helpers, such as the one that compacts, which have no type. */

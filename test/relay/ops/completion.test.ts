@@ -93,6 +93,7 @@ test('strict continues a turn that changed code, names what is missing, and stop
   expect((await box.stop()).reason).toMatch(/Matched: tests_green, tree_clean\n/);
   expect((await box.send('Stop.background-running')).verdict).toBe('none');
   expect((await box.stop({ last_assistant_message: 'Blocked.\nEXIT_SIGNAL: true' })).verdict).toBe('none');
+  await box.edit('a.ts');
   expect([(await box.stop()).verdict, (await box.stop()).verdict]).toEqual(['block', 'none']);
   await box.prompt('again');
   await box.edit('a.ts');

@@ -127,6 +127,7 @@ test('a subagent that was interrupted does not lock its session out', async () =
   await box.edit('src/b.ts');
   await box.send('Stop.background-running');
   await box.stop(OTHER);
+  await box.stop({ background_tasks: undefined });
   expect((await write(box, SIBLING)).reason).toContain('the lead can free it: `holdgate reserve --release');
   await box.stop();
   expect([await verdict(box, SIBLING), await verdict(box, OTHER, 'src/b.ts')]).toEqual(['none', 'deny']);
