@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { type Segment, Viewer } from '../diagnosis/band.ts';
@@ -20,10 +20,10 @@ export interface SocketService extends Pick<Service, 'answer' | 'isCurrent' | 'l
 /** Undefined where there can be no socket. The mod then asks the launcher. */
 export async function serveSocket(path: string, service: SocketService): Promise<Server | undefined> {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return undefined;
-  const app = new Hono()
+  const app = new Hono<{ Bindings: HttpBindings }>()
     .post('/hook', async (c) => {
       if (!service.isCurrent()) return c.body(null, 503);
-      const call = parseCall(Buffer.from(await c.req.arrayBuffer()));
+      const call = parseCall(Buffer.concat(await c.env.incoming.toArray()));
       return call ? c.text(await service.answer(call)) : c.body(null, 400);
     })
     .post('/band', async (c) => c.json(await service.band(v.parse(Viewer, await c.req.json()))))

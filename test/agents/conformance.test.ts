@@ -55,7 +55,7 @@ test('the table in the docs is what the clients did', ({ skip }) => {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const rule = widths.map((width) => '-'.repeat(width));
   const line = (row) => `| ${row.map((text, column) => text.padEnd(widths[column])).join(' | ')} |\n`;
-  const table = `\n${rows.toSpliced(1, 0, rule).map(line).join('')}\n`;
+  const table = rows.toSpliced(1, 0, rule).map(line).join('');
   const page = readFileSync(PAGE, 'utf8');
   const rewritten = page.replace(TABLE, () => table);
   if (rewritten !== page) writeFileSync(PAGE, rewritten);
