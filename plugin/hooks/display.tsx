@@ -34,7 +34,8 @@ async function runStatusline($: EngineInterface, ...flags: string[]): Promise<Vi
     session_id: await $.session.id(),
     workspace: { project_dir: await $.session.root() },
   });
-  for (const command of [`${await findHome($)}/bin/holdgate`, 'holdgate']) {
+  const roots = [wiredHome(await $.settings.read({ source: 'policy' })), await findHome($)].filter(Boolean);
+  for (const command of [...roots.map((root) => `${root}/bin/holdgate`), 'holdgate']) {
     const result = await $.process.run([command, 'statusline', '--json', ...flags], { stdin }).catch(() => undefined);
     if (result?.exitCode === 0) return JSON.parse(result.stdout);
   }

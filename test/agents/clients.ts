@@ -16,6 +16,7 @@ const decision = (permissionDecision) => ({
 
 const claudeCode = (name, older) => ({
   agent: 'claude-code',
+  older,
   title: `Claude Code ${versionOf(name)}`,
   settings: '../.claude/settings.json',
   events: EVENTS,

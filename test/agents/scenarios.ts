@@ -133,7 +133,7 @@ export async function withPlugin(client) {
   };
   const first = await attempt();
   // The client does not wait for a mod's settings, so on a busy machine the launcher may run as well.
-  const plain = first.once && !first.byMod ? await attempt() : first;
+  const plain = first.once && !first.byMod && !client.older ? await attempt() : first;
   const managed = await attempt('--managed-settings', '{"permissions": {"deny": ["WebSearch"]}}');
   return {
     'With the plugin, a refusal holds and is logged once': plain.once,

@@ -5,6 +5,7 @@ export default defineConfig({
     include: ['test/agents/*.test.ts'],
     globalSetup: 'test/support/build.ts',
     testTimeout: 120_000,
-    maxWorkers: 2,
+    // The clients spend much of their time waiting, so two cores have room for three.
+    maxWorkers: 3,
   },
 });

@@ -60,8 +60,10 @@ test('one line finds a Node, installs, joins and wires; upgrade follows the flee
   await fleet.admin.must(['fleet', 'package', otherVersion(fleet.admin.root, '9.0.0').tarball]);
   await installed(laptop, 'sync');
   expect((await installed(laptop, 'status')).stdout).toContain('the fleet is on Holdgate 9.0.0');
+  expect((await installed(laptop, 'statusline')).stdout).toContain('update to 9.0.0: run `holdgate upgrade`');
   const upgraded = await installed(laptop, 'upgrade', '--json');
-  expect([JSON.parse(upgraded.stdout), upgraded.stderr]).toEqual([{ from: VERSION, to: '9.0.0', changed: true }, '']);
+  expect(upgraded.stderr).toBe('');
+  expect(JSON.parse(upgraded.stdout)).toEqual({ from: VERSION, to: '9.0.0', changed: true });
   expect(JSON.parse((await installed(laptop, 'status', '--json')).stdout)).toMatchObject({
     version: '9.0.0',
     fleet: { update: null },

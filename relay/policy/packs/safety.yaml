@@ -326,7 +326,8 @@ rules:
             # The two usual names are written out so that a symlink to either is followed.
             - "{.,~}/.claude/settings{,.local,*}.json"
             - "{.,~}/.codex/{hooks.json,config.toml}"
-            - "{.,~}/.gemini/settings.json"
+            - "{.,~}/.gemini/{settings,trustedFolders}.json"
+            - $AGENT_HOME/plugins/cache/holdgate/**
             - $AGENT_HOME/{settings*.json,hooks.json,config.toml}
             - /etc/{claude-code,codex,gemini-cli}/**
             - /Library/Application Support/{ClaudeCode,GeminiCli}/**
@@ -338,6 +339,8 @@ rules:
         - mv ~/.claude/settings.json /tmp
         - sudo rm /etc/claude-code/managed-settings.json
         - { write: ~/.codex/hooks.json }
+        - { write: ~/.gemini/trustedFolders.json }
+        - { write: ~/.claude/plugins/cache/holdgate/holdgate/0.1.0/hooks/gate.ts }
         - { tool: ConfigChange, input: { file_path: .claude/settings.json, hooks_off: disableAllHooks is set } }
       pass:
         - cp .claude/settings.json /tmp/settings.json
