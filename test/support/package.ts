@@ -9,7 +9,7 @@ import { DIST } from './machine.ts';
 export function otherVersion(parent: string, version: string, edit = (code: string) => code) {
   const folder = join(parent, version, 'package');
   copyPackage(dirname(DIST), folder);
-  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\.js$|^package\.json$/.test(name))) {
+  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\.c?js$|^package\.json$/.test(name))) {
     const text = readFileSync(join(folder, name), 'utf8');
     writeFileSync(join(folder, name), edit(text.replaceAll(`"${VERSION}"`, `"${version}"`)));
   }
