@@ -76,16 +76,17 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
   }
 }
 
-/** With a plan, the policy is the candidate. Before the first release, the other devices get one that does nothing. */
+/** With a plan, the policy is the candidate. Before the first release, the other devices get one that only limits uploads. */
 export function contentFor({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content {
   if (!plan) return { stable: policy };
-  const { version, executor, scope } = policy;
+  const { version, executor, scope, privacy } = policy;
   const idle: CompiledPolicy = {
     version,
     mode: 'observe',
     on_error: 'allow',
     executor,
     scope,
+    privacy,
     rules: [],
     ops: {},
     teams: {},

@@ -15,12 +15,11 @@ export function print(...lines: (string | false | undefined | null)[]): void {
 /** For what is not the command's result. */
 export const remark = (text: string): void => console.error(printable(text));
 
-export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
-}
+/** JSON leaves some control characters as they are. Spelt out, they are JSON's own escapes and read back the same. */
+export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 export function printJsonLines(values: readonly unknown[]): void {
-  for (const value of values) process.stdout.write(`${JSON.stringify(value)}\n`);
+  for (const value of values) print(JSON.stringify(value));
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

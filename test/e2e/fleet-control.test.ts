@@ -168,3 +168,24 @@ test('a refusal is reported, and lifted by a grant and by an override, offline t
     { suppressed: true, rule: stash, lifted: { by: 'override', id: taken.id } },
   ]);
 });
+
+test('privacy holds for a report, and for the devices that a first rollout has yet to reach', async () => {
+  const fleet = await useFleet();
+  const { admin } = fleet;
+  const privacy = { evidence: false, redact: ['ACME-[0-9]+'] };
+  const strict = admin.write('strict.yaml', canaryPolicy(`mode: enforce\nprivacy: ${JSON.stringify(privacy)}`));
+  await admin.must(['policy', 'publish', strict, '--rollout', '50,100']);
+  expect(JSON.parse((await fleet.get('/releases/1')).release.payload).stable.privacy).toEqual(privacy);
+
+  await admin.must(['policy', 'publish', admin.write('lax.yaml', canaryPolicy()), '--replace']);
+  const device = await joined(fleet);
+  await device.shell('touch plans');
+  await admin.must(['policy', 'publish', strict]);
+  await device.must(['sync']);
+  await device.must(['report', '--reason', 'ACME-42 is \u009b2Jmine']);
+
+  // A control character is escaped for the terminal, and reads back as it was.
+  const printed = await admin.must(['fleet', 'records', '--kind', 'report', '--json']);
+  expect(printed).not.toContain('\u009b');
+  expect(JSON.parse(printed)).toMatchObject({ evidence: '', reason: '[redacted] is \u009b2Jmine' });
+});

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { durationText, Id } from '../../../schema/common.ts';
 import { Exception, Reason } from '../../../schema/exception.ts';
 import { readAdmin } from '../../admin/session.ts';
-import { redact, truncate } from '../../engine/redact.ts';
+import { excerpt } from '../../engine/redact.ts';
 import { UserError } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { LayerLoader } from '../../policy/layers.ts';
@@ -21,7 +21,7 @@ async function request(rule: string, options: JsonFlag & { reason: string; for?:
   if (!enrolment) throw new UserError('This machine is in no fleet, so there is no approver. See `holdgate override`.');
   const { all } = await new LayerLoader(device.home).load(currentWorld().roots);
   const { ms, caveat } = allowanceFor(all, rule, 'exception', options.for);
-  const reason = truncate(redact(options.reason), 1000);
+  const reason = excerpt(options.reason, 1000);
   const { notice, created } = await requestException(device, enrolment, { rule, reason, seconds: ms / 1000 });
   if (options.json) return printJson(notice);
   print(

@@ -2,8 +2,10 @@ import type { Command } from 'commander';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { type FleetRecord, MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
-import { excerpt } from '../../engine/redact.ts';
+import { isActive } from '../../engine/layer.ts';
+import { excerpt, redact } from '../../engine/redact.ts';
 import { messageOf, UserError } from '../../errors.ts';
+import { LayerLoader } from '../../policy/layers.ts';
 import type { Records } from '../../store/records.ts';
 import { readEnrolment } from '../../sync/enrolment.ts';
 import { push } from '../../sync/push.ts';
@@ -41,8 +43,13 @@ async function report(which: string | undefined, { reason, json }: JsonFlag & { 
     throw new UserError(`That refusal by ${name} has been reported already.`);
   }
 
+  // Loading the policies puts their `privacy.redact` in force.
+  const { fleet } = await new LayerLoader(device.home).load([]);
+  if (fleet && !isActive(fleet)) throw new UserError(`Nothing was reported. ${fleet.problem}`);
+
   const now = device.now();
-  const { session, agent, repo, serial, variant, evidence } = reject;
+  const { session, agent, repo, serial, variant } = reject;
+  const evidence = fleet?.policy.privacy?.evidence === false ? '' : redact(reject.evidence);
   // What happened outside the fleet's scope stays here, even in a report.
   const particulars = delivery === 'local' ? { evidence: '' } : { evidence, session, agent, repo };
   const record: FleetRecord = {
