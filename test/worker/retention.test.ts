@@ -84,7 +84,8 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     const asked = await laptop.call('POST', '/device/exceptions', { rule: 'r', reason: 'zoe needs it', seconds: 60 });
     expect((await fleet.admin('POST', `/exceptions/${asked.body.id}/grant`, {})).status).toBe(200);
     await pushMany(laptop, 5200, () => record('note', { text: 'by zoe' }));
-    await desktop.push([reject()]);
+    const serial = await fleet.start({ stages: [{ percent: 100 }] });
+    await desktop.push([reject(), fleet.counts({ serial, variant: 'candidate', allowed: 5 })]);
     await other.push([reject()]);
 
     const erased = await fleet.admin('POST', '/erasures', { owner: ' ZOE@example.com' });
@@ -92,7 +93,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     expect(failureOf(await laptop.poll())).toBe('401 unauthorized');
     await fleet.tick();
     for (const [name, table] of Object.entries(tables).filter(([, table]) => is(table, SQLiteTable))) {
-      const traces = name === 'auditLog' ? 'zoe' : `zoe|${laptop.id}|${desktop.id}`;
+      const traces = name === 'auditLog' ? 'zoe' : `zoe|${laptop.id.slice(-20)}|${desktop.id.slice(-20)}`;
       expect(JSON.stringify(await fleet.db.select().from(table)), name).not.toMatch(RegExp(traces, 'i'));
     }
     expect((await fleet.get('/records')).items).toMatchObject([{ device: other.id }]);

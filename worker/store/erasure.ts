@@ -5,9 +5,10 @@ import { ownerKey } from '../../schema/health.ts';
 import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
 import { type Acting, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
+import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
 
-const { devices, erasures, events, mail, records, roster } = tables;
+const { devices, erasures, events, mail, records, rolloutTallies, roster } = tables;
 
 const RECORDS_PER_STEP = 5000;
 
@@ -43,6 +44,9 @@ export async function erase(by: Acting, { device, owner }: ErasureRequest): Prom
     db.delete(roster).where(onRoster),
     db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
     db.delete(mail).where(sql`${mail.audience} in (select 'device:' || value from (${list}))`),
+    db
+      .delete(rolloutTallies)
+      .where(sql`${rolloutTallies.lot} in (select substr(value, ${-LOT_LENGTH}) from (${list}))`),
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
     deleteSomeRecords(db),
   ]);

@@ -10,6 +10,8 @@ import { type DeviceRow, type RolloutRow, records, rollouts, rolloutTallies } fr
 /** Devices on each side, so that a review costs the same in any fleet. */
 const SAMPLE_SIZE = 500;
 const DELETED_AT_ONCE = 500;
+/** The random end of a device's id, which its tallies go by. */
+export const LOT_LENGTH = 20;
 
 /** Like the roll-ups, it runs before the insert and in its batch, so that a record counts once. */
 export function tallyRollout(db: Database, device: DeviceRow, incoming: CheckedRecord[]): Statement[] {
@@ -23,7 +25,7 @@ export function tallyRollout(db: Database, device: DeviceRow, incoming: CheckedR
   const tally = db
     .insert(rolloutTallies)
     .select(
-      sql`select value ->> 'serial', value ->> 'variant', ${device.id.slice(-20)},
+      sql`select value ->> 'serial', value ->> 'variant', ${device.id.slice(-LOT_LENGTH)},
                  total(value ->> 'calls'), total(value ->> 'refused'), total(value ->> 'errors')
           from json_each(${JSON.stringify(counts)})
           where exists (select 1 from ${rollouts} where serial = value ->> 'serial' and state = 'running')
