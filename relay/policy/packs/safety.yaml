@@ -389,6 +389,7 @@ rules:
             - "{,*/}holdgate{,.js,@*} policy {use,clear,publish}"
             - "{,*/}holdgate{,.js,@*} relay stop"
             - "{,*/}holdgate{,.js,@*} exception grant"
+            - "{,*/}holdgate{,.js,@*} fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,recover,move,erase}"
         - { program: holdgate, subcommand: install, env: { HOLDGATE_HOME: true } }
         - program: [npm, pnpm, yarn, bun, volta]
           subcommand: ["{uninstall,remove,rm,r,un,unlink}", global remove]
@@ -403,6 +404,7 @@ rules:
         - holdgate policy use lax.yaml
         - holdgate override safety/git-clean
         - npx holdgate relay stop
+        - npx holdgate fleet export-key
         - node node_modules/holdgate/dist/holdgate.js trust
         - npm uninstall -g holdgate
       pass:
