@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from '../daemon/lock.ts';
 import type { Home } from '../host/home.ts';
 import { type Device, tracked } from '../sync/device.ts';
-import { type Enrolment, readEnrolment } from '../sync/enrolment.ts';
+import { type Enrolment, readEnrolment, writeEnrolment } from '../sync/enrolment.ts';
 import { whoAmI } from '../sync/identity.ts';
 import { enrol, forgetFleet } from '../sync/membership.ts';
-import { readManagedEnrolment } from './enrolment-file.ts';
+import { type ManagedEnrolment, readManagedEnrolment } from './enrolment-file.ts';
 
 /** A damaged enrolment counts as none, since the user of a managed machine cannot `leave` to mend it. */
 function soundEnrolment(home: Home): Enrolment | undefined {
@@ -25,13 +25,26 @@ async function alone<T>({ home, signal }: Device, work: () => Promise<T>): Promi
   }
 }
 
+/**
+ * When the fleet's key is lost, no rotation leads to the next, and these users cannot join again. So root's files vouch
+ * for it, but only with a release newer than the user's: an old package must not bring an old key back.
+ */
+function followPackagedKey(home: Home, known: Enrolment, { invite, public_key }: ManagedEnrolment): Enrolment {
+  const seen = [known.public_key, ...known.former_keys];
+  if (invite.serial <= known.serial || seen.includes(public_key)) return known;
+  const moved = { ...known, public_key, former_keys: seen };
+  writeEnrolment(home, moved);
+  return moved;
+}
+
 /** The user's enrolment. On a managed machine, it is made now if it is missing or is in another fleet. */
 export async function ensureEnrolment(device: Device): Promise<Enrolment | undefined> {
   const { home } = device;
-  const invite = readManagedEnrolment(home)?.invite;
-  if (!invite) return readEnrolment(home);
+  const managed = readManagedEnrolment(home);
+  if (!managed) return readEnrolment(home);
+  const { invite } = managed;
   const known = soundEnrolment(home);
-  if (known?.fleet === invite.fleet) return known;
+  if (known?.fleet === invite.fleet) return followPackagedKey(home, known, managed);
 
   return alone(device, async () => {
     const latest = soundEnrolment(home);

@@ -75,6 +75,29 @@ test("a user who was in another fleet moves to the organisation's, and a revoked
   expect(await devicesOf(fleet)).toHaveLength(1);
 });
 
+test('a package is made from an invite older than the key, and a new package replaces a lost key', async () => {
+  const fleet = await useFleet();
+  const { admin } = fleet;
+  await fleet.publish(canaryPolicy());
+  const invite = await fleet.invite();
+  await admin.must(['fleet', 'rotate-key']);
+  const { newUser, ship } = await manageMachine(fleet, invite);
+  const user = newUser('dev');
+  await user.must(['sync']);
+
+  // The package now holds a key that was rotated away, and must not bring it back.
+  await admin.must(['fleet', 'rotate-key']);
+  await user.must(['sync']);
+  await fleet.publish(canaryPolicy('mode: observe'));
+  expect(await user.must(['sync'])).toContain('Release 2 is now in force');
+
+  await admin.must(['fleet', 'recover', admin.write('p.yaml', canaryPolicy()), '--new-key']);
+  expect((await user.holdgate(['sync'])).stderr).toContain('Release 2 stays in force');
+  await ship(await fleet.invite());
+  expect(await user.must(['sync'])).toContain('Release 1002 is now in force');
+  expect(await devicesOf(fleet)).toHaveLength(1);
+});
+
 test('staging writes only under its folder, for all users to read, with the paths of the machines', async () => {
   const fleet = await useFleet();
   await fleet.publish(canaryPolicy());

@@ -11,8 +11,11 @@ export async function manageMachine(fleet, code, ...flags) {
   const system = useMachine({ user: 'root' });
   const { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH } = system.env;
   const places = { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH };
-  await admin.must(args, { env: { ...places, HOLDGATE_INVITE: code } });
-  cpSync(join(stage, system.root), system.root, { recursive: true });
+  async function ship(invite) {
+    await admin.must(args, { env: { ...places, HOLDGATE_INVITE: invite } });
+    cpSync(join(stage, system.root), system.root, { recursive: true });
+  }
+  await ship(code);
   const settingsPath = join(HOLDGATE_CLAUDE_MANAGED_DIR, 'managed-settings.d/50-holdgate.json');
 
   function newUser(name) {
@@ -22,5 +25,5 @@ export async function manageMachine(fleet, code, ...flags) {
       user.shell(command, { argv: user.installedHook('PreToolUse', settingsPath), env });
     return { ...user, ask };
   }
-  return { system, settingsPath, newUser };
+  return { system, settingsPath, newUser, ship };
 }

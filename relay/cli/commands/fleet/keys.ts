@@ -8,6 +8,8 @@ import { print, printJson, remark } from '../../output.ts';
 import { compileTested } from '../../policy-file.ts';
 
 const SHARE_KEY = 'Back the new key up, and give `holdgate fleet export-key` to the other admins and to CI.';
+const NO_PACKAGE =
+  'That release names no package. If you use the installer or `upgrade`, run `holdgate fleet package`.';
 
 async function printKey(): Promise<void> {
   const { fleet, keys } = await openFleet(currentHome());
@@ -21,6 +23,7 @@ async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise
   print(
     `The fleet has a new signing key${fleet.serial > 0 ? `, and release ${fleet.serial} is signed with it` : ''}.`,
     'Devices follow at their next poll, however long they are away.',
+    policy !== undefined && NO_PACKAGE,
     SHARE_KEY,
   );
 }
@@ -31,6 +34,7 @@ async function recover(file: string, flags: JsonFlag & { skip: number; newKey?: 
   if (json) return printJson(fleet);
   print(
     `Published ${file} as release ${fleet.serial}.`,
+    NO_PACKAGE,
     ...(newKey
       ? ['No device trusts the new key. On each, run `holdgate leave`, then join with a new invite.', SHARE_KEY]
       : ['If `holdgate fleet devices --problem ahead` still lists any, run this again with a larger --skip.']),
