@@ -24,7 +24,7 @@ export function launchChromium(home: string) {
 }
 
 export const SCREENS = {
-  light: { colorScheme: 'light', viewport: { width: 1280, height: 800 } },
-  dark: { colorScheme: 'dark', viewport: { width: 1280, height: 800 } },
+  light: { colorScheme: 'light', viewport: { width: 1280, height: 940 } },
+  dark: { colorScheme: 'dark', viewport: { width: 1280, height: 940 } },
   phone: { colorScheme: 'light', viewport: { width: 375, height: 740 }, isMobile: true, hasTouch: true },
 } as const;

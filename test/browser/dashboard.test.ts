@@ -16,7 +16,7 @@ let adminToken: string;
 
 beforeAll(async () => {
   fleet = await createFleet('workerd');
-  demo = createDemoFleet(fleet);
+  demo = createDemoFleet(fleet, { brief: true });
   browser = await launchChromium(fleet.admin.root);
   adminToken = await demo.populate();
 });

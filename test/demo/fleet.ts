@@ -26,7 +26,8 @@ function policies() {
   };
 }
 
-export function createDemoFleet(fleet: Fleet) {
+/** `brief` leaves out the sessions that only fill the charts. */
+export function createDemoFleet(fleet: Fleet, { brief = false } = {}) {
   const working = PEOPLE.map(createLaptop);
   const [away, unhooked] = [AWAY, UNHOOKED].map(createLaptop);
   const laptops = [...working, away, unhooked];
@@ -67,7 +68,8 @@ export function createDemoFleet(fleet: Fleet) {
     await enrolAll();
     await each([...working, away], async (laptop) => {
       for (const hours of laptop.hours) {
-        await laptop.work({ minutesAgo: 60 * hours + 7 * laptop.name.length, ...STORIES[`${laptop.name} ${hours}`] });
+        const story = STORIES[`${laptop.name} ${hours}`];
+        if (story || !brief) await laptop.work({ minutesAgo: 60 * hours + 7 * laptop.name.length, ...story });
       }
     });
     await away.stopRelay();

@@ -71,7 +71,7 @@ export function createLaptop(person) {
 
     setClockBack(minutesAgo * MINUTE_MS);
     await send('SessionStart', { source: 'startup' });
-    for (let left = 5 + random() * 10; left > 0; left--) await shell(pick(ROUTINE));
+    for (let left = 3 + random() * 10; left > 0; left--) await shell(pick(ROUTINE));
     for (const command of slips) await shell(command);
     if (finding) {
       const { type, task, result } = finding;
@@ -83,7 +83,7 @@ export function createLaptop(person) {
       const tool_input = { file_path: join(machine.project, 'README.md'), old_string: 'shop', new_string: 'Shop' };
       await send('PostToolUse', { tool_name: 'Edit', tool_input, tool_response: {}, tool_use_id: randomUUID() });
     }
-    await send('Stop', { stop_hook_active: false });
+    if (edits > 0) await send('Stop', { stop_hook_active: false });
     if (note) await machine.must(['note', '--session', session_id, note]);
     await send('SessionEnd', { reason: 'other' });
     setClockBack(0);

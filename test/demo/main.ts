@@ -76,6 +76,7 @@ try {
     heading(
       `5. ${others.laptops.length} more laptops join, and replay a day of work through their own hooks and relays`,
     );
+    show('This takes about half a minute.');
     invitation(fleet, laptop, await others.populate([laptop]));
     await others.keepWorking(interruption.signal);
   }

@@ -66,7 +66,6 @@ export const audit = page(
       },
       {
         label: 'By',
-        kind: 'named',
         cell: ({ actor }) => (
           <a class="name" href={changing(url, { actor: actor.name })}>
             <Written text={actor.name} />

@@ -36,17 +36,15 @@ function Kind({ record }: { record: StoredRecord }) {
 
 const Post = ({ record, names }: { record: StoredRecord; names: DeviceNames }) => (
   <article class="post">
-    <div class="headline">
-      <Kind record={record} />
-      <Meta
-        items={[
-          <DeviceName id={record.device} names={names} />,
-          record.repo && <Written text={record.repo} />,
-          <Time at={record.ts} />,
-          record.session && <a href={sessionLink(record)}>Session</a>,
-        ]}
-      />
-    </div>
+    <Meta
+      items={[
+        <Kind record={record} />,
+        <DeviceName id={record.device} names={names} />,
+        record.repo && <Written text={record.repo} />,
+        <Time at={record.ts} />,
+        record.session && <a href={sessionLink(record)}>Session</a>,
+      ]}
+    />
     {isKind('journal')(record) && (
       <b>
         <Written text={`${record.subagent}: ${record.task}`} />
@@ -65,9 +63,12 @@ const Unposted = ({ sessions, names }: { sessions: RecordOf<'session'>[]; names:
             <b>
               <Written text={nameOfDevice(names, record.device)} />
             </b>
-            <small>
-              <Meta items={[unpostedWork(record), record.repo && <Written text={record.repo} />]} />
-            </small>
+            <small>{unpostedWork(record)}</small>
+            {record.repo && (
+              <small>
+                <Written text={record.repo} />
+              </small>
+            )}
           </span>
           <Time at={record.ts} />
         </a>

@@ -52,7 +52,7 @@ const COLUMNS: Column<Device>[] = [
       );
     },
   },
-  { label: 'Team', cell: ({ team }) => team ?? <None /> },
+  { label: 'Team', cell: ({ team }) => (team ? <span class="name">{team}</span> : <None />) },
   { label: 'Release', cell: ({ health }) => <ReleaseHeld {...health?.release} /> },
   {
     label: 'Agents',

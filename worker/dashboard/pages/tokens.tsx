@@ -107,7 +107,7 @@ export const tokens = page({ path: PATH, access: 'admin', query: IdCursorQuery }
       <>
         <Card title="New token">
           <Post form={createToken} class="fields">
-            <Field label="Name" name="name" maxlength={100} placeholder="Who or what will use it" required />
+            <Field label="Name" name="name" maxlength={100} placeholder="Who or what" required />
             <Select label="Role" name="role" of={ROLE_CHOICES} value="viewer" />
             <Select
               label="Expires"
