@@ -2,7 +2,7 @@
 # Holdgate's hook: holdgate-hook [AGENT [EVENT]], with the event on stdin. `holdgate install` writes this file.
 # It asks the resident relay, and failing that runs the same pipeline in a process of its own.
 # It must run on bash 3.2, and start no program on the usual path.
-unset home node cli agent wired_for call_id event answer IFS TMOUT
+unset home node cli agent wired_for call_id event more answer IFS TMOUT
 home=@HOME@
 node=@NODE@
 cli=@CLI@
@@ -12,15 +12,27 @@ caller_locale=${LC_ALL-}
 LC_ALL=C # Lengths are in bytes.
 trap '' PIPE
 
-# `read` takes a byte at a time, which beats starting `cat` only for a short event.
-IFS= read -r -d '' -n 2048 event && event=$event$(PATH=/usr/bin:/bin:$PATH exec cat)
+# `more` says that the rest of a long event is still on stdin. Before bash 5, `read` takes a byte at a time.
+if ((BASH_VERSINFO >= 5)); then read -r -N 32768 event; else IFS= read -r -d '' -n 4096 event; fi && more=1
+
+# Bash copies a megabyte more slowly than Node starts, so the rest goes round it. Each `tail` holds all of it in
+# memory: one for the relay, which may freeze, and one that stands in for stdin in case the relay fails.
+stream_rest() {
+  local PATH=/usr/bin:/bin:$PATH
+  # Without the exec, a blocked writer would keep a copy of the hook's stderr, and the agent would wait for that.
+  exec < <(tee >(exec sh -c 'tail -c @STREAMED@ && printf "\4"' >&3) | tail -c @STREAMED@)
+}
 
 # Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
 ask_relay() {
-  local line format writer=
+  local line format length
   set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
   line="$* "
-  local length=$((${#line} + ${#event}))
+  length=$((${#line} + ${#event}))
+  if [[ -n $more ]]; then
+    [[ -e /dev/fd/0 ]] || return
+    length=@OPEN@
+  fi
   # A format's own line ends would each make a packet.
   printf -v line 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
     "$knock" "$length"
@@ -29,20 +41,12 @@ ask_relay() {
 
   # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
   printf -v format '%.0s%%s\\0' "$@"
-  if ((length < 65536)); then
-    printf "$format%s" "$@" "$event" >&3
-  else
-    # More than a socket holds: a relay that froze now would block the write for ever.
-    printf "$format%s" "$@" "$event" >&3 &
-    writer=$!
-  fi
+  printf "$format%s" "$@" "$event" >&3
+  [[ -z $more ]] || stream_rest
 
   # A relay at work sends interim answers, so two silent seconds mean that it has stopped.
   while read -r -t 2 line <&3 && [[ $line != 'HTTP/1.1 '[2-5]* ]]; do :; done
-  if [[ $line != 'HTTP/1.1 200 '* ]]; then
-    [[ -z $writer ]] || kill "$writer"
-    return 1
-  fi
+  [[ $line == 'HTTP/1.1 200 '* ]] || return
   while read -r -t 2 line <&3 && [[ $line != $'\r' ]]; do :; done
   IFS= read -r -t 2 answer <&3
 }
@@ -52,6 +56,8 @@ if { read -r pid port knock proof <"$home/relay.address" && [[ -n $proof ]] && k
   printf '%s\n' "$answer"
   exit 0
 fi
+
+[[ -z $more ]] || event=$event$(PATH=/usr/bin:/bin:$PATH exec cat)
 
 # Exits with the answer, if the given command has one.
 ask_process() {

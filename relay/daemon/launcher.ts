@@ -7,6 +7,7 @@ import type { Home, Managed } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { shellQuote } from '../host/shell-quote.ts';
 import commandTemplate from './command.sh' with { type: 'text' };
+import { MAX_STREAMED_BYTES, OPEN_LENGTH } from './framing.ts';
 import launcherTemplate from './launcher.sh' with { type: 'text' };
 
 function findBash(): string {
@@ -21,6 +22,8 @@ function fill(template: string, { node, cli }: Installation, own: Record<string,
     NODE: shellQuote(node),
     CLI: shellQuote(cli),
     VARIABLES: CALLER_VARIABLES.map((name) => `"${name}=$${name}"`).join(' '),
+    STREAMED: String(MAX_STREAMED_BYTES),
+    OPEN: String(OPEN_LENGTH),
     ...own,
   };
   return template.replace(/@([A-Z]+)@/g, (mark, name: string) => values[name] ?? mark);

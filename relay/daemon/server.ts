@@ -7,10 +7,11 @@ import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
 import { ADAPTERS } from '../agents/index.ts';
 import { messageOf } from '../errors.ts';
-import { type HookCall, MAX_EVENT_BYTES } from '../hook/call.ts';
+import type { HookCall } from '../hook/call.ts';
 import type { Log } from '../host/log.ts';
 import type { Address } from './address.ts';
 import type { RelayInfo } from './control.ts';
+import { END_OF_EVENT, OPEN_LENGTH } from './framing.ts';
 
 /** The launcher gives up after two silent seconds, so a slow check says that it is still at work. */
 const HEARTBEAT_MS = 500;
@@ -51,12 +52,14 @@ export function parseCall(body: Buffer): HookCall | undefined {
 function readBody({ incoming, outgoing }: HttpBindings): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let missing = Number(incoming.headers['content-length']);
+  const isOpen = missing === OPEN_LENGTH;
   return new Promise((resolve, reject) => {
     incoming.on('error', reject).on('end', () => resolve(Buffer.concat(chunks)));
     incoming.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       missing -= chunk.length;
-      if (missing > 0) outgoing.writeProcessing();
+      if (isOpen && chunk.at(-1) === END_OF_EVENT) resolve(Buffer.concat(chunks).subarray(0, -1));
+      else if (missing > 0) outgoing.writeProcessing();
     });
   });
 }
@@ -99,7 +102,7 @@ export function createRelayServer(service: Service): Server {
   });
 
   return server.on('checkContinue', (request, response) => {
-    const fits = Number(request.headers['content-length']) <= MAX_EVENT_BYTES;
+    const fits = Number(request.headers['content-length']) <= OPEN_LENGTH;
     if (!hasKnocked(request) || !fits || !service.isCurrent()) {
       response.writeHead(417, { connection: 'close' }).end();
       return;

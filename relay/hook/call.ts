@@ -14,9 +14,6 @@ import { createWorld } from '../host/world.ts';
 import type { PastCall } from '../store/history.ts';
 import { excessOf } from './event-limits.ts';
 
-/** An Edit event carries the whole file, so real ones reach megabytes. */
-export const MAX_EVENT_BYTES = 32 << 20;
-
 export interface HookCall {
   adapter: Adapter;
   wiredFor: string | undefined;
@@ -47,9 +44,6 @@ export function readEvent(call: HookCall, delivery: Delivery): Event {
 }
 
 function parseEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
-  if (payload.length > MAX_EVENT_BYTES) {
-    return adapter.unreadable(`it is larger than ${MAX_EVENT_BYTES >> 20} MB`, undefined, delivery);
-  }
   const excess = excessOf(payload);
   if (excess) return adapter.unreadable(excess, undefined, delivery);
   let json: unknown;

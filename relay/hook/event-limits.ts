@@ -1,3 +1,6 @@
+/** An Edit event carries the whole file, so real ones reach megabytes. */
+export const MAX_EVENT_BYTES = 32 << 20;
+
 /** Of JSON: parsed, a value takes up to thirty times its bytes, and what copies an event goes as deep as it does. */
 export const EVENT_LIMITS = { values: 500_000, depth: 200 } as const;
 
@@ -5,6 +8,7 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 /** What makes a payload too costly to parse, found without parsing it. */
 export function excessOf(payload: Uint8Array): string | undefined {
+  if (payload.length > MAX_EVENT_BYTES) return `it is larger than ${MAX_EVENT_BYTES >> 20} MB`;
   let values = 0;
   let depth = 0;
   for (let at = 0; at < payload.length; at++) {

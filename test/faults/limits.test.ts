@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../relay/effects/limits.ts';
-import { MAX_EVENT_BYTES } from '../../relay/hook/call.ts';
+import { MAX_EVENT_BYTES } from '../../relay/hook/event-limits.ts';
 import { jsonLines, run } from '../support/machine.ts';
 import { IS_LONG } from './chaos.ts';
 import { HEAVY_COMMANDS, HEAVY_EVENTS, HEAVY_POLICIES } from './heavy-inputs.ts';

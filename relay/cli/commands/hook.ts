@@ -6,7 +6,7 @@ import { ADAPTERS } from '../../agents/index.ts';
 import { isLocked } from '../../daemon/lock.ts';
 import { spawnRelayOnce } from '../../daemon/spawn.ts';
 import { messageOf } from '../../errors.ts';
-import { MAX_EVENT_BYTES } from '../../hook/call.ts';
+import { MAX_EVENT_BYTES } from '../../hook/event-limits.ts';
 import { HookHandler } from '../../hook/handler.ts';
 import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';

@@ -45,10 +45,34 @@ test('the relay and the fallback give the same answers', async () => {
   expect(await machine.rejects()).toHaveLength(6);
 });
 
-test.for([2047, 2048, 2049, 70_000, 3_000_000])('an event of %i bytes reaches the relay whole', async (size) => {
+test.for([
+  ['this bash', [4096, 32_767, 32_768, 32_769, 70_000, 3_000_000]],
+  ['an old bash', [4095, 4096, 4097, 3_000_000]],
+])('an event of any size reaches the relay whole, as %s reads it', async ([bash, sizes]) => {
   const { machine, pid } = await enforcing();
-  const input = machine.payload('PreToolUse', { tool_name: 'HoldgateProbe' }).padStart(size);
-  expect(await answeredBy(machine, { input })).toBe(pid);
+  const [launcher] = machine.installedHook('PreToolUse');
+  if (bash === 'an old bash') machine.write(launcher, machine.read(launcher).replace('>= 5', '>= 99'));
+  for (const size of sizes) {
+    const input = machine.payload('PreToolUse', { tool_name: 'HoldgateProbe' }).padStart(size);
+    expect(await answeredBy(machine, { input }), String(size)).toBe(pid);
+  }
+});
+
+test.for(['freezes', 'dies'])('a long event is still judged whole when the relay %s while taking it', async (fate) => {
+  const { machine, addressPath } = await enforcing();
+  await machine.must(['relay', 'stop']);
+  const failing = createServer((socket) => {
+    onTestFinished(() => void socket.destroy());
+    socket.on('error', () => {}).write('HTTP/1.1 100 proof\r\n\r\n');
+    if (fate === 'dies') socket.on('data', () => socket.bytesRead > 100_000 && socket.destroy());
+  });
+  await once(failing.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void failing.close());
+  writeFileSync(addressPath, `${process.pid} ${failing.address().port} knock proof\n`);
+
+  const input = { content: 'x'.repeat(12_000_000), file_path: 'frozen/a' };
+  const { stdout, stderr } = await machine.call('Write', input, { env: { HOLDGATE_NO_RELAY: '1' } });
+  expect([stdout, stderr]).toEqual([expect.stringContaining('That folder is frozen'), '']);
 });
 
 test('an event past the limit is refused', async () => {
