@@ -116,6 +116,6 @@ async function reportCost(size: number, rulesOnly: boolean) {
 }
 
 /** `size` is in devices. */
-export async function benchCost(_commands, { size = 20 }) {
+export async function benchCost(_commands, { size = 10 }) {
   for (const rulesOnly of [false, true]) await reportCost(size, rulesOnly);
 }
