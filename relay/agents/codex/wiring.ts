@@ -41,8 +41,8 @@ function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
   const spellings = [path, join(realPath(dirname(path)), 'hooks.json')];
   const skipped = entriesIn(settings).filter((entry) =>
     spellings.every((spelling) => {
-      const state = (name: string): string | undefined => config('hooks', 'state', stateKey(spelling, entry), name);
-      return state('trusted_hash') !== definitionHash(entry) || state('enabled') === 'false';
+      const state = (name: string): unknown => config('hooks', 'state', stateKey(spelling, entry), name);
+      return state('trusted_hash') !== definitionHash(entry) || state('enabled') === false;
     }),
   );
   const traps: Trap[] = [];
@@ -65,9 +65,13 @@ function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
 
 function switchTraps(folder: string): Trap[] {
   const path = join(folder, 'config.toml');
-  const config = readConfig(path);
-  const off = (config('features', 'hooks') ?? config('features', 'codex_hooks')) === 'false';
-  return off ? [{ problem: `${path} turns the "hooks" feature off.`, fix: 'Remove that setting.' }] : [];
+  try {
+    const config = readConfig(path);
+    const off = (config('features', 'hooks') ?? config('features', 'codex_hooks')) === false;
+    return off ? [{ problem: `${path} turns the "hooks" feature off.`, fix: 'Remove that setting.' }] : [];
+  } catch (error) {
+    return [{ problem: messageOf(error), fix: 'Mend the file.' }];
+  }
 }
 
 function trapsIn(path: string, place: Place): Trap[] {

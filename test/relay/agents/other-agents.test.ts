@@ -134,15 +134,12 @@ describe('codex', () => {
     expect((await send('UserPromptSubmit', { prompt: 'codename', agent_id: 'a1' })).verdict).toBe('none');
   });
 
-  test.for([
-    '[hooks.state."/a b.json:stop"]\r\nenabled = false # [other]\r\n',
-    "[hooks]\nstate.'/a b.json:stop'.enabled=false",
-    'hooks = { state = { other = {}, "/a b.json:stop" = { hash = "}", enabled = false } } }',
-    '[hooks.state."/a b.json:stop"]\nlist = [\n  ["]"], { a = 1 },\n]\ntext = """\n[other]\n"""\nn = 1.5\nenabled = false',
-  ])('config.toml is read in the spelling %j', (text) => {
-    const config = readConfig(useOps().write('config.toml', `${text}\n[[x]]\nenabled = true\n`));
-    expect(config('hooks', 'state', '/a b.json:stop', 'enabled')).toBe('false');
-    expect(config('enabled')).toBeUndefined();
+  test('config.toml is read as Windows saves it, and a broken one is named', () => {
+    const read = (text) => readConfig(useOps().write('config.toml', text));
+    const config = read('\uFEFF[hooks.state."/a b.json:stop"]\r\nenabled = false\r\n');
+    expect(config('hooks', 'state', '/a b.json:stop', 'enabled')).toBe(false);
+    expect(config('hooks', 'other', 'enabled')).toBeUndefined();
+    expect(() => read('a = 1\nb = [')).toThrow(/config\.toml:2:\d+: not valid TOML/);
   });
 });
 
