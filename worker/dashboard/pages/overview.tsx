@@ -1,24 +1,22 @@
 import * as v from 'valibot';
-import { type Activity, queryOf, type Standing, type Stats, StatsQuery } from '../../../schema/api.ts';
+import { queryOf, type Standing, StatsQuery } from '../../../schema/api.ts';
 import { countStandings } from '../../store/devices.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { DAY_MS } from '../../store/rollups.ts';
 import { readStats } from '../../store/stats.ts';
 import { type Concern, findConcerns } from '../attention.ts';
-import { changing, type Query, releaseLink, withQuery } from '../links.ts';
+import { changing, releaseLink, withQuery } from '../links.ts';
 import { page } from '../page.ts';
+import { Charts, TopRules } from '../parts/activity.tsx';
 import { Card, Empty, Figure, Meter, Tabs } from '../parts/blocks.tsx';
-import { Chart } from '../parts/chart.tsx';
 import { STANDINGS } from '../parts/devices.tsx';
 import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
 import { Icon } from '../parts/icons.tsx';
 import { PolicySummary } from '../parts/policy.tsx';
-import { rejectsBy } from '../parts/records.tsx';
 import { Cohorts, Progress, RolloutState, Stages } from '../parts/rollout.tsx';
 import { Setup } from '../parts/setup.tsx';
-import { Table } from '../parts/table.tsx';
-import { Meta, None, Status, Time, Written } from '../parts/text.tsx';
+import { Meta, Status, Time } from '../parts/text.tsx';
 import { boundsOf, PERIODS, Period } from '../periods.ts';
 import { type Published, readPublished } from '../published.ts';
 import { capitalised, number, plural } from '../words.ts';
@@ -79,68 +77,6 @@ const Attention = ({ concerns }: { concerns: Concern[] }) => (
     )}
   </Card>
 );
-
-function Charts({ stats, period }: { stats: Stats; period: Period }) {
-  const { ms, barMs } = PERIODS[period];
-  const start = Date.parse(stats.since);
-  const bars = Map.groupBy(stats.series, (point) => Math.floor((Date.parse(point.start) - start) / barMs));
-  const values = (pick: (point: Activity) => number): number[] =>
-    Array.from({ length: ms / barMs }, (_, bar) => (bars.get(bar) ?? []).reduce((sum, point) => sum + pick(point), 0));
-  const judged = values(({ calls }) => calls.allowed + calls.refused + calls.errors);
-  const refusals = (['enforced', 'suppressed'] as const).map((tone) => ({
-    label: tone,
-    tone,
-    values: values(({ rejects }) => rejects[tone]),
-  }));
-  return (
-    <div class="columns">
-      <Chart title="Refusals" start={start} barMs={barMs} series={refusals} />
-      <Chart
-        title="Tool calls"
-        start={start}
-        barMs={barMs}
-        series={[{ label: 'judged', tone: 'calls', values: judged }]}
-      />
-    </div>
-  );
-}
-
-function TopRules({ rules, filters }: { rules: Stats['rules']; filters: Query }) {
-  const most = Math.max(...rules.map(({ enforced, suppressed }) => enforced + suppressed));
-  const count = (value: number) => (value > 0 ? number(value) : <None />);
-  return (
-    <Card title="Top rules" aside={<a href={withQuery('/policy/rules', filters)}>Rule health</a>}>
-      {rules.length > 0 ? (
-        <div class="narrow">
-          <Table
-            rows={rules}
-            columns={[
-              {
-                label: 'Rule',
-                kind: 'main',
-                cell: (hit) => (
-                  <div class="ranked">
-                    <a class="line" href={rejectsBy(hit, filters)}>
-                      <Written text={hit.rule || hit.op || '?'} />
-                    </a>
-                    <Meter
-                      of={most}
-                      portions={(['enforced', 'suppressed'] as const).map((tone) => ({ tone, value: hit[tone] }))}
-                    />
-                  </div>
-                ),
-              },
-              { label: 'Enforced', kind: 'number', cell: ({ enforced }) => count(enforced) },
-              { label: 'Suppressed', kind: 'number', cell: ({ suppressed }) => count(suppressed) },
-            ]}
-          />
-        </div>
-      ) : (
-        <Empty title="No rule fired in this period" />
-      )}
-    </Card>
-  );
-}
 
 const CurrentRollout = ({ newest: { serial, publishedAt, rollout } }: { newest: Published }) => (
   <Card title="Rollout" aside={<a href="/policy">Policy</a>}>
