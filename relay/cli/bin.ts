@@ -18,7 +18,16 @@ if (major < 22 || (major === 22 && minor < 19)) {
 // Some versions of Node warn that node:sqlite is experimental, which no user can act on.
 process.removeAllListeners('warning');
 
+const { createRequire, enableCompileCache } = process.getBuiltinModule('node:module');
+const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0];
+
+// V8's code for what a command ran last time saves a third of its start. A home is not made just for that.
+const home = process.env.HOLDGATE_HOME || `${process.env.HOME}/.holdgate`;
+if (command && process.getBuiltinModule('node:fs').existsSync(home)) {
+  enableCompileCache(`${home}/compile-cache/${command}`);
+}
+
 // The build makes these of hook-main.ts and main.ts.
-const load = process.getBuiltinModule('node:module').createRequire(import.meta.url);
-const { main }: typeof import('./main.ts') = load(process.argv[2] === 'hook' ? './hook.cjs' : './cli.cjs');
+const bundle = command === 'hook' ? './hook.cjs' : './cli.cjs';
+const { main }: typeof import('./main.ts') = createRequire(import.meta.url)(bundle);
 await main(process.argv.slice(2));

@@ -61,7 +61,7 @@ fi
 
 # Exits with the answer, if the given command has one.
 ask_process() {
-  answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home NODE_COMPILE_CACHE=$home/compile-cache \
+  answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home \
     "$@" hook --agent "$agent" --event "$wired_for" --call-id "$call_id")
   case $? in
     0) [[ $answer == '{'*'}' ]] && printf '%s\n' "$answer" && exit 0 ;;
@@ -69,9 +69,6 @@ ask_process() {
   esac
   crashed=1
 }
-
-# Node's compile cache would make it, for all to read. Under a managed install, this is a user's first hook.
-[[ -d $home ]] || PATH=/usr/bin:/bin:$PATH mkdir -m 700 "$home" 2>/dev/null
 
 # Node and the package may each have moved since the install.
 crashed=

@@ -11,7 +11,7 @@ const START_WINDOW_MS = 15_000;
 
 /** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
 export const INHERITED =
-  /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
+  /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
 /** Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away. */
 const V8_FLAGS = ['--always-sparkplug', '--no-flush-bytecode'];

@@ -9,6 +9,9 @@ import { text } from 'node:stream/consumers';
 
 export const DIST = join(import.meta.dirname, '../../dist');
 
+/** Shared, since each new home would otherwise fill its own, and use it once. Benchmarks go without. */
+export const COMPILE_CACHE = { NODE_COMPILE_CACHE: join(DIST, '../node_modules/.cache/holdgate') };
+
 /** Outside the temp dir, which packs treat as disposable, and outside the checkout, which must get no hooks. */
 export function scratchFolder() {
   const parent = join(homedir(), '.cache');
@@ -53,6 +56,7 @@ export function createMachine({
     HOME: home,
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     LANG: 'C.UTF-8',
+    ...(process.env.VITEST && COMPILE_CACHE),
     HOLDGATE_MANAGED_DIR: join(root, 'opt/holdgate'),
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
@@ -134,7 +138,10 @@ export function createMachine({
     },
     /** Synchronous, so that it can run as the process exits. */
     close() {
-      execFileSync(process.execPath, [join(DIST, 'holdgate.js'), 'relay', 'stop'], { env });
+      // A relay writes its address before it clears the other mark.
+      if (['relay.starting', 'relay.address'].some((name) => existsSync(join(holdgateHome, name)))) {
+        execFileSync(process.execPath, [join(DIST, 'holdgate.js'), 'relay', 'stop'], { env });
+      }
       rmSync(root, { recursive: true, force: true, maxRetries: 5 });
     },
   };

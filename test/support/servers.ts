@@ -7,6 +7,7 @@ import { createInterface } from 'node:readline';
 import { build } from 'esbuild';
 import { Miniflare } from 'miniflare';
 import { readMigrations } from '../../scripts/migrations.ts';
+import { COMPILE_CACHE } from './machine.ts';
 
 export const RUNTIMES = ['workerd', 'node', 'deno'] as const;
 export type Runtime = (typeof RUNTIMES)[number];
@@ -38,7 +39,7 @@ export const SERVER_COMMANDS = {
   ],
 };
 
-export const scratchEnv = (dir: string) => ({ HOME: dir, DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1' });
+export const scratchEnv = (dir: string) => ({ HOME: dir, DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1', ...COMPILE_CACHE });
 
 /**
  * Bare workerd drops a connection whose request body was left unread, even under the caller's next request.

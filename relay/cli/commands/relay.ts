@@ -1,13 +1,10 @@
 import type { Command } from 'commander';
 import { startRelay, stopRelay } from '../../daemon/control.ts';
-import { serveRelay } from '../../daemon/relay.ts';
 import { messageOf } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
-import { deliverWaiting } from '../../notify/deliver.ts';
 import { print } from '../output.ts';
-import { serveTestRun } from '../test-runner.ts';
 
 async function serve(): Promise<void> {
   const home = currentHome();
@@ -17,10 +14,12 @@ async function serve(): Promise<void> {
     process.exit(1);
   };
   process.on('uncaughtException', fail);
+  const { serveRelay } = await import('../../daemon/relay.ts');
   await serveRelay(home, currentInstallation(), log).catch(fail);
   process.exit(0);
 }
 
+/** What runs in the background is loaded only there, so that starting and stopping are quick. */
 export function define(command: Command): void {
   command.description('start or stop the resident relay, which hooks otherwise start when they need it');
   command
@@ -37,6 +36,10 @@ export function define(command: Command): void {
       print((await stopRelay(currentHome())) ? 'The relay has stopped.' : 'The relay was not running.');
     });
   command.command('serve').description('run the relay in the foreground, for a service manager').action(serve);
-  command.command('notify', { hidden: true }).action(() => deliverWaiting(currentHome()));
-  command.command('test <runner>', { hidden: true }).action(serveTestRun);
+  command
+    .command('notify', { hidden: true })
+    .action(async () => (await import('../../notify/deliver.ts')).deliverWaiting(currentHome()));
+  command
+    .command('test <runner>', { hidden: true })
+    .action(async (runner: string) => (await import('../test-runner.ts')).serveTestRun(runner));
 }
