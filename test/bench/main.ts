@@ -24,6 +24,9 @@ const BENCHMARKS = {
   dashboard: benchDashboard,
 };
 
+/** The others take minutes each, and run when they are named. */
+const QUICK = ['hook', 'rules', 'ingest'];
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { commands: { type: 'string' }, size: { type: 'string' }, runtime: { type: 'string' } },
@@ -42,6 +45,6 @@ if (size !== undefined && !(Number.isInteger(size) && size > 0)) {
 console.log(
   `Node ${process.versions.node}, ${process.platform} ${process.arch}, ${cpus().length} x ${cpus()[0].model}`,
 );
-for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS)) {
+for (const name of positionals.length > 0 ? positionals : QUICK) {
   await BENCHMARKS[name](commandsIn(values.commands), { size, runtime: values.runtime });
 }

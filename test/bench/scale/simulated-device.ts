@@ -1,11 +1,11 @@
-// A relay without its disk. The schedule, the pace of health reports, the HTTP client and the checks are the real ones.
-import { callApi } from '../../../relay/sync/api-client.ts';
+// A relay without its disk. The schedule, the pace of health reports, the messages and the checks are the real ones.
 import { reportDue } from '../../../relay/sync/health-pace.ts';
 import { SyncSchedule } from '../../../relay/sync/schedule.ts';
 import { BatchReceipt, MAX_BATCH_RECORDS, POLL_AFTER_HEADER } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { Poll } from '../../../schema/poll.ts';
 import { FEATURE_LEVEL } from '../../../schema/release.ts';
+import { callLightly } from './light-client.ts';
 import { HOUR_MS, recordOfCall, sessionEnd, toRecord } from './working-day.ts';
 
 /** What the devices of one run share. */
@@ -104,7 +104,7 @@ export class SimulatedDevice {
   #request(method: string, path: string, { body, headers }: { body?: object; headers?: object }) {
     const { url, watch } = this.#world;
     return watch(`${method} ${path}`, (more) =>
-      callApi({ url, token: this.#token }, method, path, { body, headers: { ...headers, ...more } }),
+      callLightly({ url, token: this.#token }, method, path, { body, headers: { ...headers, ...more } }),
     );
   }
 
