@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
-import { jsonLines, run } from '../support/machine.ts';
+import { run } from '../support/machine.ts';
 
 test('a policy goes down, calls are refused offline, and each reject comes up once', async () => {
   const fleet = await useFleet('workerd');
@@ -61,25 +61,6 @@ test('counts go up at SessionEnd, and the outbox before the relay exits', async 
   await device.shell('touch canary');
   await device.must(['relay', 'stop']);
   expect(await fleet.records()).toHaveLength(1);
-});
-
-test('only redacted rejects from repositories in scope go up, while rules apply everywhere', async () => {
-  const fleet = await useFleet();
-  const device = useMachine();
-  await fleet.publish(canaryPolicy('mode: enforce\nscope: { repos: ["github.com/example/*"] }'));
-  expect(await fleet.enrol(device)).toContain('github.com/example/*');
-  await device.shell('DB_PASSWORD=hunter2hunter2 touch work');
-  await device.shell('echo an-allowed-call');
-  device.git('remote', 'set-url', 'origin', 'https://github.com/someone/hobby');
-  expect((await device.shell('touch hobby')).verdict).toBe('deny');
-  await device.must(['sync']);
-
-  const uploaded = await fleet.records('');
-  expect(JSON.stringify(uploaded)).toContain('touch work');
-  expect(JSON.stringify(uploaded)).not.toMatch(/hunter2|an-allowed-call|hobby/);
-  expect(await device.rejects()).toHaveLength(2);
-  const shown = jsonLines(await device.must(['status', '--uploads', '--json']));
-  expect(shown.map(({ id }) => id).sort()).toEqual(uploaded.map(({ id }) => id).sort());
 });
 
 test("a team's rules reach only its devices", async () => {

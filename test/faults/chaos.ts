@@ -11,6 +11,9 @@ import { buffer } from 'node:stream/consumers';
 export const IS_LONG = Boolean(process.env.HOLDGATE_LONG);
 export const SEED = Number(process.env.HOLDGATE_SEED ?? 1);
 
+/** The first few cases, or in a long run all. */
+export const shortened = <Case>(cases: Case[], count: number) => (IS_LONG ? cases : cases.slice(0, count));
+
 export function seeded(seed: number) {
   let state = seed;
   const next = () => {

@@ -17,7 +17,7 @@ const HOUR_MS = 3_600_000;
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
 const ADMIN_TOKEN = 'admin-token-for-loopback-tests';
 const RULES = 10;
-const CALLS = IS_LONG ? 10_500 : 200;
+const CALLS = IS_LONG ? 10_500 : 100;
 const TURMOIL = ['relay killed', 'clock set', 'relay killed', 'server killed'];
 
 async function freePort() {

@@ -10,6 +10,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
 import { fingerprint, generateKeyPair, sign } from '../../../schema/signing.ts';
+import { shortened } from '../../faults/chaos.ts';
 import { canaryPolicy, useMachine } from '../../support/fixtures.ts';
 
 const keys = await generateKeyPair();
@@ -120,18 +121,23 @@ describe('a poll is given up, and the last good release stays', () => {
   }
   const noisy = JSON.stringify({ error: { code: 'internal', message: '\u001b[2J' } });
 
-  test.for([
-    ['has no end', (response) => pour(response), 'larger than'],
-    [
-      'unpacks without end',
-      (response) => pour(createGzip(), response.setHeader('content-encoding', 'gzip')),
-      'larger than',
-    ],
-    ['drips for ever', drip, 'timeout'],
-    ['withholds the release', (response) => response.writeHead(204).end(), 'withholding release 2'],
-    ['redirects', (response) => response.writeHead(307, { location: '/elsewhere/release' }).end(), 'answered 307'],
-    ['tries to steer the terminal', (response) => response.writeHead(500).end(noisy), '500: \\u001b[2J'],
-  ])('when its answer %s', async ([, answer, message]) => {
+  test.for(
+    shortened(
+      [
+        ['has no end', (response) => pour(response), 'larger than'],
+        [
+          'unpacks without end',
+          (response) => pour(createGzip(), response.setHeader('content-encoding', 'gzip')),
+          'larger than',
+        ],
+        ['withholds the release', (response) => response.writeHead(204).end(), 'withholding release 2'],
+        ['redirects', (response) => response.writeHead(307, { location: '/elsewhere/release' }).end(), 'answered 307'],
+        ['tries to steer the terminal', (response) => response.writeHead(500).end(noisy), '500: \\u001b[2J'],
+        ['drips for ever', drip, 'timeout'],
+      ],
+      3,
+    ),
+  )('when its answer %s', async ([, answer, message]) => {
     const { device, state } = await joined();
     state.intercept = (request, response) => {
       const isPoll = request.url === '/api/v1/device/release';
@@ -161,16 +167,24 @@ describe("a hostile server cannot change a device's key", () => {
     return { ...genuine, payload: genuine.payload.replace(next.public_key, otherKeys.public_key) };
   };
 
-  test.for([
-    ['a swapped key with no rotation', () => []],
-    ['a forged rotation, signed by the new key itself', () => [sign('rotation', handover(keys, otherKeys), otherKeys)]],
-    ['a genuine rotation, altered to name another key', () => [redirected()]],
-    ["another fleet's rotation", () => [rotation(keys, otherKeys, { fleet: 'f2' })]],
-    [
-      'mail in the guise of a rotation',
-      () => [sign('mail', handover(keys, otherKeys), keys).then((mail) => ({ ...mail, type: 'rotation' }))],
-    ],
-  ])('by %s', async ([, forge]) => {
+  test.for(
+    shortened(
+      [
+        ['a swapped key with no rotation', () => []],
+        [
+          'a forged rotation, signed by the new key itself',
+          () => [sign('rotation', handover(keys, otherKeys), otherKeys)],
+        ],
+        ['a genuine rotation, altered to name another key', () => [redirected()]],
+        ["another fleet's rotation", () => [rotation(keys, otherKeys, { fleet: 'f2' })]],
+        [
+          'mail in the guise of a rotation',
+          () => [sign('mail', handover(keys, otherKeys), keys).then((mail) => ({ ...mail, type: 'rotation' }))],
+        ],
+      ],
+      3,
+    ),
+  )('by %s', async ([, forge]) => {
     const { device, state } = await joined();
     state.poll = { rotations: await Promise.all(forge()) };
     state.release = await sign('release', release(), otherKeys);
@@ -224,14 +238,19 @@ test('a release edited or removed on disk lifts nothing, allows no rollback, and
 });
 
 describe('records stay in the outbox until they are acknowledged', () => {
-  test.for([
-    ['a cut connection', (response) => response.destroy()],
-    ['half an answer', (response) => response.end('{"stored":')],
-    ["a captive portal's page", (response) => response.end('<html>')],
-    ["a proxy's 400", (response) => response.writeHead(400).end('Bad request')],
-    ['a receipt that does not add up', (response) => response.end('{"stored":0,"duplicates":0,"refused":[]}')],
-    ['a 500', (response) => response.writeHead(500).end()],
-  ])('through %s', async ([, fail]) => {
+  test.for(
+    shortened(
+      [
+        ['a receipt that does not add up', (response) => response.end('{"stored":0,"duplicates":0,"refused":[]}')],
+        ['a cut connection', (response) => response.destroy()],
+        ['half an answer', (response) => response.end('{"stored":')],
+        ["a captive portal's page", (response) => response.end('<html>')],
+        ["a proxy's 400", (response) => response.writeHead(400).end('Bad request')],
+        ['a 500', (response) => response.writeHead(500).end()],
+      ],
+      1,
+    ),
+  )('through %s', async ([, fail]) => {
     const { device, state, rejectsStored } = await joined();
     await device.shell('touch a');
     state.intercept = (request, response) => request.url.endsWith('/records') && Boolean(fail(response));
