@@ -10,20 +10,25 @@ export interface SelectedOp {
   enforced: boolean;
 }
 
-/** Each op takes the settings of the highest layer that enforces it, or else of the highest that names it. */
+/** An op takes the settings of the highest layer that enforces it, or else of the highest that names it. */
+function selectOp(op: Op, layers: readonly ActiveLayer[]): SelectedOp | undefined {
+  let observed: SelectedOp | undefined;
+  for (const layer of layers) {
+    const settings = (layer.policy.ops as Record<string, CommonSettings | undefined>)[op.name];
+    if (!settings || settings.enabled === false) continue;
+    const enforced = layer.policy.mode === 'enforce' && settings.mode !== 'observe';
+    if (enforced) return { op, settings, layer, enforced };
+    observed ??= { op, settings, layer, enforced };
+  }
+  return observed;
+}
+
 export function selectOps(ops: readonly Op[], layers: readonly Layer[], world: World): SelectedOp[] {
   const inScope = layers
     .filter(isActive)
     .filter(({ policy }) => Object.keys(policy.ops).length > 0 && isInScope(policy, world));
 
-  return ops.flatMap((op) => {
-    const named = inScope.flatMap((layer): SelectedOp[] => {
-      const settings = (layer.policy.ops as Record<string, CommonSettings | undefined>)[op.name];
-      if (!settings || settings.enabled === false) return [];
-      return [{ op, settings, layer, enforced: layer.policy.mode === 'enforce' && settings.mode !== 'observe' }];
-    });
-    return named.find(({ enforced }) => enforced) ?? named[0] ?? [];
-  });
+  return ops.map((op) => selectOp(op, inScope)).filter((one) => one !== undefined);
 }
 
 /** Undefined when the op is off here. */

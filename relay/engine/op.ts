@@ -88,6 +88,8 @@ export interface Op<Settings = unknown> {
   name: string;
   /** When its gate fails on a tool call, `on_error` decides. Otherwise a failing op is skipped. */
   failsClosed?: boolean;
+  /** It has nothing to do before a tool call, which is where time counts most. */
+  skipsToolCalls?: boolean;
   gate?(context: OpContext<Settings>): Awaitable<Objection | undefined>;
   /** Answers a prompt without the model. */
   respond?(context: OpContext<Settings>): Awaitable<string | undefined>;

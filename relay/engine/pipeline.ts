@@ -45,9 +45,10 @@ export async function runPipeline(
 ): Promise<PipelineResult> {
   const { event, layers, world, unattended } = situation;
   const changes = new Changes();
-  const selected = event.kind === 'unreadable' ? [] : selectOps(ops, layers, world);
+  const inForce = event.kind === 'unreadable' ? [] : selectOps(ops, layers, world);
+  const selected = event.kind === 'tool_call' ? inForce.filter(({ op }) => !op.skipsToolCalls) : inForce;
   const outcome: Outcome = {};
-  const settings = Object.fromEntries(selected.map((one) => [one.op.name, one.settings]));
+  const settings = Object.fromEntries(inForce.map((one) => [one.op.name, one.settings]));
   const findings: Finding[] = [];
   const runner = new OpRunner({ ...situation, ops: settings, outcome, findings }, changes, opTimeoutMs);
 

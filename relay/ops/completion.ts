@@ -14,6 +14,7 @@ const signalsExit = ({ lastMessage = '' }: Stopping, context: OpContext<Settings
 
 export const completion: Op<Settings> = {
   name: 'completion',
+  skipsToolCalls: true,
   async gate(context) {
     const { event, settings } = context;
     if (event.kind !== 'stop' || !settings.strict || event.backgroundAgents || signalsExit(event, context)) return;

@@ -4,7 +4,7 @@ import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { isKnown, type Step } from '../effects/step.ts';
 import { createNameMatcher } from '../engine/name-matcher.ts';
-import type { Op, OpContext } from '../engine/op.ts';
+import type { Objection, Op, OpContext } from '../engine/op.ts';
 import { isWithin } from '../engine/place.ts';
 import { excerpt } from '../engine/redact.ts';
 import type { Services } from '../engine/services.ts';
@@ -75,24 +75,27 @@ function change(context: Context, changed: (state: Unposted) => Partial<Unposted
   unposted.update(context, (state) => ({ ...state, ...current, ...changed(state) }));
 }
 
+async function holdIfOwed(context: Context): Promise<Objection | undefined> {
+  const { event, settings, services, enforced } = context;
+  if (event.kind !== 'stop' || event.backgroundAgents || (event.continued && settings.max_holds === 1))
+    return undefined;
+  const state = unposted.get(context);
+  const counter = enforced ? 'holds' : 'suppressedHolds';
+  const work = state[counter] < settings.max_holds && (await workOwed(state, context));
+  if (!work) return undefined;
+  change(context, (stored) => ({ [counter]: stored[counter] + 1 }));
+  const tools = settings.tools.length > 0 ? `, or call ${settings.tools.join(' or ')}` : '';
+  return {
+    action: 'hold',
+    reason: 'This session did work and has not posted what it learned.',
+    evidence: work,
+    instead: `Run \`${services.command()} note 'TEXT'\`${tools}, then finish. ${settings.message ?? WHAT_TO_POST}`,
+  };
+}
+
 export const exitHold: Op<Settings> = {
   name: 'exit_hold',
-  async gate(context) {
-    const { event, settings, services, enforced } = context;
-    if (event.kind !== 'stop' || event.backgroundAgents || (event.continued && settings.max_holds === 1)) return;
-    const state = unposted.get(context);
-    const counter = enforced ? 'holds' : 'suppressedHolds';
-    const work = state[counter] < settings.max_holds && (await workOwed(state, context));
-    if (!work) return undefined;
-    change(context, (stored) => ({ [counter]: stored[counter] + 1 }));
-    const tools = settings.tools.length > 0 ? `, or call ${settings.tools.join(' or ')}` : '';
-    return {
-      action: 'hold',
-      reason: 'This session did work and has not posted what it learned.',
-      evidence: work,
-      instead: `Run \`${services.command()} note 'TEXT'\`${tools}, then finish. ${settings.message ?? WHAT_TO_POST}`,
-    };
-  },
+  gate: (context) => (context.event.kind === 'stop' ? holdIfOwed(context) : undefined),
   inject: (context) => strandedNote(context) && "The note is posted: Holdgate's hook has kept it.",
   record(context) {
     const { event, settings, now, outcome } = context;

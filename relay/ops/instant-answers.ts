@@ -19,6 +19,7 @@ export const isInstant = (context: Context): boolean => answerFor(context) !== u
 
 export const instantAnswers: Op<SettingsOf<'instant_answers'>> = {
   name: 'instant_answers',
+  skipsToolCalls: true,
   async respond(context) {
     const answer = answerFor(context);
     if (!answer || 'text' in answer) return answer?.text;

@@ -11,6 +11,7 @@ async function ifVague(context: OpContext<Settings>): Promise<Scores | undefined
 
 export const intentBrief: Op<Settings> = {
   name: 'intent_brief',
+  skipsToolCalls: true,
   async gate(context) {
     const scores = context.settings.strict ? await ifVague(context) : undefined;
     return scores && blockOnce(context, 'The request is vague.', scores);

@@ -34,6 +34,7 @@ async function keepGoing(context: Context): Promise<Objection | undefined> {
 
 export const promptGate: Op<Settings> = {
   name: 'prompt_gate',
+  skipsToolCalls: true,
   async gate(context) {
     const { event, settings } = context;
     if (event.kind === 'stop') return !event.backgroundAgents && looping.get(context) ? keepGoing(context) : undefined;

@@ -54,6 +54,7 @@ function digest(context: Context): string | undefined {
 
 export const sessionContext: Op<SettingsOf<'session_context'>> = {
   name: 'session_context',
+  skipsToolCalls: true,
   inject(context) {
     const { event, settings } = context;
     if (event.kind !== 'session_start' && event.kind !== 'subagent_start') return undefined;

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useFleet } from '../support/fixtures.ts';
 import { manageMachine } from '../support/managed.ts';
 import { claude } from './claude.ts';
-import { gemini } from './gemini.ts';
+import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
 
 const bash = (command) => tool('Bash', { command });
@@ -24,6 +24,7 @@ test('the real Gemini CLI takes them as its system settings', async () => {
   const fleet = await useFleet();
   await fleet.publish(canaryPolicy());
   const user = (await manageMachine(fleet, await fleet.invite(), '--agent', 'gemini')).newUser('dev');
+  prepareGemini(user);
   const shell = (command) => tool('run_shell_command', { command });
   await gemini(user, { lead: [shell('touch canary'), shell('echo > allowed'), say('done')] });
   expect([user.has('canary'), user.has('allowed')]).toEqual([false, true]);

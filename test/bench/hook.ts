@@ -1,29 +1,27 @@
 // The installed hook, from process start to exit, beside the least that any hook written for Node costs.
-import { spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { createFleet } from '../support/fleet.ts';
 import { createMachine } from '../support/machine.ts';
-import { against, interleave, median, quantile, report } from './measure.ts';
+import { against, median, quantile, report } from './measure.ts';
 import { installPeer } from './peer.ts';
 import { fullPolicy } from './workload.ts';
 
-const ROUNDS = 300;
 const WARM_UP = 20;
 
-function contender(machine, argv: string[], event: (round: number) => object, env = {}) {
-  return (round: number) => {
-    const input = machine.payload('PreToolUse', { tool_use_id: `toolu_${round}`, ...event(round) });
-    const options = {
-      input,
-      cwd: machine.project,
-      env: { ...machine.env, CLAUDE_PROJECT_DIR: machine.project, ...env },
-    };
-    const { status, stdout } = spawnSync(argv[0], argv.slice(1), options);
-    if (status !== 0 || /cannot run|could not be checked/.test(String(stdout)))
-      throw new Error(`A hook failed: ${stdout}`);
-  };
+const contender = (machine, argv: string[], events: object[], env = {}) => ({
+  argv,
+  inputs: events.map((event, n) => machine.payload('PreToolUse', { tool_use_id: `toolu_${n}`, ...event })),
+  cwd: machine.project,
+  env: { ...machine.env, CLAUDE_PROJECT_DIR: machine.project, ...env },
+});
+
+function interleave(contenders: object, rounds: number, warmUp: number) {
+  const input = JSON.stringify({ contenders, rounds, warmUp });
+  return JSON.parse(execFileSync(process.execPath, [join(import.meta.dirname, 'spawner.ts')], { input }));
 }
 
-export async function benchHook(commands: string[]) {
+export async function benchHook(commands: string[], { size: rounds = 150 }) {
   const fleet = await createFleet();
   const [warm, cold] = [createMachine(), createMachine()];
   try {
@@ -31,17 +29,16 @@ export async function benchHook(commands: string[]) {
     for (const machine of [warm, cold]) await fleet.enrol(machine);
     await warm.must(['relay', 'start']);
 
-    // As long as Claude Code's own payloads, since the launcher reads a byte at a time.
+    // As long as Claude Code's own payloads.
     const usual = { transcript_path: 'x'.repeat(350), agent_id: 'a1' };
-    const shell = (round) => ({
-      ...usual,
-      tool_name: 'Bash',
-      tool_input: { command: commands[round % commands.length] },
-    });
+    const step = Math.ceil(commands.length / (WARM_UP + rounds));
+    const shell = commands
+      .filter((_, n) => n % step === 0)
+      .map((command) => ({ ...usual, tool_name: 'Bash', tool_input: { command } }));
     const content = 'const line = "of an ordinary source file";\n'.repeat(23_000);
-    const large = () => ({ ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } });
+    const large = [{ ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } }];
     const peer = installPeer();
-    const samples = await interleave(
+    const samples = interleave(
       {
         'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
         'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
@@ -49,7 +46,7 @@ export async function benchHook(commands: string[]) {
         'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
         'cc-safety-net': contender(cold, peer.argv, shell, peer.env),
       },
-      ROUNDS,
+      rounds,
       WARM_UP,
     );
 
@@ -64,7 +61,7 @@ export async function benchHook(commands: string[]) {
         against(ratio, targets[name]),
       ];
     });
-    report(`A hook, under a signed release with all packs and ops (${ROUNDS} rounds)`, [
+    report(`A hook, under a signed release with all packs and ops (${rounds} rounds)`, [
       ['', 'median ms', 'p99 ms', 'of node', 'target'],
       ...rows,
     ]);

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readAddress } from '../../relay/daemon/address.ts';
@@ -22,7 +23,8 @@ const CALLS_PER_SESSION = 500;
 function callerOf(machine, commands: string[]) {
   const { port, knock, pid } = readAddress(homeAt(machine.holdgateHome));
   let calls = 0;
-  async function call(command = commands[calls % commands.length]) {
+  function nextBody() {
+    const command = commands[calls % commands.length];
     const session_id = `session-${Math.floor(calls++ / CALLS_PER_SESSION)}`;
     const event = machine.payload('PreToolUse', {
       session_id,
@@ -31,7 +33,10 @@ function callerOf(machine, commands: string[]) {
       tool_input: { command },
     });
     const fields = { agent: 'claude-code', call_id: randomUUID(), CLAUDE_PROJECT_DIR: machine.project, ...machine.env };
-    const body = Buffer.from([...Object.entries(fields).map((field) => field.join('=')), event].join('\0'));
+    return Buffer.from([...Object.entries(fields).map((field) => field.join('=')), event].join('\0'));
+  }
+  async function call() {
+    const body = nextBody();
     const socket = connect({ port, host: '127.0.0.1', noDelay: true });
     socket.write(
       `POST /hook HTTP/1.1\r\nAuthorization: Bearer ${knock}\r\nExpect: 100-continue\r\nContent-Length: ${body.length}\r\n\r\n`,
@@ -42,13 +47,21 @@ function callerOf(machine, commands: string[]) {
     let answer = '';
     while (!answer.endsWith('}\n')) answer += (await once(socket, 'data'))[0];
     const took = performance.now() - started;
-    // A million orderly closes would use up the ports.
-    socket.resetAndDestroy();
+    socket.destroy();
     if (/could not be checked|failed/.test(answer)) throw new Error(`A hook failed: ${answer}`);
     return took;
   }
+  /** As the plugin sends them, over connections that stay open, since a million new ones would use up the ports. */
+  async function flood(count: number) {
+    const options = { socketPath: homeAt(machine.holdgateHome).socket, path: '/hook', method: 'POST' };
+    for (let n = 0; n < count; n++) {
+      const [response] = await once(request(options).end(nextBody()), 'response');
+      if (response.statusCode !== 200) throw new Error(`The relay answered ${response.statusCode}`);
+      await once(response.resume(), 'end');
+    }
+  }
   const residentMb = () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;
-  return { call, residentMb };
+  return { call, flood, residentMb };
 }
 
 /** The two relays take turns for as long as `holds`. */
@@ -90,10 +103,7 @@ export async function benchRelay(commands: string[], { size: events = 1_000_000 
 
     const resident = [aged.residentMb()];
     for (let tenth = 0; tenth < 10; tenth++) {
-      const share = async () => {
-        for (let n = 0; n < events / 20; n++) await aged.call();
-      };
-      await Promise.all([share(), share()]);
+      await Promise.all([aged.flood(events / 20), aged.flood(events / 20)]);
       resident.push(aged.residentMb());
     }
     rows.push(await compare(`after ${events.toLocaleString('en')} events`, aged, fresh, (round) => round < ROUNDS));
