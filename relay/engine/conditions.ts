@@ -111,9 +111,9 @@ function* ownTests(match: Match): Generator<MatchTest> {
     yield ({ subject }) => 'call' in subject && namesOf(subject.call).some((name) => matches(name));
   }
   if (match.run) {
-    const runs = listed(match.run).map(createRunMatcher);
+    const matches = createRunMatcher(listed(match.run));
     yield ({ subject, step: { run } }) =>
-      run !== undefined && !run.asksForHelp && runs.some((test) => test(run, subject.world.caseInsensitive));
+      run !== undefined && !run.asksForHelp && matches(run, subject.world.caseInsensitive);
   }
   if (match.unknown) {
     const causes = listed(match.unknown);

@@ -6,6 +6,8 @@ import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
 type RunTest = (run: Invocation, ignoreCase: boolean) => boolean;
 type Names = string | readonly string[];
 
+const MAX_KNOWN = 100;
+
 const wordsOf = (text: string): string[] => text.trim().split(/\s+/);
 
 /** `git stash drop` is short for that program and that subcommand. */
@@ -83,17 +85,32 @@ function sourcesTest(names: Names, field: 'stdinFrom' | 'codeFrom'): RunTest {
   return (run, ignoreCase) => run[field].some((program) => matches(program, ignoreCase));
 }
 
-export function createRunMatcher(written: string | RunConditions): RunTest {
-  const { program, subcommand, options, operands, env, stdin_from, code_from } = runConditionsOf(written);
+/** All the conditions but `program`. */
+function argumentsTest({ subcommand, options, operands, env, stdin_from, code_from }: RunConditions): RunTest {
   const tests: RunTest[] = [];
-  if (program) {
-    const matches = programMatcher(program);
-    tests.push((run, ignoreCase) => matches(run.program, ignoreCase));
-  }
   if (options) tests.push(...optionsTests(options));
   if (env) tests.push(...Object.entries(env).map(envTest));
   if (subcommand || operands) tests.push(wordsTest(subcommand, operands));
   if (stdin_from) tests.push(sourcesTest(stdin_from, 'stdinFrom'));
   if (code_from) tests.push(sourcesTest(code_from, 'codeFrom'));
   return (run, ignoreCase) => tests.every((test) => test(run, ignoreCase));
+}
+
+/** Whether any of the alternatives holds. Lists are long and programs recur, so each one's share is kept. */
+export function createRunMatcher(written: readonly (string | RunConditions)[]): RunTest {
+  const alternatives = written.map(runConditionsOf).map((conditions) => ({
+    isFor: conditions.program ? programMatcher(conditions.program) : () => true,
+    test: argumentsTest(conditions),
+  }));
+  const known = [new Map<string, RunTest[]>(), new Map<string, RunTest[]>()] as const;
+  return (run, ignoreCase) => {
+    const byProgram = known[ignoreCase ? 1 : 0];
+    let tests = byProgram.get(run.program);
+    if (!tests) {
+      tests = alternatives.filter(({ isFor }) => isFor(run.program, ignoreCase)).map(({ test }) => test);
+      // The copy keeps a slice from holding on to the whole command.
+      if (byProgram.size < MAX_KNOWN && run.program.length < 64) byProgram.set(structuredClone(run.program), tests);
+    }
+    return tests.some((test) => test(run, ignoreCase));
+  };
 }

@@ -115,7 +115,7 @@ export class SimulatedDevice {
       this.release = { serial, takenAt: this.#world.now() };
       this.#etag = answer.headers.get('etag');
     }
-    return { pollAfterMs: 1000 * Number(answer.headers.get(POLL_AFTER_HEADER)), inRollout: false };
+    return { pollAfterMs: 1000 * Number(answer.headers.get(POLL_AFTER_HEADER) ?? 0), inRollout: false };
   }
 
   async #push() {
