@@ -64,7 +64,6 @@ function restore(context: Context, marker: Marker | undefined, findings: readonl
 
 export const snapshot: Op<SettingsOf<'snapshot'>> = {
   name: 'snapshot',
-  skipsToolCalls: true,
   inject(context) {
     const { event, services } = context;
     if (event.kind !== 'session_start' || event.actor.id || !['compact', 'resume'].includes(event.source)) return;
