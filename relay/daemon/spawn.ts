@@ -13,8 +13,13 @@ const START_WINDOW_MS = 15_000;
 export const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
-/** Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away. */
-const V8_FLAGS = ['--always-sparkplug', '--no-flush-bytecode'];
+const V8_FLAGS = [
+  // Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away.
+  '--always-sparkplug',
+  '--no-flush-bytecode',
+  // Left alone, the space for short-lived objects grows past 100 MB.
+  '--max-semi-space-size=4',
+];
 
 export function isStarting(home: Home): boolean {
   const marked = statSync(home.starting, { throwIfNoEntry: false })?.mtimeMs;

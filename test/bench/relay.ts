@@ -14,8 +14,8 @@ import { createMachine } from '../support/machine.ts';
 import { against, median, quantile, report } from './measure.ts';
 import { fullPolicy } from './workload.ts';
 
-const WARM_UP = 2000;
-const ROUNDS = 3000;
+const WARM_UP = 1000;
+const ROUNDS = 2000;
 const BACKLOG = 100_000;
 const CALLS_PER_SESSION = 500;
 
@@ -23,8 +23,7 @@ const CALLS_PER_SESSION = 500;
 function callerOf(machine, commands: string[]) {
   const { port, knock, pid } = readAddress(homeAt(machine.holdgateHome));
   let calls = 0;
-  function nextBody() {
-    const command = commands[calls % commands.length];
+  function nextBody(command = commands[calls % commands.length]) {
     const session_id = `session-${Math.floor(calls++ / CALLS_PER_SESSION)}`;
     const event = machine.payload('PreToolUse', {
       session_id,
@@ -55,7 +54,7 @@ function callerOf(machine, commands: string[]) {
   async function flood(count: number) {
     const options = { socketPath: homeAt(machine.holdgateHome).socket, path: '/hook', method: 'POST' };
     for (let n = 0; n < count; n++) {
-      const [response] = await once(request(options).end(nextBody()), 'response');
+      const [response] = await once(request(options).end(nextBody(`echo ${n}`)), 'response');
       if (response.statusCode !== 200) throw new Error(`The relay answered ${response.statusCode}`);
       await once(response.resume(), 'end');
     }
