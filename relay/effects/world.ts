@@ -4,8 +4,6 @@ export interface Disk {
   kind(path: string): 'file' | 'directory' | 'symlink' | 'other' | undefined;
   linkTarget(path: string): string | undefined;
   list(directory: string): readonly string[];
-  /** The same for as long as a folder has the same entries. Undefined when that cannot be relied on. */
-  stampOf?(directory: string): string | undefined;
   /** Undefined for anything but a regular file of at most `maxBytes`. */
   readText(path: string, maxBytes: number): string | undefined;
 }

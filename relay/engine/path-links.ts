@@ -1,5 +1,5 @@
 import { Files } from '../effects/files.ts';
-import type { Disk, World } from '../effects/world.ts';
+import type { World } from '../effects/world.ts';
 import type { Anchor, PathGlob } from './path-glob.ts';
 import { foldersOf, isWithin } from './place.ts';
 
@@ -16,30 +16,14 @@ const MAX_SINGLE_LOOKS = 16;
 
 const child = (folder: string, name: string): string => (folder === '/' ? `/${name}` : `${folder}/${name}`);
 
-/** The names of a tree that are symlinks or folders in one folder. */
-type Branches = { name: string; isLink: boolean }[];
-
-const seen = new WeakMap<Tree, { folder: string; stamp: string; branches: Branches }>();
-
-function branchesIn(folder: string, tree: Tree, disk: Disk): Branches {
-  const stamp = tree.size > 2 ? disk.stampOf?.(folder) : undefined;
-  const last = seen.get(tree);
-  if (last && last.stamp === stamp && last.folder === folder) return last.branches;
-
-  const names = tree.size > MAX_SINGLE_LOOKS ? disk.list(folder).filter((name) => tree.has(name)) : [...tree.keys()];
-  const branches = names.flatMap((name) => {
-    const kind = disk.kind(child(folder, name));
-    return kind === 'symlink' || kind === 'directory' ? { name, isLink: kind === 'symlink' } : [];
-  });
-  if (stamp) seen.set(tree, { folder, stamp, branches });
-  return branches;
-}
-
 function findLinks(folder: string, tree: Tree, world: World, links: Link[]): void {
-  for (const { name, isLink } of branchesIn(folder, tree, world.disk)) {
+  const { disk } = world;
+  const names = tree.size > MAX_SINGLE_LOOKS ? disk.list(folder).filter((name) => tree.has(name)) : tree.keys();
+  for (const name of names) {
     const spelt = child(folder, name);
-    if (isLink) links.push({ spelt, real: new Files(world, () => {}).resolve(spelt).real });
-    findLinks(spelt, tree.get(name) as Tree, world, links);
+    const kind = disk.kind(spelt);
+    if (kind === 'symlink') links.push({ spelt, real: new Files(world, () => {}).resolve(spelt).real });
+    if (kind === 'symlink' || kind === 'directory') findLinks(spelt, tree.get(name) as Tree, world, links);
   }
 }
 

@@ -1,9 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import type { Disk } from '../effects/world.ts';
 
-/** File times are coarse, so a second change this soon after the first might not show. */
-const SETTLED_MS = 2000;
-
 /** A path that cannot be looked at (too long, no permission, a loop) counts as absent. */
 function attempt<T>(look: () => T): T | undefined {
   try {
@@ -23,10 +20,6 @@ export const realDisk: Disk = {
   },
   linkTarget: (path) => attempt(() => readlinkSync(path)),
   list: (directory) => attempt(() => readdirSync(directory)) ?? [],
-  stampOf(directory) {
-    const stats = attempt(() => statSync(directory, { throwIfNoEntry: false }));
-    return stats && Date.now() - stats.ctimeMs > SETTLED_MS ? `${stats.ino}:${stats.ctimeMs}` : undefined;
-  },
   readText: (path, maxBytes) =>
     attempt(() => {
       const stats = statSync(path, { throwIfNoEntry: false });

@@ -1,6 +1,5 @@
 // Analysis and matching alone, in this process, on a real project folder.
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { analyse } from '../../relay/effects/analyse.ts';
 import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { createWorld } from '../../relay/host/world.ts';
@@ -24,8 +23,6 @@ export async function benchRules(commands: string[]) {
         rules.match({ actor: {}, world, call, steps: analyse(call, world) });
       };
     };
-    // What is seen in a folder is kept only once it has been still for a moment, as real ones have.
-    await sleep(2000);
     const targets = { 'all packs': 100, 'and 1,000 more rules': 300 };
     const samples = await interleave({ 'all packs': judging(0), 'and 1,000 more rules': judging(1000) }, ROUNDS, 3000);
     const rows = Object.entries(samples).map(([name, times]) => {
