@@ -17,8 +17,8 @@ const V8_FLAGS = [
   // Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away.
   '--always-sparkplug',
   '--no-flush-bytecode',
-  // Left alone, the space for short-lived objects grows past 100 MB.
-  '--max-semi-space-size=4',
+  // Left alone, V8 lets garbage grow with the machine's memory, to twice the relay's own size.
+  '--optimize-for-size',
 ];
 
 export function isStarting(home: Home): boolean {

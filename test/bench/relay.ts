@@ -16,6 +16,7 @@ import { fullPolicy } from './workload.ts';
 
 const WARM_UP = 1000;
 const ROUNDS = 2000;
+const MILLION = 1_000_000;
 const BACKLOG = 100_000;
 const CALLS_PER_SESSION = 500;
 
@@ -84,7 +85,25 @@ function addBacklog({ db, records }: Store) {
   });
 }
 
-export async function benchRelay(commands: string[], { size: events = 1_000_000 } = {}) {
+/** What that many calls leave in the store, which is all of a relay that grows. */
+function addPastCalls(store: Store, count: number, cwd: string) {
+  const call = { tool: 'Bash', input: { command: 'ls' }, actions: [{ kind: 'shell', shell: 'bash', command: 'ls' }] };
+  const entry = {
+    agent: 'claude-code',
+    answer: '{}',
+    records: [],
+    past: { agent: 'claude-code', cwd, actor: {}, call },
+  };
+  for (let done = 0; done < count; done += 10_000) {
+    store.db.transaction(() => {
+      for (let n = 0; n < 10_000; n++) store.commit({ ...entry, callId: randomUUID(), at: Date.now() });
+    });
+  }
+  store.prune(Date.now());
+}
+
+/** `size` events go through the relay, at about a thousand a second. The rest of the million go straight into its store. */
+export async function benchRelay(commands: string[], { size: events = 200_000 } = {}) {
   const fleet = await createFleet();
   const machines = [createMachine(), createMachine()];
   const [agedMachine, freshMachine] = machines;
@@ -100,12 +119,13 @@ export async function benchRelay(commands: string[], { size: events = 1_000_000 
     await compare('', aged, fresh, (round) => round < WARM_UP);
     const rows = [await compare('at the start', aged, fresh, (round) => round < ROUNDS)];
 
+    addPastCalls(store, MILLION - events, agedMachine.project);
     const resident = [aged.residentMb()];
     for (let tenth = 0; tenth < 10; tenth++) {
       await Promise.all([aged.flood(events / 20), aged.flood(events / 20)]);
       resident.push(aged.residentMb());
     }
-    rows.push(await compare(`after ${events.toLocaleString('en')} events`, aged, fresh, (round) => round < ROUNDS));
+    rows.push(await compare('after a million events', aged, fresh, (round) => round < ROUNDS));
 
     addBacklog(store);
     while (store.records.pendingCount() >= BACKLOG) await sleep(100);
