@@ -16,7 +16,7 @@ export default defineConfig({
     // Tests see no organisation, even on a machine that has one.
     env: { HOLDGATE_MANAGED_DIR: '/nonexistent/holdgate' },
     globalSetup: 'test/support/build.ts',
-    testTimeout: 120_000,
+    testTimeout: process.env.HOLDGATE_LONG ? 1_800_000 : 120_000,
     hookTimeout: 60_000,
     // Much of the time goes on waiting for processes, so two cores have room for more than one file.
     maxWorkers: Math.max(4, availableParallelism() - 1),
