@@ -103,7 +103,7 @@ function addPastCalls(store: Store, count: number, cwd: string) {
 }
 
 /** `size` events go through the relay, at about a thousand a second. The rest of the million go straight into its store. */
-export async function benchRelay(commands: string[], { size: events = 200_000 } = {}) {
+export async function benchRelay(commands: string[], { size: events = 100_000 } = {}) {
   const fleet = await createFleet();
   const machines = [createMachine(), createMachine()];
   const [agedMachine, freshMachine] = machines;
@@ -132,7 +132,7 @@ export async function benchRelay(commands: string[], { size: events = 200_000 } 
     const isSyncing = (round) => round % 20 > 0 || store.records.pending(1).length > 0;
     rows.push(await compare(`while ${BACKLOG.toLocaleString('en')} records go up`, aged, fresh, isSyncing));
 
-    await fleet.admin.must(['policy', 'backtest', '--fleet', 'holdgate.yaml', '--wait', '0']);
+    await fleet.admin.must(['policy', 'backtest', '--fleet', 'holdgate.yaml']);
     const isReplaying = () => store.facts.get('backtests').ids.length > 0;
     while (!isReplaying()) await aged.call().then(() => sleep(100));
     rows.push(await compare('during a fleet backtest', aged, fresh, isReplaying));
