@@ -53,7 +53,7 @@ export function servicesFor({ home, store, env, world, session, installation }: 
     },
     command() {
       const command = commandIn(home);
-      return !command || isOnPath(env) || store.get().recall(session, ON_PATH_KEY) ? 'holdgate' : shellQuote(command);
+      return !command || isOnPath(env) || opened().recall(session, ON_PATH_KEY) ? 'holdgate' : shellQuote(command);
     },
   };
 }

@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
-import { OptionalText, readerOf, ToolPayload, textsIn } from '../payload.ts';
+import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
+import { lifecycleDetailOf } from './lifecycle.ts';
 import { whyHooksWouldStop } from './live-change.ts';
-import { notifiedSubagent, outcomeOf, stoppedSubagent, stoppingOf } from './results.ts';
+import { notifiedSubagent, outcomeOf } from './results.ts';
 import { toolCallOf } from './tools.ts';
 
 /** Past this, the model gets only a preview. */
@@ -38,23 +39,10 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
       return { kind: 'tool_result', call, ...outcomeOf(call, payload, name === 'PostToolUseFailure') };
     }
     case 'UserPromptSubmit': {
-      const { prompt } = v.parse(v.object({ prompt: v.string() }), payload);
+      const prompt = requiredText(payload, 'prompt');
       if (!prompt.startsWith('<task-notification>')) return { kind: 'prompt', prompt };
       return { kind: 'notification', subagent: notifiedSubagent(prompt) };
     }
-    case 'SessionStart':
-      return {
-        kind: 'session_start',
-        source: v.parse(v.object({ source: OptionalText }), payload).source ?? 'startup',
-      };
-    case 'SessionEnd':
-      return { kind: 'session_end' };
-    case 'Stop':
-      return { kind: 'stop', ...stoppingOf(payload) };
-    case 'SubagentStart':
-      return { kind: 'subagent_start' };
-    case 'SubagentStop':
-      return { kind: 'subagent_stop', subagent: stoppedSubagent(payload) };
     case 'TaskCreated':
     case 'TaskCompleted': {
       const { task_id: id, task_subject: title } = textsIn(payload, 'task_id', 'task_subject');
@@ -72,7 +60,7 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
       return { kind: 'tool_call', call: { tool: name, input: { file_path, hooks_off }, actions: [] } };
     }
     default:
-      return { kind: 'other' };
+      return lifecycleDetailOf(name, payload);
   }
 }
 

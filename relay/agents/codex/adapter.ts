@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter } from '../agent.ts';
 import { claudeCode } from '../claude-code/adapter.ts';
-import { stoppedSubagent, stoppingOf } from '../claude-code/results.ts';
+import { lifecycleDetailOf } from '../claude-code/lifecycle.ts';
 import { readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
 import { outcomeOf, toolCallOf } from './tools.ts';
 
@@ -25,22 +25,12 @@ function detailOf(name: string, payload: unknown): EventDetail {
       // A subagent's brief arrives this way too, and no person typed that.
       if (textsIn(payload, 'agent_id').agent_id) return { kind: 'other' };
       return { kind: 'prompt', prompt: requiredText(payload, 'prompt') };
-    case 'SessionStart':
-      return { kind: 'session_start', source: textsIn(payload, 'source').source ?? 'startup' };
-    case 'SessionEnd':
-      return { kind: 'session_end' };
-    case 'Stop':
-      return { kind: 'stop', ...stoppingOf(payload) };
-    case 'SubagentStart':
-      return { kind: 'subagent_start' };
-    case 'SubagentStop':
-      return { kind: 'subagent_stop', subagent: stoppedSubagent(payload) };
     case 'PreCompact':
       return { kind: 'pre_compact' };
     case 'PostCompact':
       return { kind: 'post_compact' };
     default:
-      return { kind: 'other' };
+      return lifecycleDetailOf(name, payload);
   }
 }
 
