@@ -49,7 +49,7 @@ await bundle({ holdgate: 'relay/cli/bin.ts' }, { banner: {} });
 // One CommonJS file starts much sooner than the same code as many ES modules.
 await bundle(
   { cli: 'relay/cli/main.ts', hook: 'relay/cli/hook-main.ts' },
-  { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {} },
+  { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {}, supported: { 'dynamic-import': false } },
 );
 await bundle(
   { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },

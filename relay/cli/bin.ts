@@ -18,16 +18,18 @@ if (major < 22 || (major === 22 && minor < 19)) {
 // Some versions of Node warn that node:sqlite is experimental, which no user can act on.
 process.removeAllListeners('warning');
 
-const { createRequire, enableCompileCache } = process.getBuiltinModule('node:module');
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0];
-
-// V8's code for what a command ran last time saves a third of its start. A home is not made just for that.
 const home = process.env.HOLDGATE_HOME || `${process.env.HOME}/.holdgate`;
-if (command && process.getBuiltinModule('node:fs').existsSync(home)) {
-  enableCompileCache(`${home}/compile-cache/${command}`);
+
+/** A home is not made just for this. The relay runs under V8 flags of its own, and so has code of its own. */
+function cachePath(): string | undefined {
+  if (!command || !process.getBuiltinModule('node:fs').existsSync(home)) return undefined;
+  const folder = process.env.NODE_COMPILE_CACHE || `${home}/compile-cache`;
+  return `${folder}/holdgate-${command}${process.execArgv.length > 0 ? '-flagged' : ''}`;
 }
 
+const { loadWarm } = await import('./warm-start.ts');
 // The build makes these of hook-main.ts and main.ts.
-const bundle = command === 'hook' ? './hook.cjs' : './cli.cjs';
-const { main }: typeof import('./main.ts') = createRequire(import.meta.url)(bundle);
+const bundle = `${import.meta.dirname}/${command === 'hook' ? 'hook' : 'cli'}.cjs`;
+const { main } = loadWarm(bundle, cachePath) as typeof import('./main.ts');
 await main(process.argv.slice(2));

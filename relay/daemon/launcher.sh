@@ -70,13 +70,19 @@ ask_process() {
   crashed=1
 }
 
-# Node and the package may each have moved since the install.
+# So short a process is better off never collecting its garbage.
+ask_node() {
+  [[ -x $1 && -f $2 && -z $crashed ]] && ask_process "$1" --min-semi-space-size=16 "$2"
+}
+
 crashed=
+ask_node "$node" "$cli"
+
+# Node and the package may each have moved since the install.
 on_path=$(type -P holdgate)
 for script in "$cli" "$on_path"; do
-  [[ -f $script ]] || continue
   for runtime in "$node" "$(type -P node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
-    [[ -x $runtime && -z $crashed ]] && ask_process "$runtime" "$script"
+    ask_node "$runtime" "$script"
   done
 done
 # Version managers put a shim on PATH, which is no script for Node.
