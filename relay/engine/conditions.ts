@@ -1,10 +1,11 @@
-import { RE2JS } from 're2js';
 import { appliesTo, listed, type Match, type Paths, pathConditionsOf, type SubjectKind } from '../../schema/match.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { namesOf } from '../effects/call.ts';
 import { display, type Step } from '../effects/step.ts';
+import { lazy } from '../lazy.ts';
 import { createNameMatcher } from './name-matcher.ts';
 import { createPathMatcher, type Target } from './path-matcher.ts';
+import { createRegex } from './regex.ts';
 import type { Actor, Subject } from './rule-set.ts';
 import { createRunMatcher } from './run-matcher.ts';
 
@@ -27,13 +28,9 @@ function found(scene: Scene, finding: string): true {
   return true;
 }
 
-/** Compiling waits for the first text, since most rules are never reached by most calls. */
 function regexTest(patterns: string | readonly string[]): (text: string) => boolean {
-  let regexes: RE2JS[] | undefined;
-  return (text) => {
-    regexes ??= listed(patterns).map((pattern) => RE2JS.compile(pattern));
-    return regexes.some((regex) => regex.test(text));
-  };
+  const regexes = listed(patterns).map(createRegex);
+  return (text) => regexes.some((regex) => regex.test(text));
 }
 
 function pathTest(key: PathKey, paths: Paths): MatchTest {
@@ -149,7 +146,8 @@ export function createMatchTest(match: Match, kind: SubjectKind): MatchTest {
   const testsOf = (parts: Match | Match[] | undefined): MatchTest[] =>
     listed(parts)
       .filter((part) => appliesTo(part, kind))
-      .map((part) => createMatchTest(part, kind));
+      .map((part) => lazy(() => createMatchTest(part, kind)))
+      .map((test) => (scene) => test()(scene));
   const [any, not] = [testsOf(match.any), testsOf(match.not)];
   const tests = [...ownTests(match), ...testsOf(match.all)];
   if (any.length > 0) tests.push((scene) => any.some((test) => test(scene)));

@@ -32,6 +32,15 @@ function endOfClass(glob: string, start: number): number {
   return end;
 }
 
+const PLAIN_TEXT = /[^{},*?[\\]*/y;
+
+/** The last of the characters from `start` on that mean nothing special. */
+function endOfPlainText(glob: string, start: number): number {
+  PLAIN_TEXT.lastIndex = start + 1;
+  PLAIN_TEXT.test(glob);
+  return PLAIN_TEXT.lastIndex - 1;
+}
+
 /** `a.{js,ts}` is `a.js` and `a.ts`. */
 export function expandBraces(glob: string): string[] {
   if (!glob.includes('{')) return [glob];
@@ -49,7 +58,7 @@ export function expandBraces(glob: string): string[] {
       current = [...group.done, ...current];
       outer.pop();
     } else {
-      const end = character === '\\' ? at + 1 : character === '[' ? endOfClass(glob, at) : at;
+      const end = character === '\\' ? at + 1 : character === '[' ? endOfClass(glob, at) : endOfPlainText(glob, at);
       const text = glob.slice(at, end + 1);
       current = current.map((head) => head + text);
       at = end;
@@ -85,7 +94,9 @@ function tokenise(glob: string): Token[] {
       tokens.push(parseClass(glob.slice(at + 1, end)));
       at = end;
     } else {
-      const plain = character === '\\' ? glob.charAt(++at) : character;
+      const end = character === '\\' ? ++at : endOfPlainText(glob, at);
+      const plain = glob.slice(at, end + 1);
+      at = end;
       if (character === '\\' && !/^[^\p{L}\p{N}]$/u.test(plain)) {
         throw new GlobError('"\\" only escapes punctuation (folders are separated by "/")');
       }

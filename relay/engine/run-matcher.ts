@@ -1,5 +1,6 @@
 import { listed, type RunConditions } from '../../schema/match.ts';
 import { hasSubcommand, type Invocation } from '../effects/step.ts';
+import { lazy } from '../lazy.ts';
 import { splitGlobs } from './glob.ts';
 import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
 
@@ -100,14 +101,14 @@ function argumentsTest({ subcommand, options, operands, env, stdin_from, code_fr
 export function createRunMatcher(written: readonly (string | RunConditions)[]): RunTest {
   const alternatives = written.map(runConditionsOf).map((conditions) => ({
     isFor: conditions.program ? programMatcher(conditions.program) : () => true,
-    test: argumentsTest(conditions),
+    test: lazy(() => argumentsTest(conditions)),
   }));
   const known = [new Map<string, RunTest[]>(), new Map<string, RunTest[]>()] as const;
   return (run, ignoreCase) => {
     const byProgram = known[ignoreCase ? 1 : 0];
     let tests = byProgram.get(run.program);
     if (!tests) {
-      tests = alternatives.filter(({ isFor }) => isFor(run.program, ignoreCase)).map(({ test }) => test);
+      tests = alternatives.filter(({ isFor }) => isFor(run.program, ignoreCase)).map(({ test }) => test());
       // The copy keeps a slice from holding on to the whole command.
       if (byProgram.size < MAX_KNOWN && run.program.length < 64) byProgram.set(structuredClone(run.program), tests);
     }

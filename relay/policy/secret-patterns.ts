@@ -1,15 +1,13 @@
 // `privacy.redact`: an organisation's own kinds of secret.
 import { RE2JS } from 're2js';
 import { MARK } from '../engine/redact.ts';
+import { createRegex } from '../engine/regex.ts';
 import type { Fault } from './match-faults.ts';
 
 export function redactorOf(patterns: readonly string[] = []): ((text: string) => string) | undefined {
   if (patterns.length === 0) return undefined;
-  let regexes: RE2JS[] | undefined;
-  return (text) => {
-    regexes ??= patterns.map((pattern) => RE2JS.compile(pattern));
-    return regexes.reduce((kept, regex) => (regex.test(kept) ? regex.matcher(kept).replaceAll(MARK) : kept), text);
-  };
+  const regexes = patterns.map(createRegex);
+  return (text) => regexes.reduce((kept, regex) => regex.replaceAll(kept, MARK), text);
 }
 
 export const secretPatternFaults = (patterns: readonly string[] = []): Fault[] =>

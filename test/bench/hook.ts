@@ -5,7 +5,7 @@ import { createFleet } from '../support/fleet.ts';
 import { createMachine } from '../support/machine.ts';
 import { against, median, quantile, report } from './measure.ts';
 import { installPeer } from './peer.ts';
-import { fullPolicy } from './workload.ts';
+import { fullPolicy, megabyteOfSource } from './workload.ts';
 
 const WARM_UP = 20;
 
@@ -35,8 +35,9 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
     const shell = commands
       .filter((_, n) => n % step === 0)
       .map((command) => ({ ...usual, tool_name: 'Bash', tool_input: { command } }));
-    const content = 'const line = "of an ordinary source file";\n'.repeat(23_000);
-    const large = [{ ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } }];
+    const large = [
+      { ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content: megabyteOfSource() } },
+    ];
     const peer = installPeer();
     const samples = interleave(
       {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packSources } from '../../relay/policy/pack-sources.ts';
 import { Ops } from '../../schema/ops.ts';
@@ -9,6 +9,13 @@ export function commandsIn(file = join(import.meta.dirname, '../fixtures/cases/s
   return jsonLines(readFileSync(file, 'utf8'))
     .filter(({ expect }) => expect === 'allow')
     .map(({ command }) => command);
+}
+
+/** Real code, since a repeated line would give a search for secrets nothing to stop at. */
+export function megabyteOfSource() {
+  const files = globSync(join(import.meta.dirname, '../../{worker,relay}/**/*.{ts,tsx}')).sort();
+  const source = files.map((file) => readFileSync(file, 'utf8')).join('');
+  return source.repeat(2).slice(0, 1_000_000);
 }
 
 const MATCHES = [

@@ -14,18 +14,6 @@ export const SEED = Number(process.env.HOLDGATE_SEED ?? 1);
 /** The first few cases, or in a long run all. */
 export const shortened = <Case>(cases: Case[], count: number) => (IS_LONG ? cases : cases.slice(0, count));
 
-export function seeded(seed: number) {
-  let state = seed;
-  const next = () => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return state / 2 ** 32;
-  };
-  return {
-    between: (low, high) => low + next() * (high - low),
-    pick: (list) => list[Math.floor(next() * list.length)],
-  };
-}
-
 const NETWORK_FAULTS = {
   'connection cut': (_forward, response) => response.destroy(),
   'acknowledgement dropped': async (forward, response) => {

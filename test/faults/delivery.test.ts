@@ -11,7 +11,8 @@ import { homeAt } from '../../relay/host/home.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
-import { IS_LONG, killable, SEED, seeded, skewedClock, startFaultyProxy } from './chaos.ts';
+import { seeded } from '../support/seeded.ts';
+import { IS_LONG, killable, SEED, skewedClock, startFaultyProxy } from './chaos.ts';
 
 const HOUR_MS = 3_600_000;
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };

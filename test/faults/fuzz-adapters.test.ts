@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { seeded } from '../support/judge.ts';
+import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 import { createHandler } from './handler.ts';
 

@@ -6,7 +6,7 @@ import { createPathMatcher } from '../../relay/engine/path-matcher.ts';
 import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { exampleWorld } from '../../relay/policy/example-world.ts';
 import { subjectOfExample } from '../../relay/policy/examples.ts';
-import { seeded } from '../support/judge.ts';
+import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 import { numbered } from './heavy-inputs.ts';
 

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { LimitError } from '../../relay/effects/limits.ts';
 import { families } from '../../relay/effects/programs/index.ts';
 import { project, stepsOf } from '../relay/effects/support.ts';
-import { labelledCases, seeded } from '../support/judge.ts';
+import { labelledCases } from '../support/judge.ts';
+import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 import { numbered } from './heavy-inputs.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { weigh, witnessesNeeded } from '../../worker/evidence.ts';
-import { seeded } from '../support/judge.ts';
+import { seeded } from '../support/seeded.ts';
 import { times } from './client.ts';
 import { AT_WORK, drawHour, drawPerson, HABITS } from './people.ts';
 

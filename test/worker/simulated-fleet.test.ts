@@ -3,7 +3,8 @@
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
-import { createJudge, createProject, seeded } from '../support/judge.ts';
+import { createJudge, createProject } from '../support/judge.ts';
+import { seeded } from '../support/seeded.ts';
 import { clockedFleet, HOUR, percents } from './clocked.ts';
 import { AT_WORK, drawHour, drawPerson, HABITS } from './people.ts';
 

@@ -3,7 +3,8 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
 import { PackName } from '../../../schema/policy.ts';
-import { createJudge, createProject, labelledCases, seeded } from '../../support/judge.ts';
+import { createJudge, createProject, labelledCases } from '../../support/judge.ts';
+import { seeded } from '../../support/seeded.ts';
 
 const policyWith = (text) => compilePolicy(`version: 1\nmode: enforce\n${text}`, 'p.yaml');
 const everything = policyWith(`packs: [${PackName.options}]`);

@@ -1,0 +1,60 @@
+import { RE2JS } from 're2js';
+import { expect, test } from 'vitest';
+import { createRegex } from '../../relay/engine/regex.ts';
+import { screenOf } from '../../relay/engine/regex-screen.ts';
+import { seeded } from '../support/seeded.ts';
+import { IS_LONG, SEED } from './chaos.ts';
+
+const PIECES =
+  String.raw`a a b b k S 1 - _ é 😀 . ^ $ ( ( (?: ) ) ) | | * + ? *? {2} {1,} {0,2} {2}? {17} {01} {,2} { } ]
+  \b \B \A \z \d \w \s \S \W \. \- \( \) \| \[ \\ \n \x61 \x{62} \pL \p{Lu} \141 \Qa|\E (?i) (?-i) (?i:a) (?P<n>
+  [ab] [a-b] [^a] [\w-] [a-b-] [\w-a] [\s.] [^\s] []a] [^]a] [|)] [(] [\]|] [[:alpha:]] [A-z] [1-a]`.split(/\s+/);
+const LETTERS = [...'aaaabbbABkKKsSſ1-_.()|[]{},\\é😀 \n\v', 'aa', 'a'.repeat(17)];
+
+test('a text that a pattern matches always passes its screen', () => {
+  const { pick } = seeded(SEED);
+  const some = (parts) => Array.from({ length: pick([1, 2, 3, 4, 5, 6, 8]) }, () => pick(parts)).join('');
+  const seen = { matched: 0, screenedOut: 0 };
+  for (let n = 0; n < (IS_LONG ? 500_000 : 10_000); n++) {
+    const pattern =
+      pick(['', '', '(?i)', '(?ms)']) + pick([some(PIECES), `${pick(PIECES)}(${some(PIECES)})${some(PIECES)}`]);
+    let reference: RE2JS;
+    try {
+      reference = RE2JS.compile(pattern);
+    } catch {
+      continue;
+    }
+    const screen = screenOf(pattern);
+    for (const text of Array.from({ length: screen ? 40 : 0 }, () => some(LETTERS))) {
+      const [passes, matches] = [screen.test(text), reference.test(text)];
+      if (matches && !passes) expect.fail(`${screen} keeps ${JSON.stringify(text)} from ${pattern}`);
+      seen.matched += Number(matches);
+      seen.screenedOut += Number(!passes);
+    }
+  }
+  expect(Math.min(seen.matched, seen.screenedOut)).toBeGreaterThan(5000);
+}, 600_000);
+
+test('without regard to case, a screen passes every character that RE2 takes for the same', () => {
+  const cased = Array.from({ length: 0x3000 }, (_, code) => String.fromCharCode(code)).join('');
+  for (const atom of [...'abcdefghijklmnopqrstuvwxyz', '[a-z]', '\\w', '\\s', '\\d']) {
+    const matcher = RE2JS.compile(`(?i)${atom}`).matcher(cased);
+    const screen = screenOf(`(?i)${atom}`);
+    while (matcher.find()) expect(matcher.group()).toMatch(screen);
+  }
+});
+
+test.for([
+  ['\\b(AKIA|ASIA)[A-Z]{3}(a|b)', 'ASIAXYZ', 'AKIA or ASIA'],
+  ['gh[po]_\\w{36}', `ghp_${'a'.repeat(16)}`, 'ghp_ and others'],
+  ['(?i)drop\\s+table', 'DROP it', 'dropdown'],
+])('the screen of %s passes %s, and not %s', ([pattern, passed, stopped]) => {
+  expect([passed, stopped].map((text) => screenOf(pattern).test(text))).toEqual([true, false]);
+});
+
+test.for(['(a|a)'.repeat(300), `${'('.repeat(100)}a${'|a)a'.repeat(100)}`, '(a+)+', '(a|aa){500}', 'a*'.repeat(100)])(
+  'a pattern that makes V8 backtrack for ever is answered: %#',
+  (start) => {
+    expect(createRegex(`${start}b`).test('a'.repeat(5000))).toBe(false);
+  },
+);
