@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { World } from '../effects/world.ts';
@@ -7,8 +6,7 @@ import { createRuleSet, type Hit, type RuleSet, type Subject } from '../engine/r
 import type { PastCall } from '../store/history.ts';
 
 const EXAMPLES_PER_RULE = 3;
-/** The relay answers hooks between slices. */
-const SLICE_MS = 1;
+const SLICE_MS = 0.25;
 
 export interface RuleChange {
   rule: string;
@@ -36,14 +34,14 @@ const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
 
 /**
  * Judges past calls under two policies, against the disk as it is now, and counts where they differ. Nothing is run.
- * A call for which `worldOf` gives no world is left out.
+ * A call for which `worldOf` gives no world is left out. `rest` is awaited between short slices of the work.
  */
 export async function replay(
   calls: Iterable<PastCall> | AsyncIterable<PastCall>,
   current: Pick<CompiledPolicy, 'rules'> | undefined,
   draft: Pick<CompiledPolicy, 'rules'>,
   worldOf: (past: PastCall) => World | undefined,
-  signal?: AbortSignal,
+  rest?: () => Promise<void>,
 ): Promise<Replayed> {
   const [before, after] = [createRuleSet(current?.rules ?? []), createRuleSet(draft.rules)];
   const totals = { calls: 0, unjudged: 0, refused: 0, newly_refused: 0, newly_passed: 0 };
@@ -80,8 +78,8 @@ export async function replay(
   let sliceStart = performance.now();
   for await (const past of calls) {
     judge(past);
-    if (performance.now() - sliceStart > SLICE_MS) {
-      await nextTurn(undefined, { signal });
+    if (rest && performance.now() - sliceStart > SLICE_MS) {
+      await rest();
       sliceStart = performance.now();
     }
   }

@@ -5,12 +5,14 @@ import { UserError } from '../errors.ts';
 import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
 import { MIGRATIONS } from './migrations.ts';
 
-/** Node 22.19 takes `?1` for a name, which no value in a list reaches. So a statement uses `?` or `?N`, never both. */
-function bound(sql: string, values: SQLInputValue[]): [Record<string, SQLInputValue>, ...SQLInputValue[]] {
-  return /\?\d/.test(sql)
-    ? [Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]))]
-    : [{}, ...values];
+interface Prepared {
+  statement: StatementSync;
+  /** Node 22.19 takes `?1` for a name, which no value in a list reaches. So a statement uses `?` or `?N`, never both. */
+  isNumbered: boolean;
 }
+
+const byNumber = (values: SQLInputValue[]): Record<string, SQLInputValue> =>
+  Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]));
 
 /** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
 export function openSqlite(path: string, timeout: number): DatabaseSync {
@@ -23,7 +25,7 @@ export function openSqlite(path: string, timeout: number): DatabaseSync {
 /** relay.db, migrated, with its statements prepared once. */
 export class Database {
   readonly #sqlite: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
+  readonly #statements = new Map<string, Prepared>();
 
   constructor(path: string, busyTimeoutMs: number) {
     this.#sqlite = openSqlite(path, busyTimeoutMs);
@@ -38,15 +40,18 @@ export class Database {
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#prepared(sql).run(...bound(sql, values)).changes);
+    const { statement, isNumbered } = this.#prepared(sql);
+    return Number((isNumbered ? statement.run(byNumber(values)) : statement.run(...values)).changes);
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#prepared(sql).get(...bound(sql, values)) as Row | undefined;
+    const { statement, isNumbered } = this.#prepared(sql);
+    return (isNumbered ? statement.get(byNumber(values)) : statement.get(...values)) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#prepared(sql).all(...bound(sql, values)) as Row[];
+    const { statement, isNumbered } = this.#prepared(sql);
+    return (isNumbered ? statement.all(byNumber(values)) : statement.all(...values)) as Row[];
   }
 
   transaction<T>(work: () => T): T {
@@ -65,14 +70,15 @@ export class Database {
     this.#sqlite.close();
   }
 
-  #prepared(sql: string): StatementSync {
+  #prepared(sql: string): Prepared {
     const known = this.#statements.get(sql);
     if (known) return known;
     const statement = this.#sqlite.prepare(sql);
     // A statement may skip a number.
     statement.setAllowUnknownNamedParameters(true);
-    this.#statements.set(sql, statement);
-    return statement;
+    const prepared = { statement, isNumbered: /\?\d/.test(sql) };
+    this.#statements.set(sql, prepared);
+    return prepared;
   }
 
   #version(): number {

@@ -51,6 +51,8 @@ export class Store {
   readonly knowledge: Knowledge;
   readonly testRuns: TestRuns;
   readonly plans: Plans;
+  /** Each agent's last event is stored to the minute, so that most events write nothing for it. */
+  readonly #notedMinutes = new Map<string, number>();
 
   constructor(path: string, busyTimeoutMs: number) {
     this.db = new Database(path, busyTimeoutMs);
@@ -99,12 +101,13 @@ export class Store {
 
   /** Commits all of an event or none. If its call id is known, nothing changes and the first answer is returned. */
   commit(commit: Commit): { answer: string; first: boolean } {
-    const { callId, at, answer, session = '' } = commit;
-    return this.db.transaction(() => {
-      const earlier = this.db.get<{ answer: string }>('SELECT answer FROM answers WHERE call_id = ?', callId);
-      if (earlier) return { answer: earlier.answer, first: false };
-
-      this.db.run('INSERT INTO answers VALUES (?, ?, ?)', callId, at, answer);
+    const { callId, at, agent, answer, session = '' } = commit;
+    const minute = at - (at % 60_000);
+    const committed = this.db.transaction(() => {
+      if (!this.db.run('INSERT INTO answers VALUES (?, ?, ?) ON CONFLICT DO NOTHING', callId, at, answer)) {
+        const earlier = this.db.get<{ answer: string }>('SELECT answer FROM answers WHERE call_id = ?', callId);
+        return { answer: earlier?.answer ?? answer, first: false };
+      }
       for (const { record, upload } of commit.records) this.records.add(record, upload);
       for (const { key, update } of commit.updates ?? []) {
         this.remember(session, key, update(this.recall(session, key)), at);
@@ -113,9 +116,13 @@ export class Store {
       for (const { op, problem } of commit.opFailures ?? []) this.noteFailure(op, problem);
       if (commit.past) this.history.add(commit.past, at);
       if (commit.count) this.records.count(commit.count, at);
-      this.#noteEvent(commit.agent, at);
+      if (this.#notedMinutes.get(agent) !== minute) {
+        this.facts.update('last_event', (known) => ({ ...known, [agent]: timestamp(minute) }));
+      }
       return { answer, first: true };
     });
+    if (committed.first) this.#notedMinutes.set(agent, minute);
+    return committed;
   }
 
   prune(now: number): void {
@@ -148,12 +155,5 @@ export class Store {
       this.noteFailure(op, messageOf(error));
     }
     this.db.run('RELEASE op');
-  }
-
-  /** To the minute, so that most events write nothing for it. */
-  #noteEvent(agent: string, at: number): void {
-    const minute = timestamp(at - (at % 60_000));
-    const known = this.facts.get('last_event');
-    if (known[agent] !== minute) this.facts.set('last_event', { ...known, [agent]: minute });
   }
 }

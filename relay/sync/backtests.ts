@@ -1,4 +1,5 @@
 // Answering the fleet's backtests. A poll only notes them: a replay takes seconds, and must keep no release waiting.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type BacktestAnswer, type Draft, MAX_ANSWERED_RULES, openDraft } from '../../schema/backtest.ts';
 import { Envelope } from '../../schema/signing.ts';
 import { isInScope } from '../engine/scope.ts';
@@ -33,7 +34,9 @@ async function countChanges(
     return !current || isInScope(current, world) ? world : undefined;
   }
   const history = store.get().history.walk(Date.parse(draft.since));
-  const replayed = await replay(history, current, forTeam(draft.policy, team), worldIfInScope, signal);
+  // A relay sleeps through most of a replay, so that a hook seldom finds it busy.
+  const rest = signal && (() => sleep(1, undefined, { signal }));
+  const replayed = await replay(history, current, forTeam(draft.policy, team), worldIfInScope, rest);
   const { calls, newly_refused, newly_passed } = replayed;
   const rules = replayed.rules
     .slice(0, MAX_ANSWERED_RULES)

@@ -14,7 +14,9 @@ export function commandsIn(file = join(import.meta.dirname, '../fixtures/cases/s
 /** Real code, since a repeated line would give a search for secrets nothing to stop at. */
 export function megabyteOfSource() {
   const files = globSync(join(import.meta.dirname, '../../{worker,relay}/**/*.{ts,tsx}')).sort();
-  const source = files.map((file) => readFileSync(file, 'utf8')).join('');
+  const texts = files.map((file) => readFileSync(file, 'utf8'));
+  // Few projects have such a file as Holdgate's own redactor.
+  const source = texts.filter((text) => !text.includes('PRIVATE KEY')).join('');
   return source.repeat(2).slice(0, 1_000_000);
 }
 

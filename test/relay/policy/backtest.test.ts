@@ -20,11 +20,12 @@ test('hooks are answered in the middle of a replay, which ends where the history
     judged++;
     return worldOfPast(call, ops.home);
   }
-  const replaying = replay(history.walk(0), undefined, draft, worldOf);
+  const replaying = replay(history.walk(0), undefined, draft, worldOf, nextTurn);
   await nextTurn();
   await ops.before('Bash', { command: 'ls' });
   expect(judged).toBeLessThan(1000);
   expect(await replaying).toMatchObject({ calls: 1000, newly_refused: 1000 });
 
-  await expect(replay(history.walk(0), undefined, draft, worldOf, AbortSignal.abort())).rejects.toThrow('aborted');
+  const stopped = () => nextTurn(undefined, { signal: AbortSignal.abort() });
+  await expect(replay(history.walk(0), undefined, draft, worldOf, stopped)).rejects.toThrow('aborted');
 });
