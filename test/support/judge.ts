@@ -13,6 +13,8 @@ const FILES = [
   '.claude/settings.json',
   '.git/refs/heads/main',
   '.git/objects/pack/pack',
+  '.git/objects/pack/pack-1.idx',
+  '.git/objects/pack/pack-1.pack',
   'src/index.ts',
   'src/a.ts',
   'dist/index.js',

@@ -7,10 +7,11 @@ import { type Clause, parseFind } from './find-expression.ts';
 import { substitute } from './xargs.ts';
 
 const MOST_MATCHES = 32;
+const PACKS_DEPTH = 4;
 
 /**
  * Entries that are there now and that the names select: at the top of the folder and of its dot folders, which is where
- * the files that rules guard are kept. The tree is not walked.
+ * the files that rules guard are kept, and among git's packs, whose `.idx` is LaTeX's too. The tree is not walked.
  */
 function matchesOnDisk(start: string, clause: Clause, maxDepth: number, { draft, context }: Running): string[] {
   const { files, world } = context.analysis;
@@ -19,6 +20,7 @@ function matchesOnDisk(start: string, clause: Clause, maxDepth: number, { draft,
   const names = clause.names.map(compilePattern);
   const excluded = clause.excluded.map(compilePattern);
   const matches: string[] = [];
+  let packs: string | undefined;
   const visit = (folder: string, depth: number): void => {
     for (const name of files.list(absolute(folder, draft.cwd)) ?? []) {
       if (matches.length === MOST_MATCHES) return;
@@ -27,10 +29,12 @@ function matchesOnDisk(start: string, clause: Clause, maxDepth: number, { draft,
       if (excluded.some((test) => test(name) || test(path))) continue;
       const hasType = (): boolean => clause.type === undefined || (clause.type === 'd') === draft.isFolder(path);
       if (names.some((test) => test(name)) && hasType()) matches.push(path);
-      else if (depth < Math.min(2, maxDepth) && name[0] === '.' && name !== '.git') visit(path, depth + 1);
+      else if (name === '.git') packs ??= `${path}/objects/pack`;
+      else if (depth < Math.min(2, maxDepth) && name[0] === '.') visit(path, depth + 1);
     }
   };
   visit(start, 1);
+  if (packs && maxDepth >= PACKS_DEPTH) visit(packs, PACKS_DEPTH);
   return matches;
 }
 
