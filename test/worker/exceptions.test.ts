@@ -102,3 +102,13 @@ test("a request must be within the device's own policy, and a device cannot floo
   expect(answers.filter(({ status }) => status !== 201).map(failureOf)).toEqual(['429 too_many']);
   expect(await fleet.events('exception.requested')).toHaveLength(21);
 });
+
+test.for(Object.keys(DATABASES))('on %s, the requests of a device that is gone leave the queue', async (database) => {
+  const { fleet, device, ask, decide } = await setUp(database);
+  const [leaver, stayer] = [await fleet.enrol(), await fleet.enrol()];
+  const [revoked, , kept] = await Promise.all([device, leaver, stayer].map(async (by) => (await ask({}, by)).body.id));
+  await fleet.admin('DELETE', `/devices/${device.id}`);
+  await leaver.call('DELETE', '/device');
+  expect((await fleet.get('/exceptions?state=pending')).items).toMatchObject([{ id: kept }]);
+  expect(failureOf(await decide(revoked, 'grant'))).toBe('409 state_conflict');
+});

@@ -60,7 +60,10 @@ export const deviceRoutes = [
     },
   ),
 
-  route({ method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' }, async ({ db, caller }) => {
-    await markLeft(db, caller.id);
-  }),
+  route(
+    { method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' },
+    async ({ db, now, caller }) => {
+      await markLeft(db, caller.id, now);
+    },
+  ),
 ];

@@ -15,6 +15,7 @@ import { type Acting, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf, standingOf } from './device-problems.ts';
+import { lapseRequests } from './exceptions.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial, currentSignature } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
@@ -67,8 +68,8 @@ export async function saveHealth(db: Database, device: DeviceRow, health: Health
 }
 
 /** The row stays, so that the device's records keep their owner. */
-export async function markLeft(db: Database, id: string): Promise<void> {
-  await db.update(devices).set({ state: 'left' }).where(eq(devices.id, id));
+export async function markLeft(db: Database, id: string, now: number): Promise<void> {
+  await db.batch([db.update(devices).set({ state: 'left' }).where(eq(devices.id, id)), lapseRequests(db, id, now)]);
 }
 
 /** False when there is no such device. Its records stay. */
@@ -78,6 +79,7 @@ export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
     .set({ state: 'revoked' })
     .where(and(eq(devices.id, id), ne(devices.state, 'revoked')));
   await audited(by, revoke, { action: 'device.revoke', target: id });
+  await lapseRequests(by.db, id, by.now);
   return (await findDevice(by.db, id, by.now)) !== undefined;
 }
 

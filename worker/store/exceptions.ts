@@ -83,6 +83,13 @@ export async function countPendingExceptions(db: Database, now: number): Promise
 export const isCurrentFor = (device: string, now: number): SQL | undefined =>
   and(eq(exceptions.device, device), gt(exceptions.expiresAt, now));
 
+/** Nobody should be asked to decide for a device that will never hear the answer. */
+export const lapseRequests = (db: Database, device: string, now: number) =>
+  db
+    .update(exceptions)
+    .set({ expiresAt: now })
+    .where(and(isCurrentFor(device, now), sql`+${exceptions.state} = 'pending'`));
+
 export const ownExceptions: PollPart = {
   stamp: (now) =>
     sql`select group_concat(own.id || own.state) from exceptions own
