@@ -97,6 +97,9 @@ function withheldRules(path: string, { rules }: CompiledPolicy): string | undefi
   return `Rules with a script in ${path} are off until \`holdgate trust\`: ${ids.slice(0, 10).join(', ')}`;
 }
 
+const unheededPrivacy = (path: string, { privacy }: CompiledPolicy): string | undefined =>
+  privacy && `"privacy" in ${path} has no effect. Put it in the fleet's policy or your own.`;
+
 /** `onRead` hears of each script that the result depends on. */
 export async function readRepoPolicy(home: Home, path: string, onRead?: (path: string) => void): Promise<RepoPolicy> {
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
@@ -108,11 +111,12 @@ export async function readRepoPolicy(home: Home, path: string, onRead?: (path: s
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };
   const known = trustedHash(home, path);
-  if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole };
+  const unheeded = unheededPrivacy(path, bare);
+  if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole, caveat: unheeded };
 
   const untrusted = { path, hash, written, trusted: false };
   if (!known?.startsWith(`${textHash}.`)) {
-    return { ...untrusted, policy: withoutPowers(written), caveat: withheldRules(path, written) };
+    return { ...untrusted, policy: withoutPowers(written), caveat: withheldRules(path, written) ?? unheeded };
   }
   // Changing or deleting a script must not lift its rule. With no text to run, the rule applies its action.
   const caveat = `A script of ${path} has changed or gone, so its scripts fail until \`holdgate trust\`.`;

@@ -183,3 +183,11 @@ describe("a repository's script", () => {
     expect([has('canary'), has('changed')]).toEqual([false, false]);
   });
 });
+
+test("a repository's privacy settings do nothing, and that is said whether or not it is trusted", async () => {
+  const { write, must } = useGate();
+  write('.holdgate.yaml', policyText({ privacy: { redact: ['corp-\\d+'] } }));
+  expect(await must(['status'])).toMatch(/"privacy" in .* has no effect/);
+  await must(['trust']);
+  expect(await must(['status'])).toMatch(/"privacy" in .* has no effect/);
+});
