@@ -150,3 +150,11 @@ test('backtest reads the transcripts that the client writes', async () => {
   );
   expect(result).toMatchObject({ calls: 2, newly_refused: 1, rules: [{ rule: 'no-touch' }] });
 });
+
+test('the client drops the spaces around a path, and so do the rules', async () => {
+  const machine = useMachine();
+  await machine.enforce(canaryPolicy());
+  const padded = (path) => tool('Write', { file_path: ` ${join(machine.project, path)} `, content: 'x' });
+  await claude(machine, { lead: [padded('frozen/canary'), padded('allowed')] });
+  expect(canaries(machine, 'frozen/canary', 'allowed')).toEqual(['allowed']);
+});
