@@ -40,6 +40,22 @@ export const jsonLines = (lines: string) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
+export function projectTools(project: string, env: Record<string, string>) {
+  function write(path: string, content: string | Uint8Array = '') {
+    const file = resolve(project, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+    return file;
+  }
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=dev', '-c', 'user.email=dev@example.com', ...args], {
+      cwd: project,
+      env,
+      encoding: 'utf8',
+    });
+  return { write, git };
+}
+
 export type Machine = ReturnType<typeof createMachine>;
 
 export function createMachine({
@@ -63,19 +79,7 @@ export function createMachine({
   };
   const session = randomUUID();
 
-  function write(path: string, content: string | Uint8Array) {
-    const file = resolve(project, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
-    return file;
-  }
-
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=dev', '-c', 'user.email=dev@example.com', ...args], {
-      cwd: project,
-      env,
-      encoding: 'utf8',
-    });
+  const { write, git } = projectTools(project, env);
 
   const holdgate = (args: string[], options = {}) =>
     run([process.execPath, cli, ...args], { cwd: project, ...options, env: { ...env, ...options.env } });

@@ -1,7 +1,5 @@
-// Runs ops in-process on recorded payloads: a real handler, store and git project, and a clock that the test moves.
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
@@ -13,7 +11,7 @@ import { OPS } from '../../relay/ops/index.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../relay/policy/user-policy.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
-import { DIST, scratchFolder } from './machine.ts';
+import { DIST, projectTools, scratchFolder } from './machine.ts';
 
 const RECORDED = join(import.meta.dirname, '../fixtures/events');
 
@@ -37,19 +35,7 @@ export function useOps(ops = {}, { policy = {}, registry = OPS, root = scratchFo
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
 
-  function write(path: string, content = '') {
-    const file = resolve(project, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
-    return file;
-  }
-
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=dev', '-c', 'user.email=dev@example.com', ...args], {
-      cwd: project,
-      env,
-      encoding: 'utf8',
-    });
+  const { write, git } = projectTools(project, env);
 
   function use(ops, more = {}) {
     const text = JSON.stringify({ version: 1, mode: 'enforce', ops, ...more });
