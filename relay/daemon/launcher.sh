@@ -57,14 +57,24 @@ if { read -r pid port knock proof <"$home/relay.address" && [[ -n $proof ]] && k
   exit 0
 fi
 
-[[ -z $more ]] || event=$event$(PATH=/usr/bin:/bin:$PATH exec cat)
+# Of an event past the limit, only enough is kept to show that it is.
+[[ -z $more ]] || event=$event$(PATH=/usr/bin:/bin:$PATH && head -c @STREAMED@ && exec cat >/dev/null)
+
+# There while Holdgate has not come back from an absence, so that only the first hooks wait for it.
+gone=$home/package.gone
 
 # Exits with the answer, if the given command has one.
 ask_process() {
   answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home \
     "$@" hook --agent "$agent" --event "$wired_for" --call-id "$call_id")
   case $? in
-    0) [[ $answer == '{'*'}' ]] && printf '%s\n' "$answer" && exit 0 ;;
+    0)
+      if [[ $answer == '{'*'}' ]]; then
+        [[ ! -e $gone ]] || PATH=/usr/bin:/bin:$PATH rm -f "$gone"
+        printf '%s\n' "$answer"
+        exit 0
+      fi
+      ;;
     69 | 126 | 127) return ;; # This Node is too old, or cannot be run.
   esac
   crashed=1
@@ -75,18 +85,29 @@ ask_node() {
   [[ -x $1 && -f $2 && -z $crashed ]] && ask_process "$1" --min-semi-space-size=16 "$2"
 }
 
-crashed=
-ask_node "$node" "$cli"
+ask_any() {
+  crashed=
+  ask_node "$node" "$cli"
 
-# Node and the package may each have moved since the install.
-on_path=$(type -P holdgate)
-for script in "$cli" "$on_path"; do
-  for runtime in "$node" "$(type -P node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
-    ask_node "$runtime" "$script"
+  # Node and the package may each have moved since the install.
+  on_path=$(type -P holdgate)
+  for script in "$cli" "$on_path"; do
+    for runtime in "$node" "$(type -P node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node; do
+      ask_node "$runtime" "$script"
+    done
   done
-done
-# Version managers put a shim on PATH, which is no script for Node.
-[[ -n $on_path ]] && ask_process "$on_path"
+  # Version managers put a shim on PATH, which is no script for Node.
+  [[ -n $on_path ]] && ask_process "$on_path"
+}
+
+SECONDS=0
+ask_any
+
+# An upgrade takes the package or Node away for a moment, and brings it back a file at a time.
+if [[ ! -e $gone && -w $home ]]; then
+  while ((SECONDS < 10)) && [[ ! -e $gone ]] && PATH=/usr/bin:/bin:$PATH sleep 0.2; do ask_any; done
+  true >"$gone"
+fi
 
 if [[ -n $crashed && $wired_for =~ ^(PreToolUse|PreSkillShellCommand|BeforeTool)?$ ]]; then
   for file in "$home"/*.on-error; do

@@ -86,6 +86,7 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   if (fileStamp(home.launcher)) upkeep.attempt('Updating the launcher', () => writeLauncher(home, installation));
   writeAddress(home, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
   removeFile(home.starting);
+  removeFile(home.gone);
 
   const isListed = (): boolean => readAddress(home)?.knock === secrets.knock;
   const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);

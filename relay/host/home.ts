@@ -51,6 +51,8 @@ export function homeAt(root: string) {
     socket: join(root, 'relay.sock'),
     lock: join(root, 'relay.lock'),
     starting: join(root, 'relay.starting'),
+    /** The launcher leaves it once it has waited in vain for an upgrade to end. */
+    gone: join(root, 'package.gone'),
     rejects: join(root, 'rejects.jsonl'),
     log: join(root, 'relay.log'),
   } as const;

@@ -1,10 +1,23 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { MAX_EVENT_BYTES } from '../../../relay/hook/event-limits.ts';
+import { homeAt } from '../../../relay/host/home.ts';
 import { canaryPolicy, isRunning, PATIENTLY, useMachine } from '../../support/fixtures.ts';
 import { DIST, scratchFolder } from '../../support/machine.ts';
 
@@ -189,6 +202,20 @@ test('`relay stop` ends a frozen relay', async () => {
   expect(isRunning(pid)).toBe(false);
 });
 
+test('the fallback refuses an event far past the limit without holding it', async () => {
+  const { machine } = await enforcing();
+  await machine.must(['relay', 'stop']);
+  const [launcher] = machine.installedHook('PreToolUse');
+  // Stands in for Node, and says how much it was given.
+  const counter = machine.write('count', '#!/bin/sh\necho "{\\"bytes\\": $(wc -c)}"\n');
+  chmodSync(counter, 0o700);
+  const input = Buffer.alloc(2 * MAX_EVENT_BYTES, ' ');
+  const ask = () => machine.send('PreToolUse', {}, { input, env: { HOLDGATE_NO_RELAY: '1' } });
+  expect((await ask()).stdout).toContain('larger than 32 MB');
+  writeFileSync(launcher, readFileSync(launcher, 'utf8').replace(/^node=.*/m, `node=${counter}`));
+  expect((await ask()).answer.bytes).toBeLessThan(MAX_EVENT_BYTES + 100_000);
+});
+
 test('an event handled twice counts once', async () => {
   const { machine } = await enforcing();
   const input = machine.payload('PreToolUse', { tool_name: 'Bash', tool_input: { command: 'touch a' } });
@@ -236,14 +263,41 @@ describe('when the package or Node changes', () => {
     await expect.poll(() => readFileSync(launcher, 'utf8'), PATIENTLY).toContain(process.execPath);
   });
 
-  test('a removed package locks nobody out, and says that it is gone', async () => {
+  test('in the middle of an upgrade, verdicts are the same', async () => {
     const copy = copyOfPackage();
     const { machine } = await enforcing(copy);
+    const [dist, hook] = [join(copy.folder, 'dist'), readFileSync(join(DIST, 'hook.cjs'))];
+    const calls = [];
+    for (const step of [
+      () => rmSync(dist, { recursive: true }),
+      () => machine.write(copy.cli, ''),
+      () => cpSync(join(DIST, 'holdgate.js'), copy.cli),
+      () => writeFileSync(join(dist, 'hook.cjs'), hook.subarray(0, 100_000)),
+    ]) {
+      step();
+      calls.push(machine.shell('touch a'), machine.shell('ls'));
+      await sleep(300);
+    }
+    cpSync(DIST, dist, { recursive: true });
+    const verdicts = (await Promise.all(calls)).map(({ verdict }) => verdict);
+    expect(verdicts).toEqual(Array(4).fill(['deny', 'none']).flat());
+    expect(await machine.rejects()).toHaveLength(4);
+  });
+
+  test('a removed package locks nobody out, says that it is gone, and is waited for once', async () => {
+    const copy = copyOfPackage();
+    const { machine } = await enforcing(copy);
+    const { gone } = homeAt(machine.holdgateHome);
     rmSync(join(copy.folder, 'dist'), { recursive: true });
-    expect(await machine.shell('touch a')).toMatchObject({
-      verdict: 'none',
-      answer: { systemMessage: expect.stringContaining('cannot run') },
-    });
+    const passed = { verdict: 'none', answer: { systemMessage: expect.stringContaining('cannot run') } };
+    expect(await machine.shell('touch a')).toMatchObject(passed);
+    const { mtimeMs } = statSync(gone);
+    expect(await machine.shell('touch a')).toMatchObject(passed);
+    expect(statSync(gone).mtimeMs).toBe(mtimeMs);
+
+    cpSync(DIST, join(copy.folder, 'dist'), { recursive: true });
+    expect((await machine.shell('touch a', { env: { HOLDGATE_NO_RELAY: '1' } })).verdict).toBe('deny');
+    expect(existsSync(gone)).toBe(false);
   });
 
   test.for([
@@ -254,6 +308,7 @@ describe('when the package or Node changes', () => {
     const copy = copyOfPackage();
     const { machine } = await enforcing(copy, canaryPolicy(head));
     writeFileSync(copy.cli, 'throw new Error("broken")');
+    writeFileSync(homeAt(machine.holdgateHome).gone, '');
     expect((await machine.shell('ls')).verdict).toBe(verdict);
     expect((await machine.send('Stop')).verdict).toBe('none');
     expect((await machine.send('UserPromptSubmit', { prompt: 'hi' })).verdict).toBe('none');
