@@ -13,12 +13,17 @@ const CLASS = /^(?:\\[dws]|\[(?:[A-Za-z\d]-[A-Za-z\d]|\\[dws]|[\w +/=.,;"'])+-?\
 const LITERAL = /^(?:[\w !"#%&',/:;<=>@`~-]|\\[!-/:-@[-`{-~])$/;
 
 const MAX_REPEATS = 16;
+/** Past this many comparisons at one place in a text, V8 at its worst would be far slower than RE2. */
+const MAX_STEPS = 500;
 
 /** An alternative, as far as it has been read. Once it has ended, the rest of it is passed over. */
 interface Branch {
   text: string;
   ended: boolean;
   hasGroup: boolean;
+  /** The ways through it, after each of which V8 tries what follows. */
+  paths: number;
+  steps: number;
 }
 
 interface Group {
@@ -26,9 +31,14 @@ interface Group {
   branch: Branch;
 }
 
-const newGroup = (earlier: Branch[] = []): Group => ({ earlier, branch: { text: '', ended: false, hasGroup: false } });
+const newGroup = (earlier: Branch[] = []): Group => ({
+  earlier,
+  branch: { text: '', ended: false, hasGroup: false, paths: 1, steps: 1 },
+});
 const branchesOf = ({ earlier, branch }: Group): Branch[] => [...earlier, branch];
 const choiceOf = (branches: Branch[]): string => `(?:${branches.map(({ text }) => text).join('|')})`;
+const totalOf = (branches: Branch[], key: 'paths' | 'steps'): number =>
+  branches.reduce((sum, branch) => sum + branch[key], 0);
 
 function sourceOf(atom: string): string | undefined {
   if (ASSERTION.test(atom)) return '';
@@ -44,6 +54,7 @@ function addAtom(branch: Branch, atom: string, quantifier: string): void {
   const source = sourceOf(atom);
   const repeats = Math.min(leastRepeats(quantifier), MAX_REPEATS);
   branch.text += source?.repeat(repeats) ?? '';
+  branch.steps += source ? branch.paths * repeats : 0;
   branch.ended = source === undefined || (quantifier !== '' && quantifier !== `{${repeats}}`);
 }
 
@@ -52,6 +63,8 @@ function addGroup(branch: Branch, inner: Branch[], quantifier: string): void {
   if (branch.ended) return;
   branch.text += choiceOf(inner);
   branch.hasGroup = true;
+  branch.paths = totalOf(inner, 'paths');
+  branch.steps += totalOf(inner, 'steps');
   branch.ended = quantifier !== '' || inner.some(({ ended }) => ended);
 }
 
@@ -76,5 +89,7 @@ export function screenOf(pattern: string): RegExp | undefined {
       group = around;
     } else addAtom(group.branch, atom, quantifier);
   }
-  return outer.length > 0 ? undefined : new RegExp(choiceOf(branchesOf(group)), flags.includes('i') ? 'iu' : '');
+  const branches = branchesOf(group);
+  if (outer.length > 0 || totalOf(branches, 'steps') > MAX_STEPS) return undefined;
+  return new RegExp(choiceOf(branches), flags.includes('i') ? 'iu' : '');
 }

@@ -71,11 +71,18 @@ function judgeLayer(layer: Layer, situation: RuleSituation): Finding[] {
   }
 }
 
+const isFirmRefusal = ({ action, suppressed, script, failure }: Finding): boolean =>
+  action === 'deny' && !suppressed && !script && !failure;
+
 /** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
 export function judgeRules(situation: RuleSituation): Finding[] {
   const gated = isGated(situation.event);
   if (!gated && situation.event.kind !== 'prompt') return [];
-  const findings = situation.layers.flatMap((layer) => judgeLayer(layer, situation));
+  const findings: Finding[] = [];
+  for (const layer of situation.layers) {
+    // Any clone can bring rules slow enough to outlast the agent's patience, which would turn a refusal into a pass.
+    if (layer.name !== 'repo' || !findings.some(isFirmRefusal)) findings.push(...judgeLayer(layer, situation));
+  }
   // A failure never blocks a prompt.
   return gated ? findings : findings.map((finding) => (finding.failure ? { ...finding, suppressed: true } : finding));
 }

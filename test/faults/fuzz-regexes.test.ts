@@ -1,7 +1,9 @@
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { createRegex } from '../../relay/engine/regex.ts';
 import { screenOf } from '../../relay/engine/regex-screen.ts';
+import { packSources } from '../../relay/policy/pack-sources.ts';
 import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 
@@ -58,3 +60,14 @@ test.for(['(a|a)'.repeat(300), `${'('.repeat(100)}a${'|a)a'.repeat(100)}`, '(a+)
     expect(createRegex(`${start}b`).test('a'.repeat(5000))).toBe(false);
   },
 );
+
+test.for([`(${'|'.repeat(100)})x{16}\\d`, `((${'x|'.repeat(30)})x|y)x{16}\\d`, `${'x'.repeat(1000)}\\d`])(
+  'a pattern that V8 would try at length at every place goes straight to RE2: %#',
+  (pattern) => expect(screenOf(pattern)).toBeUndefined(),
+);
+
+test('every pattern that searches files for secrets has a screen', () => {
+  const patterns = parse(packSources.secrets).rules[0].match.content;
+  expect(patterns.length).toBeGreaterThan(3);
+  expect(patterns.filter((pattern) => !screenOf(pattern))).toEqual([]);
+});

@@ -72,6 +72,14 @@ describe('rules', () => {
     ]);
   });
 
+  test.for([
+    [{}, ['fleet']],
+    [{ mode: 'observe' }, ['fleet', 'repo']],
+  ])("a refusal from above does not wait for a repository's rules (%j)", async ([more, judged]) => {
+    const layers = [layer({ rules: [rule('deny', more)] }), layer({ rules: [rule('deny')] }, 'repo')];
+    expect((await judge(touch, layers)).rejects.map((reject) => reject.layer)).toEqual(judged);
+  });
+
   test('a warning blocks nothing and reaches the model', async () => {
     expect(await judge(touch, [layer({ rules: [rule('warn')] })])).toMatchObject({
       action: undefined,
