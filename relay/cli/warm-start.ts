@@ -1,7 +1,7 @@
 // Node's own compile cache is made before a module runs, so it holds none of the functions that the module goes on to
 // call. This one is made as the process ends, and takes a third off a hook that finds no relay.
 const { hash } = process.getBuiltinModule('node:crypto');
-const { mkdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs');
+const { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { dirname } = process.getBuiltinModule('node:path');
 const { Script } = process.getBuiltinModule('node:vm');
@@ -36,8 +36,13 @@ function readCompiled(path: string, source: Buffer): Compiled | undefined {
 function writeCompiled(path: string, source: Buffer, { runs, code }: Compiled): void {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(`${path}.tmp`, Buffer.concat([sealOf(source, code), Buffer.of(runs), code]), { mode: 0o600 });
-    renameSync(`${path}.tmp`, path);
+    try {
+      writeFileSync(`${path}.tmp`, Buffer.concat([sealOf(source, code), Buffer.of(runs), code]), { mode: 0o600 });
+      renameSync(`${path}.tmp`, path);
+    } finally {
+      // Or it would keep the last free space on a full disk.
+      rmSync(`${path}.tmp`, { force: true });
+    }
   } catch {
     // A home that cannot be written only makes the next start slower.
   }
@@ -53,8 +58,9 @@ export function loadWarm(bundle: string, cachePath: () => string | undefined): u
     cachedData: compiled?.code,
   });
   const runs = compiled && !script.cachedDataRejected ? compiled.runs : 0;
-  process.once('exit', () => {
-    const target = runs < LEARNING_RUNS && cachePath();
+  process.once('exit', (status) => {
+    // A mistyped command fails, and would otherwise leave a megabyte under its name.
+    const target = status === 0 && runs < LEARNING_RUNS && cachePath();
     if (target) writeCompiled(target, source, { runs: runs + 1, code: script.createCachedData() });
   });
   const module = { exports: {} };

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { LEARNING_RUNS } from '../../../relay/cli/warm-start.ts';
@@ -17,7 +17,11 @@ function program(cacheName = 'kept/code') {
   const main = `const [loader, bundle, cache, name] = process.argv.slice(1);
     process.stdout.write(String(require(loader).loadWarm(bundle, () => cache)[name]()))`;
   const run = (name = 'usual') =>
-    execFileSync(process.execPath, ['-e', main, LOADER, bundle, cache, name], { env: {}, encoding: 'utf8' });
+    execFileSync(process.execPath, ['-e', main, LOADER, bundle, cache, name], {
+      env: {},
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
   write('old');
   return { cache, write, run };
 }
@@ -55,4 +59,16 @@ test.for([
 test('a cache that cannot be written changes no result', () => {
   const { cache, run } = program('bundle.cjs/code');
   expect([run(), existsSync(cache)]).toEqual(['old', false]);
+});
+
+test('a write that fails leaves no part behind', () => {
+  const { cache, run } = program();
+  mkdirSync(cache, { recursive: true });
+  expect([run(), existsSync(`${cache}.tmp`)]).toEqual(['old', false]);
+});
+
+test('a run that fails leaves no code', () => {
+  const { cache, run } = program();
+  expect(() => run('mistyped')).toThrow('not a function');
+  expect(existsSync(cache)).toBe(false);
 });
