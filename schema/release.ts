@@ -27,6 +27,8 @@ export const Release = v.object({
   created_at: Timestamp,
   stable: CompiledPolicy,
   candidate: v.optional(CompiledPolicy),
+  /** Set by `fleet rollout revert`, so that a repeat can tell that its work is done. */
+  revert: v.optional(v.boolean()),
 });
 export type Release = v.InferOutput<typeof Release>;
 

@@ -48,7 +48,7 @@ export async function readBase(home: Home): Promise<Base> {
 export const fetchReadiness = async (endpoint: Endpoint): Promise<Readiness> =>
   (await callApi(endpoint, 'GET', `/readiness?level=${FEATURE_LEVEL}`)).parse(Readiness);
 
-export type Content = Pick<Release, 'stable' | 'candidate' | 'package'>;
+export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert'>;
 
 /** Signs the serial after the base's, and gives it. If anyone has published since the base was read, nothing is. */
 export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {

@@ -7,20 +7,33 @@ import { UserError } from '../errors.ts';
 import { listAll } from '../sync/api-client.ts';
 import { type Base, fetchRelease, rolloutOf } from './publish.ts';
 
-/** What the fleet settled on under a release, and then what it had before that release's rollout. */
-async function policiesOf({ endpoint, fleet }: Base, serial: number): Promise<[CompiledPolicy, CompiledPolicy]> {
+const undoneAlready = (what: string): UserError =>
+  new UserError(
+    `Nothing was published, and devices keep the policy that they run: ${what}. ` +
+      'To go to another, name its release with --to SERIAL, and look first with --dry-run.',
+  );
+
+/** A candidate that did not reach everyone is never gone back to. */
+export async function policyOfRelease({ endpoint, fleet }: Base, serial: number): Promise<CompiledPolicy> {
   const release = await fetchRelease(endpoint, fleet, serial);
-  return [settledPolicy(release, await rolloutOf(endpoint, release)), release.stable];
+  return settledPolicy(release, await rolloutOf(endpoint, release));
 }
 
-/** Without `serial`, the policy before the last change. A candidate that did not reach everyone is never gone back to. */
-export async function earlierPolicy(base: Base, serial: number | undefined): Promise<CompiledPolicy> {
-  if (serial !== undefined) return (await policiesOf(base, serial))[0];
+/** Throws when the last change is undone already, so that a repeat neither reaches further back nor restores it. */
+export async function policyBeforeLastChange(base: Base): Promise<CompiledPolicy> {
+  const { endpoint, fleet } = base;
   if (base.release?.candidate) return base.release.stable;
-  for (const earlier of await listAll(base.endpoint, '/releases', ReleaseSummary)) {
-    const policies = earlier.serial < base.fleet.serial ? await policiesOf(base, earlier.serial) : [];
-    const different = policies.find((policy) => diffPolicies(base.settled, policy).length > 0);
+  const differs = (policy: CompiledPolicy): boolean => diffPolicies(base.settled, policy).length > 0;
+  for (const { serial } of await listAll(endpoint, '/releases', ReleaseSummary)) {
+    if (serial > fleet.serial) continue;
+    const release = await fetchRelease(endpoint, fleet, serial);
+    const settled = settledPolicy(release, await rolloutOf(endpoint, release));
+    const different = [settled, release.stable].find(differs);
     if (different) return different;
+    if (release.revert) throw undoneAlready(`release ${serial} has reverted the last change already`);
+    if (release.candidate && differs(release.candidate)) {
+      throw undoneAlready(`the last change was the rollout of release ${serial}, which is undone already`);
+    }
   }
   throw new UserError('The fleet has had no other policy to go back to.');
 }

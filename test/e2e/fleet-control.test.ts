@@ -85,12 +85,38 @@ test('a rollout reaches a team, is halted, is tried again, finished and reverted
   expect(await json(admin, 'fleet', 'rollout', 'finish')).toEqual({ serial: 4, changes: [] });
   expect(await verdict(late)).toBe('deny');
 
-  expect(await admin.must(['fleet', 'rollout', 'revert'])).toContain('- rule no-tests');
+  expect(await admin.must(['fleet', 'rollout', 'revert'])).toMatch(/- rule no-tests.*\nEvery device changes to/);
+  expect(await failure(admin, 'fleet', 'rollout', 'revert')).toContain('release 5 has reverted the last change');
   expect(await verdict(late)).toBe('none');
   expect(await json(admin, 'fleet', 'rollout', 'revert', '--to', '2', '--dry-run')).toEqual({
     serial: null,
     changes: [],
   });
+});
+
+test('a repeated revert or publish changes nothing', async () => {
+  const fleet = await useFleet();
+  const { admin } = fleet;
+  const revert = ['fleet', 'rollout', 'revert'];
+  const rollOut = (head, ...flags) =>
+    admin.must(['policy', 'publish', admin.write('p.yaml', canaryPolicy(head)), '--rollout', '50,100', ...flags]);
+  const [inForce, next] = ['mode: enforce', 'mode: enforce\non_error: allow'];
+  await fleet.publish(canaryPolicy('mode: observe'));
+  await fleet.publish(canaryPolicy(inForce));
+  expect(await rollOut(inForce)).toContain('nothing to roll out.\nNothing was published');
+  expect(await rollOut(next)).toContain('Published release 3');
+  expect(await rollOut(next)).toContain('Release 3 is rolling this out already');
+
+  await admin.must(['fleet', 'rollout', 'halt']);
+  expect(await admin.must(revert)).toMatch(/^The halt .* stay on it: .*enforce.*\nPublished release 4/);
+  expect(await failure(admin, ...revert)).toContain('--to SERIAL');
+
+  await rollOut(next);
+  expect(JSON.parse(await rollOut(inForce, '--replace', '--json'))).toMatchObject({ serial: 6, rollout: null });
+  expect(await failure(admin, ...revert)).toContain('the rollout of release 5, which is undone already');
+  expect(await admin.must([...revert, '--to', '1'])).toMatch(
+    /Every device changes to .*observe.*\nPublished release 7/,
+  );
 });
 
 test('publishing warns of devices that are too old, and refuses stages that make no sense', async () => {

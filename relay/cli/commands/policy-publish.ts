@@ -64,25 +64,38 @@ function warnOfOldDevices({ devices, too_old }: Readiness): void {
 
 async function publishFile(file: string, options: Options): Promise<void> {
   const { json, dryRun, replace } = options;
-  const plan = planOf(options);
+  const asked = planOf(options);
   const policy = compileTested(file);
   const base = await readBase(currentHome());
-  const { endpoint, rollout: running } = base;
+  const { endpoint, rollout: last } = base;
+  const running = last?.state === 'running' ? last : undefined;
   const changes = diffPolicies(base.settled, policy);
   const readiness = await fetchReadiness(endpoint);
   if (!json) print(...diffLines(changes));
   warnOfOldDevices(readiness);
 
-  if (running?.state === 'running' && !replace) {
+  function publishNothing(why?: string): void {
+    if (json) printJson({ serial: null, changes, readiness, rollout: null });
+    else print(why, 'Nothing was published.');
+  }
+
+  // CI publishes on every push, whether or not the file has changed.
+  if (asked && !running && changes.length === 0) return publishNothing('There is nothing to roll out.');
+  if (running && !replace) {
+    if (asked && diffPolicies(base.release?.candidate, policy).length === 0) {
+      return publishNothing(`Release ${running.serial} is rolling this out already. --replace starts it again.`);
+    }
     const problem = `${running.started_by} is rolling out release ${running.serial}. Wait for it, or end it with --replace.`;
     if (!dryRun) throw new UserError(`Nothing was published: ${problem}`);
     remark(problem);
   }
-  if (dryRun)
-    return json ? printJson({ serial: null, changes, readiness, rollout: null }) : print('Nothing was published.');
+  if (dryRun) return publishNothing();
 
+  // Stages would compare the stable policy with itself.
+  const plan = changes.length > 0 ? asked : undefined;
   const serial = await publishOn(base, contentFor(base, policy, plan), Date.now(), plan);
   if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
+  if (!json && running) print(`That ends the rollout of release ${running.serial}.`);
   const rollout = plan ? await fetchRollout(endpoint, serial) : null;
   if (json) printJson({ serial, changes, readiness, rollout });
   else if (rollout) print(...rolloutLines(rollout));

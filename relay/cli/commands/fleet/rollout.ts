@@ -4,7 +4,7 @@ import type { CompiledPolicy } from '../../../../schema/policy.ts';
 import { diffPolicies } from '../../../../schema/policy-diff.ts';
 import { Rollout } from '../../../../schema/rollout.ts';
 import { type Base, fetchRollout, publishOn, readBase } from '../../../admin/publish.ts';
-import { earlierPolicy } from '../../../admin/revert.ts';
+import { policyBeforeLastChange, policyOfRelease } from '../../../admin/revert.ts';
 import { readAdmin } from '../../../admin/session.ts';
 import { UserError } from '../../../errors.ts';
 import { currentHome } from '../../../host/home.ts';
@@ -12,6 +12,7 @@ import { ApiFailure, callApi, type Endpoint } from '../../../sync/api-client.ts'
 import { diffLines } from '../../diff-lines.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
+import { summarise } from '../../policy-file.ts';
 import { rolloutLines } from '../../rollout-lines.ts';
 
 const NONE = 'The newest release has no rollout. `holdgate policy publish FILE --rollout 1,10,50,100` starts one.';
@@ -42,19 +43,6 @@ async function steer(verb: string, bodyFor: (rollout: Rollout) => object, option
   report(answer.parse(Rollout), options);
 }
 
-async function settleOn(
-  base: Base,
-  policy: CompiledPolicy,
-  { json, dryRun }: JsonFlag & { dryRun?: boolean },
-): Promise<void> {
-  const ahead = base.rollout?.state === 'running' ? base.release?.candidate : undefined;
-  const changes = diffPolicies(ahead ?? base.settled, policy);
-  const serial = dryRun ? null : await publishOn(base, { stable: policy }, Date.now());
-  if (json) printJson({ serial, changes });
-  else
-    print(...diffLines(changes), serial ? `Published release ${serial} for every device.` : 'Nothing was published.');
-}
-
 async function finish(options: JsonFlag): Promise<void> {
   const base = await readBase(currentHome());
   const { rollout, settled } = base;
@@ -64,12 +52,40 @@ async function finish(options: JsonFlag): Promise<void> {
       `The rollout of release ${rollout.serial} is ${rollout.state}. Only a complete one can be finished.`,
     );
   }
-  await settleOn(base, settled, options);
+  const serial = await publishOn(base, { stable: settled }, Date.now());
+  if (options.json) return printJson({ serial, changes: [] });
+  print(
+    `Every device gets the candidate of release ${rollout.serial} already: ${summarise(settled)}.`,
+    `Published release ${serial}, which makes it the only policy.`,
+  );
 }
 
-async function revert(options: JsonFlag & { to?: number; dryRun?: boolean }): Promise<void> {
+/** What going back to a policy means for devices. */
+function effectOfRevert({ rollout, settled }: Base, policy: CompiledPolicy): string {
+  const gist = summarise(policy);
+  if (diffPolicies(settled, policy).length > 0) return `Every device changes to this policy at its next poll: ${gist}.`;
+  if (rollout?.state === 'running') {
+    return `Devices on the candidate of release ${rollout.serial} return to stable at their next poll, and the others stay on it: ${gist}.`;
+  }
+  return rollout?.state === 'halted'
+    ? `The halt of release ${rollout.serial} has sent every device back to stable, and they stay on it: ${gist}.`
+    : `Devices run that policy already: ${gist}.`;
+}
+
+async function revert({ to, dryRun, json }: JsonFlag & { to?: number; dryRun?: boolean }): Promise<void> {
   const base = await readBase(currentHome());
-  await settleOn(base, await earlierPolicy(base, options.to), options);
+  const policy = await (to === undefined ? policyBeforeLastChange(base) : policyOfRelease(base, to));
+  const candidate = base.release?.candidate;
+  const changes = diffPolicies(base.rollout?.state === 'running' ? candidate : base.settled, policy);
+  // Even a halted candidate is worth signing away, since the server could hand it out again.
+  const isDue = !dryRun && (changes.length > 0 || candidate !== undefined);
+  const serial = isDue ? await publishOn(base, { stable: policy, revert: true }, Date.now()) : null;
+  if (json) return printJson({ serial, changes });
+  print(
+    ...(changes.length > 0 ? diffLines(changes) : []),
+    `${dryRun ? 'Without --dry-run: ' : ''}${effectOfRevert(base, policy)}`,
+    serial ? `Published release ${serial}, with that as the only policy.` : 'Nothing was published.',
+  );
 }
 
 export function define(fleet: Command): void {
@@ -86,7 +102,7 @@ export function define(fleet: Command): void {
     .option('--reason <text>', 'why, for the audit log and the webhook')
     .action((options: JsonFlag & { reason?: string }) => steer('halt', () => ({ reason: options.reason }), options));
   verb('finish', "sign a complete rollout's candidate as the only policy").action(finish);
-  verb('revert', 'publish the policy from before the last change, to every device at once')
+  verb('revert', 'undo the last change of policy, on every device at once; a repeat does nothing')
     .option('--to <serial>', "that release's policy instead", wholeNumber)
     .option('--dry-run', 'show what would change, and publish nothing')
     .action(revert);
