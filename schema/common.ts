@@ -34,7 +34,9 @@ export const timestamp = (ms: number): string => new Date(ms).toISOString();
 /** The first problem in a value, with the path to it. */
 export function describeIssues([issue]: readonly [v.BaseIssue<unknown>, ...v.BaseIssue<unknown>[]]): string {
   const path = v.getDotPath(issue);
-  return `${path ? `${path}: ` : ''}${issue.message}`.slice(0, 300);
+  // Valibot's own words for an absent field read as if it had been given.
+  const isMissing = path && issue.input === undefined && issue.message.startsWith('Invalid ');
+  return (isMissing ? `${path} is missing` : `${path ? `${path}: ` : ''}${issue.message}`).slice(0, 300);
 }
 
 /** In the largest unit that gives a whole number. */

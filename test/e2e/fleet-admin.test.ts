@@ -42,7 +42,9 @@ test("a device's health and records reach the admin, who can move, export and er
   await device.must(['sync']);
   expect(jsonLines(await exported())).toMatchObject([{ evidence: 'touch b', team: 'infra' }]);
 
-  expect((await fleet.admin.holdgate(['fleet', 'erase', '--owner', 'zoe@example.com'])).stderr).toContain('--yes');
+  expect((await fleet.admin.holdgate(['fleet', 'erase', '--owner', 'zoe@example.com'])).stderr).toContain(
+    '`holdgate fleet devices --owner zoe@example.com`, then add --yes',
+  );
   expect(await fleetCommand('erase', '--owner', 'zoe@example.com', '--yes')).toContain('Erased 1 device');
   expect(await fleet.records('')).toEqual([]);
   expect(await fleetCommand('audit', '--limit', '2')).toMatch(/device\.move.*\n.*data\.erase/);
@@ -51,6 +53,7 @@ test("a device's health and records reach the admin, who can move, export and er
 test('a viewer reads and changes nothing, and revoked tokens and invites stop working', async () => {
   const [fleet, viewer] = [await useFleet(), useMachine()];
   const fleetCommand = (...args) => fleet.admin.must(['fleet', ...args]);
+  expect(await fleet.admin.must(['init'])).toMatch(/Next:\n +holdgate policy publish holdgate.yaml/);
   const { id, token } = JSON.parse(await fleetCommand('token', 'create', 'Audit', '--json'));
   await viewer.must(['fleet', 'login', fleet.url], { env: { HOLDGATE_ADMIN_TOKEN: token } });
   expect(await viewer.must(['fleet', 'devices'])).toContain('No device has joined');

@@ -22,15 +22,19 @@ describe.each(RUNTIMES)('%s', (runtime) => {
 
   test.each(ROUTES.filter((route) => route.body))('$method $path refuses bad bodies', async (route) => {
     const tokens = { invite: (await api.invite()).token, device: (await api.enrol()).token };
-    const send = async (body) =>
-      failureOf(
-        await api.call(tokens[route.access] ?? api.adminToken, route.method, route.path.replace(/:\w+/, '1'), body),
-      );
+    const call = (body) =>
+      api.call(tokens[route.access] ?? api.adminToken, route.method, route.path.replace(/:\w+/, '1'), body);
+    const send = async (body) => failureOf(await call(body));
     const bad = BAD_BODIES.filter((body) => body !== '{}' || !v.is(route.body, {}));
     for (const body of bad) expect(await send(body), body?.slice(0, 9)).toBe('400 bad_request');
+    if (bad.includes('{}')) expect((await call('{}')).body.error.message).not.toMatch(/Invalid|undefined/);
     const oversized = ' '.repeat((route.maxBodyBytes ?? 64_000) + 1);
     expect(await send(oversized)).toBe('413 too_large');
     expect(await send(new Blob([oversized]).stream())).toBe('413 too_large');
+  });
+
+  test('a field that is left out is called missing', async () => {
+    expect((await api.admin('POST', '/tokens', { name: 'x' })).body.error.message).toBe('role is missing');
   });
 
   test('a body far past the limit gets its 413, and the next request works', async () => {

@@ -75,11 +75,11 @@ test('a device hears of a refusal and of a revoked grant, and may ask again', as
   await fleet.after(1);
   const revoked = (await ask({})).body.id;
   expect(failureOf(await decide(revoked, 'revoke'))).toBe('409 state_conflict');
-  await decide(revoked, 'grant');
+  await decide(revoked, 'grant', { note: 'Until noon.' });
   await decide(revoked, 'revoke');
   expect((await device.poll()).body.exceptions).toMatchObject([
     { id: refused, state: 'refused', note: 'Use the pipeline.' },
-    { id: revoked, state: 'revoked' },
+    { id: revoked, state: 'revoked', note: 'Until noon.' },
   ]);
 });
 

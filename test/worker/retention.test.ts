@@ -114,3 +114,11 @@ test('a database that is too large without records loses old releases, and keeps
   expect((await fleet.get('/releases')).items.map(({ serial }) => serial)).toEqual(times(20, (index) => 25 - index));
   expect(await fleet.events('storage.full')).toHaveLength(1);
 });
+
+test('a device that named no owner is found and erased by its OS user, which lists show in that place', async () => {
+  const fleet = await clockedFleet('sqlite');
+  const { id } = await fleet.enrol(undefined, { owner: undefined, user: 'root' });
+  await fleet.enrol(undefined, { owner: 'al@example.com', user: 'root' });
+  expect((await fleet.get('/devices?owner=root')).items).toMatchObject([{ id }]);
+  expect((await fleet.admin('POST', '/erasures', { owner: 'root' })).body.devices).toBe(1);
+});

@@ -120,8 +120,8 @@ export async function refuseException(by: Acting, id: string, { note }: Decision
   return decide(by, await requireException(by.db, id, by.now), { verb: 'refuse', from: 'pending' }, values);
 }
 
-/** Ends a grant early. The device learns of it at its next poll. */
+/** Ends a grant early. The device learns of it at its next poll. Without a note, the grant's stays. */
 export async function revokeException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
-  const values = { state: 'revoked', expiresAt: by.now + DAY_MS, note: note ?? null } as const;
+  const values = { state: 'revoked', expiresAt: by.now + DAY_MS, note } as const;
   return decide(by, await requireException(by.db, id, by.now), { verb: 'revoke', from: 'granted' }, values);
 }

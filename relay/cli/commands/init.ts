@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { hasCode, UserError } from '../../errors.ts';
+import { fileStamp } from '../../host/files.ts';
+import { currentHome } from '../../host/home.ts';
 import { shellQuote } from '../../host/shell-quote.ts';
 import { print } from '../output.ts';
 
@@ -25,13 +27,19 @@ rules:
       pass: [npm install left-pad]
 `;
 
+/** On a machine that signs for a fleet, the policy is most likely the fleet's, and may replace one that is in force. */
+const nextSteps = (file: string): string[] =>
+  fileStamp(currentHome().signingKey)
+    ? [`policy publish ${file} --dry-run`, `policy publish ${file}`]
+    : [`policy use ${file}`, 'install'];
+
 function init(file: string): void {
   try {
     writeFileSync(file, STARTER, { flag: 'wx' });
   } catch (error) {
     throw hasCode(error, 'EEXIST') ? new UserError(`${file} already exists. Edit it, or name another file.`) : error;
   }
-  print(`Wrote ${file}, in observe mode. Next:`, `  holdgate policy use ${shellQuote(file)}`, '  holdgate install');
+  print(`Wrote ${file}, in observe mode. Next:`, ...nextSteps(shellQuote(file)).map((step) => `  holdgate ${step}`));
 }
 
 export function define(command: Command): void {

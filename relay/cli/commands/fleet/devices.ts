@@ -4,6 +4,7 @@ import { Id, TeamName } from '../../../../schema/common.ts';
 import { Owner } from '../../../../schema/health.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../errors.ts';
+import { shellQuote } from '../../../host/shell-quote.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
 import { ago, plural, print, printJson, printTable } from '../../output.ts';
 import { ask, get, list } from './request.ts';
@@ -65,7 +66,7 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
   const device = (await get(`/devices/${id}`)).parse(Device);
   if (json) return printJson(device);
   printTable([
-    ['Owner', device.owner ?? 'unknown'],
+    ['Owner', device.owner ?? `${device.user} (its OS user, since it named no owner)`],
     ['Machine', `${device.user} on ${device.hostname}`],
     ['Team', device.team ?? 'none'],
     ['State', `${device.state}, last seen ${ago(device.last_seen_at)}`],
@@ -93,7 +94,7 @@ async function erase({
 }: JsonFlag & { device?: string; owner?: string; yes?: boolean }): Promise<void> {
   if (!device === !owner) throw new UserError('Give either --device ID or --owner WHO.');
   if (!yes) {
-    const look = device ? `device ${device}` : 'devices --owner WHO';
+    const look = owner ? `devices --owner ${shellQuote(owner)}` : `device ${device}`;
     throw new UserError(
       `Nothing was erased, since it cannot be undone. Look at \`holdgate fleet ${look}\`, then add --yes.`,
     );

@@ -10,9 +10,20 @@ import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
 import { ago, plural, print, printJson, printTable } from '../../output.ts';
 import { ask, get, list, timeOption } from './request.ts';
 
-function describeDelivery({ waiting_since, dropped, error }: DeliveryStatus): string {
-  const progress = waiting_since ? `behind: the oldest waiting came ${ago(waiting_since)}` : 'up to date';
-  return [progress, ...(dropped > 0 ? [`${dropped} dropped`] : []), ...(error ? [error] : [])].join('; ');
+/** The server delivers once a minute, so a shorter wait is no delay. */
+const USUAL_WAIT_MS = 2 * 60_000;
+
+function progressOf({ waiting_since, failures }: DeliveryStatus): string {
+  if (!waiting_since) return 'up to date';
+  if (Date.now() - Date.parse(waiting_since) >= USUAL_WAIT_MS) {
+    return `behind: the oldest waiting came ${ago(waiting_since)}`;
+  }
+  return failures > 0 ? 'retrying' : 'keeping up: the newest go within a minute';
+}
+
+export function describeDelivery(delivery: DeliveryStatus): string {
+  const { dropped, error } = delivery;
+  return [progressOf(delivery), ...(dropped > 0 ? [`${dropped} dropped`] : []), ...(error ? [error] : [])].join('; ');
 }
 
 async function status({ json }: JsonFlag): Promise<void> {
@@ -26,7 +37,7 @@ async function status({ json }: JsonFlag): Promise<void> {
     ...Object.entries(problems).flatMap(([name, count]) => (count > 0 ? [['', `${count} ${name}`]] : [])),
     [
       'Last 7 days',
-      `${totals.calls.allowed} calls allowed, ${totals.rejects.enforced} rejects, ${totals.rejects.suppressed} suppressed`,
+      `${plural(totals.calls.allowed, 'call')} allowed, ${plural(totals.rejects.enforced, 'reject')}, ${totals.rejects.suppressed} suppressed`,
     ],
     [
       'Database',
