@@ -65,7 +65,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
       [null, /Expected Object/],
       [reject({ id: '' }), /^id:/],
       [reject({ ts: 'yesterday' }), /^ts:/],
-      [reject({ reason: undefined }), /^reason:/],
+      [reject({ reason: undefined }), /^reason is missing/],
       [record('counts', { allowed: -1, refused: 0, errors: 0 }), /^allowed:/],
       [record('future', { text: 'é'.repeat(MAX_RECORD_BYTES / 2) }), /larger than/],
       [record('future', { deep: 'DEEP' }), /nests deeper/],
