@@ -82,13 +82,13 @@ function inputTest([field, patterns]: [string, string | string[]]): MatchTest {
 /** An agent type that is named like a role gives no claim to the role. */
 function namesOfActor({ id, type }: Actor): string[] {
   const role = id ? 'subagent' : 'lead';
-  return type && type !== 'lead' && type !== 'subagent' ? [role, type] : [role];
+  return type && !['lead', 'subagent'].includes(type.toLowerCase()) ? [role, type] : [role];
 }
 
 function actorTest(globs: readonly string[]): MatchTest {
   const exclusions = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-  const isIncluded = createNameMatcher(globs);
-  const isExcluded = createNameMatcher(exclusions);
+  const isIncluded = createNameMatcher(globs, { ignoreCase: true });
+  const isExcluded = createNameMatcher(exclusions, { ignoreCase: true });
   return ({ subject }) => {
     const names = namesOfActor(subject.actor);
     return names.some(isIncluded) && !names.some(isExcluded);
@@ -104,7 +104,7 @@ function repositoryTest(field: 'name' | 'branch', globs: readonly string[]): Mat
 /** The tests of a match's own keys, the cheap ones first. */
 function* ownTests(match: Match): Generator<MatchTest> {
   if (match.tool) {
-    const matches = createNameMatcher(listed(match.tool));
+    const matches = createNameMatcher(listed(match.tool), { ignoreCase: true });
     yield ({ subject }) => 'call' in subject && namesOf(subject.call).some((name) => matches(name));
   }
   if (match.run) {

@@ -20,7 +20,7 @@ function anyOf(globs: readonly string[], ignoreCase: boolean): (name: string) =>
 
 /**
  * Globs against a name that is not a path, so `*` crosses `/`. A list of nothing but exclusions matches every other
- * known name. Repositories and hosts are compared with `ignoreCase`.
+ * known name. Repositories, hosts, tools and actors are compared with `ignoreCase`.
  */
 export function createNameMatcher(globs: readonly string[], { ignoreCase = false } = {}): NameMatcher {
   const { included, excluded } = splitGlobs(globs);

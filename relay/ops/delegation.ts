@@ -12,7 +12,7 @@ type Settings = SettingsOf<'delegation'>;
 const MAX_NAMED_PATHS = 5;
 
 const isLead = ({ actor, abilities }: Event, { teammates }: Settings): boolean =>
-  abilities.subagents === true && !actor.id && !createNameMatcher(teammates)(actor.type);
+  abilities.subagents === true && !actor.id && !createNameMatcher(teammates, { ignoreCase: true })(actor.type);
 
 function nameOf({ real, someEntries }: PathEffect, world: World): string {
   const path = someEntries ? dirname(real.slice(0, real.indexOf(UNKNOWN) + 1)) : real;

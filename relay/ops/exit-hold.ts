@@ -107,7 +107,7 @@ export const exitHold: Op<Settings> = {
     } else if (event.kind === 'tool_result') {
       const stranded = strandedNote(context);
       if (stranded) context.record({ kind: 'note', text: excerpt(stranded, MAX_TEXT_LENGTH) });
-      if (stranded || (!event.failed && createNameMatcher(settings.tools)(event.call.tool))) {
+      if (stranded || (!event.failed && createNameMatcher(settings.tools, { ignoreCase: true })(event.call.tool))) {
         unposted.update(context, (state) => afterNote(state, now));
       } else if (didWork(context, event.failed)) {
         change(context, ({ changes }) => ({ changes: changes + 1 }));

@@ -51,8 +51,9 @@ function callOf(example: ExampleCall): ToolCall | undefined {
 }
 
 function actorOf(name = 'lead'): Actor {
-  if (name === 'lead') return {};
-  return name === 'subagent' ? { id: 'example' } : { id: 'example', type: name };
+  const role = name.toLowerCase();
+  if (role === 'lead') return {};
+  return role === 'subagent' ? { id: 'example' } : { id: 'example', type: name };
 }
 
 export function subjectOfExample(example: ExampleCall): Subject {

@@ -5,6 +5,7 @@ import { expandBraces, GlobError } from '../engine/glob.ts';
 import { wildcardsOf } from '../engine/name-matcher.ts';
 import { parsePathGlob } from '../engine/path-glob.ts';
 import { messageOf } from '../errors.ts';
+import { backslashFault } from './backslash-faults.ts';
 import { quoted } from './problems.ts';
 
 const withoutExclusion = (glob: string): string => glob.replace(/^!/, '');
@@ -39,6 +40,8 @@ export function createPatternCheck(): (schema: v.GenericSchema, pattern: string)
   return (schema, pattern) => {
     const syntax = (v.getMetadata(schema) as { 'x-syntax'?: Syntax })['x-syntax'];
     if (!syntax || total > MAX_PATTERN_CHARACTERS) return undefined;
+    const misread = backslashFault(syntax, pattern);
+    if (misread) return misread;
     try {
       if (syntax === 'regex') total += RE2JS.compile(pattern).programSize();
       else {

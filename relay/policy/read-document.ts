@@ -81,8 +81,10 @@ export function readDocument<S extends v.GenericSchema>(
     return key === undefined ? 'A policy' : quoted(key);
   };
 
-  const mismatch = (node: Node, choices: Shape[], path: KeyPath, found: string): undefined =>
-    report(node, `${nameOf(path)} takes ${[...new Set(choices.map(describe))].join(', or ')}, but this is ${found}.`);
+  function mismatch(node: Node, choices: Shape[], path: KeyPath, found: string): undefined {
+    const name = typeof path.at(-1) === 'number' ? `Each item of ${nameOf(path)}` : nameOf(path);
+    return report(node, `${name} takes ${[...new Set(choices.map(describe))].join(', or ')}, but this is ${found}.`);
+  }
 
   function readText(node: Scalar, shape: Shape, path: KeyPath): string | undefined {
     const written = typeof node.value === 'string' ? node.value : (node.source ?? '');
@@ -119,7 +121,7 @@ export function readDocument<S extends v.GenericSchema>(
     const asText = choices.find((shape) => shape.type === 'string');
     if (asText) return readText(node, asText, path);
     const item = choices.find((shape) => shape.item)?.item;
-    if (item) return [read(node, item, [...path, 0])];
+    if (item && !choicesOf(item).every(isMapping)) return [read(node, item, [...path, 0])];
     const written = node.source ?? String(value);
     if (words.length === 0) return mismatch(node, choices, path, quoted(written));
     const what = path.includes('packs') ? 'pack' : String(path.findLast((part) => typeof part === 'string'));

@@ -71,6 +71,9 @@ describe.each([
     [{ tool: 'T', input: { edits: [{ text: 'DROP' }] } }, { tool: 'T' }],
   ],
   [{ input: { toString: '.' } }, [{ tool: 'T', input: { toString: 'x' } }], [{ tool: 'T' }]],
+  [{ tool: ['bash', 'MCP__db__*', '!*__Read'] }, ['ls', { tool: 'mcp__DB__drop' }], [{ tool: 'mcp__db__read' }]],
+  [{ actor: 'Lead' }, ['ls', { tool: 'T', actor: 'LEAD' }], [{ tool: 'T', actor: 'Plan' }]],
+  [{ actor: ['Subagent', '!explore'] }, [{ tool: 'T', actor: 'Plan' }], [{ tool: 'T', actor: 'Explore' }]],
   [{ actor: 'lead' }, ['ls', { tool: 'T' }], [{ tool: 'T', actor: 'subagent' }, { prompt: 'hello' }]],
   [
     { actor: ['subagent', '!Explore'] },
@@ -163,4 +166,9 @@ describe('on a real disk', () => {
       expect([verdict(match, command, folding), verdict(match, command, exact)]).toEqual(['deny', 'allow']);
     }
   });
+});
+
+test('a subagent whose type is Lead is not the lead', () => {
+  const subject = { ...subjectOf('ls'), actor: { id: 'a1', type: 'Lead' } };
+  expect(createRuleSet([ruleWith({ actor: 'lead' })]).match(subject)).toEqual([]);
 });

@@ -88,6 +88,11 @@ describe('a valid policy', () => {
     });
   });
 
+  test.each(['app/\\[id\\]/**', 'a\\[1\\].txt', 'a\\ b', 'a\\{b\\}', 'a/\\*', 'a[*]', 'a[\\]b', '**/*\\.pem', '\\!a'])(
+    'may escape a character in the path %s',
+    (glob) => expect(compile(withMatch(`{ write: '${glob}' }`)).rules[0].match.write).toBe(glob),
+  );
+
   test('may share a value through an alias', () => {
     const { match } = compile(withMatch('{ any: [{ read: &keys [a, b] }, { write: *keys }] }')).rules[0];
     expect(match.any).toEqual([{ read: ['a', 'b'] }, { write: ['a', 'b'] }]);
@@ -161,6 +166,28 @@ describe('a faulty policy', () => {
     [withMatch('{ prompt: "(a" }'), 'Bad regex "(a"'],
     [withMatch('{ prompt: "a(?!b)" }'), 'without look-around'],
     [withMatch('{ prompt: "\\d+" }'), 'single quotes'],
+    [
+      withMatch('{ prompt: "\\bdrop\\b" }'),
+      ":7:22: In double quotes, YAML reads \\b as a backspace. Put text with backslashes in 'single",
+    ],
+    [withMatch('{ content: "\\P{L}" }'), 'YAML reads \\P as a control character'],
+    [`${HEAD}privacy: { redact: ["\\bACME"] }`, 'as a backspace'],
+    [withMatch('{ write: "src\\new\\test" }'), 'YAML reads \\n as a control character. Separate folders with "/"'],
+    ...[
+      'migrations\\*.sql',
+      'src\\gen\\**',
+      'src\\**',
+      '**/db\\*',
+      'a\\.env',
+      'a\\\\b',
+      'a\\{b,c}',
+      '~\\.ssh',
+      '!a\\_b',
+    ].map((glob) => [withMatch(`{ write: [x, '${glob}'] }`), 'Folders are separated by "/"']),
+    [`${HEAD}rules: x`, '"rules" takes a list, but this is "x"'],
+    [`${HEAD}rules: { id: x }`, '"rules" takes a list, but'],
+    [`${HEAD}rules: [x]`, 'Each item of "rules" takes keys with values'],
+    [withMatch('{ any: x }'), '"any" takes a list'],
     [withMatch('{ prompt: a, run: git }'), 'a prompt and a tool call at once'],
     [withMatch('&m { not: *m }'), 'nested more than 40 deep'],
     [withMatch(`{ any: [&m0 { tool: x }, ${bomb}] }`), 'With its aliases written out, the policy is too large'],
