@@ -51,9 +51,10 @@ export const OPENINGS = {
 export function describeFinding(finding: Finding): string {
   const { action, op, rule, layer, reason, evidence, instead, failure, output } = finding;
   const source = rule ? `rule ${rule}, ` : op === 'rules' ? '' : `${op}, `;
+  const origin = !isActive(layer) && layer.isAbsent ? '' : ` (${source}${layer.name} policy)`;
   const contact = isActive(layer) && layer.policy.contact;
   return [
-    `${OPENINGS[action]} (${source}${layer.name} policy): ${reason}`,
+    `${OPENINGS[action]}${origin}: ${reason}`,
     evidence && `${failure ? 'Cause' : 'Matched'}: ${excerpt(evidence, MAX_SHOWN_EVIDENCE)}`,
     finding.detail,
     output && `The script said: ${output}`,

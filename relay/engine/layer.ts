@@ -17,6 +17,8 @@ export interface BrokenLayer {
   /** Names the cause and the fix. */
   problem: string;
   onError: OnError;
+  /** It stands in for the policy that a program's call needs and nobody has set. */
+  isAbsent?: boolean;
 }
 
 export type Layer = ActiveLayer | BrokenLayer;

@@ -61,7 +61,8 @@ function judgeLayer(layer: Layer, situation: RuleSituation): Finding[] {
     if (layer.name === 'repo' && !situation.failsClosed) return [];
     const onError = situation.failsClosed ? 'deny' : layer.onError;
     const failure = failureFinding({ op: 'rules', layer, suppressed: false }, onError, layer.problem);
-    return [{ ...failure, instead: undefined }];
+    const reason = layer.isAbsent ? 'Without a policy, nothing is allowed.' : failure.reason;
+    return [{ ...failure, reason, instead: undefined }];
   }
   try {
     const subject = subjectOf(situation);

@@ -43,7 +43,7 @@ function needingPolicy(layers: Layers): Layers {
   const problem = repo
     ? `The only policy is ${repo.path}, which is not trusted. Read it, then run \`holdgate trust\`.`
     : `No policy is set. Run ${enrolled ? '`holdgate sync`' : '`holdgate policy use FILE` or `holdgate join CODE`'}.`;
-  return { ...layers, all: [{ name: 'user', problem, onError: 'deny' }, ...layers.all] };
+  return { ...layers, all: [{ name: 'user', problem, onError: 'deny', isAbsent: true }, ...layers.all] };
 }
 
 export class ProgramGate implements Gate {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { GAPS } from '../../schema/ops/prompts.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { plural } from '../cli/output.ts';
 import type { Objection, Op, OpContext } from '../engine/op.ts';
 import { completionSettings, describeUnmet, gatherEvidence, standingOf } from './indicators.ts';
 import { blockOnce, scoresOf } from './prompt-scores.ts';
@@ -52,7 +53,9 @@ export const promptGate: Op<Settings> = {
       const required = completionSettings(context).require.join(', ') || 'none';
       lines.push(`This is a request to run until done. The indicators that say it is done: ${required}.`);
       if (enforced && mayLoop(settings)) {
-        lines.push(`Loop mode is on: until they hold, the session is continued up to ${settings.max_loops} times.`);
+        lines.push(
+          `Loop mode is on: until they hold, the session is continued up to ${plural(settings.max_loops, 'time')}.`,
+        );
       }
     }
     return lines.join('\n');

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { plural } from '../cli/output.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { isKnown } from '../effects/step.ts';
 import type { Event } from '../engine/event.ts';
@@ -61,7 +62,7 @@ function objection(context: Context, read: Read): Objection | undefined {
   if (earlier >= settings.max_repeats) {
     found.push({
       action: action(earlier > settings.max_repeats),
-      reason: `This part of the file has been read ${earlier} times, and has not changed.`,
+      reason: `This part of the file has been read ${plural(earlier, 'time')}, and has not changed.`,
       evidence,
       instead: 'The text from those reads is still in the context. Another range, or a search, is not affected.',
     });
@@ -69,7 +70,7 @@ function objection(context: Context, read: Read): Objection | undefined {
   if (read.watched > 0 && thisTurn + read.watched > settings.max_reads) {
     found.push({
       action: action(thisTurn > settings.max_reads),
-      reason: `A turn reads at most ${settings.max_reads} files under ${settings.paths.join(', ')}, and this makes ${thisTurn + read.watched}.`,
+      reason: `A turn reads at most ${plural(settings.max_reads, 'file')} under ${settings.paths.join(', ')}, and this makes ${thisTurn + read.watched}.`,
       evidence,
       instead: `A search finds the part that matters${event.actor.id ? '' : ', and each subagent has a count of its own'}.`,
     });

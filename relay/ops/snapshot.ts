@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { plural } from '../cli/output.ts';
 import { expectCalls } from '../coordination/caller.ts';
 import { joinWithin } from '../engine/context-budget.ts';
 import type { AgentTask } from '../engine/event.ts';
@@ -49,7 +50,7 @@ function restore(context: Context, marker: Marker | undefined, findings: readonl
       `Holdgate saved marker ${marker.id} of this session at ${localTime(Date.parse(marker.ts))}. ` +
         `\`${services.command()} marker show ${marker.id}\` prints it in full.`,
     findings.length > 0 &&
-      `Subagents of this session made ${findings.length} reports, which are in full in ${journalPath(world)}.`,
+      `Subagents of this session made ${plural(findings.length, 'report')}, kept in full in ${journalPath(world)}.`,
   ]
     .filter(Boolean)
     .join('\n');
@@ -58,7 +59,8 @@ function restore(context: Context, marker: Marker | undefined, findings: readonl
   const state = joinWithin(marker ? markerSections(marker) : [], Math.max(room / 2, room - wanted));
   const left = room - state.length;
   const newest = wanted <= left ? findings : findings.slice(-Math.max(1, Math.floor(left / MIN_FINDING)));
-  const reports = newest.length > 0 && `The latest ${newest.length} reports:\n\n${joinWithin(newest, left)}`;
+  const heading = newest.length === 1 ? 'The latest report' : `The latest ${newest.length} reports`;
+  const reports = newest.length > 0 && `${heading}:\n\n${joinWithin(newest, left)}`;
   return [pointers, state, reports].filter(Boolean).join('\n\n');
 }
 

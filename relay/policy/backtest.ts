@@ -1,8 +1,10 @@
+import { listed, partsOf } from '../../schema/match.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { World } from '../effects/world.ts';
 import { excerpt } from '../engine/redact.ts';
 import { createRuleSet, type Hit, type RuleSet, type Subject } from '../engine/rule-set.ts';
+import { runConditionsOf } from '../engine/run-matcher.ts';
 import type { PastCall } from '../store/history.ts';
 
 const EXAMPLES_PER_RULE = 3;
@@ -32,6 +34,15 @@ export interface Replayed {
 const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
   rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
 
+/** The step that a rule on a pipe matches, such as `sh`, says little without what feeds it. Content stays unshown. */
+function sampleOf({ rule, evidence }: Hit, { call }: PastCall): string {
+  const parts = partsOf(rule.match);
+  const runs = parts.flatMap(({ run }) => listed(run)).map(runConditionsOf);
+  const isOnPipe = runs.some((run) => run.code_from || run.stdin_from) && !parts.some(({ content }) => content);
+  const command = call.actions.find((action) => action.kind === 'shell')?.command;
+  return excerpt((isOnPipe && command) || evidence, 200);
+}
+
 /**
  * Judges past calls under two policies, against the disk as it is now, and counts where they differ. Nothing is run.
  * A call for which `worldOf` gives no world is left out. `rest` is awaited between short slices of the work.
@@ -47,15 +58,15 @@ export async function replay(
   const totals = { calls: 0, unjudged: 0, refused: 0, newly_refused: 0, newly_passed: 0 };
   const changes = new Map<string, RuleChange>();
 
-  function note(change: 'newly_refused' | 'newly_passed', hits: Hit[]): void {
+  function note(change: 'newly_refused' | 'newly_passed', hits: Hit[], past: PastCall): void {
     totals[change]++;
     for (const hit of hits) {
       const entry = changes.get(hit.rule.id) ?? { rule: hit.rule.id, newly_refused: 0, newly_passed: 0, examples: [] };
       changes.set(entry.rule, entry);
       entry[change]++;
-      const evidence = excerpt(hit.evidence, 200);
-      const isNew = entry.examples.every((example) => example.evidence !== evidence);
-      if (isNew && entry.examples.length < EXAMPLES_PER_RULE) entry.examples.push({ change, evidence });
+      if (entry.examples.length >= EXAMPLES_PER_RULE) continue;
+      const evidence = sampleOf(hit, past);
+      if (entry.examples.every((example) => example.evidence !== evidence)) entry.examples.push({ change, evidence });
     }
   }
 
@@ -71,8 +82,8 @@ export async function replay(
     totals.calls++;
     const [was, is] = subject ? [refusals(before, subject), refusals(after, subject)] : [[], []];
     if (is.length > 0) totals.refused++;
-    if (is.length > 0 && was.length === 0) note('newly_refused', is);
-    if (is.length === 0 && was.length > 0) note('newly_passed', was);
+    if (is.length > 0 && was.length === 0) note('newly_refused', is, past);
+    if (is.length === 0 && was.length > 0) note('newly_passed', was, past);
   }
 
   let sliceStart = performance.now();

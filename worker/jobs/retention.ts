@@ -26,7 +26,7 @@ async function trimByAge(scope: Scope): Promise<void> {
 async function warnOfSize(scope: Scope): Promise<void> {
   const { db, now, settings } = scope;
   const type = 'storage.full';
-  const text = `The database is at its limit of ${settings.maxBytes / 1e6} MB, so records are being deleted before they are ${settings.retentionDays} days old. Raise HOLDGATE_MAX_DATABASE_MB or lower HOLDGATE_RETENTION_DAYS.`;
+  const text = `The database is at its limit of ${settings.maxBytes / 1e6} MB, so records are being deleted before the end of their ${settings.retentionDays}-day retention. Raise HOLDGATE_MAX_DATABASE_MB or lower HOLDGATE_RETENTION_DAYS.`;
   const firstToday = sql`not exists (select 1 from ${events} where type = ${type} and at > ${now - DAY_MS})`;
   await db.batch([raiseEvent(scope, { type, text }, firstToday)]);
 }

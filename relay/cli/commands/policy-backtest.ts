@@ -30,20 +30,33 @@ interface Options extends JsonFlag, WaitFlag {
 /** Time for every active device to poll and answer. */
 const ONE_POLL_MS = 90_000;
 
+interface Past {
+  source: string;
+  calls: PastCall[] | AsyncIterable<PastCall>;
+  /** Where was looked, and what may help, should there be no calls. */
+  ifNone?: string;
+}
+
 /** Before any hook has run here, the agent's own transcripts are the only history there is. */
-function pastCalls(
-  { home, store }: Device,
-  options: Options,
-): { source: string; calls: PastCall[] | AsyncIterable<PastCall> } {
+function pastCalls({ home, store }: Device, options: Options): Past {
   const since = Date.now() - options.since;
-  const history = options.transcripts || !fileStamp(home.database) ? [] : store.get().history.since(since);
-  if (history.length > 0) return { source: "this machine's history", calls: history };
+  const history = options.transcripts || !fileStamp(home.database) ? undefined : store.get().history;
+  const recent = history?.since(since) ?? [];
+  if (recent.length > 0) return { source: "this machine's history", calls: recent };
 
   const path =
     typeof options.transcripts === 'string' ? options.transcripts : join(currentWorld().agentHome, 'projects');
-  if (fileStamp(path)) return { source: path, calls: callsInTranscripts(path, since) };
+  const period = `the last ${durationText(options.since)}`;
+  if (fileStamp(path)) {
+    const places = options.transcripts ? path : `this machine's history or in ${path}`;
+    const ifNone = `There are no calls from ${period} in ${places}. Try a longer --since, or --transcripts PATH.`;
+    return { source: path, calls: callsInTranscripts(path, since), ifNone };
+  }
   if (options.transcripts) throw new UserError(`${path} does not exist. Name a transcript, or a folder of them.`);
-  return { source: "this machine's history", calls: [] };
+  const ifNone = history?.since(0).length
+    ? `This machine's history has no calls from ${period}, and ${path} does not exist. Try a longer --since.`
+    : `There is nothing to replay: no hook has recorded a call in ${home.root}, and ${path} does not exist. Use an agent after \`holdgate install\`, or name Claude Code's transcripts with --transcripts PATH.`;
+  return { source: "this machine's history", calls: [], ifNone };
 }
 
 async function baseline(
@@ -85,15 +98,16 @@ async function backtest(file: string, options: Options): Promise<void> {
   if (options.wait) throw new UserError('--wait needs --fleet.');
   const device = currentDevice();
   const { against, policy, team } = await baseline(device, options.against);
-  const { source, calls } = pastCalls(device, options);
+  const { source, calls, ifNone } = pastCalls(device, options);
   const result = await replay(calls, policy, forTeam(draft, team), (past) => worldOfPast(past, device.home));
   const scripted = forTeam(draft, team).rules.flatMap(({ id, script }) => (script ? [id] : []));
   if (options.json) return printJson({ source, against, ...result, scripted });
-  if (result.calls === 0)
-    return print(`There are no recent calls in ${source}. Try a longer --since, or --transcripts PATH.`);
+  if (result.calls === 0) return print(ifNone);
   print(
     `Replayed ${plural(result.calls, 'call')} from ${source}. ${file} refuses or asks about ${result.refused}.`,
-    `Beside ${against}: ${result.newly_refused} newly refused, ${result.newly_passed} newly passed.`,
+    policy
+      ? `Compared with ${against}: ${result.newly_refused} newly refused, ${result.newly_passed} newly passed.`
+      : 'No policy is in force here, so every refusal is new.',
     result.unjudged > 0 && `Too large to judge, and left to on_error: ${result.unjudged}.`,
     scripted.length > 0 && `No script was run, so every match counts as refused for: ${scripted.join(', ')}.`,
     ...result.rules.flatMap(ruleLines),

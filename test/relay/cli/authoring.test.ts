@@ -67,6 +67,13 @@ describe('policy backtest', () => {
     expect(JSON.stringify(result)).not.toContain('hunter2');
   });
 
+  test('with nothing to replay, says where it looked', async () => {
+    const machine = useMachine();
+    const said = await machine.must(['policy', 'backtest', machine.write('draft.yaml', canaryPolicy())]);
+    expect(said).toContain(`in ${machine.holdgateHome}, and ${join(machine.home, '.claude/projects')} does not exist`);
+    expect(said).not.toContain('--since');
+  });
+
   test('reads transcripts before anything is installed, skipping repeats, old calls and odd lines', async () => {
     const machine = useMachine();
     const line = (id, command, timestamp = new Date().toISOString()) =>
@@ -86,6 +93,7 @@ describe('policy backtest', () => {
     ];
     machine.write(join(machine.home, '.claude/projects/p/s.jsonl'), `\uFEFF${lines.join('\r\n')}`);
     expect(await backtest(machine, canaryPolicy())).toMatchObject({ against: 'no policy', calls: 2, newly_refused: 1 });
+    expect(await machine.must(['policy', 'backtest', 'draft.yaml'])).toContain('No policy is in force here');
     expect(machine.has(machine.holdgateHome)).toBe(false);
   });
 });

@@ -10,7 +10,7 @@ const NO_TOUCH = { rules: [touchRule()] };
 
 describe('the command never starts', () => {
   test.each([
-    ['with no policy', () => {}, 'No policy is set'],
+    ['with no policy', () => {}, 'Refused by Holdgate: Without a policy, nothing is allowed.\nCause: No policy is set'],
     ['when a rule denies it', ({ use }) => use(NO_TOUCH), 'Nothing is touched here'],
     ['when a rule asks', ({ use }) => use({ rules: [touchRule({ action: 'ask' })] }), 'none can be asked'],
     [

@@ -76,6 +76,7 @@ test('a marker is saved before compaction, and restored after it and on resume',
   ];
   expect(kept.filter((text) => !context.includes(text))).toEqual([]);
   expect(context).not.toContain('Done already');
+  expect(context).toMatch(/made 1 report, [\s\S]*The latest report:/);
   const [{ id }] = box.store.get().markers.list({});
   expect(box.read('../env')).toBe(`export HOLDGATE_SESSION_RESTORED=1\nexport HOLDGATE_SNAPSHOT_ID=${id}\n`);
 

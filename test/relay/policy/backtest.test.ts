@@ -29,3 +29,13 @@ test('hooks are answered in the middle of a replay, which ends where the history
   const stopped = () => nextTurn(undefined, { signal: AbortSignal.abort() });
   await expect(replay(history.walk(0), undefined, draft, worldOf, stopped)).rejects.toThrow('aborted');
 });
+
+test('the sample for a rule on a pipe shows what feeds it', async () => {
+  const ops = useOps();
+  await ops.before('Bash', { command: 'echo ls | sh' });
+  const rules = [{ ...draft.rules[0], match: { run: { code_from: 'echo' } } }];
+  const replayed = await replay(ops.store.get().history.since(0), undefined, { rules }, (past) =>
+    worldOfPast(past, ops.home),
+  );
+  expect(replayed.rules[0].examples).toEqual([{ change: 'newly_refused', evidence: 'echo ls | sh' }]);
+});
