@@ -12,10 +12,23 @@ export function hasCode(error: unknown, code: string): boolean {
   return error instanceof Error && 'code' in error && error.code === code;
 }
 
+/** relay.db says something that Holdgate never wrote. */
+export class Damage extends Error {}
+
+export const [SQLITE_ERROR, SQLITE_READONLY] = [1, 8];
 const [SQLITE_CORRUPT, SQLITE_NOTADB] = [11, 26];
+/** Holdgate's statements are fixed, so these mean that the file has changed under them. */
+const MISFIT = /no such (table|column|index)|has no column|has \d+ columns|already exists|malformed JSON|file format/;
+
+export const sqliteCodeOf = (error: unknown): number | undefined =>
+  error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : undefined;
 
 /** The database file itself is at fault, so trying again will not help. */
-export const isDamage = (error: unknown): boolean =>
-  error instanceof Error &&
-  'errcode' in error &&
-  [SQLITE_CORRUPT, SQLITE_NOTADB].includes(Number(error.errcode) & 0xff);
+export function isDamage(error: unknown): boolean {
+  const code = sqliteCodeOf(error);
+  if (code === SQLITE_ERROR) return MISFIT.test(messageOf(error));
+  return error instanceof Damage || code === SQLITE_CORRUPT || code === SQLITE_NOTADB;
+}
+
+export const messageForUser = (error: unknown): string =>
+  isDamage(error) ? "Holdgate's database is damaged. `holdgate doctor` repairs it." : messageOf(error);

@@ -83,7 +83,8 @@ export const Health = v.object({
     v.array(v.object({ name: text(64), wired: v.boolean(), last_event_at: v.nullable(Timestamp) })),
     v.maxLength(32),
   ),
-  outbox: v.object({ pending: Count, lost: Count }),
+  /** With `lost_unknown`, damage has also taken records that could not be counted, if there were any. */
+  outbox: v.object({ pending: Count, lost: Count, lost_unknown: v.optional(v.boolean()) }),
   /** How long the resident relay took over its latest tool calls. */
   latency: v.optional(v.object({ calls: Count, p50_ms: Milliseconds, p95_ms: Milliseconds })),
   op_failures: v.optional(

@@ -1,11 +1,9 @@
 import { Command } from 'commander';
-import { hasCode, isDamage, messageOf } from '../errors.ts';
+import { hasCode, messageForUser } from '../errors.ts';
 import { VERSION } from '../host/installation.ts';
 import { printable } from './output.ts';
 
 export type CommandModule = () => Promise<{ define(command: Command): void }>;
-
-const DAMAGED = "Holdgate's database is damaged. `holdgate doctor` repairs it.";
 
 export async function runProgram(commands: Record<string, CommandModule>, args: readonly string[]): Promise<void> {
   // `holdgate rejects | head` is no error, and a closed pipe turns no denial into exit 0.
@@ -20,7 +18,7 @@ export async function runProgram(commands: Record<string, CommandModule>, args: 
     for (const [name, load] of named.length > 0 ? named : all) (await load()).define(program.command(name));
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
-    const message = isDamage(error) ? DAMAGED : printable(messageOf(error));
+    const message = printable(messageForUser(error));
     console.error(process.env.HOLDGATE_DEBUG ? error : message);
     process.exitCode = 1;
   }

@@ -53,7 +53,7 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   removeFile(home.address);
 
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  const upkeep = new Upkeep(store, log);
+  const upkeep = new Upkeep(home, store, log);
   const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log, onDamage: upkeep.noteDamage });
   const sync = new SyncLoops({ home, store, now: Date.now }, log);
   const { promise: stopping, resolve: stop } = Promise.withResolvers<void>();

@@ -1,5 +1,8 @@
 import { isDamage, messageOf } from '../errors.ts';
+import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
+import { repairIfDamaged } from '../store/repair.ts';
+import { checkBriefly } from '../store/soundness.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
 /** A disk that keeps damaging the file would otherwise have it rebuilt at every hook. */
@@ -7,11 +10,13 @@ const REPAIR_PAUSE_MS = 10 * 60_000;
 
 /** What the resident relay does for its store between hooks. None of it may end the relay. */
 export class Upkeep {
+  readonly #home: Home;
   readonly #store: StoreHandle;
   readonly #log: Log;
   #repairedAt = -Infinity;
 
-  constructor(store: StoreHandle, log: Log) {
+  constructor(home: Home, store: StoreHandle, log: Log) {
+    this.#home = home;
     this.#store = store;
     this.#log = log;
   }
@@ -21,20 +26,25 @@ export class Upkeep {
       work();
     } catch (error) {
       this.#log(`${what} failed: ${messageOf(error)}`);
-      if (isDamage(error)) this.noteDamage(messageOf(error));
+      if (isDamage(error)) this.noteDamage();
     }
   }
 
-  readonly prune = (): void => this.attempt('Pruning', () => this.#store.complete().prune(Date.now()));
+  readonly prune = (): void =>
+    this.attempt('Pruning', () => {
+      // Some damage stops the sync and troubles no hook.
+      checkBriefly(this.#store.get().db);
+      this.#store.complete().prune(Date.now());
+    });
 
   /** Until the file is rebuilt nothing goes up, and nobody may think of running `doctor`. */
-  readonly noteDamage = (cause: string): void => {
+  readonly noteDamage = (): void => {
     if (performance.now() - this.#repairedAt < REPAIR_PAUSE_MS) return;
     this.#repairedAt = performance.now();
     setImmediate(() =>
       this.attempt('Repairing the store', () => {
-        const { saved, lost, keptAt } = this.#store.repair(cause);
-        this.#log(`The store was rebuilt: ${saved} waiting records saved, ${lost} lost. The old file is ${keptAt}.`);
+        const repair = repairIfDamaged(this.#home, this.#store);
+        if (repair) this.#log(repair);
         this.#store.complete();
       }),
     );

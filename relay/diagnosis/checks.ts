@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { describeLoss } from '../../schema/loss.ts';
 import type { Place, Wiring } from '../agents/wiring/wiring.ts';
 import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
 import { PROBE_TOOL } from '../hook/handler.ts';
@@ -91,7 +92,8 @@ function fleetChecks({ managed, fleet, outbox }: Status): Check[] {
     return [problem('fleet', `The last release was refused: ${fleet.refusal.message}.`, "Tell the fleet's admin.")];
   const errors = [...new Set([fleet.pull?.error, fleet.push?.error])].flatMap((error) => error ?? []);
   const checks = errors.map((error) => warning('fleet', error, 'Run `holdgate sync` to try again.'));
-  if (outbox.lost > 0) checks.push(warning('fleet', `${outbox.lost} records did not reach the fleet.`));
+  if (outbox.lost > 0 || outbox.lost_unknown)
+    checks.push(warning('fleet', `Records for the fleet: ${describeLoss(outbox)}.`));
   return checks.length > 0 ? checks : [ok('fleet', `Joined to ${fleet.url}, with ${outbox.pending} in the outbox.`)];
 }
 

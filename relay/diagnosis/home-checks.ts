@@ -1,9 +1,10 @@
 // Faults of Holdgate's own folder. Those that can be mended at no cost to the user are mended.
 import { chmodSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode, isDamage, messageOf } from '../errors.ts';
+import { hasCode, messageOf } from '../errors.ts';
 import { removeFile, replaceFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { repairIfDamaged } from '../store/repair.ts';
 import type { Device } from '../sync/device.ts';
 import { type Check, ok, problem, repaired } from './check.ts';
 
@@ -46,26 +47,11 @@ function unwritable({ root }: Home, error: unknown): Check {
   return problem('home', `${root} cannot be written (${messageOf(error)}). ${MEANWHILE}`, fix);
 }
 
-/** Undefined when it is sound. */
-function damageOf({ store }: Device): string | undefined {
+function storeCheck({ home, store }: Device): Check {
   try {
-    const verdict = store.get().db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
-    return verdict === 'ok' ? undefined : verdict?.split('\n').at(-1);
-  } catch (error) {
-    if (isDamage(error)) return messageOf(error);
-    throw error;
-  }
-}
-
-function storeCheck(device: Device): Check {
-  const { home, store } = device;
-  try {
-    const damage = damageOf(device);
-    const repair = damage === undefined ? undefined : store.repair(damage);
-    store.complete().db.transaction(() => undefined);
-    if (!repair) return ok('store', `${home.database} is sound.`);
-    const outbox = `${repair.saved} records that wait to go up were saved, and ${repair.lost} counted as lost.`;
-    return repaired('store', `${home.database} was damaged (${damage}). ${outbox} The old file is ${repair.keptAt}.`);
+    const repair = repairIfDamaged(home, store);
+    store.complete();
+    return repair ? repaired('store', repair) : ok('store', `${home.database} is sound.`);
   } catch (error) {
     const detail = `${home.database} cannot be used (${messageOf(error)}).`;
     return problem('store', `${detail} Rules still decide, and records wait in ${home.spool}.`);

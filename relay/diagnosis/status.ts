@@ -1,3 +1,4 @@
+import type { Health } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { Mode } from '../../schema/policy.ts';
 import type { LayerName, Variant } from '../../schema/record.ts';
@@ -9,15 +10,17 @@ import { isActive } from '../engine/layer.ts';
 import type { Lift } from '../engine/lifts.ts';
 import { messageOf } from '../errors.ts';
 import { fileStamp } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
 import { readManagedEnrolment } from '../managed/enrolment-file.ts';
 import { updateOffered } from '../policy/fleet-policy.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
 import { liftsInForce } from '../policy/lift-files.ts';
 import type { Attempts } from '../store/facts.ts';
+import { outboxState } from '../store/outbox-state.ts';
 import type { Store } from '../store/store.ts';
 import type { Device } from '../sync/device.ts';
-import { readEnrolment } from '../sync/enrolment.ts';
+import { hasLostEnrolment, readEnrolment } from '../sync/enrolment.ts';
 
 export type LayerStatus =
   | { layer: LayerName; source: string; mode: Mode; rules: number; ops: string[]; trusted?: boolean; caveat?: string }
@@ -47,7 +50,7 @@ export interface Status {
     pull: Attempts | null;
     push: Attempts | null;
   } | null;
-  outbox: { pending: number; lost: number };
+  outbox: Health['outbox'];
   op_failures: Record<string, { count: number; last: string }>;
   /** Files of Holdgate's own that cannot be read. */
   problems: string[];
@@ -68,6 +71,13 @@ function policiesOf({ fleet, user, repo }: Layers): LayerStatus[] {
   });
 }
 
+const lostEnrolment = (home: Home): LayerStatus => ({
+  layer: 'fleet',
+  problem:
+    `${home.enrolment} is missing, so the fleet's policy is not enforced and nothing goes up. ` +
+    'Restore that file, or run `holdgate join CODE` with a new invite. To stay out of the fleet, run `holdgate leave`.',
+});
+
 /** Says as much as it can, whatever is damaged. */
 export async function gatherStatus({ home, store: handle }: Device, place: Place): Promise<Status> {
   const problems: string[] = [];
@@ -80,7 +90,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     }
   };
   const fromStore = (store: Store) => ({
-    outbox: { pending: store.records.pendingCount(), lost: store.facts.get('lost') },
+    outbox: outboxState(home, store),
     lastEvent: store.facts.get('last_event'),
     opFailures: store.facts.get('op_failures'),
     sync: { refusal: store.facts.get('refusal'), pull: store.facts.get('pull'), push: store.facts.get('push') },
@@ -106,7 +116,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
   return {
     version: VERSION,
     home: home.root,
-    policies: policiesOf(layers),
+    policies: [...(hasLostEnrolment(home) ? [lostEnrolment(home)] : []), ...policiesOf(layers)],
     lifted: liftsInForce(home, layers.all, Date.now()).map(({ rule, by, id, until }) => ({
       rule,
       by,

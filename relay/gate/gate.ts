@@ -17,6 +17,7 @@ import { createLog, type Log } from '../host/log.ts';
 import { OPS } from '../ops/index.ts';
 import { notify } from '../ops/notify.ts';
 import type { Layers } from '../policy/layers.ts';
+import { pruneWhenDue } from '../store/prune-when-due.ts';
 import { StoreHandle } from '../store/store-handle.ts';
 import { CANNOT_RUN, type ChildOptions, notStarted, runChild } from './child.ts';
 import type { Call, Decision, Gate, GateEvent, GateOptions, RunOptions, RunResult } from './types.ts';
@@ -132,6 +133,7 @@ export class ProgramGate implements Gate {
       env: this.#env,
       payload: Buffer.from(JSON.stringify({ session_id: this.#session, ...fields })),
     });
+    pruneWhenDue(this.#store, this.#log);
     this.#keepInSync();
     // Handlers start on the next turn, and the caller may exit as soon as it has its answer.
     await nextTurn();

@@ -1,5 +1,7 @@
 // The built-in instant answers.
+
 import { timestamp } from '../../schema/common.ts';
+import { describeLoss } from '../../schema/loss.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import { ago, plural, printable, table } from '../cli/output.ts';
 import { projectOf } from '../coordination/project.ts';
@@ -8,6 +10,7 @@ import type { CommonSettings, OpContext } from '../engine/op.ts';
 import { truncate } from '../engine/redact.ts';
 import { VERSION } from '../host/installation.ts';
 import type { Attempts } from '../store/facts.ts';
+import { outboxState } from '../store/outbox-state.ts';
 import type { CardName } from './instant-answers.ts';
 import { markerRow } from './markers.ts';
 
@@ -59,13 +62,14 @@ function layerRow(layer: Layer): string[] {
 }
 
 function health({ services, layers, now }: Context): Rows {
-  const { facts, records } = services.store();
+  const { facts } = services.store();
+  const outbox = outboxState(services.home, services.store());
   const attempts = ({ last_success_at, error }: Attempts): string =>
     ago(last_success_at, now) + (error ? `, and now fails: ${error}` : '');
   const sync = [
     ['Pulled', attempts(facts.get('pull'))],
     ['Pushed', attempts(facts.get('push'))],
-    ['Outbox', `${records.pendingCount()} pending, ${facts.get('lost')} lost`],
+    ['Outbox', `${outbox.pending} pending, ${describeLoss(outbox)}`],
   ];
   const failures = Object.entries(facts.get('op_failures')).map(([op, { count, last }]) => [
     op,

@@ -1,7 +1,7 @@
-import { closeSync, openSync } from 'node:fs';
+import { accessSync, closeSync, constants, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
-import { UserError } from '../errors.ts';
+import { Damage, hasCode, SQLITE_READONLY, sqliteCodeOf, UserError } from '../errors.ts';
 import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
 import { MIGRATIONS } from './migrations.ts';
 
@@ -15,33 +15,59 @@ const byNumber = (values: SQLInputValue[]): Record<string, SQLInputValue> =>
   Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]));
 
 /** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
+export const sqliteModule = (): typeof import('node:sqlite') => process.getBuiltinModule('node:sqlite');
+
 export function openSqlite(path: string, timeout: number): DatabaseSync {
   ensurePrivateFolder(dirname(path));
   // SQLite would create it readable by all. Closing a descriptor drops this process's locks, so only a new file is opened.
   if (!fileStamp(path)) closeSync(openSync(path, 'a', 0o600));
-  return new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path, { timeout });
+  return new (sqliteModule().DatabaseSync)(path, { timeout });
+}
+
+function mayWrite(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch (error) {
+    return hasCode(error, 'ENOENT');
+  }
+}
+
+/** For a column that holds JSON. */
+export function parseStored<T>(json: string): T {
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new Damage('a stored value is not JSON');
+  }
 }
 
 /** relay.db, migrated, with its statements prepared once. */
 export class Database {
+  readonly #path: string;
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, Prepared>();
 
   constructor(path: string, busyTimeoutMs: number) {
+    this.#path = path;
     this.#sqlite = openSqlite(path, busyTimeoutMs);
     try {
       this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
       if (this.#version() !== MIGRATIONS.length) this.transaction(() => this.#migrate(path));
     } catch (error) {
       this.#sqlite.close();
-      throw error;
+      throw this.#explained(error);
     }
   }
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
     const { statement, isNumbered } = this.#prepared(sql);
-    return Number((isNumbered ? statement.run(byNumber(values)) : statement.run(...values)).changes);
+    try {
+      return Number((isNumbered ? statement.run(byNumber(values)) : statement.run(...values)).changes);
+    } catch (error) {
+      throw this.#explained(error);
+    }
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
@@ -52,6 +78,12 @@ export class Database {
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     const { statement, isNumbered } = this.#prepared(sql);
     return (isNumbered ? statement.all(byNumber(values)) : statement.all(...values)) as Row[];
+  }
+
+  /** A row at a time, for more than should be held in memory. */
+  *each<Row>(sql: string): Generator<Row> {
+    // Through `#prepared`, so that the statement outlives its iterator.
+    yield* this.#prepared(sql).statement.iterate() as Iterable<Row>;
   }
 
   transaction<T>(work: () => T): T {
@@ -79,6 +111,12 @@ export class Database {
     const prepared = { statement, isNumbered: /\?\d/.test(sql) };
     this.#statements.set(sql, prepared);
     return prepared;
+  }
+
+  #explained(error: unknown): unknown {
+    if (sqliteCodeOf(error) !== SQLITE_READONLY) return error;
+    const paths = [dirname(this.#path), ...['', '-wal', '-shm'].map((suffix) => this.#path + suffix)];
+    return paths.every(mayWrite) ? new Damage('its header forbids writing') : error;
   }
 
   #version(): number {

@@ -1,7 +1,7 @@
 import type { Health } from '../../schema/api.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
-import type { Database } from './database.ts';
+import { type Database, parseStored } from './database.ts';
 
 export interface Attempts {
   last_success_at: string | null;
@@ -16,6 +16,10 @@ interface Known {
   refusal: ReleaseRefusal | null;
   /** Records that will never reach the fleet. */
   lost: number;
+  /** Damage has also taken records that could not be counted, if there were any. */
+  lost_unknown: boolean;
+  /** How far the log and the history had grown when they were last pruned. */
+  pruned_at_size: number;
   /** The health report that the Worker has. */
   reported: { at: number; digest: string } | null;
   /** The release that the user was last told of, and its policy, which is large and so kept apart. */
@@ -29,11 +33,15 @@ interface Known {
   latency: NonNullable<Health['latency']> | null;
 }
 
+export type FactKey = keyof Known;
+
 const AT_FIRST: Known = {
   pull: { last_success_at: null, error: null },
   push: { last_success_at: null, error: null },
   refusal: null,
   lost: 0,
+  lost_unknown: false,
+  pruned_at_size: 0,
   reported: null,
   announced_release: null,
   announced_policy: null,
@@ -52,7 +60,7 @@ export class Facts {
 
   get<Key extends keyof Known>(key: Key): Known[Key] {
     const row = this.#db.get<{ json: string }>('SELECT json FROM facts WHERE key = ?', key);
-    return row ? JSON.parse(row.json) : AT_FIRST[key];
+    return row ? parseStored(row.json) : AT_FIRST[key];
   }
 
   set<Key extends keyof Known>(key: Key, value: Known[Key]): void {
@@ -69,6 +77,7 @@ export class Facts {
       'push',
       'refusal',
       'lost',
+      'lost_unknown',
       'reported',
       'backtests',
       'announced_release',

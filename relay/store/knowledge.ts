@@ -1,5 +1,5 @@
 import type { KnowledgePack } from '../../schema/ops/coordination.ts';
-import type { Database } from './database.ts';
+import { type Database, parseStored } from './database.ts';
 import type { Holder } from './reservations.ts';
 
 export interface FolderPacks {
@@ -23,7 +23,7 @@ export class Knowledge {
 
   packsIn(folder: string): FolderPacks {
     const row = this.#db.get<{ json: string }>('SELECT json FROM knowledge_folders WHERE folder = ?', folder);
-    return row ? JSON.parse(row.json) : { packs: [], problems: [] };
+    return row ? parseStored(row.json) : { packs: [], problems: [] };
   }
 
   putFolder(folder: string, stamp: string, packs: FolderPacks, now: number): void {

@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import { type Database, parseStored } from './database.ts';
 
 const MAX_MARKERS = 500;
 
@@ -52,6 +52,6 @@ export class Markers {
        ORDER BY seq DESC LIMIT ?4`,
       ...[of.project ?? null, of.session ?? null, of.id ?? null, limit],
     );
-    return rows.map(({ json }) => JSON.parse(json));
+    return rows.map(({ json }) => parseStored(json));
   }
 }

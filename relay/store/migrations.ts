@@ -19,10 +19,11 @@ export const MIGRATIONS: readonly string[] = [
 
   -- Tool calls counted and not yet sealed into a record. Serial 0 stands for no release.
   -- The record's id is chosen at once, so that a copy restored from a backup is not counted again.
+  -- That id may have gone up already, so only the copy that began a row adds to it.
   CREATE TABLE open_counts (
     hour INTEGER NOT NULL, serial INTEGER NOT NULL, variant TEXT NOT NULL,
-    allowed INTEGER NOT NULL, refused INTEGER NOT NULL, errors INTEGER NOT NULL, id TEXT NOT NULL,
-    PRIMARY KEY (hour, serial, variant)
+    allowed INTEGER NOT NULL, refused INTEGER NOT NULL, errors INTEGER NOT NULL, id TEXT NOT NULL, copy TEXT NOT NULL,
+    PRIMARY KEY (hour, serial, variant, copy)
   ) WITHOUT ROWID;
 
   CREATE TABLE history (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, json TEXT NOT NULL);

@@ -1,7 +1,7 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type FleetRecord, RECORD_FORMAT, type Variant } from '../../schema/record.ts';
-import type { Database } from './database.ts';
+import { type Database, parseStored } from './database.ts';
 import type { Facts } from './facts.ts';
 
 const HOUR_MS = 3_600_000;
@@ -40,14 +40,27 @@ interface OpenCounts {
   errors: number;
 }
 
+function sealed({ id, hour, serial, variant, allowed, refused, errors }: OpenCounts): FleetRecord {
+  const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };
+  return { ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), allowed, refused, errors };
+}
+
+/** A record of this one call. */
+export function countsRecordOf({ serial = 0, variant = 'stable', result }: CallCount, now: number): FleetRecord {
+  const counts = { allowed: 0, refused: 0, errors: 0, [result]: 1 };
+  return sealed({ id: timePrefixedId(now), hour: now - (now % HOUR_MS), serial, variant, ...counts });
+}
+
 /** The local log of records, and the outbox within it. */
 export class Records {
   readonly #db: Database;
   readonly #facts: Facts;
+  readonly #copy: string;
 
-  constructor(db: Database, facts: Facts) {
+  constructor(db: Database, facts: Facts, copy: string) {
     this.#db = db;
     this.#facts = facts;
+    this.#copy = copy;
   }
 
   add(record: FleetRecord, upload: boolean): void {
@@ -75,20 +88,20 @@ export class Records {
       uploads ? 1 : 0,
       limit,
     );
-    return rows.reverse().map(({ json, delivery }) => ({ record: JSON.parse(json), delivery }));
+    return rows.reverse().map(({ json, delivery }) => ({ record: parseStored(json), delivery }));
   }
 
   count({ serial, variant, result }: CallCount, now: number): void {
-    const values = [now - (now % HOUR_MS), serial ?? 0, variant ?? 'stable', result];
+    const values = [now - (now % HOUR_MS), serial ?? 0, variant ?? 'stable', result, this.#copy];
     const added = this.#db.run(
       `UPDATE open_counts
        SET allowed = allowed + (?4 = 'allowed'), refused = refused + (?4 = 'refused'), errors = errors + (?4 = 'errors')
-       WHERE hour = ?1 AND serial = ?2 AND variant = ?3`,
+       WHERE hour = ?1 AND serial = ?2 AND variant = ?3 AND copy = ?5`,
       ...values,
     );
     if (added > 0) return;
     this.#db.run(
-      "INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors', ?5)",
+      "INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors', ?6, ?5)",
       ...values,
       timePrefixedId(now),
     );
@@ -97,13 +110,8 @@ export class Records {
   /** Turns the running counts into records, which never change and so can be sent again safely. */
   sealCounts(hoursEndedBy = Infinity): void {
     this.#db.transaction(() => {
-      for (const { id, hour, serial, variant, ...counts } of this.#db.all<OpenCounts>(
-        'DELETE FROM open_counts WHERE hour <= ? RETURNING *',
-        hoursEndedBy - HOUR_MS,
-      )) {
-        const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };
-        this.add({ ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), ...counts }, true);
-      }
+      const sql = 'DELETE FROM open_counts WHERE hour <= ? RETURNING *';
+      for (const counts of this.#db.all<OpenCounts>(sql, hoursEndedBy - HOUR_MS)) this.add(sealed(counts), true);
     });
   }
 

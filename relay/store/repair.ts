@@ -1,84 +1,56 @@
 // Replaces a damaged relay.db with a sound one that holds all that could still be read.
-import { renameSync } from 'node:fs';
-import type { DatabaseSync, SQLInputValue } from 'node:sqlite';
-import { isDamage } from '../errors.ts';
-import { fileStamp, removeFile } from '../host/files.ts';
+import { closeSync, openSync, readFileSync, renameSync } from 'node:fs';
+import type { DatabaseSync } from 'node:sqlite';
+import { describeLoss, type Loss } from '../../schema/loss.ts';
+import { tryLock } from '../daemon/lock.ts';
+import { isDamage, messageOf, SQLITE_READONLY, sqliteCodeOf, UserError } from '../errors.ts';
+import { fileStamp, readIfPresent, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { type Database, openSqlite } from './database.ts';
+import { openSqlite } from './database.ts';
+import { salvage } from './salvage.ts';
+import { checkFully } from './soundness.ts';
 import { Store } from './store.ts';
+import type { StoreHandle } from './store-handle.ts';
+import { type Remains, removeDatabase, SUFFIXES } from './wreck.ts';
 
-const SUFFIXES = ['-wal', '-shm', ''];
 const BUSY_TIMEOUT_MS = 2000;
-/** More than the table ever holds. */
-const MAX_UNREADABLE_ROWS = 250_000;
 
-type Row = Record<string, SQLInputValue>;
-
-export interface Repair {
-  /** Where the damaged file is kept. */
-  keptAt: string;
-  /** Records that wait to go up. */
-  saved: number;
-  /** Of those that may have been waiting. When nothing tells how many there were, one. */
-  lost: number;
-}
-
-/** Hands over each row before the damage. Returns whether there was none. */
-function readRows(damaged: DatabaseSync, sql: string, take: (row: Row) => void): boolean {
+/** Undefined when it is sound. */
+function damageOf(store: StoreHandle): string | undefined {
+  // An open connection may answer from memory.
+  store.close();
   try {
-    for (const row of damaged.prepare(sql).iterate()) take(row);
-    return true;
+    checkFully(store.get().db);
+    return undefined;
   } catch (error) {
-    if (isDamage(error) || /no such table|constraint failed/.test(String(error))) return false;
+    if (isDamage(error)) return messageOf(error);
     throw error;
   }
 }
 
-function insert(db: Database, table: string, row: Row): void {
-  const names = Object.keys(row);
-  db.run(
-    `INSERT OR IGNORE INTO "${table}" (${names.map((name) => `"${name}"`)}) VALUES (${names.map(() => '?')})`,
-    ...Object.values(row),
-  );
-}
-
-/** Steps over bad pages by seeking past them. Returns how many records that may have been waiting were not read. */
-function saveRecords(damaged: DatabaseSync, db: Database): number {
-  let [seq, unread, skipped] = [0, 0, 0];
-  const take = (row: Row): void => {
-    const whole = db.get<{ whole: number }>('SELECT json_valid(?) AS whole', row.json ?? null)?.whole;
-    if (whole) insert(db, 'records', row);
-    // The outbox drains in order, so what lay before a sent record was not waiting.
-    unread = row.delivery === 'sent' ? 0 : unread + skipped + (whole ? 0 : 1);
-    [seq, skipped] = [Number(row.seq), 0];
-  };
-  while (!readRows(damaged, `SELECT * FROM records WHERE seq > ${seq} ORDER BY seq`, take)) {
-    if (skipped === MAX_UNREADABLE_ROWS) return unread + 1;
-    [seq, skipped] = [seq + 1, skipped + 1];
+/** Others then spool, and add nothing to a file that is about to go. If this cannot write, neither can they. */
+function holdWriters(path: string): DatabaseSync {
+  const sqlite = openSqlite(path, BUSY_TIMEOUT_MS);
+  try {
+    sqlite.exec('BEGIN IMMEDIATE');
+  } catch (error) {
+    if (isDamage(error) || sqliteCodeOf(error) === SQLITE_READONLY) return sqlite;
+    sqlite.close();
+    throw error;
   }
-  return unread + skipped;
+  return sqlite;
 }
 
-function salvage(damaged: DatabaseSync, db: Database): number {
-  // Others then spool, and add nothing to a file that is about to go.
-  if (!readRows(damaged, 'BEGIN IMMEDIATE', () => {})) return 1;
-  const tables = db.all<{ name: string }>(
-    `SELECT name FROM pragma_table_list
-     WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%' AND name != 'records'`,
-  );
-  for (const { name } of tables) readRows(damaged, `SELECT * FROM "${name}"`, (row) => insert(db, name, row));
-  return saveRecords(damaged, db);
-}
-
-function rebuild(damaged: DatabaseSync, path: string, cause: string): Omit<Repair, 'keptAt'> {
-  for (const suffix of SUFFIXES) removeFile(path + suffix);
+function rebuild(remains: Remains, path: string, cause: string): Loss & { saved: number } {
+  removeDatabase(path);
   const store = new Store(path, BUSY_TIMEOUT_MS);
   try {
     return store.db.transaction(() => {
-      const lost = salvage(damaged, store.db);
-      store.facts.update('lost', (before) => before + lost);
+      const loss = salvage(remains, `${path}.copy`, store.db);
+      store.facts.update('lost', (before) => before + loss.lost);
+      if (loss.lost_unknown) store.facts.set('lost_unknown', true);
       store.noteFailure('store', `The database was damaged (${cause}), and has been rebuilt.`);
-      return { saved: store.records.pendingCount(), lost };
+      return { ...loss, saved: store.records.pendingCount() };
     });
   } finally {
     store.close();
@@ -86,18 +58,40 @@ function rebuild(damaged: DatabaseSync, path: string, cause: string): Omit<Repai
 }
 
 /** The old file stays in place until the new one is whole. Other processes notice that it has been replaced. */
-export function repairStore({ database }: Home, cause: string): Repair {
+function replace(database: string, cause: string): string {
   const [draft, keptAt] = [`${database}.new`, `${database}.damaged`];
-  const damaged = openSqlite(database, BUSY_TIMEOUT_MS);
+  // SQLite drops the log of an empty file as it opens it.
+  const walBefore = readIfPresent(`${database}-wal`);
+  const held = holdWriters(database);
+  // Closing any descriptor of the file would drop the hold.
+  const descriptor = openSync(database, 'r');
   try {
-    const counts = rebuild(damaged, draft, cause);
+    const wal = readIfPresent(`${database}-wal`) ?? walBefore ?? Buffer.alloc(0);
+    const { saved, ...loss } = rebuild({ file: readFileSync(descriptor), wal }, draft, cause);
     for (const suffix of SUFFIXES) {
       removeFile(keptAt + suffix);
       if (fileStamp(database + suffix)) renameSync(database + suffix, keptAt + suffix);
     }
     renameSync(draft, database);
-    return { keptAt, ...counts };
+    const outbox = `Records that wait to go up: ${saved} saved, ${describeLoss(loss)}.`;
+    return `${database} was damaged (${cause}). ${outbox} The old file is ${keptAt}.`;
   } finally {
-    damaged.close();
+    held.close();
+    closeSync(descriptor);
+  }
+}
+
+/** Returns what was wrong and what was saved, or undefined when the store is sound. */
+export function repairIfDamaged(home: Home, store: StoreHandle): string | undefined {
+  if (damageOf(store) === undefined) return undefined;
+  const lock = tryLock({ lock: home.repairing });
+  if (!lock) throw new UserError('another process is repairing it');
+  try {
+    // Another may have finished meanwhile.
+    const cause = damageOf(store);
+    store.close();
+    return cause === undefined ? undefined : replace(home.database, cause);
+  } finally {
+    lock.release();
   }
 }

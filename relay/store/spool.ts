@@ -1,7 +1,7 @@
 // Where records wait while the database is locked or damaged: a file for each event.
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { RecordBase, RecordBody, Variant } from '../../schema/record.ts';
+import { RecordBase, RecordBody } from '../../schema/record.ts';
 import { UserError } from '../errors.ts';
 import { realDisk } from '../host/disk.ts';
 import { readJson, removeFile, writeJson } from '../host/files.ts';
@@ -13,13 +13,6 @@ const Spooled = v.object({
   agent: v.string(),
   answer: v.string(),
   records: v.array(v.object({ record: v.intersect([RecordBase, RecordBody]), upload: v.boolean() })),
-  count: v.optional(
-    v.object({
-      serial: v.optional(v.number()),
-      variant: v.optional(Variant),
-      result: v.picklist(['allowed', 'refused', 'errors']),
-    }),
-  ),
 });
 
 /** Returns whether the event is new to the spool. */

@@ -1,8 +1,11 @@
-import { statSync } from 'node:fs';
+import { existsSync, type Stats, statSync } from 'node:fs';
+import { Damage } from '../errors.ts';
+import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { type Repair, repairStore } from './repair.ts';
+import { countsRecordOf } from './records.ts';
 import { drainSpool, spool } from './spool.ts';
 import { type Entry, Store } from './store.ts';
+import { addToTally, startTally } from './tally.ts';
 
 const MAX_IN_MEMORY = 1000;
 
@@ -12,28 +15,35 @@ export class StoreHandle {
   readonly #busyTimeoutMs: number;
   #open: { store: Store; inode: number | undefined } | undefined;
   /** What not even the spool could take, as on a full disk. */
-  readonly #inMemory: Entry[] = [];
-  #dropped = 0;
+  readonly #inMemory: { entry: Entry; tallied: number }[] = [];
 
   constructor(home: Home, busyTimeoutMs: number) {
     this.#home = home;
     this.#busyTimeoutMs = busyTimeoutMs;
   }
 
+  get isOpen(): boolean {
+    return this.#open !== undefined;
+  }
+
   get(): Store {
-    if (this.#open && this.#open.inode !== this.#inode()) this.close();
-    this.#open ??= { store: new Store(this.#home.database, this.#busyTimeoutMs), inode: this.#inode() };
+    if (this.#open && this.#open.inode !== this.#stats()?.ino) this.close();
+    this.#open ??= { store: this.#openStore(), inode: this.#stats()?.ino };
     return this.#open.store;
   }
 
   /** Keeps an event's records until the store takes them. Returns whether the event is new. */
   keepForLater({ callId, at, agent, answer, records, count }: Entry): boolean {
-    const entry = { callId, at, agent, answer, records, count };
+    // As a record, the count has an id, and so a spool restored from a backup does not repeat it.
+    const counted = count ? [{ record: countsRecordOf(count, at), upload: true }] : [];
+    const entry = { callId, at, agent, answer, records: [...records, ...counted] };
     try {
       return spool(this.#home.spool, entry);
     } catch {
-      if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push(entry);
-      else this.#dropped += records.filter(({ upload }) => upload).length;
+      // They count as lost until they are stored, since this process may end at any time.
+      const tallied = records.filter(({ upload }) => upload).length;
+      addToTally(this.#home.tally, tallied);
+      if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push({ entry, tallied });
       return true;
     }
   }
@@ -42,15 +52,11 @@ export class StoreHandle {
   complete(): Store {
     const store = this.get();
     drainSpool(this.#home.spool, store);
-    for (; this.#inMemory[0]; this.#inMemory.shift()) store.commit(this.#inMemory[0]);
-    if (this.#dropped > 0) store.facts.update('lost', (lost) => lost + this.#dropped);
-    this.#dropped = 0;
+    for (; this.#inMemory[0]; this.#inMemory.shift()) {
+      store.commit(this.#inMemory[0].entry);
+      addToTally(this.#home.tally, -this.#inMemory[0].tallied);
+    }
     return store;
-  }
-
-  repair(cause: string): Repair {
-    this.close();
-    return repairStore(this.#home, cause);
   }
 
   close(): void {
@@ -59,7 +65,20 @@ export class StoreHandle {
     store?.close();
   }
 
-  #inode(): number | undefined {
-    return statSync(this.#home.database, { throwIfNoEntry: false })?.ino;
+  #openStore(): Store {
+    const { database, enrolment, tally } = this.#home;
+    // The tally is made after the database, so it tells a first use from a file that has lost everything.
+    const wasInUse = existsSync(tally);
+    const stats = this.#stats();
+    if (wasInUse && !stats?.size) throw new Damage(`the file is ${stats ? 'empty' : 'missing'}`);
+    // A restore makes the database anew or writes the enrolment again. Without birth times, Node gives the ctime.
+    const born = stats?.birthtimeMs === stats?.ctimeMs ? 0 : stats?.birthtimeMs;
+    const store = new Store(database, this.#busyTimeoutMs, `${stats?.ino}:${born}:${fileStamp(enrolment)}`);
+    if (!wasInUse) startTally(tally);
+    return store;
+  }
+
+  #stats(): Stats | undefined {
+    return statSync(this.#home.database, { throwIfNoEntry: false });
   }
 }

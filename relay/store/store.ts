@@ -3,7 +3,7 @@ import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
 import { Conflict, messageOf } from '../errors.ts';
 import { Callers } from './callers.ts';
-import { Database } from './database.ts';
+import { Database, parseStored } from './database.ts';
 import { Facts } from './facts.ts';
 import { Findings } from './findings.ts';
 import { History, type PastCall } from './history.ts';
@@ -18,6 +18,8 @@ import { TestRuns } from './test-runs.ts';
 
 const DAY_MS = 86_400_000;
 const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
+/** Records and calls. By growth and not by the clock, so that setting the clock prunes nothing. */
+const PRUNE_EVERY = 500;
 
 /** The part of a commit that must not be lost, even while the database cannot be written. */
 export interface Entry {
@@ -54,10 +56,11 @@ export class Store {
   /** Each agent's last event is stored to the minute, so that most events write nothing for it. */
   readonly #notedMinutes = new Map<string, number>();
 
-  constructor(path: string, busyTimeoutMs: number) {
+  /** `copy` tells this file from one restored from a backup of it. */
+  constructor(path: string, busyTimeoutMs: number, copy: string = '') {
     this.db = new Database(path, busyTimeoutMs);
     this.facts = new Facts(this.db);
-    this.records = new Records(this.db, this.facts);
+    this.records = new Records(this.db, this.facts, copy);
     this.history = new History(this.db);
     this.tasks = new Tasks(this.db);
     this.reservations = new Reservations(this.db);
@@ -76,7 +79,7 @@ export class Store {
       session,
       key,
     );
-    return row && JSON.parse(row.json);
+    return row && parseStored(row.json);
   }
 
   /** Every session's value under a key, the one last changed first. */
@@ -86,7 +89,7 @@ export class Store {
         'SELECT session, at, json FROM session_state WHERE key = ? ORDER BY at DESC',
         key,
       )
-      .map(({ session, at, json }) => ({ session, at, value: JSON.parse(json) }));
+      .map(({ session, at, json }) => ({ session, at, value: parseStored(json) }));
   }
 
   remember(session: string, key: string, value: unknown, at: number): void {
@@ -125,6 +128,10 @@ export class Store {
     return committed;
   }
 
+  isDueForPruning(): boolean {
+    return Math.abs(this.#size() - this.facts.get('pruned_at_size')) >= PRUNE_EVERY;
+  }
+
   prune(now: number): void {
     const oldest = now - LIMITS.days * DAY_MS;
     this.db.run('DELETE FROM answers WHERE at < ?', now - DAY_MS);
@@ -138,10 +145,16 @@ export class Store {
     this.findings.prune();
     this.reservations.prune(now);
     this.callers.prune(now - DAY_MS);
+    this.facts.set('pruned_at_size', this.#size());
   }
 
   close(): void {
     this.db.close();
+  }
+
+  #size(): number {
+    const sql = 'SELECT ifnull((SELECT max(seq) FROM records), 0) + ifnull((SELECT max(seq) FROM history), 0) AS size';
+    return this.db.get<{ size: number }>(sql)?.size ?? 0;
   }
 
   /** One op's fault must not cost the others their state. */

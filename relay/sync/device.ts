@@ -23,6 +23,14 @@ export function keepScore({ store }: Device, write: (facts: Facts) => void): voi
   }
 }
 
+/** Adds the way back when the fleet's server, and not a proxy, turns the device away. */
+export function advised({ home }: Device, error: unknown): unknown {
+  if (error instanceof ApiFailure && error.status === 401 && error.code) {
+    error.message += `. ${isManaged(home) ? ASK_THE_ADMIN : 'Run `holdgate leave --force` and join with a new invite.'}`;
+  }
+  return error;
+}
+
 /** Runs a step and notes how it went, for `status`. */
 export async function tracked<T>(device: Device, name: 'pull' | 'push', step: () => Promise<T>): Promise<T> {
   try {
@@ -30,11 +38,7 @@ export async function tracked<T>(device: Device, name: 'pull' | 'push', step: ()
     keepScore(device, (facts) => facts.set(name, { last_success_at: timestamp(device.now()), error: null }));
     return result;
   } catch (error) {
-    if (error instanceof ApiFailure && error.status === 401) {
-      error.message += isManaged(device.home)
-        ? `. ${ASK_THE_ADMIN}`
-        : ' This device may have been revoked: run `holdgate leave --force` and join with a new invite.';
-    }
+    advised(device, error);
     if (!device.signal?.aborted) {
       keepScore(device, (facts) => facts.update(name, (before) => ({ ...before, error: messageOf(error) })));
     }

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { Count, Id } from '../../schema/common.ts';
 import type { ReleaseTrust } from '../../schema/release.ts';
 import { PublicKey } from '../../schema/signing.ts';
-import { readJson, writeJson } from '../host/files.ts';
+import { fileStamp, readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 
 const Enrolment = v.object({
@@ -22,6 +22,10 @@ export type Enrolment = v.InferOutput<typeof Enrolment>;
 
 export const readEnrolment = (home: Home): Enrolment | undefined =>
   readJson(home.enrolment, Enrolment, 'Run `holdgate leave --force`, then join the fleet again.');
+
+/** The fleet's files are here without it, which `leave` never leaves. A managed machine enrols again by itself. */
+export const hasLostEnrolment = (home: Home): boolean =>
+  ![home.enrolment, home.managed.enrolment].some(fileStamp) && [home.release, home.onError.fleet].some(fileStamp);
 
 export const writeEnrolment = (home: Home, enrolment: Enrolment): void => writeJson(home.enrolment, enrolment);
 

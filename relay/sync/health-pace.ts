@@ -14,6 +14,7 @@ function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): st
     rest,
     wiring,
     outbox.lost,
+    outbox.lost_unknown,
     outbox.pending > 0,
     Boolean(latency),
     op_failures?.map(({ op }) => op),

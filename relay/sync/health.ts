@@ -4,14 +4,15 @@ import { wiredAgents } from '../agents/wirings.ts';
 import { truncate } from '../engine/redact.ts';
 import { VERSION } from '../host/installation.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
+import { outboxState } from '../store/outbox-state.ts';
 import { callApi } from './api-client.ts';
-import type { Device } from './device.ts';
+import { advised, type Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
 import { reportDue } from './health-pace.ts';
 
 async function healthOf({ home, store }: Device): Promise<Health> {
   const fleet = await readFleetPolicy(home).catch(() => undefined);
-  const { facts, records } = store.get();
+  const { facts } = store.get();
   const lastEvent = facts.get('last_event');
   const refusal = facts.get('refusal');
   return {
@@ -21,7 +22,7 @@ async function healthOf({ home, store }: Device): Promise<Health> {
     release: fleet ? { serial: fleet.serial, variant: fleet.variant } : null,
     refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
     agents: wiredAgents(home).map(({ name, wired }) => ({ name, wired, last_event_at: lastEvent[name] ?? null })),
-    outbox: { pending: records.pendingCount(), lost: facts.get('lost') },
+    outbox: outboxState(home, store.get()),
     latency: facts.get('latency') ?? undefined,
     // Without the message, which can quote a repository that is outside the fleet's scope.
     op_failures: Object.entries(facts.get('op_failures')).map(([op, { count, last_at }]) => ({ op, count, last_at })),
@@ -36,6 +37,8 @@ export async function reportHealth(
   const health = await healthOf(device);
   const report = reportDue(health, always ? null : device.store.get().facts.get('reported'), device.now());
   if (!report) return;
-  await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal });
+  await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal }).catch((error) => {
+    throw advised(device, error);
+  });
   device.store.get().facts.set('reported', report);
 }

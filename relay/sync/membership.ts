@@ -7,6 +7,7 @@ import { UserError } from '../errors.ts';
 import { removeFile } from '../host/files.ts';
 import { isManaged } from '../managed/enrolment-file.ts';
 import { removeFleetPolicy } from '../policy/fleet-policy.ts';
+import { addToTally, readTally } from '../store/tally.ts';
 import { callApi } from './api-client.ts';
 import type { Device } from './device.ts';
 import { type Enrolment, writeEnrolment } from './enrolment.ts';
@@ -18,6 +19,7 @@ export function forgetFleet({ home, store: handle }: Device): number {
   removeFile(home.exceptions);
   removeFile(home.overrides);
   const { db, facts, mail, records } = handle.complete();
+  addToTally(home.tally, -readTally(home.tally));
   return db.transaction(() => {
     facts.forgetFleet();
     mail.withdrawAdminMail();

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { messageForUser } from '../errors.ts';
 import { answerBacktests } from './backtests.ts';
 import type { Device } from './device.ts';
 import { type Enrolment, readEnrolment } from './enrolment.ts';
@@ -23,7 +23,7 @@ export async function flush(device: Device, enrolment: Enrolment): Promise<Pushe
 /** One pull, a full push, and the answers to any backtests. Each is tried whatever becomes of the other. */
 export async function syncNow(device: Device, enrolment: Enrolment): Promise<Synced> {
   const errors = new Set<string>();
-  const note = (error: unknown): undefined => void errors.add(messageOf(error));
+  const note = (error: unknown): undefined => void errors.add(messageForUser(error));
   const pulled = await pull(device, enrolment).catch(note);
   const pushed = await flush(device, enrolment).catch(note);
   // The pull may have moved the pinned key, which a draft is checked against.

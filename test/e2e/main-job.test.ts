@@ -106,7 +106,9 @@ test('a revoked device keeps enforcing, and says what to do', async () => {
   await fleet.enrol(device);
   const [{ id }] = JSON.parse(await fleet.admin.must(['fleet', 'devices', '--json']));
   await fleet.admin.must(['fleet', 'revoke', id]);
-  expect((await device.holdgate(['sync'])).stderr).toContain('revoked');
+  expect((await device.holdgate(['sync'])).stderr).toBe(
+    `${fleet.url} answered 401: an admin has revoked this device. Run \`holdgate leave --force\` and join with a new invite.\n`,
+  );
   expect((await device.shell('touch a')).verdict).toBe('deny');
 });
 

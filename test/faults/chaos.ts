@@ -33,6 +33,8 @@ const NETWORK_FAULTS = {
   },
 };
 
+export const NETWORK_FAULT_NAMES = Object.keys(NETWORK_FAULTS);
+
 async function passOn(forward, response) {
   const { status, headers, body } = await forward();
   const kept = [...headers].filter(([name]) => !/^(content-(length|encoding)|transfer-encoding)$/.test(name));
@@ -93,4 +95,15 @@ export function skewedClock(folder: string) {
 Date.now = () => real() + Number(require('node:fs').readFileSync(${JSON.stringify(offset)}, 'utf8'));`,
   );
   return { set, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } };
+}
+
+/** Node processes that get these variables wait no time where they would wait exactly `ms`. */
+export function withoutWaitOf(ms: number, folder: string) {
+  const preload = join(folder, 'hurry.cjs');
+  writeFileSync(
+    preload,
+    `const real = setTimeout;
+globalThis.setTimeout = (run, wait, ...rest) => real(run, wait === ${ms} ? 0 : wait, ...rest);`,
+  );
+  return { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
 }

@@ -1,6 +1,6 @@
 // A record that a hook has written reaches D1 exactly once, or is counted as lost where an admin sees it.
 import { once } from 'node:events';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,15 +8,19 @@ import { expect, onTestFinished, test } from 'vitest';
 import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
+import { Store } from '../../relay/store/store.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
-import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
+import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
 import { seeded } from '../support/seeded.ts';
-import { IS_LONG, killable, SEED, skewedClock, startFaultyProxy } from './chaos.ts';
+import { IS_LONG, killable, NETWORK_FAULT_NAMES, SEED, skewedClock, startFaultyProxy, withoutWaitOf } from './chaos.ts';
+import { devicePage } from './device-page.ts';
 
 const HOUR_MS = 3_600_000;
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
 const ADMIN_TOKEN = 'admin-token-for-loopback-tests';
+const SERVE = [process.execPath, join(DIST, 'holdgate.js'), 'relay', 'serve'];
+const FIRST_PRUNE_MS = 60_000;
 const RULES = 10;
 const CALLS = IS_LONG ? 10_500 : 100;
 const TURMOIL = ['relay killed', 'clock set', 'relay killed', 'server killed'];
@@ -29,10 +33,12 @@ async function freePort() {
   return port;
 }
 
-async function* everyRecord(url: string) {
+async function* everyRecord(url: string, token = ADMIN_TOKEN) {
   for (let cursor = ''; cursor !== null; ) {
-    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-    const page = await (await fetch(`${url}/api/v1/records?limit=500&cursor=${cursor}`, { headers })).json();
+    const headers = { authorization: `Bearer ${token}` };
+    const page = await (
+      await fetch(`${url}/api/v1/records?order=arrival&limit=500&cursor=${cursor}`, { headers })
+    ).json();
     yield* page.items;
     cursor = page.next;
   }
@@ -50,7 +56,7 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   Object.assign(laptop.env, clock.env, NO_RELAY.env);
   const workerd = [process.execPath, join(import.meta.dirname, 'workerd.ts'), join(admin.root, 'd1'), String(port)];
   const server = killable(workerd, admin.env);
-  const relay = killable([process.execPath, join(DIST, 'holdgate.js'), 'relay', 'serve'], laptop.env);
+  const relay = killable(SERVE, laptop.env);
   const proxy = await startFaultyProxy(port, tally);
   server.start();
   onTestFinished(() => Promise.all([server.kill(), proxy.close()]));
@@ -71,7 +77,7 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   }
   // Uploads beside the relay's own, so that many meet a fault, and some records are sent by both.
   async function syncs() {
-    while (made < CALLS || !met['500 after storing']) await laptop.holdgate(['sync']);
+    while (made < CALLS || NETWORK_FAULT_NAMES.some((fault) => !met[fault])) await laptop.holdgate(['sync']);
   }
   async function turmoil() {
     const random = seeded(SEED);
@@ -95,6 +101,7 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   const rejects = arrived.filter(({ kind }) => kind === 'reject').map(({ rule, evidence }) => `${rule} ${evidence}`);
   const counted = arrived.reduce((sum, { kind, refused }) => sum + (kind === 'counts' ? refused : 0), 0);
   if (IS_LONG) console.log(`Seed ${SEED}: ${rejects.length} rejects, through`, met);
+  expect(Object.keys(met).sort()).toEqual([...new Set([...NETWORK_FAULT_NAMES, ...TURMOIL])].sort());
   expect([rejects.length, new Set(rejects).size]).toEqual([CALLS * RULES, CALLS * RULES]);
   expect(counted).toBe(CALLS);
   expect((await laptop.status()).outbox).toEqual({ pending: 0, lost: 0 });
@@ -106,13 +113,13 @@ async function enrolled() {
   await fleet.enrol(laptop);
   const home = homeAt(laptop.holdgateHome);
 
-  /** One refused call for each name, an hour apart and ending now. */
-  async function refuse(names: string[], after = (_store) => {}) {
+  /** One refused call for each name, `apartMs` apart and ending now. */
+  async function refuse(names: string[], after = (_store) => {}, apartMs = HOUR_MS) {
     const store = new StoreHandle(home, 1000);
-    let now = Date.now() - names.length * HOUR_MS;
+    let now = Date.now() - names.length * apartMs;
     const handler = new HookHandler({ home, store, ops: [], now: () => now, log: expect.unreachable });
     for (const name of names) {
-      now += HOUR_MS;
+      now += apartMs;
       const fields = { tool_name: 'Bash', tool_input: { command: `touch ${name}` } };
       const payload = Buffer.from(laptop.payload('PreToolUse', fields));
       await handler.handle({ adapter: claudeCode, callId: name, cwd: laptop.project, env: laptop.env, payload });
@@ -122,18 +129,25 @@ async function enrolled() {
   }
 
   const sync = () => laptop.holdgate(['sync'], NO_RELAY);
-  const arrived = async () => (await fleet.records()).map(({ evidence }) => evidence.replace('touch ', ''));
+  const arrived = async () =>
+    (await Array.fromAsync(everyRecord(fleet.url, fleet.adminToken)))
+      .filter(({ kind }) => kind === 'reject')
+      .map(({ evidence }) => evidence.replace('touch ', ''));
   const counted = async () => (await fleet.records('kind=counts')).reduce((sum, { refused }) => sum + refused, 0);
-  return { fleet, laptop, refuse, sync, arrived, counted };
+  return { fleet, laptop, home, refuse, sync, arrived, counted };
 }
+
+const filesIn = (folder: string) =>
+  readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
+const overwrite = (from: string, to: string) => writeFileSync(to, readFileSync(from));
 
 const named = (prefix: string, count: number) => Array.from({ length: count }, (_, n) => `${prefix}${n}`);
 
-test('a week offline drains in order', async () => {
+test('a week offline drains in order, over several batches', async () => {
   const { fleet, refuse, sync, arrived, counted } = await enrolled();
-  const week = named('hour', 7 * 24);
+  const week = named('call', 7 * 24 * 4);
   await fleet.stopServer();
-  await refuse(week, (store) => store.prune(Date.now()));
+  await refuse(week, (store) => store.prune(Date.now()), HOUR_MS / 4);
   expect((await sync()).status).toBe(1);
   await fleet.startServer();
   expect((await sync()).status).toBe(0);
@@ -156,19 +170,55 @@ test('a device restored from a backup neither loses nor repeats records', async 
   expect(await counted()).toBe(9);
 });
 
-test('at the cap counts go before rejects, and the device shows every loss', async () => {
-  const { fleet, refuse, sync, arrived, counted } = await enrolled();
-  const capAt = (outbox: number) => (store) => {
-    store.records.sealCounts();
-    store.records.prune({ outbox, log: 100 });
-  };
-  const lost = async () => (await fleet.get('/devices')).items[0].health.outbox.lost;
+const RESTORES = {
+  'the whole folder': (from, to) => [rmSync(to, { recursive: true }), cpSync(from, to, { recursive: true })],
+  'each file in place': (from, to) => filesIn(from).map((name) => overwrite(join(from, name), join(to, name))),
+};
 
-  await refuse(named('a', 10), capAt(12));
-  await sync();
-  expect([await arrived(), await counted(), await lost()]).toEqual([named('a', 10), 2, 8]);
+test('a restore within the hour neither loses nor repeats counts', async () => {
+  const { laptop, home, refuse, sync, counted } = await enrolled();
+  for (const [round, [way, restore]] of Object.entries(RESTORES).entries()) {
+    const backup = join(laptop.root, way);
+    const refuseNow = (prefix, count) => refuse(named(`${round}${prefix}`, count), undefined, 0);
+    await refuseNow('before', 2);
+    const spooled = { callId: `c${round}`, at: Date.now(), agent: 'a', answer: '', records: [] };
+    new StoreHandle(home, 0).keepForLater({ ...spooled, count: { serial: 1, result: 'refused' } });
+    cpSync(home.root, backup, { recursive: true });
+    await refuseNow('between', 1);
+    await sync();
+    restore(backup, home.root);
+    await refuseNow('after', 3);
+    await sync();
+    expect(await counted(), way).toBe(7 * (round + 1));
+  }
+});
 
-  await refuse(named('b', 10), capAt(4));
+test("a lone hook and the relay each keep to the caps, and the device's page shows the loss", async () => {
+  const { fleet, laptop, home, sync } = await enrolled();
+  await fleet.stopServer();
+  const { db, facts, records } = new Store(home.database, 5000);
+  onTestFinished(() => db.close());
+  function add(waiting: number, calls: number) {
+    const upTo = (last) => `WITH RECURSIVE each(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM each WHERE n < ${last})`;
+    db.run(`${upTo(waiting)} INSERT INTO records SELECT NULL, 'note', 'pending', n, '{}' FROM each`);
+    db.run(`${upTo(calls)} INSERT INTO history SELECT NULL, ?, '{}' FROM each`, Date.now());
+  }
+  const sizes = () => [records.pendingCount(), db.get('SELECT count(*) AS n FROM history').n, facts.get('lost')];
+
+  add(200_007, 20_007);
+  await laptop.shell('ls', NO_RELAY);
+  expect(sizes()).toEqual([200_000, 20_000, 7]);
+
+  add(5, 5);
+  const relay = killable(SERVE, { ...laptop.env, ...withoutWaitOf(FIRST_PRUNE_MS, laptop.root) });
+  relay.start();
+  onTestFinished(() => relay.kill());
+  await expect.poll(sizes, PATIENTLY).toEqual([200_000, 20_000, 12]);
+  await relay.kill();
+
+  // Sending them would take 400 batches.
+  db.run('DELETE FROM records');
+  await fleet.startServer();
   await sync();
-  expect([(await arrived()).slice(10), await counted(), await lost()]).toEqual([named('b', 10).slice(6), 2, 24]);
+  expect(await devicePage(fleet)).toContain('0 records waiting, 12 lost');
 });

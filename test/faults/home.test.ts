@@ -1,12 +1,13 @@
 // A full disk, a read-only home and a damaged database: no deny becomes a pass, and nobody is locked out.
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readFileSync, statSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Store } from '../../relay/store/store.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST, run } from '../support/machine.ts';
+import { devicePage } from './device-page.ts';
 
 const POLICY = canaryPolicy('mode: enforce\nops: { exit_hold: { max_holds: 3 }, task_guard: {} }');
 const NO_RELAY = { HOLDGATE_NO_RELAY: '1' };
@@ -22,6 +23,13 @@ async function enforcing() {
   await machine.use(POLICY);
   await machine.must(['install']);
   return machine;
+}
+
+async function enrolled() {
+  const [fleet, machine] = [await useFleet(), useMachine()];
+  await fleet.publish(POLICY);
+  await fleet.enrol(machine);
+  return { fleet, machine, database: join(machine.holdgateHome, 'relay.db') };
 }
 
 const under = (prefix, machine, event = 'PreToolUse') => ({
@@ -57,8 +65,19 @@ describe('on a full disk', () => {
     expect((await doctor(machine)).ok).toBe(true);
   });
 
+  test.skipIf(process.platform !== 'linux')('rejects that end with their process are counted as lost', async () => {
+    const { fleet, machine } = await enrolled();
+    await expectVerdicts(machine, under(ON_FULL_DISK, machine));
+    await machine.must(['relay', 'start']);
+    execFileSync('prlimit', [`--pid=${(await machine.status()).relay.pid}`, '--fsize=0:']);
+    await machine.shell('touch b');
+    await machine.must(['relay', 'stop']);
+    await machine.must(['sync'], { env: NO_RELAY });
+    expect([await fleet.records(), await devicePage(fleet)]).toEqual([[], expect.stringContaining('waiting, 3 lost')]);
+  });
+
   test.skipIf(process.platform !== 'linux')('the relay keeps rejects until there is room', async () => {
-    const machine = await enforcing();
+    const { machine } = await enrolled();
     await machine.must(['relay', 'start']);
     const { pid } = (await machine.status()).relay;
     execFileSync('prlimit', [`--pid=${pid}`, '--fsize=0:']);
@@ -67,6 +86,7 @@ describe('on a full disk', () => {
     execFileSync('prlimit', [`--pid=${pid}`, '--fsize=unlimited:']);
     await machine.must(['relay', 'stop']);
     expect((await machine.rejects()).map(({ rule }) => rule)).toEqual(['no-touch', 'frozen']);
+    expect((await machine.status()).outbox.lost).toBe(0);
   });
 });
 
@@ -82,6 +102,18 @@ test('in a read-only home verdicts stand, and doctor makes it writable', async (
   expect(ok).toBe(true);
   await machine.shell('touch b', under(AS_USER, machine));
   expect((await machine.rejects()).at(-1).evidence).toBe('touch b');
+});
+
+test('without its enrolment nobody is locked out, and doctor fails until the machine leaves', async () => {
+  const { machine } = await enrolled();
+  rmSync(join(machine.holdgateHome, 'enrolment.json'));
+  expect((await machine.shell('ls', { env: NO_RELAY })).verdict).toBe('none');
+  expect(await doctor(machine)).toEqual({
+    ok: false,
+    said: expect.stringMatching(/problem policy .*enrolment\.json is missing.* not enforced.*holdgate join CODE/),
+  });
+  await machine.must(['leave']);
+  expect((await doctor(machine)).ok).toBe(true);
 });
 
 describe('with a damaged database', () => {
@@ -104,19 +136,12 @@ describe('with a damaged database', () => {
   }
 
   test('doctor saves what can be read, and each other record is counted as lost at the Worker', async () => {
-    const fleet = await useFleet();
-    const machine = useMachine();
-    await fleet.publish(POLICY);
-    await fleet.enrol(machine);
-    const database = join(machine.holdgateHome, 'relay.db');
+    const { fleet, machine, database } = await enrolled();
     fillOutbox(database, 400);
     for (const text of ['note 100;', 'note 300;']) wipePageWith(database, text);
 
     const { said } = await doctor(machine);
-    const [saved, lost] = /repaired store .* (\d+) records that wait .* and (\d+) counted/
-      .exec(said)
-      .slice(1)
-      .map(Number);
+    const [saved, lost] = /repaired store .* (\d+) saved, (\d+) lost\./.exec(said).slice(1).map(Number);
     expect([saved + lost, saved > 300, lost > 0]).toEqual([400, true, true]);
     expect(statSync(`${database}.damaged`).size).toBeGreaterThan(0);
 
@@ -125,26 +150,33 @@ describe('with a damaged database', () => {
     expect((await fleet.get('/devices')).items[0].health.outbox).toEqual({ pending: 0, lost });
   });
 
-  test('that is no database at all, verdicts stand, and doctor takes in the rejects made meanwhile', async () => {
-    const machine = await enforcing();
+  test('that is no database at all, verdicts stand, later rejects arrive, and the admin sees the loss', async () => {
+    const { fleet, machine, database } = await enrolled();
+    fillOutbox(database, 300);
     for (const name of ['relay.db', 'relay.lock']) {
       writeFileSync(join(machine.holdgateHome, name), 'not a database'.repeat(500));
     }
     await expectVerdicts(machine, { env: NO_RELAY });
-    expect((await machine.holdgate(['rejects'])).stderr).toContain('holdgate doctor');
+    expect((await machine.holdgate(['sync'])).stderr).toContain('holdgate doctor');
     expect(await doctor(machine)).toMatchObject({
       ok: true,
-      said: expect.stringMatching(/repaired store .*not a database/),
+      said: expect.stringMatching(/repaired store .*not a database.* 0 saved, an unknown number lost/),
     });
-    expect(await machine.rejects()).toHaveLength(2);
+    await machine.must(['sync'], { env: NO_RELAY });
+    expect(await fleet.records()).toHaveLength(2);
+    expect((await fleet.get('/devices')).items[0].problems).toContain('lost_records');
+    expect(await devicePage(fleet)).toContain('0 records waiting, an unknown number lost');
   });
 
   test('the relay rebuilds it unasked, and doctor tells of that', async () => {
     const machine = await enforcing();
-    writeFileSync(join(machine.holdgateHome, 'relay.db'), 'not a database'.repeat(500));
+    const database = join(machine.holdgateHome, 'relay.db');
+    fillOutbox(database, 300);
+    writeFileSync(database, readFileSync(database).fill(0, 0, 16));
     await machine.must(['relay', 'start']);
     await expectVerdicts(machine, {});
     await expect.poll(() => machine.rejects(), PATIENTLY).toHaveLength(2);
+    expect((await machine.status()).outbox).toEqual({ pending: 300, lost: 0 });
     expect((await doctor(machine)).said).toMatch(/warning .* The database was damaged .* rebuilt/);
   });
 });

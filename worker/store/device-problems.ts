@@ -24,7 +24,7 @@ function conditions(now: number): Record<DeviceProblem, SQL> {
     behind: sql`health is not null and ${heldSerial} < ${currentSerial}`,
     ahead: sql`${heldSerial} > ${currentSerial}`,
     backlog: sql`health ->> '$.outbox.pending' >= ${BACKLOG_RECORDS}`,
-    lost_records: sql`health ->> '$.outbox.lost' > 0`,
+    lost_records: sql`health ->> '$.outbox.lost' > 0 or health ->> '$.outbox.lost_unknown' is 1`,
     slow: sql`health ->> '$.latency.p95_ms' > ${SLOW_MS}`,
     failing_ops: sql`exists (select 1 from json_each(health, '$.op_failures') where value ->> 'last_at' >= ${lately})`,
   };

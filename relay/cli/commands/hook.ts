@@ -14,6 +14,7 @@ import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
 import { isManaged } from '../../managed/enrolment-file.ts';
 import { OPS } from '../../ops/index.ts';
+import { pruneWhenDue } from '../../store/prune-when-due.ts';
 import { StoreHandle } from '../../store/store-handle.ts';
 import { agentOption, parsedBy } from '../options.ts';
 
@@ -57,6 +58,7 @@ async function hook(options: Options): Promise<void> {
     payload: await readPayload(),
   });
   process.stdout.write(`${answer}\n`);
+  pruneWhenDue(store, log);
   try {
     if (wantsRelay(home, options)) spawnRelayOnce(home, currentInstallation());
   } catch (error) {

@@ -4,7 +4,7 @@ import { fileStamp } from '../../host/files.ts';
 import { refuseIfManaged } from '../../managed/enrolment-file.ts';
 import { callApi } from '../../sync/api-client.ts';
 import type { Device } from '../../sync/device.ts';
-import { readEnrolment } from '../../sync/enrolment.ts';
+import { hasLostEnrolment, readEnrolment } from '../../sync/enrolment.ts';
 import { forgetFleet } from '../../sync/membership.ts';
 import { flush } from '../../sync/sync-now.ts';
 import { currentDevice } from '../context.ts';
@@ -20,7 +20,7 @@ async function signOff(device: Device): Promise<void> {
 async function leave({ force }: { force?: boolean }): Promise<void> {
   const device = currentDevice();
   refuseIfManaged(device.home, 'it cannot leave the fleet');
-  if (!fileStamp(device.home.enrolment)) return print('This machine is in no fleet.');
+  if (!fileStamp(device.home.enrolment) && !hasLostEnrolment(device.home)) return print('This machine is in no fleet.');
   try {
     await signOff(device);
   } catch (error) {

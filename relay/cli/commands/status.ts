@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeLoss } from '../../../schema/loss.ts';
 import { installCommand } from '../../agents/wirings.ts';
 import { STALE_AFTER_MS } from '../../diagnosis/band.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../diagnosis/status.ts';
@@ -37,8 +38,8 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
       `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,
     ],
     ...(update ? [['Update', `the fleet is on Holdgate ${update}. ${remedy}`] satisfies Row] : []),
-    ['Outbox', `${outbox.pending} pending, ${outbox.lost} lost; pushed ${ago(push?.last_success_at ?? null)}`],
-    ...[pull?.error ?? fleet.refusal?.message, push?.error].flatMap((error): Row[] =>
+    ['Outbox', `${outbox.pending} pending, ${describeLoss(outbox)}; pushed ${ago(push?.last_success_at ?? null)}`],
+    ...[...new Set([pull?.error ?? fleet.refusal?.message, push?.error])].flatMap((error): Row[] =>
       error ? [['Problem', error]] : [],
     ),
   ];

@@ -1,4 +1,5 @@
 import type { Device, Health } from '../../../schema/api.ts';
+import { describeLoss } from '../../../schema/loss.ts';
 import { noSuchDevice } from '../../routes/devices.ts';
 import { IdParams } from '../../routes/input.ts';
 import { findDevice } from '../../store/devices.ts';
@@ -93,7 +94,7 @@ function About({ device: { id, user, team, health, ...device } }: { device: Devi
           Release: <ReleaseHeld {...health?.release} />,
           Version: health && <Written text={`${health.version} on ${health.platform}`} />,
           'Hook time': latency && `${latency.p50_ms.toFixed(1)} ms median, ${latency.p95_ms.toFixed(1)} ms p95`,
-          Outbox: outbox && `${plural(outbox.pending, 'record')} waiting, ${number(outbox.lost)} lost`,
+          Outbox: outbox && `${plural(outbox.pending, 'record')} waiting, ${describeLoss(outbox)}`,
           'Op failures': failures && <Written text={failures} />,
           'Last seen': <Time at={device.last_seen_at} />,
           Joined: <Time at={device.enrolled_at} full />,

@@ -44,7 +44,7 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
     tone: 'warn',
     label: 'Lost records',
     fleet: 'that lost records',
-    fix: 'Its outbox overflowed, or the server refused some. Run `holdgate status` on it.',
+    fix: 'Its outbox overflowed, its disk was full or damaged, or the server refused some. Run `holdgate doctor` on it.',
   },
   silent: {
     tone: 'warn',
