@@ -1,7 +1,8 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
-import { type Step, UNKNOWN } from '../effects/step.ts';
+import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
+import { namedPlaces } from './named-places.ts';
 import { isWithin } from './place.ts';
 
 type Scope = NonNullable<CompiledPolicy['scope']>;
@@ -23,13 +24,29 @@ export function isInScope({ scope }: CompiledPolicy, world: World): boolean {
   return matches((project ?? here)?.name) && matches(here?.name);
 }
 
-/** Whether a call runs in, or names a path in, another repository. One of dotfiles holds all of the home folder, and is none. */
-export function leavesScope({ scope }: CompiledPolicy, world: World, steps: readonly Step[]): boolean {
+/** Finding a place's repository reads the disk, so a call that names more is taken to leave the scope. */
+const MAX_PLACES = 2000;
+
+/** It has no worktree to be found by, and so no name that a scope could admit. */
+const isBareRepository = (path: string, { disk }: World): boolean =>
+  disk.kind(`${path}/HEAD`) === 'file' && disk.kind(`${path}/objects`) === 'directory';
+
+/**
+ * Whether a call, or the evidence against it, names a place in another repository.
+ * One of dotfiles holds all of the home folder, and is none.
+ */
+export function leavesScope(
+  { scope }: CompiledPolicy,
+  world: World,
+  steps: readonly Step[],
+  evidence: readonly string[],
+): boolean {
   if (!scope) return false;
-  const places = new Set(steps.flatMap(({ cwd, paths }) => [cwd, ...paths.map(({ real }) => real)]));
-  return places.values().some((place) => {
-    const known = place.split(UNKNOWN, 1)[0];
-    const repository = known ? world.repository(known) : undefined;
-    return repository && !isWithin(world.home, repository.root) && !matcherOf(scope)(repository.name);
+  const places = namedPlaces(world, steps, evidence, MAX_PLACES);
+  if (!places) return true;
+  return places.some((place) => {
+    const repository = world.repository(place);
+    if (!repository || isWithin(world.home, repository.root)) return isBareRepository(place, world);
+    return !matcherOf(scope)(repository.name);
   });
 }

@@ -20,9 +20,14 @@ export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean 
   enrolled && (!fleet || (isActive(fleet) && isInScope(fleet.policy, world)));
 
 /** Decided as the record is written, so that a later, looser release sends no more. */
-function withholdsEvidence({ fleet }: Layers, world: World, steps: readonly Step[]): boolean {
+function withholdsEvidence(
+  { fleet }: Layers,
+  world: World,
+  steps: readonly Step[],
+  evidence: readonly string[],
+): boolean {
   if (!fleet || !isActive(fleet)) return false;
-  return fleet.policy.privacy?.evidence === false || leavesScope(fleet.policy, world, steps);
+  return fleet.policy.privacy?.evidence === false || leavesScope(fleet.policy, world, steps, evidence);
 }
 
 /** Suppressed refusals count too, so that a policy is measured alike in either mode. */
@@ -68,7 +73,8 @@ export function commitOf(
   const { records, updates, writes, opFailures } = result.changes;
   const gated = isGated(event);
   const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
-  const withheld = uploads && records.length > 0 && withholdsEvidence(layers, world, steps);
+  const evidence = records.flatMap(({ body }) => ('evidence' in body && body.evidence) || []);
+  const withheld = uploads && evidence.length > 0 && withholdsEvidence(layers, world, steps, evidence);
   const { serial, variant } = releaseOf(layers);
   const projectDir = event.projectDir ?? call.adapter.projectDir(call.env);
   return {
