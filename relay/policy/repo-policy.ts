@@ -9,6 +9,7 @@ import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
 import { findWorktree } from '../host/repository.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
+import { unheededInRepo } from './privacy-caveats.ts';
 
 export const REPO_POLICY_NAME = '.holdgate.yaml';
 
@@ -97,9 +98,6 @@ function withheldRules(path: string, { rules }: CompiledPolicy): string | undefi
   return `Rules with a script in ${path} are off until \`holdgate trust\`: ${ids.slice(0, 10).join(', ')}`;
 }
 
-const unheededPrivacy = (path: string, { privacy }: CompiledPolicy): string | undefined =>
-  privacy && `"privacy" in ${path} has no effect. Put it in the fleet's policy or your own.`;
-
 /** `onRead` hears of each script that the result depends on. */
 export async function readRepoPolicy(home: Home, path: string, onRead?: (path: string) => void): Promise<RepoPolicy> {
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
@@ -111,7 +109,7 @@ export async function readRepoPolicy(home: Home, path: string, onRead?: (path: s
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };
   const known = trustedHash(home, path);
-  const unheeded = unheededPrivacy(path, bare);
+  const unheeded = unheededInRepo(path, bare);
   if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole, caveat: unheeded };
 
   const untrusted = { path, hash, written, trusted: false };

@@ -1,10 +1,12 @@
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { wiredAgents } from '../../agents/wirings.ts';
 import { messageOf } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { PolicyError } from '../../policy/compile.ts';
 import { runExamples } from '../../policy/examples.ts';
+import { unheededInRepo, unheededInUser, unheededOutsideFleet } from '../../policy/privacy-caveats.ts';
+import { REPO_POLICY_NAME } from '../../policy/repo-policy.ts';
 import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { plural, print, printJson, remark } from '../output.ts';
@@ -15,8 +17,9 @@ import { definePublish } from './policy-publish.ts';
 function check(file: string, { json }: JsonFlag): void {
   try {
     const { policy } = compileFile(file);
-    if (json) printJson({ ok: true, file, problems: [], policy });
-    else print(`${file} is valid: ${summarise(policy)}.`);
+    const caveat = basename(file) === REPO_POLICY_NAME ? unheededInRepo(file, policy) : unheededOutsideFleet(policy);
+    if (json) printJson({ ok: true, file, problems: [], caveat, policy });
+    else print(`${file} is valid: ${summarise(policy)}.`, caveat);
   } catch (error) {
     if (json)
       printJson({
@@ -50,6 +53,7 @@ function use(file: string): void {
   print(
     `${file} is now this user's policy: ${summarise(policy)}. After editing it, run this again.`,
     Object.keys(policy.teams).length > 0 && 'Its teams are left out: only a fleet assigns teams.',
+    unheededInUser(policy),
     !wiredAgents(home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
   );
 }

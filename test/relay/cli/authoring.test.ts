@@ -45,6 +45,21 @@ test('policy test runs the examples and names rules with none, and use and publi
   expect((await machine.status()).policies).toEqual([]);
 });
 
+test('policy check and policy use say where `privacy.evidence` has no effect', async () => {
+  const { write, must } = useMachine();
+  const policy = canaryPolicy('mode: enforce\nprivacy: { evidence: false }');
+  const [own, repo] = [write('own.yaml', policy), write('.holdgate.yaml', policy)];
+  const [checked, used, checkedInRepo] = await Promise.all([
+    must(['policy', 'check', own]),
+    must(['policy', 'use', own]),
+    must(['policy', 'check', repo, '--json']),
+  ]);
+  const why = "Only the fleet's policy decides whether evidence is sent.";
+  expect(checked).toContain(`"privacy.evidence" has no effect in a user's or a repository's policy. ${why}`);
+  expect(used).toContain(`Its "privacy.evidence" has no effect. ${why}`);
+  expect(JSON.parse(checkedInRepo).caveat).toBe(`"privacy" in ${repo} has no effect. ${why}`);
+});
+
 describe('policy backtest', () => {
   const backtest = async (machine, policy, ...flags) =>
     JSON.parse(await machine.must(['policy', 'backtest', machine.write('draft.yaml', policy), '--json', ...flags]));

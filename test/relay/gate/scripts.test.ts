@@ -187,7 +187,7 @@ describe("a repository's script", () => {
 test("a repository's privacy settings do nothing, and that is said whether or not it is trusted", async () => {
   const { write, must } = useGate();
   write('.holdgate.yaml', policyText({ privacy: { redact: ['corp-\\d+'] } }));
-  expect(await must(['status'])).toMatch(/"privacy" in .* has no effect/);
+  expect(await must(['status'])).toMatch(/"privacy" in .* has no effect\. Put "redact" in the fleet's/);
   await must(['trust']);
   expect(await must(['status'])).toMatch(/"privacy" in .* has no effect/);
 });
