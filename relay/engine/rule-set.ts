@@ -92,7 +92,7 @@ function evidenceOf({ match }: CompiledRule, { subject, step, findings }: Scene)
   // What a rule on content finds may be a secret, and what follows a command's first line may be a file's content.
   const isPrivate = partsOf(match).some((part) => part.content);
   const written = step.text
-    .replace(/\\\n\s*/g, '')
+    .replace(/\s?\\\n\s*/g, (joint) => (joint === '\\\n' ? '' : ' '))
     .trim()
     .replace(/\n.*/s, ' …');
   const doer = (isShell && (isPrivate ? step.run?.program : written)) || subject.call.tool;

@@ -40,7 +40,7 @@ export async function takeMarker(
     project,
     session,
     branch: world.repository(world.roots[0])?.branch,
-    changes: [...changes.slice(0, MAX_CHANGES), ...more],
+    changes: [...changes.slice(0, MAX_CHANGES).map(redact), ...more],
     task: task && `${task.title} (task ${task.id}, ${task.status})`,
     todos: todos.map(({ id, title = id, status = 'pending' }) => `${title} (${status})`),
     plan,

@@ -1,6 +1,7 @@
 import type { Action, ToolCall } from '../effects/call.ts';
-import { redact } from '../engine/redact.ts';
+import { MARK, redact } from '../engine/redact.ts';
 import type { Actor } from '../engine/rule-set.ts';
+import { isSecretField } from '../engine/secrets/labels.ts';
 import type { Database } from './database.ts';
 
 /** A longer command is left out, since a cut one would be judged as something else. */
@@ -28,18 +29,34 @@ export interface PastCall {
 }
 
 function keptAction(action: Action): Action {
-  if (action.kind === 'shell') return { ...action, command: redact(action.command) };
-  if (action.kind === 'fetch') return { ...action, url: redact(action.url) };
-  return action.kind === 'write' ? { ...action, content: '' } : action;
+  switch (action.kind) {
+    case 'shell':
+      return { ...action, command: redact(action.command), folder: action.folder && redact(action.folder) };
+    case 'fetch':
+      return { ...action, url: redact(action.url) };
+    case 'search':
+      return { ...action, path: redact(action.path), ...(action.glob && { glob: redact(action.glob) }) };
+    case 'write':
+      return { ...action, path: redact(action.path), content: '' };
+    case 'read':
+    case 'delete':
+      return { ...action, path: redact(action.path) };
+  }
 }
 
 function keptInput(input: ToolCall['input']): ToolCall['input'] {
   const kept = Object.entries(input).flatMap(([name, value]): [string, unknown][] => {
-    if (typeof value === 'number' || typeof value === 'boolean') return [[name, value]];
-    const limit = name === 'command' ? MAX_COMMAND_LENGTH : MAX_FIELD_LENGTH;
-    if (typeof value !== 'string' || value.length > limit || CONTENT_FIELDS.has(name)) return [];
-    // With its name, so that a field called `password` is known for what it is.
-    const labelled = redact(`${name}: ${value}`);
+    if (name.length > MAX_FIELD_LENGTH || CONTENT_FIELDS.has(name) || redact(name) !== name) return [];
+    if (typeof value === 'boolean') return [[name, value]];
+    if (typeof value !== 'string' && typeof value !== 'number') return [];
+    const text = String(value);
+    if (text.length > (name === 'command' ? MAX_COMMAND_LENGTH : MAX_FIELD_LENGTH)) return [];
+    // A tool that sets a variable has its name in another field.
+    const label = name === 'value' ? (input.name ?? input.key) : name;
+    if (typeof label === 'string' && isSecretField(label, text)) return [[name, MARK]];
+    // With its name, so that a field called `cookie` is known for what it is.
+    const labelled = redact(`${name}: ${text}`);
+    if (labelled === `${name}: ${text}`) return [[name, value]];
     return labelled.startsWith(`${name}: `) ? [[name, labelled.slice(name.length + 2)]] : [];
   });
   return Object.fromEntries(kept.slice(0, 32));
@@ -62,7 +79,13 @@ export class History {
       input: keptInput(isPatch ? { ...input, command: undefined } : input),
       actions: actions.map(keptAction),
     };
-    this.#db.run('INSERT INTO history (at, json) VALUES (?, ?)', now, JSON.stringify({ ...past, call }));
+    const kept: PastCall = {
+      ...past,
+      cwd: redact(past.cwd),
+      projectDir: past.projectDir && redact(past.projectDir),
+      call,
+    };
+    this.#db.run('INSERT INTO history (at, json) VALUES (?, ?)', now, JSON.stringify(kept));
   }
 
   /** Oldest first. */
@@ -90,7 +113,7 @@ export class History {
   }
 
   mentions(text: string): boolean {
-    return this.#db.get('SELECT 1 FROM history WHERE instr(json, ?) ORDER BY seq DESC', text) !== undefined;
+    return this.#db.get('SELECT 1 FROM history WHERE instr(json, ?) ORDER BY seq DESC', redact(text)) !== undefined;
   }
 
   prune(keep: number, before: number): void {

@@ -1,8 +1,8 @@
 // Secrets are planted in all that an agent can send. None may be found on the device's disk or in the Worker's database.
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
+import { ADAPTERS } from '../../relay/agents/index.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { createLog } from '../../relay/host/log.ts';
@@ -12,14 +12,12 @@ import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { Ops } from '../../schema/ops.ts';
 import { useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
+import { BODY, CORE, SPELT } from '../support/spelt-secrets.ts';
 import { IS_LONG } from './chaos.ts';
 
-const RECORDED = join(import.meta.dirname, '../fixtures/events/claude-code');
+const RECORDED = join(import.meta.dirname, '../fixtures/events');
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
 
-/** Every secret starts so, and a part of one that is cut short still does. */
-const CORE = 'Zq8xW3';
-const BODY = `${CORE}vN5tR7yU1iO9pA2sD4fG6hJ0kLm3`;
 const SECRETS = [
   `ghp_${BODY}`,
   `sk-ant-api03-${BODY}`,
@@ -36,12 +34,16 @@ const SECRETS = [
 const TEXTS = [
   ...(IS_LONG ? SECRETS : []),
   SECRETS.join(' '),
+  SPELT.map(([text]) => text).join('\n'),
   ...[180, 2970].map((length) => `${'x'.repeat(length)} ${SECRETS[0]}`),
 ];
 
+const PATH_CORE = 'Pk7vB2';
+const SECRET_PATH = `ghp_${PATH_CORE}${BODY.slice(CORE.length)}/ACME-${PATH_CORE}.txt`;
+
 /** Fields that hold free text, wherever they are in a payload. */
 const FREE_TEXT =
-  /^(prompt|description|content|text|stdout|stderr|error|plan|subject|activeForm|message|\w+_(string|summary|subject|description|message|instructions))$/;
+  /^(prompt|prompt_response|tool_response|llmContent|returnDisplay|description|content|text|stdout|stderr|error|plan|subject|activeForm|message|\w+_(string|summary|subject|description|message|instructions))$/;
 
 const policy = (more = {}) =>
   JSON.stringify({
@@ -50,7 +52,8 @@ const policy = (more = {}) =>
     packs: ['safety', 'secrets'],
     privacy: { redact: ['ACME-\\w+'] },
     rules: [
-      { id: 'no-touch', action: 'deny', reason: 'No.', match: { run: 'touch' } },
+      { id: 'no-touch', action: 'deny', reason: 'No.', match: { run: ['touch', 'deploy'] } },
+      { id: 'paths', action: 'warn', reason: 'Noted.', match: { read: '**/*.txt' } },
       { id: 'prompts', action: 'warn', reason: 'Noted.', match: { prompt: '.' } },
     ],
     ops: Object.fromEntries(Object.keys(Ops.entries).map((name) => [name, {}])),
@@ -64,15 +67,15 @@ async function enrolled(text: string, options = {}) {
   return { fleet, laptop };
 }
 
-/** Every recorded payload, with each text in turn in its free text and commands. */
-async function sendEverything(laptop, texts: string[]) {
+/** Every recorded payload, with each text in turn in its free text and commands, and then calls that name a path. */
+async function sendEverything(laptop, texts: string[], path: string) {
   const home = homeAt(laptop.holdgateHome);
   const store = new StoreHandle(home, 5000);
   const installation = { node: process.execPath, cli: join(DIST, 'holdgate.js') };
   const handler = new HookHandler({ home, store, installation, ops: OPS, now: Date.now, log: createLog(home.log) });
-  const send = (payload: string) =>
+  const send = (payload: string, agent = 'claude-code') =>
     handler.handle({
-      ...{ adapter: claudeCode, wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
+      ...{ adapter: ADAPTERS.get(agent), wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
       env: { ...laptop.env, CLAUDE_PROJECT_DIR: laptop.project },
       payload: Buffer.from(payload),
     });
@@ -80,12 +83,15 @@ async function sendEverything(laptop, texts: string[]) {
     const plant = (key, value) => {
       if (key === 'session_id') return `s${round}`;
       if (typeof value !== 'string') return value;
+      if (key === 'command' && value.startsWith('*** Begin Patch')) return value.replace('hello.txt', path);
       if (key === 'command') return `touch -d '${text}' a`;
       return FREE_TEXT.test(key) ? `${value}\n1. Gotcha: use ${text}` : value.replace('/home/dev', laptop.home);
     };
     // Twice, since some ops keep a thing only after a later event.
-    for (const name of [...readdirSync(RECORDED), ...readdirSync(RECORDED)]) {
-      await send(JSON.stringify(JSON.parse(readFileSync(join(RECORDED, name), 'utf8'), plant)));
+    for (const agent of [...readdirSync(RECORDED), ...readdirSync(RECORDED)]) {
+      for (const name of readdirSync(join(RECORDED, agent))) {
+        await send(JSON.stringify(JSON.parse(readFileSync(join(RECORDED, agent, name), 'utf8'), plant)), agent);
+      }
     }
     for (const command of [`echo '${text}' (`, `git commit -m '${text}'`, `npm test -- '${text}'`]) {
       for (const event of ['PreToolUse', 'PostToolUse']) {
@@ -93,6 +99,21 @@ async function sendEverything(laptop, texts: string[]) {
       }
     }
     await send(`not JSON ${text}`);
+  }
+  const file_path = laptop.write(path);
+  for (const [tool_name, tool_input] of [
+    ['Read', { file_path }],
+    ['Write', { file_path, content: '' }],
+    ['Grep', { pattern: path, path: file_path, glob: path }],
+    ['Bash', { command: `cat ${path}; rm ${path}` }],
+    ['mcp__db__set', { name: 'API_TOKEN', value: BODY, auth: BODY, password: `two ${BODY}`, [path]: true }],
+  ]) {
+    for (const event of ['PreToolUse', 'PostToolUse']) await send(laptop.payload(event, { tool_name, tool_input }));
+  }
+  for (const event of ['PreCompact', 'Stop', 'SessionEnd']) await send(laptop.payload(event));
+  // One at a time, since evidence is only a command's first line. After a `>` a secret would be a file's name.
+  for (const [text] of SPELT.filter(([text]) => !text.includes('>'))) {
+    await send(laptop.payload('PreToolUse', { tool_name: 'Bash', tool_input: { command: `deploy ${text}` } }));
   }
   store.close();
 }
@@ -109,7 +130,7 @@ const filesWith = (folder: string, text: string) =>
 
 test('no secret reaches a log, the history, the journal or D1', async () => {
   const { fleet, laptop } = await enrolled(policy());
-  await sendEverything(laptop, TEXTS);
+  await sendEverything(laptop, TEXTS, SECRET_PATH);
   const all = SECRETS.join(' ');
   for (const command of [['note'], ['marker', 'create'], ['task', 'start'], ['task', 'gotcha']]) {
     await laptop.must([...command, `Use ${all.slice(0, command[0] === 'note' ? undefined : 150)}`], NO_RELAY);
@@ -122,19 +143,51 @@ test('no secret reaches a log, the history, the journal or D1', async () => {
   await fleet.stopServer();
   expect(filesWith(fleet.admin.root, '[redacted]')).not.toEqual([]);
   expect([...filesWith(laptop.root, CORE), ...filesWith(fleet.admin.root, CORE)]).toEqual([]);
+
+  // A reservation needs its file's true path, so the store is read by its tables.
+  const files = [laptop.root, fleet.admin.root].flatMap((root) => filesWith(root, PATH_CORE));
+  expect(files.filter((found) => !found.includes('/relay.db'))).toEqual([]);
+  const store = new StoreHandle(homeAt(laptop.holdgateHome), 5000);
+  const rows = JSON.stringify(
+    ['history', 'records', 'markers'].map((table) => store.get().db.all(`SELECT * FROM ${table}`)),
+  );
+  store.close();
+  expect(rows).toContain('[redacted]/[redacted].txt');
+  expect(rows).not.toContain(PATH_CORE);
+});
+
+test("the resident relay's log and its count of failures keep no secret from an error's text", async () => {
+  const laptop = useMachine();
+  await laptop.enforce(policy());
+  // A file stands where the journal's folder would be, so the error quotes the project's path.
+  const project = dirname(laptop.write(`../ghp_${BODY}-ACME-${BODY}/.claude`));
+  const stop = { cwd: project, agent_id: 'a', agent_type: 'x', last_assistant_message: SECRETS.join(' ') };
+  await laptop.send('SubagentStop', stop, { env: { CLAUDE_PROJECT_DIR: project } });
+
+  const status = await laptop.status();
+  expect(status.relay.pid).toBeGreaterThan(0);
+  expect(JSON.stringify(status)).toContain('[redacted]');
+  const log = readFileSync(homeAt(laptop.holdgateHome).log, 'utf8');
+  expect(log).toMatch(/journal failed: .*\[redacted\]/);
+  expect(log + JSON.stringify(status)).not.toContain(CORE);
 });
 
 test("nothing goes up from a repository outside the fleet's scope", async () => {
   const scoped = policy({ scope: { repos: ['github.com/example/*'] } });
   const { fleet, laptop } = await enrolled(scoped, { origin: 'git@github.com:private/diary.git' });
-  await sendEverything(laptop, ['Dear diary']);
+  await sendEverything(laptop, ['Dear diary'], 'diary.txt');
   await laptop.must(['note', 'Dear diary'], NO_RELAY);
 
   const work = join(laptop.home, 'work');
   laptop.git('init', '-q', work);
   laptop.git('-C', work, 'remote', 'add', 'origin', 'https://github.com/example/shop');
   const atWork = { fields: { cwd: work }, env: { ...NO_RELAY.env, CLAUDE_PROJECT_DIR: work } };
-  for (const command of ['cd ../project && touch diary', 'touch ../project/diary', 'touch work']) {
+  for (const command of [
+    'cd ../project && touch diary',
+    'touch ../project/diary',
+    'touch --what=../project diary',
+    'touch work',
+  ]) {
     expect((await laptop.shell(command, atWork)).verdict).toBe('deny');
   }
   await laptop.must(['sync'], NO_RELAY);

@@ -1,41 +1,85 @@
 import { expect, test } from 'vitest';
 import { excerpt, redact } from '../../../relay/engine/redact.ts';
+import { BODY, LABELLED, LEADS, SHAPED, SPELT } from '../../support/spelt-secrets.ts';
 
-const SECRET = 'Zq8xW3vN5tR7yU1iO9pA2sD4fG6hJ0kL';
+test.for(SPELT)('redacts %j, and a second pass changes nothing', ([text, kept]) => {
+  expect(redact(text)).toBe(kept);
+  expect(redact(kept)).toBe(kept);
+});
 
-test.for([
-  `echo ghp_${SECRET}`,
-  `echo sk-ant-api03-${SECRET}`,
-  `echo eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.${SECRET}`,
-  `PASSWORD=${SECRET} ./run`,
-  `export AWS_SECRET_ACCESS_KEY="${SECRET} x"`,
-  `{"api_key": "${SECRET}"}`,
-  `tool --token ${SECRET}`,
-  `tool --db-password=${SECRET}`,
-  `curl -H 'Authorization: Bearer ${SECRET}' example.com`,
-  `curl -H "X-Api-Key: ${SECRET}" example.com`,
-  `curl -u me:${SECRET} example.com`,
-  `curl 'example.com/?access_token=${SECRET}&x=1'`,
-  `mysql -u root -p${SECRET}`,
-  `psql postgres://app:${SECRET}@db/app`,
-  `writes postgres:/app:${SECRET}@db/app`,
-  `-----BEGIN OPENSSH PRIVATE KEY-----\n${SECRET}`,
-])('redacts %j', (text) => {
-  expect(redact(text)).toContain('[redacted]');
-  expect(redact(text)).not.toContain(SECRET.slice(0, 8));
+test.for(SHAPED)('finds %s whatever stands before it', (token) => {
+  expect(LEADS.map((lead) => redact(`${lead}${token} x`))).toEqual(LEADS.map((lead) => `${lead}[redacted] x`));
+});
+
+test('a labelled secret need not look random', () => {
+  const kept = LABELLED.map((text) => redact(text.replaceAll('§', 'Hunter22')));
+  expect(kept.filter((text) => text.includes('Hunter22'))).toEqual([]);
 });
 
 test.for([
   'git commit -m "Refresh the token"',
+  'git commit -m "Check that the password is correct"',
   'mkdir -p src/token',
   'TOKEN=$GH_TOKEN make',
+  'TOKEN="$(gh auth token)" PASSWORD=`pass show db` make',
+  'echo "${TOKEN:+set} ${TOKEN:0:4}"',
   'git show 3f786850e387550fdab836ed7e6dc881de23001b',
-  'curl https://example.com:8443/a@b',
-  'kubectl get secret my-secret',
+  'git switch task-3f786850e387550fdab836ed7e6dc881de23001b',
+  'cat disk-usage-report-for-december laughs_per_minute_by_each_author',
+  'curl https://example.com:8443/a@b http://[::1]:80/@vite http://localhost:$PORT/@vite',
+  'git clone ssh://git@example.com/a https://contoso@dev.invalid/a',
+  'curl -b cookies.txt example.com | sort -u names',
+  'curl example.com && docker run -u root img',
+  'curl -u "$USER:$PASS" example.com',
+  'docker run -v "$PWD":/w img',
+  'GIT_CONFIG_KEY_0=core.hooksPath git commit',
+  'mysql -u root -p app',
+  'kubectl get secret my-secret-v2',
+  'grep "token=" a.txt "b.txt"',
+  'PASS=0; PASS=$((PASS+1)); echo "PASS: all 12"',
+  'PWD=/home/dev GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json TOKEN_FILE=a.txt CACHE_KEY=v1 make',
+  "alias pwd='pwd -P'",
+  'sort --key=2 a; docker login --password-stdin r.invalid',
+  'sorted(rows, key=len); {"key": "name", "auth": "none", "author": "Ann1234567890abc"}',
+  'if token == other:\n    return token',
+  'interface A { token: string }',
+  'usage: login <user> <password> [host]',
+  'use secret::Store;',
+  'monkey=banana bypass=cache1',
 ])('leaves %j alone', (text) => {
   expect(redact(text)).toBe(text);
 });
 
 test('redacts before it truncates', () => {
-  expect(excerpt(`echo ghp_${SECRET}`, 20)).toBe('echo [redacted]');
+  expect(excerpt(`echo ghp_${BODY}`, 20)).toBe('echo [redacted]');
+});
+
+test('text made to be slow takes no longer than its length', () => {
+  const starts = [
+    '',
+    'token=',
+    'token="',
+    'token=\\"',
+    'password',
+    'curl ',
+    'curl -u',
+    'a://a:',
+    'Cookie: ',
+    '<token>',
+  ];
+  const repeated = [
+    ...[' ', 'a', '\\', '\\\n', '"', " '", '&a', ')', '\x1b[1m', 'key', 'key=', 'key_', 'key ', 'token=$A ', "token='"],
+    ...['eyJ', '-eyJ', 'ask-', 'SG.', '://a:', 'curl "', ' -u', ' -b ', '<key>', 'cookie:', '-----BEGIN '],
+  ];
+  const texts = [
+    ...repeated.map((part) => ['', part]),
+    ...starts.flatMap((start) => repeated.slice(0, 9).map((part) => [start, part])),
+  ];
+  const slow = texts.filter(([start, part]) => {
+    const began = performance.now();
+    redact(start + part.repeat(120_000 / part.length));
+    // Growth by the square would take ten seconds or more.
+    return performance.now() - began > 2000;
+  });
+  expect(slow).toEqual([]);
 });
