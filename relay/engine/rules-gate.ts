@@ -76,13 +76,14 @@ const isFirmRefusal = ({ action, suppressed, script, failure }: Finding): boolea
   action === 'deny' && !suppressed && !script && !failure;
 
 /** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
-export function judgeRules(situation: RuleSituation): Finding[] {
+export function judgeRules(situation: RuleSituation, { thorough = false } = {}): Finding[] {
   const gated = isGated(situation.event);
   if (!gated && situation.event.kind !== 'prompt') return [];
   const findings: Finding[] = [];
   for (const layer of situation.layers) {
     // Any clone can bring rules slow enough to outlast the agent's patience, which would turn a refusal into a pass.
-    if (layer.name !== 'repo' || !findings.some(isFirmRefusal)) findings.push(...judgeLayer(layer, situation));
+    if (layer.name === 'repo' && !thorough && findings.some(isFirmRefusal)) continue;
+    findings.push(...judgeLayer(layer, situation));
   }
   // A failure never blocks a prompt.
   return gated ? findings : findings.map((finding) => (finding.failure ? { ...finding, suppressed: true } : finding));

@@ -75,7 +75,8 @@ async function explain(words: string[], options: Options): Promise<void> {
     ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
     : (await new LayerLoader(home).load(world.roots)).all;
   const lifts = options.policy ? undefined : () => readLifts(home);
-  const matches = judgeRules({ event, world, layers, unattended: false, now: Date.now(), lifts, steps: () => steps });
+  const situation = { event, world, layers, unattended: false, now: Date.now(), lifts, steps: () => steps };
+  const matches = judgeRules(situation, { thorough: true });
   const findings = matches.filter(({ script }) => !script);
   const warns = findings.some(({ action, suppressed }) => action === 'warn' && !suppressed);
   const certain = verdictOf(findings)?.action;

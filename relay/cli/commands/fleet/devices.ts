@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts';
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { Owner } from '../../../../schema/health.ts';
+import { describeLoss } from '../../../../schema/loss.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../errors.ts';
 import { shellQuote } from '../../../host/shell-quote.ts';
@@ -53,7 +54,7 @@ function healthRows({
       'Agent',
       `${name}: ${wired ? 'wired' : 'not wired'}, last fired ${ago(last_event_at)}`,
     ]),
-    ['Outbox', `${outbox.pending} waiting, ${outbox.lost} lost`],
+    ['Outbox', `${outbox.pending} waiting, ${describeLoss(outbox)}`],
     [
       'Latency',
       latency ? `median ${latency.p50_ms} ms, p95 ${latency.p95_ms} ms, over ${latency.calls} calls` : 'too few calls',
