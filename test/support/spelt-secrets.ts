@@ -84,6 +84,7 @@ export const LABELLED = [
   'mysql -u root -p§',
   'mysql -h db \\\n -p§ app',
   'mysql -e "select 1; select 2" -p§',
+  'docker run mysql:8.0 -p§',
   'sshpass -p § ssh -p 22 host',
   'docker login -u me -p § r.invalid',
   'redis-cli -h db -a § ping',
@@ -107,6 +108,9 @@ const USER_AND_PASSWORD = [
   'line\\ncurl -u §',
   'curl -d $(cat a | jq .) -u §',
   'curl a.invalid\\\n  -u §',
+  'run(["curl", "-u", "§"])',
+  '"curl" -u § a.invalid',
+  'wget --user § a.invalid',
   'http -a § a.invalid',
 ];
 
@@ -124,6 +128,8 @@ const AWKWARD: [string, string][] = [
   ["PGPASSWORD='it'\\''s §' psql", "PGPASSWORD='[redacted]' psql"],
   ['{"password": "a\\" §"}', '{"password": "[redacted]"}'],
   ['curl -u "$USER:§" a.invalid', 'curl -u "[redacted]" a.invalid'],
+  ['password=" §"', 'password="[redacted]"'],
+  ['Cookie: §', 'Cookie: [redacted]'],
   ['password="§', 'password="[redacted]'],
   ['psql postgres://app:ab/§@db/app', 'psql postgres://app:[redacted]@db/app'],
   ['psql postgres://app:a@§@db/app', 'psql postgres://app:[redacted]@db/app'],

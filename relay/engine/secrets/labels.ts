@@ -117,7 +117,7 @@ function elementAt(text: string, start: number, test: ValueTest): Span | undefin
 }
 
 const HEADER_SIGN = String.raw`${CLOSING}[ \t]{0,4}(?::|=>?)${PADDING}(?:\\{0,7}["'])?`;
-const COOKIE = new RegExp(String.raw`cookie${HEADER_SIGN}(?=[^\s"'=]{1,200}=)([^\n"']*[^\n"'\\])`, 'gi');
+const COOKIE = new RegExp(String.raw`cookie${HEADER_SIGN}(?=[^\s"'=]{1,200}=|[\w%+/.-]{12})([^\n"']*[^\n"'\\])`, 'gi');
 const SQL_PASSWORD = /identified (?:with \w{1,40} )?by[ \t]+/gi;
 
 export const LABELS: readonly Finder[] = [

@@ -2,7 +2,8 @@
 import { endOf, type Finder, type Span, spansOf, startsWord } from './span.ts';
 import { anyValue, type ValueTest, valueAt } from './value.ts';
 
-const GAP = String.raw`(?:[ \t]|\\\r?\n){1,200}`;
+/** Between words of a command, or items of a list of arguments. */
+const GAP = String.raw`(?:[ \t]|\\\r?\n){1,200}|["'], ?`;
 /** Those that take no value, and so may come first in a cluster such as `-su`. */
 const CURL_FLAGS = '[sSfLkvigGIjJlnNOqZ46#]{0,10}';
 
@@ -18,14 +19,15 @@ interface Program {
 }
 
 const program = (name: string, options: string[], { test = anyValue, once = true } = {}): Program => ({
-  name: new RegExp(String.raw`(?:${name})(?:\.exe)?(?=[ \t\\])`, 'g'),
-  option: new RegExp(String.raw`\s(?:${options.join('|')})`, 'g'),
+  name: new RegExp(String.raw`(?:${name})(?:[.:][\w.]{1,10})?["']?(?=[ \t\\,])`, 'g'),
+  option: new RegExp(String.raw`[\s,]["']?(?:${options.join('|')})`, 'g'),
   test,
   once,
 });
 
 const PROGRAMS: readonly Program[] = [
   program('curl', [short(`${CURL_FLAGS}[uU]`), long('user|proxy-user')], { once: false }),
+  program('wget', [long('user')]),
   // Without `=` it names a file.
   program('curl', [short(`${CURL_FLAGS}b`), long('cookie')], { test: (head) => /^[^\s=]+=/.test(head), once: false }),
   program('https?|xh', [short('a'), long('auth')], { test: (head) => /^[^\s:]+:/.test(head) }),

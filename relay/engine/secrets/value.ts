@@ -50,6 +50,10 @@ export type Enclosure = 'none' | 'quotes' | 'setting';
 const SETTING = runOf(String.raw`[^\n"'\\]`, INNER);
 const UNQUOTED: Record<Enclosure, RegExp> = { none: BARE, quotes: BARE_WITHIN_QUOTES, setting: SETTING };
 
+/** What follows a quote that closes, as in `grep "token=" file` and `grep "my token=" file "other"`. */
+const AFTER_WORD = /^(?:[\s)|;,]|$)/;
+const AFTER_PHRASE = /^(?:$|\s(?![^\n"']*[^\s"'=]["']))/;
+
 /** Quotes and closing brackets stay, so that a command in the history still parses. */
 export function valueAt(text: string, at: number, test: ValueTest, enclosure: Enclosure = 'none'): Span | undefined {
   OPENING_QUOTE.lastIndex = at;
@@ -58,8 +62,7 @@ export function valueAt(text: string, at: number, test: ValueTest, enclosure: En
   const head = headAt(text, start);
   // This one is a command's output.
   if (quote === '`' && /\S=/.test(text.slice(at - 2, at))) return undefined;
-  // In `grep "token=" file` the quote closes.
-  if (quote && (enclosure === 'none' ? /^(?:\s|$)/ : /^(?:[\s)|;,]|$)/).test(head)) return undefined;
+  if (quote && (enclosure === 'none' ? AFTER_PHRASE : AFTER_WORD).test(head)) return undefined;
   if ((quote !== "'" && VARIABLE.test(head)) || (!quote && PLACEHOLDER.test(head)) || PATH.test(head)) return undefined;
   if (!test(head)) return undefined;
 

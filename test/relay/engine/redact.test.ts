@@ -33,6 +33,7 @@ test.for([
   'curl -u "$USER:$PASS" example.com',
   'docker run -v "$PWD":/w img',
   'GIT_CONFIG_KEY_0=core.hooksPath git commit',
+  'grep "my token=" a.txt "b.txt"',
   'mysql -u root -p app',
   'kubectl get secret my-secret-v2',
   'grep "token=" a.txt "b.txt"',
