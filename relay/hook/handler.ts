@@ -5,7 +5,6 @@ import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
-import { excerpt } from '../engine/redact.ts';
 import { Conflict, isDamage, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
@@ -147,7 +146,7 @@ export class HookHandler {
       } catch (error) {
         log(`${op} failed: ${messageOf(error)}`);
         try {
-          store.get().noteFailure(op, excerpt(messageOf(error), 300));
+          store.get().noteFailure(op, messageOf(error));
         } catch {
           // The log has it.
         }

@@ -1,6 +1,5 @@
 // The courier: a process of its own, which empties the queue and exits.
 import { basename } from 'node:path';
-import { excerpt } from '../engine/redact.ts';
 import { messageOf } from '../errors.ts';
 import { readJson, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -36,7 +35,7 @@ function report(home: Home, problem: string): void {
   createLog(home.log)(`notify failed: ${problem}`);
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
   try {
-    store.get().noteFailure('notify', excerpt(problem, 300));
+    store.get().noteFailure('notify', problem);
   } catch {
     // The log has it.
   }

@@ -1,6 +1,7 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import type { Changes } from '../engine/changes.ts';
+import { excerpt } from '../engine/redact.ts';
 import { Conflict, messageOf } from '../errors.ts';
 import { Callers } from './callers.ts';
 import { Database, parseStored } from './database.ts';
@@ -98,7 +99,7 @@ export class Store {
   }
 
   noteFailure(op: string, problem: string): void {
-    const latest = { last: problem, last_at: timestamp(Date.now()) };
+    const latest = { last: excerpt(problem, 300), last_at: timestamp(Date.now()) };
     this.facts.update('op_failures', (all) => ({ ...all, [op]: { count: (all[op]?.count ?? 0) + 1, ...latest } }));
   }
 

@@ -86,3 +86,9 @@ test('a database from a newer version is refused', () => {
   store.db.run('PRAGMA user_version = 999');
   expect(() => new Store(path, 100)).toThrow('newer Holdgate');
 });
+
+test("an op's failure is redacted before it is cut, whoever reports it", () => {
+  const { store } = open();
+  store.noteFailure('op', `${'x'.repeat(280)} ghp_${'a1B2'.repeat(9)}`);
+  expect(store.facts.get('op_failures').op.last).toBe(`${'x'.repeat(280)} [redacted]`);
+});
