@@ -40,7 +40,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   test('a body far past the limit gets its 413, and the next request works', async () => {
     const device = await api.enrol();
     const huge = ' '.repeat(3 * MAX_BATCH_BYTES);
-    for (const body of [huge, new Blob([huge]).stream()]) {
+    for (const body of [huge, ...Array.from({ length: 10 }, () => new Blob([huge]).stream())]) {
       expect(failureOf(await device.call('POST', '/device/records', body))).toBe('413 too_large');
       expect(await device.push([reject()])).toMatchObject({ stored: 1 });
     }

@@ -22,9 +22,12 @@ export function readQuery(c: Context): Record<string, string> {
   return Object.fromEntries(query);
 }
 
+/** Of a body past its limit, this much more is read before the answer, since workerd reads nothing after it. */
+const MAX_DISCARDED_BYTES = 10_000_000;
+
 /**
- * Undefined when the body is too large. Hono's `bodyLimit` leaves such a body half read, and on Node the caller's
- * next request on that connection then fails.
+ * Undefined when the body is too large. Hono's `bodyLimit` leaves such a body half read, and the caller's next request
+ * on that connection then fails.
  */
 async function readText(request: Request, maxBytes: number): Promise<string | undefined> {
   const declared = request.headers.get('content-length');
@@ -34,8 +37,8 @@ async function readText(request: Request, maxBytes: number): Promise<string | un
   let size = 0;
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
-    if (size > maxBytes) break;
-    chunks.push(chunk);
+    if (size <= maxBytes) chunks.push(chunk);
+    else if (size > maxBytes + MAX_DISCARDED_BYTES) break;
   }
   if (size <= maxBytes) return new Blob(chunks).text();
   request.body?.pipeTo(new WritableStream()).catch(() => {});
