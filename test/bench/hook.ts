@@ -42,6 +42,7 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
     const samples = interleave(
       {
         'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
+        'bash -c :': contender(warm, ['/bin/bash', '-p', '-c', ':'], shell),
         'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
         'installed hook, 1 MB event': contender(warm, warm.installedHook('PreToolUse'), large),
         'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
