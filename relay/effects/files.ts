@@ -36,6 +36,8 @@ export class Files {
   readonly #world: World;
   readonly #spend: (cost: number) => void;
   readonly #kinds = new Map<string, Kind>();
+  /** Of the paths in `#kinds`. Looking up every ancestor of a deep path would cost by the square. */
+  #longest = 0;
   #links: Map<string, string> | undefined;
   #contents: Map<string, Value> | undefined;
   #origins: Map<string, string> | undefined;
@@ -82,10 +84,16 @@ export class Files {
   }
 
   #kindAt(path: string, mayExist: boolean): Kind {
+    if (!mayExist && path.length > this.#longest) return undefined;
     if (!mayExist || this.#kinds.has(path)) return this.#kinds.get(path);
     const kind = this.#world.disk.kind(path);
-    this.#kinds.set(path, kind);
+    this.#noteKind(path, kind);
     return kind;
+  }
+
+  #noteKind(path: string, kind: Kind): void {
+    this.#kinds.set(path, kind);
+    this.#longest = Math.max(this.#longest, path.length);
   }
 
   /** Sorted names; undefined once the call has listed its share of folders. */
@@ -100,14 +108,14 @@ export class Files {
   }
 
   noteFolder(real: string): void {
-    this.#kinds.set(real, 'directory');
+    this.#noteKind(real, 'directory');
   }
 
   noteLink(real: string, target: string): void {
     if (target.length > LONGEST_PATH || target[0] === UNKNOWN) return;
     this.#links ??= new Map();
     this.#links.set(real, target);
-    this.#kinds.set(real, 'symlink');
+    this.#noteKind(real, 'symlink');
   }
 
   noteMove(from: string, to: string): void {

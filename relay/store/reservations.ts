@@ -34,10 +34,18 @@ export class Reservations {
 
   /** A reservation that keeps this holder from a path, or with `beneath`, from anything under it. */
   obstacle(path: string, beneath: boolean, { session, agent }: Holder, now: number): Reservation | undefined {
+    // A reserved ancestor starts the path that sorts just before this one, which spares a deep path most of its own.
+    const before = this.#db.get<{ path: string | null }>(
+      'SELECT max(path) AS path FROM reservations WHERE path < ?',
+      path,
+    );
+    const covering = withAncestors(path).filter(
+      ({ length }) => length === path.length || length <= (before?.path?.length ?? 0),
+    );
     const above = this.#db.get<Reservation>(
       `SELECT reservations.* FROM json_each(?4) AS each CROSS JOIN reservations ON reservations.path = each.value
        WHERE ${OF_ANOTHER}`,
-      ...[now, session, agent, JSON.stringify(withAncestors(path))],
+      ...[now, session, agent, JSON.stringify(covering)],
     );
     if (above || !beneath) return above;
     // "0" is the character after "/".
