@@ -10,6 +10,7 @@ import type { Home } from '../host/home.ts';
 import { type Installation, VERSION } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
 import { OPS } from '../ops/index.ts';
+import { pruneWhenDue } from '../store/prune-when-due.ts';
 import { StoreHandle } from '../store/store-handle.ts';
 import { SyncLoops } from '../sync/loops.ts';
 import { IDLE_SECONDS } from '../sync/schedule.ts';
@@ -26,6 +27,7 @@ const WATCH_MS = 1000;
 /** By then the hooks that a killed relay left unanswered have found their answers, even if the clock has jumped. */
 const FIRST_PRUNE_MS = 60_000;
 const PRUNE_MS = 10 * 60_000;
+const BUSY_PRUNE_MS = FIRST_PRUNE_MS;
 const LAST_ANSWERS_MS = 2000;
 /** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */
 const BUSY_TIMEOUT_MS = 100;
@@ -94,6 +96,8 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
     setInterval(() => (performance.now() - lastEventAt > idleMs || !isCurrent() || !isListed()) && stop(), WATCH_MS),
     setTimeout(upkeep.prune, FIRST_PRUNE_MS),
     setInterval(upkeep.prune, PRUNE_MS),
+    // SQLite holds the id of every row that one statement deletes, so a busy relay prunes in smaller bites.
+    setInterval(() => pruneWhenDue(store, log), BUSY_PRUNE_MS),
   ];
   sync.start();
 

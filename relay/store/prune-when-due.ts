@@ -2,7 +2,7 @@ import { messageOf } from '../errors.ts';
 import type { Log } from '../host/log.ts';
 import type { StoreHandle } from './store-handle.ts';
 
-/** For a process that answers events with no relay, which may never run here. It never throws. */
+/** By growth and not by the clock: for a busy relay, and for a machine on which none may ever run. It never throws. */
 export function pruneWhenDue(store: StoreHandle, log: Log): void {
   try {
     if (store.isOpen && store.get().isDueForPruning()) store.complete().prune(Date.now());

@@ -102,8 +102,10 @@ export function withoutWaitOf(ms: number, folder: string) {
   const preload = join(folder, 'hurry.cjs');
   writeFileSync(
     preload,
-    `const real = setTimeout;
-globalThis.setTimeout = (run, wait, ...rest) => real(run, wait === ${ms} ? 0 : wait, ...rest);`,
+    `for (const name of ['setTimeout', 'setInterval']) {
+  const real = globalThis[name];
+  globalThis[name] = (run, wait, ...rest) => real(run, wait === ${ms} ? 50 : wait, ...rest);
+}`,
   );
   return { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
 }

@@ -214,11 +214,13 @@ test("a lone hook and the relay each keep to the caps, and the device's page sho
   relay.start();
   onTestFinished(() => relay.kill());
   await expect.poll(sizes, PATIENTLY).toEqual([200_000, 20_000, 12]);
+  add(1, 500);
+  await expect.poll(sizes, PATIENTLY).toEqual([200_000, 20_000, 13]);
   await relay.kill();
 
   // Sending them would take 400 batches.
   db.run('DELETE FROM records');
   await fleet.startServer();
   await sync();
-  expect(await devicePage(fleet)).toContain('0 records waiting, 12 lost');
+  expect(await devicePage(fleet)).toContain('0 records waiting, 13 lost');
 });
