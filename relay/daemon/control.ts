@@ -90,7 +90,7 @@ export async function stopRelay(home: Home): Promise<boolean> {
     const address = readAddress(home);
     if (!address) return false;
     if (!(await ask(address, 'POST', '/stop'))) killFrozenRelay(home, address);
-    await until(() => !isLocked(home), PATIENCE_MS / 2);
+    await until(() => !isLocked(home) || !isRunning(address.pid), PATIENCE_MS / 2);
     await until(() => !isRunning(address.pid), 500);
     return false;
   }, PATIENCE_MS);
@@ -103,9 +103,12 @@ export async function stopRelay(home: Home): Promise<boolean> {
 export async function startRelay(home: Home, installation: Installation): Promise<RelayInfo> {
   const running = await findRelay(home);
   if (running?.build === buildOf(installation)) return running;
-  if (readAddress(home)) await stopRelay(home);
+  // The new relay does the replacing, since from here one that is just starting, or slow, looks like a frozen one.
   spawnRelay(home, installation);
-  const started = await until(() => findRelay(home), PATIENCE_MS);
+  const started = await until(async () => {
+    const found = await findRelay(home);
+    return found?.proof === running?.proof ? undefined : found;
+  }, PATIENCE_MS);
   if (!started)
     throw new UserError(`The relay did not start. See ${home.log}. Hooks still work without it, more slowly.`);
   return started;

@@ -120,6 +120,16 @@ test('relays that are started at once leave one', async () => {
   expect(new Set(said).size).toBe(1);
 });
 
+test('`relay start` keeps a relay that is only slow to answer', async () => {
+  const { machine, pid } = await enforcing();
+  const { starting } = homeAt(machine.holdgateHome);
+  process.kill(pid, 'SIGSTOP');
+  const said = machine.must(['relay', 'start']);
+  await expect.poll(() => existsSync(starting), PATIENTLY).toBe(true);
+  process.kill(pid, 'SIGCONT');
+  expect(await said).toContain(String(pid));
+});
+
 test("the caller's environment travels with each call", async () => {
   const { machine } = await enforcing({}, canaryPolicy('mode: enforce\nexecutor: observe'));
   const elsewhere = join(machine.home, 'elsewhere');
