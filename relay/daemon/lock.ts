@@ -1,5 +1,5 @@
 import { truncateSync } from 'node:fs';
-import { isDamage } from '../errors.ts';
+import { isDamage, sqliteCodeOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { openSqlite } from '../store/database.ts';
 
@@ -16,7 +16,7 @@ export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefin
     return { release: () => sqlite.close() };
   } catch (error) {
     sqlite.close();
-    if (error instanceof Error && 'errcode' in error && error.errcode === SQLITE_BUSY) return undefined;
+    if (sqliteCodeOf(error) === SQLITE_BUSY) return undefined;
     // Nothing is kept in it, so an empty file is a sound one.
     if (!isDamage(error)) throw error;
     truncateSync(home.lock);

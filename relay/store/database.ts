@@ -5,6 +5,9 @@ import { Damage, hasCode, SQLITE_READONLY, sqliteCodeOf, UserError } from '../er
 import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
 import { MIGRATIONS } from './migrations.ts';
 
+/** Of the files that make up one database. */
+export const SUFFIXES = ['-wal', '-shm', ''];
+
 interface Prepared {
   statement: StatementSync;
   /** Node 22.19 takes `?1` for a name, which no value in a list reaches. So a statement uses `?` or `?N`, never both. */
@@ -115,7 +118,7 @@ export class Database {
 
   #explained(error: unknown): unknown {
     if (sqliteCodeOf(error) !== SQLITE_READONLY) return error;
-    const paths = [dirname(this.#path), ...['', '-wal', '-shm'].map((suffix) => this.#path + suffix)];
+    const paths = [dirname(this.#path), ...SUFFIXES.map((suffix) => this.#path + suffix)];
     return paths.every(mayWrite) ? new Damage('its header forbids writing') : error;
   }
 

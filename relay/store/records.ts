@@ -40,6 +40,8 @@ interface OpenCounts {
   errors: number;
 }
 
+const startOfHour = (time: number): number => time - (time % HOUR_MS);
+
 function sealed({ id, hour, serial, variant, allowed, refused, errors }: OpenCounts): FleetRecord {
   const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };
   return { ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), allowed, refused, errors };
@@ -48,7 +50,7 @@ function sealed({ id, hour, serial, variant, allowed, refused, errors }: OpenCou
 /** A record of this one call. */
 export function countsRecordOf({ serial = 0, variant = 'stable', result }: CallCount, now: number): FleetRecord {
   const counts = { allowed: 0, refused: 0, errors: 0, [result]: 1 };
-  return sealed({ id: timePrefixedId(now), hour: now - (now % HOUR_MS), serial, variant, ...counts });
+  return sealed({ id: timePrefixedId(now), hour: startOfHour(now), serial, variant, ...counts });
 }
 
 /** The local log of records, and the outbox within it. */
@@ -92,7 +94,7 @@ export class Records {
   }
 
   count({ serial, variant, result }: CallCount, now: number): void {
-    const values = [now - (now % HOUR_MS), serial ?? 0, variant ?? 'stable', result, this.#copy];
+    const values = [startOfHour(now), serial ?? 0, variant ?? 'stable', result, this.#copy];
     const added = this.#db.run(
       `UPDATE open_counts
        SET allowed = allowed + (?4 = 'allowed'), refused = refused + (?4 = 'refused'), errors = errors + (?4 = 'errors')

@@ -6,12 +6,12 @@ import { tryLock } from '../daemon/lock.ts';
 import { isDamage, messageOf, SQLITE_READONLY, sqliteCodeOf, UserError } from '../errors.ts';
 import { fileStamp, readIfPresent, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { openSqlite } from './database.ts';
+import { openSqlite, SUFFIXES } from './database.ts';
 import { salvage } from './salvage.ts';
 import { checkFully } from './soundness.ts';
 import { Store } from './store.ts';
 import type { StoreHandle } from './store-handle.ts';
-import { type Remains, removeDatabase, SUFFIXES } from './wreck.ts';
+import { type Remains, removeDatabase } from './wreck.ts';
 
 const BUSY_TIMEOUT_MS = 2000;
 

@@ -3,11 +3,9 @@ import { writeFileSync } from 'node:fs';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { sqliteCodeOf } from '../errors.ts';
 import { readIfPresent, removeFile } from '../host/files.ts';
-import { openSqlite, sqliteModule } from './database.ts';
+import { openSqlite, SUFFIXES, sqliteModule } from './database.ts';
 import { MIGRATIONS } from './migrations.ts';
 import type { Row } from './soundness.ts';
-
-export const SUFFIXES = ['-wal', '-shm', ''];
 
 /** The first page holds the file's header, and after it the root of the tables' definitions. */
 const GRAFT_BYTES = { header: 100, 'first page': 4096 };

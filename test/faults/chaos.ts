@@ -97,7 +97,7 @@ Date.now = () => real() + Number(require('node:fs').readFileSync(${JSON.stringif
   return { set, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } };
 }
 
-/** Node processes that get these variables wait no time where they would wait exactly `ms`. */
+/** Node processes that get these variables wait only a moment where they would wait exactly `ms`. */
 export function withoutWaitOf(ms: number, folder: string) {
   const preload = join(folder, 'hurry.cjs');
   writeFileSync(

@@ -1,3 +1,4 @@
+// Runs ops in-process on recorded payloads: a real handler, store and git project, and a clock that the test moves.
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
