@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { sql } from 'drizzle-orm';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { timestamp } from '../../schema/common.ts';
 import { policy } from '../schema/release-fixture.ts';
 import { failureOf, times } from './client.ts';
@@ -111,4 +112,16 @@ test.for(Object.keys(DATABASES))('on %s, the requests of a device that is gone l
   await leaver.call('DELETE', '/device');
   expect((await fleet.get('/exceptions?state=pending')).items).toMatchObject([{ id: kept }]);
   expect(failureOf(await decide(revoked, 'grant'))).toBe('409 state_conflict');
+});
+
+test.for(Object.keys(DATABASES))('on %s, a device is revoked with its requests or not at all', async (database) => {
+  const { fleet, device, ask } = await setUp(database);
+  await ask({});
+  await fleet.db.run(sql`create trigger broken before update on exceptions begin select raise(abort, 'trouble'); end`);
+  const log = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+
+  expect(failureOf(await fleet.admin('DELETE', `/devices/${device.id}`))).toBe('500 internal');
+  expect((await fleet.get(`/devices/${device.id}`)).state).toBe('active');
+  expect(await fleet.actions('device.revoke')).toEqual([]);
 });

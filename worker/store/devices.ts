@@ -11,7 +11,7 @@ import {
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { oncePer } from '../once-per.ts';
-import { type Acting, audited } from './audit.ts';
+import { type Acting, auditEntry, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf, standingOf } from './device-problems.ts';
@@ -78,8 +78,11 @@ export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
     .update(devices)
     .set({ state: 'revoked' })
     .where(and(eq(devices.id, id), ne(devices.state, 'revoked')));
-  await audited(by, revoke, { action: 'device.revoke', target: id });
-  await lapseRequests(by.db, id, by.now);
+  await by.db.batch([
+    revoke,
+    auditEntry(by, { action: 'device.revoke', target: id }),
+    lapseRequests(by.db, id, by.now),
+  ]);
   return (await findDevice(by.db, id, by.now)) !== undefined;
 }
 
