@@ -3,7 +3,7 @@ import { redact } from '../../relay/engine/redact.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
 import { createHandler } from '../faults/handler.ts';
-import { HEAVY_COMMANDS, HEAVY_EVENTS } from '../faults/heavy-inputs.ts';
+import { HEAVY_COMMANDS, HEAVY_EVENTS, HEAVY_TEXTS } from '../faults/heavy-inputs.ts';
 import { against, interleave, median, report } from './measure.ts';
 import { withFleet } from './scale/bench-fleet.ts';
 import { reject, toRecord } from './scale/working-day.ts';
@@ -47,6 +47,10 @@ async function measureGrowth(fleet) {
     const text = 'curl -u me:pw https://a:b@example.com token=abc and some plain text\n'.repeat(size / 68);
     return () => redact(text);
   };
+  const redactingHeavy = (size) => {
+    const texts = HEAVY_TEXTS.map((make) => make(size));
+    return () => texts.forEach(redact);
+  };
   const kinds = [
     ['a list of commands', 2_000, 'characters', command('git commands')],
     ['a command of many words', 2_000, 'characters', command('words')],
@@ -58,6 +62,7 @@ async function measureGrowth(fleet) {
     ['a deep path', 400, 'characters', event('a long path')],
     ['compiling a policy', 100, 'rules', compiling],
     ['redaction', 100_000, 'characters', redacting],
+    ['redaction of texts made to be slow', 12_000, 'characters', redactingHeavy],
     ['uploading a batch', 50, 'records', await uploaderFor(fleet)],
   ];
   try {

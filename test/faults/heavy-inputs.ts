@@ -165,3 +165,26 @@ export const HEAVY_POLICIES: Record<string, (size: number) => string> = {
   'deep items': filled('', '- '),
   'aliases that double': () => `a0: &a0 [a]\n${numbered(40, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`)}`,
 };
+
+const SECRET_STARTS = [
+  'token=',
+  'token="',
+  'token=\\"',
+  'password',
+  'curl ',
+  'curl -u',
+  'a://a:',
+  'Cookie: ',
+  '<token>',
+];
+const FILLERS = [' ', 'a', '\\', '\\\n', '"', " '", '&a', ')', '\x1b[1m'];
+const NEAR_SECRETS = [
+  ...['key', 'key=', 'key_', 'key ', 'token=$A ', "token='", 'eyJ', '-eyJ', 'ask-', 'SG.', '://a:'],
+  ...['curl "', ' -u', ' -b ', '<key>', 'cookie:', '-----BEGIN '],
+];
+
+/** Each makes a text of about this many characters, on which a careless search for secrets would backtrack. */
+export const HEAVY_TEXTS = [
+  ...[...FILLERS, ...NEAR_SECRETS].map((unit) => filled('', unit)),
+  ...SECRET_STARTS.flatMap((start) => FILLERS.map((unit) => filled(start, unit))),
+];

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { excerpt, redact } from '../../../relay/engine/redact.ts';
+import { HEAVY_TEXTS } from '../../faults/heavy-inputs.ts';
 import { BODY, LABELLED, LEADS, SHAPED, SPELT } from '../../support/spelt-secrets.ts';
 
 test.for(SPELT)('redacts %j, and a second pass changes nothing', ([text, kept]) => {
@@ -55,32 +56,7 @@ test('redacts before it truncates', () => {
   expect(excerpt(`echo ghp_${BODY}`, 20)).toBe('echo [redacted]');
 });
 
-test('text made to be slow takes no longer than its length', () => {
-  const starts = [
-    '',
-    'token=',
-    'token="',
-    'token=\\"',
-    'password',
-    'curl ',
-    'curl -u',
-    'a://a:',
-    'Cookie: ',
-    '<token>',
-  ];
-  const repeated = [
-    ...[' ', 'a', '\\', '\\\n', '"', " '", '&a', ')', '\x1b[1m', 'key', 'key=', 'key_', 'key ', 'token=$A ', "token='"],
-    ...['eyJ', '-eyJ', 'ask-', 'SG.', '://a:', 'curl "', ' -u', ' -b ', '<key>', 'cookie:', '-----BEGIN '],
-  ];
-  const texts = [
-    ...repeated.map((part) => ['', part]),
-    ...starts.flatMap((start) => repeated.slice(0, 9).map((part) => [start, part])),
-  ];
-  const slow = texts.filter(([start, part]) => {
-    const began = performance.now();
-    redact(start + part.repeat(120_000 / part.length));
-    // Growth by the square would take ten seconds or more.
-    return performance.now() - began > 2000;
-  });
-  expect(slow).toEqual([]);
+test('a secret after long text made to be slow is still redacted', () => {
+  const leaking = HEAVY_TEXTS.filter((make) => redact(`${make(120_000)}\nghp_${BODY}`).includes(BODY));
+  expect(leaking.map((make) => make(30))).toEqual([]);
 });
