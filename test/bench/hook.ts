@@ -35,16 +35,18 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
     const shell = commands
       .filter((_, n) => n % step === 0)
       .map((command) => ({ ...usual, tool_name: 'Bash', tool_input: { command } }));
-    const large = [
-      { ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content: megabyteOfSource() } },
-    ];
+    const writing = (content) =>
+      contender(warm, warm.installedHook('PreToolUse'), [
+        { ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } },
+      ]);
     const peer = installPeer();
     const samples = interleave(
       {
         'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
         'bash -c :': contender(warm, ['/bin/bash', '-p', '-c', ':'], shell),
         'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
-        'installed hook, 1 MB event': contender(warm, warm.installedHook('PreToolUse'), large),
+        'installed hook, 1 MB event': writing(megabyteOfSource()),
+        'installed hook, 1 MB that names a key': writing(megabyteOfSource({ namesKeys: true })),
         'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
         'cc-safety-net': contender(cold, peer.argv, shell, peer.env),
       },
@@ -52,7 +54,12 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
       WARM_UP,
     );
 
-    const targets = { 'installed hook': 0.25, 'installed hook, 1 MB event': 1, 'fallback, with no relay': 3 };
+    const targets = {
+      'installed hook': 0.25,
+      'installed hook, 1 MB event': 1,
+      'installed hook, 1 MB that names a key': 1,
+      'fallback, with no relay': 3,
+    };
     const rows = Object.entries(samples).map(([name, times]) => {
       const ratio = median(times) / median(samples['node -e 0']);
       return [

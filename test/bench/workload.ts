@@ -12,11 +12,11 @@ export function commandsIn(file = join(import.meta.dirname, '../fixtures/cases/s
 }
 
 /** Real code, since a repeated line would give a search for secrets nothing to stop at. */
-export function megabyteOfSource() {
+export function megabyteOfSource({ namesKeys = false } = {}) {
   const files = globSync(join(import.meta.dirname, '../../{worker,relay}/**/*.{ts,tsx}')).sort();
   const texts = files.map((file) => readFileSync(file, 'utf8'));
-  // Few projects have such a file as Holdgate's own redactor.
-  const source = texts.filter((text) => !text.includes('PRIVATE KEY')).join('');
+  // Holdgate's own redactor spells a key's header, which sends the whole text through the slower, exact search.
+  const source = texts.filter((text) => namesKeys || !text.includes('PRIVATE KEY')).join('');
   return source.repeat(2).slice(0, 1_000_000);
 }
 
