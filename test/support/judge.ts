@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { analyse } from '../../relay/effects/analyse.ts';
 import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { createWorld } from '../../relay/host/world.ts';
+import { scratchFolder } from './machine.ts';
 
 const FILES = [
   'package.json',
@@ -23,9 +24,7 @@ const FILES = [
 
 /** A project in a home folder on the real disk. It is kept out of the temp dir, which rules treat as disposable. */
 export function createProject() {
-  const parent = join(import.meta.dirname, '../../node_modules/.cache');
-  mkdirSync(parent, { recursive: true });
-  const base = realpathSync(mkdtempSync(join(parent, 'judge-')));
+  const base = scratchFolder();
   const home = join(base, 'user');
   const root = join(home, 'project');
   const write = (path, content = '') => {
