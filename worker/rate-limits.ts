@@ -1,8 +1,8 @@
 // Requests are counted in memory, so that a limit costs no row. On Cloudflare, each isolate counts for itself.
+import { MINUTE_MS } from '../schema/time.ts';
 import type { Scope } from './auth.ts';
 import { ApiFailure, ERROR_STATUS } from './errors.ts';
 
-const MINUTE_MS = 60_000;
 /** Callers beyond this many in a minute share one count, so that made-up addresses cannot fill the memory. */
 const MOST_CALLERS = 200_000;
 

@@ -3,6 +3,7 @@
 import { timestamp } from '../../schema/common.ts';
 import { describeLoss } from '../../schema/loss.ts';
 import type { FleetRecord } from '../../schema/record.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import { ago, plural, printable, table } from '../cli/output.ts';
 import { projectOf } from '../coordination/project.ts';
 import { isActive, type Layer } from '../engine/layer.ts';
@@ -17,7 +18,6 @@ import { markerRow } from './markers.ts';
 type Context = OpContext<unknown>;
 type Rows = string[][];
 
-const DAY_MS = 86_400_000;
 const MAX_MARKERS = 8;
 
 const COUNTED: Record<string, (record: FleetRecord) => boolean> = {

@@ -1,10 +1,9 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type FleetRecord, RECORD_FORMAT, type Variant } from '../../schema/record.ts';
+import { HOUR_MS, startOfHour } from '../../schema/time.ts';
 import { type Database, parseStored } from './database.ts';
 import type { Facts } from './facts.ts';
-
-const HOUR_MS = 3_600_000;
 
 export type Delivery = 'local' | 'pending' | 'sent' | 'refused';
 
@@ -39,8 +38,6 @@ interface OpenCounts {
   refused: number;
   errors: number;
 }
-
-const startOfHour = (time: number): number => time - (time % HOUR_MS);
 
 function sealed({ id, hour, serial, variant, allowed, refused, errors }: OpenCounts): FleetRecord {
   const header = { id, format: RECORD_FORMAT, ts: timestamp(hour) };

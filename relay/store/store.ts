@@ -1,5 +1,6 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import type { Changes } from '../engine/changes.ts';
 import { excerpt } from '../engine/redact.ts';
 import { Conflict, messageOf } from '../errors.ts';
@@ -17,7 +18,6 @@ import { Reservations } from './reservations.ts';
 import { Tasks } from './tasks.ts';
 import { TestRuns } from './test-runs.ts';
 
-const DAY_MS = 86_400_000;
 const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
 /** Records and calls. By growth and not by the clock, so that setting the clock prunes nothing. */
 const PRUNE_EVERY = 500;

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { DAY_MS, HOUR_MS, startOfDay } from '../store/rollups.ts';
+import { DAY_MS, HOUR_MS, startOfDay } from '../../schema/time.ts';
 
 /** The spans that pages look back over, and how much of each one bar of a chart covers. */
 export const PERIODS = {

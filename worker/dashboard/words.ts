@@ -1,5 +1,5 @@
 // Numbers and times as people read them. Times are UTC, which is what the API and the logs use.
-import { DAY_MS, HOUR_MS } from '../store/rollups.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schema/time.ts';
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
@@ -15,8 +15,6 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 
 /** The API's messages are written to follow a colon. */
 export const sentence = (message: string): string => capitalised(message).replace(/(?<![.?])$/, '.');
-
-const MINUTE_MS = 60_000;
 
 function span(ms: number): string {
   if (ms < HOUR_MS) return `${Math.round(ms / MINUTE_MS)} min`;

@@ -1,4 +1,5 @@
 import { sql } from 'drizzle-orm';
+import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
 import { continueErasures } from '../store/erasure.ts';
 import { raiseEvent } from '../store/events.ts';
@@ -6,8 +7,6 @@ import { deleteHistory, deleteOldRows, deleteRecords, oldestArrival, ROWS_PER_ST
 import { events } from '../store/tables.ts';
 import type { Job } from './job.ts';
 
-const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 const TOTALS_KEPT_DAYS = 400;
 const STEPS_PER_RUN = 3;
 /** What a typical record takes with its indexes, to size a step by how far the database is over. */

@@ -10,6 +10,7 @@ import {
   type GrantRequest,
   longestException,
 } from '../../schema/exception.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import { type Acting, audited } from './audit.ts';
 import { variantOf } from './cohorts.ts';
@@ -20,7 +21,6 @@ import { findException, isCurrentFor, isInState, toNotice } from './exceptions.t
 import { contentOf, findRelease } from './releases.ts';
 import { type ExceptionRow, exceptions } from './tables.ts';
 
-const DAY_MS = 86_400_000;
 const REQUEST_LIFE_MS = 7 * DAY_MS;
 /** Requests, grants and recent refusals together, so that a device can flood neither the queue nor its own polls. */
 const MAX_FOR_DEVICE = 20;

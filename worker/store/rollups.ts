@@ -1,14 +1,9 @@
 import { type SQL, sql } from 'drizzle-orm';
 import type { BatchItem } from 'drizzle-orm/batch';
+import { startOfDay, startOfHour } from '../../schema/time.ts';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
 import { type DeviceRow, dailyRules, hourlyActivity, hourlyRules, records, rulesFired } from './tables.ts';
-
-export const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
-
-export const startOfDay = (time: number): number => Math.floor(time / DAY_MS) * DAY_MS;
-export const startOfHour = (time: number): number => Math.floor(time / HOUR_MS) * HOUR_MS;
 
 /** Kinds of record that count against the rule that they name. */
 const APPEAL_COUNTERS = new Map([

@@ -1,9 +1,9 @@
 import { and, type Column, desc, gte, lt, type SQL, sql } from 'drizzle-orm';
 import type { Activity, Stats, StatsQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
+import { DAY_MS, HOUR_MS, startOfDay, startOfHour } from '../../schema/time.ts';
 import { type Database, eqIfGiven } from './database.ts';
 import { countDevices } from './devices.ts';
-import { DAY_MS, HOUR_MS, startOfDay, startOfHour } from './rollups.ts';
 import { dailyRules, hourlyActivity, hourlyRules } from './tables.ts';
 
 const INTERVAL_MS = { hour: HOUR_MS, day: DAY_MS };

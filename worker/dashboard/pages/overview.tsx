@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { queryOf, type Standing, StatsQuery } from '../../../schema/api.ts';
+import { DAY_MS } from '../../../schema/time.ts';
 import { countStandings } from '../../store/devices.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listTeams } from '../../store/lookups.ts';
-import { DAY_MS } from '../../store/rollups.ts';
 import { readStats } from '../../store/stats.ts';
 import { type Concern, findConcerns } from '../attention.ts';
 import { changing, releaseLink, withQuery } from '../links.ts';

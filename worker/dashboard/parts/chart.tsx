@@ -1,5 +1,5 @@
 // Bars in SVG. Positions are percentages, so the chart takes any width while its text keeps its size.
-import { DAY_MS, HOUR_MS } from '../../store/rollups.ts';
+import { DAY_MS, HOUR_MS } from '../../../schema/time.ts';
 import { clockOf, dayOf, number, shortNumber } from '../words.ts';
 
 export interface Series {
