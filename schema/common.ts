@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from './time.ts';
 
 export const text = (maxLength: number) => v.pipe(v.string(), v.maxLength(maxLength));
 
@@ -18,7 +19,7 @@ export const TeamName = v.pipe(
   v.regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u, 'A team name is up to 64 letters, digits, ".", "_" or "-"'),
 );
 
-const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
+const UNIT_MS = { s: 1000, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS } as const;
 
 export const Duration = v.pipe(
   v.string('Expected a duration such as 30s, 15m, 4h or 7d'),

@@ -2,9 +2,10 @@
 import * as v from 'valibot';
 import { describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
 import { type Envelope, verify } from './signing.ts';
+import { DAY_MS } from './time.ts';
 
 export const MAX_MAIL_LENGTH = 2000;
-export const MAX_MAIL_LIFE_MS = 30 * 86_400_000;
+export const MAX_MAIL_LIFE_MS = 30 * DAY_MS;
 export const MAX_MAIL_IN_POLL = 100;
 
 export const Audience = v.variant('kind', [

@@ -4,11 +4,12 @@ import type { BatchReceipt } from '../schema/api.ts';
 import { utf8 } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
 import { MAX_NAME_LENGTH, MAX_RECORD_BYTES, RecordBase, RecordBody, type Variant } from '../schema/record.ts';
+import { DAY_MS } from '../schema/time.ts';
 
 const MAX_RECORD_DEPTH = 32;
 
 /** A record from a clock further ahead than this would top every list until that day came. */
-const MAX_CLOCK_LEAD_MS = 86_400_000;
+const MAX_CLOCK_LEAD_MS = DAY_MS;
 
 const KNOWN_KINDS = new Set<string>(RecordBody.options.map((body) => body.entries.kind.literal));
 

@@ -5,12 +5,13 @@ import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { FEATURE_LEVEL } from '../../schema/release.ts';
 import { sign } from '../../schema/signing.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { openFleet } from './session.ts';
 
 /** Long enough for the laptops that are shut over a weekend. */
-const OPEN_FOR_MS = 4 * 86_400_000;
+const OPEN_FOR_MS = 4 * DAY_MS;
 const LOOK_EVERY_MS = 2000;
 
 export async function startBacktest(home: Home, policy: CompiledPolicy, since: number, now: number): Promise<Backtest> {

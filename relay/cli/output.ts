@@ -1,3 +1,5 @@
+import { MINUTE_MS } from '../../schema/time.ts';
+
 /** What agents and servers wrote must not steer the terminal, so control characters are spelt out. */
 export const printable = (text: string): string =>
   text.replace(
@@ -41,7 +43,7 @@ export const printTable = (rows: readonly (readonly string[])[], ifEmpty: string
 
 export function ago(time: string | null, now: number = Date.now()): string {
   if (!time) return 'never';
-  const minutes = Math.floor((now - Date.parse(time)) / 60_000);
+  const minutes = Math.floor((now - Date.parse(time)) / MINUTE_MS);
   if (minutes < 2) return 'just now';
   if (minutes < 120) return `${minutes} minutes ago`;
   return minutes < 2880 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 1440)} days ago`;

@@ -1,5 +1,6 @@
 // A command or an MCP tool is not told which session or subagent runs it. The hook that saw it coming leaves word.
 import { createHash } from 'node:crypto';
+import { MINUTE_MS } from '../../schema/time.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { isKnown, type Step } from '../effects/step.ts';
 import type { OpContext } from '../engine/op.ts';
@@ -10,7 +11,7 @@ import { holderOf } from './project.ts';
 export const PERSON: Holder = { session: '', agent: '' };
 
 /** Long enough for a person to answer a permission prompt. */
-export const EXPECTED_MS = 10 * 60_000;
+export const EXPECTED_MS = 10 * MINUTE_MS;
 
 /** One of Holdgate's commands with its arguments, or one of its tools with its input. */
 export interface OwnCall {

@@ -1,4 +1,5 @@
 import { timestamp } from '../../schema/common.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import type { Reservation } from '../store/reservations.ts';
 import { describeHolder } from './caller.ts';
 
@@ -14,7 +15,7 @@ export const quotedLines = (text: string): string =>
     .join('\n');
 
 export function describeReservation(held: Reservation, now: number): string {
-  const minutes = Math.ceil((held.expires_at - now) / 60_000);
+  const minutes = Math.ceil((held.expires_at - now) / MINUTE_MS);
   const until = `${moment(held.expires_at)} (${minutes} min from now)`;
   return `reserved by ${describeHolder(held)} for ${JSON.stringify(held.purpose)} until ${until}`;
 }

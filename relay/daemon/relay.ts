@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '../../schema/bytes.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import { bandOf } from '../diagnosis/band.ts';
 import { HookHandler } from '../hook/handler.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
@@ -25,8 +26,8 @@ import { Upkeep } from './upkeep.ts';
 const FROZEN_MS = 10_000;
 const WATCH_MS = 1000;
 /** By then the hooks that a killed relay left unanswered have found their answers, even if the clock has jumped. */
-const FIRST_PRUNE_MS = 60_000;
-const PRUNE_MS = 10 * 60_000;
+const FIRST_PRUNE_MS = MINUTE_MS;
+const PRUNE_MS = 10 * MINUTE_MS;
 const BUSY_PRUNE_MS = FIRST_PRUNE_MS;
 const LAST_ANSWERS_MS = 2000;
 /** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../schema/time.ts';
 import { isDamage, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
@@ -6,7 +7,7 @@ import { checkBriefly } from '../store/soundness.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
 /** A disk that keeps damaging the file would otherwise have it rebuilt at every hook. */
-const REPAIR_PAUSE_MS = 10 * 60_000;
+const REPAIR_PAUSE_MS = 10 * MINUTE_MS;
 
 /** What the resident relay does for its store between hooks. None of it may end the relay. */
 export class Upkeep {

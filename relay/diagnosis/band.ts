@@ -1,6 +1,7 @@
 // Holdgate's state in one line, for the mod's band and `holdgate statusline`.
 import { homedir } from 'node:os';
 import * as v from 'valibot';
+import { DAY_MS } from '../../schema/time.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { claudeCodeWiring } from '../agents/claude-code/wiring.ts';
 import { isComplete, wiredFiles } from '../agents/wirings.ts';
@@ -25,7 +26,7 @@ export interface Segment {
   tone: 'good' | 'plain' | 'warning' | 'bad';
 }
 
-export const STALE_AFTER_MS = 86_400_000;
+export const STALE_AFTER_MS = DAY_MS;
 
 function modeOf({ all }: Layers): Segment {
   if (all.length === 0) return { text: 'no policy', tone: 'warning' };

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { MAX_HANDLER_MS } from '../../schema/ops/notify.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import { INHERITED } from '../daemon/spawn.ts';
 import { hasCode, messageOf } from '../errors.ts';
 import { ensurePrivateFolder, removeFile } from '../host/files.ts';
@@ -15,7 +16,7 @@ import { createLog } from '../host/log.ts';
 const MAX_COURIERS = 8;
 const MAX_WAITING = 1000;
 /** A file this old has outlived any courier that had it. */
-const ABANDONED_MS = MAX_HANDLER_MS + 60_000;
+const ABANDONED_MS = MAX_HANDLER_MS + MINUTE_MS;
 
 export const Notification = v.object({
   hook: v.string(),

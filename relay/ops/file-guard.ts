@@ -1,5 +1,6 @@
 import { durationMs } from '../../schema/common.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import { expectCalls } from '../coordination/caller.ts';
 import { goesAhead, isStrict } from '../coordination/guards.ts';
 import { handOf, holderOf } from '../coordination/project.ts';
@@ -16,7 +17,7 @@ type Context = OpContext<SettingsOf<'file_guard'>>;
 
 /** A command that writes more than this is a bulk change, and reserves only these. All of its files are checked. */
 const MAX_TAKEN = 200;
-const SOON_MS = 60_000;
+const SOON_MS = MINUTE_MS;
 
 interface Target {
   path: string;

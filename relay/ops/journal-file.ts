@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, constants, lstatSync, mkdirSync, openSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { JournalBody } from '../../schema/record.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import type { World } from '../effects/world.ts';
 import { readIfPresent } from '../host/files.ts';
 import { findWorktree } from '../host/repository.ts';
@@ -14,7 +15,7 @@ const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | con
 export const journalPath = ({ roots }: World): string => join(roots.at(-1) ?? roots[0], '.claude/session-journal.md');
 
 export function localTime(time: number): string {
-  const shifted = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
+  const shifted = new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS);
   return shifted.toISOString().slice(0, 19).replace('T', ' ');
 }
 

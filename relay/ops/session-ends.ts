@@ -1,10 +1,11 @@
 // The `session` records: how each session that did work left.
 import type { SessionBody } from '../../schema/record.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import type { OpContext } from '../engine/op.ts';
 import { type Unposted, unposted } from './unposted.ts';
 
 /** A session that was killed sends no last event. After this long it is taken to have left. */
-const ABANDONED_MS = 24 * 3_600_000;
+const ABANDONED_MS = DAY_MS;
 
 const bodyOf = ({ changes, holds }: Unposted, owesNote: boolean): SessionBody => ({
   kind: 'session',

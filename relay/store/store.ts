@@ -1,6 +1,6 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
-import { DAY_MS } from '../../schema/time.ts';
+import { DAY_MS, startOfMinute } from '../../schema/time.ts';
 import type { Changes } from '../engine/changes.ts';
 import { excerpt } from '../engine/redact.ts';
 import { Conflict, messageOf } from '../errors.ts';
@@ -106,7 +106,7 @@ export class Store {
   /** Commits all of an event or none. If its call id is known, nothing changes and the first answer is returned. */
   commit(commit: Commit): { answer: string; first: boolean } {
     const { callId, at, agent, answer, session = '' } = commit;
-    const minute = at - (at % 60_000);
+    const minute = startOfMinute(at);
     const committed = this.db.transaction(() => {
       if (!this.db.run('INSERT INTO answers VALUES (?, ?, ?) ON CONFLICT DO NOTHING', callId, at, answer)) {
         const earlier = this.db.get<{ answer: string }>('SELECT answer FROM answers WHERE call_id = ?', callId);

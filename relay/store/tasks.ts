@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../schema/time.ts';
 import type { Database } from './database.ts';
 
 export const MAX_TITLE_LENGTH = 200;
@@ -36,7 +37,7 @@ export interface Hand {
 const COLUMNS = 'id, title, status, review_stale, source, tasks.session, updated_at';
 const IS_OPEN = "status NOT IN ('completed', 'dropped')";
 /** How long the person's completed task still stands for sessions that have none. */
-const LINGER_MS = 3_600_000;
+const LINGER_MS = HOUR_MS;
 
 /** Titles that differ only in letter case, spacing or punctuation name one task. */
 export const titleKey = (title: string): string =>

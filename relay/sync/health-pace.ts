@@ -1,7 +1,8 @@
 import type { Health } from '../../schema/api.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 
 /** Times and depths change all the time, and each report is a row written, so alone they are sent this often at most. */
-const REFRESH_MS = 30 * 60_000;
+const REFRESH_MS = 30 * MINUTE_MS;
 
 export interface Reported {
   at: number;

@@ -1,9 +1,10 @@
+import { HOUR_MS, MINUTE_MS } from '../../schema/time.ts';
 import { ApiFailure } from './api-client.ts';
 
 const FIRST_RETRY_MS = 2000;
-const LAST_RETRY_MS = 60_000;
+const LAST_RETRY_MS = MINUTE_MS;
 /** A Worker may slow its devices, and not silence them. */
-export const LONGEST_PAUSE_MS = 3_600_000;
+export const LONGEST_PAUSE_MS = HOUR_MS;
 
 /** So that a fleet which woke together does not poll together. */
 export const jittered = (ms: number): number => ms * (0.75 + Math.random() / 2);

@@ -1,17 +1,18 @@
 // When a relay talks to its server. This sets the server's bill, so the benchmarks drive it too: see docs/scale.md.
+import { MINUTE_MS } from '../../schema/time.ts';
 import { jittered, LONGEST_PAUSE_MS, Loop, type Timers } from './loop.ts';
 
 /** After this long without an event the relay leaves, and so asks for nothing. */
 export const IDLE_SECONDS = 30 * 60;
 
-export const ACTIVE_POLL_MS = 60_000;
-const IDLE_POLL_MS = 10 * 60_000;
-const ACTIVE_FOR_MS = 5 * 60_000;
+export const ACTIVE_POLL_MS = MINUTE_MS;
+const IDLE_POLL_MS = 10 * MINUTE_MS;
+const ACTIVE_FOR_MS = 5 * MINUTE_MS;
 /** Looks for what the fallback or a command has queued. With nothing to send, it sends nothing. */
 const PUSH_CHECK_MS = 30_000;
 /** Rejects come in bursts, which can share a request. */
 const GATHER_MS = 1000;
-export const SEAL_EVERY_MS = 15 * 60_000;
+export const SEAL_EVERY_MS = 15 * MINUTE_MS;
 
 export interface SyncSteps {
   /** Undefined on a device that is in no fleet. */

@@ -1,11 +1,12 @@
 import { gt, sql } from 'drizzle-orm';
+import { HOUR_MS } from '../../schema/time.ts';
 import { type NumberedRecord, readRecords } from '../store/records.ts';
 import { events, records } from '../store/tables.ts';
 import type { Feed } from './sink.ts';
 
 const RECORDS_PER_RUN = 3000;
 const EVENTS_PER_RUN = 10;
-const STALE_EVENT_MS = 3_600_000;
+const STALE_EVENT_MS = HOUR_MS;
 
 /** A new sink gets every record that is still kept. */
 export const recordFeed: Feed<NumberedRecord> = {

@@ -1,3 +1,4 @@
+import { HOUR_MS, MINUTE_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
 import { send } from '../delivery/send.ts';
 import type { Sink } from '../delivery/sink.ts';
@@ -7,8 +8,8 @@ import type { Job } from './job.ts';
 
 /** Under a minute, so that the first retry is the next run. */
 const FIRST_RETRY_MS = 50_000;
-const LAST_RETRY_MS = 15 * 60_000;
-const LONGEST_PAUSE_MS = 3_600_000;
+const LAST_RETRY_MS = 15 * MINUTE_MS;
+const LONGEST_PAUSE_MS = HOUR_MS;
 
 const pauseAfter = (failures: number, askedMs: number): number =>
   Math.max(Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS), Math.min(askedMs, LONGEST_PAUSE_MS));

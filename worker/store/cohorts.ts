@@ -3,13 +3,14 @@
 import { and, count, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Variant } from '../../schema/record.ts';
 import type { Stage } from '../../schema/rollout.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices, type RolloutRow } from './tables.ts';
 
 const RING = 2 ** 32;
 const GOLDEN_STEP = 0x9e3779b9;
-const RECENT_MS = 7 * 86_400_000;
+const RECENT_MS = 7 * DAY_MS;
 
 export type Cohort = Pick<RolloutRow, 'serial' | 'cut' | 'teams'>;
 

@@ -1,13 +1,14 @@
 // How far each outside receiver has got. The cursor moves only after its answer, so delivery is at least once.
 import { and, eq, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import type { DeliveryStatus } from '../../schema/upkeep.ts';
 import type { Sink } from '../delivery/sink.ts';
 import type { Database } from './database.ts';
 import { deliveries } from './tables.ts';
 
 /** Longer than a run can take. If one dies, the next takes over after this. */
-const LEASE_MS = 5 * 60_000;
+const LEASE_MS = 5 * MINUTE_MS;
 
 export type DeliveryRow = typeof deliveries.$inferSelect;
 

@@ -2,10 +2,11 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import { currentSerial } from './releases.ts';
 
 /** Longer than a long weekend: a relay runs only while agents do. */
-const QUIET_MS = 7 * 86_400_000;
+const QUIET_MS = 7 * DAY_MS;
 const BACKLOG_RECORDS = 1000;
 const SLOW_MS = 100;
 

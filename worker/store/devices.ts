@@ -10,6 +10,7 @@ import {
 } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import { oncePer } from '../once-per.ts';
 import { type Acting, auditEntry, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
@@ -22,7 +23,7 @@ import { type DeviceRow, devices } from './tables.ts';
 import { holdsWords } from './text-search.ts';
 
 /** `last_seen_at` is this coarse so that most polls write nothing. */
-const LAST_SEEN_STEP_MS = 15 * 60_000;
+const LAST_SEEN_STEP_MS = 15 * MINUTE_MS;
 
 const NOT_EXPIRED = ne(devices.state, 'expired');
 

@@ -1,4 +1,5 @@
 import { and, eq, lt, sql } from 'drizzle-orm';
+import { DAY_MS } from '../../schema/time.ts';
 import { type Acting, auditEntry } from './audit.ts';
 import type { Database } from './database.ts';
 import { packageParts, releases } from './tables.ts';
@@ -7,7 +8,7 @@ import { packageParts, releases } from './tables.ts';
 const PART_LENGTH = 500_000;
 
 /** An upload is published a moment later, and until then no release names it. */
-const GRACE_MS = 86_400_000;
+const GRACE_MS = DAY_MS;
 
 const currentPackage = sql`coalesce(
   (select json_extract(payload, '$.package.sha256') from ${releases} order by serial desc limit 1), '')`;

@@ -2,12 +2,13 @@ import { desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
 import type { Release } from '../../schema/release.ts';
+import { DAY_MS } from '../../schema/time.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { periodOf, ruleTotalsIn, total } from './stats.ts';
 import { releases, rulesFired } from './tables.ts';
 
-const DEFAULT_SPAN_MS = 30 * 86_400_000;
+const DEFAULT_SPAN_MS = 30 * DAY_MS;
 /** Devices can name any rule, so only the busiest are counted. */
 const MAX_COUNTED_RULES = 5000;
 const NO_COUNTS = { enforced: 0, suppressed: 0, exceptions: 0, overrides: 0, reports: 0 };

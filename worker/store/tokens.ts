@@ -2,13 +2,14 @@ import { and, desc, eq, isNull, lt } from 'drizzle-orm';
 import type { IdPageQuery, NewToken, Token, TokenRequest } from '../../schema/access.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
+import { HOUR_MS } from '../../schema/time.ts';
 import { mintToken } from '../secrets.ts';
 import { type Acting, audited } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type TokenRow, tokens } from './tables.ts';
 
 /** `last_used_at` is this coarse so that most reads write nothing. */
-const LAST_USED_STEP_MS = 3_600_000;
+const LAST_USED_STEP_MS = HOUR_MS;
 
 export function stateOfToken({ revokedAt, expiresAt }: TokenRow, now: number): Token['state'] {
   if (revokedAt !== null) return 'revoked';

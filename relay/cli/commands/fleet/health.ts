@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { Stats } from '../../../../schema/api.ts';
 import { TeamName } from '../../../../schema/common.ts';
 import { MissingOwner, RosterSummary, RuleHealthReport } from '../../../../schema/health.ts';
+import { MINUTE_MS } from '../../../../schema/time.ts';
 import { type DeliveryStatus, ServerStatus } from '../../../../schema/upkeep.ts';
 import { parseRoster } from '../../../admin/roster-file.ts';
 import { UserError } from '../../../errors.ts';
@@ -11,7 +12,7 @@ import { ago, plural, print, printJson, printTable } from '../../output.ts';
 import { ask, get, list, timeOption } from './request.ts';
 
 /** The server delivers once a minute, so a shorter wait is no delay. */
-const USUAL_WAIT_MS = 2 * 60_000;
+const USUAL_WAIT_MS = 2 * MINUTE_MS;
 
 function progressOf({ waiting_since, failures }: DeliveryStatus): string {
   if (!waiting_since) return 'up to date';
