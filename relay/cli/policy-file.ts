@@ -1,9 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
 import { UserError } from '../errors.ts';
 import { type Compiled, compilePolicy } from '../policy/compile.ts';
 import { type ExampleFailure, runExamples } from '../policy/examples.ts';
+import { SAMPLE_SCOPE, scopeFromOrigin } from '../policy/origin-scope.ts';
 import { plural } from './output.ts';
 
 export function compileFile(file: string): Compiled {
@@ -25,6 +27,19 @@ export function compileTested(file: string): CompiledPolicy {
   if (failures.length === 0) return compiled.policy;
   throw new UserError(
     [...failures.map(describeFailure), 'Nothing was changed. Mend the rule or its example.'].join('\n'),
+  );
+}
+
+/** For a file that is about to be signed. Releases that were signed with no scope are carried on as they are. */
+export function compileForFleet(file: string): CompiledPolicy {
+  const policy = compileTested(file);
+  if (policy.scope) return policy;
+  throw new UserError(
+    [
+      `Nothing was published: ${file} has no "scope", which says whose repositories send records to the fleet. Add one:`,
+      `  ${scopeFromOrigin(dirname(resolve(file))) ?? SAMPLE_SCOPE}`,
+      'To take in every folder on each device, personal repositories too, write ["*", unknown].',
+    ].join('\n'),
   );
 }
 

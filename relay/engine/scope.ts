@@ -1,6 +1,7 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import { UNKNOWN_PATTERN } from './glob.ts';
 import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
 import { namedPlaces } from './named-places.ts';
 import { isWithin } from './place.ts';
@@ -15,8 +16,18 @@ function matcherOf(scope: Scope): NameMatcher {
   return matches;
 }
 
+/** Undefined for a policy that applies everywhere, so that no repository needs to be looked up. */
+export function limitedScope({ scope }: CompiledPolicy): Scope | undefined {
+  const isEverywhere =
+    scope?.repos.includes('*') &&
+    scope.repos.includes(UNKNOWN_PATTERN) &&
+    !scope.repos.some((glob) => glob.startsWith('!'));
+  return isEverywhere ? undefined : scope;
+}
+
 /** Whether a policy's ops and uploads apply here. An agent that has moved into another repository is judged by both. */
-export function isInScope({ scope }: CompiledPolicy, world: World): boolean {
+export function isInScope(policy: CompiledPolicy, world: World): boolean {
+  const scope = limitedScope(policy);
   if (!scope) return true;
   const matches = matcherOf(scope);
   const project = world.repository(world.roots[0]);
@@ -36,11 +47,12 @@ const isBareRepository = (path: string, { disk }: World): boolean =>
  * One of dotfiles holds all of the home folder, and is none.
  */
 export function leavesScope(
-  { scope }: CompiledPolicy,
+  policy: CompiledPolicy,
   world: World,
   steps: readonly Step[],
   evidence: readonly string[],
 ): boolean {
+  const scope = limitedScope(policy);
   if (!scope) return false;
   const places = namedPlaces(world, steps, evidence, MAX_PLACES);
   if (!places) return true;

@@ -17,7 +17,7 @@ import type { HookCall } from './call.ts';
 
 /** Without a readable release the fleet's scope is unknown, and so nothing leaves. */
 export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean =>
-  enrolled && (!fleet || (isActive(fleet) && isInScope(fleet.policy, world)));
+  enrolled && fleet !== undefined && isActive(fleet) && isInScope(fleet.policy, world);
 
 /** Decided as the record is written, so that a later, looser release sends no more. */
 function withholdsEvidence(

@@ -31,7 +31,7 @@ async function countChanges(
   function worldIfInScope(past: PastCall) {
     const world = worldOfPast(past, home);
     // Even a count says something of a repository, so the scope in force holds for it, and not the draft's.
-    return !current || isInScope(current, world) ? world : undefined;
+    return current && isInScope(current, world) ? world : undefined;
   }
   const history = store.get().history.walk(Date.parse(draft.since));
   // A relay sleeps through most of a replay, so that a hook seldom finds it busy.

@@ -1,6 +1,7 @@
 version: 1
 mode: enforce
 contact: "#dev-platform"
+scope: { repos: ["github.com/example/*"] }
 packs: [safety]
 rules:
   - id: no-prod-changes

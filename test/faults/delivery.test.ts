@@ -63,7 +63,12 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   await server.listening();
 
   const rule = (n) => ({ id: `r${n}`, action: 'deny', reason: 'No.', match: { run: 'touch' } });
-  const policy = { version: 1, mode: 'enforce', rules: Array.from({ length: RULES }, (_, n) => rule(n)) };
+  const policy = {
+    version: 1,
+    mode: 'enforce',
+    scope: { repos: ['*'] },
+    rules: Array.from({ length: RULES }, (_, n) => rule(n)),
+  };
   await admin.must(['fleet', 'init', proxy.url]);
   await admin.must(['policy', 'publish', admin.write('holdgate.yaml', JSON.stringify(policy))]);
   await laptop.must(['join', (await admin.must(['fleet', 'invite'])).trim(), '--install']);

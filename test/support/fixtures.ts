@@ -1,6 +1,6 @@
 // Machines and fleets that end with the test, and a policy whose forbidden calls are harmless.
 import { onTestFinished } from 'vitest';
-import { createFleet } from './fleet.ts';
+import { createFleet, withScope } from './fleet.ts';
 import { createMachine } from './machine.ts';
 
 export function useMachine(options = {}) {
@@ -15,7 +15,8 @@ export async function useFleet(runtime = 'node') {
   return fleet;
 }
 
-export const canaryPolicy = (head = 'mode: enforce') => `version: 1
+export const canaryPolicy = (head = 'mode: enforce') =>
+  withScope(`version: 1
 ${head}
 rules:
   - id: no-touch
@@ -27,7 +28,7 @@ rules:
     action: deny
     reason: That folder is frozen.
     match: { write: ["frozen/**"] }
-`;
+`);
 
 export { isRunning } from '../../relay/daemon/control.ts';
 

@@ -5,6 +5,12 @@ import { type Runtime, startServer } from './servers.ts';
 
 export type Fleet = Awaited<ReturnType<typeof createFleet>>;
 
+/** Publishing needs a scope. A policy that has none, in YAML or JSON, gets the one that takes in every folder. */
+export function withScope(policy: string) {
+  if (policy.startsWith('{')) return JSON.stringify({ scope: { repos: ['*', 'unknown'] }, ...JSON.parse(policy) });
+  return /^scope:/m.test(policy) ? policy : policy.replace(/^version: 1$/m, '$&\nscope: { repos: ["*", unknown] }');
+}
+
 /** A real server, and an admin's machine that has set the fleet up. */
 export async function createFleet(runtime: Runtime = 'node', port = 0) {
   const admin = createMachine({ user: 'admin' });
@@ -19,7 +25,7 @@ export async function createFleet(runtime: Runtime = 'node', port = 0) {
 
   return {
     ...{ admin, url, adminToken, get, invite },
-    publish: (policy: string) => admin.must(['policy', 'publish', admin.write('holdgate.yaml', policy)]),
+    publish: (policy: string) => admin.must(['policy', 'publish', admin.write('holdgate.yaml', withScope(policy))]),
     enrol: async (device: Machine, ...flags: string[]) => device.must(['join', await invite(...flags), '--install']),
     records: async (query = 'kind=reject') => (await get(`/records?order=arrival&limit=500&${query}`)).items,
     stopServer: () => server.stop(),

@@ -1,16 +1,22 @@
 import { writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { hasCode, UserError } from '../../errors.ts';
 import { fileStamp } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
 import { shellQuote } from '../../host/shell-quote.ts';
+import { SAMPLE_SCOPE, scopeFromOrigin } from '../../policy/origin-scope.ts';
 import { print } from '../output.ts';
 
-const STARTER = `version: 1
+const starter = (scope: string | undefined): string => `version: 1
 
 # observe blocks nothing, and logs what would have been refused: see \`holdgate rejects\`.
 # Change it to enforce when that list looks right.
 mode: observe
+
+# Rules apply everywhere. Ops run, and records go to a fleet, only in these repositories.
+# It is required to publish. ["*", unknown] is every folder, personal repositories too.
+${scope ?? `# ${SAMPLE_SCOPE}`}
 
 packs: [safety]
 
@@ -34,12 +40,20 @@ const nextSteps = (file: string): string[] =>
     : [`policy use ${file}`, 'install'];
 
 function init(file: string): void {
+  const scope = scopeFromOrigin(dirname(resolve(file)));
   try {
-    writeFileSync(file, STARTER, { flag: 'wx' });
+    writeFileSync(file, starter(scope), { flag: 'wx' });
   } catch (error) {
     throw hasCode(error, 'EEXIST') ? new UserError(`${file} already exists. Edit it, or name another file.`) : error;
   }
-  print(`Wrote ${file}, in observe mode. Next:`, ...nextSteps(shellQuote(file)).map((step) => `  holdgate ${step}`));
+  print(
+    `Wrote ${file}, in observe mode.`,
+    scope
+      ? `From this repository's origin, it has ${scope}`
+      : 'There is no origin here, so fill in its "scope" before you publish it.',
+    'Next:',
+    ...nextSteps(shellQuote(file)).map((step) => `  holdgate ${step}`),
+  );
 }
 
 export function define(command: Command): void {

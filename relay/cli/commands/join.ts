@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import * as v from 'valibot';
 import { EnrolRequest } from '../../../schema/api.ts';
 import { wiredAgents } from '../../agents/wirings.ts';
+import { limitedScope } from '../../engine/scope.ts';
 import { UserError } from '../../errors.ts';
 import { readManagedEnrolment, refuseIfManaged } from '../../managed/enrolment-file.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
@@ -38,13 +39,13 @@ async function join(
   const { errors } = await syncNow(device, enrolment);
   if (errors.length > 0) throw new UserError([...errors, 'Run `holdgate sync` to try again.'].join('\n'));
   const fleet = await readFleetPolicy(device.home);
-  const from = fleet?.policy.scope
-    ? `repositories that match ${fleet.policy.scope.repos.join(', ')}`
-    : 'every repository';
+  const scope = fleet && limitedScope(fleet.policy);
+  const inScope = scope ? `repositories that match ${scope.repos.join(', ')}` : 'every repository';
+  const from = fleet ? inScope : 'the repositories that its policy will name';
   print(
     fleet
       ? `Release ${fleet.serial} is in force: ${summarise(fleet.policy)}.`
-      : 'The fleet has published no policy yet.',
+      : 'The fleet has published no policy yet, and no record goes up until it has.',
     `What goes up: rejects, notes and journal entries, redacted, and counts of calls and of what a draft policy would change, from ${from};`,
     "and this machine's name, user, owner and health. Allowed calls, prompts and file contents stay here.",
     '`holdgate status --uploads` shows every record.',

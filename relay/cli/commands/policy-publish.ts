@@ -9,7 +9,7 @@ import { currentHome } from '../../host/home.ts';
 import { diffLines } from '../diff-lines.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
 import { plural, print, printJson, remark } from '../output.ts';
-import { compileTested, summarise } from '../policy-file.ts';
+import { compileForFleet, summarise } from '../policy-file.ts';
 import { rolloutLines } from '../rollout-lines.ts';
 
 interface Options extends JsonFlag {
@@ -65,7 +65,7 @@ function warnOfOldDevices({ devices, too_old }: Readiness): void {
 async function publishFile(file: string, options: Options): Promise<void> {
   const { json, dryRun, replace } = options;
   const asked = planOf(options);
-  const policy = compileTested(file);
+  const policy = compileForFleet(file);
   const base = await readBase(currentHome());
   const { endpoint, rollout: last } = base;
   const running = last?.state === 'running' ? last : undefined;

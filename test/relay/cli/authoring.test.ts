@@ -39,7 +39,7 @@ test('policy test runs the examples and names rules with none, and use and publi
   for (const command of ['test', 'use', 'publish']) {
     expect(await machine.holdgate(['policy', command, 'p.yaml'])).toMatchObject({
       status: 1,
-      stderr: expect.stringMatching(/^p\.yaml:14:\d+: frozen: .*should match/),
+      stderr: expect.stringMatching(/^p\.yaml:15:\d+: frozen: .*should match/),
     });
   }
   expect((await machine.status()).policies).toEqual([]);

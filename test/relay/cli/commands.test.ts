@@ -21,7 +21,7 @@ test('a broken policy gives file, line and cause, and the last good one stays', 
   for (const command of ['check', 'use']) {
     expect(await machine.holdgate(['policy', command, 'next.yaml'])).toMatchObject({
       status: 1,
-      stderr: expect.stringMatching(/next\.yaml:11:5: .*"reason"/),
+      stderr: expect.stringMatching(/next\.yaml:12:5: .*"reason"/),
     });
   }
   expect((await machine.shell('touch a')).verdict).toBe('deny');

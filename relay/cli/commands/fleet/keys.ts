@@ -5,7 +5,7 @@ import { exportKey } from '../../../admin/signing-key.ts';
 import { currentHome } from '../../../host/home.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson, remark } from '../../output.ts';
-import { compileTested } from '../../policy-file.ts';
+import { compileForFleet } from '../../policy-file.ts';
 
 const SHARE_KEY = 'Back the new key up, and give `holdgate fleet export-key` to the other admins and to CI.';
 const NO_PACKAGE =
@@ -18,7 +18,7 @@ async function printKey(): Promise<void> {
 }
 
 async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise<void> {
-  const fleet = await rotateKey(currentHome(), policy === undefined ? undefined : compileTested(policy), Date.now());
+  const fleet = await rotateKey(currentHome(), policy === undefined ? undefined : compileForFleet(policy), Date.now());
   if (json) return printJson(fleet);
   print(
     `The fleet has a new signing key${fleet.serial > 0 ? `, and release ${fleet.serial} is signed with it` : ''}.`,
@@ -30,7 +30,7 @@ async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise
 
 async function recover(file: string, flags: JsonFlag & { skip: number; newKey?: boolean }): Promise<void> {
   const { skip, newKey = false, json } = flags;
-  const fleet = await recoverFleet(currentHome(), { policy: compileTested(file), skip, newKey }, Date.now());
+  const fleet = await recoverFleet(currentHome(), { policy: compileForFleet(file), skip, newKey }, Date.now());
   if (json) return printJson(fleet);
   print(
     `Published ${file} as release ${fleet.serial}.`,
