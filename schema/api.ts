@@ -164,7 +164,15 @@ export const Stats = v.object({
   devices: v.object({ active: Count, left: Count, revoked: Count }),
   totals: Activity,
   series: v.array(v.object({ start: Timestamp, ...Activity.entries })),
-  rules: v.array(v.object({ op: v.string(), rule: v.nullable(v.string()), ...Activity.entries.rejects.entries })),
+  rules: v.array(
+    v.object({
+      op: v.string(),
+      rule: v.nullable(v.string()),
+      /** Whose policy it was. A server of 0.1.0 does not say. */
+      layer: v.optional(v.string()),
+      ...Activity.entries.rejects.entries,
+    }),
+  ),
 });
 export type Stats = v.InferOutput<typeof Stats>;
 
@@ -217,7 +225,7 @@ export const ReleasesQuery = queryOf({
 });
 export type ReleasesQuery = v.InferOutput<typeof ReleasesQuery>;
 
-/** Words that must all occur, in any letter case. */
+/** Words and quoted phrases that must all occur, in any letter case. */
 const Search = v.pipe(text(200), v.trim());
 
 export const DevicesQuery = queryOf({
@@ -237,6 +245,9 @@ export const RECORD_FILTERS = {
   device: v.optional(Id),
   team: v.optional(TeamName),
   rule: v.optional(text(MAX_NAME_LENGTH)),
+  /** Rejects that this op made by itself, with no rule. */
+  op: v.optional(text(MAX_NAME_LENGTH)),
+  layer: v.optional(text(MAX_NAME_LENGTH)),
   session: v.optional(text(MAX_NAME_LENGTH)),
   since: v.optional(Instant),
   until: v.optional(Instant),

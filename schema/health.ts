@@ -11,14 +11,14 @@ export type RuleHealthQuery = v.InferOutput<typeof RuleHealthQuery>;
 
 export const RuleHealth = v.object({
   rule: v.string(),
-  /** False for a rule of an earlier release, or of a user's or a repository's own policy. */
+  /** False for a rule of an earlier release. */
   in_policy: v.boolean(),
   enforced: v.number(),
   suppressed: v.number(),
   exceptions: v.number(),
   overrides: v.number(),
   reports: v.number(),
-  /** The start of the last hour in which it fired, in any period and team. Null when it never has. */
+  /** The start of the last hour in which it fired, in any period, for the team asked about. Null when it never has. */
   last_fired_at: v.nullable(Timestamp),
 });
 export type RuleHealth = v.InferOutput<typeof RuleHealth>;

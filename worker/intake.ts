@@ -4,12 +4,8 @@ import type { BatchReceipt } from '../schema/api.ts';
 import { utf8 } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
 import { MAX_NAME_LENGTH, MAX_RECORD_BYTES, RecordBase, RecordBody, type Variant } from '../schema/record.ts';
-import { DAY_MS } from '../schema/time.ts';
 
 const MAX_RECORD_DEPTH = 32;
-
-/** A record from a clock further ahead than this would top every list until that day came. */
-const MAX_CLOCK_LEAD_MS = DAY_MS;
 
 const KNOWN_KINDS = new Set<string>(RecordBody.options.map((body) => body.entries.kind.literal));
 
@@ -49,12 +45,12 @@ function checkRecord(input: unknown, now: number): CheckedRecord | string {
   const body = KNOWN_KINDS.has(kind) ? v.safeParse(RecordBody, input, { abortEarly: true }) : undefined;
   if (body && !body.success) return describeIssues(body.issues);
 
-  const written = Date.parse(ts);
   return {
     id,
     kind,
-    at: written > now + MAX_CLOCK_LEAD_MS ? now : written,
-    rule: typeof rule === 'string' && rule.length <= MAX_NAME_LENGTH ? rule.toWellFormed() : null,
+    // A record that was filed in the future would top every list, and no chart would have a bar for it.
+    at: Math.min(Date.parse(ts), now),
+    rule: typeof rule === 'string' && rule && rule.length <= MAX_NAME_LENGTH ? rule.toWellFormed() : null,
     session: session?.toWellFormed() ?? null,
     serial,
     variant,

@@ -87,13 +87,15 @@ test.each([
   ['team=red&kind=reject', 'records_by_team'],
   ['team=absent', 'records_by_team'],
   [`device=${device.id}&team=red`, 'records_by_device'],
-  [`rule=r&device=${device.id}&kind=reject`, 'records_by_rule'],
+  [`rule=r&device=${device.id}&kind=reject`, 'records_by_device'],
+  ['rule=r&team=red&kind=reject&layer=fleet', 'records_by_rule'],
+  ['op=exit_hold&team=red&kind=reject', 'records_by_op'],
   ['session=s&rule=r&until=2026-01-01', 'records_by_session'],
 ])('a page of records costs a page, at any depth (%#)', async (filter, index) => {
   for (const paging of ['', `cursor=${middle}`, 'order=oldest', `order=oldest&cursor=${middle}`]) {
     const { plan, read } = await costOf(() => api.get(`/records?limit=20&${filter}&${paging}`));
     expect(plan).not.toMatch(/SCAN records/);
-    expect(plan).toMatch(RegExp(`INDEX ${index} \\(\\w+=\\? AND at>\\? AND at<\\?\\)`));
+    expect(plan).toMatch(RegExp(`INDEX ${index} \\(\\S+=\\? AND at>\\? AND at<\\?\\)`));
     expect(read, paging).toBeLessThan(200);
   }
 });
@@ -147,8 +149,8 @@ test.each(['q=absent', 'q=absent&order=oldest', 'session=s&kind=absent', 'order=
 );
 
 test('the longest search, with every filter, fits in a statement', async () => {
-  const q = encodeURIComponent('абвгдеёжзийклмнопрстуфхцчшщъыьэюя αβγδεζηθ '.repeat(4));
-  const filters = `kind=note&device=x&team=x&rule=x&session=x&since=2025-01-01&until=2026-01-01&cursor=${middle}`;
+  const q = encodeURIComponent('абвгдеёжзийклмнопрстуфхцчшщъыьэюя "αβγδεζηθ σμiss" '.repeat(3));
+  const filters = `kind=note&device=x&team=x&rule=x&op=x&layer=x&suppressed=true&session=x&since=2025-01-01&until=2026-01-01&cursor=${middle}`;
   expect((await api.get(`/records?q=${q}&${filters}`)).items).toEqual([]);
   expect((await api.get(`/devices?q=${q}&problem=any&team=x&owner=x&state=active`)).items).toEqual([]);
 });
@@ -167,6 +169,9 @@ test('a record writes its row and its indexes, and a repeated one writes neither
   expect(Math.floor(fresh.written / 100)).toBe(7);
   // SQLite touches the counter behind `seq`.
   expect((await costOf(() => device.push(rejects))).written).toBeLessThanOrEqual(1);
+
+  const holds = times(100, () => reject({ session: 's', op: 'exit_hold', rule: undefined }));
+  expect(Math.floor((await costOf(() => device.push(holds))).written / 100)).toBe(7);
 
   const teamless = await api.enrol();
   const counts = times(100, () => record('counts', { allowed: 1, refused: 0, errors: 0 }));

@@ -66,6 +66,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
       record('override', { ts, rule: 'busy', reason: 'Night.', expires_at: ts }),
       record('report', { ts, rule: 'idle', op: 'rules', reject: 'x', evidence: '' }),
       reject({ ts, rule: 'retired' }),
+      ...['busy', 'idle', 'mine'].map((rule) => reject({ ts, rule, layer: 'user' })),
       reject({ ts, op: 'delegation', rule: undefined }),
       reject({ rule: 'once', ts: '2025-03-01T10:30:00.000Z' }),
     ];
@@ -83,6 +84,10 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
       { ...none, rule: 'blue-only', last_fired_at: null },
     ]);
     expect((await fleet.get('/rules?team=red')).items.map(({ rule }) => rule)).not.toContain('blue-only');
+    const ofBlue = (await fleet.get('/rules?team=blue')).items;
+    expect(ofBlue).toEqual(
+      ['busy', 'once', 'idle', 'blue-only'].map((rule) => ({ ...none, rule, last_fired_at: null })),
+    );
   });
 
   test('a roster names who has no active device, in any letter case', async () => {

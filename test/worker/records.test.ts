@@ -144,6 +144,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     await device.push(sent.map((ts) => reject({ ts })));
     const listed = (await api.everyPage('/records?team=clocks&limit=1')).flat();
     expect(listed.map(({ ts }) => ts)).toEqual([sent[1], sent[0], sent[2], sent[3]]);
+    expect((await statsOf('clocks', '')).totals.records).toBe(2);
     const { series } = await statsOf('clocks', 'since=1969-01-01&until=1971-01-01');
     expect(series).toMatchObject([{ start: '1969-12-31T00:00:00.000Z', records: 1 }]);
   });

@@ -33,6 +33,50 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     expect(await find('evidence')).toEqual([]);
   });
 
+  test('a search finds phrases, any spelling of a letter, devices and ids', async () => {
+    const device = await api.enrol('search', { hostname: 'Zoë-mbp', user: 'zed', owner: 'Zoe@Example.com' });
+    const session = '7F3a404c-1d2e-4f5a-8b9c-0d1e2f3a4b5c';
+    const notes = {
+      phrase: record('note', { text: 'Never git push\nto main', session }),
+      apart: record('note', { text: 'push, then git --name="a b"', repo: 'git', session: 's1' }),
+      dotted: record('note', { text: 'İstanbul ve DİYARBAKIR' }),
+      plain: record('note', { text: 'istanbul, Straße, ΟΔΟΣ, 5 µs' }),
+      decomposed: record('note', { text: 'CAFÉ ЙОД'.normalize('NFD') }),
+    };
+    await device.push(Object.values(notes));
+    await (await api.enrol('search')).push([record('note', { text: 'Another' })]);
+    const all = Object.keys(notes);
+    const expected = {
+      '"git push"': ['phrase'],
+      '“GIT push to” never': ['phrase'],
+      'git push': ['phrase', 'apart'],
+      '"push git"': [],
+      '--name="a b"': ['apart'],
+      İstanbul: ['dotted', 'plain'],
+      ISTANBUL: ['dotted', 'plain'],
+      Diyarbakır: ['dotted'],
+      'STRASSE straße οδος µs': ['plain'],
+      'café йод': ['decomposed'],
+      'ZOË-MBP': all,
+      ['zoë'.normalize('NFD')]: all,
+      'zoe@example.com main': ['phrase'],
+      zed: all,
+      [device.id]: all,
+      [notes.plain.id]: ['plain'],
+      [session]: ['phrase'],
+      '7f3a404c': ['phrase'],
+      s1: ['apart'],
+      404: [],
+    };
+    for (const [q, names] of Object.entries(expected)) {
+      const { items } = await api.get(`/records?order=arrival&team=search&q=${encodeURIComponent(q)}`);
+      expect(
+        items.map(({ id }) => all.find((name) => notes[name].id === id)),
+        q,
+      ).toEqual(names);
+    }
+  });
+
   test('an export goes on from its cursor, and a late upload is not skipped', async () => {
     const device = await api.enrol();
     const [sent, late] = [times(5, () => reject()), reject({ ts: '2020-01-01T00:00:00.000Z' })];

@@ -1,8 +1,8 @@
 // What pages need beyond the API's lists: names to show and to filter by, and news.
 import { and, desc, eq, isNotNull, max, sql } from 'drizzle-orm';
-import type { Device, RecordsQuery, StoredRecord } from '../../schema/api.ts';
+import type { Device, StoredRecord } from '../../schema/api.ts';
 import type { Database, Page } from './database.ts';
-import { cursorAt, type Position, readRecords } from './records.ts';
+import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
 import { devices, records, rulesFired } from './tables.ts';
 
 /** More would not fit a menu, and devices can name any rule. */
@@ -30,7 +30,12 @@ export async function listTeams(db: Database): Promise<string[]> {
 }
 
 export async function listFiredRules(db: Database): Promise<string[]> {
-  const rows = await db.select().from(rulesFired).orderBy(desc(rulesFired.hour)).limit(MAX_CHOICES);
+  const rows = await db
+    .select({ rule: rulesFired.rule })
+    .from(rulesFired)
+    .groupBy(rulesFired.rule)
+    .orderBy(desc(max(rulesFired.hour)))
+    .limit(MAX_CHOICES);
   return rows.map(({ rule }) => rule).sort();
 }
 
@@ -52,7 +57,7 @@ const newestFirst = (a: Position, b: Position): number => b.at - a.at || b.seq -
 export async function listKinds(
   db: Database,
   kinds: string[],
-  query: Omit<RecordsQuery, 'order'>,
+  query: Omit<RecordList, 'order'>,
 ): Promise<Page<StoredRecord>> {
   const lists = await Promise.all(kinds.map((kind) => readRecords(db, { ...query, kind, order: 'newest' })));
   const [end] = lists.flatMap(({ stop }) => stop ?? []).sort(newestFirst);

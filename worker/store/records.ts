@@ -1,67 +1,32 @@
-import { and, asc, type Column, desc, eq, gt, gte, lte, type SQL, sql } from 'drizzle-orm';
-import type { RecordsQuery, StoredRecord } from '../../schema/api.ts';
+import { and, asc, desc, eq, gte, lte, type SQL, sql } from 'drizzle-orm';
+import type { StoredRecord } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { ExportQuery } from '../../schema/export.ts';
 import type { Database, Page } from './database.ts';
+import { planOf, type RecordSelection } from './record-filters.ts';
 import { records } from './tables.ts';
-import { holdsWords } from './text-search.ts';
 
 type RecordRow = typeof records.$inferSelect;
 export type Position = Pick<RecordRow, 'seq' | 'at'>;
 
-/** A request looks at no more records than this, however few of them match. */
+/** One query looks at a stretch of no more records than this, however few of them match. */
 export const MAX_RECORDS_EXAMINED = 10_000;
 const MAX_PAGE_BYTES = 2_000_000;
 
-/** Narrowest first: a list walks the index of the first filter that is given. */
-const FILTERS = ['session', 'rule', 'device', 'team', 'kind'] as const;
+/** The API reads one stretch a request, since its callers follow `next`. A person should not have to. */
+export const STRETCHES_FOR_A_PERSON = 5;
 
-const SEARCHED_FIELDS = ['rule', 'op', 'tool', 'repo', 'reason', 'evidence', 'subagent', 'task', 'text', 'state'].map(
-  (name) => sql`${records.body} ->> ${sql.raw(`'${name}'`)}`,
-);
+export type RecordList = RecordSelection & {
+  limit: number;
+  /** How many stretches may be read to fill the page. One by default. */
+  stretches?: number;
+};
 
 const ORDERS = {
   newest: [desc(records.at), desc(records.seq)],
   oldest: [asc(records.at), asc(records.seq)],
   arrival: [asc(records.seq)],
 };
-
-/** Hops along the index from each kind to the next. SQLite then reads at most a page of each, and merges them. */
-const ofEveryKind = sql`${records.kind} in (
-  with recursive kinds(name) as (
-    select min(kind) from ${records}
-    union all
-    select (select min(kind) from ${records} where kind > name) from kinds where name is not null
-  )
-  select name from kinds)`;
-
-/** A unary plus hides a column from the planner, which has no statistics to choose an index by. */
-const term = (column: Column, { indexed }: { indexed: boolean }): SQL => (indexed ? sql`${column}` : sql`+${column}`);
-
-/** `walk` is a range of one index. `tests` are tried on each record in it. */
-function planOf(query: RecordsQuery): { walk: SQL | undefined; tests: SQL[] } {
-  const { order, cursor, q, suppressed, since, until } = query;
-  const byTime = order !== 'arrival';
-  const filters = FILTERS.filter((name) => query[name] !== undefined).map(
-    (name, rank) => sql`${term(records[name], { indexed: byTime && rank === 0 })} = ${query[name]}`,
-  );
-  const search = q === undefined ? [] : [holdsWords(SEARCHED_FIELDS, q)];
-  if (suppressed) search.push(sql`(${records.body} ->> 'suppressed' is 1) = ${Number(suppressed === 'true')}`);
-
-  // The cursor is folded into the range, so that the index has one bound at each end and a deep page costs no more.
-  const first = Math.max(since ?? Number.MIN_SAFE_INTEGER, cursor && order === 'oldest' ? cursor.at : -Infinity);
-  const last = Math.min((until ?? Number.MAX_SAFE_INTEGER) - 1, cursor && order === 'newest' ? cursor.at : Infinity);
-  const inRange = sql`${term(records.at, { indexed: byTime })} between ${first} and ${last}`;
-
-  if (!byTime) {
-    const period = (since ?? until) === undefined ? [] : [inRange];
-    return { walk: gt(records.seq, cursor?.seq ?? 0), tests: [...filters, ...period, ...search] };
-  }
-  const beyond = sql.raw(order === 'newest' ? '<' : '>');
-  const pastCursor = cursor && sql`(+${records.at}, +${records.seq}) ${beyond} (${cursor.at}, ${cursor.seq})`;
-  const [indexed = ofEveryKind, ...others] = filters;
-  return { walk: and(indexed, inRange, pastCursor), tests: [...others, ...search] };
-}
 
 const position = { seq: records.seq, at: records.at };
 
@@ -71,42 +36,61 @@ function endOfStretch(db: Database, walk: SQL | undefined): Promise<Position | u
   return db.select(position).from(records).where(gte(records.seq, lastSeq)).orderBy(records.seq).limit(1).get();
 }
 
-/** Chooses a page without loading its bodies. `stop` is where it stopped, when more may follow. */
-async function choosePage(db: Database, query: RecordsQuery): Promise<{ page: Position[]; stop?: Position }> {
-  const { walk, tests } = planOf(query);
-  const inArrivalOrder = query.order === 'arrival';
+type Match = Position & { bytes: number };
+
+/** Up to `wanted` matches, without their bodies. With fewer, `end` is where the stretch ended, if more records follow. */
+async function readStretch(
+  db: Database,
+  selection: RecordSelection,
+  { turn, wanted }: { turn: number; wanted: number },
+): Promise<{ matches: Match[]; end?: Position }> {
+  const { walk, tests } = planOf(selection, turn);
+  const inArrivalOrder = selection.order === 'arrival';
   const end = inArrivalOrder && tests.length > 0 ? await endOfStretch(db, walk) : undefined;
   const inOrder = () =>
     db
       .select(position)
       .from(records)
       .where(and(walk, end && lte(records.seq, end.seq)))
-      .orderBy(...ORDERS[query.order]);
+      .orderBy(...ORDERS[selection.order]);
   const examined = inOrder()
-    .limit(tests.length > 0 ? MAX_RECORDS_EXAMINED : query.limit + 1)
+    .limit(tests.length > 0 ? MAX_RECORDS_EXAMINED : wanted)
     .as('examined');
   // A cross join keeps the order of its left side, and stops reading it when the page is full.
-  const found = await db
+  const matches = await db
     .select({ ...position, bytes: sql<number>`length(cast(${records.body} as blob))` })
     .from(examined)
     .crossJoin(records)
     .where(and(eq(records.seq, examined.seq), ...tests))
-    .limit(query.limit + 1);
-
-  let room = MAX_PAGE_BYTES;
-  const page = found.slice(0, query.limit).filter(({ bytes }) => {
-    room -= bytes;
-    return room >= 0;
-  });
-  if (page.length < found.length) return { page, stop: page.at(-1) };
-  if (inArrivalOrder || tests.length === 0) return { page, stop: end };
+    .limit(wanted);
+  if (matches.length === wanted || inArrivalOrder || tests.length === 0) return { matches, end };
   return {
-    page,
-    stop: await inOrder()
+    matches,
+    end: await inOrder()
       .limit(1)
       .offset(MAX_RECORDS_EXAMINED - 1)
       .get(),
   };
+}
+
+/** `stop` is where the page stopped, when more may follow. */
+async function choosePage(db: Database, query: RecordList): Promise<{ page: Position[]; stop?: Position }> {
+  const { limit, stretches = 1 } = query;
+  const found: Match[] = [];
+  let cursor = query.cursor;
+  for (let turn = 0; turn < stretches; turn++) {
+    const { matches, end } = await readStretch(db, { ...query, cursor }, { turn, wanted: limit + 1 - found.length });
+    found.push(...matches);
+    cursor = end;
+    if (!end || found.length > limit) break;
+  }
+
+  let room = MAX_PAGE_BYTES;
+  const page = found.slice(0, limit).filter(({ bytes }) => {
+    room -= bytes;
+    return room >= 0;
+  });
+  return { page, stop: page.length < found.length ? page.at(-1) : cursor };
 }
 
 /** The Worker's own fields come last, so that a device cannot forge them. */
@@ -120,7 +104,7 @@ export interface NumberedRecord extends Position {
 
 export async function readRecords(
   db: Database,
-  query: RecordsQuery,
+  query: RecordList,
 ): Promise<{ found: NumberedRecord[]; stop?: Position }> {
   const { page, stop } = await choosePage(db, query);
   const rows = await db
@@ -143,7 +127,7 @@ export async function findRecord(db: Database, device: string, id: string): Prom
 }
 
 /** With `q` or several filters, a page can be short or even empty and still have a `next`. */
-export async function listRecords(db: Database, query: RecordsQuery): Promise<Page<StoredRecord>> {
+export async function listRecords(db: Database, query: RecordList): Promise<Page<StoredRecord>> {
   const { found, stop } = await readRecords(db, query);
   return { items: found.map(({ record }) => record), next: cursorAt(stop) };
 }

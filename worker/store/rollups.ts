@@ -16,7 +16,7 @@ const APPEAL_COUNTERS = new Map([
 function tally({ id, kind, at, rule, body }: CheckedRecord): object {
   const base = { id, hour: startOfHour(at), day: startOfDay(at) };
   const appeal = APPEAL_COUNTERS.get(kind);
-  if (appeal && rule) return { ...base, op: 'rules', rule, [appeal]: 1 };
+  if (appeal && rule) return { ...base, op: 'rules', rule, layer: 'fleet', [appeal]: 1 };
   switch (body?.kind) {
     case 'counts':
       return { ...base, allowed: body.allowed, refused: body.refused, errors: body.errors };
@@ -25,6 +25,7 @@ function tally({ id, kind, at, rule, body }: CheckedRecord): object {
         ...base,
         op: body.op.toWellFormed(),
         rule: rule ?? '',
+        layer: body.layer?.toWellFormed() || 'fleet',
         [body.suppressed ? 'suppressed' : 'enforced']: 1,
       };
     default:
@@ -58,10 +59,14 @@ export function rollUp(
     db
       .insert(table)
       .select(
-        sql`select value ->> ${start}, ${team}, value ->> 'op', value ->> 'rule', ${totalsOf(RULE_COUNTERS)}
-            from ${unseen} and value ->> 'op' is not null group by 1, 3, 4`,
+        sql`select value ->> ${start}, ${team}, value ->> 'op', value ->> 'rule', value ->> 'layer',
+                   ${totalsOf(RULE_COUNTERS)}
+            from ${unseen} and value ->> 'op' is not null group by 1, 3, 4, 5`,
       )
-      .onConflictDoUpdate({ target: [table.hour, table.team, table.op, table.rule], set: addTo(RULE_COUNTERS) });
+      .onConflictDoUpdate({
+        target: [table.hour, table.team, table.op, table.rule, table.layer],
+        set: addTo(RULE_COUNTERS),
+      });
   return [
     db
       .insert(hourlyActivity)
@@ -75,11 +80,12 @@ export function rollUp(
     db
       .insert(rulesFired)
       .select(
-        sql`select value ->> 'rule', max(value ->> 'hour') from ${unseen}
-            and value ->> 'rule' != '' and ifnull(value ->> 'enforced', value ->> 'suppressed') group by 1`,
+        sql`select value ->> 'rule', ${team}, max(value ->> 'hour') from ${unseen}
+            and value ->> 'rule' != '' and value ->> 'layer' = 'fleet'
+            and ifnull(value ->> 'enforced', value ->> 'suppressed') group by 1`,
       )
       .onConflictDoUpdate({
-        target: rulesFired.rule,
+        target: [rulesFired.rule, rulesFired.team],
         set: { hour: sql`excluded.hour` },
         setWhere: sql`excluded.hour > hour`,
       }),

@@ -1,9 +1,9 @@
-import { desc, eq, ne, sql } from 'drizzle-orm';
+import { and, desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
 import type { Release } from '../../schema/release.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import type { Database } from './database.ts';
+import { type Database, eqIfGiven } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { periodOf, ruleTotalsIn, total } from './stats.ts';
 import { releases, rulesFired } from './tables.ts';
@@ -25,7 +25,10 @@ async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<
   return new Set(sections.flatMap(({ rules }) => rules.map(({ id }) => id)));
 }
 
-/** Every rule of the current release, and every other that was counted in the period, the most hit first. */
+/**
+ * Every rule of the current release, and every other of the fleet's that was counted in the period, the most hit first.
+ * Users' and repositories' own rules are left out, since no admin can change them.
+ */
 export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: number): Promise<RuleHealthReport> {
   const period = periodOf(query, now, DEFAULT_SPAN_MS);
   const totals = ruleTotalsIn(db, period, query.team);
@@ -41,7 +44,7 @@ export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: 
         reports: total(totals.reports),
       })
       .from(totals)
-      .where(ne(totals.rule, ''))
+      .where(and(ne(totals.rule, ''), eq(totals.layer, 'fleet')))
       .groupBy(totals.rule)
       .orderBy(desc(sql`total(enforced + suppressed)`), totals.rule)
       .limit(MAX_COUNTED_RULES),
@@ -49,9 +52,15 @@ export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: 
   const counts = new Map(counted.map((row) => [row.rule, row]));
   const ids = [...new Set([...counts.keys(), ...inPolicy])];
   const fired = await db
-    .select()
+    .select({ rule: rulesFired.rule, hour: sql<number>`max(${rulesFired.hour})` })
     .from(rulesFired)
-    .where(sql`${rulesFired.rule} in (select value from json_each(${JSON.stringify(ids)}))`);
+    .where(
+      and(
+        sql`${rulesFired.rule} in (select value from json_each(${JSON.stringify(ids)}))`,
+        eqIfGiven(rulesFired.team, query.team),
+      ),
+    )
+    .groupBy(rulesFired.rule);
   const lastFired = new Map(fired.map(({ rule, hour }) => [rule, timestamp(hour)]));
   const items = ids.map(
     (rule): RuleHealth => ({

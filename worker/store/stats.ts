@@ -84,13 +84,14 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
       .select({
         op: totals.op,
         rule: sql<string | null>`nullif(${totals.rule}, '')`,
+        layer: totals.layer,
         enforced: total(totals.enforced),
         suppressed: total(totals.suppressed),
       })
       .from(totals)
-      .groupBy(totals.op, totals.rule)
+      .groupBy(totals.op, totals.rule, totals.layer)
       .having(sql`total(enforced + suppressed) > 0`)
-      .orderBy(desc(sql`total(enforced + suppressed)`), totals.op, totals.rule)
+      .orderBy(desc(sql`total(enforced + suppressed)`), totals.op, totals.rule, totals.layer)
       .limit(TOP_RULES),
     countDevices(db, query.team),
   ]);

@@ -142,6 +142,9 @@ export const devices = sqliteTable(
 );
 export type DeviceRow = typeof devices.$inferSelect;
 
+/** What an op refused by itself. A query must say it in these words to use the index. */
+export const REJECT_WITHOUT_RULE = sql`rule is null and +kind = 'reject'`;
+
 /**
  * D1 bills a written row for each index that a record enters. So a filter's index leaves out the records that lack
  * its field, and time has no index of its own: a list without a filter merges the kinds.
@@ -157,7 +160,7 @@ export const records = sqliteTable(
     receivedAt: integer('received_at').notNull(),
     id: text('id').notNull(),
     kind: text('kind').notNull(),
-    /** The time that the record is filed under: its `ts`, unless the device's clock was far ahead. */
+    /** The time that the record is filed under: its `ts`, or its arrival when the device's clock was ahead. */
     at: integer('at').notNull(),
     rule: text('rule'),
     session: text('session'),
@@ -171,6 +174,7 @@ export const records = sqliteTable(
     index('records_by_team').on(table.team, table.at).where(sql`team is not null`),
     index('records_by_rule').on(table.rule, table.at).where(sql`rule is not null`),
     index('records_by_session').on(table.session, table.at).where(sql`session is not null`),
+    index('records_by_op').on(sql`body ->> 'op'`, table.at).where(REJECT_WITHOUT_RULE),
   ],
 );
 
@@ -200,24 +204,27 @@ const ruleTotals = (name: string) =>
       team: text('team').notNull(),
       op: text('op').notNull(),
       rule: text('rule').notNull(),
+      /** Whose policy it was, since a user's own rule can have the same id as one of the fleet's. */
+      layer: text('layer').notNull().default('fleet'),
       enforced: real('enforced').notNull(),
       suppressed: real('suppressed').notNull(),
       exceptions: real('exceptions').notNull().default(0),
       overrides: real('overrides').notNull().default(0),
       reports: real('reports').notNull().default(0),
     },
-    (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule] })],
+    (table) => [primaryKey({ columns: [table.hour, table.team, table.op, table.rule, table.layer] })],
   );
 
 export const hourlyRules = ruleTotals('hourly_rules');
 /** The same by UTC day, with its first hour as `hour`, so that a month costs little more to read than a day. */
 export const dailyRules = ruleTotals('daily_rules');
 
-/** The last hour in which each rule fired. It outlives the roll-ups, so that "never" means never. */
-export const rulesFired = sqliteTable('rules_fired', {
-  rule: text('rule').primaryKey(),
-  hour: integer('hour').notNull(),
-});
+/** When each of the fleet's rules last fired in each team. It outlives the roll-ups, so that "never" means never. */
+export const rulesFired = sqliteTable(
+  'rules_fired',
+  { rule: text('rule').notNull(), team: text('team').notNull().default(''), hour: integer('hour').notNull() },
+  (table) => [primaryKey({ columns: [table.rule, table.team] })],
+);
 
 /** Admin mail, as it was signed. */
 export const mail = sqliteTable(

@@ -1,22 +1,67 @@
 import { type SQL, sql } from 'drizzle-orm';
 
-/** SQLite lowers only ASCII, so the query's other letters are lowered one by one: in a loop, as D1 limits nesting. */
-function lowerFor(query: string, text: SQL): SQL {
-  const letters = [...new Set(query.match(/[^\P{Ll}a-z]/gu))];
-  const pairs = letters.map((letter) => letter.toUpperCase() + letter).filter((pair) => pair.length === 2);
-  if (pairs.length === 0) return sql`lower(${text})`;
-  return sql`(with recursive folded(text, pairs) as (
-      select lower(${text}), ${pairs.join('')}
-      union all
-      select replace(text, substr(pairs, 1, 1), substr(pairs, 2, 1)), substr(pairs, 3) from folded where pairs != ''
-    )
-    select text from folded where pairs = '')`;
+/** A phrase in straight or curly quotes, or else a word. A quote inside a word is part of the word. */
+const TERM = /["“„]([^"“”]+)["”“](?!\S)|\S+/g;
+
+/** From this length, the start of an id finds it. A shorter word such as "404" would match ids by chance. */
+const MIN_ID_PREFIX = 8;
+
+/** Keeps a phrase from matching across two fields. */
+const FIELD_SEPARATOR = '\u001f';
+
+/** Letters whose upper and lower case do not pair up one to one, each with what it is compared as. */
+const IRREGULAR_LETTERS = Object.entries({ İ: 'i', 'i\u0307': 'i', ı: 'i', ς: 'σ', ß: 'ss', ẞ: 'ss', '\u00b5': 'μ' });
+
+/** A phrase is still found where the text breaks its line. */
+const SPACES = Object.entries({ '\r\n': ' ', '\n': ' ', '\t': ' ', '\u00a0': ' ' });
+
+const REPLACEMENTS = [...IRREGULAR_LETTERS, ...SPACES];
+
+function fold(term: string): string {
+  const lowered = term.toWellFormed().normalize('NFC').toLowerCase();
+  return REPLACEMENTS.reduce((text, [from, to]) => text.replaceAll(from, to), lowered);
 }
 
-/** True when the fields hold every word of `query`, in any letter case. Not LIKE: D1 limits a pattern to 50 bytes. */
-export function holdsWords(fields: SQL[], query: string): SQL {
-  const lowered = query.toLowerCase().toWellFormed();
-  const text = lowerFor(lowered, sql`printf(${'%s '.repeat(fields.length)}, ${sql.join(fields, sql`, `)})`);
-  const words = JSON.stringify(lowered.split(/\s+/).filter(Boolean));
-  return sql`not exists (select 1 from json_each(${words}) as word where instr(${text}, word.value) = 0)`;
+/** What a letter can be once SQLite has lowered the text: a capital, or a base letter and its accents as on macOS. */
+function otherSpellings(letter: string): [string, string][] {
+  const cases = [letter, letter.toUpperCase()].filter((spelling) => [...spelling].length === 1);
+  const spellings = [...cases, ...cases.map((spelling) => spelling.normalize('NFD'))];
+  const lowered = spellings.map((spelling) => spelling.replace(/[A-Z]/g, (capital) => capital.toLowerCase()));
+  return [...new Set(lowered)].filter((spelling) => spelling !== letter).map((spelling) => [spelling, letter]);
+}
+
+/** SQLite lowers only ASCII, so the other letters that `wanted` needs are replaced: in a loop, as D1 limits nesting. */
+function foldFor(wanted: string, text: SQL): SQL {
+  const lowered = REPLACEMENTS.filter(([, to]) => wanted.includes(to)).reduce(
+    (inner, [from, to]) => sql`replace(${inner}, ${from}, ${to})`,
+    sql`lower(${text})`,
+  );
+  const pairs = [...new Set(wanted.match(/\P{ASCII}/gu))]
+    .flatMap(otherSpellings)
+    .sort(([a], [b]) => b.length - a.length);
+  if (pairs.length === 0) return lowered;
+  return sql`(with recursive folded(text, pairs, done) as (
+      select ${lowered}, ${JSON.stringify(pairs)}, 0
+      union all
+      select replace(text, pairs -> done ->> 0, pairs -> done ->> 1), pairs, done + 1
+      from folded where done < ${pairs.length}
+    )
+    select text from folded where done = ${pairs.length})`;
+}
+
+const joined = (fields: SQL[]): SQL =>
+  sql`printf(${FIELD_SEPARATOR + `%s${FIELD_SEPARATOR}`.repeat(fields.length)}, ${sql.join(fields, sql`, `)})`;
+
+/**
+ * True when every word and quoted phrase of `query` is somewhere in `texts`, in any letter case, or is one of `ids`.
+ * Not LIKE: D1 limits a pattern to 50 bytes.
+ */
+export function holdsWords(texts: SQL[], query: string, ids: SQL[] = []): SQL {
+  const terms = [...query.matchAll(TERM)].map(([word, phrase]) => fold(phrase ?? word));
+  const tests = [sql`instr(${foldFor(terms.join(''), joined(texts))}, term.value) = 0`];
+  if (ids.length > 0) {
+    const asId = sql`${FIELD_SEPARATOR} || term.value || iif(length(term.value) < ${MIN_ID_PREFIX}, ${FIELD_SEPARATOR}, '')`;
+    tests.push(sql`instr(lower(${joined(ids)}), ${asId}) = 0`);
+  }
+  return sql`not exists (select 1 from json_each(${JSON.stringify(terms)}) as term where ${sql.join(tests, sql` and `)})`;
 }

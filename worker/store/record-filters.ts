@@ -1,0 +1,87 @@
+// Turns the filters of a list of records into a range of one index, and tests to try on each record in it.
+import { and, type Column, gt, type SQL, sql } from 'drizzle-orm';
+import type { RecordsQuery } from '../../schema/api.ts';
+import { devices, REJECT_WITHOUT_RULE, records } from './tables.ts';
+import { holdsWords } from './text-search.ts';
+
+export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
+  /** Only the ends of sessions that still owe a note. */
+  unposted?: boolean;
+};
+
+/** The filters that have an index, the one that is usually narrowest first. */
+const INDEXED_FILTERS = ['session', 'device', 'rule', 'op', 'team', 'kind'] as const;
+type IndexedFilter = (typeof INDEXED_FILTERS)[number];
+
+const field = (name: string): SQL => sql`${records.body} ->> ${sql.raw(`'${name}'`)}`;
+
+const SEARCHED = {
+  texts: [
+    ...['rule', 'op', 'tool', 'repo', 'reason', 'evidence', 'subagent', 'task', 'text', 'state'].map(field),
+    sql`(select printf('%s %s %s', hostname, user, owner) from ${devices} where ${devices.id} = ${records.device})`,
+  ],
+  ids: [records.id, records.device, records.session].map((column) => sql`${column}`),
+};
+
+/** A session can be resumed, so an end counts only while no note or other end has followed it. */
+const STILL_UNPOSTED = sql`${field('state')} = 'unposted' and not exists (
+  select 1 from ${records} as later
+  where later.session = ${records.session} and later.at >= ${records.at}
+    and (+later.at, +later.seq) > (${records.at}, ${records.seq})
+    and +later.device = ${records.device} and +later.kind in ('note', 'session'))`;
+
+/** Hops along the index from each kind to the next. SQLite then reads at most a page of each, and merges them. */
+const OF_EVERY_KIND = sql`${records.kind} in (
+  with recursive kinds(name) as (
+    select min(kind) from ${records}
+    union all
+    select (select min(kind) from ${records} where kind > name) from kinds where name is not null
+  )
+  select name from kinds)`;
+
+/** A unary plus hides a value from the planner, which has no statistics to choose an index by. */
+const term = (value: Column | SQL, { indexed }: { indexed: boolean }): SQL =>
+  indexed ? sql`${value}` : sql`+(${value})`;
+
+function equals(name: IndexedFilter, value: string | undefined, use: { indexed: boolean }): SQL {
+  if (name === 'op') return sql`${term(field('op'), use)} = ${value} and ${REJECT_WITHOUT_RULE}`;
+  return sql`${term(records[name], use)} = ${value}`;
+}
+
+function unindexedTests({ layer, suppressed, unposted, q }: RecordSelection): SQL[] {
+  return [
+    layer !== undefined && sql`ifnull(nullif(${field('layer')}, ''), 'fleet') = ${layer}`,
+    suppressed !== undefined && sql`(${field('suppressed')} is 1) = ${Number(suppressed === 'true')}`,
+    unposted === true && STILL_UNPOSTED,
+    q !== undefined && holdsWords(SEARCHED.texts, q, SEARCHED.ids),
+  ].filter((test) => test !== false);
+}
+
+/**
+ * `walk` is a range of one index, and `tests` are tried on each record in it. Which filter is narrowest is not known,
+ * so each `turn` walks the next one's index. They share an order, so a list is complete when any of them runs out.
+ */
+export function planOf(selection: RecordSelection, turn: number): { walk: SQL | undefined; tests: SQL[] } {
+  const { order, cursor, since, until } = selection;
+  const byTime = order !== 'arrival';
+  const given = INDEXED_FILTERS.filter((name) => selection[name] !== undefined);
+  const walked = byTime ? given[turn % given.length] : undefined;
+  const tests = [
+    ...given.filter((name) => name !== walked).map((name) => equals(name, selection[name], { indexed: false })),
+    ...unindexedTests(selection),
+  ];
+
+  // The cursor is folded into the range, so that the index has one bound at each end and a deep page costs no more.
+  const first = Math.max(since ?? Number.MIN_SAFE_INTEGER, cursor && order === 'oldest' ? cursor.at : -Infinity);
+  const last = Math.min((until ?? Number.MAX_SAFE_INTEGER) - 1, cursor && order === 'newest' ? cursor.at : Infinity);
+  const inRange = sql`${term(records.at, { indexed: byTime })} between ${first} and ${last}`;
+
+  if (!byTime) {
+    const period = (since ?? until) === undefined ? [] : [inRange];
+    return { walk: gt(records.seq, cursor?.seq ?? 0), tests: [...period, ...tests] };
+  }
+  const beyond = sql.raw(order === 'newest' ? '<' : '>');
+  const pastCursor = cursor && sql`(+${records.at}, +${records.seq}) ${beyond} (${cursor.at}, ${cursor.seq})`;
+  const indexed = walked ? equals(walked, selection[walked], { indexed: true }) : OF_EVERY_KIND;
+  return { walk: and(indexed, inRange, pastCursor), tests };
+}
