@@ -65,6 +65,14 @@ export const signIns = sqliteTable('sign_ins', {
   expiresAt: integer('expires_at').notNull(),
 });
 
+/** The dashboard's forms of the last few minutes, so that one that is sent twice acts once. */
+export const sentForms = sqliteTable('sent_forms', {
+  key: text('key').primaryKey(),
+  /** Encrypted, and null while the first request is at work. */
+  result: text('result'),
+  expiresAt: integer('expires_at').notNull(),
+});
+
 export const auditLog = sqliteTable('audit_log', {
   seq: integer('seq').primaryKey({ autoIncrement: true }),
   at: integer('at').notNull(),
