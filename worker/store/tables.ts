@@ -103,13 +103,36 @@ export const deliveries = sqliteTable('deliveries', {
   dropped: integer('dropped').notNull().default(0),
   deliveredAt: integer('delivered_at'),
   error: text('error'),
+  /** Still set when the next run comes, this shows that the last one was killed. */
+  running: integer('running', { mode: 'boolean' }).notNull().default(false),
+  /** The most items that a run takes, once one has been killed. */
+  runSize: integer('run_size'),
 });
 
 /** Who should have a device. `key` is the owner as it is compared. */
 export const roster = sqliteTable('roster', { key: text('key').primaryKey(), owner: text('owner').notNull() });
 
-/** Erased devices whose records are still being deleted. */
-export const erasures = sqliteTable('erasures', { device: text('device').primaryKey() });
+/** Erased devices whose records are still being deleted. An erasure without a device has ''. */
+export const erasures = sqliteTable('erasures', {
+  device: text('device').primaryKey(),
+  /** The database's files have been rewritten since its last record was deleted. */
+  scrubbed: integer('scrubbed', { mode: 'boolean' }).notNull().default(false),
+});
+
+/** How many records each device lost to the size limit, by UTC day. Old totals and releases go under the device ''. */
+export const evictions = sqliteTable(
+  'evictions',
+  { day: integer('day').notNull(), device: text('device').notNull(), records: integer('records').notNull() },
+  (table) => [primaryKey({ columns: [table.day, table.device] })],
+);
+
+/** The size at which D1 refused to grow, which is the only sign that a Worker gets of its plan. */
+export const fullSizes = sqliteTable('full_sizes', {
+  at: integer('at').primaryKey(),
+  bytes: integer('bytes').notNull(),
+  /** Filled only by a trial write, which deletes its own row. */
+  padding: text('padding'),
+});
 
 export const invites = sqliteTable('invites', {
   id: text('id').primaryKey(),
