@@ -1,5 +1,13 @@
 import { isKnown, UNKNOWN } from '../effects/step.ts';
-import { canonical, expandBraces, parseWildcard, splitGlobs, UNKNOWN_PATTERN, type Wildcard } from './glob.ts';
+import {
+  canonical,
+  expandBraces,
+  type GlobList,
+  parseWildcard,
+  splitGlobs,
+  UNKNOWN_PATTERN,
+  type Wildcard,
+} from './glob.ts';
 
 /** Undefined is a name that cannot be known, which only the pattern `unknown` matches. */
 export type NameMatcher = (name: string | undefined) => boolean;
@@ -18,13 +26,20 @@ function anyOf(globs: readonly string[], ignoreCase: boolean): (name: string) =>
     (name !== UNKNOWN && others.some((wildcard) => wildcard.test(name)));
 }
 
+/** A list that only excludes names includes every other name, and `unknown` in it adds those that cannot be known. */
+export function splitNameGlobs(globs: readonly string[]): GlobList {
+  const { included, excluded } = splitGlobs(globs);
+  const onlyExcludes = excluded.length > 0 && included.every((glob) => glob === UNKNOWN_PATTERN);
+  return { included: onlyExcludes ? ['*', ...included] : included, excluded };
+}
+
 /**
- * Globs against a name that is not a path, so `*` crosses `/`. A list of nothing but exclusions matches every other
- * known name. Repositories, hosts, tools and actors are compared with `ignoreCase`.
+ * Globs against a name that is not a path, so `*` crosses `/`.
+ * Repositories, hosts, tools and actors are compared with `ignoreCase`.
  */
 export function createNameMatcher(globs: readonly string[], { ignoreCase = false } = {}): NameMatcher {
-  const { included, excluded } = splitGlobs(globs);
-  const isIncluded = anyOf(included.length === 0 && excluded.length > 0 ? ['*'] : included, ignoreCase);
+  const { included, excluded } = splitNameGlobs(globs);
+  const isIncluded = anyOf(included, ignoreCase);
   const isExcluded = excluded.length > 0 ? anyOf(excluded, ignoreCase) : undefined;
   return (name = UNKNOWN) => {
     const spelt = canonical(name, ignoreCase);

@@ -1,8 +1,7 @@
 import { listed, type RunConditions } from '../../schema/match.ts';
 import { hasSubcommand, type Invocation } from '../effects/step.ts';
 import { lazy } from '../lazy.ts';
-import { splitGlobs } from './glob.ts';
-import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
+import { createNameMatcher, type NameMatcher, splitNameGlobs } from './name-matcher.ts';
 
 type RunTest = (run: Invocation, ignoreCase: boolean) => boolean;
 type Names = string | readonly string[];
@@ -43,9 +42,9 @@ function hasOperandAfter(run: Invocation, words: readonly NameMatcher[], matches
 
 /** Operands are counted from the rule's own subcommand, so that a new row in the table changes no rule's meaning. */
 function wordsTest(subcommands: Names | undefined, operands: Names | undefined): RunTest {
-  const { included, excluded } = splitGlobs(listed(subcommands));
+  const { included, excluded } = splitNameGlobs(listed(subcommands));
   const parse = (phrases: string[]): NameMatcher[][] => phrases.map((phrase) => wordsOf(phrase).map(nameMatcher));
-  const sought = subcommands ? parse(included.length > 0 ? included : ['*']) : [[]];
+  const sought = subcommands ? parse(included) : [[]];
   const skipped = parse(excluded);
   const isOperand = operands && nameMatcher(operands);
   return (run) =>

@@ -1,6 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Disk, Repository } from '../effects/world.ts';
+import { lazy } from '../lazy.ts';
+import { reftableHead } from './reftable.ts';
 
+/** What the HEAD file names in a repository that keeps its refs in tables. */
+const REFTABLE_STUB = 'refs/heads/.invalid';
 const MAX_GIT_FILE_BYTES = 1 << 20;
 
 /** `git@host:a/b.git`, `https://user@host:8443/a/b/` and the like all give `host/a/b`. A local path has no name. */
@@ -28,6 +32,7 @@ export class GitWorktree implements Repository {
   readonly root: string;
   readonly #disk: Disk;
   readonly #files = new Map<string, string | undefined>();
+  readonly #reftableHead = lazy(() => reftableHead(this.gitDir));
 
   constructor(root: string, disk: Disk) {
     this.root = root;
@@ -51,7 +56,9 @@ export class GitWorktree implements Repository {
   }
 
   get branch(): string | undefined {
-    return /^ref: refs\/heads\/(.+)$/.exec(this.#read(join(this.gitDir, 'HEAD')) ?? '')?.[1];
+    const named = /^ref: (.+)$/.exec(this.#read(join(this.gitDir, 'HEAD')) ?? '')?.[1];
+    const ref = named === REFTABLE_STUB ? this.#reftableHead() : named;
+    return /^refs\/heads\/(.+)$/.exec(ref ?? '')?.[1];
   }
 
   #read(path: string): string | undefined {

@@ -49,3 +49,16 @@ export function scriptsWithin(root: SyntaxNode): ParsedScript[] {
   }
   return scripts;
 }
+
+/** The text in quotes and heredoc bodies that the shell takes as it stands, in substituted scripts too. */
+export function literalTexts(root: SyntaxNode): string[] {
+  const texts: string[] = [];
+  const nodes = [root];
+  for (const node of nodes) {
+    if (node.type === 'SingleQuoted' || node.type === 'AnsiCQuoted') texts.push(node.text);
+    else if (node.type === 'HereDocBody' && !node.parts) texts.push(node.text);
+    const isQuoting = node.type === 'DoubleQuoted' || node.type === 'HereDocBody';
+    forEachChild(node, (child) => (isQuoting && child.type === 'Literal' ? texts.push(child.text) : nodes.push(child)));
+  }
+  return texts;
+}

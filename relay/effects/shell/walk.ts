@@ -13,6 +13,7 @@ import {
   type SyntaxNode,
   scriptsWithin,
 } from './syntax.ts';
+import { syntaxCost } from './syntax-cost.ts';
 
 export const inSubshell = (context: Context): Context => ({ ...context, scope: copyScope(context.scope) });
 
@@ -40,8 +41,9 @@ function runScript(script: ParsedScript, outer: Context): Value {
 /** Adds the steps of shell code, and returns what it prints. */
 export function runCode(code: string, context: Context): Value {
   context.analysis.spend('characters', code.length);
-  context.analysis.spend('heredocs', code.match(/<<+/g)?.length ?? 0);
-  context.analysis.spend('operators', code.match(/[;&|({]/g)?.length ?? 0);
+  const { heredocs, operators } = syntaxCost(code);
+  context.analysis.spend('heredocs', heredocs);
+  context.analysis.spend('operators', operators);
   return runScript(parseScript(code), { ...context, source: code });
 }
 

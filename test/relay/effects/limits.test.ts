@@ -15,12 +15,33 @@ describe('past a limit', () => {
     ['calls that double', `${numbered(30, (n) => `f${n}() { f${n + 1}; f${n + 1}; }; `)}f0`, /simple commands/],
     ['paths', `cat ${'a '.repeat(LIMITS.paths + 1)}`, /paths and hosts/],
     ['heredocs', `cat ${'<<E '.repeat(LIMITS.heredocs + 1)}`, /heredocs/],
+    ['heredocs after data', `cat <<'A'\n${'a << b\n'.repeat(6_000)}A\ncat ${'<<E '.repeat(5_000)}`, /heredocs/],
+    ['heredocs that only look like data', `a[1<<A]=1\ncat ${'<<E '.repeat(5_001)}\nA`, /heredocs/],
+    ['heredocs in quoted code', `sh -c 'cat ${'<<E '.repeat(5_001)}'`, /heredocs/],
+    ['operators', `echo ${'{'.repeat(LIMITS.operators + 1)}`, /of the characters/],
     ['variables', numbered(LIMITS.variables + 1, (n) => `v${n}=1;`), /variables/],
     ['braces', `echo ${'{a,b}'.repeat(40)}`, /words/],
     ['a value that doubles', `a=xx; ${'a=$a$a; '.repeat(60)}`, /once its variables and paths are expanded/],
   ])('of %s, a command is refused', (_, command, message) => {
     expect(() => stepsOf(command)).toThrow(expect.objectContaining({ message: expect.stringMatching(message) }));
     expect(() => stepsOf(command)).toThrow(LimitError);
+  });
+});
+
+describe.each([
+  ['C++', 'if (a) { std::cout << "it\\x27s " << a << b << std::endl; }\n'.repeat(6_000)],
+  ['a Markdown table', '| a | b | c | d | e | f | g | h | i | j |\n'.repeat(20_000)],
+])('%s is data, and not syntax,', (_, text) => {
+  test.each([
+    ['in a quoted heredoc', `cat > a <<'E'\n${text}E`],
+    ['in a heredoc with substitutions', `cat > a <<E\n$(date | sort) \${USER} \`date; id\`\n${text}E`],
+    ['in an indented heredoc', `# It's long.\nif b; then (cat <<-"THE END" | tee a\n${text}\tTHE END\n); fi`],
+    ['in two heredocs', `: $((1<<2)); cat > a <<\\E\n${text.slice(0, 99_999)}\nE\ncat >> a <<'E'\n${text}E`],
+    ['in a substituted heredoc', `echo "$(cat <<'E'\n${text}E\n)" > a`],
+    ['in single quotes', `printf %s '${text}' > a`],
+    ['in double quotes', `echo "${text.replaceAll('"', '\\"')}" > a`],
+  ])('%s', (_, command) => {
+    expect(effectsIn(stepsOf(`${command}\nrm b`))).toBe('write a, delete b');
   });
 });
 
