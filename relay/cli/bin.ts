@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Loads nothing until it knows that this Node can run the rest.
+import { isSuitableNode, SUITABLE_NODE } from '../../schema/node-version.ts';
 
 /** EX_UNAVAILABLE, which tells the launcher to try another Node. */
 const CANNOT_RUN_HERE = 69;
@@ -9,9 +10,8 @@ if (process.platform === 'win32') {
   process.exit(CANNOT_RUN_HERE);
 }
 
-const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-if (major < 22 || (major === 22 && minor < 19)) {
-  console.error(`holdgate needs Node 22.19 or later; this is Node ${process.versions.node}.`);
+if (!isSuitableNode(process.versions.node)) {
+  console.error(`holdgate needs ${SUITABLE_NODE}; this is Node ${process.versions.node}.`);
   process.exit(CANNOT_RUN_HERE);
 }
 

@@ -1,8 +1,10 @@
 // `install` and `uninstall` with `--scope managed`.
+
 import { statSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
+import { SUITABLE_NODE } from '../../schema/node-version.ts';
 import { WIRINGS } from '../agents/wirings.ts';
 import { hasCode, messageOf, UserError } from '../errors.ts';
 import { currentHome } from '../host/home.ts';
@@ -101,7 +103,9 @@ export async function installManaged(options: ManagedOptions): Promise<void> {
     serial > 0 ? `Release ${serial} applies until they have pulled one.` : 'The fleet has published no policy yet.',
   );
   if (!stage && !isOpenToAll(node)) {
-    remark(`Warning: other users cannot run ${node}, so they need Node 22.19 or later on PATH. --node names another.`);
+    remark(
+      `Warning: other users cannot run ${node}, so they need one on PATH: ${SUITABLE_NODE}. --node names another.`,
+    );
   }
 }
 

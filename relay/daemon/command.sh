@@ -3,4 +3,5 @@
 node=@NODE@
 [ -x "$node" ] || node=node
 @EXPORTS@
+@SHIELD@
 exec "$node" @CLI@ "$@"

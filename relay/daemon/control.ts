@@ -3,13 +3,15 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
-import { UserError } from '../errors.ts';
-import { realDisk } from '../host/disk.ts';
+import { hasCode, UserError } from '../errors.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
+import { identityOf } from '../host/process-identity.ts';
 import { type Address, readAddress } from './address.ts';
+import { otherChosenCopy } from './chosen-copy.ts';
 import { isLocked } from './lock.ts';
+import { isElsewhere, type Seat, seatIn } from './seat.ts';
 import { isStarting, spawnRelay } from './spawn.ts';
 
 const ANSWER_MS = 2000;
@@ -21,20 +23,10 @@ export type RelayInfo = v.InferOutput<typeof RelayInfo>;
 /** Tells one copy of the package from another, and from itself before an upgrade. */
 export const buildOf = ({ cli }: Installation): string => `${cli} ${fileStamp(cli)}`;
 
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
-  }
-}
+/** Whether the process that has the relay's id here is that very relay, and still runs. */
+const isProven = ({ pid, identity }: Address): boolean => identity !== undefined && identityOf(pid) === identity;
 
-/** A process that has ended keeps its id until it is reaped, which in a container may be never. */
-export const isRunning = (pid: number): boolean =>
-  signal(pid, 0) && !/\) Z /.test(realDisk.readText(`/proc/${pid}/stat`, 4096) ?? '');
-
-async function ask({ pid, port, knock, proof }: Address, method: string, path: string): Promise<RelayInfo | undefined> {
-  if (!signal(pid, 0)) return undefined;
+async function ask({ port, knock, proof }: Address, method: string, path: string): Promise<RelayInfo | undefined> {
   const headers = { authorization: `Bearer ${knock}` };
   const body = await new Promise((resolve) => {
     const options = {
@@ -53,14 +45,20 @@ async function ask({ pid, port, knock, proof }: Address, method: string, path: s
   return v.is(RelayInfo, body) && body.proof === proof ? body : undefined;
 }
 
-/** By handshake: a process id alone may be somebody else's by now. */
+/** Leaves out one from another container, whose port means nothing here. */
+export function addressAt(seat: Seat): Address | undefined {
+  const address = readAddress(seat);
+  return address && !isElsewhere(address) ? address : undefined;
+}
+
+/** This container's relay. By handshake, since a process id alone may be somebody else's by now. */
 export async function findRelay(home: Home): Promise<RelayInfo | undefined> {
-  const address = readAddress(home);
+  const address = addressAt(seatIn(home));
   return address && ask(address, 'GET', '/status');
 }
 
 export async function askToStop(home: Home): Promise<void> {
-  const address = readAddress(home);
+  const address = addressAt(seatIn(home));
   if (address) await ask(address, 'POST', '/stop');
 }
 
@@ -73,36 +71,43 @@ async function until<T>(check: () => T | Promise<T>, ms: number): Promise<T> {
   }
 }
 
-/** Safe from a reused id: whoever takes the lock removes the old address first. */
-export function killFrozenRelay(home: Home, address: Address): void {
-  if (isLocked(home) && readAddress(home)?.knock === address.knock) signal(address.pid, 'SIGKILL');
+/** The only place where a stored process id is signalled. */
+export function killFrozenRelay(address: Address): void {
+  try {
+    if (isProven(address)) process.kill(address.pid, 'SIGKILL');
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH')) throw error;
+  }
 }
 
-/** Returns once it is gone, with whether there was one. */
+/** Returns once this container's relay is gone, with whether there was one. */
 export async function stopRelay(home: Home): Promise<boolean> {
   if (!fileStamp(home.root)) return false;
   let found = false;
   const stopped = await until(async () => {
     // Read first: a relay clears the mark only after it has the lock.
     const starting = isStarting(home);
-    if (!isLocked(home)) return !starting;
-    found = true;
-    const address = readAddress(home);
+    const seat = seatIn(home);
+    if (!isLocked(seat)) return !starting;
+    const address = addressAt(seat);
     if (!address) return false;
-    if (!(await ask(address, 'POST', '/stop'))) killFrozenRelay(home, address);
-    await until(() => !isLocked(home) || !isRunning(address.pid), PATIENCE_MS / 2);
-    await until(() => !isRunning(address.pid), 500);
+    found = true;
+    if (!(await ask(address, 'POST', '/stop'))) killFrozenRelay(address);
+    // The next relay may have the lock before this one is seen to be free.
+    await until(() => !isLocked(seat) || (readAddress(seat) ?? address).knock !== address.knock, PATIENCE_MS / 2);
+    await until(() => !isProven(address), 500);
     return false;
   }, PATIENCE_MS);
   if (!stopped) throw new UserError(`The relay did not stop. See ${home.log}.`);
-  removeFile(home.address);
+  const seat = seatIn(home);
+  if (!isLocked(seat)) removeFile(seat.address);
   return found;
 }
 
-/** Returns once it answers. A relay from another copy of the package, or a frozen one, is replaced. */
+/** Returns once it answers. A relay that is frozen, or is not from the copy that enforces, is replaced. */
 export async function startRelay(home: Home, installation: Installation): Promise<RelayInfo> {
   const running = await findRelay(home);
-  if (running?.build === buildOf(installation)) return running;
+  if (running?.build === buildOf(otherChosenCopy(home, installation) ?? installation)) return running;
   // The new relay does the replacing, since from here one that is just starting, or slow, looks like a frozen one.
   spawnRelay(home, installation);
   const started = await until(async () => {

@@ -2,7 +2,7 @@
 # Holdgate's hook: holdgate-hook [AGENT [EVENT]], with the event on stdin. `holdgate install` writes this file.
 # It asks the resident relay, and failing that runs the same pipeline in a process of its own.
 # It must run on bash 3.2, and start no program on the usual path.
-unset home node cli agent wired_for call_id event more answer IFS TMOUT
+unset home node cli agent wired_for call_id event more answer reached sent IFS TMOUT
 home=@HOME@
 node=@NODE@
 cli=@CLI@
@@ -26,6 +26,7 @@ stream_rest() {
 # Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
 ask_relay() {
   local line format length
+  reached=1
   set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
   line="$* "
   length=$((${#line} + ${#event}))
@@ -38,6 +39,7 @@ ask_relay() {
     "$knock" "$length"
   printf %s "$line" >&3
   read -r -t 1 -n 64 line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
+  sent=1
 
   # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
   printf -v format '%.0s%%s\\0' "$@"
@@ -51,11 +53,41 @@ ask_relay() {
   IFS= read -r -t 2 answer <&3
 }
 
-if { read -r pid port knock proof <"$home/relay.address" && [[ -n $proof ]] && kill -0 "$pid" &&
-  ask_relay 3<>"/dev/tcp/127.0.0.1/$port"; } 2>/dev/null; then
+# Exits with the answer of the relay that the file names. One in another container sees other files, and is passed over.
+ask_address() {
+  local port knock proof mount own_mount
+  { read -r _ port knock proof && read -r mount _; } <"$1"
+  [[ -n $proof && -z $sent ]] || return
+  if [[ $mount == [0-9]* ]]; then
+    read -r -n 24 own_mount _ </proc/self/mountinfo
+    [[ $mount == "$own_mount" ]] || return
+  fi
+  ask_relay 3<>"/dev/tcp/127.0.0.1/$port" || return
   printf '%s\n' "$answer"
   exit 0
-fi
+}
+
+ask_relays() {
+  ask_address "$home/relay.address"
+  for file in "$home"/relays/*.address; do ask_address "$file"; done
+}
+
+ask_relays 2>/dev/null
+
+# Of many hooks that find no relay, the one that leaves this mark goes on to start it, and the others wait for that.
+awaited=$home/relay.awaited
+if [[ -z $reached && -z $HOLDGATE_NO_RELAY ]]; then
+  set -C
+  if ! true >"$awaited"; then
+    for ((tries = 0; tries < 30; tries++)); do
+      [[ -e $awaited ]] && PATH=/usr/bin:/bin:$PATH sleep 0.1 || break
+    done
+    ask_relays
+  fi
+  set +C
+fi 2>/dev/null
+
+@SHIELD@
 
 # Of an event past the limit, only enough is kept to show that it is.
 [[ -z $more ]] || event=$event$(PATH=/usr/bin:/bin:$PATH && head -c @STREAMED@ && exec cat >/dev/null)
@@ -75,7 +107,7 @@ ask_process() {
         exit 0
       fi
       ;;
-    69 | 126 | 127) return ;; # This Node is too old, or cannot be run.
+    69 | 126 | 127) return ;; # This Node does not suit, or cannot be run.
   esac
   crashed=1
 }
@@ -102,6 +134,8 @@ ask_any() {
 
 SECONDS=0
 ask_any
+# No relay is coming.
+[[ ! -e $awaited ]] || PATH=/usr/bin:/bin:$PATH rm -f "$awaited" 2>/dev/null
 
 # An upgrade takes the package or Node away for a moment, and brings it back a file at a time.
 if [[ ! -e $gone && -w $home ]]; then
@@ -118,4 +152,4 @@ if [[ -n $crashed && $wired_for =~ ^(PreToolUse|PreSkillShellCommand|BeforeTool)
   done
 fi
 # A package that was removed must not lock the agent out, and must not go unnoticed either.
-echo '{"systemMessage":"Holdgate cannot run, so no rules are enforced. Reinstall it with Node 22.19 or later and run `holdgate install`, or remove its hooks from the settings."}'
+echo '{"systemMessage":"Holdgate cannot run, so no rules are enforced. Reinstall it with @SUITABLE@, and run `holdgate install`, or remove its hooks from the settings."}'

@@ -1,14 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { SUITABLE_NODE } from '../../schema/node-version.ts';
 import { CALLER_VARIABLES } from '../agents/agent.ts';
 import { UserError } from '../errors.ts';
 import { readIfPresent, replaceFile } from '../host/files.ts';
 import type { Home, Managed } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
+import { PROJECT_NODE_SETTINGS, SET_ASIDE } from '../host/node-settings.ts';
 import { shellQuote } from '../host/shell-quote.ts';
+import { isSameCopy, namedIn, withWorkingNode } from './chosen-copy.ts';
 import commandTemplate from './command.sh' with { type: 'text' };
 import { MAX_STREAMED_BYTES, OPEN_LENGTH } from './framing.ts';
 import launcherTemplate from './launcher.sh' with { type: 'text' };
+import nodeSettingsTemplate from './node-settings.sh' with { type: 'text' };
 
 function findBash(): string {
   const folders = ['/bin', ...(process.env.PATH ?? '').split(delimiter)];
@@ -24,6 +28,11 @@ function fill(template: string, { node, cli }: Installation, own: Record<string,
     VARIABLES: CALLER_VARIABLES.map((name) => `"${name}=$${name}"`).join(' '),
     STREAMED: String(MAX_STREAMED_BYTES),
     OPEN: String(OPEN_LENGTH),
+    SUITABLE: SUITABLE_NODE,
+    SHIELD: nodeSettingsTemplate
+      .trim()
+      .replace('@SETTINGS@', PROJECT_NODE_SETTINGS.join(' '))
+      .replace('@ASIDE@', SET_ASIDE),
     ...own,
   };
   return template.replace(/@([A-Z]+)@/g, (mark, name: string) => values[name] ?? mark);
@@ -58,4 +67,10 @@ export function writeCommand(home: Home, installation: Installation): void {
 export function writeLauncher(home: Home, installation: Installation): boolean {
   writeCommand(home, installation);
   return writeScript(home.launcher, launcherText(home, installation));
+}
+
+/** Brings the scripts up to date after an upgrade in place of the package or of Node. Another copy's are left alone. */
+export function refreshLauncher(home: Home, own: Installation): void {
+  const named = namedIn(home.launcher);
+  if (named && isSameCopy(named, own)) writeLauncher(home, withWorkingNode(named));
 }

@@ -1,4 +1,4 @@
-import { truncateSync } from 'node:fs';
+import { existsSync, truncateSync } from 'node:fs';
 import { isDamage, sqliteCodeOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { openSqlite } from '../store/database.ts';
@@ -24,7 +24,9 @@ export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefin
   }
 }
 
-export function isLocked(home: Home): boolean {
+export function isLocked(home: Pick<Home, 'lock'>): boolean {
+  // Looking must not make the file, or the home.
+  if (!existsSync(home.lock)) return false;
   const lock = tryLock(home);
   lock?.release();
   return !lock;

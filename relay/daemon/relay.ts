@@ -1,12 +1,13 @@
 // The life of the resident relay: take the lock, serve, and leave when idle, replaced or told to.
 import { once } from 'node:events';
+import { utimesSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '../../schema/bytes.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { bandOf } from '../diagnosis/band.ts';
 import { HookHandler } from '../hook/handler.ts';
-import { fileStamp, removeFile } from '../host/files.ts';
+import { removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { type Installation, VERSION } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
@@ -16,11 +17,14 @@ import { StoreHandle } from '../store/store-handle.ts';
 import { SyncLoops } from '../sync/loops.ts';
 import { IDLE_SECONDS } from '../sync/schedule.ts';
 import { readAddress, writeAddress } from './address.ts';
-import { askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
-import { writeLauncher } from './launcher.ts';
-import { tryLock } from './lock.ts';
+import { otherChosenCopy } from './chosen-copy.ts';
+import { addressAt, askToStop, buildOf, findRelay, killFrozenRelay } from './control.ts';
+import { refreshLauncher } from './launcher.ts';
+import { isLocked, tryLock } from './lock.ts';
+import { dropAbandonedSeats, isShared, type Seat, seatIn } from './seat.ts';
 import { createRelayServer, type Service } from './server.ts';
-import { serveSocket } from './socket.ts';
+import { type SocketService, serveSocket } from './socket.ts';
+import { endStart } from './spawn.ts';
 import { Upkeep } from './upkeep.ts';
 
 const FROZEN_MS = 10_000;
@@ -34,15 +38,17 @@ const LAST_ANSWERS_MS = 2000;
 const BUSY_TIMEOUT_MS = 100;
 
 /** Undefined when a working relay of this build has it. One of another build is told to leave, and a frozen one is ended. */
-async function takeLock(home: Home, build: string): Promise<ReturnType<typeof tryLock>> {
-  const holder = readAddress(home);
+async function takeSeat(home: Home, build: string): Promise<{ seat: Seat; release(): void } | undefined> {
+  const holder = addressAt(seatIn(home));
   const started = performance.now();
   while (performance.now() - started < 2 * FROZEN_MS) {
-    const lock = tryLock(home);
-    const holding = lock ? undefined : await findRelay(home);
-    if (lock || holding?.build === build) return lock;
+    const seat = seatIn(home);
+    const lock = tryLock(seat);
+    if (lock) return { seat, ...lock };
+    const holding = await findRelay(home);
+    if (holding?.build === build) return undefined;
     if (holding) await askToStop(home);
-    else if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(home, holder);
+    else if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(holder);
     await sleep(20 + Math.random() * 50);
   }
   return undefined;
@@ -51,9 +57,12 @@ async function takeLock(home: Home, build: string): Promise<ReturnType<typeof tr
 /** Resolves when the relay has finished. */
 export async function serveRelay(home: Home, installation: Installation, log: Log): Promise<void> {
   const build = buildOf(installation);
-  const lock = await takeLock(home, build);
-  if (!lock) return removeFile(home.starting);
-  removeFile(home.address);
+  const lock = await takeSeat(home, build);
+  if (!lock) return endStart(home);
+  const { seat } = lock;
+  removeFile(seat.address);
+  // The lock's time says when the seat was last used.
+  utimesSync(seat.lock, new Date(), new Date());
 
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
   const upkeep = new Upkeep(home, store, log);
@@ -80,21 +89,27 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   };
   const server = createRelayServer(service);
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const socket = await serveSocket(home.socket, {
+  const socketService: SocketService = {
     ...service,
+    // The socket can be reached from any container. The mod then asks the launcher, which finds the right relay.
+    isCurrent: () => isCurrent() && !isShared(home),
     band: (viewer) => bandOf({ home, store, now: Date.now }, handler.layers, viewer),
-  });
+  };
+  const socket = seat === home ? await serveSocket(home.socket, socketService) : undefined;
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
-  // After an upgrade of Node or of the package, this is what brings the launcher up to date.
-  if (fileStamp(home.launcher)) upkeep.attempt('Updating the launcher', () => writeLauncher(home, installation));
-  writeAddress(home, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
-  removeFile(home.starting);
+  upkeep.attempt('Updating the launcher', () => refreshLauncher(home, installation));
+  upkeep.attempt('Clearing away old relays', () => dropAbandonedSeats(home));
+  writeAddress(seat, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
+  endStart(home);
   removeFile(home.gone);
 
-  const isListed = (): boolean => readAddress(home)?.knock === secrets.knock;
+  const isListed = (): boolean => readAddress(seat)?.knock === secrets.knock;
+  // Two that start at the same moment in one container can take a seat each.
+  const isSpare = (): boolean => seat !== home && addressAt(home)?.container !== undefined && isLocked(home);
+  const isWanted = (): boolean => isCurrent() && isListed() && !isSpare() && !otherChosenCopy(home, installation);
   const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);
   const timers = [
-    setInterval(() => (performance.now() - lastEventAt > idleMs || !isCurrent() || !isListed()) && stop(), WATCH_MS),
+    setInterval(() => (performance.now() - lastEventAt > idleMs || !isWanted()) && stop(), WATCH_MS),
     setTimeout(upkeep.prune, FIRST_PRUNE_MS),
     setInterval(upkeep.prune, PRUNE_MS),
     // SQLite holds the id of every row that one statement deletes, so a busy relay prunes in smaller bites.
@@ -104,7 +119,7 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
 
   await stopping;
   timers.forEach(clearInterval);
-  if (isListed()) removeFile(home.address);
+  if (isListed()) removeFile(seat.address);
   const closing = [server, socket].map((one) => one && new Promise((closed) => one.close(closed)));
   await Promise.race([Promise.all(closing), sleep(LAST_ANSWERS_MS)]);
   upkeep.attempt('Storing what was kept for later', () => store.complete());

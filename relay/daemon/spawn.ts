@@ -5,12 +5,14 @@ import { ensurePrivateFolder, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { networkSettings } from '../host/network.ts';
+import { ownNodeEnv } from '../host/node-settings.ts';
+import { otherChosenCopy, withWorkingNode } from './chosen-copy.ts';
 
 /** Also the pause between tries when the relay cannot start. */
 const START_WINDOW_MS = 15_000;
 
 /** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
-export const INHERITED =
+const INHERITED =
   /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
 const V8_FLAGS = [
@@ -26,13 +28,27 @@ export function isStarting(home: Home): boolean {
   return marked !== undefined && Math.abs(Date.now() - marked) < START_WINDOW_MS;
 }
 
-export function spawnRelay(home: Home, { node, cli }: Installation): void {
+/** For the relay, and for the other processes that Holdgate leaves in the background. */
+export function backgroundEnv(home: Home): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  return { ...ownNodeEnv(Object.fromEntries(inherited)), ...networkSettings(process.env), HOLDGATE_HOME: home.root };
+}
+
+/** Whether the relay is up or has given up, nobody should wait for it any longer. */
+export function endStart(home: Home): void {
+  removeFile(home.starting);
+  removeFile(home.awaited);
+}
+
+/** Starts the copy that enforces, which need not be `own`. */
+export function spawnRelay(home: Home, own: Installation): void {
   ensurePrivateFolder(home.root);
   writeFileSync(home.starting, '', { mode: 0o600 });
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-  const env = { ...Object.fromEntries(inherited), ...networkSettings(process.env), HOLDGATE_HOME: home.root };
+  const other = otherChosenCopy(home, own);
+  const { node, cli } = other ? withWorkingNode(other) : own;
+  const env = backgroundEnv(home);
   spawn(node, [...V8_FLAGS, cli, 'relay', 'serve'], { cwd: '/', env, detached: true, stdio: 'ignore' })
-    .on('error', () => removeFile(home.starting))
+    .on('error', () => endStart(home))
     .unref();
 }
 
@@ -42,7 +58,11 @@ export function spawnRelayOnce(home: Home, installation: Installation): void {
     writeFileSync(home.starting, '', { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if (!hasCode(error, 'EEXIST')) throw error;
-    if (isStarting(home)) return;
+    if (isStarting(home)) {
+      // This hook has waited in vain, or the last try has failed, so the next hooks should not wait.
+      removeFile(home.awaited);
+      return;
+    }
   }
   spawnRelay(home, installation);
 }

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type GenericAnswer, program } from '../agents/generic/adapter.ts';
-import { isLocked } from '../daemon/lock.ts';
+import { hasRelay } from '../daemon/seat.ts';
 import { spawnRelayOnce } from '../daemon/spawn.ts';
 import { isActive, type Layer } from '../engine/layer.ts';
 import { createNameMatcher } from '../engine/name-matcher.ts';
@@ -14,6 +14,7 @@ import { fileStamp } from '../host/files.ts';
 import { type Home, homeAt } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { createLog, type Log } from '../host/log.ts';
+import { callersEnv } from '../host/node-settings.ts';
 import { OPS } from '../ops/index.ts';
 import { notify } from '../ops/notify.ts';
 import type { Layers } from '../policy/layers.ts';
@@ -85,7 +86,11 @@ export class ProgramGate implements Gate {
     if (!decision.allowed) return { ...decision, ...notStarted(CANNOT_RUN, null) };
 
     options.onAllowed?.(decision);
-    const ending = await runChild(argv, { ...options, cwd: this.#cwd, env: withoutCredentials(this.#env, layers) });
+    const ending = await runChild(argv, {
+      ...options,
+      cwd: this.#cwd,
+      env: withoutCredentials(callersEnv(this.#env), layers),
+    });
     if (gear && stage) {
       await this.emit({ event: 'gear_stage_complete', gear, stage, exit_code: ending.exitCode }).catch((error) =>
         this.#log(`The end of a stage cannot be reported: ${messageOf(error)}`),
@@ -144,7 +149,7 @@ export class ProgramGate implements Gate {
   #keepInSync(): void {
     const home = this.#home;
     try {
-      if (this.#env.HOLDGATE_NO_RELAY || !fileStamp(home.enrolment) || isLocked(home)) return;
+      if (this.#env.HOLDGATE_NO_RELAY || !fileStamp(home.enrolment) || hasRelay(home)) return;
       spawnRelayOnce(home, this.#installation);
     } catch (error) {
       this.#log(`The relay cannot be started: ${messageOf(error)}`);

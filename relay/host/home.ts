@@ -52,7 +52,11 @@ export function homeAt(root: string) {
     address: join(root, 'relay.address'),
     socket: join(root, 'relay.sock'),
     lock: join(root, 'relay.lock'),
+    /** The locks and addresses of the relays of further containers that share this home. */
+    relays: join(root, 'relays'),
     starting: join(root, 'relay.starting'),
+    /** The first hook that finds no relay leaves it, and the others wait until it has gone. */
+    awaited: join(root, 'relay.awaited'),
     /** The launcher leaves it once it has waited in vain for an upgrade to end. */
     gone: join(root, 'package.gone'),
     rejects: join(root, 'rejects.jsonl'),

@@ -1,8 +1,11 @@
 // Proxies and private CAs are Node's to handle. This hands its settings on to the relay, and says which one is missing.
 import { resolve } from 'node:path';
 
-/** Flags that a variable can stand for. The relay takes no NODE_OPTIONS, which can load a project's code. */
+/** Flags that a variable can stand for. The relay does not take the caller's NODE_OPTIONS, which can load a project's code. */
 const FLAGS = { NODE_USE_ENV_PROXY: '--use-env-proxy', NODE_USE_SYSTEM_CA: '--use-system-ca' };
+
+/** No variable stands for this one. */
+const OPENSSL_CA = '--use-openssl-ca';
 
 const hasFlag = ({ NODE_OPTIONS = '' }: NodeJS.ProcessEnv, flag: string): boolean =>
   NODE_OPTIONS.split(/\s+/).includes(flag);
@@ -12,6 +15,7 @@ export function networkSettings(env: NodeJS.ProcessEnv): Record<string, string> 
   const flags = Object.entries(FLAGS).filter(([, flag]) => hasFlag(env, flag));
   return {
     ...Object.fromEntries(flags.map(([name]) => [name, '1'])),
+    ...(hasFlag(env, OPENSSL_CA) && { NODE_OPTIONS: OPENSSL_CA }),
     ...(env.NODE_EXTRA_CA_CERTS && { NODE_EXTRA_CA_CERTS: resolve(env.NODE_EXTRA_CA_CERTS) }),
   };
 }

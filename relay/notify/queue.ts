@@ -6,7 +6,7 @@ import * as v from 'valibot';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { MAX_HANDLER_MS } from '../../schema/ops/notify.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
-import { INHERITED } from '../daemon/spawn.ts';
+import { backgroundEnv } from '../daemon/spawn.ts';
 import { hasCode, messageOf } from '../errors.ts';
 import { ensurePrivateFolder, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -43,8 +43,7 @@ function isAbandoned(path: string): boolean {
 
 function startCourier(home: Home, { node, cli }: Installation): void {
   const report = (error: unknown): void => createLog(home.log)(`notify failed: ${messageOf(error)}`);
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-  const env = { ...Object.fromEntries(inherited), HOLDGATE_HOME: home.root };
+  const env = backgroundEnv(home);
   try {
     spawn(node, [cli, 'relay', 'notify'], { cwd: '/', env, detached: true, stdio: 'ignore' })
       .on('error', report)

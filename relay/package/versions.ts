@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:f
 import { join } from 'node:path';
 import { ensurePrivateFolder } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { ownNodeEnv } from '../host/node-settings.ts';
 import { cliIn, copyPackage } from './contents.ts';
 
 /** The one in use, and the one before, which a hook or a command may still be running. */
@@ -26,6 +27,6 @@ export function dropOldVersions(home: Home): void {
 
 /** Has another copy run a command on this terminal, so that the hooks are wired to that copy. Gives whether it worked. */
 export function handOver(folder: string, args: readonly string[], env: NodeJS.ProcessEnv = {}): boolean {
-  const options = { stdio: 'inherit', env: { ...process.env, ...env } } as const;
+  const options = { stdio: 'inherit', env: { ...ownNodeEnv(process.env), ...env } } as const;
   return spawnSync(process.execPath, [cliIn(folder), ...args], options).status === 0;
 }

@@ -81,12 +81,12 @@ test('one line finds a Node, installs, joins and wires; upgrade follows the flee
 
 // In the minified bundle.
 const LEVEL_CHECK = />[\w$]+(?=\)return\{refusal:\{code:"needs_upgrade",message:`release)/;
-const NODE_CHECK = /<22(?=.{0,60}holdgate needs Node)/;
+const NODE_CHECK = /(?<=[\w$])>=24\|\|[\w$]+===22/;
 
 test('a copy that is too old for the release upgrades from it, but never to one that does not run', async () => {
   const fleet = await useFleet();
   const old = otherVersion(fleet.admin.root, '0.0.1', (code) => code.replace(LEVEL_CHECK, '>0'));
-  const broken = otherVersion(fleet.admin.root, '0.0.2', (code) => code.replace(NODE_CHECK, '<99'));
+  const broken = otherVersion(fleet.admin.root, '0.0.2', (code) => code.replace(NODE_CHECK, '>=99'));
   const laptop = useMachine({ cli: old.cli });
   await fleet.enrol(laptop);
   await fleet.publish(canaryPolicy());

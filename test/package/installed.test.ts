@@ -23,7 +23,7 @@ const npm = (cwd, ...args) => execFileSync('npm', [...args, '--no-audit', '--no-
 
 function fetchOldestNode() {
   const folder = join(scratch, 'oldest');
-  const dependencies = { node: `${manifest.engines.node.replace('>=', '')}.0` };
+  const dependencies = { node: /[\d.]+/.exec(manifest.engines.node)[0] };
   mkdirSync(folder);
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ dependencies, allowScripts: { node: true } }));
   npm(folder, 'install');

@@ -1,5 +1,6 @@
 // Machines and fleets that end with the test, and a policy whose forbidden calls are harmless.
 import { onTestFinished } from 'vitest';
+import { identityOf } from '../../relay/host/process-identity.ts';
 import { createFleet, withScope } from './fleet.ts';
 import { createMachine } from './machine.ts';
 
@@ -30,6 +31,6 @@ rules:
     match: { write: ["frozen/**"] }
 `);
 
-export { isRunning } from '../../relay/daemon/control.ts';
+export const isRunning = (pid: number) => identityOf(pid) !== undefined;
 
 export const PATIENTLY = { timeout: 40_000, interval: 100 };

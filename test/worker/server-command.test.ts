@@ -97,11 +97,11 @@ describe.each(['node', 'deno'])('%s', (runtime) => {
   );
 });
 
-test.each(['20.19.0', '22.18.0'])('Node %s gets one clear line', (version) => {
+test.each(['20.19.0', '22.18.0', '23.11.0'])('Node %s gets one clear line', (version) => {
   const [node, bin] = SERVER_COMMANDS.node;
   const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'${version}'})`;
   expect(spawnSync(node, ['--import', pretend, bin, '--help'], { env: {}, encoding: 'utf8' })).toMatchObject({
     status: 1,
-    stderr: `holdgate-server needs Node 22.19 or later; this is Node ${version}.\n`,
+    stderr: `holdgate-server needs Node 22.19 or a later 22, or Node 24 or later; this is Node ${version}.\n`,
   });
 });

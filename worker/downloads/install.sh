@@ -12,17 +12,30 @@ fail() {
   exit 1
 }
 
+# The caller's settings for Node are meant for a project. Flags for proxies and CAs still count.
+drop_node_settings() {
+  options=${NODE_OPTIONS-}
+  unset NODE_OPTIONS NODE_PATH NODE_DEBUG NODE_DEBUG_NATIVE NODE_V8_COVERAGE NODE_ICU_DATA NODE_PRESERVE_SYMLINKS \
+    NODE_PRESERVE_SYMLINKS_MAIN NODE_PENDING_DEPRECATION NODE_REDIRECT_WARNINGS NODE_TLS_REJECT_UNAUTHORIZED \
+    NODE_CHANNEL_FD NODE_UNIQUE_ID
+  case " $options " in *' --use-env-proxy '*) export NODE_USE_ENV_PROXY=1 ;; esac
+  case " $options " in *' --use-system-ca '*) export NODE_USE_SYSTEM_CA=1 ;; esac
+  case " $options " in *' --use-openssl-ca '*) export NODE_OPTIONS=--use-openssl-ca ;; esac
+}
+
+# The SQLite of Node 23 lacks what Holdgate needs.
+suitable='Node 22.19 or a later 22, or Node 24 or later'
 is_suitable() {
   [ -x "$1" ] && "$1" -e '
     const [major, minor] = process.versions.node.split(".").map(Number);
-    process.exit(major > 22 || (major === 22 && minor >= 19) ? 0 : 1)' </dev/null >/dev/null 2>&1
+    process.exit(major >= 24 || (major === 22 && minor >= 19) ? 0 : 1)' </dev/null >/dev/null 2>&1
 }
 
 # The one on PATH is often pinned to an old version by a project, while a version manager holds a newer one.
 find_node() {
   if [ -n "${HOLDGATE_NODE-}" ]; then
     node=$HOLDGATE_NODE
-    is_suitable "$node" || fail "HOLDGATE_NODE names $node, which is not Node 22.19 or later."
+    is_suitable "$node" || fail "HOLDGATE_NODE names $node, which is not $suitable."
     return
   fi
   data=${XDG_DATA_HOME:-${HOME-}/.local/share}
@@ -36,7 +49,7 @@ find_node() {
     /opt/homebrew/bin/node /opt/homebrew/opt/node@*/bin/node /usr/local/bin/node /usr/bin/node; do
     is_suitable "$node" && return
   done
-  fail "Holdgate needs Node 22.19 or later; PATH has $(node --version 2>/dev/null </dev/null || echo none)." \
+  fail "Holdgate needs $suitable; PATH has $(node --version 2>/dev/null </dev/null || echo none)." \
     'Install it (`brew install node`, `nvm install 24`, or https://nodejs.org/en/download) and run this again.' \
     'If you have one elsewhere, set HOLDGATE_NODE to its path.'
 }
@@ -123,6 +136,7 @@ main() {
   [ -n "${HOLDGATE_INVITE-}" ] || fail 'An invite code is missing. It comes from `holdgate fleet invite`.' "$usage"
   export HOLDGATE_INVITE
   command -v bash >/dev/null || fail "Holdgate's hook needs bash 3.2 or later. Install bash and run this again."
+  drop_node_settings
   find_node
 
   folder=$(mktemp -d "${TMPDIR:-/tmp}/holdgate.XXXXXX")

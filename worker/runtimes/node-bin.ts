@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 // Loads nothing until it knows that this Node can run the rest.
 import process from 'node:process';
+import { isSuitableNode, SUITABLE_NODE } from '../../schema/node-version.ts';
 
-const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-if (major < 22 || (major === 22 && minor < 19)) {
-  console.error(`holdgate-server needs Node 22.19 or later; this is Node ${process.versions.node}.`);
+if (!isSuitableNode(process.versions.node)) {
+  console.error(`holdgate-server needs ${SUITABLE_NODE}; this is Node ${process.versions.node}.`);
   process.exit(1);
 }
 

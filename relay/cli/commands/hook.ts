@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Id } from '../../../schema/common.ts';
 import type { Adapter } from '../../agents/agent.ts';
 import { ADAPTERS } from '../../agents/index.ts';
-import { isLocked } from '../../daemon/lock.ts';
+import { hasRelay } from '../../daemon/seat.ts';
 import { spawnRelayOnce } from '../../daemon/spawn.ts';
 import { messageOf } from '../../errors.ts';
 import { MAX_EVENT_BYTES } from '../../hook/event-limits.ts';
@@ -12,6 +12,7 @@ import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
+import { lazy } from '../../lazy.ts';
 import { isManaged } from '../../managed/enrolment-file.ts';
 import { OPS } from '../../ops/index.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';
@@ -19,6 +20,8 @@ import { StoreHandle } from '../../store/store-handle.ts';
 import { agentOption, parsedBy } from '../options.ts';
 
 const BUSY_TIMEOUT_MS = 500;
+/** Other hooks may be waiting for the relay, so a slow check does not hold up its start for longer than this. */
+const START_RELAY_MS = 300;
 
 interface Options {
   agent: string;
@@ -41,7 +44,7 @@ async function readPayload(): Promise<Buffer> {
 /** The launcher comes here only when the relay has failed it. Any other caller needs one just to sync. */
 function wantsRelay(home: Home, { callId }: Options): boolean {
   if (process.env.HOLDGATE_NO_RELAY) return false;
-  return callId !== undefined || ((fileStamp(home.enrolment) !== '' || isManaged(home)) && !isLocked(home));
+  return callId !== undefined || ((fileStamp(home.enrolment) !== '' || isManaged(home)) && !hasRelay(home));
 }
 
 async function hook(options: Options): Promise<void> {
@@ -49,6 +52,15 @@ async function hook(options: Options): Promise<void> {
   const log = createLog(home.log);
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
   const chosen = options.op === undefined ? { ops: OPS } : (await import('../../hook/one-op.ts')).oneOp(options.op);
+  const startRelay = lazy(() => {
+    try {
+      if (wantsRelay(home, options)) spawnRelayOnce(home, currentInstallation());
+    } catch (error) {
+      log(`The relay cannot be started: ${messageOf(error)}`);
+    }
+    return true;
+  });
+  setTimeout(startRelay, START_RELAY_MS).unref();
   const { answer } = await new HookHandler({ home, store, ...chosen, now: Date.now, log }).handle({
     adapter: ADAPTERS.get(options.agent) as Adapter,
     wiredFor: options.event || undefined,
@@ -59,11 +71,7 @@ async function hook(options: Options): Promise<void> {
   });
   process.stdout.write(`${answer}\n`);
   pruneWhenDue(store, log);
-  try {
-    if (wantsRelay(home, options)) spawnRelayOnce(home, currentInstallation());
-  } catch (error) {
-    log(`The relay cannot be started: ${messageOf(error)}`);
-  }
+  startRelay();
 }
 
 export function define(command: Command): void {

@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
+import { otherChosenCopy } from '../../daemon/chosen-copy.ts';
 import { startRelay, stopRelay } from '../../daemon/control.ts';
-import { messageOf } from '../../errors.ts';
+import { endStart } from '../../daemon/spawn.ts';
+import { messageOf, UserError } from '../../errors.ts';
+import { removeFile } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
@@ -8,10 +11,23 @@ import { print } from '../output.ts';
 
 async function serve(): Promise<void> {
   const home = currentHome();
+  const chosen = otherChosenCopy(home, currentInstallation());
+  if (chosen) {
+    endStart(home);
+    throw new UserError(
+      `The hooks use the copy of Holdgate at ${chosen.cli}, so only that one can be the relay. ` +
+        'Run this command with that copy, or `holdgate install` with this one.',
+    );
+  }
   const log = createLog(home.log);
   const fail = (error: unknown): never => {
     log(`The relay failed: ${messageOf(error)}`);
-    process.exit(1);
+    try {
+      // The other mark stays, and keeps hooks from trying again at once.
+      removeFile(home.awaited);
+    } finally {
+      process.exit(1);
+    }
   };
   process.on('uncaughtException', fail);
   const { serveRelay } = await import('../../daemon/relay.ts');

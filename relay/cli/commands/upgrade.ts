@@ -8,6 +8,7 @@ import { writeLauncher } from '../../daemon/launcher.ts';
 import { UserError } from '../../errors.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation, VERSION } from '../../host/installation.ts';
+import { ownNodeEnv } from '../../host/node-settings.ts';
 import { realPath } from '../../host/world.ts';
 import { refuseIfManaged } from '../../managed/enrolment-file.ts';
 import { cliIn, folderOf } from '../../package/contents.ts';
@@ -28,7 +29,10 @@ interface Options extends JsonFlag {
 
 /** A new version may need a newer Node. */
 function requireRunnable({ folder, version }: Unpacked): void {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [cliIn(folder), '--version'], { encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(process.execPath, [cliIn(folder), '--version'], {
+    encoding: 'utf8',
+    env: ownNodeEnv(process.env),
+  });
   if (status === 0 && stdout.trim() === version) return;
   throw new UserError(
     `Holdgate ${version} does not run here, so ${VERSION} stays: ${(stderr || stdout).trim().slice(0, 500)}`,
@@ -37,7 +41,7 @@ function requireRunnable({ folder, version }: Unpacked): void {
 
 function installWithNpm({ file }: Unpacked, prefix: string): void {
   const args = ['install', '--global', '--prefix', prefix, '--offline', '--ignore-scripts', '--no-audit', file];
-  const { status, stderr, error } = spawnSync('npm', args, { encoding: 'utf8' });
+  const { status, stderr, error } = spawnSync('npm', args, { encoding: 'utf8', env: ownNodeEnv(process.env) });
   if (status !== 0) {
     throw new UserError(
       `npm could not replace Holdgate in ${prefix}: ${error?.message ?? stderr.trim().slice(0, 500)}\n` +

@@ -116,12 +116,15 @@ test.for([
   expect(stderr).not.toMatch(/\n\s+at /);
 });
 
-test('an older Node gets one clear line', async () => {
-  const pretend = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.20.2"})';
+test.for(['20.20.2', '22.18.0', '23.11.0'])('Node %s gets one clear line', async (version) => {
+  const pretend = `data:text/javascript,Object.defineProperty(process.versions,"node",{value:"${version}"})`;
   const { status, stderr } = await run([process.execPath, '--import', pretend, join(DIST, 'holdgate.js'), 'status'], {
     env: {},
   });
-  expect([status, stderr]).toEqual([69, 'holdgate needs Node 22.19 or later; this is Node 20.20.2.\n']);
+  expect([status, stderr]).toEqual([
+    69,
+    `holdgate needs Node 22.19 or a later 22, or Node 24 or later; this is Node ${version}.\n`,
+  ]);
 });
 
 test('native Windows is pointed to WSL', async () => {

@@ -19,7 +19,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { MAX_EVENT_BYTES } from '../../../relay/hook/event-limits.ts';
 import { homeAt } from '../../../relay/host/home.ts';
 import { canaryPolicy, isRunning, PATIENTLY, useMachine } from '../../support/fixtures.ts';
-import { DIST, scratchFolder } from '../../support/machine.ts';
+import { DIST } from '../../support/machine.ts';
+import { answeredBy, copyOfPackage } from './support.ts';
 
 async function enforcing(options = {}, policy = canaryPolicy()) {
   const machine = useMachine(options);
@@ -27,18 +28,6 @@ async function enforcing(options = {}, policy = canaryPolicy()) {
   const addressPath = join(machine.holdgateHome, 'relay.address');
   const [pid, port, knock] = readFileSync(addressPath, 'utf8').split(' ');
   return { machine, addressPath, pid: Number(pid), port: Number(port), knock };
-}
-
-const answeredBy = async (machine, options) =>
-  Number(/process (\d+)/.exec((await machine.call('HoldgateProbe', {}, options)).stdout)[1]);
-
-/** A copy of the package, which a test may upgrade or remove. */
-function copyOfPackage() {
-  const folder = scratchFolder();
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  cpSync(DIST, join(folder, 'dist'), { recursive: true });
-  writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-  return { folder, cli: join(folder, 'dist/holdgate.js') };
 }
 
 test('the relay and the fallback give the same answers', async () => {
@@ -270,6 +259,15 @@ describe('when the package or Node changes', () => {
     expect((await machine.shell('touch a', { env: { PATH: `${machine.root}:${machine.env.PATH}` } })).verdict).toBe(
       'deny',
     );
+    // That copy stands in, and the chosen one takes over again when it is back.
+    const relayPid = async () =>
+      JSON.parse(execFileSync(process.execPath, [join(DIST, 'holdgate.js'), 'status', '--json'], { env: machine.env }))
+        .relay.pid;
+    await expect.poll(relayPid, PATIENTLY).not.toBeNull();
+    expect(readFileSync(launcher, 'utf8')).toContain(`\ncli=${copy.cli}\n`);
+    cpSync(join(DIST, 'holdgate.js'), copy.cli);
+    await expect.poll(relayPid, PATIENTLY).toBeNull();
+    expect((await machine.shell('touch a')).verdict).toBe('deny');
     await expect.poll(() => readFileSync(launcher, 'utf8'), PATIENTLY).toContain(process.execPath);
   });
 
