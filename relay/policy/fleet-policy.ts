@@ -20,6 +20,8 @@ export interface FleetPolicy {
   /** With the device's team added. */
   policy: CompiledPolicy;
   serial: number;
+  /** Tells apart two releases of one serial, as a restored server can give out. */
+  signature: string;
   variant: Variant;
   /** The release has a candidate, for this device or for others. */
   inRollout: boolean;
@@ -40,11 +42,16 @@ export function forTeam(policy: CompiledPolicy, team: string | null | undefined)
   return { ...policy, rules: [...policy.rules, ...added.rules], ops: { ...policy.ops, ...added.ops } };
 }
 
-function assigned(release: Release, { team, variant }: Assignment, etag: string | null): FleetPolicy {
+function assigned(
+  release: Release,
+  { release: envelope, team, variant }: Assignment,
+  etag: string | null,
+): FleetPolicy {
   const candidate = variant === 'candidate' ? release.candidate : undefined;
   return {
     policy: forTeam(candidate ?? release.stable, team),
     serial: release.serial,
+    signature: envelope.signature,
     variant: candidate ? 'candidate' : 'stable',
     inRollout: release.candidate !== undefined,
     team,
@@ -98,6 +105,12 @@ export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefin
 export function writeFleetPolicy(home: Home, release: Release, assignment: Assignment, etag: string | null): void {
   writeJson(home.release, { format: 1, etag, ...assignment });
   replaceFile(home.onError.fleet, `${onUnreadable(assigned(release, assignment, etag).policy)}\n`);
+}
+
+/** Which fleet the release on disk is from. Nothing is verified, so this serves only where the enrolment is lost. */
+export function fleetOfHeldRelease(home: Home): string | undefined {
+  const payload = v.pipe(v.string(), v.parseJson(), v.object({ fleet: v.string() }));
+  return readJson(home.release, v.object({ release: v.object({ payload }) }), FIX)?.release.payload.fleet;
 }
 
 export function removeFleetPolicy(home: Home): void {

@@ -37,4 +37,5 @@ export const MIGRATIONS: readonly string[] = [
   `,
   COORDINATION_TABLES,
   MARKER_TABLE,
+  'CREATE TABLE withheld (fleet TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (fleet, id)) WITHOUT ROWID;',
 ];

@@ -5,25 +5,42 @@ import type { InviteCode } from '../../schema/invite-code.ts';
 import { fingerprint } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import { removeFile } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
 import { isManaged } from '../managed/enrolment-file.ts';
-import { removeFleetPolicy } from '../policy/fleet-policy.ts';
+import { fleetOfHeldRelease, removeFleetPolicy } from '../policy/fleet-policy.ts';
 import { addToTally, readTally } from '../store/tally.ts';
+import { resumeOutbox, withholdOutbox } from '../store/withheld.ts';
 import { callApi } from './api-client.ts';
 import type { Device } from './device.ts';
-import { type Enrolment, writeEnrolment } from './enrolment.ts';
+import { type Enrolment, readEnrolment, writeEnrolment } from './enrolment.ts';
 
-/** Returns how many records were still waiting. They stay in the local log. */
+/** A device often leaves because one of these files is damaged. */
+function fleetOf(home: Home): string | undefined {
+  for (const read of [() => readEnrolment(home)?.fleet, () => fleetOfHeldRelease(home)]) {
+    try {
+      const fleet = read();
+      if (fleet) return fleet;
+    } catch {
+      // The next file may still name it.
+    }
+  }
+  return undefined;
+}
+
+/** Returns how many records were still waiting. They stay in the local log, until the device joins that fleet again. */
 export function forgetFleet({ home, store: handle }: Device): number {
+  const fleet = fleetOf(home);
   removeFile(home.enrolment);
   removeFleetPolicy(home);
   removeFile(home.exceptions);
   removeFile(home.overrides);
-  const { db, facts, mail, records } = handle.complete();
+  const store = handle.complete();
+  const { db, facts, mail } = store;
   addToTally(home.tally, -readTally(home.tally));
   return db.transaction(() => {
     facts.forgetFleet();
     mail.withdrawAdminMail();
-    return records.withdrawPending();
+    return withholdOutbox(store, fleet);
   });
 }
 
@@ -57,5 +74,6 @@ export async function enrol(
     serial: invite.serial,
   };
   writeEnrolment(device.home, enrolment);
+  resumeOutbox(device.store.get(), fleet);
   return enrolment;
 }

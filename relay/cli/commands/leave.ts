@@ -35,7 +35,8 @@ async function leave({ force }: { force?: boolean }): Promise<void> {
   const unsent = forgetFleet(device);
   print(
     'Left the fleet. Its policy no longer applies.',
-    unsent > 0 && `Unsent, and kept in the local log: ${plural(unsent, 'record')}.`,
+    unsent > 0 &&
+      `Unsent, and kept in the local log: ${plural(unsent, 'record')}. They go up if this machine joins the same fleet again.`,
   );
 }
 
