@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Assignment } from './api.ts';
-import { Id } from './common.ts';
+import { Id, Timestamp } from './common.ts';
 import { ExceptionNotice } from './exception.ts';
 import { MAX_MAIL_IN_POLL } from './mail.ts';
 import { Envelope } from './signing.ts';
@@ -18,6 +18,8 @@ export const Poll = v.object({
   backtests: v.optional(v.pipe(v.array(Id), v.maxLength(100))),
   /** The device's requests and grants. One that is not listed is over. */
   exceptions: v.optional(v.pipe(v.array(ExceptionNotice), v.maxLength(1000))),
+  /** Comes with `exceptions`, so that a device whose clock is wrong can tell how long ago each was granted. */
+  server_time: v.optional(Timestamp),
   /** The newest unexpired admin mail for the device, oldest first. */
   mail: v.optional(v.pipe(v.array(Envelope), v.maxLength(MAX_MAIL_IN_POLL))),
 });

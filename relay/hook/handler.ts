@@ -100,7 +100,7 @@ export class HookHandler {
         layers: layers.all,
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
         failsClosed: adapter.failsClosed,
-        lifts: () => readLifts(home),
+        lifts: () => readLifts(home, now),
         steps: () => (steps ??= findSteps()),
         recall: (key) => services.store().recall(event.session, key),
       },

@@ -6,8 +6,9 @@ import { isActive, type Layer } from '../engine/layer.ts';
 import { endOf, type Lift } from '../engine/lifts.ts';
 import { readJson, removeFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { onPresentClock } from './lift-ages.ts';
 
-/** `from` is set for a grant: its `decided_at`, or when it first came if that was earlier. */
+/** `from` is set for a grant: when it began, by this device's clock. Its other times are by the server's. */
 const HeldException = v.object({ ...ExceptionNotice.entries, from: v.nullable(Timestamp) });
 export type HeldException = v.InferOutput<typeof HeldException>;
 
@@ -23,26 +24,47 @@ function readItems<Item extends v.GenericSchema>(path: string, item: Item): v.In
   }
 }
 
-const writeItems = (path: string, items: object[]): void =>
-  items.length > 0 ? writeJson(path, { format: 1, items }) : removeFile(path);
+function writeItems(home: Home, path: string, items: object[], now: number): void {
+  if (items.length > 0) writeJson(path, { format: 1, items });
+  else removeFile(path);
+  // Reading a new lift starts the count of its age.
+  readLifts(home, now);
+}
 
 export const readExceptions = (home: Home): HeldException[] => readItems(home.exceptions, HeldException);
-export const writeExceptions = (home: Home, items: HeldException[]): void => writeItems(home.exceptions, items);
+export const writeExceptions = (home: Home, items: HeldException[], now: number = Date.now()): void =>
+  writeItems(home, home.exceptions, items, now);
 
 export const readOverrides = (home: Home): Override[] => readItems(home.overrides, Override);
-export const writeOverrides = (home: Home, items: Override[]): void => writeItems(home.overrides, items);
+export const writeOverrides = (home: Home, items: Override[], now: number = Date.now()): void =>
+  writeItems(home, home.overrides, items, now);
 
-export function readLifts(home: Home): Lift[] {
-  const asLifts = (by: Lift['by'], items: (HeldException | Override)[]): Lift[] =>
-    items.flatMap(({ id, rule, from, expires_at }) =>
-      from ? [{ by, id, rule, from: Date.parse(from), until: Date.parse(expires_at) }] : [],
-    );
-  return [...asLifts('exception', readExceptions(home)), ...asLifts('override', readOverrides(home))];
+/** Every lift that is held, ended or not, with its times on the clock that gave `now`. */
+export function readLifts(home: Home, now: number = Date.now()): Lift[] {
+  const grants = readExceptions(home).flatMap(({ id, rule, from, decided_at, expires_at }): Lift[] => {
+    if (!from || !decided_at) return [];
+    const length = Date.parse(expires_at) - Date.parse(decided_at);
+    return [{ by: 'exception', id, rule, from: Date.parse(from), until: Date.parse(from) + length }];
+  });
+  const overrides = readOverrides(home).map(
+    ({ id, rule, from, expires_at }): Lift => ({
+      by: 'override',
+      id,
+      rule,
+      from: Date.parse(from),
+      until: Date.parse(expires_at),
+    }),
+  );
+  return onPresentClock(home, [...grants, ...overrides], now);
 }
+
+/** The ids of the lifts whose time has not run out. */
+export const runningLifts = (home: Home, now: number): Set<string> =>
+  new Set(readLifts(home, now).flatMap(({ id, until }) => (now < until ? [id] : [])));
 
 /** Those that lift a rule of these policies now, each with `until` cut to what they allow. */
 export function liftsInForce(home: Home, layers: readonly Layer[], now: number): Lift[] {
-  return readLifts(home).flatMap((lift) => {
+  return readLifts(home, now).flatMap((lift) => {
     const ends = layers
       .filter(isActive)
       .flatMap(({ name, policy }) => policy.rules.map((rule) => endOf(lift, rule, name)));

@@ -9,17 +9,26 @@ import { type Enrolment, readEnrolment } from './enrolment.ts';
 import type { Receiver } from './receivers.ts';
 
 /** A grant's time never starts anew, and never later than it came, whatever the server says of it. */
-function hold(notice: ExceptionNotice, before: HeldException | undefined, now: number): HeldException {
+function hold(
+  notice: ExceptionNotice,
+  before: HeldException | undefined,
+  now: number,
+  serverNow: number,
+): HeldException {
   if (notice.state !== 'granted' || !notice.decided_at) return { ...notice, from: null };
-  return { ...notice, from: before?.from ?? timestamp(Math.min(Date.parse(notice.decided_at), now)) };
+  const age = Math.max(0, serverNow - Date.parse(notice.decided_at));
+  return { ...notice, from: before?.from ?? timestamp(Math.max(0, now - age)) };
 }
 
 /** The server's list replaces the one held, so a grant that it revoked ends here too. */
-export const receiveExceptions: Receiver = ({ exceptions = [] }, { home, store, now }, enrolment) => {
+export const receiveExceptions: Receiver = ({ exceptions = [], server_time }, device, enrolment) => {
+  const { home, store } = device;
   if (readEnrolment(home)?.device !== enrolment.device) return;
   const before = new Map(readExceptions(home).map((held) => [held.id, held]));
-  const held = exceptions.map((notice) => hold(notice, before.get(notice.id), now()));
-  writeExceptions(home, held);
+  const now = device.now();
+  const serverNow = server_time ? Date.parse(server_time) : now;
+  const held = exceptions.map((notice) => hold(notice, before.get(notice.id), now, serverNow));
+  writeExceptions(home, held, now);
   for (const { id, rule, from, expires_at } of held) {
     if (!from || before.get(id)?.from) continue;
     logOutsideHooks(home, store, { id, format: RECORD_FORMAT, ts: from, kind: 'exception', rule, expires_at }, true);

@@ -1,5 +1,6 @@
 import { POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
+import { timestamp } from '../../schema/common.ts';
 import { Poll } from '../../schema/poll.ts';
 import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
@@ -25,7 +26,8 @@ export const pollRoutes = [
       if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
 
       const variant = variantOf(device, device.cohort);
-      const digest = await sha256Hex(utf8(JSON.stringify([team, stamps])));
+      // A server that was restored from a backup can give a serial out again, and the signature tells the two apart.
+      const digest = await sha256Hex(utf8(JSON.stringify([currentSignature, team, stamps])));
       const etag = `"${currentSerial}/${variant}/${digest.slice(0, 24)}"`;
       http.header('etag', etag);
       if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
@@ -33,7 +35,7 @@ export const pollRoutes = [
         envelopeToServe(db, currentSerial, currentSignature),
         readPollParts(db, device, now),
       ]);
-      return { ...parts, release, team, variant };
+      return { ...parts, ...(parts.exceptions && { server_time: timestamp(now) }), release, team, variant };
     },
   ),
 ];

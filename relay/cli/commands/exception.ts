@@ -6,7 +6,7 @@ import { excerpt } from '../../engine/redact.ts';
 import { UserError } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import { readExceptions } from '../../policy/lift-files.ts';
+import { readExceptions, runningLifts } from '../../policy/lift-files.ts';
 import { callApi, listAll } from '../../sync/api-client.ts';
 import { readEnrolment } from '../../sync/enrolment.ts';
 import { requestException } from '../../sync/exceptions.ts';
@@ -34,7 +34,11 @@ async function request(rule: string, options: JsonFlag & { reason: string; for?:
 }
 
 function status({ json }: JsonFlag): void {
-  const held = readExceptions(currentHome()).filter(({ expires_at }) => Date.parse(expires_at) > Date.now());
+  const [home, now] = [currentHome(), Date.now()];
+  const running = runningLifts(home, now);
+  const held = readExceptions(home).filter(({ id, from, expires_at }) =>
+    from ? running.has(id) : Date.parse(expires_at) > now,
+  );
   const rows = held.map(({ id, rule, state, decided_by, note, expires_at }) => [
     id,
     rule,

@@ -6,7 +6,7 @@ import { MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
 import { excerpt } from '../../engine/redact.ts';
 import { UserError } from '../../errors.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import { readOverrides, writeOverrides } from '../../policy/lift-files.ts';
+import { readOverrides, runningLifts, writeOverrides } from '../../policy/lift-files.ts';
 import { logOutsideHooks } from '../../store/own-records.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { currentDevice, currentWorld } from '../context.ts';
@@ -41,7 +41,8 @@ function requirePerson(): void {
 async function override(rule: string, { reason, end, json, for: askedMs }: Options): Promise<void> {
   const { home, store } = currentDevice();
   const now = Date.now();
-  const current = readOverrides(home).filter(({ expires_at }) => Date.parse(expires_at) > now);
+  const running = runningLifts(home, now);
+  const current = readOverrides(home).filter(({ id }) => running.has(id));
   const others = current.filter((one) => one.rule !== rule);
   if (end) {
     if (others.length === current.length) throw new UserError(`${rule} is not overridden. See \`holdgate status\`.`);

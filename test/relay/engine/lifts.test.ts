@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { writeExceptions, writeOverrides } from '../../../relay/policy/lift-files.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { useOps } from '../../support/ops.ts';
@@ -23,7 +25,7 @@ function setUp() {
 
 test('an override lifts only a rule that says `by: user`, and only for as long as that allows', async () => {
   const { ops, lifts, verdict } = setUp();
-  writeOverrides(ops.home, lifts);
+  writeOverrides(ops.home, lifts, ops.clock.now);
   expect(await Promise.all(['soft', 'firm', 'hard', 'soft && hard'].map(verdict))).toEqual([
     'none',
     'deny',
@@ -36,6 +38,43 @@ test('an override lifts only a rule that says `by: user`, and only for as long a
   expect(await verdict('soft')).toBe('deny');
   ops.clock.now -= 31 * MINUTE;
   expect(await verdict('soft')).toBe('deny');
+});
+
+/** The machine's uptime, in minutes, which the test moves. */
+function useUptime(minutes) {
+  const machine = { minutes };
+  const spy = vi.spyOn(os, 'uptime').mockImplementation(() => 60 * machine.minutes);
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  });
+  return machine;
+}
+
+test('an override that ran out unseen is not revived by setting the clock back', async () => {
+  const [up, { ops, lifts, verdict }] = [useUptime(500), setUp()];
+  writeOverrides(ops.home, lifts, ops.clock.now);
+  up.minutes += 31;
+  ops.clock.now += MINUTE;
+  expect(await verdict('soft')).toBe('deny');
+  up.minutes = 1;
+  expect(await verdict('soft')).toBe('deny');
+});
+
+test('an override keeps the time that it has left through a restart with the clock set back', async () => {
+  const [up, { ops, lifts, verdict }] = [useUptime(500), setUp()];
+  writeOverrides(ops.home, lifts, ops.clock.now);
+  ops.clock.now -= 120 * MINUTE;
+  for (const [minutes, expected] of [
+    [520, 'none'],
+    [1, 'none'],
+    [10, 'none'],
+    [12, 'deny'],
+  ]) {
+    up.minutes = minutes;
+    expect(await verdict('soft'), `${minutes}`).toBe(expected);
+  }
 });
 
 test("a fleet's grant lifts no rule of the user's own policy", async () => {
