@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { type Fleet, Published, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
@@ -6,8 +7,8 @@ import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schem
 import { sign } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import type { Home } from '../host/home.ts';
-import { ApiFailure, callApi, type Endpoint } from '../sync/api-client.ts';
-import { openFleet } from './session.ts';
+import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
+import { notePublished, openFleet, refuseIfRestored } from './session.ts';
 
 /** Verified, since whatever is carried on from it gets signed. */
 export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
@@ -33,6 +34,7 @@ export const rolloutOf = async (endpoint: Endpoint, release: Release | undefined
 
 /** What the next release follows. Its policies are undefined before the first. */
 export interface Base extends Awaited<ReturnType<typeof openFleet>> {
+  home: Home;
   release: Release | undefined;
   rollout: Rollout | undefined;
   settled: CompiledPolicy | undefined;
@@ -40,13 +42,18 @@ export interface Base extends Awaited<ReturnType<typeof openFleet>> {
 
 export async function readBase(home: Home): Promise<Base> {
   const opened = await openFleet(home);
+  refuseIfRestored(home, opened.endpoint, opened.fleet);
   const release = await currentRelease(opened.endpoint, opened.fleet);
   const rollout = await rolloutOf(opened.endpoint, release);
-  return { ...opened, release, rollout, settled: release && settledPolicy(release, rollout) };
+  return { ...opened, home, release, rollout, settled: release && settledPolicy(release, rollout) };
 }
 
 export const fetchReadiness = async (endpoint: Endpoint): Promise<Readiness> =>
   (await callApi(endpoint, 'GET', `/readiness?level=${FEATURE_LEVEL}`)).parse(Readiness);
+
+/** Devices that hold a release which the server lacks are the sign of a restore that every admin's machine can see. */
+export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
+  (await listAll(endpoint, '/devices', v.unknown(), { problem: 'ahead' }, 1)).length > 0;
 
 export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert'>;
 
@@ -66,8 +73,10 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
   const { refusal } = await openRelease(envelope, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 });
   if (refusal) throw new UserError(`Nothing was published: ${refusal.message}.`);
   try {
-    return (await callApi(endpoint, 'POST', '/releases', { body: { ...envelope, rollout: plan } })).parse(Published)
-      .serial;
+    const answer = await callApi(endpoint, 'POST', '/releases', { body: { ...envelope, rollout: plan } });
+    const { serial } = answer.parse(Published);
+    notePublished(base.home, { ...fleet, serial: release.serial });
+    return serial;
   } catch (error) {
     if (!(error instanceof ApiFailure) || error.code !== 'serial_conflict') throw error;
     throw new UserError(

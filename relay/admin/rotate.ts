@@ -8,7 +8,7 @@ import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '..
 import { UserError } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
-import { openFleet, reachFleet, requireKey } from './session.ts';
+import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';
 import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
 
 /** An attempt that got no answer may yet land, so the next one offers the same key. */
@@ -66,13 +66,15 @@ function freshRelease(
 async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Fleet> {
   const fleet = (await callApi(endpoint, 'POST', path, { body })).parse(Fleet);
   settleKey(home, fleet.public_key);
+  notePublished(home, fleet);
   return fleet;
 }
 
 /** With a policy, that is published under the new key, and the current release is not signed again. */
 export async function rotateKey(home: Home, policy: CompiledPolicy | undefined, now: number): Promise<Fleet> {
   const { endpoint, fleet, keys } = await openFleet(home);
-  const serial = fleet.serial + (policy ? 1 : 0);
+  if (!policy) refuseIfRestored(home, endpoint, fleet);
+  const serial = policy ? Math.max(fleet.serial, lastPublished(home, fleet)) + 1 : fleet.serial;
   const next = await successorOf(home, keys, fleet, serial, now);
   const { public_key, rotations } = next;
   if (policy) {
@@ -102,7 +104,8 @@ export async function recoverFleet(home: Home, { policy, skip, newKey }: Recover
       `This machine's key does not descend from the one at ${endpoint.url}. Get the current key, or see --new-key.`,
     );
   }
-  const release = await freshRelease(fleet, fleet.serial + skip, policy, key, now);
+  const serial = Math.max(fleet.serial + skip, lastPublished(home, fleet) + 1);
+  const release = await freshRelease(fleet, serial, policy, key, now);
   const { public_key, rotations } = key;
   return submit(home, endpoint, '/recovery', { public_key, rotations, release, replace_key: newKey });
 }

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { Operator } from '../../schema/access.ts';
 import { Fleet } from '../../schema/api.ts';
-import { Id } from '../../schema/common.ts';
+import { Count, Id } from '../../schema/common.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
 import { UserError } from '../errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
@@ -20,7 +20,14 @@ export const ServerUrl = v.pipe(
   v.transform((url) => new URL(url).href.replace(/\/+$/, '')),
 );
 
-const AdminFile = v.object({ format: v.literal(1), url: v.string(), fleet: Id, token: v.string() });
+const AdminFile = v.object({
+  format: v.literal(1),
+  url: v.string(),
+  fleet: Id,
+  token: v.string(),
+  /** The last serial that this machine published. A server that is below it has lost releases. */
+  published: v.optional(Count),
+});
 
 export interface Admin extends Endpoint {
   /** Unknown when the environment names the server and holds no key. */
@@ -94,6 +101,29 @@ export function readAdmin(home: Home): Admin {
   const admin = readJson(home.admin, AdminFile, fix);
   if (!admin) throw new UserError(`This machine manages no fleet. ${fix}`);
   return { ...admin, token: tokenFromEnv() ?? admin.token };
+}
+
+function savedFor(home: Home, fleet: Fleet): v.InferOutput<typeof AdminFile> | undefined {
+  const saved = process.env.HOLDGATE_URL?.trim() ? undefined : readJson(home.admin, AdminFile, '');
+  return saved?.fleet === fleet.id ? saved : undefined;
+}
+
+/** 0 where nothing is saved, as in CI. */
+export const lastPublished = (home: Home, fleet: Fleet): number => savedFor(home, fleet)?.published ?? 0;
+
+export function notePublished(home: Home, fleet: Fleet): void {
+  const saved = savedFor(home, fleet);
+  if (saved) writeJson(home.admin, { ...saved, published: fleet.serial });
+}
+
+/** Whatever was built on such a server's release would be refused by devices, or would sign old rules anew. */
+export function refuseIfRestored(home: Home, endpoint: Endpoint, fleet: Fleet): void {
+  const published = lastPublished(home, fleet);
+  if (published <= fleet.serial) return;
+  throw new UserError(
+    `Nothing was published: this machine has published release ${published}, and ${endpoint.url} has only ${fleet.serial}. ` +
+      'If it was restored from a backup, run `holdgate fleet recover FILE`. If not, find out why before you go on.',
+  );
 }
 
 /** The fleet as the server has it, and this machine's key, which need not be the same. */

@@ -19,8 +19,8 @@ function describe(before: CompiledPolicy | undefined, after: CompiledPolicy): st
 /** Once on this machine, and only of what changed for it: a release that concerns another team passes in silence. */
 export function announceRelease({ layers, services, notify, write }: OpContext<unknown>): void {
   const fleet = layers.filter(isActive).find(({ name }) => name === 'fleet');
-  if (!fleet || !('serial' in fleet && 'variant' in fleet && 'team' in fleet)) return;
-  const release = `${fleet.serial} ${fleet.variant} ${fleet.team}`;
+  if (!fleet || !('serial' in fleet && 'variant' in fleet && 'team' in fleet && 'createdAt' in fleet)) return;
+  const release = `${fleet.serial} ${fleet.createdAt} ${fleet.variant} ${fleet.team}`;
   const { facts } = services.store();
   if (facts.get('announced_release') === release) return;
 

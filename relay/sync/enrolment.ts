@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { Count, Id } from '../../schema/common.ts';
+import { Count, Id, Timestamp } from '../../schema/common.ts';
 import type { ReleaseTrust } from '../../schema/release.ts';
 import { PublicKey } from '../../schema/signing.ts';
 import { fileStamp, readJson, writeJson } from '../host/files.ts';
@@ -17,6 +17,8 @@ const Enrolment = v.object({
   former_keys: v.optional(v.array(PublicKey), []),
   /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
   serial: Count,
+  /** When the release of that serial was signed. A restored server can give a serial out twice, and the later one wins. */
+  signed_at: v.optional(Timestamp),
 });
 export type Enrolment = v.InferOutput<typeof Enrolment>;
 

@@ -1,8 +1,9 @@
 import { type Assignment, POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { Poll } from '../../schema/poll.ts';
-import { openRelease, type Release, type ReleaseRefusal } from '../../schema/release.ts';
+import { type OpenedRelease, openRelease, type Release, type ReleaseRefusal } from '../../schema/release.ts';
 import { UserError } from '../errors.ts';
 import { type FleetPolicy, readFleetPolicy, writeFleetPolicy } from '../policy/fleet-policy.ts';
+import { readLifts } from '../policy/lift-files.ts';
 import { callApi } from './api-client.ts';
 import { type Device, keepScore, tracked } from './device.ts';
 import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from './enrolment.ts';
@@ -22,6 +23,21 @@ function noteRefusal(device: Device, refusal: ReleaseRefusal | null): void {
   keepScore(device, (facts) => facts.set('refusal', refusal));
 }
 
+const AFTER_RESTORE = ' If the server was restored from a backup, its admin must run `holdgate fleet recover FILE`.';
+
+const isSuperseded = (release: Release, { serial, signed_at }: Enrolment): boolean =>
+  release.serial === serial && signed_at !== undefined
+    ? Date.parse(release.created_at) < Date.parse(signed_at)
+    : release.serial < serial;
+
+/** Also refuses the earlier of two releases with one serial, so that a server cannot go back and forth between them. */
+async function openServed({ release: envelope }: Assignment, enrolment: Enrolment): Promise<OpenedRelease> {
+  const opened = await openRelease(envelope, trustOf(enrolment));
+  if (!opened.release || !isSuperseded(opened.release, enrolment)) return opened;
+  const message = `release ${enrolment.serial} was signed before another release ${enrolment.serial} that this device has seen`;
+  return { refusal: { code: 'older_serial', message } };
+}
+
 /** Puts the release in force if it verifies. Otherwise the last one stays. */
 async function adopt(
   device: Device,
@@ -31,21 +47,22 @@ async function adopt(
   current: FleetPolicy | undefined,
 ): Promise<Release | undefined> {
   const { home } = device;
-  const { release, refusal, upgradeTo } = await openRelease(assignment.release, trustOf(enrolment));
+  const { release, refusal, upgradeTo } = await openServed(assignment, enrolment);
   if (refusal) {
     noteRefusal(device, refusal);
     const kept = current ? `Release ${current.serial} stays in force.` : 'No release is in force.';
-    throw new UserError(
-      `Refused the release from ${enrolment.url}: ${refusal.message}. ${kept}${upgradeTo ? ' Run `holdgate upgrade`.' : ''}`,
-    );
+    const fix = refusal.code === 'older_serial' ? AFTER_RESTORE : upgradeTo && ' Run `holdgate upgrade`.';
+    throw new UserError(`Refused the release from ${enrolment.url}: ${refusal.message}. ${kept}${fix ?? ''}`);
   }
 
   // Another process may have left the fleet, or taken a newer release or key, while this one waited.
   const latest = readEnrolment(home);
-  if (latest?.device !== enrolment.device || latest.serial > release.serial) return undefined;
+  if (latest?.device !== enrolment.device || isSuperseded(release, latest)) return undefined;
   if (latest.public_key !== enrolment.public_key) return undefined;
   writeFleetPolicy(home, release, assignment, etag);
-  if (release.serial > latest.serial) writeEnrolment(home, { ...latest, serial: release.serial });
+  if (release.serial !== latest.serial || release.created_at !== latest.signed_at) {
+    writeEnrolment(home, { ...latest, serial: release.serial, signed_at: release.created_at });
+  }
   noteRefusal(device, null);
   return release;
 }
@@ -53,6 +70,8 @@ async function adopt(
 /** One conditional request, which brings the device's release and all else that the fleet has for it. */
 export function pull(device: Device, known: Enrolment): Promise<Pulled> {
   return tracked(device, 'pull', async () => {
+    // So that a restart with the clock set back finds each lift at the age that it had reached.
+    readLifts(device.home, device.now());
     // A damaged release has no ETag to offer, so it is fetched again.
     const current = await readFleetPolicy(device.home).catch(() => undefined);
     const headers: Record<string, string> = current?.etag ? { 'if-none-match': current.etag } : {};
@@ -78,10 +97,14 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
       if (release) {
         pulled.serial = release.serial;
         pulled.inRollout = release.candidate !== undefined;
-        pulled.changed = release.serial !== current?.serial || variant !== current.variant || team !== current.team;
+        // Not by the signature, since a change of key signs the same release again.
+        const isSame = release.serial === current?.serial && release.created_at === current.createdAt;
+        pulled.changed = !isSame || variant !== current.variant || team !== current.team;
       }
     } else if (enrolment.serial > (answer.status === 304 ? (current?.serial ?? 0) : 0)) {
-      throw new UserError(`${enrolment.url} is withholding release ${enrolment.serial}. Tell the fleet's admin.`);
+      throw new UserError(
+        `${enrolment.url} is withholding release ${enrolment.serial}. Tell the fleet's admin.${AFTER_RESTORE}`,
+      );
     } else noteRefusal(device, null);
 
     if (failures.length > 0) throw failures[0];

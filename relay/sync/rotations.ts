@@ -20,6 +20,7 @@ export async function catchUpOnKeys(home: Home, enrolment: Enrolment, chain: Env
     former_keys: [...rotations.map(({ previous_key }) => previous_key).reverse(), ...formerKeys],
     // A thief's release with a huge serial must not shut out the key that replaces the stolen one.
     serial: Math.min(latest.serial, last.serial),
+    signed_at: undefined,
   };
   writeEnrolment(home, rotated);
   return rotated;

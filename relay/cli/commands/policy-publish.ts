@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { describeIssues } from '../../../schema/common.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
 import { Percent, type Readiness, RolloutPlan, Stages } from '../../../schema/rollout.ts';
-import { contentFor, fetchReadiness, fetchRollout, publishOn, readBase } from '../../admin/publish.ts';
+import { contentFor, fetchReadiness, fetchRollout, hasDevicesAhead, publishOn, readBase } from '../../admin/publish.ts';
 import { UserError } from '../../errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { diffLines } from '../diff-lines.ts';
@@ -73,6 +73,11 @@ async function publishFile(file: string, options: Options): Promise<void> {
   const readiness = await fetchReadiness(endpoint);
   if (!json) print(...diffLines(changes));
   warnOfOldDevices(readiness);
+  if (await hasDevicesAhead(endpoint)) {
+    remark(
+      'Warning: devices hold a newer release than the server, and may refuse this one. If the server was restored from a backup, run `holdgate fleet recover FILE`.',
+    );
+  }
 
   function publishNothing(why?: string): void {
     if (json) printJson({ serial: null, changes, readiness, rollout: null });
