@@ -77,10 +77,20 @@ export const Health = v.object({
   version: text(64),
   level: Count,
   platform: text(64),
-  release: v.nullable(v.object({ serial: Count, variant: Variant })),
+  /** The signature tells apart two releases of one serial, as a restored server can give out. */
+  release: v.nullable(v.object({ serial: Count, variant: Variant, signature: v.optional(text(128)) })),
   refusal: v.nullable(v.object({ code: text(64), message: text(1000) })),
   agents: v.pipe(
-    v.array(v.object({ name: text(64), wired: v.boolean(), last_event_at: v.nullable(Timestamp) })),
+    v.array(
+      v.object({
+        name: text(64),
+        wired: v.boolean(),
+        last_event_at: v.nullable(Timestamp),
+        wired_at: v.optional(Timestamp),
+        /** The agent has begun a session since it was wired and since its last event. */
+        missed_session: v.optional(v.boolean()),
+      }),
+    ),
     v.maxLength(32),
   ),
   /** With `lost_unknown`, damage has also taken records that could not be counted, if there were any. */
@@ -110,7 +120,7 @@ export const DEVICE_PROBLEMS = [
 export type DeviceProblem = (typeof DEVICE_PROBLEMS)[number];
 
 /** An active device's problems in one word: whether the newest policy is known to guard its agents. */
-export const Standing = v.picklist(['protected', 'stale', 'unhooked']);
+export const Standing = v.picklist(['protected', 'observed', 'waiting', 'stale', 'unhooked']);
 export type Standing = v.InferOutput<typeof Standing>;
 
 /** PUT /devices/:id/team. */

@@ -29,6 +29,8 @@ interface Known {
   backtests: { ids: string[]; team: string | null };
   /** When each agent's hooks last fired. */
   last_event: Record<string, string>;
+  /** Since when each agent has been known to be wired. */
+  wired_at: Record<string, string>;
   op_failures: Record<string, { count: number; last: string; last_at: string }>;
   latency: NonNullable<Health['latency']> | null;
 }
@@ -47,6 +49,7 @@ const AT_FIRST: Known = {
   announced_policy: null,
   backtests: { ids: [], team: null },
   last_event: {},
+  wired_at: {},
   op_failures: {},
   latency: null,
 };
@@ -79,6 +82,7 @@ export class Facts {
       'lost',
       'lost_unknown',
       'reported',
+      'wired_at',
       'backtests',
       'announced_release',
       'announced_policy',

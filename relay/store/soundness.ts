@@ -35,6 +35,7 @@ const FACTS: Record<string, v.GenericSchema> = {
   announced_policy: v.nullable(v.object({ rules: v.array(v.unknown()), ops: v.object({}) })),
   backtests: v.object({ ids: v.array(v.string()), team: v.nullable(v.string()) }),
   last_event: v.record(v.string(), Timestamp),
+  wired_at: v.record(v.string(), Timestamp),
   op_failures: v.record(v.string(), v.object({ count: Count, last: v.string(), last_at: Timestamp })),
   latency: v.nullable(v.unwrap(Health.entries.latency)),
 } satisfies Record<FactKey, v.GenericSchema>;

@@ -10,7 +10,7 @@ export interface Reported {
 }
 
 function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): string {
-  const wiring = agents.map(({ name, wired, last_event_at }) => [name, wired, last_event_at !== null]);
+  const wiring = agents.map(({ last_event_at, ...agent }) => [agent, last_event_at !== null]);
   return JSON.stringify([
     rest,
     wiring,

@@ -1,27 +1,27 @@
 import type { Health } from '../../schema/api.ts';
 import { FEATURE_LEVEL } from '../../schema/release.ts';
-import { wiredAgents } from '../agents/wirings.ts';
 import { truncate } from '../engine/redact.ts';
 import { VERSION } from '../host/installation.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import { outboxState } from '../store/outbox-state.ts';
+import { agentHealth } from './agent-health.ts';
 import { callApi } from './api-client.ts';
 import { advised, type Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
 import { reportDue } from './health-pace.ts';
 
-async function healthOf({ home, store }: Device): Promise<Health> {
+async function healthOf(device: Device): Promise<Health> {
+  const { home, store } = device;
   const fleet = await readFleetPolicy(home).catch(() => undefined);
   const { facts } = store.get();
-  const lastEvent = facts.get('last_event');
   const refusal = facts.get('refusal');
   return {
     version: VERSION,
     level: FEATURE_LEVEL,
     platform: `${process.platform}-${process.arch}`,
-    release: fleet ? { serial: fleet.serial, variant: fleet.variant } : null,
+    release: fleet ? { serial: fleet.serial, variant: fleet.variant, signature: fleet.signature } : null,
     refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
-    agents: wiredAgents(home).map(({ name, wired }) => ({ name, wired, last_event_at: lastEvent[name] ?? null })),
+    agents: await agentHealth(device),
     outbox: outboxState(home, store.get()),
     latency: facts.get('latency') ?? undefined,
     // Without the message, which can quote a repository that is outside the fleet's scope.

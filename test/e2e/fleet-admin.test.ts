@@ -10,8 +10,8 @@ test("a device's health and records reach the admin, who can move, export and er
   const fleetCommand = (...args) => fleet.admin.must(['fleet', ...args]);
   await fleet.publish(canaryPolicy());
   await device.must(['join', await fleet.invite(), '--install', '--owner', 'Zoe@example.com']);
-  const [{ id, problems }] = JSON.parse(await fleetCommand('devices', '--problem', '--json'));
-  expect(problems).toEqual(['not_firing']);
+  const [{ id, problems, standing }] = JSON.parse(await fleetCommand('devices', '--json'));
+  expect({ problems, standing }).toEqual({ problems: [], standing: 'waiting' });
 
   await device.must(['relay', 'start']);
   await device.shell('touch =needle');

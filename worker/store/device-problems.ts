@@ -3,7 +3,8 @@ import { type SQL, sql } from 'drizzle-orm';
 import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import { currentSerial } from './releases.ts';
+import { currentSerial, currentSignature } from './releases.ts';
+import { releases } from './tables.ts';
 
 /** Longer than a long weekend: a relay runs only while agents do. */
 const QUIET_MS = 7 * DAY_MS;
@@ -14,16 +15,30 @@ const heldSerial = sql`ifnull(health ->> '$.release.serial', 0)`;
 const anyAgent = (condition: SQL): SQL =>
   sql`exists (select 1 from json_each(health, '$.agents') where value ->> 'wired' and ${condition})`;
 
+/** A restored server can give a serial out twice. A device of 0.1.0 names no signature, and is taken at its serial. */
+const holdsAnother = sql`(${heldSerial} = ${currentSerial} and health ->> '$.release.signature' != ${currentSignature})`;
+const refusedAsOlder = sql`health ->> '$.refusal.code' is 'older_serial'`;
+const missedSession = anyAgent(sql`value ->> 'missed_session' is 1`);
+
+const modeOf = (variant: 'stable' | 'candidate'): SQL =>
+  sql`(select payload ->> ${`$.${variant}.mode`} from ${releases} where serial = ${currentSerial})`;
+/** Of a device that holds the newest release. */
+const heldMode = sql`iif(health ->> '$.release.variant' = 'candidate', ${modeOf('candidate')}, ${modeOf('stable')})`;
+
 function conditions(now: number): Record<DeviceProblem, SQL> {
   const lately = timestamp(now - QUIET_MS);
+  const joinedAt = sql`strftime('%Y-%m-%dT%H:%M:%fZ', enrolled_at / 1000, 'unixepoch')`;
+  // A new device has a week for its first call.
+  const quietSince = sql`max(ifnull(value ->> 'last_event_at', ''),
+    coalesce(value ->> 'wired_at', value ->> 'last_event_at', ${joinedAt}))`;
   return {
     silent: sql`last_seen_at < ${now - QUIET_MS}`,
     unreported: sql`health is null`,
     unwired: sql`health is not null and not ${anyAgent(sql`true`)}`,
-    not_firing: sql`${anyAgent(sql`true`)} and not ${anyAgent(sql`value ->> 'last_event_at' >= ${lately}`)}`,
+    not_firing: sql`${missedSession} or (${anyAgent(sql`true`)} and not ${anyAgent(sql`${quietSince} >= ${lately}`)})`,
     refusing: sql`health ->> '$.refusal.code' is not null`,
-    behind: sql`health is not null and ${heldSerial} < ${currentSerial}`,
-    ahead: sql`${heldSerial} > ${currentSerial}`,
+    behind: sql`health is not null and (${heldSerial} < ${currentSerial} or (${holdsAnother} and not ${refusedAsOlder}))`,
+    ahead: sql`${heldSerial} > ${currentSerial} or (${heldSerial} = ${currentSerial} and ${refusedAsOlder})`,
     backlog: sql`health ->> '$.outbox.pending' >= ${BACKLOG_RECORDS}`,
     lost_records: sql`health ->> '$.outbox.lost' > 0 or health ->> '$.outbox.lost_unknown' is 1`,
     slow: sql`health ->> '$.latency.p95_ms' > ${SLOW_MS}`,
@@ -40,10 +55,12 @@ export function hasProblem(problem: DeviceProblem | 'any', now: number): SQL {
 
 /** Null for a device that is not active. */
 export function standingOf(now: number): SQL<Standing | null> {
-  const { unreported, unwired, silent, refusing, behind, ahead } = conditions(now);
+  const { unreported, unwired, silent, not_firing, refusing, behind, ahead } = conditions(now);
   return sql`case when state != 'active' then null
-    when (${unreported}) or (${unwired}) then 'unhooked'
-    when (${silent}) or (${refusing}) or (${behind}) or (${ahead}) or ${heldSerial} = 0 then 'stale'
+    when (${unreported}) or (${unwired}) or ${missedSession} then 'unhooked'
+    when (${silent}) or (${not_firing}) or (${refusing}) or (${behind}) or (${ahead}) or ${heldSerial} = 0 then 'stale'
+    when not ${anyAgent(sql`value ->> 'last_event_at' is not null`)} then 'waiting'
+    when ${heldMode} = 'observe' then 'observed'
     else 'protected' end`;
 }
 

@@ -157,7 +157,8 @@ export async function countStandings(
     .from(devices)
     .where(and(eqIfGiven(devices.team, team), eq(devices.state, 'active')))
     .groupBy(sql`1`);
-  return { protected: 0, stale: 0, unhooked: 0, ...Object.fromEntries(rows.map((row) => [row.standing, row.count])) };
+  const none = { protected: 0, observed: 0, waiting: 0, stale: 0, unhooked: 0 };
+  return { ...none, ...Object.fromEntries(rows.map((row) => [row.standing, row.count])) };
 }
 
 export async function countDevices(db: Database, team: string | undefined): Promise<Stats['devices']> {

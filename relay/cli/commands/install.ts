@@ -8,6 +8,7 @@ import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { installManaged, isForAllUsers, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
+import { reportWiring } from '../report-wiring.ts';
 import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 function report({ wiring, place }: Target, plan: Plan): void {
@@ -53,5 +54,9 @@ export async function install(options: WiringOptions): Promise<void> {
 export function define(command: Command): void {
   withManagedOptions(withWiringOptions(command))
     .description("wire an agent's hooks to Holdgate")
-    .action((options) => (isForAllUsers(options) ? installManaged(options) : install(options)));
+    .action(async (options) => {
+      if (isForAllUsers(options)) return installManaged(options);
+      await install(options);
+      if (!options.dryRun) await reportWiring();
+    });
 }

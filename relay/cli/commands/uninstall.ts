@@ -6,6 +6,7 @@ import { stopRelay } from '../../daemon/control.ts';
 import { currentHome } from '../../host/home.ts';
 import { isForAllUsers, uninstallManaged } from '../managed.ts';
 import { print } from '../output.ts';
+import { reportWiring } from '../report-wiring.ts';
 import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 async function uninstall(options: WiringOptions): Promise<void> {
@@ -26,6 +27,7 @@ async function uninstall(options: WiringOptions): Promise<void> {
     ...managed.map(({ path }) => `Still wired by your organisation: ${path}`),
     changed.length > 0 && others.length === 0 && `Policies and logs stay in ${home.root}.`,
   );
+  await reportWiring();
 }
 
 export function define(command: Command): void {

@@ -69,7 +69,12 @@ const Agents = ({ agents }: Pick<Health, 'agents'>) => (
         { label: 'Agent', kind: 'main', cell: ({ name }) => <Written text={name} /> },
         {
           label: 'Hooks',
-          cell: ({ wired }) => <Status tone={wired ? 'good' : 'plain'}>{wired ? 'Wired' : 'Not wired'}</Status>,
+          cell: ({ wired, missed_session }) =>
+            missed_session ? (
+              <Status tone="bad">Wired, and not firing</Status>
+            ) : (
+              <Status tone={wired ? 'good' : 'plain'}>{wired ? 'Wired' : 'Not wired'}</Status>
+            ),
         },
         {
           label: 'Last call',

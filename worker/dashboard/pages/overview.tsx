@@ -24,18 +24,20 @@ import { capitalised, number, plural } from '../words.ts';
 const TOP_RULES = 8;
 
 function Protection({ counts, team, newest }: { counts: Record<Standing, number>; team?: string; newest: Published }) {
-  const all = counts.protected + counts.stale + counts.unhooked;
-  const standings = Object.entries(STANDINGS).map(([name, words]) => ({
-    name,
-    ...words,
-    value: counts[name as Standing],
-  }));
+  const all = Object.values(counts).reduce((sum, count) => sum + count, 0);
   const state = newest.policy.mode === 'enforce' ? 'protected' : 'observed';
+  const standings = Object.entries(STANDINGS)
+    .map(([name, words]) => ({
+      name,
+      ...words,
+      value: counts[name as Standing],
+    }))
+    .filter(({ name, value }) => value > 0 || [state, 'stale', 'unhooked'].includes(name));
   return (
     <section class="card protection">
       <div class="padded">
         <h2>
-          {number(counts.protected)} of {plural(all, 'device')} {state}
+          {number(counts[state])} of {plural(all, 'device')} {state}
         </h2>
         <Meta
           items={[

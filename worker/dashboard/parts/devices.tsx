@@ -1,13 +1,16 @@
 // A device's health, in words.
 import type { Device, DeviceProblem, Standing } from '../../../schema/api.ts';
+import { describeStanding } from '../../../schema/standing.ts';
 import { releaseLink } from '../links.ts';
 import { capitalised } from '../words.ts';
 import { Badge, None, Status, type Tone } from './text.tsx';
 
 export const STANDINGS: Record<Standing, { tone: Tone; note: string }> = {
   protected: { tone: 'good', note: 'Hooked and up to date' },
+  observed: { tone: 'info', note: 'Hooked, and blocks nothing' },
+  waiting: { tone: 'plain', note: 'Wired, with no call yet' },
   stale: { tone: 'warn', note: 'Silent or out of date' },
-  unhooked: { tone: 'bad', note: 'No agent is wired' },
+  unhooked: { tone: 'bad', note: 'Hooks missing or not firing' },
 };
 
 interface Wording {
@@ -61,8 +64,8 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
   not_firing: {
     tone: 'warn',
     label: 'Hooks not firing',
-    fleet: 'with no hook call for a week',
-    fix: 'If an agent is in use there, run `holdgate doctor` on it.',
+    fleet: 'whose hooks are not firing',
+    fix: 'An agent began a session with no hook call, or none has come for a week. If one is in use there, run `holdgate doctor` on it.',
   },
   failing_ops: { tone: 'warn', label: 'Failing ops', fleet: 'with failing ops', fix: 'Run `holdgate doctor` on it.' },
   backlog: { tone: 'warn', label: 'Backlog', fleet: 'with a backlog of records', fix: 'Run `holdgate sync` on it.' },
@@ -75,7 +78,9 @@ export const problemsOf = ({ problems }: Device): Wording[] =>
 export const titleOf = ({ hostname, id }: Pick<Device, 'hostname' | 'id'>): string => hostname.trim() || id;
 
 export const DeviceStatus = ({ device: { standing, state } }: { device: Device }) => (
-  <Status tone={standing ? STANDINGS[standing].tone : 'plain'}>{capitalised(standing ?? state)}</Status>
+  <Status tone={standing ? STANDINGS[standing].tone : 'plain'}>
+    {capitalised(standing ? describeStanding(standing) : state)}
+  </Status>
 );
 
 export function ReleaseHeld({ serial, variant }: { serial?: number; variant?: string }) {

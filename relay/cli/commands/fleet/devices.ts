@@ -3,6 +3,7 @@ import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts'
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { Owner } from '../../../../schema/health.ts';
 import { describeLoss } from '../../../../schema/loss.ts';
+import { describeStanding } from '../../../../schema/standing.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../errors.ts';
 import { shellQuote } from '../../../host/shell-quote.ts';
@@ -14,6 +15,8 @@ function hooksOf({ health }: Device): string {
   const wired = health?.agents.filter((agent) => agent.wired).map(({ name }) => name);
   return wired ? wired.join(', ') || 'unwired' : 'unknown';
 }
+
+const standingOf = ({ standing }: Device): string => (standing ? describeStanding(standing) : '-');
 
 async function devices({ json, search, ...filters }: JsonFlag & { search?: string }): Promise<void> {
   const given = { ...filters, q: search };
@@ -28,12 +31,13 @@ async function devices({ json, search, ...filters }: JsonFlag & { search?: strin
     device.hostname,
     device.team ?? '-',
     device.state,
+    standingOf(device),
     `${device.health?.release?.serial ?? '-'}${device.health?.refusal ? ` (refused: ${device.health.refusal.code})` : ''}`,
     hooksOf(device),
     ago(device.last_seen_at),
     device.problems.join(', '),
   ]);
-  printTable([['ID', 'OWNER', 'HOST', 'TEAM', 'STATE', 'RELEASE', 'HOOKS', 'SEEN', 'PROBLEMS'], ...rows]);
+  printTable([['ID', 'OWNER', 'HOST', 'TEAM', 'STATE', 'STANDING', 'RELEASE', 'HOOKS', 'SEEN', 'PROBLEMS'], ...rows]);
 }
 
 function healthRows({
@@ -50,9 +54,9 @@ function healthRows({
     ['Version', `${version} on ${platform}`],
     ['Release', release ? `${release.serial} (${release.variant})` : 'none'],
     ...(refusal ? [['Refused', refusal.message]] : []),
-    ...agents.map(({ name, wired, last_event_at }) => [
+    ...agents.map(({ name, wired, last_event_at, missed_session }) => [
       'Agent',
-      `${name}: ${wired ? 'wired' : 'not wired'}, last fired ${ago(last_event_at)}`,
+      `${name}: ${wired ? 'wired' : 'not wired'}, last fired ${ago(last_event_at)}${missed_session ? ', and has since begun a session with no hook call' : ''}`,
     ]),
     ['Outbox', `${outbox.pending} waiting, ${describeLoss(outbox)}`],
     [
@@ -71,6 +75,7 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
     ['Machine', `${device.user} on ${device.hostname}`],
     ['Team', device.team ?? 'none'],
     ['State', `${device.state}, last seen ${ago(device.last_seen_at)}`],
+    ['Standing', standingOf(device)],
     ...(device.health ? healthRows(device.health) : []),
     ['Problems', device.problems.join(', ') || 'none'],
   ]);

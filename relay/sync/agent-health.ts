@@ -1,0 +1,29 @@
+import type { Health } from '../../schema/api.ts';
+import { timestamp } from '../../schema/common.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
+import { beganSessionAfter } from '../agents/session-files.ts';
+import { wiredAgents } from '../agents/wirings.ts';
+import type { Device } from './device.ts';
+
+/** An event is noted to the minute, and a session's file can be made a little after its first hook. */
+const EVENT_LAG_MS = 5 * MINUTE_MS;
+
+/** Whether each agent is wired, since when, and whether it has been used without its hooks firing. */
+export async function agentHealth({ home, store, now }: Device): Promise<Health['agents']> {
+  const { facts } = store.get();
+  const agents = wiredAgents(home);
+  const [lastEvent, known] = [facts.get('last_event'), facts.get('wired_at')];
+  const wiredAt = Object.fromEntries(
+    agents.filter(({ wired }) => wired).map(({ name }) => [name, known[name] ?? timestamp(now())]),
+  );
+  if (JSON.stringify(wiredAt) !== JSON.stringify(known)) facts.set('wired_at', wiredAt);
+
+  return Promise.all(
+    agents.map(async (agent) => {
+      const [wired_at, last_event_at = null] = [wiredAt[agent.name], lastEvent[agent.name]];
+      if (!wired_at) return { ...agent, last_event_at };
+      const heardUntil = Math.max(Date.parse(wired_at), last_event_at ? Date.parse(last_event_at) + EVENT_LAG_MS : 0);
+      return { ...agent, last_event_at, wired_at, missed_session: await beganSessionAfter(agent.name, heardUntil) };
+    }),
+  );
+}
