@@ -1,7 +1,7 @@
 // Lifting one rule on one device for a limited time.
 import * as v from 'valibot';
 import { cursorLike, PageSize, queryOf } from './api.ts';
-import { Count, durationMs, Id, Timestamp, text } from './common.ts';
+import { Count, durationMs, Id, TeamName, Timestamp, text } from './common.ts';
 import type { CompiledRule } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 
@@ -58,6 +58,7 @@ export type Exception = v.InferOutput<typeof Exception>;
 export const ExceptionsQuery = queryOf({
   state: v.optional(ExceptionState),
   device: v.optional(Id),
+  team: v.optional(TeamName),
   rule: v.optional(text(MAX_NAME_LENGTH)),
   limit: PageSize,
   cursor: v.optional(cursorLike(/^[\da-f]{32}$/)),

@@ -40,9 +40,10 @@ export async function findConcerns(
   newest: Published | undefined,
 ): Promise<Concern[]> {
   const [waiting, problems, { missing }] = await Promise.all([
-    countPendingExceptions(db, now),
+    countPendingExceptions(db, now, team),
     countProblems(db, team, now),
-    summariseRoster(db),
+    // Someone with no device is in no team.
+    team === undefined ? summariseRoster(db) : { missing: 0 },
   ]);
   const counted = (count: number, concern: Concern): Concern[] => (count > 0 ? [concern] : []);
   return [

@@ -65,6 +65,7 @@ export async function listExceptions(db: Database, query: ExceptionsQuery, now: 
         cursor === undefined ? undefined : lt(exceptions.id, cursor),
         state && isInState(state, now),
         eqIfGiven(exceptions.device, query.device),
+        eqIfGiven(devices.team, query.team),
         eqIfGiven(exceptions.rule, query.rule),
       ),
     )
@@ -74,8 +75,13 @@ export async function listExceptions(db: Database, query: ExceptionsQuery, now: 
   return toPage(rows, limit, toItem, ({ row }) => row.id);
 }
 
-export async function countPendingExceptions(db: Database, now: number): Promise<number> {
-  const pending = await db.select({ size: count() }).from(exceptions).where(isInState('pending', now)).get();
+export async function countPendingExceptions(db: Database, now: number, team?: string): Promise<number> {
+  const pending = await db
+    .select({ size: count() })
+    .from(exceptions)
+    .innerJoin(devices, eq(devices.id, exceptions.device))
+    .where(and(isInState('pending', now), eqIfGiven(devices.team, team)))
+    .get();
   return pending?.size ?? 0;
 }
 

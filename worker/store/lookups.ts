@@ -1,20 +1,38 @@
 // What pages need beyond the API's lists: names to show and to filter by, and news.
-import { and, desc, eq, isNotNull, max, sql } from 'drizzle-orm';
+import { and, desc, eq, isNotNull, max, ne, sql } from 'drizzle-orm';
 import type { Device, StoredRecord } from '../../schema/api.ts';
-import type { Database, Page } from './database.ts';
+import { type Database, eqIfGiven, type Page } from './database.ts';
 import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
 import { devices, records, rulesFired } from './tables.ts';
+import { holdsWords } from './text-search.ts';
 
 /** More would not fit a menu, and devices can name any rule. */
 const MAX_CHOICES = 200;
 
 export type DeviceNames = Map<string, Pick<Device, 'hostname' | 'user' | 'owner'>>;
 
+const NAMES = { id: devices.id, hostname: devices.hostname, user: devices.user, owner: devices.owner };
+
 export async function namesOfDevices(db: Database, ids: string[]): Promise<DeviceNames> {
   const rows = await db
-    .select({ id: devices.id, hostname: devices.hostname, user: devices.user, owner: devices.owner })
+    .select(NAMES)
     .from(devices)
     .where(sql`${devices.id} in (select value from json_each(${JSON.stringify([...new Set(ids)])}))`);
+  return new Map(rows.map(({ id, ...names }) => [id, names]));
+}
+
+/** Where not all fit a menu, those that the search names come first, and then those seen most recently. */
+export async function listDeviceChoices(
+  db: Database,
+  { team, q }: { team?: string; q?: string },
+): Promise<DeviceNames> {
+  const fields = [devices.hostname, devices.user, devices.owner].map((column) => sql`${column}`);
+  const rows = await db
+    .select(NAMES)
+    .from(devices)
+    .where(and(ne(devices.state, 'expired'), eqIfGiven(devices.team, team)))
+    .orderBy(...(q ? [desc(holdsWords(fields, q))] : []), desc(devices.lastSeenAt))
+    .limit(MAX_CHOICES);
   return new Map(rows.map(({ id, ...names }) => [id, names]));
 }
 
@@ -49,6 +67,16 @@ export async function lastArrival(db: Database): Promise<number> {
         .get()
     )?.seq ?? 0
   );
+}
+
+/** When the oldest record arrived, if earlier ones have been deleted. */
+export async function recordsKeptSince(db: Database): Promise<number | undefined> {
+  const oldest = await db
+    .select({ seq: records.seq, receivedAt: records.receivedAt })
+    .from(records)
+    .where(eq(records.seq, sql`(select min(seq) from ${records})`))
+    .get();
+  return oldest && oldest.seq > 1 ? oldest.receivedAt : undefined;
 }
 
 const newestFirst = (a: Position, b: Position): number => b.at - a.at || b.seq - a.seq;

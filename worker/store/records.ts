@@ -13,8 +13,8 @@ export type Position = Pick<RecordRow, 'seq' | 'at'>;
 export const MAX_RECORDS_EXAMINED = 10_000;
 const MAX_PAGE_BYTES = 2_000_000;
 
-/** The API reads one stretch a request, since its callers follow `next`. A person should not have to. */
-export const STRETCHES_FOR_A_PERSON = 5;
+/** The API reads one stretch a request, since its callers follow `next`. A page reads on, though D1 bills each row. */
+export const STRETCHES_FOR_A_PAGE = 3;
 
 export type RecordList = RecordSelection & {
   limit: number;

@@ -82,16 +82,17 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
       .orderBy(start),
     db
       .select({
-        op: totals.op,
+        op: sql<string>`min(${totals.op})`,
         rule: sql<string | null>`nullif(${totals.rule}, '')`,
         layer: totals.layer,
         enforced: total(totals.enforced),
         suppressed: total(totals.suppressed),
       })
       .from(totals)
-      .groupBy(totals.op, totals.rule, totals.layer)
+      // As the filters of records have it, a hit belongs to its rule, and to its op only when it has no rule.
+      .groupBy(sql`iif(${totals.rule} = '', ${totals.op}, '')`, totals.rule, totals.layer)
       .having(sql`total(enforced + suppressed) > 0`)
-      .orderBy(desc(sql`total(enforced + suppressed)`), totals.op, totals.rule, totals.layer)
+      .orderBy(desc(sql`total(enforced + suppressed)`), sql`min(${totals.op})`, totals.rule, totals.layer)
       .limit(TOP_RULES),
     countDevices(db, query.team),
   ]);

@@ -1,6 +1,8 @@
 // What the pages say.
+import { eq } from 'drizzle-orm';
 import { expect, test } from 'vitest';
 import { timestamp } from '../../../schema/common.ts';
+import { records } from '../../../worker/store/tables.ts';
 import { policy } from '../../schema/release-fixture.ts';
 import { signedIn } from '../../support/visitor.ts';
 import { health, record, reject, times } from '../client.ts';
@@ -70,7 +72,7 @@ test.each([
   ]);
   const overview = await visitor.get(`/?period=${period}`);
   expect(overview.text).toMatch(RegExp(`Refusals${enforced} enforced1 suppressed.*Tool calls${calls} judged`));
-  const [list] = overview.all(/href="(\/rejects\?[^"]*)"/g);
+  const [list] = overview.all(/class="line" href="(\/rejects\?[^"]*)"/g);
   expect(rowsOf(await visitor.get(`${list}&suppressed=false`))).toHaveLength(enforced);
   expect(rowsOf(await visitor.get(`${list}&suppressed=true`))).toHaveLength(1);
 });
@@ -164,6 +166,70 @@ test('the board pages through notes and findings as one list, beside the session
   for (const address of ['/board', '/board?show=unposted']) {
     expect((await visitor.get(address)).text.match(/\d changes[^·]{0,11}/g)).toEqual(['3 changes, held once']);
   }
+});
+
+test('a session is under "Left without a note" once, and only until it posts', async () => {
+  const { api, visitor, device, ago } = await openDashboard();
+  const left = (session, minutes, changes) =>
+    record('session', { session, state: 'unposted', changes, ts: ago(minutes * MINUTE) });
+  const note = (session, minutes) => record('note', { session, text: 'Learned', ts: ago(minutes * MINUTE) });
+  await device.push([
+    ...[left('resumed', 9, 2), note('resumed', 8)],
+    ...[left('twice', 7, 3), left('twice', 6, 4)],
+    ...[note('worked-on', 5), left('worked-on', 4, 5)],
+    ...[left('fast-clock', -60, 6), note('fast-clock', -61)],
+    left('shared-id', 3, 7),
+  ]);
+  await (await api.enrol()).push([note('shared-id', 0)]);
+  for (const address of ['/board', '/board?team=red', '/board?show=unposted']) {
+    expect((await visitor.get(address)).all(/(\d) changes/g), address).toEqual(['7', '5', '4']);
+  }
+  expect((await visitor.get('/board?q=twice')).all(/(\d) changes/g)).toEqual(['4']);
+  const { text } = await visitor.get(`/board/session?device=${device.id}&session=resumed`);
+  expect([text.includes('Left, and posted later'), text.includes('Left without a note')]).toEqual([true, false]);
+});
+
+test('among many rejects, filters and a search find every match, or say how far they looked', async () => {
+  const { api, visitor, device: busy, ago } = await openDashboard();
+  const quiet = await api.enrol('red', { hostname: 'quiet-mbp', owner: 'ana@example.com' });
+  const old = (fields) => reject({ ts: ago(2 * HOUR), ...fields });
+  await quiet.push(times(24, () => old({ rule: 'noisy', session: 'abc-123' })));
+  await busy.push([old({ rule: 'rare' }), old({ rule: undefined, op: 'exit_hold' })]);
+  async function flood(batches) {
+    for (let batch = 0; batch < batches; batch++)
+      await busy.push(times(500, () => reject({ rule: 'noisy', ts: ago(HOUR) })));
+  }
+  async function expectWhole(expected) {
+    for (const [query, length] of Object.entries(expected)) {
+      const page = await visitor.get(`/rejects?${query}`);
+      expect([rowsOf(page).length, nextOf(page)], query).toEqual([length, undefined]);
+    }
+  }
+  await flood(21);
+  await expectWhole({ 'q=quiet-mbp': 24, 'q=ana@example.com': 24, 'q=abc-123': 24, 'q=absent': 0 });
+  await flood(40);
+  await expectWhole({
+    [`rule=noisy&device=${quiet.id}`]: 24,
+    [`rule=rare&device=${busy.id}&team=red`]: 1,
+    [`op=exit_hold&device=${busy.id}`]: 1,
+  });
+
+  const cut = await visitor.get('/rejects?q=quiet-mbp');
+  expect(cut.text).toMatch(/No match so far.*Searched back to .* UTC\. Older records may match too\.Search older/);
+  expect(cut.html).toContain(`<option value="${quiet.id}">quiet-mbp (ana@example.com)</option>`);
+  expect(rowsOf(await visitor.get(nextOf(cut)))).toHaveLength(24);
+});
+
+test('a list says when records that its period counts have been deleted', async () => {
+  const { api, visitor, device, ago } = await openDashboard();
+  await device.push([reject({ ts: ago(0) })]);
+  api.clock.now += 48 * HOUR;
+  await device.push([reject({ ts: ago(0) })]);
+  const says = async (period) => (await visitor.get(`/rejects?period=${period}`)).text.includes('have been deleted');
+  expect(await says('7d')).toBe(false);
+  await api.db.delete(records).where(eq(records.seq, 1));
+  api.clock.now += 48 * HOUR;
+  expect([await says('7d'), await says('24h')]).toEqual([true, false]);
 });
 
 test('a release is compared with what the fleet had settled on, so a halted candidate is not counted', async () => {

@@ -1,15 +1,14 @@
 import * as v from 'valibot';
 import { queryOf, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
 import { type DeviceNames, listKinds, listTeams, namesOfDevices } from '../../store/lookups.ts';
-import { listRecords } from '../../store/records.ts';
+import { listRecords, STRETCHES_FOR_A_PAGE } from '../../store/records.ts';
 import { changing, sessionLink, withQuery } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { Filters, Kept, Search, TeamChoice } from '../parts/filters.tsx';
-import { DeviceName, isKind, nameOfDevice, Passage, type RecordOf } from '../parts/records.tsx';
-import { Pager } from '../parts/table.tsx';
+import { DeviceName, filedAt, isKind, nameOfDevice, Passage, type RecordOf } from '../parts/records.tsx';
+import { NothingYet, RecordPager } from '../parts/search-reach.tsx';
 import { Badge, Meta, Time, Written } from '../parts/text.tsx';
-import { NothingYet } from './rejects.tsx';
 import { unpostedWork } from './session.tsx';
 
 const POSTS_A_PAGE = 25;
@@ -41,7 +40,7 @@ const Post = ({ record, names }: { record: StoredRecord; names: DeviceNames }) =
         <Kind record={record} />,
         <DeviceName id={record.device} names={names} />,
         record.repo && <Written text={record.repo} />,
-        <Time at={record.ts} />,
+        <Time at={filedAt(record)} />,
         record.session && <a href={sessionLink(record)}>Session</a>,
       ]}
     />
@@ -70,7 +69,7 @@ const Unposted = ({ sessions, names }: { sessions: RecordOf<'session'>[]; names:
               </small>
             )}
           </span>
-          <Time at={record.ts} />
+          <Time at={filedAt(record)} />
         </a>
       </li>
     ))}
@@ -89,20 +88,24 @@ function NoPosts({ filtered }: { filtered: boolean }) {
 }
 
 export const board = page({ path: '/board', access: 'viewer', query: BoardQuery }, async ({ db, url, query }) => {
-  const { show, ...filters } = query;
+  const { show, cursor, ...filters } = query;
   const isBeside = show !== 'unposted';
-  const words = isBeside ? filters.q : `unposted ${filters.q ?? ''}`;
   const [posts, ends, teams] = await Promise.all([
-    listKinds(db, SHOWS[show].kinds, { ...filters, q: words, limit: POSTS_A_PAGE }),
+    listKinds(db, SHOWS[show].kinds, {
+      ...filters,
+      cursor,
+      unposted: !isBeside,
+      limit: POSTS_A_PAGE,
+      stretches: STRETCHES_FOR_A_PAGE,
+    }),
     isBeside &&
-      listRecords(db, { kind: 'session', q: 'unposted', team: query.team, order: 'newest', limit: UNPOSTED_BESIDE }),
+      listRecords(db, { ...filters, kind: 'session', unposted: true, order: 'newest', limit: UNPOSTED_BESIDE }),
     listTeams(db),
   ]);
-  const shown = isBeside ? posts.items : posts.items.filter(isUnposted);
   const unposted = ends ? ends.items.filter(isUnposted) : [];
   const names = await namesOfDevices(
     db,
-    [...shown, ...unposted].map(({ device }) => device),
+    [...posts.items, ...unposted].map(({ device }) => device),
   );
   const tabs = Object.entries(SHOWS).map(([name, { label }]) => ({
     label,
@@ -110,7 +113,7 @@ export const board = page({ path: '/board', access: 'viewer', query: BoardQuery 
     current: name === show,
   }));
   const filtered = Boolean(filters.q || filters.team || show !== 'all');
-  const all = <a href={withQuery('/board', { show: 'unposted', team: query.team })}>See all</a>;
+  const all = <a href={withQuery('/board', { show: 'unposted', q: query.q, team: query.team })}>See all</a>;
   return {
     title: 'Board',
     lead: 'What sessions and their subagents learned.',
@@ -125,15 +128,15 @@ export const board = page({ path: '/board', access: 'viewer', query: BoardQuery 
         <div class={isBeside ? 'columns' : undefined}>
           <div>
             <Card>
-              {shown.map((record) => (
+              {posts.items.map((record) => (
                 <Post record={record} names={names} />
               ))}
-              {shown.length === 0 && (posts.next ? <NothingYet /> : <NoPosts filtered={filtered} />)}
+              {posts.items.length === 0 && (posts.next ? <NothingYet /> : <NoPosts filtered={filtered} />)}
             </Card>
-            <Pager next={posts.next} />
+            <RecordPager next={posts.next} full={posts.items.length === POSTS_A_PAGE} />
           </div>
           {isBeside && (
-            <Card title="Left without a note" aside={unposted.length > 0 && all}>
+            <Card title="Left without a note" aside={ends && (unposted.length > 0 || ends.next) && all}>
               {unposted.length > 0 ? (
                 <Unposted sessions={unposted} names={names} />
               ) : (

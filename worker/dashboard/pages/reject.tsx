@@ -11,7 +11,7 @@ import { page } from '../page.ts';
 import { Card, Facts } from '../parts/blocks.tsx';
 import { ReleaseHeld } from '../parts/devices.tsx';
 import { showValue } from '../parts/diff.tsx';
-import { DeviceName, isKind, type RecordOf, rejectsBy, Verdict } from '../parts/records.tsx';
+import { DeviceName, filedAt, isKind, nameOfCause, type RecordOf, rejectsBy, Verdict } from '../parts/records.tsx';
 import { Code, Meta, Time, Written } from '../parts/text.tsx';
 
 type Reject = RecordOf<'reject'>;
@@ -62,9 +62,9 @@ export const reject = page(
     const [names, rule] = await Promise.all([namesOfDevices(db, [device]), ruleBehind(db, found)]);
     const owner = names.get(device);
     return {
-      title: found.rule || found.op || 'Reject',
+      title: nameOfCause(found),
       parent: { label: 'Rejects', href: '/rejects' },
-      lead: <Meta items={[<Verdict reject={found} />, <Time at={found.ts} />, written(consequence(found))]} />,
+      lead: <Meta items={[<Verdict reject={found} />, <Time at={filedAt(found)} />, written(consequence(found))]} />,
       tools: found.session && (
         <a class="button" href={sessionLink(found)}>
           Open the session

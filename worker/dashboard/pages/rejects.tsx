@@ -2,8 +2,16 @@ import * as v from 'valibot';
 import { MAX_PAGE_SIZE, queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { EXPORT_TYPES, ExportFormat, formatRecords } from '../../../schema/export.ts';
-import { lastArrival, listFiredRules, listTeams, namesOfDevices } from '../../store/lookups.ts';
-import { listRecords, MAX_RECORDS_EXAMINED, type Position, readRecords } from '../../store/records.ts';
+import {
+  type DeviceNames,
+  lastArrival,
+  listDeviceChoices,
+  listFiredRules,
+  listTeams,
+  namesOfDevices,
+  recordsKeptSince,
+} from '../../store/lookups.ts';
+import { listRecords, type Position, readRecords, STRETCHES_FOR_A_PAGE } from '../../store/records.ts';
 import { changing } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
@@ -17,8 +25,9 @@ import {
   Search,
   TeamChoice,
 } from '../parts/filters.tsx';
-import { isKind, Live, LiveSwitch, nameOfDevice, RejectTable } from '../parts/records.tsx';
-import { Pager } from '../parts/table.tsx';
+import { isKind, Live, LiveSwitch, nameOfCause, nameOfDevice, RejectTable } from '../parts/records.tsx';
+import { NothingYet, RecordPager } from '../parts/search-reach.tsx';
+import { Time } from '../parts/text.tsx';
 import { Period, startOf } from '../periods.ts';
 import { number } from '../words.ts';
 
@@ -37,12 +46,10 @@ const OUTCOMES: Choices = [
 const toQuery = ({ period, ...filters }: Filter, now: number) =>
   ({ ...filters, since: filters.since ?? (period && startOf(period, now)), kind: 'reject', order: 'newest' }) as const;
 
-export const NothingYet = () => (
-  <Empty
-    title={`No match in these ${number(MAX_RECORDS_EXAMINED)} records`}
-    text="A search reads a stretch at a time. Go on to older ones, or narrow it."
-  />
-);
+const deviceChoices = (names: DeviceNames): Choices =>
+  [...names]
+    .map(([id, { owner, user }]) => [id, `${nameOfDevice(names, id)} (${owner ?? user})`] as const)
+    .sort(([, a], [, b]) => a.localeCompare(b, 'en'));
 
 function NoRejects({ filtered }: { filtered: boolean }) {
   if (filtered) return <Empty title="No reject matches" text="Take a filter off, or look further back." />;
@@ -61,13 +68,16 @@ export const rejects = page(
     const query = toQuery(filter, now);
     // Read first, so that nothing can arrive unnoticed between it and the list.
     const after = cursor ? undefined : await lastArrival(db);
-    const [{ items, next }, teams, rules] = await Promise.all([
-      listRecords(db, { ...query, cursor, limit: PAGE_SIZE }),
+    const [{ items, next }, teams, rules, devices, keptSince] = await Promise.all([
+      listRecords(db, { ...query, cursor, limit: PAGE_SIZE, stretches: STRETCHES_FOR_A_PAGE }),
       listTeams(db),
       listFiredRules(db),
+      listDeviceChoices(db, filter),
+      recordsKeptSince(db),
     ]);
     const names = await namesOfDevices(db, [filter.device ?? '', ...items.map(({ device }) => device)]);
     const { order, since, until, ...watched } = query;
+    const isPartlyDeleted = !next && since !== undefined && keptSince !== undefined && keptSince > since;
     const times = { since: since && timestamp(since), until: until && timestamp(until) };
     const exported = (format: ExportFormat) => changing(url, { format }).replace('/rejects', rejectsExport.path);
     const limit = `Up to ${number(EXPORT_PAGES * MAX_PAGE_SIZE)} of the newest that match. For all, run: holdgate fleet export`;
@@ -92,8 +102,15 @@ export const rejects = page(
             <Choice name="rule" label="Rule" any="All rules" of={choicesOf(rules)} />
             <Choice name="suppressed" label="Outcome" any="All outcomes" of={OUTCOMES} />
             <TeamChoice teams={teams} />
+            <Choice
+              name="device"
+              label="Device"
+              any="All devices"
+              of={deviceChoices(new Map([...devices, ...names]))}
+            />
             <Choice name="period" label="Period" any="All time" of={PERIOD_CHOICES} />
-            <Chip name="device" label="Device" shown={filter.device && nameOfDevice(names, filter.device)} />
+            <Chip name="op" label="Cause" shown={filter.op && nameOfCause({ op: filter.op })} />
+            <Chip name="layer" label="Policy" />
             <Chip name="session" label="Session" />
             <Chip name="since" label="From" />
             <Chip name="until" label="Until" />
@@ -103,7 +120,13 @@ export const rejects = page(
               {items.length > 0 && <RejectTable rejects={items.filter(isKind('reject'))} names={names} />}
               {items.length === 0 && (next ? <NothingYet /> : <NoRejects filtered={Object.keys(filter).length > 0} />)}
             </Card>
-            <Pager next={next} />
+            {isPartlyDeleted && (
+              <p class="muted">
+                Records that arrived before <Time at={timestamp(keptSince)} full /> have been deleted. The totals on
+                other pages still count them.
+              </p>
+            )}
+            <RecordPager next={next} full={items.length === PAGE_SIZE} />
           </Live>
         </>
       ),

@@ -3,39 +3,40 @@ import { queryOf } from '../../../schema/api.ts';
 import { type RuleHealth, RuleHealthQuery } from '../../../schema/health.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { readRuleHealth } from '../../store/rule-health.ts';
-import { withQuery } from '../links.ts';
 import { page } from '../page.ts';
+import { outcomeColumns } from '../parts/activity.tsx';
 import { Card } from '../parts/blocks.tsx';
-import { Choice, Filters, PERIOD_CHOICES, TeamChoice } from '../parts/filters.tsx';
+import { Filters, Options, PERIOD_CHOICES, TeamChoice } from '../parts/filters.tsx';
 import { NoPolicy, PolicyTabs } from '../parts/policy.tsx';
+import { rejectsBy } from '../parts/records.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { Badge, None, Written } from '../parts/text.tsx';
-import { boundsOf, PERIODS, Period } from '../periods.ts';
+import { boundsOf, Period } from '../periods.ts';
 import { dayOf, number, plural } from '../words.ts';
 
 const PATH = '/policy/rules';
 const DEFAULT_PERIOD = '7d';
 const MAX_ROWS = 500;
 
-const COUNTS = {
-  enforced: 'Enforced',
-  suppressed: 'Suppressed',
+const APPEALS = {
   exceptions: 'Exceptions',
   overrides: 'Overrides',
   reports: 'Reported wrong',
 } as const;
 
-const countColumns = Object.entries(COUNTS).map(
+const appealColumns = Object.entries(APPEALS).map(
   ([name, label]): Column<RuleHealth> => ({
     label,
     kind: 'number',
     cell(rule) {
-      const count = rule[name as keyof typeof COUNTS];
+      const count = rule[name as keyof typeof APPEALS];
       if (count === 0) return <None />;
       return name === 'reports' ? <Badge tone="warn">{number(count)}</Badge> : number(count);
     },
   }),
 );
+
+const causeOf = ({ rule }: RuleHealth) => ({ op: 'rules', rule });
 
 const isUnused = (rule: RuleHealth): boolean =>
   rule.in_policy && !rule.last_fired_at && rule.exceptions + rule.overrides + rule.reports === 0;
@@ -56,19 +57,19 @@ export const rules = page(
       {
         label: 'Rule',
         kind: 'main',
-        cell: ({ rule, in_policy }) => (
-          <a class="line" href={withQuery('/rejects', { rule, team, period })}>
+        cell: (row) => (
+          <a class="line" href={rejectsBy(causeOf(row), { team, period })}>
             <b>
-              <Written text={rule} />
+              <Written text={row.rule} />
             </b>{' '}
-            {!in_policy && <Badge>Not in the policy</Badge>}
+            {!row.in_policy && <Badge>Not in the policy</Badge>}
           </a>
         ),
       },
-      ...countColumns,
+      ...outcomeColumns(causeOf, { team, period }),
+      ...appealColumns,
       { label: 'Last fired', kind: 'named', cell: ({ last_fired_at: at }) => (at ? dayOf(Date.parse(at)) : <None />) },
     ];
-    const periods = PERIOD_CHOICES.filter(([name]) => name !== DEFAULT_PERIOD);
     const cut = used.length > MAX_ROWS && <span class="muted">The busiest {MAX_ROWS}</span>;
     return {
       title: 'Rule health',
@@ -77,7 +78,9 @@ export const rules = page(
       body: (
         <>
           <Filters>
-            <Choice name="period" label="Period" any={PERIODS[DEFAULT_PERIOD].label} of={periods} />
+            <select name="period" aria-label="Period">
+              <Options of={PERIOD_CHOICES} chosen={period} />
+            </select>
             <TeamChoice teams={teams} />
           </Filters>
           {items.length === 0 && (
@@ -91,7 +94,10 @@ export const rules = page(
             </Card>
           )}
           {unused.length > 0 && (
-            <Card title="Never fired" aside={<span class="muted">{plural(unused.length, 'rule')}</span>}>
+            <Card
+              title={team ? `Never fired in ${team}` : 'Never fired'}
+              aside={<span class="muted">{plural(unused.length, 'rule')}</span>}
+            >
               <ul class="names padded">
                 {unused.map(({ rule }) => (
                   <li>

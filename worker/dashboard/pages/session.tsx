@@ -7,7 +7,7 @@ import { listRecords } from '../../store/records.ts';
 import { rejectLink } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
-import { DeviceName, Live, LiveSwitch, Passage, rowId, Verdict } from '../parts/records.tsx';
+import { DeviceName, filedAt, Live, LiveSwitch, nameOfCause, Passage, rowId, Verdict } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
 import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
 import { clockOf, dayOf, fullTime, plural } from '../words.ts';
@@ -25,7 +25,7 @@ export function unpostedWork({ changes, holds }: { changes?: number; holds?: num
   return counts.filter(Boolean).join(', ');
 }
 
-function momentOf(stored: StoredRecord): Moment {
+function momentOf(stored: StoredRecord, isPostedLater: boolean): Moment {
   const record = stored as StoredRecord & RecordBody;
   switch (record.kind) {
     case 'reject':
@@ -33,7 +33,7 @@ function momentOf(stored: StoredRecord): Moment {
         mark: <Verdict reject={record} />,
         title: (
           <a href={rejectLink(record)}>
-            <Written text={record.rule || record.op || record.id} />
+            <Written text={nameOfCause(record)} />
           </a>
         ),
         detail: (
@@ -55,6 +55,7 @@ function momentOf(stored: StoredRecord): Moment {
       return { mark: <Badge tone="good">Note</Badge>, detail: <Passage text={record.text} /> };
     case 'session':
       if (record.state !== 'unposted') return { mark: <Badge>Session</Badge>, title: <Written text={record.state} /> };
+      if (isPostedLater) return { mark: <Badge>Left, and posted later</Badge>, title: unpostedWork(record) };
       return { mark: <Badge tone="warn">Left without a note</Badge>, title: unpostedWork(record) };
     case 'completion': {
       const unmet = record.unmet.join(', ');
@@ -63,7 +64,7 @@ function momentOf(stored: StoredRecord): Moment {
     case 'report':
       return {
         mark: <Badge tone="warn">Reported as wrong</Badge>,
-        title: <Written text={record.rule ?? record.op} />,
+        title: <Written text={nameOfCause(record)} />,
         detail: record.reason && <Passage text={record.reason} />,
       };
     default:
@@ -74,14 +75,21 @@ function momentOf(stored: StoredRecord): Moment {
   }
 }
 
-function Entry({ record, previous }: { record: StoredRecord; previous: StoredRecord | undefined }) {
-  const { mark, title, detail } = momentOf(record);
-  const time = Date.parse(record.ts);
+interface EntryProps {
+  record: StoredRecord;
+  previous: StoredRecord | undefined;
+  isPostedLater: boolean;
+}
+
+function Entry({ record, previous, isPostedLater }: EntryProps) {
+  const { mark, title, detail } = momentOf(record, isPostedLater);
+  const at = filedAt(record);
+  const time = Date.parse(at);
   return (
     <li id={rowId(record)}>
-      <time datetime={record.ts} title={fullTime(time)}>
+      <time datetime={at} title={fullTime(time)}>
         {clockOf(time)}
-        {record.ts.slice(0, 10) !== previous?.ts.slice(0, 10) && <small>{dayOf(time)}</small>}
+        {at.slice(0, 10) !== (previous && filedAt(previous).slice(0, 10)) && <small>{dayOf(time)}</small>}
       </time>
       <div>
         <div class="headline">
@@ -110,12 +118,15 @@ export const session = page(
       namesOfDevices(db, [query.device]),
     ]);
     const [first] = items;
+    const lastNote = items.findLastIndex(({ kind }) => kind === 'note');
     const about = [first?.agent, first?.repo, query.session].map((text) => text && <Written text={text} />);
     return {
       title: 'Session',
       parent: { label: 'Board', href: '/board' },
       lead: (
-        <Meta items={[<DeviceName id={query.device} names={names} />, first && <Time at={first.ts} />, ...about]} />
+        <Meta
+          items={[<DeviceName id={query.device} names={names} />, first && <Time at={filedAt(first)} />, ...about]}
+        />
       ),
       tools: !next && <LiveSwitch />,
       body: (
@@ -124,7 +135,7 @@ export const session = page(
             {first ? (
               <ol class="timeline">
                 {items.map((record, index) => (
-                  <Entry record={record} previous={items[index - 1]} />
+                  <Entry record={record} previous={items[index - 1]} isPostedLater={index < lastNote} />
                 ))}
               </ol>
             ) : (

@@ -2,24 +2,51 @@
 import type { Activity, Stats } from '../../../schema/api.ts';
 import { type Query, withQuery } from '../links.ts';
 import { PERIODS, type Period } from '../periods.ts';
-import { number } from '../words.ts';
+import { useParameter } from '../visit.ts';
+import { capitalised, number } from '../words.ts';
 import { Card, Empty, Meter } from './blocks.tsx';
 import { Chart } from './chart.tsx';
-import { rejectsBy } from './records.tsx';
-import { Table } from './table.tsx';
-import { None, Written } from './text.tsx';
+import { type Cause, nameOfCause, rejectsBy } from './records.tsx';
+import { type Column, Table } from './table.tsx';
+import { Badge, None, Written } from './text.tsx';
+
+const OUTCOMES = ['enforced', 'suppressed'] as const;
+type Outcome = (typeof OUTCOMES)[number];
+
+const withOutcome = (outcome: Outcome, filters: Query): Query => ({
+  ...filters,
+  suppressed: String(outcome === 'suppressed'),
+});
+
+/** A column for each outcome. Each count opens the rejects that it counts. */
+export const outcomeColumns = <Row extends Record<Outcome, number>>(
+  causeOf: (row: Row) => Cause,
+  filters: Query,
+): Column<Row>[] =>
+  OUTCOMES.map((outcome) => ({
+    label: capitalised(outcome),
+    kind: 'number',
+    cell: (row) =>
+      row[outcome] > 0 ? (
+        <a href={rejectsBy(causeOf(row), withOutcome(outcome, filters))}>{number(row[outcome])}</a>
+      ) : (
+        <None />
+      ),
+  }));
 
 export function Charts({ stats, period }: { stats: Stats; period: Period }) {
   const { ms, barMs } = PERIODS[period];
+  const team = useParameter('team');
   const start = Date.parse(stats.since);
   const bars = Map.groupBy(stats.series, (point) => Math.floor((Date.parse(point.start) - start) / barMs));
   const values = (pick: (point: Activity) => number): number[] =>
     Array.from({ length: ms / barMs }, (_, bar) => (bars.get(bar) ?? []).reduce((sum, point) => sum + pick(point), 0));
   const judged = values(({ calls }) => calls.allowed + calls.refused + calls.errors);
-  const refusals = (['enforced', 'suppressed'] as const).map((tone) => ({
+  const refusals = OUTCOMES.map((tone) => ({
     label: tone,
     tone,
     values: values(({ rejects }) => rejects[tone]),
+    href: withQuery('/rejects', withOutcome(tone, { team, period })),
   }));
   return (
     <div class="columns">
@@ -36,7 +63,6 @@ export function Charts({ stats, period }: { stats: Stats; period: Period }) {
 
 export function TopRules({ rules, filters }: { rules: Stats['rules']; filters: Query }) {
   const most = Math.max(...rules.map(({ enforced, suppressed }) => enforced + suppressed));
-  const count = (value: number) => (value > 0 ? number(value) : <None />);
   return (
     <Card title="Top rules" aside={<a href={withQuery('/policy/rules', filters)}>Rule health</a>}>
       {rules.length > 0 ? (
@@ -50,17 +76,18 @@ export function TopRules({ rules, filters }: { rules: Stats['rules']; filters: Q
                 cell: (hit) => (
                   <div class="ranked">
                     <a class="line" href={rejectsBy(hit, filters)}>
-                      <Written text={hit.rule || hit.op || '?'} />
+                      <Written text={nameOfCause(hit)} />{' '}
+                      {hit.layer !== 'fleet' && (
+                        <Badge>
+                          <Written text={`${hit.layer} policy`} />
+                        </Badge>
+                      )}
                     </a>
-                    <Meter
-                      of={most}
-                      portions={(['enforced', 'suppressed'] as const).map((tone) => ({ tone, value: hit[tone] }))}
-                    />
+                    <Meter of={most} portions={OUTCOMES.map((tone) => ({ tone, value: hit[tone] }))} />
                   </div>
                 ),
               },
-              { label: 'Enforced', kind: 'number', cell: ({ enforced }) => count(enforced) },
-              { label: 'Suppressed', kind: 'number', cell: ({ suppressed }) => count(suppressed) },
+              ...outcomeColumns<Stats['rules'][number]>((hit) => hit, filters),
             ]}
           />
         </div>

@@ -8,6 +8,8 @@ export interface Series {
   tone: 'calls' | 'enforced' | 'suppressed';
   /** One for each bar. */
   values: number[];
+  /** The list of what its total counts. */
+  href?: string;
 }
 
 const TOP = 8;
@@ -25,6 +27,15 @@ function ceilingFor(highest: number): number {
 
 const hourOf = (time: number): string => clockOf(time).slice(0, 5);
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+function Total({ label, tone, values, href }: Series) {
+  const Tag = href ? 'a' : 'span';
+  return (
+    <Tag class={`key ${tone}`} href={href}>
+      <b>{number(sum(values))}</b> {label}
+    </Tag>
+  );
+}
 
 interface ChartProps {
   title: string;
@@ -50,10 +61,8 @@ export function Chart({ title, start, barMs, series }: ChartProps) {
     <figure class="chart card">
       <figcaption>
         <h2>{title}</h2>
-        {series.map(({ label, tone, values }) => (
-          <span class={`key ${tone}`}>
-            <b>{number(sum(values))}</b> {label}
-          </span>
+        {series.map((one) => (
+          <Total {...one} />
         ))}
       </figcaption>
       <svg height={TOP + HEIGHT + 24} role="img" aria-label={`${title} over time`}>

@@ -42,9 +42,23 @@ export function DeviceName({ id, names }: { id: string; names: DeviceNames }) {
   );
 }
 
-/** A refusal by an op has no rule, and is found by the op's name. */
-export const rejectsBy = ({ rule, op }: { rule?: string | null; op: string }, query: Query = {}): string =>
-  withQuery('/rejects', { ...query, ...(rule ? { rule } : { q: op }) });
+/** What a reject is counted under: its rule, or else the op that made it, in the policy of one layer. */
+export interface Cause {
+  op: string;
+  rule?: string | null;
+  layer?: string;
+}
+
+/** The `rules` op refuses without a rule only when it could not try the rules at all. */
+export const nameOfCause = ({ rule, op }: Cause): string =>
+  rule || (op === 'rules' ? 'Calls that could not be judged' : op || '?');
+
+export const rejectsBy = ({ rule, op, layer }: Cause, query: Query = {}): string =>
+  withQuery('/rejects', { ...query, ...(rule ? { rule } : { op }), layer: layer || 'fleet' });
+
+/** The time that a record is listed and counted under. A fast clock cannot put it after its arrival. */
+export const filedAt = ({ ts, received_at }: StoredRecord): string =>
+  Date.parse(ts) > Date.parse(received_at) ? received_at : ts;
 
 export const RejectTable = ({ rejects, names }: { rejects: RecordOf<'reject'>[]; names?: DeviceNames }) => (
   <Table
@@ -63,14 +77,14 @@ export const RejectTable = ({ rejects, names }: { rejects: RecordOf<'reject'>[];
       },
       {
         label: 'Rule',
-        cell: ({ rule, op }) => (
+        cell: (reject) => (
           <span class="name">
-            <Written text={rule ?? op} />
+            <Written text={nameOfCause(reject)} />
           </span>
         ),
       },
       names !== undefined && { label: 'Device', cell: ({ device }) => <DeviceName id={device} names={names} /> },
-      { label: 'When', cell: ({ ts }) => <Time at={ts} /> },
+      { label: 'When', cell: (reject) => <Time at={filedAt(reject)} /> },
     ]}
   />
 );

@@ -52,8 +52,10 @@ const withFilters = (command: Command): Command =>
     .option('--device <id>', "only this device's")
     .option('--team <name>', "only this team's")
     .option('--rule <id>', "only this rule's")
+    .option('--op <name>', 'only what this op refused by itself, with no rule')
+    .option('--layer <name>', 'only those of the fleet, user or repo policy')
     .option('--session <id>', "only this session's")
-    .option('--search <words>', 'only those that hold all of these words')
+    .option('--search <words>', 'only those that hold all of these words and quoted phrases')
     .addOption(timeOption('--since', 'from'))
     .addOption(timeOption('--until', 'before'));
 
