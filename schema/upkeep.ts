@@ -10,7 +10,7 @@ export const ErasureRequest = v.union(
 );
 export type ErasureRequest = v.InferOutput<typeof ErasureRequest>;
 
-/** When `complete` is false, the scheduled job deletes the remaining records. */
+/** When `complete` is false, the scheduled job deletes the remaining records and clears them from the files. */
 export const Erased = v.object({ devices: Count, complete: v.boolean() });
 export type Erased = v.InferOutput<typeof Erased>;
 
@@ -31,6 +31,8 @@ export const ServerStatus = v.object({
   storage: v.object({
     bytes: Count,
     max_bytes: Count,
+    /** Records that the size limit took in the last week. A server of 0.1.0 does not say. */
+    deleted_early: v.optional(Count),
     retention_days: Count,
     oldest_record_at: v.nullable(Timestamp),
     /** Erased devices whose records are still being deleted. */

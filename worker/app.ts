@@ -38,8 +38,8 @@ app.use(async (c, next) => {
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }
-  const { db, clock, databaseBytes, address } = c.env;
-  c.set('scope', { db, settings, now: clock(), databaseBytes, address });
+  const { db, clock, databaseBytes, disk, address } = c.env;
+  c.set('scope', { db, settings, now: clock(), databaseBytes, disk, address });
   await next();
 });
 

@@ -18,7 +18,7 @@ export interface Callers extends Record<Role, Operator> {
 export type Access = keyof Callers;
 
 /** What authentication and handlers work with during one request. */
-export interface Scope extends Pick<Services, 'databaseBytes' | 'address'> {
+export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'address'> {
   db: Database;
   settings: Settings;
   now: number;

@@ -11,12 +11,21 @@ export interface Settings {
   deviceRequests: number;
   anonymousRequests: number;
   retentionDays: number;
-  maxBytes: number;
+  /** Unset, the limit follows the room that there is. */
+  maxBytes: number | undefined;
   webhookUrl: string | undefined;
   recordsWebhookUrl: string | undefined;
   webhookSecret: Bytes | undefined;
   otlpUrl: string | undefined;
   otlpHeaders: Record<string, string>;
+}
+
+/** The files that hold a SQLite database. */
+export interface Disk {
+  /** The size that the database would have when the disk is full, if the runtime may find that out. */
+  capacityBytes: () => number | undefined;
+  /** Rewrites the files so that they hold nothing that was deleted. False when that has to be tried again later. */
+  scrub: () => boolean;
 }
 
 /** All that a runtime gives the app. */
@@ -27,6 +36,8 @@ export interface Services {
   clock: () => number;
   /** The space that the data takes, without pages that deletions have freed. */
   databaseBytes: () => Promise<number>;
+  /** Absent on D1, whose files are Cloudflare's. */
+  disk?: Disk | undefined;
   /** Where the request came from. Jobs have none. */
   address?: string | undefined;
 }
@@ -36,8 +47,6 @@ const DEFAULT_DEVICE_REQUESTS = 600;
 /** An installation is two, and an office may share an address. */
 const DEFAULT_ANONYMOUS_REQUESTS = 3000;
 const DEFAULT_RETENTION_DAYS = 90;
-/** The free plan's D1 holds 500. */
-const DEFAULT_MAX_DATABASE_MB = 400;
 
 // Anyone can see these errors and the values are secrets, so each check has a message that does not repeat its input.
 
@@ -108,7 +117,7 @@ export function readSettings(variables: object): Settings {
     deviceRequests: given.HOLDGATE_DEVICE_REQUESTS ?? DEFAULT_DEVICE_REQUESTS,
     anonymousRequests: given.HOLDGATE_ANONYMOUS_REQUESTS ?? DEFAULT_ANONYMOUS_REQUESTS,
     retentionDays: given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS,
-    maxBytes: (given.HOLDGATE_MAX_DATABASE_MB ?? DEFAULT_MAX_DATABASE_MB) * 1e6,
+    maxBytes: given.HOLDGATE_MAX_DATABASE_MB && given.HOLDGATE_MAX_DATABASE_MB * 1e6,
     webhookUrl: given.HOLDGATE_WEBHOOK_URL,
     recordsWebhookUrl: given.HOLDGATE_RECORDS_WEBHOOK_URL,
     webhookSecret: given.HOLDGATE_WEBHOOK_SECRET,

@@ -1,5 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { timestamp } from '../../schema/common.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { readSettings } from '../../worker/services.ts';
 import { record, reject, times } from './client.ts';
@@ -84,6 +85,55 @@ test('a record that the collector refuses is dropped alone, and counted', async 
   await device.push(times(5, () => reject()));
   await fleet.tick();
   expect(await status()).toMatchObject({ dropped: 3, waiting_since: null });
+});
+
+test('a collector that refuses old logs gets the backlog under the present time, and live records at once', async () => {
+  const { collector, fleet, status, device } = await withCollector();
+  const isOld = (log) => Math.abs(Number(log.timeUnixNano) / 1e6 - fleet.clock.now) > HOUR;
+  collector.answer = (request) => ({ status: logsIn([request]).some(isOld) ? 400 : 200 });
+  const [live, ahead] = [0, 3 * HOUR].map((lead) => reject({ ts: timestamp(fleet.clock.now + lead) }));
+  const sent = [...times(2498, () => reject()), ahead, live];
+  for (let first = 0; first < sent.length; first += 500) await device.push(sent.slice(first, first + 500));
+  await fleet.tick();
+  expect(idsIn(collector.accepted)).toEqual(sent.map(({ id }) => id));
+  expect(await status()).toMatchObject({ dropped: 0, error: null, waiting_since: null });
+  const logs = logsIn(collector.accepted);
+  expect(attributesOf(logs[0])['holdgate.written_at']).toEqual({ stringValue: sent[0].ts });
+  expect(logs.at(-1).timeUnixNano).toBe(`${Date.parse(live.ts)}000000`);
+});
+
+test('a collector that refuses everything costs one record a minute', async () => {
+  const { collector, fleet, status, device } = await withCollector();
+  collector.answer = () => ({ status: 400 });
+  for (let batch = 0; batch < 3; batch++) await device.push(times(500, () => reject()));
+  for (let minute = 0; minute < 3; minute++) await fleet.tick();
+  expect(await status()).toMatchObject({ dropped: 3, error: 'it refused an item with 400' });
+});
+
+test.each(['sqlite', 'd1'])('on %s, runs shrink after one is killed, and then grow again', async (database) => {
+  const { collector, fleet, status, device } = await withCollector(database);
+  const sent = times(1000, () => reject());
+  for (const first of [0, 500]) await device.push(sent.slice(first, first + 500));
+
+  // A run that is killed never comes back from its request, and so notes nothing.
+  const [realFetch, sizes] = [fetch, []];
+  let killed: () => void;
+  onTestFinished(() => void vi.unstubAllGlobals());
+  vi.stubGlobal('fetch', (url, init) => {
+    sizes.push(logsIn([{ body: JSON.parse(init.body) }]).length);
+    return sizes.at(-1) > 300 ? new Promise(() => killed()) : realFetch(url, init);
+  });
+  for (let run = 0; run < 8; run++) {
+    fleet.clock.now += 5 * MINUTE;
+    await new Promise((ended) => {
+      killed = ended;
+      runJobs(fleet.services).then(ended);
+    });
+    if (run === 1) expect((await status()).error).toMatch('cut off');
+  }
+  expect(sizes.slice(0, 5)).toEqual([1000, 750, 187, 191, 195]);
+  expect(idsIn(collector.accepted)).toEqual(sent.map(({ id }) => id));
+  expect(await status()).toMatchObject({ dropped: 0, error: null, waiting_since: null });
 });
 
 test('Retry-After is honoured', async () => {

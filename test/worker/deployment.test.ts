@@ -96,6 +96,17 @@ test("under wrangler.toml, the Worker asks for its migrations, and works with wr
   expect(await (await api.enrol()).push([reject()])).toMatchObject({ stored: 1 });
 });
 
+test('wrangler.toml closes old versions, keeps errors, and lets webhooks reach other Workers', async () => {
+  for (const [name, value] of Object.entries(quietEnv(scratchDir()))) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { unstable_readConfig: readConfig } = await import('wrangler');
+  expect(readConfig({ config: 'wrangler.toml' })).toMatchObject({
+    preview_urls: false,
+    observability: { enabled: true, logs: { enabled: true, invocation_logs: false } },
+    compatibility_flags: ['global_fetch_strictly_public'],
+  });
+});
+
 test('the migrations are up to date with the tables', async () => {
   const number = readMigrations().at(-1).name.split('_')[0];
   const snapshot = JSON.parse(readFileSync(join('worker/store/migrations/meta', `${number}_snapshot.json`), 'utf8'));

@@ -1,34 +1,19 @@
 import { is } from 'drizzle-orm';
 import { SQLiteTable } from 'drizzle-orm/sqlite-core';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { timestamp } from '../../schema/common.ts';
 import * as tables from '../../worker/store/tables.ts';
-import { RUNTIMES, startMiniflare } from '../support/servers.ts';
-import { clientFor, failureOf, freshServer, health, record, reject, scratchDir, times } from './client.ts';
+import { RUNTIMES } from '../support/servers.ts';
+import { failureOf, health, record, reject, times } from './client.ts';
 import { clockedFleet, HOUR, liftablePolicy } from './clocked.ts';
 import { useReceiver } from './receiver.ts';
+import { scheduledServer } from './scheduled.ts';
 
 const DAY = 24 * HOUR;
 const recordCount = async ({ db }) => db.$count(tables.records);
 
 async function pushMany(device, count, make = () => reject()) {
   for (let left = count; left > 0; left -= 500) await device.push(times(Math.min(left, 500), make));
-}
-
-/** The Worker's cron trigger, or on Node and Deno the run that follows each start. */
-async function scheduledServer(runtime, variables) {
-  const dir = scratchDir();
-  if (runtime === 'workerd') {
-    const { url, stop, runJobs } = await startMiniflare(dir, 0, { HOLDGATE_ADMIN_TOKEN: 'secret', ...variables });
-    onTestFinished(stop);
-    return { ...clientFor({ url, adminToken: 'secret' }), runJobs };
-  }
-  let server = await freshServer(runtime, { dir, variables });
-  async function runJobs() {
-    await server.stop();
-    server = await freshServer(runtime, { dir, variables, port: server.port });
-  }
-  return { ...server, runJobs };
 }
 
 test.each(RUNTIMES)('on %s, the schedule keeps the database under its size, and says so', async (runtime) => {
@@ -108,7 +93,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
 test('a database that is too large without records loses old releases, and keeps the newest twenty', async () => {
   const fleet = await clockedFleet();
   for (let count = 0; count < 25; count++) await fleet.publish(await fleet.nextRelease());
-  fleet.services.databaseBytes = async () => 1e9;
+  fleet.services.databaseBytes = async () => 9.5e9;
   await fleet.tick();
   await fleet.tick();
   expect((await fleet.get('/releases')).items.map(({ serial }) => serial)).toEqual(times(20, (index) => 25 - index));

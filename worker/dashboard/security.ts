@@ -28,6 +28,13 @@ export function requireSameOrigin({ req }: Context): void {
   if (!isOwn) throw new ApiFailure('forbidden', "that form did not come from the dashboard's own pages");
 }
 
-/** The address that a form's sender sees, which behind a TLS proxy is not the one that the server sees. */
-export const browserOrigin = ({ req }: Context): string =>
-  (URL.parse(req.header('origin') ?? '') ?? new URL(req.url)).origin;
+/**
+ * The address that the browser sees, which behind a TLS proxy is not the one that the server sees. A browser names it
+ * with a form, and for a page only the proxy can.
+ */
+export function browserOrigin({ req }: Context): string {
+  const { protocol, host, origin } = new URL(req.url);
+  const forwarded = (part: string): string | undefined => req.header(`x-forwarded-${part}`)?.split(',')[0]?.trim();
+  const proxied = `${forwarded('proto') === 'https' ? 'https:' : protocol}//${forwarded('host') ?? host}`;
+  return (URL.parse(req.header('origin') ?? '') ?? URL.parse(proxied))?.origin ?? origin;
+}

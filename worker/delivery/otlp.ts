@@ -1,12 +1,16 @@
 // Records as OpenTelemetry logs, in the JSON encoding of OTLP over HTTP.
 import * as v from 'valibot';
 import type { StoredRecord } from '../../schema/api.ts';
+import { timestamp } from '../../schema/common.ts';
+import { MINUTE_MS } from '../../schema/time.ts';
 import type { NumberedRecord } from '../store/records.ts';
 import { recordFeed } from './feeds.ts';
-import type { Sink } from './sink.ts';
+import type { Message, Sink } from './sink.ts';
 
 const INFO = { severityNumber: 9, severityText: 'INFO' };
 const WARN = { severityNumber: 13, severityText: 'WARN' };
+/** By default Loki takes a log up to ten minutes ahead of its clock, and an hour behind the newest that it has. */
+const SAFE_TIME_GAP_MS = 10 * MINUTE_MS;
 
 function anyValue(value: unknown): object {
   if (typeof value === 'boolean') return { boolValue: value };
@@ -38,6 +42,20 @@ function logRecord({ ts, received_at, format: _format, ...fields }: StoredRecord
   };
 }
 
+const isFarFrom = (now: number, { ts }: StoredRecord): boolean => Math.abs(Date.parse(ts) - now) > SAFE_TIME_GAP_MS;
+
+/** The log is filed under the present, and its own times become attributes. */
+function redated(record: StoredRecord, now: number): StoredRecord {
+  const { ts, received_at } = record;
+  return { ...record, ts: timestamp(now), received_at: timestamp(now), written_at: ts, arrived_at: received_at };
+}
+
+function messageOf(records: StoredRecord[], headers: Record<string, string>): Message {
+  const scopeLogs = [{ scope: { name: 'holdgate' }, logRecords: records.map(logRecord) }];
+  const resource = { attributes: [attribute('service.name', 'holdgate')] };
+  return { headers, body: JSON.stringify({ resourceLogs: [{ resource, scopeLogs }] }) };
+}
+
 const PartialSuccess = v.object({
   partialSuccess: v.object({
     rejectedLogRecords: v.pipe(v.union([v.string(), v.number()]), v.transform(Number), v.safeInteger(), v.minValue(0)),
@@ -50,9 +68,13 @@ export const otlpSink = (url: string, headers: Record<string, string>): Sink<Num
   feed: recordFeed,
   batchSize: 1000,
   async encode(items) {
-    const scopeLogs = [{ scope: { name: 'holdgate' }, logRecords: items.map(({ record }) => logRecord(record)) }];
-    const resource = { attributes: [attribute('service.name', 'holdgate')] };
-    return { headers, body: JSON.stringify({ resourceLogs: [{ resource, scopeLogs }] }) };
+    const records = items.map(({ record }) => record);
+    return messageOf(records, headers);
+  },
+  encodeAgain(items, now) {
+    if (!items.some(({ record }) => isFarFrom(now, record))) return undefined;
+    const records = items.map(({ record }) => (isFarFrom(now, record) ? redated(record, now) : record));
+    return messageOf(records, headers);
   },
   async discarded(answer) {
     const parsed = v.safeParse(PartialSuccess, await answer.json().catch(() => undefined));

@@ -1,10 +1,12 @@
-import type { Sink } from './sink.ts';
+import type { Message, Sink } from './sink.ts';
 
 const TIMEOUT_MS = 10_000;
 /** Three sinks stay under the free plan's 50 subrequests. */
 const REQUESTS_PER_RUN = 14;
 /** The receiver will never take this content. Any other status may be an outage, or a setting that will be mended. */
 const REFUSALS = [400, 413, 422];
+/** With two tries at each size, quartering gets from 1,000 items to one within a run's requests. */
+const PARTS_OF_REFUSED = 4;
 
 export interface Progress {
   /** How many items, from the first, the sink is done with. */
@@ -17,8 +19,7 @@ export interface Progress {
 }
 
 /** Never says what the network said, which can hold the address: a chat webhook's address is its secret. */
-async function post(sink: Sink, items: { seq: number }[], now: number): Promise<Response | undefined> {
-  const { headers, body } = await sink.encode(items, now);
+function post(sink: Sink, { headers, body }: Message): Promise<Response | undefined> {
   return fetch(sink.url, {
     method: 'POST',
     headers: { ...headers, 'content-type': 'application/json' },
@@ -28,16 +29,19 @@ async function post(sink: Sink, items: { seq: number }[], now: number): Promise<
   }).catch(() => undefined);
 }
 
-/** Sends the items in order. A message that is refused is halved, so that only the item at fault is dropped. */
+/** Sends the items in order. A message that is refused is split, so that only the item at fault is dropped. */
 export async function send(sink: Sink, items: { seq: number }[], now: number): Promise<Progress> {
   const progress: Progress = { done: 0, dropped: 0 };
   let size = sink.batchSize;
+  let secondTry: Message | undefined;
   for (let request = 0; request < REQUESTS_PER_RUN && progress.done < items.length; request++) {
     const batch = items.slice(progress.done, progress.done + size);
-    const answer = await post(sink, batch, now);
+    const answer = await post(sink, secondTry ?? (await sink.encode(batch, now)));
     if (!answer) return { ...progress, failure: { message: 'it could not be reached in time', retryAfterMs: 0 } };
     const discarded = answer.ok ? Math.min(batch.length, (await sink.discarded?.(answer)) ?? 0) : 0;
     if (!answer.bodyUsed) await answer.body?.cancel().catch(() => {});
+    secondTry = answer.status === 400 && !secondTry ? sink.encodeAgain?.(batch, now) : undefined;
+    if (secondTry) continue;
 
     if (answer.ok) {
       progress.done += batch.length;
@@ -46,7 +50,7 @@ export async function send(sink: Sink, items: { seq: number }[], now: number): P
     } else if (!REFUSALS.includes(answer.status)) {
       const retryAfterMs = 1000 * (Number(answer.headers.get('retry-after')) || 0);
       return { ...progress, failure: { message: `it answered ${answer.status}`, retryAfterMs } };
-    } else if (batch.length > 1) size = Math.ceil(batch.length / 2);
+    } else if (batch.length > 1) size = Math.ceil(batch.length / PARTS_OF_REFUSED);
     else {
       // One a run, so that a receiver which refuses everything costs little before someone sees it.
       return {

@@ -7,7 +7,9 @@ export interface Feed<Item> {
   start: (now: number) => SQL;
   /** When the first item after the cursor arrived, or null. */
   nextAt: (cursor: SQL) => SQL;
-  read: (db: Database, cursor: number) => Promise<Item[]>;
+  /** The most items that a run takes. */
+  runSize: number;
+  read: (db: Database, cursor: number, limit: number) => Promise<Item[]>;
 }
 
 export interface Message {
@@ -23,6 +25,8 @@ export interface Sink<Item extends { seq: number } = { seq: number }> {
   /** The most items in a message. */
   batchSize: number;
   encode(items: Item[], now: number): Promise<Message>;
+  /** Another form of a message that got 400, where one stands a better chance. */
+  encodeAgain?(items: Item[], now: number): Message | undefined;
   /** How many items of a message that was accepted the answer says were thrown away. */
   discarded?: (answer: Response) => Promise<number>;
 }

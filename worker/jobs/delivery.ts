@@ -1,5 +1,6 @@
 import { HOUR_MS, MINUTE_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
+import { eventFeed } from '../delivery/feeds.ts';
 import { send } from '../delivery/send.ts';
 import type { Sink } from '../delivery/sink.ts';
 import { sinksOf } from '../delivery/sinks.ts';
@@ -10,6 +11,8 @@ import type { Job } from './job.ts';
 const FIRST_RETRY_MS = 50_000;
 const LAST_RETRY_MS = 15 * MINUTE_MS;
 const LONGEST_PAUSE_MS = HOUR_MS;
+/** Slow, since each run that is killed holds its receiver up until the lease ends. */
+const GROWTH_PER_FULL_RUN = 1.02;
 
 const pauseAfter = (failures: number, askedMs: number): number =>
   Math.max(Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS), Math.min(askedMs, LONGEST_PAUSE_MS));
@@ -17,10 +20,12 @@ const pauseAfter = (failures: number, askedMs: number): number =>
 async function deliver({ db, now }: Scope, sink: Sink): Promise<void> {
   const leased = await leaseDelivery(db, sink, now);
   if (!leased) return;
-  const items = await sink.feed.read(db, leased.cursor);
+  const size = leased.runSize ?? sink.feed.runSize;
+  const items = await sink.feed.read(db, leased.cursor, size);
   const { done, dropped, failure, refusal } = await send(sink, items, now);
   await releaseDelivery(db, leased, {
     cursor: items[done - 1]?.seq ?? leased.cursor,
+    runSize: done === size ? Math.min(sink.feed.runSize, Math.ceil(size * GROWTH_PER_FULL_RUN)) : size,
     notBefore: failure ? now + pauseAfter(leased.failures, failure.retryAfterMs) : 0,
     failures: failure ? leased.failures + 1 : 0,
     dropped: leased.dropped + dropped,
@@ -32,8 +37,13 @@ async function deliver({ db, now }: Scope, sink: Sink): Promise<void> {
 export const delivery: Job = {
   name: 'delivery',
   async run(scope) {
-    // Side by side, so that a slow collector does not hold up the news of a halt.
-    const results = await Promise.allSettled(sinksOf(scope.settings).map((sink) => deliver(scope, sink)));
+    const sinks = sinksOf(scope.settings);
+    const deliverTo = (some: Sink[]) => Promise.allSettled(some.map((sink) => deliver(scope, sink)));
+    // Events go first, so that the news of a halt is out before records can stall the run or get it killed.
+    const results = [
+      ...(await deliverTo(sinks.filter(({ feed }) => feed === eventFeed))),
+      ...(await deliverTo(sinks.filter(({ feed }) => feed !== eventFeed))),
+    ];
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   },
 };

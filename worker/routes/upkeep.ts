@@ -7,7 +7,9 @@ import { describeApi } from '../openapi.ts';
 import { readDelivery } from '../store/deliveries.ts';
 import { countProblems } from '../store/devices.ts';
 import { countErasures, erase } from '../store/erasure.ts';
+import { recentEvictions } from '../store/evictions.ts';
 import { oldestArrival } from '../store/retention.ts';
+import { sizeLimit } from '../store/size-limit.ts';
 import { type Route, route } from './route.ts';
 
 export const upkeepRoutes = [
@@ -19,12 +21,14 @@ export const upkeepRoutes = [
       access: 'viewer',
       response: ServerStatus,
     },
-    async ({ db, now, settings, databaseBytes }) => {
+    async (call) => {
+      const { db, now, settings, databaseBytes } = call;
       const oldest = await oldestArrival(db);
       return {
         storage: {
           bytes: await databaseBytes(),
-          max_bytes: settings.maxBytes,
+          max_bytes: await sizeLimit(call),
+          deleted_early: (await recentEvictions(db, now))?.records ?? 0,
           retention_days: settings.retentionDays,
           oldest_record_at: oldest === undefined ? null : timestamp(oldest),
           erasing: await countErasures(db),

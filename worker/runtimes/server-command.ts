@@ -6,6 +6,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { app } from '../app.ts';
 import { readSettings } from '../services.ts';
+import { diskOf } from './disk.ts';
 import { drainable, type Handler } from './drainable.ts';
 import { scheduleJobs } from './schedule.ts';
 import { bytesInUse, openSqlite, toDatabase } from './sqlite.ts';
@@ -51,7 +52,7 @@ async function attempt<Result>(action: string, work: () => Result | Promise<Resu
   }
 }
 
-async function serve(listen: Listen, { host, port, db: file }: Options): Promise<void> {
+async function serve(listen: Listen, { host, port, db: file }: Options, mayMeasureDisk: boolean): Promise<void> {
   const { adminToken } = readSettings(process.env);
   const sqlite = await attempt(`open the database ${file}`, () =>
     openSqlite(resolve(file), JSON.parse(MIGRATIONS_JSON)),
@@ -62,6 +63,7 @@ async function serve(listen: Listen, { host, port, db: file }: Options): Promise
       variables: process.env,
       clock: Date.now,
       databaseBytes: async () => bytesInUse(sqlite),
+      disk: diskOf(sqlite, resolve(file), mayMeasureDisk),
     };
     const { fetch, drain } = drainable((request, address) => app.fetch(request, { ...services, address }));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
@@ -87,14 +89,14 @@ Environment:
   HOLDGATE_DEVICE_REQUESTS      the most a minute from one device (default: 600)
   HOLDGATE_ANONYMOUS_REQUESTS   the most a minute from one address without a valid token (default: 3000)
   HOLDGATE_RETENTION_DAYS       how long records are kept (default: 90)
-  HOLDGATE_MAX_DATABASE_MB      past this size, the oldest records go sooner (default: 400)
+  HOLDGATE_MAX_DATABASE_MB      past this size, records go sooner (default: when the disk is nearly full)
   HOLDGATE_WEBHOOK_URL          gets halts, exception requests and other events; Slack-compatible
   HOLDGATE_RECORDS_WEBHOOK_URL  gets every record
   HOLDGATE_WEBHOOK_SECRET       signs both: whsec_ and then base64
   HOLDGATE_OTLP_URL             gets every record as OpenTelemetry logs
   HOLDGATE_OTLP_HEADERS         NAME=VALUE pairs for it, apart by commas`;
 
-export async function runServerCommand(listen: Listen): Promise<never> {
+export async function runServerCommand(listen: Listen, { mayMeasureDisk = true } = {}): Promise<never> {
   const options = new Command('holdgate-server')
     .description('Run the Holdgate fleet server on SQLite.')
     .version(manifest.version)
@@ -105,7 +107,7 @@ export async function runServerCommand(listen: Listen): Promise<never> {
     .parse()
     .opts<Options>();
   try {
-    await serve(listen, options);
+    await serve(listen, options, mayMeasureDisk);
   } catch (error) {
     console.error(`holdgate-server: ${messageOf(error)}`);
     process.exit(1);

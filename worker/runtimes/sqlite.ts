@@ -58,6 +58,8 @@ export function openSqlite(file: string, migrations: Migration[]): DatabaseSync 
     if (belongsToAnother(sqlite)) throw new Error("it holds another program's tables; name a new file");
     // Devices forget what is acknowledged, so a commit must outlive a power cut.
     sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
+    // What is deleted must not stay readable in free pages, which a backup copies too.
+    sqlite.exec('pragma secure_delete = on');
     inTransaction(sqlite, () => migrate(sqlite, migrations));
     return sqlite;
   } catch (error) {

@@ -9,19 +9,29 @@ import { deliveries } from './tables.ts';
 
 /** Longer than a run can take. If one dies, the next takes over after this. */
 const LEASE_MS = 5 * MINUTE_MS;
+const SHRINK_AFTER_DEATH = 4;
 
 export type DeliveryRow = typeof deliveries.$inferSelect;
 
-/** Takes the sink for one run, if it is due and has something waiting. With nothing to send, no row is written. */
+/**
+ * Takes the sink for one run, if it is due and has something waiting. With nothing to send, no row is written.
+ * A run that is killed for its use of CPU can note nothing, so the next one notices here and takes fewer items.
+ */
 export async function leaseDelivery(db: Database, { name, feed }: Sink, now: number): Promise<DeliveryRow | undefined> {
   const notBefore = now + LEASE_MS;
   const isNew = sql`not exists (select 1 from ${deliveries} where sink = ${name})`;
+  const smaller = sql`max(1, cast(ifnull(run_size, ${feed.runSize}) / ${SHRINK_AFTER_DEATH} as integer))`;
   const [leased] = await db
     .insert(deliveries)
-    .values({ sink: name, cursor: sql`iif(${isNew}, ${feed.start(now)}, 0)`, notBefore })
+    .values({ sink: name, cursor: sql`iif(${isNew}, ${feed.start(now)}, 0)`, notBefore, running: true })
     .onConflictDoUpdate({
       target: deliveries.sink,
-      set: { notBefore },
+      set: {
+        notBefore,
+        running: true,
+        runSize: sql`iif(running, ${smaller}, run_size)`,
+        error: sql`iif(running, 'a run was cut off, so the next ones take less', error)`,
+      },
       setWhere: sql`not_before <= ${now} and ${feed.nextAt(sql`deliveries.cursor`)} is not null`,
     })
     .returning();
@@ -31,7 +41,10 @@ export async function leaseDelivery(db: Database, { name, feed }: Sink, now: num
 /** Changes nothing if the lease has passed to another run. */
 export async function releaseDelivery(db: Database, leased: DeliveryRow, changes: Partial<DeliveryRow>): Promise<void> {
   const stillHeld = and(eq(deliveries.sink, leased.sink), eq(deliveries.notBefore, leased.notBefore));
-  await db.update(deliveries).set(changes).where(stillHeld);
+  await db
+    .update(deliveries)
+    .set({ ...changes, running: false })
+    .where(stillHeld);
 }
 
 export async function readDelivery(db: Database, { name, feed }: Sink, now: number): Promise<DeliveryStatus> {

@@ -1,8 +1,9 @@
 // Deleting all that the server holds of a device or an owner. Roll-ups stay: they name neither.
-import { count, eq, inArray, is, notExists, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, exists, inArray, is, notExists, type SQL, sql } from 'drizzle-orm';
 import { type SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
 import { ownerKey } from '../../schema/health.ts';
 import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
+import type { Scope } from '../auth.ts';
 import { type Acting, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
@@ -22,13 +23,25 @@ const recordsOfErased = (db: Database) =>
   db
     .select({ seq: records.seq })
     .from(records)
-    .where(inArray(records.device, db.select().from(erasures)));
+    .where(inArray(records.device, db.select({ device: erasures.device }).from(erasures)));
 
 const deleteSomeRecords = (db: Database): Statement =>
   db.delete(records).where(inArray(records.seq, recordsOfErased(db).limit(RECORDS_PER_STEP)));
 
+type Storage = Pick<Scope, 'db' | 'disk'>;
+
+/** Once the last record is deleted, clears its traces from the files. True when nothing is left to do. */
+async function scrubFiles({ db, disk }: Storage): Promise<boolean> {
+  if (await recordsOfErased(db).limit(1).get()) return false;
+  const waiting = eq(erasures.scrubbed, false);
+  if (!disk || !(await db.select().from(erasures).where(waiting).get())) return true;
+  if (!disk.scrub()) return false;
+  await db.update(erasures).set({ scrubbed: true }).where(waiting);
+  return true;
+}
+
 /** Undefined when nothing is known of the device or owner. The audit log gets the devices' ids and no name. */
-export async function erase(by: Acting, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
+export async function erase(by: Acting & Storage, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
   const { db } = by;
   const key = owner === undefined ? undefined : ownerKey(owner);
   const chosen = key === undefined ? eq(devices.id, device ?? '') : eq(devices.ownerKey, key);
@@ -39,7 +52,10 @@ export async function erase(by: Acting, { device, owner }: ErasureRequest): Prom
   const list: SQL = sql`select value from json_each(${JSON.stringify(ids)}) where true`;
   await db.batch([
     auditEntry(by, { action: 'data.erase', target: device, detail: { devices: ids } }, sql`true`),
-    db.insert(erasures).select(list).onConflictDoNothing(),
+    db
+      .insert(erasures)
+      .select(sql`select value, 0 from json_each(${JSON.stringify(ids.length > 0 ? ids : [''])}) where true`)
+      .onConflictDoUpdate({ target: erasures.device, set: { scrubbed: false } }),
     db.delete(devices).where(sql`${devices.id} in (${list})`),
     db.delete(roster).where(onRoster),
     db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
@@ -50,7 +66,7 @@ export async function erase(by: Acting, { device, owner }: ErasureRequest): Prom
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
     deleteSomeRecords(db),
   ]);
-  return { devices: ids.length, complete: (await recordsOfErased(db).limit(1)).length === 0 };
+  return { devices: ids.length, complete: await scrubFiles(by) };
 }
 
 export async function countErasures(db: Database): Promise<number> {
@@ -58,7 +74,10 @@ export async function countErasures(db: Database): Promise<number> {
 }
 
 /** Also catches an upload that was under way when its device was erased. */
-export async function continueErasures(db: Database): Promise<void> {
+export async function continueErasures({ db, disk }: Storage): Promise<void> {
   const itsRecords = db.select({ seq: records.seq }).from(records).where(eq(records.device, erasures.device));
-  await db.batch([deleteSomeRecords(db), db.delete(erasures).where(notExists(itsRecords))]);
+  if (disk) await db.update(erasures).set({ scrubbed: false }).where(exists(itsRecords));
+  await db.batch([deleteSomeRecords(db)]);
+  if (disk) await scrubFiles({ db, disk });
+  await db.delete(erasures).where(and(notExists(itsRecords), disk && eq(erasures.scrubbed, true)));
 }

@@ -9,6 +9,7 @@ import {
   dailyRules,
   devices,
   events,
+  evictions,
   exceptions,
   hourlyActivity,
   hourlyRules,
@@ -22,8 +23,8 @@ const RELEASES_KEPT = 20;
 const RULE_NAMES_KEPT = 10_000;
 
 /** Looks only at the start of the table, which is in order of arrival. */
-export const deleteFirst = (db: Database, table: SQLiteTable, when: SQL, rows: number = ROWS_PER_STEP) =>
-  db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${rows}) and ${when}`);
+export const deleteFirst = (db: Database, table: SQLiteTable, when: SQL) =>
+  db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${ROWS_PER_STEP}) and ${when}`);
 
 export const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
   db.delete(table).where(sql`rowid in (select rowid from ${table} where ${when} limit ${ROWS_PER_STEP})`);
@@ -32,8 +33,8 @@ export async function oldestArrival(db: Database): Promise<number | undefined> {
   return (await db.select({ at: records.receivedAt }).from(records).orderBy(records.seq).limit(1).get())?.at;
 }
 
-export async function deleteRecords(db: Database, before: number, rows?: number): Promise<number> {
-  return (await deleteFirst(db, records, lt(records.receivedAt, before), rows).returning({ seq: records.seq })).length;
+export async function deleteRecords(db: Database, before: number): Promise<number> {
+  return (await deleteFirst(db, records, lt(records.receivedAt, before)).returning({ seq: records.seq })).length;
 }
 
 /** What names people goes when records do. Totals and the audit log are kept for longer. */
@@ -43,6 +44,7 @@ export const deleteOldRows = (
 ): [Statement, ...Statement[]] => [
   deleteFirst(db, events, lt(events.at, before.personal)),
   deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.personal))),
+  deleteFirst(db, evictions, lt(evictions.day, before.personal)),
   deleteSome(db, exceptions, lt(exceptions.expiresAt, before.personal)),
   deleteFirst(db, backtestRules, sql`backtest in (select id from ${backtests} where expires_at < ${before.totals})`),
   deleteFirst(db, auditLog, lt(auditLog.at, before.totals)),

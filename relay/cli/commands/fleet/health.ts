@@ -32,7 +32,7 @@ async function status({ json }: JsonFlag): Promise<void> {
   const { devices, totals } = (await get('/stats')).parse(Stats);
   if (json) return printJson({ ...server, devices, last_week: totals });
   const { any = 0, ...problems } = server.problems;
-  const { bytes, max_bytes, retention_days, erasing } = server.storage;
+  const { bytes, max_bytes, retention_days, erasing, deleted_early } = server.storage;
   printTable([
     ['Devices', `${devices.active} active, ${any} with problems`],
     ...Object.entries(problems).flatMap(([name, count]) => (count > 0 ? [['', `${count} ${name}`]] : [])),
@@ -42,8 +42,9 @@ async function status({ json }: JsonFlag): Promise<void> {
     ],
     [
       'Database',
-      `${(bytes / 1e6).toFixed(1)} of ${max_bytes / 1e6} MB; records are kept for ${plural(retention_days, 'day')}`,
+      `${(bytes / 1e6).toFixed(1)} of ${Math.round(max_bytes / 1e6)} MB; records are kept for ${plural(retention_days, 'day')}`,
     ],
+    ...(deleted_early ? [['', `it is full: ${plural(deleted_early, 'record')} deleted early in the last week`]] : []),
     ...(erasing > 0 ? [['Erasing', `the records of ${plural(erasing, 'device')}`]] : []),
     ...server.deliveries.map((delivery) => [delivery.sink, describeDelivery(delivery)]),
   ]);

@@ -1,0 +1,68 @@
+import { sql } from 'drizzle-orm';
+import { DAY_MS } from '../../schema/time.ts';
+import type { Scope } from '../auth.ts';
+import type { Statement } from '../store/database.ts';
+import { raiseEvent } from '../store/events.ts';
+import { countEvictions, deleteFromHeaviest, deleteRepeats, type Tally, weighDevices } from '../store/evictions.ts';
+import { deleteHistory } from '../store/retention.ts';
+import { isD1Full, rememberFullSize, sizeLimit, withRoomToSpare } from '../store/size-limit.ts';
+import { events } from '../store/tables.ts';
+import type { Job } from './job.ts';
+
+const STEPS_PER_RUN = 2;
+const ROWS_PER_STEP = 3000;
+/** A step aims below the limit, so that the devices need not be weighed again each minute. */
+const AIM = 0.98;
+
+function warnOfSize(scope: Scope, limit: number): Statement {
+  const { now, settings, disk } = scope;
+  const type = 'storage.full';
+  const moreRoom = disk ? 'Free some of its disk' : "Move to Cloudflare's paid plan if it is not on it";
+  const text = `The database is at its limit of ${Math.round(limit / 1e6)} MB, so records are being deleted before the end of their ${settings.retentionDays}-day retention. ${settings.maxBytes ? 'Raise HOLDGATE_MAX_DATABASE_MB' : moreRoom}, or lower HOLDGATE_RETENTION_DAYS.`;
+  const firstToday = sql`not exists (select 1 from ${events} where type = ${type} and at > ${now - DAY_MS})`;
+  return raiseEvent(scope, { type, text }, firstToday);
+}
+
+/** Repeats go first, and then the oldest records of the heaviest devices. Gives what each device lost. */
+async function makeRoom({ db, databaseBytes }: Scope, startBytes: number, limit: number): Promise<Tally> {
+  const { held, total } = await weighDevices(db);
+  if (total === 0) {
+    await db.batch(deleteHistory(db));
+    return new Map([['', 0]]);
+  }
+  const lost: Tally = new Map();
+  function note(deleted: string[]): number {
+    for (const device of deleted) {
+      held.set(device, (held.get(device) ?? 0) - 1);
+      lost.set(device, (lost.get(device) ?? 0) + 1);
+    }
+    return deleted.length;
+  }
+  for (let step = 0; step < STEPS_PER_RUN; step++) {
+    const bytes = step === 0 ? startBytes : await databaseBytes();
+    if (bytes <= limit) break;
+    const rows = Math.min(ROWS_PER_STEP, Math.ceil(((bytes - AIM * limit) / startBytes) * total));
+    const repeats = note(await deleteRepeats(db, held, rows));
+    if (repeats < rows) note(await deleteFromHeaviest(db, held, rows - repeats));
+  }
+  return lost;
+}
+
+/** Keeps the database under its size limit. */
+export const eviction: Job = {
+  name: 'eviction',
+  async run(scope) {
+    const { db, now } = scope;
+    const [bytes, knownLimit] = [await scope.databaseBytes(), await sizeLimit(scope)];
+    const foundFull = bytes <= knownLimit && (await isD1Full(scope, bytes));
+    const limit = foundFull ? withRoomToSpare(bytes) : knownLimit;
+    if (bytes <= limit) return;
+    // A full database takes no new row until some have been deleted.
+    const lost = await makeRoom(scope, bytes, limit);
+    await db.batch([
+      countEvictions(db, lost, now),
+      warnOfSize(scope, limit),
+      ...(foundFull ? [rememberFullSize(scope, bytes)] : []),
+    ]);
+  },
+};
