@@ -1,6 +1,7 @@
 // Faults of Holdgate's own folder. Those that can be mended at no cost to the user are mended.
-import { chmodSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { namedIn } from '../daemon/chosen-copy.ts';
 import { hasCode, messageOf } from '../errors.ts';
 import { removeFile, replaceFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -58,6 +59,14 @@ function storeCheck({ home, store }: Device): Check {
   }
 }
 
+/** Another copy may be standing in, but only the user can choose it. */
+function copyChecks({ launcher }: Home): Check[] {
+  const named = namedIn(launcher);
+  if (!named || existsSync(named.cli)) return [];
+  const fix = 'Run `holdgate install` with the copy that should enforce.';
+  return [problem('home', `The hooks were installed with ${named.cli}, which has gone.`, fix)];
+}
+
 export function homeChecks(device: Device): Check[] {
   const { home } = device;
   if (!statSync(home.root, { throwIfNoEntry: false })) return [];
@@ -70,5 +79,5 @@ export function homeChecks(device: Device): Check[] {
   } catch (error) {
     return [...checks, unwritable(home, error)];
   }
-  return [...checks, storeCheck(device)];
+  return [...checks, ...copyChecks(home), storeCheck(device)];
 }

@@ -72,3 +72,15 @@ test.for(['/plain/path', "/Zoë O'Neil/''$HOME \\' %s", '/two\nlines'])(
     expect(namedIn(launcher)).toEqual(installation);
   },
 );
+
+test('`doctor` says when the chosen copy has gone', async () => {
+  const machine = useMachine();
+  const { cli } = copyOfPackage();
+  await run([process.execPath, cli, 'install'], { cwd: machine.project, env: machine.env });
+  rmSync(cli);
+  machine.write(homeAt(machine.holdgateHome).gone);
+  expect(await machine.holdgate(['doctor'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(`${cli}, which has gone`),
+  });
+});
