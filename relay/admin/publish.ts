@@ -65,7 +65,8 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
     fleet: fleet.id,
     serial: fleet.serial + 1,
     level: FEATURE_LEVEL,
-    created_at: timestamp(now),
+    // Devices refuse a release that is dated before their own, and admins' clocks differ.
+    created_at: timestamp(Math.max(now, base.release ? Date.parse(base.release.created_at) + 1 : 0)),
     package: base.release?.package,
     ...content,
   };

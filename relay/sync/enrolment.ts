@@ -17,7 +17,7 @@ const Enrolment = v.object({
   former_keys: v.optional(v.array(PublicKey), []),
   /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
   serial: Count,
-  /** When the release of that serial was signed. A restored server can give a serial out twice, and the later one wins. */
+  /** When the release of that serial was signed. Releases from before a restore can have its serial, or a higher one. */
   signed_at: v.optional(Timestamp),
 });
 export type Enrolment = v.InferOutput<typeof Enrolment>;

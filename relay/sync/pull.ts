@@ -25,16 +25,24 @@ function noteRefusal(device: Device, refusal: ReleaseRefusal | null): void {
 
 const AFTER_RESTORE = ' If the server was restored from a backup, its admin must run `holdgate fleet recover FILE`.';
 
-const isSuperseded = (release: Release, { serial, signed_at }: Enrolment): boolean =>
-  release.serial === serial && signed_at !== undefined
-    ? Date.parse(release.created_at) < Date.parse(signed_at)
-    : release.serial < serial;
+/**
+ * A restored server gives serials out again, so they alone do not say which release is older. A time that is still to
+ * come was a wrong clock's, and must not shut out the releases that follow it.
+ */
+function isSuperseded(release: Release, { serial, signed_at }: Enrolment, now: number): boolean {
+  if (release.serial < serial) return true;
+  if (signed_at === undefined || Date.parse(release.created_at) >= Date.parse(signed_at)) return false;
+  return release.serial === serial || Date.parse(signed_at) <= now;
+}
 
-/** Also refuses the earlier of two releases with one serial, so that a server cannot go back and forth between them. */
-async function openServed({ release: envelope }: Assignment, enrolment: Enrolment): Promise<OpenedRelease> {
+async function openServed(
+  { release: envelope }: Assignment,
+  enrolment: Enrolment,
+  now: number,
+): Promise<OpenedRelease> {
   const opened = await openRelease(envelope, trustOf(enrolment));
-  if (!opened.release || !isSuperseded(opened.release, enrolment)) return opened;
-  const message = `release ${enrolment.serial} was signed before another release ${enrolment.serial} that this device has seen`;
+  if (!opened.release || !isSuperseded(opened.release, enrolment, now)) return opened;
+  const message = `release ${opened.release.serial} was signed before the release ${enrolment.serial} that this device has taken`;
   return { refusal: { code: 'older_serial', message } };
 }
 
@@ -47,7 +55,7 @@ async function adopt(
   current: FleetPolicy | undefined,
 ): Promise<Release | undefined> {
   const { home } = device;
-  const { release, refusal, upgradeTo } = await openServed(assignment, enrolment);
+  const { release, refusal, upgradeTo } = await openServed(assignment, enrolment, device.now());
   if (refusal) {
     noteRefusal(device, refusal);
     const kept = current ? `Release ${current.serial} stays in force.` : 'No release is in force.';
@@ -57,7 +65,7 @@ async function adopt(
 
   // Another process may have left the fleet, or taken a newer release or key, while this one waited.
   const latest = readEnrolment(home);
-  if (latest?.device !== enrolment.device || isSuperseded(release, latest)) return undefined;
+  if (latest?.device !== enrolment.device || isSuperseded(release, latest, device.now())) return undefined;
   if (latest.public_key !== enrolment.public_key) return undefined;
   writeFleetPolicy(home, release, assignment, etag);
   if (release.serial !== latest.serial || release.created_at !== latest.signed_at) {

@@ -2,10 +2,11 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { skewedClock } from '../faults/chaos.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
 
 /** The backup is of release 1, which observes like those after it. */
-async function restoredAfter(releases) {
+async function restoredAfter(releases, { synced = true } = {}) {
   const [fleet, device, ci] = [await useFleet(), useMachine(), useMachine()];
   async function copy(from, to) {
     await fleet.stopServer();
@@ -18,7 +19,7 @@ async function restoredAfter(releases) {
   await fleet.enrol(device);
   await copy('server', 'backup');
   for (let serial = 2; serial <= releases; serial++) await fleet.publish(canaryPolicy('mode: observe'));
-  await device.must(['sync']);
+  if (synced) await device.must(['sync']);
   await copy('server', 'abandoned');
   await copy('backup', 'server');
 
@@ -42,9 +43,30 @@ test('a serial that is given out again reaches the device, which then refuses th
   expect(await seen()).toMatchObject({ standing: 'protected', problems: [] });
 
   await copy('abandoned', 'server');
-  expect((await device.holdgate(['sync'])).stderr).toMatch(/signed before another release 2.*fleet recover/);
+  expect((await device.holdgate(['sync'])).stderr).toMatch(/signed before the release 2.*fleet recover/);
   expect((await device.shell('touch a')).verdict).toBe('deny');
   expect(await seen()).toMatchObject({ standing: 'stale', problems: ['refusing', 'ahead'] });
+});
+
+test('a release from before the restore is refused, whatever its serial', async () => {
+  const { device, ci, policy, copy } = await restoredAfter(3, { synced: false });
+  await ci.must(['policy', 'publish', policy]);
+  await device.must(['sync']);
+  await copy('abandoned', 'server');
+  expect((await device.holdgate(['sync'])).stderr).toContain('release 3 was signed before the release 2');
+  expect((await device.shell('touch a')).verdict).toBe('deny');
+});
+
+test("an admin's wrong clock shuts out no release", async () => {
+  const { fleet, device, ci, policy } = await restoredAfter(1);
+  const clock = skewedClock(ci.root);
+  for (const hours of [-2, 2]) {
+    clock.set(hours * 3_600_000);
+    await ci.must(['policy', 'publish', policy], { env: clock.env });
+    expect(await device.must(['sync'])).toContain('is now in force');
+  }
+  await fleet.admin.must(['fleet', 'recover', policy]);
+  expect(await device.must(['sync'])).toContain('Release 1003 is now in force');
 });
 
 test('where publishing cannot heal it, the admin, CI and the device all say what to run', async () => {
