@@ -33,4 +33,6 @@ export interface Repository {
   /** The origin as `host/owner/name`, whichever URL form it has. */
   name: string | undefined;
   branch: string | undefined;
+  /** Whether it keeps its refs in tables, and not in files, and has this one. */
+  hasInReftable?(ref: string): boolean;
 }

@@ -1,16 +1,18 @@
-// Reads HEAD from git's reftable format (https://git-scm.com/docs/reftable), since starting git would slow every hook.
+// Reads refs from git's reftable format (https://git-scm.com/docs/reftable), since starting git would slow every hook.
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Names are sorted, and only a few such as AUTO_MERGE come before HEAD, so it is near the start of any table. */
-const BYTES_READ = 8192;
+const BYTES_FOR_HEAD = 8192;
+/** Enough for about 100,000 refs, and branches sort before the rest. */
+const BYTES_FOR_ANY_REF = 4 << 20;
 const REF_BLOCK = 'r'.charCodeAt(0);
 const SYMBOLIC = 3;
 
-function startOf(path: string): Buffer {
+function startOf(path: string, length: number): Buffer {
   const file = openSync(path, 'r');
   try {
-    const bytes = Buffer.allocUnsafe(BYTES_READ);
+    const bytes = Buffer.allocUnsafe(length);
     return bytes.subarray(0, readSync(file, bytes));
   } finally {
     closeSync(file);
@@ -18,7 +20,9 @@ function startOf(path: string): Buffer {
 }
 
 interface Ref {
+  /** One character for each byte, which is how git sorts and shortens names. */
   name: string;
+  isDeleted: boolean;
   /** Set for a symbolic ref. */
   target: string | undefined;
 }
@@ -35,9 +39,9 @@ function* refsIn(table: Buffer): Generator<Ref> {
     return value;
   }
 
-  function text(length: number): string {
+  function text(length: number, encoding: BufferEncoding): string {
     at += length;
-    return table.toString('utf8', at - length, at);
+    return table.toString(encoding, at - length, at);
   }
 
   // The first block's length includes the file's header.
@@ -49,33 +53,35 @@ function* refsIn(table: Buffer): Generator<Ref> {
       const shared = varint();
       const lengthAndType = varint();
       const type = lengthAndType % 8;
-      name = name.slice(0, shared) + text(Math.floor(lengthAndType / 8));
+      name = name.slice(0, shared) + text(Math.floor(lengthAndType / 8), 'latin1');
       varint(); // The update index.
       // The other types are a deletion, one hash, and a tag's two hashes.
       if (type !== SYMBOLIC) at += type * hashLength;
-      yield { name, target: type === SYMBOLIC ? text(varint()) : undefined };
+      yield { name, isDeleted: type === 0, target: type === SYMBOLIC ? text(varint(), 'utf8') : undefined };
     }
     at = Math.max(at, blockEnd);
     while (table[at] === 0) at++;
   }
 }
 
-function newestHead(folder: string): string | undefined {
+function newestRecord(folder: string, name: string, bytes: number): Ref | undefined {
+  const sought = Buffer.from(name).toString('latin1');
   const tables = readFileSync(join(folder, 'tables.list'), 'utf8').split('\n').filter(Boolean);
   for (const table of tables.reverse()) {
-    for (const { name, target } of refsIn(startOf(join(folder, table)))) {
-      if (name === 'HEAD') return target;
-      if (name > 'HEAD') break;
+    for (const ref of refsIn(startOf(join(folder, table), bytes))) {
+      if (ref.name === sought) return ref;
+      if (ref.name > sought) break;
     }
   }
   return undefined;
 }
 
-/** The ref that HEAD points to. Undefined when it is detached or the tables cannot be read. */
-export function reftableHead(gitDir: string): string | undefined {
+/** Undefined when there is no such ref, or the tables cannot be read. */
+export function findInReftable(gitDir: string, name: string): Ref | undefined {
   for (let attempt = 0; attempt < 3; attempt++) {
     try {
-      return newestHead(join(gitDir, 'reftable'));
+      const ref = newestRecord(join(gitDir, 'reftable'), name, name === 'HEAD' ? BYTES_FOR_HEAD : BYTES_FOR_ANY_REF);
+      return ref?.isDeleted ? undefined : ref;
     } catch {
       // Git merges tables as it writes, so one that was listed may be gone, and the list is then read again.
     }

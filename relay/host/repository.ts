@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Disk, Repository } from '../effects/world.ts';
 import { lazy } from '../lazy.ts';
-import { reftableHead } from './reftable.ts';
+import { findInReftable } from './reftable.ts';
 
 /** What the HEAD file names in a repository that keeps its refs in tables. */
 const REFTABLE_STUB = 'refs/heads/.invalid';
@@ -32,7 +32,8 @@ export class GitWorktree implements Repository {
   readonly root: string;
   readonly #disk: Disk;
   readonly #files = new Map<string, string | undefined>();
-  readonly #reftableHead = lazy(() => reftableHead(this.gitDir));
+  readonly #refs = new Map<string, boolean>();
+  readonly #reftableHead = lazy(() => findInReftable(this.gitDir, 'HEAD')?.target ?? '');
 
   constructor(root: string, disk: Disk) {
     this.root = root;
@@ -59,6 +60,12 @@ export class GitWorktree implements Repository {
     const named = /^ref: (.+)$/.exec(this.#read(join(this.gitDir, 'HEAD')) ?? '')?.[1];
     const ref = named === REFTABLE_STUB ? this.#reftableHead() : named;
     return /^refs\/heads\/(.+)$/.exec(ref ?? '')?.[1];
+  }
+
+  hasInReftable(ref: string): boolean {
+    const isReftable = this.#read(join(this.gitDir, 'HEAD')) === `ref: ${REFTABLE_STUB}`;
+    if (isReftable && !this.#refs.has(ref)) this.#refs.set(ref, findInReftable(this.commonDir, ref) !== undefined);
+    return this.#refs.get(ref) ?? false;
   }
 
   #read(path: string): string | undefined {

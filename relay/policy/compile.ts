@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { CALL_SETTINGS } from '../../schema/ops/completion.ts';
 import { NOTIFY_HOOKS } from '../../schema/ops/notify.ts';
 import {
   type CompiledPolicy,
@@ -13,12 +14,15 @@ import {
 import { isCarried } from '../../schema/script.ts';
 import { messageOf } from '../errors.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
+import { type Budget, comparisonBudget, deadMatches } from './dead-matches.ts';
+import { ADVICE, deadPatterns } from './dead-patterns.ts';
 import { type Fault, matchFaults } from './match-faults.ts';
 import { opFaults, teamOpFaults } from './op-faults.ts';
 import { packSources } from './pack-sources.ts';
-import { PolicyError, type Position, quoted, unknownName } from './problems.ts';
+import { PolicyError, type Position, type Problem, quoted, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
 import { secretPatternFaults } from './secret-patterns.ts';
+import { teamPackFaults } from './team-pack-faults.ts';
 
 export { PolicyError };
 
@@ -84,10 +88,29 @@ function expandPacks({ packs, pack_rules: changes = {} }: Section, at: KeyPath, 
   });
 }
 
+const rulesOf = (entries: RuleExamples[]): CompiledRule[] => entries.map(({ rule }) => rule);
+
+/** What can never match or take effect in a section's rules and ops. */
+function* deadInSection({ rules = [], ops }: Section, at: KeyPath, budget: Budget): Generator<Fault> {
+  for (const [index, { match }] of rules.entries()) yield* deadMatches(match, [...at, 'rules', index, 'match'], budget);
+  for (const key of CALL_SETTINGS) {
+    if (ops.completion) yield* deadMatches(ops.completion[key], [...at, 'ops', 'completion', key], budget);
+  }
+}
+
 /** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
 export function compilePolicy(text: string, file: string, readCarried: ReadCarried = filesBeside(file)): Compiled {
+  const { dead, ...compiled } = compileLeniently(text, file, readCarried);
+  if (dead.length > 0) throw new PolicyError(file, dead);
+  return compiled;
+}
+
+/** For a file that is in force as it stands: what can never match is listed, and does not take its other rules away. */
+export function compileLeniently(text: string, file: string, readCarried: ReadCarried): Compiled & { dead: Problem[] } {
   const { value: written, locate } = readDocument(Policy, text, file);
   const faults: Fault[] = [];
+  const dead: Fault[] = [];
+  const budget = comparisonBudget();
   const files: Record<string, string> = {};
 
   function carry(argv: readonly string[] | undefined, path: KeyPath): void {
@@ -117,6 +140,7 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
       for (const [index, { run }] of (section.ops?.notify?.[hook] ?? []).entries())
         carry(run, [...at, 'ops', 'notify', hook, index, 'run']);
     }
+    dead.push(...deadInSection(section, at, budget));
     faults.push(...opFaults(section.ops, [...at, 'ops']));
     return [...expandPacks(section, at, faults), ...own];
   }
@@ -128,17 +152,18 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
   const teams = Object.entries(written.teams ?? {}).map(([name, section]) => {
     const entries = compileSection(section, ['teams', name], new Map(sharedIds)).filter((entry) => !isShared(entry));
     faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
+    const shipped = rulesOf((section.packs ?? []).flatMap(loadPack));
+    dead.push(...teamPackFaults(section, shipped, rulesOf(shared), ['teams', name]));
     return { name, entries, ops: section.ops };
   });
   faults.push(...secretPatternFaults(written.privacy?.redact));
-  if (faults.length > 0) {
-    throw new PolicyError(
-      file,
-      faults.map(({ path, message }) => ({ ...locate(path), message })),
-    );
-  }
+  for (const message of deadPatterns(written.scope?.repos ?? [], ADVICE.repo))
+    dead.push({ path: ['scope', 'repos'], message });
+  for (const message of deadPatterns(written.run?.remove_env ?? [], ADVICE.variable))
+    dead.push({ path: ['run', 'remove_env'], message });
+  const located = ({ path, message }: Fault): Problem => ({ ...locate(path), message });
+  if (faults.length > 0) throw new PolicyError(file, faults.map(located));
 
-  const rulesOf = (entries: RuleExamples[]): CompiledRule[] => entries.map(({ rule }) => rule);
   const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, privacy, run, ops } = written;
   return {
     policy: {
@@ -156,5 +181,6 @@ export function compilePolicy(text: string, file: string, readCarried: ReadCarri
       teams: Object.fromEntries(teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops }])),
     },
     examples: [...shared, ...teams.flatMap(({ entries }) => entries)],
+    dead: dead.map(located),
   };
 }

@@ -10,6 +10,7 @@ export function scopeFromOrigin(folder: string): string | undefined {
   const name = findWorktree(folder, realDisk)?.name?.replace(/[*?[{\\]/g, '\\$&');
   if (!name) return undefined;
   const owner = posix.dirname(name);
-  // With no owner in the name, a wildcard would take in everybody on that host.
-  return `scope: { repos: [${JSON.stringify(owner.includes('/') ? `${owner}/*` : name)}] }`;
+  // With no owner in the name, a wildcard would take in everybody on that host. Braces mark a host that has no dot.
+  const glob = owner.includes('/') ? `${owner}/*` : name.replace(/^[\w-]+(?=\/)/, '{$&}');
+  return `scope: { repos: [${JSON.stringify(glob)}] }`;
 }

@@ -21,6 +21,10 @@ const PROGRAM = 'program';
 
 const Trusted = v.object({ format: v.literal(1), hashes: v.record(v.string(), v.string()) });
 
+/** `dead` tells of the first part of the file that can never match. */
+const Cached = v.object({ policy: CompiledPolicy, dead: v.optional(v.string()) });
+type Cached = v.InferOutput<typeof Cached>;
+
 export interface RepoPolicy {
   path: string;
   /** Covers the file and the scripts that it names. */
@@ -48,19 +52,20 @@ export function setTrust(home: Home, path: string, hash: string | undefined): vo
 }
 
 /** YAML is parsed once for each content, not at each hook. Scripts change apart from it, so their text is left out. */
-async function compileOnce(home: Home, path: string, text: string, hash: string): Promise<CompiledPolicy> {
+async function compileOnce(home: Home, path: string, text: string, hash: string): Promise<Cached> {
   const cache = join(home.repoPolicies, `${VERSION}-${hash}.json`);
-  const cached = v.safeParse(v.pipe(v.string(), v.parseJson(), CompiledPolicy), realDisk.readText(cache, Infinity));
+  const cached = v.safeParse(v.pipe(v.string(), v.parseJson(), Cached), realDisk.readText(cache, Infinity));
   if (cached.success) return cached.output;
 
-  const { compilePolicy } = await import('./compile.ts');
-  const { policy } = compilePolicy(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''));
+  const { compileLeniently } = await import('./compile.ts');
+  const { policy, dead } = compileLeniently(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''));
+  const compiled = { policy, dead: dead[0] && `${dead[0].line}:${dead[0].column}: ${dead[0].message}` };
   try {
-    writeJson(cache, policy);
+    writeJson(cache, compiled);
   } catch {
     // A home that cannot be written only makes this slower.
   }
-  return policy;
+  return compiled;
 }
 
 /** What may come from a file that nobody has read: rules can only object, while ops and scripts act. */
@@ -104,12 +109,12 @@ export async function readRepoPolicy(home: Home, path: string, onRead?: (path: s
   if (text === undefined)
     throw new UserError(`${path} is not a readable file of at most ${MAX_REPO_POLICY_BYTES} bytes.`);
   const textHash = sha256(text);
-  const bare = await compileOnce(home, path, text, textHash);
+  const { policy: bare, dead } = await compileOnce(home, path, text, textHash);
   const whole = withScripts(bare, filesBeside(path, onRead));
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };
   const known = trustedHash(home, path);
-  const unheeded = unheededInRepo(path, bare);
+  const unheeded = [dead && `${path}:${dead}`, unheededInRepo(path, bare)].filter(Boolean).join(' ') || undefined;
   if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole, caveat: unheeded };
 
   const untrusted = { path, hash, written, trusted: false };

@@ -163,6 +163,11 @@ export const HEAVY_POLICIES: Record<string, (size: number) => string> = {
     '*a',
     '"}}',
   ),
+  'commands to compare': distinct(
+    `${HEAD}- {id: r, action: deny, reason: No, match: {run: [${numbered(200, (n) => `p${n}, `)}git], any: [`,
+    (n) => `{run: git a${n}},`,
+    ']}}',
+  ),
   'unknown keys': distinct('', (n) => `k${n}: 1\n`),
   'deep lists': filled('a: ', '['),
   'deep items': filled('', '- '),

@@ -27,9 +27,12 @@ function expandTilde(text: string, context: Context): string {
   const variable = user === '' ? 'HOME' : user === '+' ? 'PWD' : user === '-' ? 'OLDPWD' : undefined;
   if (variable) return variableText(variable, context) + rest;
   if (!/^[a-z_][\w.-]*$/i.test(user)) return text;
-  // Homes are taken to sit side by side.
-  const { home } = context.analysis.world;
-  return `${home.slice(0, home.lastIndexOf('/')) || '/home'}/${user}${rest}`;
+  const { home, tempDirs } = context.analysis.world;
+  if (home.endsWith(`/${user}`)) return home + rest;
+  if (user === 'root') return `/root${rest}`;
+  // Homes are taken to sit side by side, but a HOME in the temp dir says nothing of where the others are.
+  const isTemporary = tempDirs.some((tempDir) => home.startsWith(`${tempDir}/`));
+  return `${(!isTemporary && home.slice(0, home.lastIndexOf('/'))) || '/home'}/${user}${rest}`;
 }
 
 /** Bash expands `~` at the start of a word, and after the `=` of one that looks like an assignment (`of=~/x`). */

@@ -23,14 +23,17 @@ export function git(running: Running): Value | undefined {
 
 function isBranch(name: string, { draft, context }: Running): boolean {
   const { world } = context.analysis;
-  const root = world.repository(draft.look('.').real)?.root;
-  if (!root) return false;
+  const repository = world.repository(draft.look('.').real);
+  if (!repository) return false;
+  const { root } = repository;
   const pointer = world.disk.readText(`${root}/.git`, 4096)?.replace('gitdir:', '').trim();
   const gitDir = pointer ? absolute(pointer.replace(/\/worktrees\/[^/]+$/, ''), root) : `${root}/.git`;
   const packed = world.disk.readText(`${gitDir}/packed-refs`, LARGEST_REF_LIST) ?? '';
   return ['heads', 'tags', 'remotes/origin'].some(
     (kind) =>
-      draft.look(`${gitDir}/refs/${kind}/${name}`).kind === 'file' || packed.includes(` refs/${kind}/${name}\n`),
+      draft.look(`${gitDir}/refs/${kind}/${name}`).kind === 'file' ||
+      packed.includes(` refs/${kind}/${name}\n`) ||
+      repository.hasInReftable?.(`refs/${kind}/${name}`),
   );
 }
 

@@ -35,6 +35,13 @@ test('a rule on a branch holds in a linked worktree', () => {
   expect([verdict('cd side && touch a'), verdict('touch a')]).toEqual(['deny', 'allow']);
 });
 
+test('a checkout of a branch or tag that is named like a folder overwrites nothing', () => {
+  const project = projectWith(recorded[1]);
+  for (const folder of ['main', 'v99', 'v400']) project.write(`${folder}/a`);
+  const { verdict } = createJudge([{ id: 'a', action: 'deny', reason: 'No.', match: { write: '**' } }], project.world);
+  expect(['main', 'v99', 'v400'].map((name) => verdict(`git checkout ${name}`))).toEqual(['allow', 'allow', 'deny']);
+});
+
 test('a table that is cut short or gone leaves the branch unknown', () => {
   const project = projectWith(recorded[0]);
   const table = `.git/reftable/${Object.keys(recorded[0].tables)[0]}`;

@@ -9,7 +9,27 @@ import { seeded } from '../../support/seeded.ts';
 const policyWith = (text) => compilePolicy(`version: 1\nmode: enforce\n${text}`, 'p.yaml');
 const everything = policyWith(`packs: [${PackName.options}]`);
 const project = createProject();
-const safety = createJudge(policyWith('packs: [safety]').policy.rules, project.world);
+
+/** The project as if it were /home/user/project, since the cases take it that no home folder lies in the temp dir. */
+function worldUnderHome() {
+  const { disk, repository, ...world } = project.world();
+  const shown = (path) => path.replace(project.base, '/home');
+  const onDisk = (path) => path.replace(/^\/home(?=\/|$)/, project.base);
+  const looks = Object.entries(disk).map(([name, look]) => [name, (path, ...rest) => look(onDisk(path), ...rest)]);
+  const folders = ['cwd', 'home', 'holdgateHome', 'agentHome'].map((key) => [key, shown(world[key])]);
+  return {
+    ...world,
+    ...Object.fromEntries(folders),
+    roots: world.roots.map(shown),
+    disk: Object.fromEntries(looks),
+    repository(folder) {
+      const found = repository(onDisk(folder));
+      return found && { root: shown(found.root), name: found.name, branch: found.branch };
+    },
+  };
+}
+
+const safety = createJudge(policyWith('packs: [safety]').policy.rules, worldUnderHome);
 afterAll(project.remove);
 
 describe('every pack rule', () => {
@@ -33,6 +53,21 @@ describe('every pack rule', () => {
     const documented = [...docs.matchAll(/^\| `(\w+\/[\w-]+)` +\| (\w+) +\|/gm)].map(([, id, action]) => [id, action]);
     expect(documented).toEqual(everything.policy.rules.map(({ id, action }) => [id, action]));
   });
+});
+
+test.for([
+  ['rm -rf ~root', 'deny'],
+  ['rm -rf ~other/work', 'deny'],
+  ['rm -rf ~/work', 'deny'],
+  ['rm -rf /tmp/*', 'deny'],
+  ['rm -rf ~user/project/dist', 'allow'],
+  ['rm -rf /tmp/build', 'allow'],
+])('with the home folder in the temp dir, %s is %s', ([command, verdict]) => {
+  const inTemp = (text) => text.replace('/home', '/tmp');
+  const world = worldUnderHome();
+  const moved = { ...world, home: inTemp(world.home), cwd: inTemp(world.cwd), roots: world.roots.map(inTemp) };
+  const judge = createJudge(policyWith('packs: [safety]').policy.rules, () => moved);
+  expect(judge.verdict(command)).toBe(verdict);
 });
 
 describe('changing one rule of a pack', () => {
@@ -60,9 +95,7 @@ pack_rules:
   test('in a team cannot loosen what everyone has', () => {
     const off = 'pack_rules: { safety/git-clean: { enabled: false } }';
     expect(() => policyWith(`packs: [safety]\nteams: { t: { ${off} } }`)).toThrow('A team can only tighten');
-    const { rules, teams } = policyWith(`packs: [safety]\nteams: { t: { packs: [safety], ${off} } }`).policy;
-    expect(ruleOf(rules, 'safety/git-clean')).toBeDefined();
-    expect(teams.t.rules).toEqual([]);
+    expect(() => policyWith(`packs: [safety]\nteams: { t: { packs: [safety], ${off} } }`)).toThrow('only tighten');
   });
 
   test('is undone for a team that names the pack again', () => {
