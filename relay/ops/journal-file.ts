@@ -1,15 +1,11 @@
-import { appendFileSync, closeSync, constants, lstatSync, mkdirSync, openSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { appendFileSync, copyFileSync, lstatSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import type { JournalBody } from '../../schema/record.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import type { World } from '../effects/world.ts';
-import { readIfPresent } from '../host/files.ts';
-import { findWorktree } from '../host/repository.ts';
+import { keepOutsideProject } from './journal-link.ts';
 
 const SEPARATOR = '\n---\n\n';
-const IGNORED = '**/.claude/session-journal*.md';
-/** A cloned repository can bring a symlink of that name, to any file of the user's. */
-const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW;
 
 /** In the folder that the agent was started in, even when a subagent works in another worktree. */
 export const journalPath = ({ roots }: World): string => join(roots.at(-1) ?? roots[0], '.claude/session-journal.md');
@@ -25,29 +21,25 @@ export function formatEntry({ subagent, task, text }: JournalBody, time: number)
   return `## ${localTime(time)} -- ${subagent} (${task})\n\n${body}\n`;
 }
 
-/** In the repository's own exclude file, since a .gitignore would itself be a change. */
-function hideFromGit(folder: string, { disk }: World): void {
-  const worktree = findWorktree(folder, disk);
-  if (!worktree) return;
-  const exclude = join(worktree.commonDir, 'info/exclude');
-  const text = readIfPresent(exclude)?.toString() ?? '';
-  if (text.split(/\r?\n/).includes(IGNORED)) return;
-  mkdirSync(dirname(exclude), { recursive: true });
-  appendFileSync(exclude, `${text === '' || text.endsWith('\n') ? '' : '\n'}${IGNORED}\n`);
+const olderPath = (path: string): string => path.replace(/\.md$/, '.1.md');
+
+/** Takes a journal that lies in the project as a file out of it. */
+export function moveJournalOut(world: World): void {
+  const path = journalPath(world);
+  for (const file of [path, olderPath(path)]) {
+    if (lstatSync(file, { throwIfNoEntry: false })?.isFile()) keepOutsideProject(file, world);
+  }
 }
 
 export function appendToJournal(world: World, entry: JournalBody, time: number, maxBytes: number): void {
   const path = journalPath(world);
-  mkdirSync(dirname(path), { recursive: true });
-  hideFromGit(dirname(path), world);
+  const kept = keepOutsideProject(path, world);
   const text = formatEntry(entry, time);
-  const size = lstatSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const size = lstatSync(kept, { throwIfNoEntry: false })?.size ?? 0;
   const rolls = size > 0 && size + Buffer.byteLength(SEPARATOR + text) > maxBytes;
-  if (rolls) renameSync(path, path.replace(/\.md$/, '.1.md'));
-  const file = openSync(path, APPEND, 0o600);
-  try {
-    appendFileSync(file, size === 0 || rolls ? text : SEPARATOR + text);
-  } finally {
-    closeSync(file);
+  if (rolls) {
+    copyFileSync(kept, keepOutsideProject(olderPath(path), world));
+    truncateSync(kept);
   }
+  appendFileSync(kept, size === 0 || rolls ? text : SEPARATOR + text, { mode: 0o600 });
 }

@@ -5,7 +5,7 @@ import type { SubagentReport } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { excerpt } from '../engine/redact.ts';
 import { digestOf } from './digest.ts';
-import { appendToJournal } from './journal-file.ts';
+import { appendToJournal, moveJournalOut } from './journal-file.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'journal'>>;
@@ -76,6 +76,8 @@ export const journal: Op<SettingsOf<'journal'>> = {
   record(context) {
     const { event, outcome } = context;
     switch (event.kind) {
+      case 'session_start':
+        return context.afterCommit(() => moveJournalOut(context.world));
       case 'tool_call':
         if (event.call.tool === 'Agent' && outcome.verdict?.action !== 'deny') openCalls.update(context, (n) => n + 1);
         return;

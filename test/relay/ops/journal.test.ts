@@ -1,4 +1,5 @@
-import { symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { searchJournal } from '../../../relay/ops/journal-search.ts';
@@ -83,4 +84,66 @@ test('a link in place of the file is not followed, and the record is kept', asyn
   await finish(box, 'a', 'found');
   expect([box.read('../.bashrc'), box.records('journal').length]).toEqual(['', 1]);
   expect(box.store.get().facts.get('op_failures')).toHaveProperty('journal');
+});
+
+/** All that the project's folder holds, as tar and a Docker build take it. */
+const archiveOf = (box) => execFileSync('tar', ['-cf', '-', '.'], { cwd: box.project, encoding: 'latin1' });
+
+test.for([
+  ['a repository', () => {}],
+  ['a plain folder', (box) => rmSync(join(box.project, '.git'), { recursive: true })],
+])('no package or archive of %s holds the journal', async ([, prepare]) => {
+  const box = useOps({ journal: { max_file_kb: 1 } });
+  prepare(box);
+  box.write('package.json', '{"name":"shop","version":"1.0.0"}');
+  for (const name of 'abc') await finish(box, name, `Private finding ${name.repeat(400)}`);
+  expect(box.read(FILE)).toContain('Private finding');
+  const env = { ...box.env, npm_config_update_notifier: 'false' };
+  const packed = execFileSync('npm', ['pack', '--dry-run', '--json', '--offline'], { cwd: box.project, env });
+  expect(JSON.parse(packed)[0].files.map(({ path }) => path)).toEqual(['README.md', 'package.json']);
+  expect(archiveOf(box)).not.toContain('Private finding');
+});
+
+test('a journal that lies in the project moves out when a session starts, and loses nothing', async () => {
+  const box = useOps({ journal: {} });
+  box.write(FILE, 'Private and recent\n');
+  box.write('.claude/session-journal.1.md', 'Private and old\n');
+  await box.send('SessionStart.startup.interactive');
+  expect(archiveOf(box)).not.toContain('Private');
+  await finish(box, 'a', 'found');
+  expect(box.read(FILE)).toMatch(/^Private and recent\n.*found/s);
+  expect(box.read('.claude/session-journal.1.md')).toBe('Private and old\n');
+});
+
+test('a committed journal stays a file', async () => {
+  const box = useOps({ journal: {} });
+  box.write(FILE, 'Shared\n');
+  box.git('add', FILE);
+  box.git('commit', '-qm', 'Share');
+  await finish(box, 'a', 'found');
+  expect(box.git('diff')).toMatch(/ Shared\n.*\+found/s);
+});
+
+test('the journal follows a project that moves, and starts afresh once it is deleted', async () => {
+  const box = useOps({ journal: {} });
+  await finish(box, 'a', 'first');
+  const moved = join(box.userHome, 'moved');
+  renameSync(box.project, moved);
+  const report = (id) =>
+    box.send(
+      'SubagentStop.foreground',
+      { agent_id: id, last_assistant_message: id, cwd: moved },
+      { env: { CLAUDE_PROJECT_DIR: moved } },
+    );
+  await report('second');
+  expect(box.read(join(moved, FILE))).toMatch(/first.*second/s);
+  rmSync(join(moved, FILE));
+  await report('third');
+  expect(box.read(join(moved, FILE)).match(/first|second|third/g)).toEqual(['third']);
+});
+
+test('the safety pack lets an agent read the journal', async () => {
+  const box = useOps({ journal: {} }, { policy: { packs: ['safety'] } });
+  await finish(box, 'a', 'found');
+  expect((await box.before('Read', { file_path: join(box.project, FILE) })).verdict).toBe('none');
 });
