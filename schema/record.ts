@@ -6,6 +6,8 @@ export const MAX_NAME_LENGTH = 200;
 export const MAX_REASON_LENGTH = 2000;
 export const MAX_EVIDENCE_LENGTH = 1000;
 export const MAX_TEXT_LENGTH = 10_000;
+/** More than a device can refuse in an hour, and few enough that the server's totals stay exact. */
+const MAX_REPEATS = 100_000_000;
 
 const Name = text(MAX_NAME_LENGTH);
 
@@ -47,6 +49,9 @@ const RejectBody = v.object({
   failure: v.optional(v.boolean()),
   /** Why it is suppressed, when that is an `exception` or an `override`, with the id of that one's own record. */
   lifted: v.optional(v.object({ by: Name, id: Id })),
+  /** Set when it stands for that many rejects that were alike, from `first_ts` to `ts`, within one hour. */
+  count: v.optional(v.pipe(Count, v.minValue(1), v.maxValue(MAX_REPEATS))),
+  first_ts: v.optional(Timestamp),
 });
 
 const JournalBody = v.object({

@@ -28,6 +28,8 @@ const COUNTED: Record<string, (record: FleetRecord) => boolean> = {
   Notes: ({ kind }) => kind === 'note',
 };
 
+const timesOf = (record: FleetRecord): number => (record.kind === 'reject' && record.count) || 1;
+
 function stats({ services, event, now }: Context): Rows {
   const { records } = services.store();
   const [own = [], day = []] = [{ session: event.session }, { since: timestamp(now - DAY_MS) }].map((query) =>
@@ -35,7 +37,7 @@ function stats({ services, event, now }: Context): Rows {
   );
   const counts = Object.entries(COUNTED).map(([label, counts]) => [
     label,
-    ...[own, day].map((found) => String(found.filter(counts).length)),
+    ...[own, day].map((found) => String(found.filter(counts).reduce((sum, record) => sum + timesOf(record), 0))),
   ]);
   const last = own.findLast((record) => record.kind === 'completion');
   const indicators = Object.entries(last?.indicators ?? {}).map(([name, holds]) => [name, holds ? 'yes' : 'no']);

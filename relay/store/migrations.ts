@@ -1,5 +1,6 @@
 import { COORDINATION_TABLES } from './coordination-tables.ts';
 import { MARKER_TABLE } from './markers.ts';
+import { REPEATS_TABLE } from './repeats.ts';
 
 /** Applied in order; `user_version` counts those done. A released one never changes. */
 export const MIGRATIONS: readonly string[] = [
@@ -38,4 +39,5 @@ export const MIGRATIONS: readonly string[] = [
   COORDINATION_TABLES,
   MARKER_TABLE,
   'CREATE TABLE withheld (fleet TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (fleet, id)) WITHOUT ROWID;',
+  REPEATS_TABLE,
 ];

@@ -4,6 +4,7 @@ import { type FleetRecord, RECORD_FORMAT, type Variant } from '../../schema/reco
 import { HOUR_MS, startOfHour } from '../../schema/time.ts';
 import { type Database, parseStored } from './database.ts';
 import type { Facts } from './facts.ts';
+import { IS_SEALED, Repeats } from './repeats.ts';
 
 export type Delivery = 'local' | 'pending' | 'sent' | 'refused';
 
@@ -50,19 +51,33 @@ export function countsRecordOf({ serial = 0, variant = 'stable', result }: CallC
   return sealed({ id: timePrefixedId(now), hour: startOfHour(now), serial, variant, ...counts });
 }
 
+/** People and subagents wrote these, and nothing can write them again. */
+const IS_WRITTEN = "kind IN ('note', 'journal')";
+/** How many records a row stands for. */
+const WEIGHT = "ifnull(json ->> 'count', 1) AS weight";
+const totalOf = (rows: readonly { weight: number }[]): number => rows.reduce((sum, { weight }) => sum + weight, 0);
+
 /** The local log of records, and the outbox within it. */
 export class Records {
   readonly #db: Database;
   readonly #facts: Facts;
   readonly #copy: string;
+  readonly repeats: Repeats;
 
   constructor(db: Database, facts: Facts, copy: string) {
     this.#db = db;
     this.#facts = facts;
     this.#copy = copy;
+    this.repeats = new Repeats(db, copy);
   }
 
+  /** A reject must be added in a transaction, as a commit does. */
   add(record: FleetRecord, upload: boolean): void {
+    if (record.kind === 'reject') this.repeats.add(record, upload, (kept) => this.#insert(kept, upload));
+    else this.#insert(record, upload);
+  }
+
+  #insert(record: FleetRecord, upload: boolean): void {
     this.#db.run(
       'INSERT INTO records (kind, delivery, id, json) VALUES (?, ?, ?, ?)',
       record.kind,
@@ -109,6 +124,7 @@ export class Records {
   /** Turns the running counts into records, which never change and so can be sent again safely. */
   sealCounts(hoursEndedBy = Infinity): void {
     this.#db.transaction(() => {
+      this.repeats.seal();
       const sql = 'DELETE FROM open_counts WHERE hour <= ? RETURNING *';
       for (const counts of this.#db.all<OpenCounts>(sql, hoursEndedBy - HOUR_MS)) this.add(sealed(counts), true);
     });
@@ -116,7 +132,10 @@ export class Records {
 
   /** The oldest in the outbox. */
   pending(limit: number): PendingRecord[] {
-    return this.#db.all("SELECT seq, id, json FROM records WHERE delivery = 'pending' ORDER BY seq LIMIT ?", limit);
+    return this.#db.all(
+      `SELECT seq, id, json FROM records WHERE delivery = 'pending' AND ${IS_SEALED} ORDER BY seq LIMIT ?`,
+      limit,
+    );
   }
 
   pendingCount(): number {
@@ -125,39 +144,47 @@ export class Records {
 
   /** Takes records out of the outbox on the Worker's word. Refused ones are kept aside, and counted as lost. */
   settle(sent: readonly PendingRecord[], refused: readonly PendingRecord[]): void {
-    const mark = (delivery: Delivery, { seq, id }: PendingRecord): number =>
-      this.#db.run(
-        "UPDATE records SET delivery = ? WHERE seq = ? AND id = ? AND delivery = 'pending'",
+    const mark = (delivery: Delivery, { seq, id }: PendingRecord): { weight: number }[] =>
+      this.#db.all(
+        `UPDATE records SET delivery = ? WHERE seq = ? AND id = ? AND delivery = 'pending' RETURNING ${WEIGHT}`,
         delivery,
         seq,
         id,
       );
     this.#db.transaction(() => {
       for (const record of sent) mark('sent', record);
-      this.#countLost(refused.reduce((sum, record) => sum + mark('refused', record), 0));
+      this.#countLost(totalOf(refused.flatMap((record) => mark('refused', record))));
     });
   }
 
   /** What was meant for one fleet must never reach the next. Returns how many records that holds back. */
   withdrawPending(): number {
     this.#db.run('DELETE FROM open_counts');
+    this.repeats.seal();
     return this.#db.run("UPDATE records SET delivery = 'local' WHERE delivery = 'pending'");
   }
 
-  /** Past the outbox's cap, counts go first and then the oldest. Each is counted as lost. */
+  /**
+   * Past the outbox's cap, counts go first, then rejects, and notes and journal entries last. Each is counted as lost.
+   * In the log, notes and journal entries have a cap of their own, so that nothing else pushes them out.
+   */
   prune(limits: { outbox: number; log: number }): void {
     this.#db.transaction(() => {
-      const dropped = this.#db.run(
+      const dropped = this.#db.all<{ weight: number }>(
         `DELETE FROM records WHERE seq IN
-           (SELECT seq FROM records WHERE delivery = 'pending' ORDER BY kind != 'counts', seq LIMIT ?)`,
+           (SELECT seq FROM records WHERE delivery = 'pending'
+            ORDER BY kind != 'counts', kind != 'reject', ${IS_WRITTEN}, seq LIMIT ?)
+         RETURNING ${WEIGHT}`,
         Math.max(0, this.pendingCount() - limits.outbox),
       );
-      this.#countLost(dropped);
-      this.#db.run(
-        `DELETE FROM records WHERE seq IN
-           (SELECT seq FROM records WHERE delivery != 'pending' ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
-        limits.log,
-      );
+      this.#countLost(totalOf(dropped));
+      for (const group of [IS_WRITTEN, `NOT ${IS_WRITTEN}`]) {
+        this.#db.run(
+          `DELETE FROM records WHERE seq IN
+             (SELECT seq FROM records WHERE delivery != 'pending' AND ${group} ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+          limits.log,
+        );
+      }
     });
   }
 

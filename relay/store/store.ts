@@ -142,6 +142,7 @@ export class Store {
     );
     this.history.prune(LIMITS.history, oldest);
     this.records.prune(LIMITS);
+    this.records.repeats.prune(now);
     for (const kept of [this.tasks, this.mail, this.knowledge, this.testRuns, this.plans]) kept.prune(oldest);
     this.findings.prune();
     this.reservations.prune(now);

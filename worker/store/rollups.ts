@@ -26,7 +26,7 @@ function tally({ id, kind, at, rule, body }: CheckedRecord): object {
         op: body.op.toWellFormed(),
         rule: rule ?? '',
         layer: body.layer?.toWellFormed() || 'fleet',
-        [body.suppressed ? 'suppressed' : 'enforced']: 1,
+        [body.suppressed ? 'suppressed' : 'enforced']: body.count ?? 1,
       };
     default:
       return base;

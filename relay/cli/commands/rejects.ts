@@ -25,13 +25,15 @@ function rejects({ json, rule, session, since, limit }: Options): void {
       limit: limit ?? (json ? Number.MAX_SAFE_INTEGER : SHOWN_BY_DEFAULT),
     })
     .flatMap(({ record }) => (record.kind === 'reject' ? [record] : []));
-  const rows = found.map(({ ts, action, suppressed, lifted, rule: id, op, tool, event, evidence, reason }) => [
-    `${ts.slice(0, 19)}Z`,
-    suppressed ? `${action} (${lifted?.by ?? 'suppressed'})` : action,
-    id ?? op,
-    tool ?? event,
-    truncate(evidence || reason, 120),
-  ]);
+  const rows = found.map(
+    ({ ts, action, suppressed, lifted, rule: id, op, tool, event, evidence, reason, count = 1 }) => [
+      `${ts.slice(0, 19)}Z`,
+      suppressed ? `${action} (${lifted?.by ?? 'suppressed'})` : action,
+      id ?? op,
+      tool ?? event,
+      (count > 1 ? `${count} times: ` : '') + truncate(evidence || reason, 120),
+    ],
+  );
   if (json) printJsonLines(found);
   else printTable(rows, 'No rejects.');
 }

@@ -38,10 +38,13 @@ function describeReject({
   event,
   evidence,
   reason,
+  count = 1,
 }: RejectBody & { ts: string }) {
   const time = new Date(ts).toTimeString().slice(0, 5);
   const heading: Segment = {
-    text: clean(`${time} ${suppressed ? `would ${action}` : action} · ${rule ?? op} · ${tool ?? event}`),
+    text: clean(
+      `${time} ${suppressed ? `would ${action}` : action} · ${rule ?? op} · ${tool ?? event}${count > 1 ? ` · ${count} times` : ''}`,
+    ),
     tone: action === 'deny' && !suppressed ? 'bad' : 'warning',
   };
   return { heading, detail: clean(evidence), reason: clean(reason) };
