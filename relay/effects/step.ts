@@ -80,6 +80,8 @@ export type Opacity = 'syntax' | 'code' | 'shell';
 export interface Step {
   /** As the agent wrote it. */
   text: string;
+  /** The innermost pipeline that feeds it, as the agent wrote it. A very long one is left out. */
+  pipeline?: string;
   /** Absent for other tools than the shell, and for a bare redirect. */
   run: Invocation | undefined;
   /** The folder that it runs in, after `cd` and `git -C`, with symlinks resolved. */

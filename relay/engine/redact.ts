@@ -1,11 +1,13 @@
 import { LABELS } from './secrets/labels.ts';
-import { programOptions } from './secrets/options.ts';
+import { fedSecrets, programOptions } from './secrets/options.ts';
+import { statedSecrets } from './secrets/prose.ts';
 import { SHAPES } from './secrets/shapes.ts';
 import type { Finder } from './secrets/span.ts';
+import { tabledSecrets } from './secrets/tables.ts';
 
 export const MARK = '[redacted]';
 
-const FINDERS: readonly Finder[] = [...SHAPES, ...LABELS, programOptions];
+const FINDERS: readonly Finder[] = [...SHAPES, ...LABELS, programOptions, fedSecrets, statedSecrets, tabledSecrets];
 
 /** Each finder reads the text as it came, so that none hides from another what introduces a secret. */
 function redactCommonKinds(text: string): string {

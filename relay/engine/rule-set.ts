@@ -5,11 +5,13 @@ import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { lazy } from '../lazy.ts';
 import { createMatchTest, type MatchTest, type PathKey, type Scene } from './conditions.ts';
+import { commandEvidence, MAX_EVIDENCE, redactorFor } from './evidence.ts';
 import { parsePathGlob } from './path-glob.ts';
 import { createLinkFinder, type Link } from './path-links.ts';
 import { soughtGlobs, targetOf } from './path-matcher.ts';
-import { excerpt } from './redact.ts';
+import { truncate } from './redact.ts';
 import { cuesOfMatch, cuesOfScene, EVERY_STEP } from './rule-index.ts';
+import { runConditionsOf } from './run-matcher.ts';
 
 export interface Actor {
   /** Set only inside a subagent. */
@@ -44,8 +46,6 @@ interface Entry {
   /** Several cues of one step may lead to the rule, which is judged once. */
   judgedAt?: number;
 }
-
-const MAX_EVIDENCE = 300;
 
 const emptyStep = (cwd: string): Step => ({
   text: '',
@@ -86,18 +86,33 @@ function linkFinderFor(rules: readonly CompiledRule[], keys: readonly PathKey[])
   return createLinkFinder(globs.flatMap((glob) => orElse([], () => parsePathGlob(glob, false))));
 }
 
-function evidenceOf({ match }: CompiledRule, { subject, step, findings }: Scene): string {
+/** A step such as `sh` says little without what feeds it. */
+function withSources(step: Step, steps: readonly Step[], show: (command: string) => string): string {
+  const earlier = steps.slice(0, steps.indexOf(step));
+  const source = earlier.findLast(({ run }) => run && run.program === step.run?.codeFrom[0]);
+  const command = step.pipeline ?? step.text;
+  return source && !command.includes(source.text) && !step.pipeline
+    ? `${show(source.text)} … ${show(command)}`
+    : show(command);
+}
+
+function evidenceOf({ match }: CompiledRule, scene: Scene, hideSecrets: (text: string) => string): string {
+  const { subject, step, findings } = scene;
   if (!('call' in subject)) return 'the prompt matches';
+  const parts = partsOf(match);
+  const clip = (text: string): string => truncate(hideSecrets(text), MAX_EVIDENCE);
+  const show = (command: string): string => commandEvidence(command, hideSecrets);
+
+  function command(steps: readonly Step[]): string {
+    // What a rule on content finds may be a secret.
+    if (parts.some((part) => part.content)) return clip(step.run?.program ?? '');
+    const runs = parts.flatMap(({ run }) => listed(run)).map(runConditionsOf);
+    return runs.some((run) => run.code_from || run.stdin_from) ? withSources(step, steps, show) : show(step.text);
+  }
+
   const isShell = subject.call.actions.some((action) => action.kind === 'shell');
-  // What a rule on content finds may be a secret, and what follows a command's first line may be a file's content.
-  const isPrivate = partsOf(match).some((part) => part.content);
-  const written = step.text
-    .replace(/\s?\\\n\s*/g, (joint) => (joint === '\\\n' ? '' : ' '))
-    .trim()
-    .replace(/\n.*/s, ' …');
-  const doer = (isShell && (isPrivate ? step.run?.program : written)) || subject.call.tool;
-  const clip = (text: string): string => excerpt(text, MAX_EVIDENCE);
-  return (clip(doer) + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
+  const doer = (isShell && command(subject.steps)) || clip(subject.call.tool);
+  return (doer + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
 }
 
 export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
@@ -115,12 +130,13 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     const writeLinks = lazy(() => findWriteLinks()(world));
     const steps = 'call' in subject && subject.steps.length > 0 ? subject.steps : [emptyStep(world.cwd)];
     const hits = new Map<Entry, Hit>();
+    const redactor = lazy(() => redactorFor(steps));
 
     function judge(entry: Entry, scene: Scene): void {
       const { rule } = entry;
       try {
         entry.test ??= createMatchTest(rule.match, kind);
-        if (entry.test(scene)) hits.set(entry, { rule, evidence: evidenceOf(rule, scene) });
+        if (entry.test(scene)) hits.set(entry, { rule, evidence: evidenceOf(rule, scene, redactor()) });
       } catch (error) {
         hits.set(entry, { rule, evidence: '', error });
       }

@@ -8,9 +8,13 @@ export const archives: Programs = {
       -I|--use-compress-program= --remove-files`,
     special: 'tar',
   },
-  zip: { options: '-r|--recurse-paths -x|--exclude=+ -i|--include=+ -P=', operands: 'write read...', recursive: '-r' },
+  zip: {
+    options: '-r|--recurse-paths -x|--exclude=+ -i|--include=+ -P=secret',
+    operands: 'write read...',
+    recursive: '-r',
+  },
   unzip: {
-    options: '-d= -x= -P= -o',
+    options: '-d= -x= -P=secret -o',
     operands: 'read',
     dryRun: '-l -t -v -Z',
     special: 'unzip',
@@ -21,7 +25,7 @@ export const archives: Programs = {
     special: 'compress',
   },
   '7z 7za 7zz': {
-    options: '-o=? -p=?',
+    options: '-o=? -p=?secret',
     subcommands: {
       'a u': { operands: 'write read...', recursive: true },
       'x e': { operands: 'read', special: 'unzip' },

@@ -1,4 +1,5 @@
 import { archives } from './archives.ts';
+import { credentials } from './credentials.ts';
 import { disks } from './disks.ts';
 import { editors } from './editors.ts';
 import { files } from './files.ts';
@@ -16,6 +17,7 @@ import { wrappers } from './wrappers.ts';
 /** Every family of the table. Where two have a row for one program, their options and subcommands are joined. */
 export const families: readonly Programs[] = [
   archives,
+  credentials,
   disks,
   editors,
   files,

@@ -77,7 +77,7 @@ export const infrastructure: Programs = {
   },
   'docker-compose podman-compose': compose,
   psql: { options: '-c|--command= -f|--file=read -o|--output=write -d|--dbname= -h|--host= -p|--port= -U|--username=' },
-  'mysql mariadb': { options: '-e|--execute= -D|--database= -h|--host= -P|--port= -u|--user= -p|--password=?' },
+  'mysql mariadb': { options: '-e|--execute= -D|--database= -h|--host= -P|--port= -u|--user= -p|--password=?secret' },
   // Whether the database is written depends on the SQL, which is not parsed.
   sqlite3: {
     singleDash: true,

@@ -1,6 +1,6 @@
 import type { Programs, Row } from './row.ts';
 
-const publish: Row = { options: '--dry-run --tag= --access= --otp= --registry=' };
+const publish: Row = { options: '--dry-run --tag= --access= --otp=secret --registry=' };
 const withdrawals: Programs = { unpublish: {}, deprecate: {} };
 
 /** Registries and code hosts: the subcommands that release something, under all their aliases. */
@@ -21,7 +21,10 @@ export const publishing: Programs = {
   bun: { subcommands: { publish } },
   cargo: {
     options: '-p|--package= --manifest-path= --config= -Z=',
-    subcommands: { publish: { options: '-n|--dry-run --registry= --token=' }, yank: { options: '--version|--vers=' } },
+    subcommands: {
+      publish: { options: '-n|--dry-run --registry= --token=secret' },
+      yank: { options: '--version|--vers=' },
+    },
   },
   'gradle gradlew': { options: '-m|--dry-run -x|--exclude-task= -p|--project-dir= -P= -D=' },
   gh: {

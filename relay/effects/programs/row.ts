@@ -1,6 +1,8 @@
 /** What a program does with one of its operands, or with an option's value. */
 export const ROLES = [
   'text', // nothing that touches a file
+  'secret', // text that is redacted wherever the command is kept or shown
+  'cookies', // a `secret`, unless it has no `=` and so names a file
   'read',
   'write',
   'edit', // read, then written in place; of a folder, some of its files are
@@ -76,7 +78,7 @@ export interface Row extends Usage {
    * - `-f|--force`: a flag.
    * - `-m|--message=`: takes a value, attached or as the next word.
    * - `-o|--output=write`: the same, and the value has that role.
-   * - `-u|--untracked-files=?`: takes a value only when attached.
+   * - `-u|--untracked-files=?`: takes a value only when attached. A role may follow.
    * - `--arg==`: takes two values. A role after it is the second's.
    * - `-x=+`: takes every word up to the next option.
    *

@@ -38,7 +38,7 @@ export const wrappers: Programs = {
   caffeinate: { options: '-t= -w=', operands: 'command' },
   'strace ltrace': { options: '-o=write -e= -p= -s= -u= -E= -P=', operands: 'command' },
   'xvfb-run': { options: '-s|--server-args= -n|--server-num=', operands: 'command' },
-  sshpass: { options: '-p= -f= -d=', operands: 'command' },
+  sshpass: { options: '-p=secret -f= -d=', operands: 'command' },
   chroot: { operands: 'text command', runsElsewhere: true },
   flock: { options: '-w|--timeout= -E= -c|--command=shell', operands: 'text command' },
   script: { options: '-c|--command=shell', operands: 'write command' },

@@ -39,16 +39,16 @@ export function parseWord(text: string): { word: Word | undefined; source: strin
   return { word: word?.type === 'Word' ? word : undefined, source };
 }
 
-/** The outermost scripts substituted anywhere in a node. */
-export function scriptsWithin(root: SyntaxNode): ParsedScript[] {
-  const scripts: ParsedScript[] = [];
+/** A node and those beneath it, looking only inside the ones that `enters` accepts. */
+export function nodesWithin(root: SyntaxNode, enters: (node: SyntaxNode) => boolean): SyntaxNode[] {
   const nodes = [root];
-  for (const node of nodes) {
-    if (node.type === 'Script') scripts.push(node);
-    else forEachChild(node, (child) => nodes.push(child));
-  }
-  return scripts;
+  for (const node of nodes) if (enters(node)) forEachChild(node, (child) => nodes.push(child));
+  return nodes;
 }
+
+/** The outermost scripts substituted anywhere in a node. */
+export const scriptsWithin = (root: SyntaxNode): ParsedScript[] =>
+  nodesWithin(root, (node) => node.type !== 'Script').filter((node) => node.type === 'Script');
 
 /** The text in quotes and heredoc bodies that the shell takes as it stands, in substituted scripts too. */
 export function literalTexts(root: SyntaxNode): string[] {

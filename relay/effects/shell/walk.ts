@@ -56,12 +56,19 @@ export function runSubstitutionsIn(node: SyntaxNode, context: Context): void {
   for (const script of scriptsWithin(node)) runSubstitution(script, context);
 }
 
-function runPipeline({ commands }: Pipeline, context: Context): Value {
+/** Steps are compared by all that they hold, so each must stay small. */
+const LONGEST_KEPT_PIPELINE = 10_000;
+
+function runPipeline({ commands, pos, end }: Pipeline, context: Context): Value {
   if (commands.length === 1 && commands[0]) return run(commands[0], context);
+  const { steps } = context.analysis;
+  const written = end - pos > LONGEST_KEPT_PIPELINE ? undefined : context.source.slice(pos, end);
   let stdin = context.stdin;
   for (const [index, command] of commands.entries()) {
     const captured = context.captured || index < commands.length - 1;
+    const start = steps.length;
     stdin = run(command, { ...context, scope: copyScope(context.scope), stdin, captured });
+    if (index > 0 && written) for (const step of steps.slice(start)) step.pipeline ??= written;
   }
   return stdin;
 }

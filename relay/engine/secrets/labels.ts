@@ -2,9 +2,9 @@
 import { COLOUR, endOf, type Finder, finderOf, reach, type Span, spansOf } from './span.ts';
 import { anyValue, type Enclosure, headAt, looksChosen, looksGenerated, type ValueTest, valueAt } from './value.ts';
 
-const KEYWORD = 'pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth|sig(?:nature)?';
-const SUFFIX = '(?:value|string)?(?:[_-][a-z0-9]{1,20}){0,3}\\d{0,2}';
-const CLOSING = String.raw`(?:\\{0,7}["'\x60]|%22|\]|\*{1,2}|${COLOUR}){0,4}`;
+export const KEYWORD = 'pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth|sig(?:nature)?';
+export const SUFFIX = '(?:value|string)?(?:[_-][a-z0-9]{1,20}){0,3}\\d{0,2}';
+export const CLOSING = String.raw`(?:\\{0,7}["'\x60]|%22|\]|\*{1,2}|${COLOUR}){0,4}`;
 const PADDING = String.raw`(?:\*{1,2}(?=\s)|${COLOUR}){0,4}[ \t]*(?:${COLOUR}){0,4}`;
 const SEPARATORS = [
   // `name: DB_PASSWORD`, then `value: …`
@@ -32,7 +32,7 @@ const isNoCounter: ValueTest = (head) => !/^\d{1,3}(?!\w)/.test(head);
 const isEncoded: ValueTest = (head) => /^(?=[a-z]*[A-Z\d])[A-Za-z\d+/]{8,}={0,2}(?:$|["'\\\s])/.test(head);
 
 /** Which values are secret under a name. `key`, `pass`, `auth` and `sig` have many other uses. */
-function testFor(name: string, isSetting: boolean): ValueTest | undefined {
+export function testFor(name: string, isSetting: boolean): ValueTest | undefined {
   if (HARMLESS_NAME.test(name)) return undefined;
   if (SECRET_NAME.test(name) || /^(?:Pwd|PWD)$/.test(name)) return anyValue;
   if (isSetting && /^[A-Z\d_]*(?:KEY|_AUTH|(?<!BY|COM)PASS)(?:_?\d+)?$/.test(name)) return isNoCounter;
@@ -50,7 +50,7 @@ const KIND_OF_KEY = /(?:api|access|private|secret|signing|encryption|master|lice
 const ESCAPE_END = /^(?:[nrt](?=[A-Z]|pass|pwd|key|auth)|\d{0,3}m|\d[\dA-F])/;
 
 /** The whole name that ends in a keyword, and a little of what comes before it. */
-function nameAt(text: string, index: number, word: string): { name: string; lead: string } {
+export function nameAt(text: string, index: number, word: string): { name: string; lead: string } {
   const from = Math.max(0, index - LEAD_LENGTH);
   let start = index;
   while (start > from && /[\w.-]/.test(text.charAt(start - 1))) start--;

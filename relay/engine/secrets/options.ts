@@ -1,75 +1,96 @@
-// Secrets known by an option that means a password only to one program, such as `curl -u`.
+// Secrets known by their place in a command, such as after `curl -u`. The table of programs says which places those are.
+import { Arguments, assignRoles } from '../../effects/arguments.ts';
+import { families } from '../../effects/programs/index.ts';
+import type { Row } from '../../effects/programs/row.ts';
+import { type Spec, specOf } from '../../effects/table.ts';
+import type { Value } from '../../effects/value.ts';
+import { lazy } from '../../lazy.ts';
 import { endOf, type Finder, type Span, spansOf, startsWord } from './span.ts';
-import { anyValue, type ValueTest, valueAt } from './value.ts';
+import { anyValue, valueAt } from './value.ts';
+import { wordsAfter } from './words.ts';
 
-/** Between words of a command, or items of a list of arguments. */
-const GAP = String.raw`(?:[ \t]|\\\r?\n){1,200}|["'], ?`;
-/** Those that take no value, and so may come first in a cluster such as `-su`. */
-const CURL_FLAGS = '[sSfLkvigGIjJlnNOqZ46#]{0,10}';
-
-const short = (letters: string): string => `-${letters}(?:=|${GAP})?`;
-const long = (names: string): string => `--(?:${names})(?:=|${GAP})`;
-
-interface Program {
-  name: RegExp;
-  option: RegExp;
-  test: ValueTest;
-  /** A second use of the option is another program's, as in `sshpass -p … ssh -p 22`. */
-  once: boolean;
+/** The arguments, or the ends of arguments, that a program's row marks as secret. */
+export function secretsAmong(args: readonly Value[], spec: Spec): Value[] {
+  const parsed = new Arguments(args, spec);
+  const usage = parsed.spec.when.find(({ has }) => parsed.hasAny(has)) ?? parsed.spec.usage;
+  return [...parsed.assigned, ...assignRoles(parsed.operands, usage, false)]
+    .filter(({ role, value }) => role === 'secret' || (role === 'cookies' && value.text.includes('=')))
+    .map(({ value }) => value);
 }
 
-const program = (name: string, options: string[], { test = anyValue, once = true } = {}): Program => ({
-  name: new RegExp(String.raw`(?:${name})(?:[.:][\w.]{1,10})?["']?(?=[ \t\\,])`, 'g'),
-  option: new RegExp(String.raw`[\s,]["']?(?:${options.join('|')})`, 'g'),
-  test,
-  once,
+const marksSecrets = ({ options = '', operands = '', when = [], subcommands = {} }: Row): boolean =>
+  /[=?]secret/.test(options) ||
+  operands.includes('secret') ||
+  [...when, ...Object.values(subcommands)].some(marksSecrets);
+
+/** Any program's `login` is read as Docker's, since `-p` is nearly always its password. */
+const LOGIN = 'login';
+const specFor = (name: string): Spec => (name === LOGIN && specOf('docker').subcommand(LOGIN)?.spec) || specOf(name);
+
+/** A name may end in `.exe`, a version or an image's tag. */
+const programNames = lazy(() => {
+  const rows = families.flatMap((family) => Object.entries(family));
+  const names = new Set(rows.flatMap(([key, row]) => (marksSecrets(row) ? key.split(' ') : [])));
+  return new RegExp(String.raw`(${[...names, LOGIN].join('|')})(?:[.:@][\w.]{1,10})?["']?(?=[ \t\\,])`, 'g');
 });
 
-const PROGRAMS: readonly Program[] = [
-  program('curl', [short(`${CURL_FLAGS}[uU]`), long('user|proxy-user')], { once: false }),
-  program('wget', [long('user')]),
-  // Without `=` it names a file.
-  program('curl', [short(`${CURL_FLAGS}b`), long('cookie')], { test: (head) => /^[^\s=]+=/.test(head), once: false }),
-  program('https?|xh', [short('a'), long('auth')], { test: (head) => /^[^\s:]+:/.test(head) }),
-  program('mysql\\w{0,10}|mariadb(?:-\\w{1,10})?', ['-p(?=\\S)']),
-  program('sshpass|login|mongo(?:sh|dump|restore|export|import)?', [short('p')]),
-  program('(?:redis|valkey)-cli', [short('a')]),
-  program('sqlcmd|zip|unzip', [short('P')]),
-  program('ldap(?:search|add|modify|delete|whoami)', [short('w')]),
-  program('gh secret set', [short('b'), long('body')]),
-];
+const CLOSERS = /^["'\\,)\]}]*$/;
 
-const ANY_PROGRAM = new RegExp(PROGRAMS.map(({ name }) => name.source).join('|'));
-
-/** An escape, a quoted word, a substitution, or in group 1 a command's end. A quote in mid-word opens nothing. */
-const SYNTAX =
-  /\\\r?[\s\S]|(?<=[\s=$]|\s-\w)(?:"[^"\\]*(?:\\[\s\S][^"\\]*){0,1000}"|'[^']*')|\$\([^()]*\)|([\n;|]|&[&\s])/g;
-
-function commandLength(text: string): number {
-  SYNTAX.lastIndex = 0;
-  for (let match = SYNTAX.exec(text); match; match = SYNTAX.exec(text)) if (match[1]) return match.index;
-  return text.length;
+/** The secret is the last `length` characters of the word, not counting quotes. */
+function spanIn(text: string, word: Span, length: number): Span | undefined {
+  const written = text.slice(word.start, word.end);
+  const optionLength = unquoted(written).length - length;
+  const wrapping = optionLength > 0 && /^["']/.test(written) ? 1 : 0;
+  const start = word.start + wrapping + optionLength;
+  const span = valueAt(text, start, anyValue);
+  // A word that joins quoted parts goes whole.
+  return span && !CLOSERS.test(text.slice(span.end, word.end)) ? { start, end: word.end - wrapping } : span;
 }
 
-function secretsOf({ name, option, test, once }: Program, text: string): Span[] {
-  const uses = spansOf(text, name, (match) =>
-    startsWord(text, match.index) ? { start: match.index, end: endOf(match) } : undefined,
-  );
-  let covered = 0;
-  return uses.flatMap(({ end: from }, index) => {
-    // Each stretch of the text is read for one use only.
-    const stretch = text.slice(from, uses[index + 1]?.end);
-    const spans: Span[] = [];
-    for (const match of stretch.slice(0, commandLength(stretch)).matchAll(option)) {
-      const at = from + endOf(match);
-      const span = at < covered ? undefined : valueAt(text, at, test);
-      if (span) spans.push(span);
-      covered = span?.end ?? covered;
-      if (once) break;
-    }
-    return spans;
+const unquoted = (word: string): string => word.replace(/["']/g, '');
+
+function secretsIn(text: string, words: readonly Span[], spec: Spec): Span[] {
+  // A value that is cut from an option keeps its word's `from`, which leads back to the word.
+  const places = new Map<Value['from'], Span>();
+  const args = words.map((word) => {
+    const value = { text: unquoted(text.slice(word.start, word.end)), from: [] };
+    places.set(value.from, word);
+    return value;
+  });
+  return secretsAmong(args, spec).flatMap((secret) => {
+    const word = places.get(secret.from);
+    return (word && spanIn(text, word, secret.text.length)) ?? [];
   });
 }
 
-export const programOptions: Finder = (text) =>
-  ANY_PROGRAM.test(text) ? PROGRAMS.flatMap((known) => secretsOf(known, text)) : [];
+/** A command may repeat its program's name this often, as `docker login -u docker` does once. */
+const MAX_MENTIONS = 3;
+/** Commands overlap, so a text may be read twice and this many characters more. What is left then is redacted unread. */
+const SPARE_READING = 300_000;
+
+export const programOptions: Finder = (text) => {
+  const uses = [...text.matchAll(programNames())].filter((match) => startsWord(text, match.index));
+  const spans: Span[] = [];
+  let allowance = 2 * text.length + SPARE_READING;
+  for (const [name = '', mentions] of Map.groupBy(uses, (match) => match[1])) {
+    for (const [index, mention] of mentions.entries()) {
+      const from = endOf(mention);
+      const { words, end } = wordsAfter(text.slice(0, mentions[index + MAX_MENTIONS + 1]?.index), from);
+      allowance -= end - from;
+      if (allowance < 0) return [{ start: uses[0]?.index ?? 0, end: text.length }];
+      for (const span of secretsIn(text, words, specFor(name))) spans.push(span);
+    }
+  }
+  return spans;
+};
+
+const READS_SECRET = String.raw`--(?:password|passphrase|token)-stdin|--with-token|\bsudo -\w*S|\bchpasswd|\bsecret (?:set|put|create)`;
+const PIPED = new RegExp(
+  String.raw`(?:echo|printf)(?: -n| ["']?%s(?:\\n)?["']?)? +(?=[^\n|;]{1,500}\|[^\n|;]{0,200}?(?:${READS_SECRET}))`,
+  'g',
+);
+const HERE_STRING = new RegExp(String.raw`(?:${READS_SECRET})[^\n|;<]{0,200}<<< *`, 'g');
+
+/** What is fed to a program that reads a secret from its stdin. */
+export const fedSecrets: Finder = (text) =>
+  [PIPED, HERE_STRING].flatMap((pattern) => spansOf(text, pattern, (match) => valueAt(text, endOf(match), anyValue)));

@@ -17,7 +17,7 @@ describe('the table', () => {
   const wordsOf = (text) => text?.split(/\s+/).filter(Boolean) ?? [];
 
   test('has only well-formed options', () => {
-    const option = new RegExp(`^-[\\w.-]+(\\|-[\\w.-]+)*(=[?+]|==?(${ROLES.join('|')})?)?$`);
+    const option = new RegExp(`^-[\\w.-]+(\\|-[\\w.-]+)*(=\\+|=[=?]?(${ROLES.join('|')})?)?$`);
     const faults = rows.flatMap(([name, row]) =>
       wordsOf(row.options).flatMap((word) => (option.test(word) ? [] : `${name}: ${word}`)),
     );
