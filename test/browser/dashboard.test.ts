@@ -1,4 +1,5 @@
 // The main journeys in real Chromium, on workerd, with the fleet of `npm start`.
+
 import { readFileSync } from 'node:fs';
 import axe from 'axe-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -8,6 +9,7 @@ import { createFleet } from '../support/fleet.ts';
 import { createMachine } from '../support/machine.ts';
 import { addressesOfPages } from '../support/page-addresses.ts';
 import { launchChromium, SCREENS } from './chromium.ts';
+import { button, link, newTab, signIn, textOf } from './tabs.ts';
 
 let fleet: Awaited<ReturnType<typeof createFleet>>;
 let demo: ReturnType<typeof createDemoFleet>;
@@ -28,34 +30,8 @@ afterAll(async () => {
 });
 
 const laptopOf = (name: string) => demo.laptops.find((laptop) => laptop.name === name);
-const button = (within, name: string | RegExp) => within.getByRole('button', { name, exact: true });
-const link = (within, name: string | RegExp) => within.getByRole('link', { name, exact: true });
-const textOf = (locator) => expect.poll(() => locator.innerText());
-
-/** A script error, a blocked resource, a dialog or a request to another host fails the test. */
-async function openTab(options = {}) {
-  const context = await browser.newContext({ ...SCREENS.light, baseURL: fleet.url, ...options });
-  const page = await context.newPage();
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('dialog', (dialog) => faults.push(dialog.message()));
-  page.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
-  page.on('request', (request) => request.url().startsWith(fleet.url) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await context.close();
-    expect(faults).toEqual([]);
-  });
-  return page;
-}
-
-async function signedIn(path: string, options = {}, token = adminToken) {
-  const page = await openTab(options);
-  await page.goto(path);
-  await page.getByLabel('API token').fill(token);
-  await page.keyboard.press('Enter');
-  await page.waitForURL(path);
-  return page;
-}
+const openTab = (options = {}) => newTab(browser, fleet.url, options);
+const signedIn = async (path: string, options = {}, token = adminToken) => signIn(await openTab(options), path, token);
 
 async function expectAccessible(page, name: string, runOnly?: string[]) {
   await page.evaluate(axe.source);

@@ -1,20 +1,24 @@
 // Serves the dashboard: who is asking, then a page or a form.
 import { type Context, Hono } from 'hono';
+import { getRuntimeKey } from 'hono/adapter';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Role } from '../../schema/access.ts';
+import { randomHex } from '../../schema/bytes.ts';
 import { IDENTIFY, type Scope } from '../auth.ts';
 import { ApiFailure, ERROR_STATUS } from '../errors.ts';
 import { countStranger } from '../rate-limits.ts';
 import { readBody, readQuery } from '../routes/input.ts';
+import { hashToken } from '../secrets.ts';
 import { ASSETS } from './assets.ts';
 import { callApi, type Form, roleFor } from './form.ts';
 import { Frame, Lobby, Notice } from './frame.tsx';
-import { fillPath, withQuery } from './links.ts';
+import { fillPath, returnTo, withKnownParameters, withQuery } from './links.ts';
 import type { View } from './page.ts';
 import { FORMS, PAGES } from './pages/index.ts';
 import { ownPage, SIGN_IN_PATH, SignIn } from './pages/sign-in.tsx';
 import { requireSameOrigin } from './security.ts';
+import { actOnce, FORM_ID_FIELD, resultOfForm } from './sent-forms.ts';
 import { signedInWith, signIn, signOut } from './sign-ins.ts';
 import type { Fields, Visit } from './visit.ts';
 import { sentence } from './words.ts';
@@ -22,7 +26,7 @@ import { sentence } from './words.ts';
 type Env = { Variables: { scope: Scope; visit?: Visit } };
 
 const MAX_FORM_BYTES = 16_000;
-/** Carries the path of the form that was just sent to the page that follows it. */
+/** Lets the page that follows a form find what the form did. */
 const DONE_COOKIE = 'holdgate-done';
 
 const statusOf = ({ code }: ApiFailure): ContentfulStatusCode => ERROR_STATUS[code];
@@ -46,29 +50,46 @@ async function admit(http: Context<Env>, needed: Role): Promise<Visit> {
 const show = (visit: Visit, view: View | Response, status: ContentfulStatusCode = 200): Response | Promise<Response> =>
   view instanceof Response ? view : visit.http.html(<Frame visit={visit} view={view} />, status);
 
-function takeOutcome(http: Context): Visit['outcome'] {
-  const sent = getCookie(http, DONE_COOKIE);
-  if (sent === undefined) return undefined;
-  deleteCookie(http, DONE_COOKIE);
-  const done = FORMS.find(({ path }) => path === sent)?.done;
-  return typeof done === 'string' ? { tone: 'good', text: done } : undefined;
+async function takeOutcome(visit: Visit): Promise<Visit['outcome']> {
+  const secret = getCookie(visit.http, DONE_COOKIE);
+  if (secret === undefined) return undefined;
+  deleteCookie(visit.http, DONE_COOKIE);
+  const text = await resultOfForm(visit, secret);
+  return text === undefined ? undefined : { tone: 'good', text };
+}
+
+function warnOfIgnored([name]: string[]): Visit['outcome'] {
+  if (name === undefined) return undefined;
+  return { tone: 'warn', text: `This page has no filter "${name.slice(0, 64)}", so it was left out.` };
+}
+
+/** A browser drops the first request of a double click, and Cloudflare would then stop it halfway. */
+function runToEnd<Result>(http: Context, work: Promise<Result>): Promise<Result> {
+  if (getRuntimeKey() === 'workerd') http.executionCtx.waitUntil(work.catch(() => {}));
+  return work;
 }
 
 async function submit(http: Context<Env>, form: Form): Promise<Response> {
   const params = http.req.param();
-  const back = fillPath(form.page, params);
+  const back = returnTo(http, fillPath(form.page, params));
   const visit = { ...(await admit(http, roleFor(form))), url: new URL(back, http.req.url).href };
   const typed = await readFields(http);
-  try {
+  const secret = await hashToken(JSON.stringify([http.req.path, typed, typed[FORM_ID_FIELD] ?? randomHex(16)]));
+  const act = async (): Promise<string> => {
     const answer = await callApi(visit, form.calls, { params, body: form.body?.(typed) });
-    if (typeof form.done !== 'string') return show(visit, await form.done(answer, visit));
+    return 'done' in form ? form.done(answer, { ...visit, params }) : JSON.stringify(answer);
+  };
+  try {
+    const result = await runToEnd(http, actOnce(visit, secret, act));
+    if ('shows' in form) return show(visit, await form.shows(JSON.parse(result), visit));
   } catch (error) {
     const page = PAGES.find(({ path }) => path === form.page);
     if (!(error instanceof ApiFailure) || !page) throw error;
     const refused: Visit = { ...visit, typed, outcome: { tone: 'bad', text: sentence(error.message) } };
-    return show(refused, await page.render(refused, { params, query: {} }), statusOf(error));
+    const query = readQuery(withKnownParameters(visit.url, page.parameters).url);
+    return show(refused, await page.render(refused, { params, query }), statusOf(error));
   }
-  setCookie(http, DONE_COOKIE, form.path, { httpOnly: true, sameSite: 'Strict', maxAge: 30 });
+  setCookie(http, DONE_COOKIE, secret, { httpOnly: true, sameSite: 'Strict', maxAge: 30 });
   return http.redirect(back, 303);
 }
 
@@ -107,11 +128,13 @@ for (const { path, type, text } of Object.values(ASSETS)) {
 
 export const dashboard = new Hono<Env>({ strict: false });
 
-for (const { path, access, render } of PAGES) {
+for (const { path, access, parameters, render } of PAGES) {
   dashboard.get(path, async (http) => {
-    const visit = await admit(http, access);
-    const view = await render(visit, { params: http.req.param(), query: readQuery(http) });
-    return view instanceof Response ? view : show({ ...visit, outcome: takeOutcome(http) }, view);
+    const { url, ignored } = withKnownParameters(http.req.url, parameters);
+    const visit = { ...(await admit(http, access)), url };
+    const view = await render(visit, { params: http.req.param(), query: readQuery(url) });
+    if (view instanceof Response) return view;
+    return show({ ...visit, outcome: (await takeOutcome(visit)) ?? warnOfIgnored(ignored) }, view);
   });
 }
 

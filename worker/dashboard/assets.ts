@@ -2,8 +2,9 @@
 import base from './assets/base.css' with { type: 'text' };
 import controls from './assets/controls.css' with { type: 'text' };
 import data from './assets/data.css' with { type: 'text' };
-import script from './assets/enhance.js' with { type: 'text' };
+import enhance from './assets/enhance.js' with { type: 'text' };
 import frame from './assets/frame.css' with { type: 'text' };
+import live from './assets/live.js' with { type: 'text' };
 import tables from './assets/tables.css' with { type: 'text' };
 import { FAVICON } from './parts/icons.tsx';
 
@@ -22,6 +23,6 @@ function asset(extension: string, type: string, text: string): Asset {
 
 export const ASSETS = {
   style: asset('css', 'text/css', [base, frame, controls, tables, data].join('\n')),
-  script: asset('js', 'text/javascript', script),
+  script: asset('js', 'text/javascript', [enhance, live].join('\n')),
   icon: asset('svg', 'image/svg+xml', FAVICON),
 };

@@ -16,7 +16,7 @@ export function routeNamed(name: RouteName): Route {
 export const callApi = (visit: Visit, name: RouteName, input: Input = {}): Promise<unknown> =>
   routeNamed(name).perform(visit.http, visit, visit.tokenHash, input);
 
-export interface Form {
+interface FormBase {
   /** Its parameters are also those of the route and of the page. */
   path: string;
   calls: RouteName;
@@ -24,9 +24,14 @@ export interface Form {
   page: string;
   /** The route's body, from the form's fields. */
   body?: (fields: Fields) => object;
-  /** What to say on that page, or a view of an answer that can be shown only once. */
-  done: string | ((answer: unknown, visit: Visit) => Promise<View>);
 }
+
+/** Either says on its page what was done and to whom, or shows an answer that is given only once. */
+export type Form = FormBase &
+  (
+    | { done: (answer: unknown, visit: Visit & { params: Record<string, string> }) => string | Promise<string> }
+    | { shows: (answer: unknown, visit: Visit) => Promise<View> }
+  );
 
 export const roleFor = (form: Form): Role => routeNamed(form.calls).access as Role;
 

@@ -3,6 +3,7 @@ import { raw } from 'hono/html';
 import type { PropsWithChildren } from 'hono/jsx';
 import { hasRole } from '../../schema/access.ts';
 import { ASSETS } from './assets.ts';
+import { returnTo } from './links.ts';
 import type { View } from './page.ts';
 import { SECTIONS } from './pages/index.ts';
 import { Icon } from './parts/icons.tsx';
@@ -79,6 +80,11 @@ function Sidebar({ visit: { caller, url } }: { visit: Visit }) {
   );
 }
 
+function addressAfterForm({ http, url }: Visit): string | undefined {
+  const { pathname, search } = new URL(url);
+  return http.req.method === 'POST' ? pathname + search : undefined;
+}
+
 export const Frame = ({ visit, view: { title, parent, lead, tools, body } }: { visit: Visit; view: View }) => (
   <VisitContext.Provider value={visit}>
     <Document title={title}>
@@ -86,11 +92,11 @@ export const Frame = ({ visit, view: { title, parent, lead, tools, body } }: { v
         Skip to the content
       </a>
       <Sidebar visit={visit} />
-      <main id="content" data-address={visit.http.req.method === 'POST' ? new URL(visit.url).pathname : undefined}>
+      <main id="content" class={visit.outcome && 'after-form'} data-address={addressAfterForm(visit)}>
         <div class="heading">
           <div>
             {parent && (
-              <a class="parent" href={parent.href}>
+              <a class="parent" href={returnTo(visit.http, parent.href)}>
                 {parent.label}
               </a>
             )}
@@ -101,8 +107,13 @@ export const Frame = ({ visit, view: { title, parent, lead, tools, body } }: { v
           </div>
           {tools && <div class="tools">{tools}</div>}
         </div>
-        {visit.outcome && <Notice {...visit.outcome} />}
         {body}
+        {/* Below the content, so that it moves no row under the pointer. */}
+        {visit.outcome && (
+          <div class="outcome">
+            <Notice {...visit.outcome} />
+          </div>
+        )}
       </main>
     </Document>
   </VisitContext.Provider>

@@ -1,4 +1,5 @@
 // Addresses of pages. What a device chose goes in the query, where no value can change the path.
+import type { Context } from 'hono';
 import type { StoredRecord } from '../../schema/api.ts';
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -14,6 +15,23 @@ export function withQuery(path: string, query: Query): string {
 export function changing(url: string, changes: Query): string {
   const { pathname, searchParams } = new URL(url);
   return withQuery(pathname, { ...Object.fromEntries(searchParams), cursor: undefined, ...changes });
+}
+
+/** The page at `path` with the filters that it had, if the request came from there. */
+export function returnTo({ req }: Context, path: string): string {
+  const from = URL.parse(req.header('referer') ?? '');
+  return from?.pathname === path ? path + from.search : path;
+}
+
+/** What mail and chat programs add to a link. */
+const TRACKING = /^(utm_|mc_|_hs)|(clid|_tok)$/;
+
+/** The address without the parameters that its page does not take. `ignored` has those that may be a mistyped filter. */
+export function withKnownParameters(address: string, known: readonly string[]): { url: string; ignored: string[] } {
+  const url = new URL(address);
+  const unknown = [...url.searchParams.keys()].filter((name) => !known.includes(name));
+  for (const name of unknown) url.searchParams.delete(name);
+  return { url: url.href, ignored: unknown.filter((name) => !TRACKING.test(name)) };
 }
 
 export const fillPath = (path: string, params: Record<string, string | number>): string =>

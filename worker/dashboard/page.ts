@@ -6,6 +6,7 @@ import type { Input } from '../routes/route.ts';
 import type { Visit } from './visit.ts';
 
 type Schema = v.GenericSchema | undefined;
+type QuerySchema = (v.GenericSchema & { entries: v.ObjectEntries }) | undefined;
 type Parsed<S extends Schema> = S extends v.GenericSchema ? v.InferOutput<S> : undefined;
 
 /** What a page puts into the frame that all pages share. */
@@ -24,16 +25,19 @@ export interface View {
 export interface Page {
   path: string;
   access: Role;
+  /** The names that its query may hold. */
+  parameters: string[];
   render: (visit: Visit, input: Input) => Promise<View | Response>;
 }
 
-export function page<Params extends Schema = undefined, Query extends Schema = undefined>(
+export function page<Params extends Schema = undefined, Query extends QuerySchema = undefined>(
   { path, access, params, query }: { path: string; access: Role; params?: Params; query?: Query },
   render: (visit: Visit & { params: Parsed<Params>; query: Parsed<Query> }) => Promise<View | Response>,
 ): Page {
   return {
     path,
     access,
+    parameters: Object.keys(query?.entries ?? {}),
     render: (visit, input) =>
       render({
         ...visit,

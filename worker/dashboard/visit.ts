@@ -5,9 +5,9 @@ import type { Scope } from '../auth.ts';
 
 export type Fields = Record<string, string | undefined>;
 
-/** What became of the form that was just sent. */
+/** What became of the form that was just sent, or of the address that was opened. */
 export interface Outcome {
-  tone: 'good' | 'bad';
+  tone: 'good' | 'warn' | 'bad';
   text: string;
 }
 

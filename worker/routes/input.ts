@@ -13,9 +13,9 @@ export function parseInput<Schema extends v.GenericSchema>(schema: Schema, input
 }
 
 /** An empty value, as a form sends for a field left blank, counts as absent. */
-export function readQuery(c: Context): Record<string, string> {
+export function readQuery(url: string): Record<string, string> {
   const query = new Map<string, string>();
-  for (const [name, value] of new URL(c.req.url).searchParams) {
+  for (const [name, value] of new URL(url).searchParams) {
     if (query.has(name)) throw new ApiFailure('bad_request', `${name.slice(0, 64)}: Expected one value`);
     if (value) query.set(name, value);
   }

@@ -76,7 +76,7 @@ export function route<
       const caller = await authenticate(access, http.req.header('authorization'), scope);
       const answer = await run(http, scope, caller, {
         params: http.req.param(),
-        query: query && readQuery(http),
+        query: query && readQuery(http.req.url),
         body: body && (await readJson(http, maxBodyBytes)),
       });
       if (answer instanceof Response) return answer;

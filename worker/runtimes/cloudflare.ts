@@ -1,5 +1,6 @@
 import type { D1Database } from '@cloudflare/workers-types';
 import { drizzle } from 'drizzle-orm/d1';
+import type { ExecutionContext } from 'hono';
 import { app } from '../app.ts';
 import { runJobs } from '../jobs/index.ts';
 import { oncePer } from '../once-per.ts';
@@ -19,8 +20,9 @@ const servicesOf = oncePer(
 );
 
 export default {
-  async fetch(request: Request, env: Env): Promise<Response> {
-    return app.fetch(request, { ...servicesOf(env), address: request.headers.get('cf-connecting-ip') ?? undefined });
+  async fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
+    const address = request.headers.get('cf-connecting-ip') ?? undefined;
+    return app.fetch(request, { ...servicesOf(env), address }, context);
   },
 
   async scheduled(_trigger: unknown, env: Env): Promise<void> {

@@ -58,6 +58,10 @@ export async function revokeInvite(by: Acting, id: string): Promise<boolean> {
   return (await db.select({ id: invites.id }).from(invites).where(eq(invites.id, id)).get()) !== undefined;
 }
 
+export function findInvite(db: Database, id: string): Promise<InviteRow | undefined> {
+  return db.select().from(invites).where(eq(invites.id, id)).get();
+}
+
 export function findInviteByToken(db: Database, tokenHash: string): Promise<InviteRow | undefined> {
   return db.select().from(invites).where(eq(invites.tokenHash, tokenHash)).get();
 }

@@ -50,6 +50,10 @@ export async function createToken(by: Acting, { name, role, expires_in_seconds }
   return { ...created, token };
 }
 
+export function findToken(db: Database, id: string): Promise<TokenRow | undefined> {
+  return db.select().from(tokens).where(eq(tokens.id, id)).get();
+}
+
 export function findTokenByHash(db: Database, tokenHash: string): Promise<TokenRow | undefined> {
   return db.select().from(tokens).where(eq(tokens.tokenHash, tokenHash)).get();
 }

@@ -262,7 +262,6 @@ test('of two people who decide or advance at once, the second is told', async ()
 });
 
 test.each([
-  ['/rejects?rul=a', 400, 'Unknown parameter'],
   ['/rejects?cursor=x', 400, 'Cursor'],
   ['/rejects?since=yesterday', 400, 'Expected a date'],
   [`/board?q=${'a'.repeat(201)}`, 400, '200'],

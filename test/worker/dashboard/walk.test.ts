@@ -126,9 +126,12 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     expect((await visitors.admin.get(address)).status).toBe(404);
     expect(await lastEntry()).toEqual(before);
 
-    const answer = await visitors[needed].post(address, fields);
-    expect(answer.status).toBe(path.endsWith('/new') ? 200 : 303);
-    expect(await lastEntry()).toMatchObject({ action: logs, actor: { name: needed } });
+    const send = () => visitors[needed].post(address, { ...fields, form_id: 'the same' });
+    const answers = [...(await Promise.all([send(), send()])), await send()];
+    const [answer] = answers;
+    expect(answers.map(({ status }) => status)).toEqual(Array(3).fill(path.endsWith('/new') ? 200 : 303));
+    expect(new Set(answers.map(({ all }) => all(/class="command"><code>([^<]*)/g)[0])).size).toBe(1);
+    expect((await api.get('/audit?limit=2')).items).toMatchObject([{ action: logs, actor: { name: needed } }, before]);
     if (!answer.location) return;
     const notices = async () => (await visitors[needed].get(answer.location)).all(/class="notice (\w+)"/g);
     expect([await notices(), await notices()]).toEqual([['good'], []]);

@@ -1,6 +1,4 @@
-// Every page works without this. It adds live lists, filters that apply themselves, copying, and sign-in by link.
-const PULSE_MS = 4000;
-
+// Every page works without this. It adds filters that apply themselves, copying, sign-in by link, and keeps one's place.
 const find = (selector, within = document) => within.querySelector(selector);
 const findAll = (selector, within = document) => [...within.querySelectorAll(selector)];
 
@@ -17,7 +15,7 @@ function signInByLink() {
 /** A page that answered a form takes the address of the form's page, so that a reload does not send it again. */
 function settleAddress() {
   const address = find('[data-address]')?.dataset.address;
-  if (address) history.replaceState(null, '', address);
+  if (address) history.replaceState(history.state, '', address);
 }
 
 function applyFiltersOnChange(form) {
@@ -45,60 +43,29 @@ function offerCopy(button) {
   });
 }
 
-/** Keeps the rows that are there already, and with them whatever is focused or unfolded. */
-function merge(region, fresh) {
-  const focused = document.activeElement;
-  let added = 0;
-  for (const row of findAll('[id]', fresh)) {
-    const shown = document.getElementById(row.id);
-    if (shown) {
-      findAll('time', shown).forEach((time, index) => {
-        time.replaceWith(findAll('time', row)[index].cloneNode(true));
-      });
-      shown.classList.remove('fresh');
-      row.replaceWith(shown);
-    } else {
-      row.classList.add('fresh');
-      added += 1;
-    }
-  }
-  region.replaceChildren(...fresh.childNodes);
-  focused?.focus({ preventScroll: true });
-  if (added > 0) find('[data-news]').textContent = `${added} new`;
+/** Back restores what was in the fields when the page was left, which is not what the page shows. */
+function resetFilters() {
+  for (const form of findAll('[data-filters]')) form.reset();
 }
 
-async function fetchOrSignIn(address) {
-  const response = await fetch(address);
-  if (response.redirected || response.status === 401) location.reload();
-  if (!response.ok) throw new Error(`The server answered ${response.status}`);
-  return response;
+/** The link up to a list leads to that list as it was last seen in this tab. */
+function rememberLists() {
+  sessionStorage.setItem(`list ${location.pathname}`, location.search);
+  const parent = find('a.parent');
+  if (parent) parent.search = sessionStorage.getItem(`list ${parent.pathname}`) ?? parent.search;
 }
 
-async function refresh(region) {
-  const { changed, next } = await (await fetchOrSignIn(region.dataset.live)).json();
-  if (changed) {
-    const page = new DOMParser().parseFromString(await (await fetchOrSignIn(location.href)).text(), 'text/html');
-    merge(region, find('.watched', page));
-  }
-  region.dataset.live = next;
+/** The page that follows a form opens where the form was, so that the same row stays under the pointer. */
+function keepScrollAcrossForms() {
+  const key = `scroll ${location.pathname}`;
+  if (find('.after-form')) scrollTo(0, Number(sessionStorage.getItem(key)));
+  sessionStorage.removeItem(key);
+  addEventListener('submit', () => sessionStorage.setItem(key, String(scrollY)));
 }
 
-async function keepLive(region, button) {
-  const isOn = () => button.ariaPressed === 'true';
-  button.hidden = false;
-  button.addEventListener('click', () => {
-    button.ariaPressed = String(!isOn());
-  });
-  while (true) {
-    await new Promise((wake) => setTimeout(wake, PULSE_MS));
-    if (!isOn() || document.hidden || !getSelection().isCollapsed) continue;
-    const reached = await refresh(region).then(
-      () => true,
-      () => false,
-    );
-    button.textContent = reached ? 'Live' : 'Reconnecting';
-    button.classList.toggle('lost', !reached);
-  }
+/** The second click of a double click can land on a question or a page that the first one opened. */
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest('form[method=post] button')) event.preventDefault();
 }
 
 function focusSearchOnSlash(event) {
@@ -115,4 +82,7 @@ settleAddress();
 findAll('[data-filters]').forEach(applyFiltersOnChange);
 findAll('[data-copy]').forEach(offerCopy);
 addEventListener('keydown', focusSearchOnSlash);
-if (find('[data-live]')) keepLive(find('[data-live]'), find('[data-live-switch]'));
+addEventListener('pageshow', resetFilters);
+addEventListener('pageshow', rememberLists);
+addEventListener('click', ignoreSecondClick);
+keepScrollAcrossForms();

@@ -4,7 +4,7 @@ declare module '*.css' {
   export default text;
 }
 
-declare module '*/enhance.js' {
+declare module '*.js' {
   const text: string;
   export default text;
 }

@@ -1,4 +1,5 @@
-import type { Device, Health } from '../../../schema/api.ts';
+import * as v from 'valibot';
+import { Device, type Health } from '../../../schema/api.ts';
 import { describeLoss } from '../../../schema/loss.ts';
 import { noSuchDevice } from '../../routes/devices.ts';
 import { IdParams } from '../../routes/input.ts';
@@ -24,14 +25,19 @@ export const moveDevice: Form = {
   calls: 'PUT /devices/:id/team',
   page: PATH,
   body: ({ team }) => ({ team: team ?? null }),
-  done: 'Moved. The device learns of its team at its next poll.',
+  done(answer) {
+    const device = v.parse(Device, answer);
+    return `Moved ${titleOf(device)} to ${device.team ? `the team ${device.team}` : 'no team'}. It learns of that at its next poll.`;
+  },
 };
 
 export const revokeDevice: Form = {
   path: '/devices/:id/revoke',
   calls: 'DELETE /devices/:id',
   page: PATH,
-  done: 'Revoked. Its records stay.',
+  async done(_, { db, now, params: { id = '' } }) {
+    return `Revoked ${titleOf((await findDevice(db, id, now)) ?? noSuchDevice(id))}. Its records stay.`;
+  },
 };
 
 function Problems({ device }: { device: Device }) {

@@ -1,6 +1,8 @@
+import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { durationText } from '../../../schema/common.ts';
-import { type Exception, ExceptionsQuery } from '../../../schema/exception.ts';
+import { Exception, ExceptionsQuery } from '../../../schema/exception.ts';
+import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
 import { type Form, maySend } from '../form.ts';
 import { deviceLink, fillPath, withQuery } from '../links.ts';
@@ -15,17 +17,33 @@ import { capitalised, number } from '../words.ts';
 
 const PATH = '/exceptions';
 
-const decision = (verb: string, done: string): Form => ({
+const decision = (verb: string, says: (subject: string) => string): Form => ({
   path: `/exceptions/:id/${verb}`,
   calls: `POST /exceptions/:id/${verb}`,
   page: PATH,
   body: ({ note }) => ({ note }),
-  done,
+  done(answer) {
+    const { rule, device } = v.parse(Exception, answer);
+    return says(`${rule} for ${device.owner} on ${titleOf(device)}`);
+  },
 });
 
-export const grant = decision('grant', 'Granted. The device learns of it at its next poll, or with `holdgate sync`.');
-export const refuse = decision('refuse', 'Refused. The device learns of it at its next poll.');
-export const endGrant = decision('revoke', 'The grant ends at the next poll of its device.');
+export const grant = decision(
+  'grant',
+  (subject) =>
+    `Granted an exception to ${subject}. The device learns of it at its next poll, or with \`holdgate sync\`.`,
+);
+export const refuse = decision(
+  'refuse',
+  (subject) => `Refused an exception to ${subject}. The device learns of it at its next poll.`,
+);
+export const endGrant = decision('revoke', (subject) => `The exception to ${subject} ends at the device's next poll.`);
+
+/** A request stays in the queue for this long after its decision, so that the next one does not move into its place. */
+const DECIDED_STAYS_MS = 10 * MINUTE_MS;
+
+const wasJustDecided = ({ state, decided_at }: Exception, now: number): boolean =>
+  (state === 'granted' || state === 'refused') && now - Date.parse(decided_at ?? '') < DECIDED_STAYS_MS;
 
 const TONES: Partial<Record<Exception['state'], Tone>> = { granted: 'good', refused: 'bad' };
 
@@ -35,8 +53,29 @@ const Asker = ({ device }: Pick<Exception, 'device'>) => (
   </a>
 );
 
+const Decide = ({ id, length }: { id: string; length: string }) => (
+  <Post form={grant} params={{ id }} class="buttons">
+    {/* Enter in the note presses a form's first button, which must not decide anything. */}
+    <button type="submit" disabled hidden />
+    <input
+      type="text"
+      name="note"
+      maxlength={1000}
+      placeholder="Note (optional)"
+      aria-label="Note"
+      autocomplete="off"
+    />
+    <button type="submit" formaction={fillPath(refuse.path, { id })}>
+      Refuse
+    </button>
+    <button type="submit" class="primary">
+      Grant {length}
+    </button>
+  </Post>
+);
+
 function Request({ exception }: { exception: Exception }) {
-  const { id, rule, device, reason } = exception;
+  const { id, rule, device, reason, state } = exception;
   const length = durationText(1000 * exception.requested_seconds);
   return (
     <article class="post request">
@@ -57,24 +96,13 @@ function Request({ exception }: { exception: Exception }) {
           ]}
         />
       </div>
-      <Post form={grant} params={{ id }} class="buttons">
-        {/* Enter in the note presses a form's first button, which must not decide anything. */}
-        <button type="submit" disabled hidden />
-        <input
-          type="text"
-          name="note"
-          maxlength={1000}
-          placeholder="Note (optional)"
-          aria-label="Note"
-          autocomplete="off"
-        />
-        <button type="submit" formaction={fillPath(refuse.path, { id })}>
-          Refuse
-        </button>
-        <button type="submit" class="primary">
-          Grant {length}
-        </button>
-      </Post>
+      {state === 'pending' ? (
+        <Decide id={id} length={length} />
+      ) : (
+        <p class="decided">
+          <Badge tone={TONES[state]}>{capitalised(state)}</Badge> by <Written text={exception.decided_by ?? ''} />
+        </p>
+      )}
     </article>
   );
 }
@@ -138,6 +166,9 @@ export const exceptions = page(
     ]);
     // Those that the queue has no room for are reached by paging.
     const earlier = history.items.filter(({ id }) => !pending.items.some((request) => request.id === id));
+    const queue = [...pending.items, ...earlier.filter((exception) => wasJustDecided(exception, now))].sort((a, b) =>
+      b.id.localeCompare(a.id),
+    );
     const shown = pending.next ? `The newest ${PAGE_SIZE} of ${number(waiting)}` : undefined;
     return {
       title: 'Exceptions',
@@ -147,7 +178,7 @@ export const exceptions = page(
       body: (
         <>
           <Card title="Waiting for a decision" aside={shown && <span class="muted">{shown}</span>}>
-            {pending.items.map((exception) => (
+            {queue.map((exception) => (
               <Request exception={exception} />
             ))}
             {waiting === 0 && (

@@ -4,7 +4,7 @@ import { Invite } from '../../../schema/api.ts';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
 import { fingerprint } from '../../../schema/signing.ts';
 import { requireFleet } from '../../routes/fleet.ts';
-import { listInvites } from '../../store/invites.ts';
+import { findInvite, listInvites } from '../../store/invites.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
@@ -51,14 +51,17 @@ export const createInvite: Form = {
   calls: 'POST /invites',
   page: PATH,
   body: ({ team, uses, lifetime }) => ({ team, uses: numberIn(uses), expires_in_seconds: numberIn(lifetime) }),
-  done: showCode,
+  shows: showCode,
 };
 
 export const revokeInvite: Form = {
   path: '/devices/invites/:id/revoke',
   calls: 'DELETE /invites/:id',
   page: PATH,
-  done: 'The invite is revoked. Devices that joined with it stay.',
+  async done(_, { db, params }) {
+    const team = (await findInvite(db, params.id ?? ''))?.team;
+    return `Revoked the invite ${team ? `to the team ${team}` : 'with no team'}. Devices that joined with it stay.`;
+  },
 };
 
 const COLUMNS: Column<InviteSummary>[] = [

@@ -1,6 +1,7 @@
+import * as v from 'valibot';
 import { queryOf, ReleasesQuery } from '../../../schema/api.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
-import { describeStage, type Rollout } from '../../../schema/rollout.ts';
+import { describeStage, Rollout } from '../../../schema/rollout.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listReleases } from '../../store/releases.ts';
 import { listRollouts } from '../../store/rollouts.ts';
@@ -24,7 +25,11 @@ export const advanceRollout: Form = {
   calls: 'POST /rollouts/:serial/advance',
   page: PATH,
   body: ({ from }) => ({ from: numberIn(from) }),
-  done: 'The rollout has moved on. Devices follow at their next poll.',
+  done(answer) {
+    const { serial, state, stage, stages } = v.parse(Rollout, answer);
+    const reached = state === 'complete' ? 'is complete' : `is now at stage ${stage + 1} of ${stages.length}`;
+    return `The rollout of release ${serial} ${reached}. Devices follow at their next poll.`;
+  },
 };
 
 export const haltRollout: Form = {
@@ -32,7 +37,8 @@ export const haltRollout: Form = {
   calls: 'POST /rollouts/:serial/halt',
   page: PATH,
   body: ({ reason }) => ({ reason }),
-  done: 'Halted. Devices return to stable at their next poll.',
+  done: (_, { params }) =>
+    `Halted the rollout of release ${params.serial}. Devices return to stable at their next poll.`,
 };
 
 function Controls({ rollout: { serial, state, stage, stages } }: { rollout: Rollout }) {

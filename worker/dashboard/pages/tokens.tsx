@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { NewToken, type Token } from '../../../schema/access.ts';
-import { listTokens } from '../../store/tokens.ts';
+import { findToken, listTokens } from '../../store/tokens.ts';
 import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
 import { Card, Command, Empty } from '../parts/blocks.tsx';
@@ -48,14 +48,15 @@ export const createToken: Form = {
     role,
     expires_in_seconds: lifetime === 'never' ? undefined : numberIn(lifetime),
   }),
-  done: showToken,
+  shows: showToken,
 };
 
 export const revokeToken: Form = {
   path: '/tokens/:id/revoke',
   calls: 'DELETE /tokens/:id',
   page: PATH,
-  done: 'The token is revoked, and browsers that signed in with it are signed out.',
+  done: async (_, { db, params }) =>
+    `Revoked the token ${(await findToken(db, params.id ?? ''))?.name}. Browsers that signed in with it are signed out.`,
 };
 
 const Revoke = ({ token: { id, name } }: { token: Token }) => (

@@ -8,7 +8,7 @@ import { Written } from './text.tsx';
 
 export const Filters = ({ children }: PropsWithChildren) => (
   <search>
-    <form class="filters" action={new URL(useVisit().url).pathname} data-filters>
+    <form class="filters" action={new URL(useVisit().url).pathname} autocomplete="off" data-filters>
       {children}
       <button type="submit">Apply</button>
     </form>

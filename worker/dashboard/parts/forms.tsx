@@ -1,6 +1,8 @@
 import type { Child, JSX, PropsWithChildren } from 'hono/jsx';
+import { randomHex } from '../../../schema/bytes.ts';
 import { type Form, maySend } from '../form.ts';
 import { fillPath } from '../links.ts';
+import { FORM_ID_FIELD } from '../sent-forms.ts';
 import { useVisit } from '../visit.ts';
 import { type Choices, Options } from './filters.tsx';
 
@@ -14,6 +16,7 @@ export function Post({ form, params = {}, class: style, children }: PropsWithChi
   if (!maySend(useVisit(), form)) return null;
   return (
     <form method="post" action={fillPath(form.path, params)} class={style}>
+      <input type="hidden" name={FORM_ID_FIELD} value={randomHex(16)} />
       {children}
     </form>
   );
@@ -30,7 +33,7 @@ export function Confirm({ label, question, tone, children, ...target }: PropsWit
   const id = `confirm${fillPath(target.form.path, target.params ?? {}).replaceAll('/', '-')}`;
   return (
     <Post {...target}>
-      <button type="button" class={tone} popovertarget={id}>
+      <button type="button" class={tone} popovertarget={id} popovertargetaction="show">
         {label}
       </button>
       <div id={id} popover="auto" role="alertdialog" aria-labelledby={`${id}-question`}>

@@ -24,9 +24,14 @@ export const Code = ({ text }: { text: string }) => (
   </code>
 );
 
-/** The dashboard's own words, with commands in backticks. */
+/** The dashboard's own words, with commands in backticks. They can name what a device wrote. */
 export const Prose = ({ text }: { text: string }) => (
-  <>{text.split('`').map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}</>
+  <>
+    {text
+      .replace(RegExp(INVISIBLE, 'gu'), codePoint)
+      .split('`')
+      .map((piece, index) => (index % 2 ? <code>{piece}</code> : piece))}
+  </>
 );
 
 export const Badge = ({ tone = 'plain', children }: PropsWithChildren<{ tone?: Tone }>) => (
