@@ -67,7 +67,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     await fleet.admin('PUT', '/roster', { owners: ['zoe@example.com', 'al@example.com'] });
     await laptop.call('PUT', '/device/health', health);
     const asked = await laptop.call('POST', '/device/exceptions', { rule: 'r', reason: 'zoe needs it', seconds: 60 });
-    expect((await fleet.admin('POST', `/exceptions/${asked.body.id}/grant`, {})).status).toBe(200);
+    expect((await fleet.admin('POST', `/exceptions/${asked.body.id}/grant`, { note: 'Fine, Zoe.' })).status).toBe(200);
     await pushMany(laptop, 5200, () => record('note', { text: 'by zoe' }));
     const serial = await fleet.start({ stages: [{ percent: 100 }] });
     await desktop.push([reject(), fleet.counts({ serial, variant: 'candidate', allowed: 5 })]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RUNTIMES } from '../support/servers.ts';
+import { signedIn } from '../support/visitor.ts';
 import { record, reject, times, useFleet } from './client.ts';
 
 const cellsOf = (row) =>
@@ -103,6 +104,17 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     const column = (name) => rows.map((row) => row[heading.indexOf(name)]);
     expect(column('text')).toEqual([...formulas.map((text) => `'${text}`), ...plain]);
     expect(column('other')).toEqual(times(8, () => '{"extra":{"n":1}}'));
+  });
+
+  test("an export names each record's host, which a record cannot forge", async () => {
+    const device = await api.enrol(undefined, { hostname: '=als-mac' });
+    await device.push([reject({ hostname: 'another' })]);
+    expect(JSON.parse((await exported(`device=${device.id}`)).text).hostname).toBe('=als-mac');
+    const dashboard = await (await signedIn(api)).get(`/rejects/export?device=${device.id}`);
+    for (const csv of [(await exported(`device=${device.id}&format=csv`)).text, dashboard.html]) {
+      const [heading, row] = csv.trimEnd().split('\r\n').map(cellsOf);
+      expect(row[heading.indexOf('hostname')]).toBe("'=als-mac");
+    }
   });
 
   test('a page of large records is cut by size', async () => {

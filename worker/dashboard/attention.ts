@@ -2,6 +2,7 @@
 import type { DeviceProblem } from '../../schema/api.ts';
 import type { Scope } from '../auth.ts';
 import { countProblems } from '../store/devices.ts';
+import { type Evicted, recentEvictions } from '../store/evictions.ts';
 import { countPendingExceptions } from '../store/exceptions.ts';
 import { summariseRoster } from '../store/roster.ts';
 import { withQuery } from './links.ts';
@@ -34,16 +35,26 @@ function aboutPolicy({ serial, rollout, policy }: Published): Concern[] {
   return concerns.filter((concern) => concern !== false);
 }
 
+function aboutStorage({ records, device }: Evicted): Concern {
+  const lost = records > 0 ? plural(records, 'record') : 'old totals and releases';
+  return {
+    tone: 'bad',
+    text: `The database filled up this week: ${lost} deleted early${device ? `, ${device.hostname} losing the most` : ''}`,
+    href: device ? `/devices/${device.id}` : '/devices',
+  };
+}
+
 export async function findConcerns(
   { db, now }: Scope,
   team: string | undefined,
   newest: Published | undefined,
 ): Promise<Concern[]> {
-  const [waiting, problems, { missing }] = await Promise.all([
+  const [waiting, problems, { missing }, evicted] = await Promise.all([
     countPendingExceptions(db, now, team),
     countProblems(db, team, now),
     // Someone with no device is in no team.
     team === undefined ? summariseRoster(db) : { missing: 0 },
+    recentEvictions(db, now, team),
   ]);
   const counted = (count: number, concern: Concern): Concern[] => (count > 0 ? [concern] : []);
   return [
@@ -53,6 +64,7 @@ export async function findConcerns(
       href: '/exceptions',
     }),
     ...(newest ? aboutPolicy(newest) : []),
+    ...(evicted ? [aboutStorage(evicted)] : []),
     ...Object.entries(PROBLEMS).flatMap(([problem, { tone, fleet }]) => {
       const count = problems[problem as DeviceProblem];
       return counted(count, {

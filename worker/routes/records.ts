@@ -1,6 +1,7 @@
 import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
 import { CURSOR_HEADER, EXPORT_TYPES, ExportQuery, formatRecords, MORE_HEADER } from '../../schema/export.ts';
 import { checkBatch } from '../intake.ts';
+import { withHostNames } from '../store/host-names.ts';
 import { ingest } from '../store/ingest.ts';
 import { exportRecords, listRecords } from '../store/records.ts';
 import { route } from './route.ts';
@@ -46,11 +47,15 @@ export const recordRoutes = [
     },
     async ({ db, query, http }) => {
       const { items, cursor, more } = await exportRecords(db, query);
-      return http.body(formatRecords(items, query.format, { first: query.cursor === undefined }), 200, {
-        'content-type': `${EXPORT_TYPES[query.format]}; charset=utf-8`,
-        [CURSOR_HEADER]: String(cursor),
-        [MORE_HEADER]: String(more),
-      });
+      return http.body(
+        formatRecords(await withHostNames(db, items), query.format, { first: query.cursor === undefined }),
+        200,
+        {
+          'content-type': `${EXPORT_TYPES[query.format]}; charset=utf-8`,
+          [CURSOR_HEADER]: String(cursor),
+          [MORE_HEADER]: String(more),
+        },
+      );
     },
   ),
 ];

@@ -9,7 +9,7 @@ import type { Database, Statement } from './database.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
 
-const { devices, erasures, events, mail, records, rolloutTallies, roster } = tables;
+const { auditLog, devices, erasures, events, mail, records, rolloutTallies, roster } = tables;
 
 const RECORDS_PER_STEP = 5000;
 
@@ -59,6 +59,11 @@ export async function erase(by: Acting & Storage, { device, owner }: ErasureRequ
     db.delete(devices).where(sql`${devices.id} in (${list})`),
     db.delete(roster).where(onRoster),
     db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
+    // What an admin wrote to a device is as personal as what it asked.
+    db
+      .update(auditLog)
+      .set({ detail: sql`json_remove(${auditLog.detail}, '$.note', '$.reply')` })
+      .where(sql`${auditLog.detail} ->> 'device' in (${list})`),
     db.delete(mail).where(sql`${mail.audience} in (select 'device:' || value from (${list}))`),
     db
       .delete(rolloutTallies)

@@ -19,6 +19,7 @@ import { Setup } from '../parts/setup.tsx';
 import { Meta, Status, Time } from '../parts/text.tsx';
 import { boundsOf, PERIODS, Period } from '../periods.ts';
 import { type Published, readPublished } from '../published.ts';
+import { browserOrigin } from '../security.ts';
 import { capitalised, number, plural } from '../words.ts';
 
 const TOP_RULES = 8;
@@ -126,7 +127,7 @@ export const overview = page(
       return {
         title: 'Overview',
         lead: 'Nothing is protected yet.',
-        body: <Setup done={done} origin={new URL(url).origin} />,
+        body: <Setup done={done} origin={browserOrigin(visit.http)} />,
       };
     }
     const periods = Object.keys(PERIODS).map((name) => ({

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { MAX_PAGE_SIZE, queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { EXPORT_TYPES, ExportFormat, formatRecords } from '../../../schema/export.ts';
+import { withHostNames } from '../../store/host-names.ts';
 import {
   type DeviceNames,
   lastArrival,
@@ -149,7 +150,7 @@ export const rejectsExport = page(
       cursor = read.stop;
     }
     const name = `rejects-${timestamp(now).slice(0, 10)}${cursor ? '-newest-only' : ''}.${format}`;
-    return http.body(formatRecords(found, format, { first: true }), 200, {
+    return http.body(formatRecords(await withHostNames(db, found), format, { first: true }), 200, {
       'content-type': `${EXPORT_TYPES[format]}; charset=utf-8`,
       'content-disposition': `attachment; filename="${name}"`,
     });
