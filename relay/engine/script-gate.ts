@@ -52,10 +52,21 @@ const inputOf = ({ event, world }: Situation, rule: string | undefined): string 
     ...(event.kind === 'prompt' && { prompt: event.prompt }),
   })}\n`;
 
+/** An event is judged again when its commit meets a conflict. A script may be slow or have effects, so it runs once. */
+const RUNS = new WeakMap<Event, Map<string, Promise<ScriptResult>>>();
+
+function runOnce({ event, services }: Situation, job: ScriptJob): Promise<ScriptResult> {
+  const runs = RUNS.get(event) ?? new Map<string, Promise<ScriptResult>>();
+  const key = JSON.stringify(job);
+  const run = runs.get(key) ?? services.runScript(job);
+  RUNS.set(event, runs.set(key, run));
+  return run;
+}
+
 async function settle({ script, ...finding }: Finding, situation: Situation): Promise<Finding | undefined> {
   if (!script) return finding;
-  const { event, services } = situation;
-  const { status, ending, output } = await services.runScript({
+  const { event } = situation;
+  const { status, ending, output } = await runOnce(situation, {
     argv: script.argv,
     args: argumentsOf(event),
     files: script.files,

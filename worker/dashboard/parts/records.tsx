@@ -24,10 +24,22 @@ const VERDICTS = new Map<string, { done: string; tone: Tone }>([
   ['hold', { done: 'Held', tone: 'info' }],
 ]);
 
-export function Verdict({ reject: { action, suppressed, lifted } }: { reject: RecordOf<'reject'> }) {
-  if (suppressed) return <Badge>{lifted ? 'Lifted' : <Written text={`Would ${action}`} />}</Badge>;
+export function Verdict({ reject: { action, suppressed, lifted, count = 1 } }: { reject: RecordOf<'reject'> }) {
+  const times = count > 1 ? ` ${count.toLocaleString('en')} times` : '';
+  if (suppressed)
+    return (
+      <Badge>
+        {lifted ? 'Lifted' : <Written text={`Would ${action}`} />}
+        {times}
+      </Badge>
+    );
   const verdict = VERDICTS.get(action);
-  return <Badge tone={verdict?.tone}>{verdict?.done ?? <Written text={action} />}</Badge>;
+  return (
+    <Badge tone={verdict?.tone}>
+      {verdict?.done ?? <Written text={action} />}
+      {times}
+    </Badge>
+  );
 }
 
 export const nameOfDevice = (names: DeviceNames, id: string): string => names.get(id)?.hostname.trim() || id;

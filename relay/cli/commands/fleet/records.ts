@@ -14,9 +14,9 @@ interface Search {
   search?: string;
 }
 
-function rowOf({ ts, device, kind, rule, op, evidence, reason, text, state }: StoredRecord): string[] {
+function rowOf({ ts, device, kind, rule, op, evidence, reason, text, state, count }: StoredRecord): string[] {
   const summary = String(evidence || reason || text || state || '').slice(0, MAX_SUMMARY_LENGTH);
-  return [ts, device, kind, String(rule ?? op ?? '-'), summary];
+  return [ts, device, kind, String(rule ?? op ?? '-'), Number(count) > 1 ? `${count} times: ${summary}` : summary];
 }
 
 async function records({ json, limit, search, ...filters }: JsonFlag & Search & { limit: number }): Promise<void> {
