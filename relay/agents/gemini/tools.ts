@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import { lenient, requiredText, ToolPayload, textsIn } from '../payload.ts';
 import { filesMeant, mended } from './paths.ts';
+import { commandsMeant } from './shell-wrappers.ts';
 
 type Input = Record<string, unknown>;
 
@@ -19,9 +20,11 @@ function folderIn(input: Input, cwd: string): string | undefined {
   return folder ? mended(folder, cwd) : undefined;
 }
 
-const shell = (input: Input, cwd: string): Action[] => [
-  { kind: 'shell', shell: 'bash', command: requiredText(input, 'command'), folder: folderIn(input, cwd) },
-];
+function shell(input: Input, cwd: string): Action[] {
+  const folder = folderIn(input, cwd);
+  const commands = commandsMeant(requiredText(input, 'command'));
+  return commands.map((command) => ({ kind: 'shell', shell: 'bash', command, folder }));
+}
 
 function replace(input: Input, cwd: string): Action[] {
   const { old_string, new_string: content = '' } = textsIn(input, 'old_string', 'new_string');
