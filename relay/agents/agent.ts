@@ -35,6 +35,8 @@ export interface Adapter {
   name: string;
   /** With no policy, or on any error, its calls are denied. */
   failsClosed?: boolean;
+  /** The adapter of another agent that runs this one's hooks, if the payload came from it. */
+  guestOf?(payload: unknown): Adapter | undefined;
   /** Throws when the payload is unreadable. Unknown events and fields are not. */
   read(payload: unknown, delivery: Delivery): Event;
   unreadable(problem: string, payload: unknown, delivery: Delivery): Event;

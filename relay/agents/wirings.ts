@@ -73,8 +73,14 @@ export function wiringsInUse(place: Place, installs: readonly Install[] = []): W
   return used.length > 0 ? used : all.filter(({ name }) => name === DEFAULT_AGENT);
 }
 
-/** For the fleet: whether each agent is wired anywhere on this machine. */
-export function wiredAgents(home: Home): { name: string; wired: boolean }[] {
+/**
+ * For the fleet: whether each agent has working hooks on this machine, and no setting turns them off.
+ * A project's settings count where `matters` says so, among the projects that the agent or an install has named.
+ */
+export function wiredAgents(
+  home: Home,
+  matters: (project: string) => boolean = () => false,
+): { name: string; wired: boolean }[] {
   const installs = readInstalls(home);
   const place = { userHome: homedir(), project: homedir(), env: process.env };
   return wiringsInUse(place, installs).map((wiring) => {
@@ -83,6 +89,10 @@ export function wiredAgents(home: Home): { name: string; wired: boolean }[] {
       .flatMap(({ scope, path }) => inspect(wiring, scope, path))
       .concat(isManaged(home) ? managedFiles(wiring, place.env) : []);
     const works = (file: WiredFile): boolean => isComplete(file, home) && wiring.trapsIn(file.path, place).length === 0;
-    return { name: wiring.name, wired: files.some(works) };
+    const installedIn = installs.filter(({ scope }) => scope !== 'user').map(({ path }) => dirname(dirname(path)));
+    const isOff = (project: string): boolean => wiring.overrides({ ...place, project }).length > 0;
+    const isOffInAProject = (): boolean =>
+      [...installedIn, ...(wiring.openedProjects?.(place) ?? [])].some((one) => isOff(one) && matters(one));
+    return { name: wiring.name, wired: files.some(works) && !isOff(place.project) && !isOffInAProject() };
   });
 }

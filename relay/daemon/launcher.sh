@@ -23,6 +23,17 @@ stream_rest() {
   exec < <(tee >(exec sh -c 'tail -c @STREAMED@ && printf "\4"' >&3) | tail -c @STREAMED@)
 }
 
+# Prints the answer and exits. A shell's startup file may have printed first, which voids the JSON, so a refusal also
+# ends with status 2 and its reason on stderr. Claude Code needs that only where it may have started such a shell.
+give_answer() {
+  printf '%s\n' "$answer"
+  [[ $answer == *'ecision":"'[bd]* ]] || exit 0
+  [[ $agent != generic && ($agent != claude-code || -n $COPILOT_CLI$CLAUDE_CODE_SHELL_PREFIX) ]] || exit 0
+  local reason='"(permissionDecisionReason|reason)":"(([^"\]|\\.)*)"' quote='"'
+  [[ $answer =~ $reason ]] && printf '%b\n' "${BASH_REMATCH[2]//\\$quote/$quote}" >&2
+  exit 2
+}
+
 # Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
 ask_relay() {
   local line format length
@@ -53,7 +64,7 @@ ask_relay() {
   IFS= read -r -t 2 answer <&3
 }
 
-# Exits with the answer of the relay that the file names. One in another container sees other files, and is passed over.
+# Gets the answer of the relay that the file names. One in another container sees other files, and is passed over.
 ask_address() {
   local port knock proof mount own_mount
   { read -r _ port knock proof && read -r mount _; } <"$1"
@@ -62,30 +73,29 @@ ask_address() {
     read -r -n 24 own_mount _ </proc/self/mountinfo
     [[ $mount == "$own_mount" ]] || return
   fi
-  ask_relay 3<>"/dev/tcp/127.0.0.1/$port" || return
-  printf '%s\n' "$answer"
-  exit 0
+  ask_relay 3<>"/dev/tcp/127.0.0.1/$port"
 }
 
 ask_relays() {
-  ask_address "$home/relay.address"
-  for file in "$home"/relays/*.address; do ask_address "$file"; done
+  ask_address "$home/relay.address" && return
+  for file in "$home"/relays/*.address; do ask_address "$file" && return; done
+  return 1
 }
 
-ask_relays 2>/dev/null
+ask_relays 2>/dev/null && give_answer
 
 # Of many hooks that find no relay, the one that leaves this mark goes on to start it, and the others wait for that.
 awaited=$home/relay.awaited
 if [[ -z $reached && -z $HOLDGATE_NO_RELAY ]]; then
   set -C
-  if ! true >"$awaited"; then
+  if ! true 2>/dev/null >"$awaited"; then
     for ((tries = 0; tries < 30; tries++)); do
-      [[ -e $awaited ]] && PATH=/usr/bin:/bin:$PATH sleep 0.1 || break
+      [[ -e $awaited ]] && PATH=/usr/bin:/bin:$PATH sleep 0.1 2>/dev/null || break
     done
-    ask_relays
+    ask_relays 2>/dev/null && give_answer
   fi
   set +C
-fi 2>/dev/null
+fi
 
 @SHIELD@
 
@@ -103,8 +113,7 @@ ask_process() {
     0)
       if [[ $answer == '{'*'}' ]]; then
         [[ ! -e $gone ]] || PATH=/usr/bin:/bin:$PATH rm -f "$gone"
-        printf '%s\n' "$answer"
-        exit 0
+        give_answer
       fi
       ;;
     69 | 126 | 127) return ;; # This Node does not suit, or cannot be run.

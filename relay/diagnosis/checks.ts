@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { describeLoss } from '../../schema/loss.ts';
 import type { Place, Wiring } from '../agents/wiring/wiring.ts';
 import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../agents/wirings.ts';
+import { truncate } from '../engine/redact.ts';
 import { PROBE_TOOL } from '../hook/handler.ts';
 import { fileStamp } from '../host/files.ts';
 import { ASK_THE_ADMIN } from '../managed/enrolment-file.ts';
@@ -41,7 +42,7 @@ function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile,
   if (!entry || missing.length > 0) {
     return problem(wiring.name, `${path} lacks Holdgate's hook, or narrows it, for ${missing.join(', ')}.`, reinstall);
   }
-  const probed = probeHook(entry.handler, payload, place);
+  const probed = probeHook(entry.handler, payload, place, wiring.shell?.(place));
   if ('failure' in probed)
     return problem(wiring.name, `The hook in ${path} did not refuse a test call: ${probed.failure}`, reinstall);
   if (probed.home !== status.home) {
@@ -49,6 +50,13 @@ function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile,
       wiring.name,
       `The hook in ${path} uses ${probed.home}, and this command uses ${status.home}.`,
       reinstall,
+    );
+  }
+  if (probed.noise) {
+    return warning(
+      wiring.name,
+      `The shell prints ${JSON.stringify(truncate(probed.noise, 80))} before the hook in ${path} answers. Refusals hold, but warnings and context do not reach the model.`,
+      'Have the file that BASH_ENV names, ~/.bashrc and ~/.zshenv print only in an interactive shell.',
     );
   }
   const way = probed.pid === status.relay.pid ? 'through the relay' : 'without the relay';

@@ -39,16 +39,21 @@ function located(event: Event, base: string): Event {
   return event;
 }
 
-export function readEvent(call: HookCall, delivery: Delivery): Event {
-  return located(parseEvent(call, delivery), call.cwd);
+/** The event, and the call with the adapter of the agent that really sent it. */
+export function readCall(call: HookCall, delivery: Delivery): { call: HookCall; event: Event } {
+  const event = located(parseEvent(call, delivery), call.cwd);
+  const guest = event.agent === call.adapter.name ? undefined : ADAPTERS.get(event.agent);
+  return { call: guest ? { ...call, adapter: guest } : call, event };
 }
 
-function parseEvent({ adapter, payload }: HookCall, delivery: Delivery): Event {
+function parseEvent({ adapter: wired, payload }: HookCall, delivery: Delivery): Event {
+  let adapter = wired;
   const excess = excessOf(payload);
   if (excess) return adapter.unreadable(excess, undefined, delivery);
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(payload));
+    adapter = wired.guestOf?.(json) ?? wired;
     return adapter.read(json, delivery);
   } catch (error) {
     // The parser's own message quotes the input, which may be a prompt or a file.

@@ -14,7 +14,7 @@ import { readLifts } from '../policy/lift-files.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
-import { callIdOf, type HookCall, readEvent, worldOf } from './call.ts';
+import { callIdOf, type HookCall, readCall, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
 import { countRefusal } from './refusals.ts';
 import { appendRejects } from './reject-file.ts';
@@ -62,9 +62,9 @@ export class HookHandler {
     this.layers = new LayerLoader(parts.home);
   }
 
-  handle(call: HookCall): Promise<Handled> {
+  handle(sent: HookCall): Promise<Handled> {
     const { home, ops } = this.#parts;
-    const event = readEvent(call, { wiredFor: call.wiredFor, home });
+    const { call, event } = readCall(sent, { wiredFor: sent.wiredFor, home });
     const callId = callIdOf(call, event);
     const handled =
       this.#underWay.get(callId) ??

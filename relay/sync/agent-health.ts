@@ -1,8 +1,12 @@
 import type { Health } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
+import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { beganSessionAfter } from '../agents/session-files.ts';
 import { wiredAgents } from '../agents/wirings.ts';
+import { isInScope } from '../engine/scope.ts';
+import { worldOf } from '../hook/call.ts';
+import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import type { Device } from './device.ts';
 
 /** An event is noted to the minute, and a session's file can be made a little after its first hook. */
@@ -11,7 +15,12 @@ const EVENT_LAG_MS = 5 * MINUTE_MS;
 /** Whether each agent is wired, since when, and whether it has been used without its hooks firing. */
 export async function agentHealth({ home, store, now }: Device): Promise<Health['agents']> {
   const { facts } = store.get();
-  const agents = wiredAgents(home);
+  const fleet = await readFleetPolicy(home).catch(() => undefined);
+  // What is turned off in a project outside the fleet's scope is no business of the fleet's.
+  const agents = wiredAgents(home, (project) => {
+    const world = worldOf({ adapter: claudeCode, env: process.env, cwd: project, projectDir: project }, home);
+    return fleet !== undefined && isInScope(fleet.policy, world);
+  });
   const [lastEvent, known] = [facts.get('last_event'), facts.get('wired_at')];
   const wiredAt = Object.fromEntries(
     agents.filter(({ wired }) => wired).map(({ name }) => [name, known[name] ?? timestamp(now())]),

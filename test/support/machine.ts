@@ -75,6 +75,7 @@ export function createMachine({
     ...(process.env.VITEST && COMPILE_CACHE),
     HOLDGATE_MANAGED_DIR: join(root, 'opt/holdgate'),
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
+    HOLDGATE_CODEX_MANAGED_DIR: join(root, 'managed'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
   };
   const session = randomUUID();

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
+import { copilot, isFromCopilot } from '../copilot/adapter.ts';
 import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
 import { lifecycleDetailOf } from './lifecycle.ts';
 import { whyHooksWouldStop } from './live-change.ts';
@@ -91,6 +92,7 @@ export const claudeCode: Adapter = {
     }),
     detailOf,
   }),
+  guestOf: (payload) => (isFromCopilot(payload) ? copilot : undefined),
   answer,
   projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
   agentHome: (env, userHome) => env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'),

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { messageOf } from '../../errors.ts';
-import { realDisk } from '../../host/disk.ts';
-import { fileStamp } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../wiring/hook-entries.ts';
-import { readSettings } from '../wiring/settings-file.ts';
+import { isObject, readSettings, type Settings } from '../wiring/settings-file.ts';
 import { type Place, probeOf, SCOPES, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
 import { claudeCode } from './adapter.ts';
+import { managedPath, managedSettings } from './managed-sources.ts';
 import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';
 
 const EVENTS = [
@@ -37,55 +36,57 @@ function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
  * There is no `onFailure: "block"`, which would lock the agent out once Holdgate's home is removed.
  */
 function handler(event: string, scope: Scope, home: Home, place: Place): Handler {
-  if (scope !== 'project') return { type: 'command', command: home.launcher, args: [claudeCode.name, event] };
-  return { type: 'command', command: committedCommand(home, place, claudeCode.name, event) };
+  // Copilot CLI reads a project's two files, drops `args`, and gives `command` to a shell.
+  if (scope === 'user') return { type: 'command', command: home.launcher, args: [claudeCode.name, event] };
+  // Output from BASH_ENV would void Copilot's holds and blocked prompts, whatever the status. Claude Code ignores `env`.
+  return { type: 'command', command: committedCommand(home, place, claudeCode.name, event), env: { BASH_ENV: '' } };
 }
 
-const managedFolder = (platform: string, env: NodeJS.ProcessEnv): string =>
-  env.HOLDGATE_CLAUDE_MANAGED_DIR ||
-  (platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code');
+const offTrap = (path: string, off: string | undefined): Trap[] =>
+  off ? [{ problem: `${path}: ${off}, which turns hooks off.`, fix: 'Remove that setting.' }] : [];
 
-/** A drop-in, so that a package need not own the organisation's own managed-settings.json. */
-const managedPath = (platform: string, env: NodeJS.ProcessEnv): string =>
-  join(managedFolder(platform, env), 'managed-settings.d', '50-holdgate.json');
-
-function managedFiles({ env }: Place): string[] {
-  const folder = managedFolder(process.platform, env);
-  const dropIns = join(folder, 'managed-settings.d');
-  const extra = realDisk.list(dropIns).filter((name) => name.endsWith('.json'));
-  return [join(folder, 'managed-settings.json'), ...extra.map((name) => join(dropIns, name))];
-}
-
-function trapsIn(path: string, managed: boolean = false): Trap[] {
-  let settings: ReturnType<typeof readSettings>['settings'];
+function trapsIn(path: string): Trap[] {
+  let settings: Settings;
   try {
     settings = readSettings(path).settings;
   } catch (error) {
     return [{ problem: `${messageOf(error)} Claude Code loads no hooks from it.`, fix: 'Mend the file.' }];
   }
-  const traps: Trap[] = [];
-  const remove = managed ? "Ask your organisation's admin." : 'Remove that setting.';
-  const off = offSwitch(settings);
-  if (off) traps.push({ problem: `${path}: ${off}, which turns hooks off.`, fix: remove });
-  if (managed && settings.allowManagedHooksOnly === true) {
-    traps.push({ problem: `${path}: "allowManagedHooksOnly" is true, so users' hooks do not run.`, fix: remove });
-  }
+  const traps = offTrap(path, offSwitch(settings));
   const mistyped = entriesIn(settings).length > 0 && mistypedKey(settings);
   if (mistyped)
     traps.push({ problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`, fix: 'Correct the value.' });
   return traps;
 }
 
+/** The client ignores a file that it cannot read. */
+function settingsIn(path: string): Settings {
+  try {
+    return readSettings(path).settings;
+  } catch {
+    return {};
+  }
+}
+
+/** The organisation's traps, and those that `find` sees in the user's files, unless the hooks are beyond their reach. */
+function withManaged(place: Place, find: (path: string) => Trap[]): Trap[] {
+  const { isWired, traps } = managedSettings(place);
+  const own = isWired ? [managedPath(process.platform, place.env)] : SCOPES.map((scope) => settingsPath(scope, place));
+  const found = [...[...new Set(own)].flatMap(find), ...traps];
+  return found.filter((trap, index) => found.findIndex(({ problem }) => problem === trap.problem) === index);
+}
+
 function traps(place: Place): Trap[] {
   const variable = offVariable(place.env);
-  // Users' settings cannot turn managed hooks off, and "allowManagedHooksOnly" leaves them running.
-  const isManaged = fileStamp(managedPath(process.platform, place.env)) !== '';
-  const own = isManaged ? [] : [...new Set(SCOPES.map((scope) => settingsPath(scope, place)))];
   return [
-    ...own.flatMap((path) => trapsIn(path)),
-    ...managedFiles(place).flatMap((path) => trapsIn(path, !isManaged)),
+    ...withManaged(place, trapsIn),
     ...(variable ? [{ problem: `${variable} is set, which turns hooks off.`, fix: 'Unset it.' }] : []),
   ];
+}
+
+function openedProjects({ env, userHome }: Place): string[] {
+  const { projects } = settingsIn(join(env.CLAUDE_CONFIG_DIR || userHome, '.claude.json'));
+  return isObject(projects) ? Object.keys(projects) : [];
 }
 
 export const claudeCodeWiring: Wiring = {
@@ -98,7 +99,9 @@ export const claudeCodeWiring: Wiring = {
   handler,
   noteRule: 'Bash(holdgate note *)',
   traps,
-  trapsIn: (path) => trapsIn(path),
+  trapsIn,
+  overrides: (place) => withManaged(place, (path) => offTrap(path, offSwitch(settingsIn(path)))),
+  openedProjects,
   caveat: 'A session started with --bare or --safe-mode runs no hooks.',
   probe: probeOf('PreToolUse'),
 };

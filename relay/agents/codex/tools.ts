@@ -7,16 +7,15 @@ import { exitCodeIn } from './rollout.ts';
 
 type Input = Record<string, unknown>;
 
-function patch(input: Input): Action[] {
-  const changes = changesInPatch(requiredText(input, 'command'));
-  return changes.map(({ path, isDeleted, added }) =>
+export function patchActions(patch: string): Action[] {
+  return changesInPatch(patch).map(({ path, isDeleted, added }) =>
     isDeleted ? { kind: 'delete', path } : { kind: 'write', path, content: added.join('\n') },
   );
 }
 
 const TOOLS = new Map<string, { aliases?: string[]; actions?(input: Input): Action[] }>([
   ['Bash', { actions: (input) => [{ kind: 'shell', shell: 'bash', command: requiredText(input, 'command') }] }],
-  ['apply_patch', { aliases: ['Edit', 'Write'], actions: patch }],
+  ['apply_patch', { aliases: ['Edit', 'Write'], actions: (input) => patchActions(requiredText(input, 'command')) }],
   ['view_image', { aliases: ['Read'], actions: (input) => [{ kind: 'read', path: requiredText(input, 'path') }] }],
   ['spawn_agent', { aliases: ['Agent'] }],
   ['update_plan', { aliases: ['TodoWrite'] }],

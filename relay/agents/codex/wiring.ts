@@ -6,7 +6,8 @@ import { committedCommand, entriesIn, handlersIn } from '../wiring/hook-entries.
 import { readSettings, type SettingsFile } from '../wiring/settings-file.ts';
 import { type Place, probeOf, type Trap, type Wiring } from '../wiring/wiring.ts';
 import { codex } from './adapter.ts';
-import { readConfig } from './config.ts';
+import { hooksFeature, readConfig } from './config.ts';
+import { requirementTraps } from './requirements.ts';
 import { definitionHash, stateKey } from './trust.ts';
 
 const EVENTS = [
@@ -66,8 +67,7 @@ function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
 function switchTraps(folder: string): Trap[] {
   const path = join(folder, 'config.toml');
   try {
-    const config = readConfig(path);
-    const off = (config('features', 'hooks') ?? config('features', 'codex_hooks')) === false;
+    const off = hooksFeature(readConfig(path)) === false;
     return off ? [{ problem: `${path} turns the "hooks" feature off.`, fix: 'Remove that setting.' }] : [];
   } catch (error) {
     return [{ problem: messageOf(error), fix: 'Mend the file.' }];
@@ -88,10 +88,12 @@ function trapsIn(path: string, place: Place): Trap[] {
   }
 }
 
+const overrides = (place: Place): Trap[] => [...requirementTraps(place), ...switchTraps(join(place.project, '.codex'))];
+
 function traps(place: Place): Trap[] {
   const inProject = join(place.project, '.codex');
   const all = [codexHome(place), inProject].flatMap((folder) => trapsIn(join(folder, 'hooks.json'), place));
-  return [...all, ...switchTraps(inProject)];
+  return [...all, ...overrides(place)];
 }
 
 export const codexWiring: Wiring = {
@@ -112,6 +114,8 @@ export const codexWiring: Wiring = {
   }),
   traps,
   trapsIn,
+  overrides,
+  shell: ({ env }) => env.SHELL || '/bin/sh',
   caveat: 'A session started with --disable hooks runs no hooks.',
   probe: probeOf('PreToolUse'),
 };

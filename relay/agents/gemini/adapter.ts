@@ -14,6 +14,9 @@ const TAKES_CONTEXT = new Set(['SessionStart', 'BeforeAgent', 'BeforeTool', 'Aft
 /** Without a terminal, what SessionStart added is put in front of the prompt, with its own `<` escaped. */
 const ADDED_CONTEXT = /^<hook_context>[^<]*<\/hook_context>\s*/;
 
+/** When the shell has printed something first, Gemini takes the hook's whole output for the reason. */
+const HOLD = new RegExp(String.raw`(?:^|\{"decision":"deny","reason":")${OPENINGS.hold} \(`);
+
 function detailOf(name: string, payload: unknown): EventDetail {
   switch (name) {
     case 'BeforeTool':
@@ -25,7 +28,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
     case 'BeforeAgent': {
       const prompt = requiredText(payload, 'prompt').replace(ADDED_CONTEXT, '');
       // The reason for a hold comes back as a prompt, in what is still the same turn.
-      return prompt.startsWith(`${OPENINGS.hold} (`) ? { kind: 'other' } : { kind: 'prompt', prompt };
+      return HOLD.test(prompt) ? { kind: 'other' } : { kind: 'prompt', prompt };
     }
     case 'AfterAgent': {
       const lastMessage = textsIn(payload, 'prompt_response').prompt_response;

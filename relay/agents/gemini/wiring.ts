@@ -69,9 +69,12 @@ function isTrusted(place: Place): boolean {
   return level === 'TRUST_FOLDER' || level === 'TRUST_PARENT';
 }
 
+const overrides = (place: Place): Trap[] =>
+  [settingsPath('user', place), settingsPath('project', place), systemPath(place)].flatMap(trapsIn);
+
 function traps(place: Place): Trap[] {
   const own = [settingsPath('user', place), settingsPath('project', place)];
-  const found = [...own, systemPath(place)].flatMap(trapsIn);
+  const found = overrides(place);
   try {
     const isWired = [...own, systemPath(place)].some(
       (path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0,
@@ -101,6 +104,8 @@ export const geminiWiring: Wiring = {
   },
   traps,
   trapsIn,
+  overrides,
+  shell: () => 'bash',
   caveat: 'It runs no hooks in a folder that is not trusted.',
   probe: probeOf('BeforeTool'),
 };

@@ -27,11 +27,17 @@ const NAMES_LAUNCHER = new RegExp(`/bin/${LAUNCHER_NAME}(?![\\w.-])`);
 
 const isOurs = ({ command }: Handler): boolean => typeof command === 'string' && NAMES_LAUNCHER.test(command);
 
+/**
+ * PowerShell has no `test`, and Copilot refuses every call when a hook fails. A backslash escapes nothing there, so it
+ * reads the rest of the line as a comment, while other shells read one string and discard it.
+ */
+const END_FOR_POWERSHELL = String.raw`echo "\" | Out-Null # PowerShell stops here" >/dev/null;`;
+
 /** For a file that is committed, and so has to work for colleagues, with Holdgate or without, in any shell. */
 export function committedCommand(home: Home, { userHome }: Place, agent: string, event: string): string {
   const isUsual = home.root === join(userHome, '.holdgate');
   const launcher = isUsual ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
-  return `test ! -x ${launcher} || exec ${launcher} ${agent} ${event}`;
+  return `${END_FOR_POWERSHELL} test ! -x ${launcher} || exec ${launcher} ${agent} ${event}`;
 }
 
 const listAt = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

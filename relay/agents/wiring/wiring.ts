@@ -37,6 +37,12 @@ export interface Wiring {
   traps(place: Place): Trap[];
   /** The same, for one settings file. */
   trapsIn(path: string, place: Place): Trap[];
+  /** Those of the traps that are set in one file and turn off the hooks of another, such as an organisation's. */
+  overrides(place: Place): Trap[];
+  /** The folders that the user has opened it in, if it keeps a list. */
+  openedProjects?(place: Place): string[];
+  /** The shell that runs a hook's command line, where that is not /bin/sh. */
+  shell?(place: Place): string;
   /** Ways to turn hooks off that leave no trace on disk. */
   caveat: string;
   /** A call of the given tool, as this agent would send it. */
