@@ -167,7 +167,7 @@ rules:
     match:
       any:
         - delete:
-            path: [., "~", .git, .git/refs/**, "!.git/**/*.lock"]
+            path: [., "~", .git, .git/refs/**, .git/reftable/**, "!.git/**/*.lock"]
             recursive: true
             kind: content
         - delete:
@@ -184,7 +184,7 @@ rules:
         # What a search by age or size finds: `?` takes no text that is unknown.
         - delete: { path: [.git/*, "!.git/*?", "!.git", "!.git/?*"], recursive: true, kind: content }
     examples:
-      match: [rm -rf ., rm -rf ./*, rm -rf .git, cd src && rm -rf .., find . -mindepth 1 -delete]
+      match: [rm -rf ., rm -rf ./*, rm -rf .git, rm -rf .git/reftable, cd src && rm -rf .., find . -mindepth 1 -delete]
       pass: [rm -rf src, rm -rf .github, rm -f .git/index.lock, rm -rf /tmp/clone/.git, find . -name '*.orig' -delete]
 
   - id: delete-outside-project
