@@ -1,8 +1,10 @@
 // Messages of /api/v1. All tolerate unknown fields, so that relays and Workers of different ages work together.
+
 import * as v from 'valibot';
 import { Count, Id, TeamName, Timestamp, text } from './common.ts';
 import { MAX_NAME_LENGTH, RecordBase, Variant } from './record.ts';
 import { Envelope, PublicKey } from './signing.ts';
+import { TeamKey } from './team.ts';
 
 export const API_PREFIX = '/api/v1';
 export const MAX_BATCH_RECORDS = 500;
@@ -24,9 +26,13 @@ export const FleetRequest = v.object({ public_key: PublicKey });
 export const Fleet = v.object({ id: Id, public_key: PublicKey, serial: Count });
 export type Fleet = v.InferOutput<typeof Fleet>;
 
+/** Says that a team which the policy does not name is meant. */
+const NewTeam = v.optional(v.boolean());
+
 /** POST /invites. */
 export const InviteRequest = v.object({
-  team: v.optional(TeamName),
+  team: v.optional(TeamKey),
+  new_team: NewTeam,
   uses: v.pipe(Count, v.minValue(1)),
   expires_in_seconds: v.pipe(Count, v.minValue(1), v.maxValue(10 * 366 * 86_400)),
   /** For CI runners and dev containers: its devices expire from the list after this much silence. */
@@ -112,6 +118,7 @@ export const DEVICE_PROBLEMS = [
   'refusing',
   'behind',
   'ahead',
+  'unknown_team',
   'backlog',
   'lost_records',
   'slow',
@@ -124,7 +131,7 @@ export const Standing = v.picklist(['protected', 'observed', 'waiting', 'stale',
 export type Standing = v.InferOutput<typeof Standing>;
 
 /** PUT /devices/:id/team. */
-export const MoveRequest = v.object({ team: v.nullable(TeamName) });
+export const MoveRequest = v.object({ team: v.nullable(TeamKey), new_team: NewTeam });
 
 /** An item of GET /devices. */
 export const Device = v.object({
@@ -239,7 +246,7 @@ export type ReleasesQuery = v.InferOutput<typeof ReleasesQuery>;
 const Search = v.pipe(text(200), v.trim());
 
 export const DevicesQuery = queryOf({
-  team: v.optional(TeamName),
+  team: v.optional(TeamKey),
   state: v.optional(Device.entries.state),
   owner: v.optional(text(255)),
   problem: v.optional(v.picklist(['any', ...DEVICE_PROBLEMS])),
@@ -253,7 +260,7 @@ export type DevicesQuery = v.InferOutput<typeof DevicesQuery>;
 export const RECORD_FILTERS = {
   kind: v.optional(RecordBase.entries.kind),
   device: v.optional(Id),
-  team: v.optional(TeamName),
+  team: v.optional(TeamKey),
   rule: v.optional(text(MAX_NAME_LENGTH)),
   /** Rejects that this op made by itself, with no rule. */
   op: v.optional(text(MAX_NAME_LENGTH)),
@@ -283,7 +290,7 @@ export type RecordsQuery = v.InferOutput<typeof RecordsQuery>;
 
 export const StatsQuery = v.pipe(
   queryOf({
-    team: v.optional(TeamName),
+    team: v.optional(TeamKey),
     since: v.optional(Instant),
     until: v.optional(Instant),
     interval: v.optional(v.picklist(['hour', 'day']), 'day'),

@@ -77,7 +77,7 @@ export const BacktestSummary = v.object({
   created_at: Timestamp,
   created_by: v.string(),
   expires_at: Timestamp,
-  /** `asked` were active when it began. `affected` had a call newly refused. `too_old` are among `answered`. */
+  /** `asked` were active when it began, or joined later and answered. `affected` had a call newly refused. `too_old` are among `answered`. */
   devices: v.object({ asked: Count, answered: Count, affected: Count, too_old: Count }),
   calls: Count,
   newly_refused: Count,

@@ -1,9 +1,12 @@
 // Lifting one rule on one device for a limited time.
+
 import * as v from 'valibot';
-import { cursorLike, PageSize, queryOf } from './api.ts';
-import { Count, durationMs, Id, TeamName, Timestamp, text } from './common.ts';
+import { cursorLike, Device, PageSize, queryOf } from './api.ts';
+import { Count, durationMs, Id, Timestamp, text } from './common.ts';
+import { canPoll } from './device-state.ts';
 import type { CompiledRule } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
+import { TeamKey } from './team.ts';
 
 export const Reason = v.pipe(
   v.string(),
@@ -46,7 +49,13 @@ export type ExceptionNotice = v.InferOutput<typeof ExceptionNotice>;
 export const Exception = v.object({
   ...ExceptionNotice.entries,
   state: ExceptionState,
-  device: v.object({ id: Id, hostname: v.string(), owner: v.string(), team: v.nullable(v.string()) }),
+  device: v.object({
+    id: Id,
+    hostname: v.string(),
+    owner: v.string(),
+    team: v.nullable(v.string()),
+    state: v.optional(Device.entries.state, 'active'),
+  }),
   reason: v.string(),
   requested_at: Timestamp,
   requested_seconds: Count,
@@ -58,7 +67,7 @@ export type Exception = v.InferOutput<typeof Exception>;
 export const ExceptionsQuery = queryOf({
   state: v.optional(ExceptionState),
   device: v.optional(Id),
-  team: v.optional(TeamName),
+  team: v.optional(TeamKey),
   rule: v.optional(text(MAX_NAME_LENGTH)),
   limit: PageSize,
   cursor: v.optional(cursorLike(/^[\da-f]{32}$/)),
@@ -68,3 +77,6 @@ export type ExceptionsQuery = v.InferOutput<typeof ExceptionsQuery>;
 /** In milliseconds, and 0 when none allows it. Rules can share an id, and each is lifted only within its own limit. */
 export const longestException = (rules: readonly CompiledRule[], id: string): number =>
   Math.max(0, ...rules.flatMap((rule) => (rule.id === id && rule.exceptions ? [durationMs(rule.exceptions.max)] : [])));
+
+/** A device that no longer polls keeps a grant until it runs out. */
+export const canBeEnded = ({ state, device }: Exception): boolean => state === 'granted' && canPoll(device.state);

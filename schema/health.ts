@@ -1,10 +1,12 @@
 // How rules are doing, and who has no device.
+
 import * as v from 'valibot';
 import { Instant, inTimeOrder, PageSize, queryOf } from './api.ts';
-import { Count, TeamName, Timestamp, text } from './common.ts';
+import { Count, Timestamp, text } from './common.ts';
+import { TeamKey } from './team.ts';
 
 export const RuleHealthQuery = v.pipe(
-  queryOf({ team: v.optional(TeamName), since: v.optional(Instant), until: v.optional(Instant) }),
+  queryOf({ team: v.optional(TeamKey), since: v.optional(Instant), until: v.optional(Instant) }),
   inTimeOrder(),
 );
 export type RuleHealthQuery = v.InferOutput<typeof RuleHealthQuery>;

@@ -1,7 +1,9 @@
 // Admin mail: signed on the admin's machine, carried by the Worker, verified on each device.
+
 import * as v from 'valibot';
 import { describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
 import { type Envelope, verify } from './signing.ts';
+import { isSameTeam } from './team.ts';
 import { DAY_MS } from './time.ts';
 
 export const MAX_MAIL_LENGTH = 2000;
@@ -54,6 +56,6 @@ export async function openMail(envelope: Envelope, trust: { publicKey: string; f
 }
 
 export function isAddressedTo(audience: Audience, reader: { device: string; team: string | null }): boolean {
-  if (audience.kind === 'team') return audience.team === reader.team;
+  if (audience.kind === 'team') return isSameTeam(audience.team, reader.team);
   return audience.kind === 'fleet' || audience.device === reader.device;
 }

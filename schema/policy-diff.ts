@@ -1,5 +1,7 @@
 // What differs between two compiled policies. Packs are expanded in both, so a pack's own changes show too.
-import type { CompiledPolicy } from './policy.ts';
+import { type ChangedLine, changedLines } from './line-diff.ts';
+import type { CompiledPolicy, CompiledRule } from './policy.ts';
+import { sectionsOfTeam, spellingAmong } from './team.ts';
 
 export interface FieldChange {
   field: string;
@@ -16,6 +18,8 @@ export interface PolicyChange {
   change: 'added' | 'removed' | 'changed';
   /** Those that differ. A setting has one, under its own name. */
   fields: FieldChange[];
+  /** A sentence, where the change makes rules start or stop blocking, asking or warning. */
+  effect?: string;
 }
 
 type Section = Pick<CompiledPolicy, 'rules' | 'ops'>;
@@ -60,6 +64,82 @@ function sectionChanges(team: string | null, before?: Section, after?: Section):
 
 const settingsOf = ({ version, rules, ops, teams, ...settings }: CompiledPolicy): object => settings;
 
+const EFFECTS = {
+  deny: { starts: 'to block', stops: 'blocking' },
+  ask: { starts: 'to ask first', stops: 'asking first' },
+  warn: { starts: 'to warn', stops: 'warning' },
+};
+const MAX_RULES_NAMED = 5;
+
+/** Undefined for a rule that only logs. A policy in observe mode blocks nothing, whatever a rule's own mode is. */
+const actionOf = (
+  rule: CompiledRule | undefined,
+  policy: CompiledPolicy | undefined,
+): CompiledRule['action'] | undefined =>
+  policy?.mode === 'enforce' && rule?.mode !== 'observe' ? rule?.action : undefined;
+
+function rulesOf(policy: CompiledPolicy | undefined, team: string | null): CompiledRule[] {
+  if (!policy || team === null) return policy?.rules ?? [];
+  return sectionsOfTeam(policy, team).flatMap(({ rules }) => rules);
+}
+
+function effectOfRule(
+  { team, name }: PolicyChange,
+  before: CompiledPolicy | undefined,
+  after: CompiledPolicy,
+): string | undefined {
+  const [old, fresh] = [before, after].map((policy) => rulesOf(policy, team).find(({ id }) => id === name));
+  const [was, is] = [actionOf(old, before), actionOf(fresh, after)];
+  if (was === is) {
+    return is === 'deny' && canonical(old?.match) !== canonical(fresh?.match)
+      ? 'It blocks other calls than before.'
+      : undefined;
+  }
+  const clauses = [
+    was && `stops ${EFFECTS[was].stops}`,
+    is && `starts ${EFFECTS[is].starts}`,
+    !is && fresh && 'only logs',
+  ];
+  return `It ${clauses.filter(Boolean).join(', and ')}.`;
+}
+
+/** A change of mode acts on rules that did not change themselves, and so are nowhere else in the diff. */
+function effectOfMode(before: CompiledPolicy, after: CompiledPolicy): string | undefined {
+  const enforced = after.mode === 'enforce' ? after : before;
+  const rules = [enforced, ...Object.values(enforced.teams)].flatMap((section) => section.rules);
+  const sentences = Object.entries(EFFECTS).flatMap(([action, { starts, stops }]) => {
+    const ids = [...new Set(rules.filter((rule) => actionOf(rule, enforced) === action).map(({ id }) => id))];
+    if (ids.length === 0) return [];
+    const [subject, ending] = ids.length === 1 ? ['1 rule', 's'] : [`${ids.length} rules`, ''];
+    const verb = enforced === after ? `start${ending} ${starts}` : `stop${ending} ${stops}`;
+    const more = ids.length > MAX_RULES_NAMED ? ` and ${ids.length - MAX_RULES_NAMED} more` : '';
+    return [`${subject} ${verb}: ${ids.slice(0, MAX_RULES_NAMED).join(', ')}${more}.`];
+  });
+  return sentences.join(' ') || undefined;
+}
+
+function withEffect(change: PolicyChange, before: CompiledPolicy | undefined, after: CompiledPolicy): PolicyChange {
+  const isMode = change.kind === 'setting' && change.name === 'mode';
+  const effect =
+    change.kind === 'rule' ? effectOfRule(change, before, after) : isMode && before && effectOfMode(before, after);
+  return effect ? { ...change, effect } : change;
+}
+
+export interface ScriptChange {
+  path: string;
+  change: PolicyChange['change'];
+  lines: ChangedLine[];
+}
+
+/** The scripts that a policy carries, line by line. Undefined for a change of anything else. */
+export function scriptChanges({ kind, name, fields: [files] }: PolicyChange): ScriptChange[] | undefined {
+  if (kind !== 'setting' || name !== 'files') return undefined;
+  const entriesOf = (value: unknown): [string, string][] => Object.entries((value ?? {}) as Record<string, string>);
+  return paired(entriesOf(files?.before), entriesOf(files?.after))
+    .filter(([, was, is]) => was !== is)
+    .map(([path, was, is]) => ({ path, change: changeOf(was, is), lines: changedLines(was, is) }));
+}
+
 /** Settings, then rules, then ops, then each team's. Without `before`, everything is added. */
 export function diffPolicies(before: CompiledPolicy | undefined, after: CompiledPolicy): PolicyChange[] {
   const settings = fieldChanges(before && settingsOf(before), settingsOf(after)).map(
@@ -71,10 +151,15 @@ export function diffPolicies(before: CompiledPolicy | undefined, after: Compiled
       fields: [one],
     }),
   );
-  const teams = paired(Object.entries(before?.teams ?? {}), Object.entries(after.teams));
+  // A team whose name only changes its letter case is the same team.
+  const earlier = Object.entries(before?.teams ?? {}).map(([name, section]): [string, Section] => [
+    sectionsOfTeam(before ?? after, name).length > 1 ? name : spellingAmong(Object.keys(after.teams), name),
+    section,
+  ]);
+  const teams = paired(earlier, Object.entries(after.teams));
   return [
     ...settings,
     ...sectionChanges(null, before, after),
     ...teams.flatMap(([team, was, is]) => sectionChanges(team, was, is)),
-  ];
+  ].map((change) => withEffect(change, before, after));
 }

@@ -3,6 +3,7 @@ import { Assignment } from './api.ts';
 import { Id, Timestamp } from './common.ts';
 import { ExceptionNotice } from './exception.ts';
 import { MAX_MAIL_IN_POLL } from './mail.ts';
+import { MAX_REPLIES_IN_POLL, ReportReply } from './report.ts';
 import { Envelope } from './signing.ts';
 
 /**
@@ -20,6 +21,8 @@ export const Poll = v.object({
   exceptions: v.optional(v.pipe(v.array(ExceptionNotice), v.maxLength(1000))),
   /** Comes with `exceptions`, so that a device whose clock is wrong can tell how long ago each was granted. */
   server_time: v.optional(Timestamp),
+  /** The device's reports that were closed lately, oldest first. */
+  replies: v.optional(v.pipe(v.array(ReportReply), v.maxLength(MAX_REPLIES_IN_POLL))),
   /** The newest unexpired admin mail for the device, oldest first. */
   mail: v.optional(v.pipe(v.array(Envelope), v.maxLength(MAX_MAIL_IN_POLL))),
 });

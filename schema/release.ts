@@ -29,6 +29,8 @@ export const Release = v.object({
   candidate: v.optional(CompiledPolicy),
   /** Set by `fleet rollout revert`, so that a repeat can tell that its work is done. */
   revert: v.optional(v.boolean()),
+  /** Set by `fleet rollout finish`, for the audit log. */
+  finish: v.optional(v.boolean()),
 });
 export type Release = v.InferOutput<typeof Release>;
 

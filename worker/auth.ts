@@ -4,6 +4,7 @@ import { ApiFailure } from './errors.ts';
 import { isFlooding, withinDeviceLimit } from './rate-limits.ts';
 import { hashToken } from './secrets.ts';
 import type { Services, Settings } from './services.ts';
+import { ROOT_NAME } from './store/audit.ts';
 import type { Database } from './store/database.ts';
 import { type CallingDevice, findDeviceByToken, markSeen } from './store/devices.ts';
 import { findInviteByToken } from './store/invites.ts';
@@ -25,7 +26,7 @@ export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'addres
 }
 
 /** The holder of the server's own secret. */
-export const ROOT: Operator = { id: 'root', name: 'HOLDGATE_ADMIN_TOKEN', role: 'admin' };
+export const ROOT: Operator = { id: 'root', name: ROOT_NAME, role: 'admin' };
 
 async function identifyOperator(tokenHash: string, scope: Scope): Promise<Operator> {
   const { db, settings, now } = scope;

@@ -55,7 +55,7 @@ export const fetchReadiness = async (endpoint: Endpoint): Promise<Readiness> =>
 export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
   (await listAll(endpoint, '/devices', v.unknown(), { problem: 'ahead' }, 1)).length > 0;
 
-export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert'>;
+export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert' | 'finish'>;
 
 /** Signs the serial after the base's, and gives it. If anyone has published since the base was read, nothing is. */
 export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {
@@ -86,20 +86,6 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
   }
 }
 
-/** With a plan, the policy is the candidate. Before the first release, the other devices get one that only limits uploads. */
-export function contentFor({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content {
-  if (!plan) return { stable: policy };
-  const { version, executor, scope, privacy } = policy;
-  const idle: CompiledPolicy = {
-    version,
-    mode: 'observe',
-    on_error: 'allow',
-    executor,
-    scope,
-    privacy,
-    rules: [],
-    ops: {},
-    teams: {},
-  };
-  return { stable: settled ?? idle, candidate: policy };
-}
+/** With a plan, the policy is the candidate. */
+export const contentFor = ({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content =>
+  plan && settled ? { stable: settled, candidate: policy } : { stable: policy };

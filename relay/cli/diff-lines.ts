@@ -1,4 +1,4 @@
-import type { FieldChange, PolicyChange } from '../../schema/policy-diff.ts';
+import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges } from '../../schema/policy-diff.ts';
 import { truncate } from '../engine/redact.ts';
 
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
@@ -34,5 +34,15 @@ function changeLines({ kind, team, name, change, fields }: PolicyChange): string
   return [[title, ...gist].join(': ')];
 }
 
+const scriptLines = ({ path, change, lines }: ScriptChange): string[] => [
+  `${MARKS[change]} script ${path}`,
+  ...lines.map((line) => `    ${MARKS[line.change]} ${line.number}: ${line.text}`),
+];
+
+const describedLines = (change: PolicyChange): string[] => [
+  ...(scriptChanges(change)?.flatMap(scriptLines) ?? changeLines(change)),
+  ...(change.effect ? [`    ${change.effect}`] : []),
+];
+
 export const diffLines = (changes: readonly PolicyChange[]): string[] =>
-  changes.length > 0 ? changes.flatMap(changeLines) : ['The policy does not change.'];
+  changes.length > 0 ? changes.flatMap(describedLines) : ['The policy does not change.'];

@@ -12,6 +12,7 @@ import {
   type Section,
 } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
+import { spellingAmong } from '../../schema/team.ts';
 import { messageOf } from '../errors.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import { type Budget, comparisonBudget, deadMatches } from './dead-matches.ts';
@@ -151,6 +152,11 @@ export function compileLeniently(text: string, file: string, readCarried: ReadCa
     shared.some((other) => other.rule.id === rule.id && isDeepStrictEqual(other.rule, rule));
   const teams = Object.entries(written.teams ?? {}).map(([name, section]) => {
     const entries = compileSection(section, ['teams', name], new Map(sharedIds)).filter((entry) => !isShared(entry));
+    const first = spellingAmong(Object.keys(written.teams ?? {}), name);
+    if (first !== name) {
+      const message = `${quoted(name)} and ${quoted(first)} are one team, since names ignore letter case. Merge them.`;
+      faults.push({ path: ['teams', name], message });
+    }
     faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
     const shipped = rulesOf((section.packs ?? []).flatMap(loadPack));
     dead.push(...teamPackFaults(section, shipped, rulesOf(shared), ['teams', name]));

@@ -4,6 +4,7 @@ import type { FleetPackage } from '../../schema/package.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
 import { type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
+import { sectionsOfTeam } from '../../schema/team.ts';
 import { onUnreadable } from '../engine/layer.ts';
 import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
@@ -37,9 +38,11 @@ export const updateOffered = (fleet: Pick<FleetPolicy, 'package'> | undefined): 
 
 /** A team adds rules and ops. The compiler has checked that its settings only tighten an op that everybody has. */
 export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
-  const added = team && Object.hasOwn(policy.teams, team) ? policy.teams[team] : undefined;
-  if (!added) return policy;
-  return { ...policy, rules: [...policy.rules, ...added.rules], ops: { ...policy.ops, ...added.ops } };
+  const added = sectionsOfTeam(policy, team);
+  if (added.length === 0) return policy;
+  const sections = [policy, ...added];
+  const ops = Object.assign({}, ...sections.map((section) => section.ops));
+  return { ...policy, rules: sections.flatMap(({ rules }) => rules), ops };
 }
 
 function assigned(

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { diffLines } from '../../relay/cli/diff-lines.ts';
 import { diffPolicies } from '../../schema/policy-diff.ts';
 import { policy } from './release-fixture.ts';
 
@@ -53,4 +54,40 @@ test('beside no policy, everything is added', () => {
   expect(outline(changes)).toEqual(
     ['mode', 'on_error', 'executor'].map((name) => `added setting */${name}`).concat('added rule */a'),
   );
+});
+
+test.for([
+  [undefined, {}, 'It starts to block.'],
+  [{ mode: 'observe' }, {}, 'It starts to block.'],
+  [{ action: 'warn' }, {}, 'It stops warning, and starts to block.'],
+  [{}, { mode: 'observe' }, 'It stops blocking, and only logs.'],
+  [{}, undefined, 'It stops blocking.'],
+  [{}, { match: { tool: 'Edit' } }, 'It blocks other calls than before.'],
+  [{}, { reason: 'Never.' }, undefined],
+  [undefined, { mode: 'observe' }, undefined],
+])('a rule that goes from %j to %j is described as: %s', ([was, is, effect]) => {
+  const [before, after] = [was, is].map((fields) => ({ ...policy, rules: fields ? [rule('a', fields)] : [] }));
+  expect(diffPolicies(before, after).map((change) => change.effect)).toEqual([effect]);
+});
+
+test('a change of mode names the rules that start to block', () => {
+  const rules = [rule('a'), rule('b'), rule('c', { action: 'ask' }), rule('d', { mode: 'observe' })];
+  expect(diffLines(diffPolicies({ ...policy, mode: 'observe', rules }, { ...policy, rules }))).toEqual([
+    '~ mode: observe -> enforce',
+    '    2 rules start to block: a, b. 1 rule starts to ask first: c.',
+  ]);
+});
+
+test('a script is compared line by line', () => {
+  const before = { ...policy, files: { './a.sh': 'one\ntwo\nthree\nfour\n', './same.sh': 'x' } };
+  const after = { ...policy, files: { './a.sh': 'one\n2\nthree\nfour\nfive\n', './same.sh': 'x', './b.sh': 'new' } };
+  expect(diffLines(diffPolicies(before, after))).toEqual([
+    ...['~ script ./a.sh', '    - 2: two', '    + 2: 2', '    + 5: five'],
+    ...['+ script ./b.sh', '    + 1: new'],
+  ]);
+});
+
+test("the letter case of a team's name is no change", () => {
+  const section = { rules: [rule('a')], ops: {} };
+  expect(diffPolicies({ ...policy, teams: { Web: section } }, { ...policy, teams: { web: section } })).toEqual([]);
 });

@@ -24,7 +24,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   const credentials = { none: '', wrong: 'wrong' };
   beforeAll(async () => {
     const create = async (role, fields?) => (await api.admin('POST', '/tokens', { name: role, role, ...fields })).body;
-    const [expired, revoked] = [await create('admin', { expires_in_seconds: 1 }), await create('admin')];
+    const [expired, revoked] = [await create('admin', { name: 'brief', expires_in_seconds: 1 }), await create('admin')];
     const [revokedDevice, revokedInvite, invite] = [await api.enrol(), await api.invite(), await api.invite()];
     await api.admin('DELETE', `/tokens/${revoked.id}`);
     await api.admin('DELETE', `/devices/${revokedDevice.id}`);

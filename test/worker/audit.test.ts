@@ -4,7 +4,7 @@ import { timestamp } from '../../schema/common.ts';
 import { generateKeyPair, sign, signText } from '../../schema/signing.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import { policy } from '../schema/release-fixture.ts';
-import { keys, times } from './client.ts';
+import { keys, record, times } from './client.ts';
 import { clockedFleet, HOUR, liftablePolicy, percents } from './clocked.ts';
 
 test('every route by which an admin or approver changes anything leaves one audit entry, with no secret', async () => {
@@ -43,6 +43,9 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('POST /exceptions/:id/refuse', 'exception.refuse', {}, await ask());
   const granted = await act('POST /exceptions/:id/grant', 'exception.grant', {}, await ask());
   await act('POST /exceptions/:id/revoke', 'exception.revoke', {}, granted.id);
+
+  await device.push([record('report', { reject: 'x', op: 'rules', evidence: '' })]);
+  await act('POST /reports/:id/close', 'report.close', {}, (await api.get('/reports')).items[0].id);
 
   const [created_at, expires_at] = [0, HOUR].map((ms) => timestamp(api.clock.now + ms));
   const signed = { format: 1, fleet, id: 'a'.repeat(32), level: 1, created_at, sent_at: created_at, expires_at };

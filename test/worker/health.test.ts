@@ -11,7 +11,8 @@ const ruleNamed = (id) => ({ id, action: 'deny', reason: 'No.', match: { tool: [
 describe.each(['sqlite', 'd1'])('%s', (database) => {
   test('each problem is found on its device and on no other, in lists, filters and counts', async () => {
     const fleet = await clockedFleet(database);
-    await fleet.publish(await fleet.nextRelease());
+    const strayInvite = await fleet.invite({ team: 'stray', expires_in_seconds: 30 * 86_400 });
+    await fleet.publish(await fleet.nextRelease({ stable: { ...policy, teams: { web: { rules: [], ops: {} } } } }));
     const then = timestamp(fleet.clock.now);
     const now = timestamp(fleet.clock.now + 8 * DAY);
     const agent = { name: 'claude-code', wired: true, last_event_at: now };
@@ -40,6 +41,8 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
       if (report) expect((await device.call('PUT', '/device/health', report)).status).toBe(204);
       if (hostname === 'silent') fleet.clock.now += 8 * DAY;
     }
+    const stray = (await fleet.enrolWith(strayInvite.token, { hostname: 'unknown_team' })).body;
+    await fleet.call(stray.token, 'PUT', '/device/health', sound);
     await (await fleet.enrol(undefined, { hostname: 'left' })).call('DELETE', '/device');
 
     for (const { hostname, problems } of (await fleet.get('/devices')).items) {
@@ -54,7 +57,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
 
   test("a rule's hits, exceptions, overrides and reports are counted once, and one that never fired shows", async () => {
     const fleet = await clockedFleet(database);
-    const teams = { blue: { rules: [ruleNamed('blue-only')], ops: {} } };
+    const teams = { blue: { rules: [ruleNamed('blue-only')], ops: {} }, red: { rules: [], ops: {} } };
     await fleet.publish(
       await fleet.nextRelease({ stable: { ...policy, rules: ['busy', 'once', 'idle'].map(ruleNamed), teams } }),
     );

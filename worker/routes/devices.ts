@@ -1,6 +1,8 @@
 import { Device, DevicesQuery, Health, MoveRequest, pageOf } from '../../schema/api.ts';
+import { canPoll } from '../../schema/device-state.ts';
 import { ApiFailure } from '../errors.ts';
 import { findDevice, listDevices, markLeft, moveDevice, revokeDevice, saveHealth } from '../store/devices.ts';
+import { admitTeam } from '../store/teams.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
 
@@ -43,7 +45,16 @@ export const deviceRoutes = [
       body: MoveRequest,
       response: Device,
     },
-    async (call) => (await moveDevice(call, call.params.id, call.body.team)) ?? noSuchDevice(call.params.id),
+    async (call) => {
+      const { db, now, params, body } = call;
+      const device = (await findDevice(db, params.id, now)) ?? noSuchDevice(params.id);
+      if (!canPoll(device.state)) {
+        const why = device.state === 'left' ? 'has left the fleet' : 'is revoked';
+        throw new ApiFailure('state_conflict', `device ${device.id} ${why}, so it would never learn of a move`);
+      }
+      await admitTeam(db, body.team, body.new_team);
+      return (await moveDevice(call, device, body.team)) ?? noSuchDevice(device.id);
+    },
   ),
 
   route(

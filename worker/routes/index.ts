@@ -10,6 +10,7 @@ import { packageRoutes } from './packages.ts';
 import { pollRoutes } from './poll.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
+import { reportRoutes } from './reports.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
 import { statsRoutes } from './stats.ts';
@@ -27,6 +28,7 @@ export const ROUTES: Route[] = [
   ...rolloutRoutes,
   ...backtestRoutes,
   ...exceptionRoutes,
+  ...reportRoutes,
   ...pollRoutes,
   ...recordRoutes,
   ...deviceRoutes,

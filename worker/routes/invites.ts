@@ -5,6 +5,7 @@ import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
 import { listFormerKeys } from '../store/keys.ts';
+import { admitTeam } from '../store/teams.ts';
 import { requireFleet } from './fleet.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -21,6 +22,7 @@ export const inviteRoutes = [
     },
     async (call) => {
       await requireFleet(call.db);
+      await admitTeam(call.db, call.body.team, call.body.new_team);
       call.http.status(201);
       return createInvite(call, call.body);
     },

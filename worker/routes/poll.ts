@@ -5,6 +5,7 @@ import { Poll } from '../../schema/poll.ts';
 import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
 import { envelopeToServe } from '../store/releases.ts';
+import { teamAsServed } from '../store/teams.ts';
 import { route } from './route.ts';
 
 /** Cloudflare makes an ETag weak when it compresses the answer. */
@@ -35,7 +36,13 @@ export const pollRoutes = [
         envelopeToServe(db, currentSerial, currentSignature),
         readPollParts(db, device, now),
       ]);
-      return { ...parts, ...(parts.exceptions && { server_time: timestamp(now) }), release, team, variant };
+      return {
+        ...parts,
+        ...(parts.exceptions && { server_time: timestamp(now) }),
+        release,
+        team: teamAsServed(team, release, variant),
+        variant,
+      };
     },
   ),
 ];

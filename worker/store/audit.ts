@@ -15,6 +15,9 @@ export interface Acting {
 /** The actor of what the server does by itself. */
 export const SERVER_ACTOR = { id: 'server', name: 'holdgate' };
 
+/** The name under which the server's own secret acts. */
+export const ROOT_NAME = 'HOLDGATE_ADMIN_TOKEN';
+
 export interface Action {
   /** A noun and a verb, such as `device.revoke`. */
   action: `${string}.${string}`;

@@ -24,7 +24,12 @@ function toSummary(row: typeof backtests.$inferSelect, now: number): BacktestSum
     created_at: timestamp(row.createdAt),
     created_by: row.createdBy,
     expires_at: timestamp(row.expiresAt),
-    devices: { asked: row.asked, answered: row.answered, affected: row.affected, too_old: row.tooOld },
+    devices: {
+      asked: Math.max(row.asked, row.answered),
+      answered: row.answered,
+      affected: row.affected,
+      too_old: row.tooOld,
+    },
     calls: row.calls,
     newly_refused: row.newlyRefused,
     newly_passed: row.newlyPassed,
@@ -114,6 +119,8 @@ export async function addAnswer(
     db
       .update(backtests)
       .set({
+        // A device that joined after the start is asked too, and counts as asked once it has answered.
+        asked: sql`asked + (select count(*) from ${devices} where devices.id = ${device} and enrolled_at > backtests.created_at)`,
         answered: sql`answered + 1`,
         affected: sql`affected + ${Number(answer.newly_refused > 0)}`,
         tooOld: sql`too_old + ${Number(answer.too_old)}`,

@@ -1,8 +1,10 @@
 // Which devices have the candidate. Devices stand on a ring, placed by the random end of their ids, and a cohort is
 // an arc of it that only grows. Each rollout starts its arc elsewhere, so the same people do not always go first.
+
 import { and, count, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Variant } from '../../schema/record.ts';
 import type { Stage } from '../../schema/rollout.ts';
+import { isSameTeam, teamKey } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
@@ -20,7 +22,9 @@ const rankOf = (id: string, serial: number): number => (Number.parseInt(id.slice
 
 export function variantOf({ id, team }: Pick<DeviceRow, 'id' | 'team'>, cohort: Cohort | null): Variant {
   if (!cohort) return 'stable';
-  return rankOf(id, cohort.serial) < cohort.cut || cohort.teams.some((one) => one === team) ? 'candidate' : 'stable';
+  return rankOf(id, cohort.serial) < cohort.cut || cohort.teams.some((one) => isSameTeam(one, team))
+    ? 'candidate'
+    : 'stable';
 }
 
 /** A column for the query that finds a calling device. Null unless the newest release's candidate is in use. */
@@ -52,7 +56,7 @@ export async function widen(
   minDevices: number,
   now: number,
 ): Promise<Pick<RolloutRow, 'cut' | 'teams' | 'stageDevices'>> {
-  const teams = 'team' in stage ? [...new Set([...before, stage.team])] : before;
+  const teams = [...new Set([...before, ...('team' in stage ? [stage.team] : [])].map(teamKey))];
   const sizes = await countRecentDevices(db, now);
   const fleetSize = sum(sizes.values());
   const percent = 'percent' in stage ? stage.percent : 0;

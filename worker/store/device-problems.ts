@@ -1,10 +1,12 @@
 // What is wrong with a device. Said once, in SQL, so that lists, filters and counts cannot disagree.
+
 import { type SQL, sql } from 'drizzle-orm';
 import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { currentSerial, currentSignature } from './releases.ts';
 import { releases } from './tables.ts';
+import { isUnknownTeam } from './teams.ts';
 
 /** Longer than a long weekend: a relay runs only while agents do. */
 const QUIET_MS = 7 * DAY_MS;
@@ -39,6 +41,7 @@ function conditions(now: number): Record<DeviceProblem, SQL> {
     refusing: sql`health ->> '$.refusal.code' is not null`,
     behind: sql`health is not null and (${heldSerial} < ${currentSerial} or (${holdsAnother} and not ${refusedAsOlder}))`,
     ahead: sql`${heldSerial} > ${currentSerial} or (${heldSerial} = ${currentSerial} and ${refusedAsOlder})`,
+    unknown_team: isUnknownTeam(sql`team`),
     backlog: sql`health ->> '$.outbox.pending' >= ${BACKLOG_RECORDS}`,
     lost_records: sql`health ->> '$.outbox.lost' > 0 or health ->> '$.outbox.lost_unknown' is 1`,
     slow: sql`health ->> '$.latency.p95_ms' > ${SLOW_MS}`,

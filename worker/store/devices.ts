@@ -88,12 +88,16 @@ export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
 }
 
 /** Undefined when there is no such device. It learns of its team at its next poll; its records keep the old one. */
-export async function moveDevice(by: Acting, id: string, team: string | null): Promise<Device | undefined> {
+export async function moveDevice(
+  by: Acting,
+  { id, team: from }: Device,
+  team: string | null,
+): Promise<Device | undefined> {
   const move = by.db
     .update(devices)
     .set({ team })
     .where(and(eq(devices.id, id), sql`${devices.team} is not ${team}`));
-  await audited(by, move, { action: 'device.move', target: id, detail: { team } });
+  await audited(by, move, { action: 'device.move', target: id, detail: { old_team: from, team } });
   return findDevice(by.db, id, by.now);
 }
 

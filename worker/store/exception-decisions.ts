@@ -1,8 +1,10 @@
 // Asking for an exception, and what an approver does about it.
+
 import { and, eq, sql } from 'drizzle-orm';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { durationText } from '../../schema/common.ts';
 import {
+  canBeEnded,
   type DecisionRequest,
   type Exception,
   type ExceptionNotice,
@@ -10,6 +12,7 @@ import {
   type GrantRequest,
   longestException,
 } from '../../schema/exception.ts';
+import { sectionsOfTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import { type Acting, audited } from './audit.ts';
@@ -29,9 +32,9 @@ async function maxSecondsFor(db: Database, device: CallingDevice, rule: string):
   const stored = await findRelease(db, device.currentSerial);
   if (!stored) return 0;
   const release = contentOf(stored);
-  const { rules, teams } = release[variantOf(device, device.cohort)] ?? release.stable;
-  const ofTeam = Object.entries(teams).flatMap(([team, added]) => (team === device.team ? added.rules : []));
-  return longestException([...rules, ...ofTeam], rule) / 1000;
+  const policy = release[variantOf(device, device.cohort)] ?? release.stable;
+  const ofTeam = sectionsOfTeam(policy, device.team).flatMap(({ rules }) => rules);
+  return longestException([...policy.rules, ...ofTeam], rule) / 1000;
 }
 
 function requireWithin(maxSeconds: number, seconds: number, rule: string): void {
@@ -95,7 +98,7 @@ async function decide(
     .set({ ...values, decidedAt: now, decidedBy: caller.name })
     .where(and(eq(exceptions.id, id), isInState(from, now)))
     .returning({ id: exceptions.id });
-  const detail = { rule, device: device.id, seconds };
+  const detail = { rule, device: device.id, seconds, note: values.note };
   const changed = await audited(by, update, { action: `exception.${verb}`, target: id, detail });
   const after = await requireException(db, id, now);
   if (changed.length === 0) throw new ApiFailure('state_conflict', `exception ${id} is ${after.state}, not ${from}`);
@@ -123,5 +126,11 @@ export async function refuseException(by: Acting, id: string, { note }: Decision
 /** Ends a grant early. The device learns of it at its next poll. Without a note, the grant's stays. */
 export async function revokeException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
   const values = { state: 'revoked', expiresAt: by.now + DAY_MS, note } as const;
-  return decide(by, await requireException(by.db, id, by.now), { verb: 'revoke', from: 'granted' }, values);
+  const granted = await requireException(by.db, id, by.now);
+  if (granted.state === 'granted' && !canBeEnded(granted)) {
+    const why = granted.device.state === 'left' ? 'has left the fleet' : 'is revoked';
+    const message = `the device ${why} and no longer polls, so nothing can end its grant before ${granted.expires_at}`;
+    throw new ApiFailure('state_conflict', message);
+  }
+  return decide(by, granted, { verb: 'revoke', from: 'granted' }, values);
 }

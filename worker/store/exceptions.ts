@@ -4,7 +4,7 @@ import { timestamp } from '../../schema/common.ts';
 import type { Exception, ExceptionNotice, ExceptionsQuery } from '../../schema/exception.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import type { PollPart } from './poll.ts';
-import { devices, type ExceptionRow, exceptions } from './tables.ts';
+import { type DeviceRow, devices, type ExceptionRow, exceptions } from './tables.ts';
 
 const LAPSING: ExceptionRow['state'][] = ['pending', 'granted'];
 
@@ -33,17 +33,19 @@ const withDevice = (db: Database) =>
       user: devices.user,
       owner: devices.owner,
       team: devices.team,
+      // D1 can merge two columns of one name, and the exception has a state too.
+      state: sql<DeviceRow['state']>`${devices.state}`.as('device_state'),
     })
     .from(exceptions)
     .innerJoin(devices, eq(devices.id, exceptions.device));
 
 type Found = Awaited<ReturnType<typeof withDevice>>[number];
 
-function toException({ row, hostname, user, owner, team }: Found, now: number): Exception {
+function toException({ row, hostname, user, owner, team, state }: Found, now: number): Exception {
   return {
     ...toNotice(row),
     state: LAPSING.includes(row.state) && row.expiresAt <= now ? 'expired' : row.state,
-    device: { id: row.device, hostname, owner: owner ?? user, team },
+    device: { id: row.device, hostname, owner: owner ?? user, team, state },
     reason: row.reason,
     requested_at: timestamp(row.requestedAt),
     requested_seconds: row.requestedSeconds,

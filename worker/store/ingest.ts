@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
+import { queueReports } from './reports.ts';
 import { tallyRollout } from './rollout-tallies.ts';
 import { rollUp } from './rollups.ts';
 import { type DeviceRow, records } from './tables.ts';
@@ -26,7 +27,11 @@ function packRows(incoming: CheckedRecord[]): string[] {
 /** Stores and rolls up the records in one transaction, and gives how many were new. Their ids must differ. */
 export async function ingest(db: Database, device: DeviceRow, incoming: CheckedRecord[], now: number): Promise<number> {
   if (incoming.length === 0) return 0;
-  const rollUps = [...rollUp(db, device, incoming), ...tallyRollout(db, device, incoming)] as const;
+  const rollUps = [
+    ...rollUp(db, device, incoming),
+    ...tallyRollout(db, device, incoming),
+    ...queueReports(db, device, incoming, now),
+  ] as const;
   const inserts = packRows(incoming).map((rows) =>
     db
       .insert(records)

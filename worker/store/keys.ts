@@ -1,4 +1,5 @@
 // Changing the key that signs for the fleet.
+
 import { and, isNull, type SQL, sql } from 'drizzle-orm';
 import type { Fleet } from '../../schema/api.ts';
 import type { Release } from '../../schema/release.ts';
@@ -12,6 +13,7 @@ import type { PollPart } from './poll.ts';
 import { endReplacedRollout } from './publishing.ts';
 import { currentSerial } from './releases.ts';
 import { drafts, fleet, invites, mail, releases, rotations } from './tables.ts';
+import { noteTeams } from './teams.ts';
 
 export async function listRotations(db: Database): Promise<Envelope[]> {
   const rows = await db.select().from(rotations).orderBy(rotations.number);
@@ -67,6 +69,7 @@ export async function handOver(by: Acting, handover: Handover): Promise<boolean>
       )
       .onConflictDoUpdate({ target: releases.serial, set: { signature: envelope.signature } });
   const event = { type: 'key.changed', text: handover.announcement, data: audit.detail } as const;
+  const afterwards = [...(signed ? noteTeams(db, signed.release, signed.envelope) : []), endReplacedRollout(by)];
   const results = await db.batch([
     auditEntry(by, audit, unchanged),
     raiseEvent(by, publicKey === from.public_key ? { ...event, type: 'fleet.recovered' } : event, unchanged),
@@ -78,7 +81,7 @@ export async function handOver(by: Acting, handover: Handover): Promise<boolean>
       .set({ publicKey })
       .where(signed ? PREVIOUS_CHANGED : unchanged)
       .returning({ id: fleet.id }),
-    endReplacedRollout(by),
+    ...afterwards,
   ]);
-  return (results.at(-2) as unknown[]).length > 0;
+  return (results.at(-1 - afterwards.length) as unknown[]).length > 0;
 }

@@ -1,9 +1,11 @@
 // What pages need beyond the API's lists: names to show and to filter by, and news.
+
 import { and, desc, eq, isNotNull, max, ne, sql } from 'drizzle-orm';
 import type { Device, StoredRecord } from '../../schema/api.ts';
 import { type Database, eqIfGiven, type Page } from './database.ts';
 import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
 import { devices, records, rulesFired } from './tables.ts';
+import { listPolicyTeams } from './teams.ts';
 import { holdsWords } from './text-search.ts';
 
 /** More would not fit a menu, and devices can name any rule. */
@@ -44,7 +46,7 @@ export async function listTeams(db: Database): Promise<string[]> {
     .groupBy(devices.team)
     .orderBy(devices.team)
     .limit(MAX_CHOICES);
-  return rows.map(({ team }) => team);
+  return [...new Set([...rows.map(({ team }) => team), ...(await listPolicyTeams(db))])].sort().slice(0, MAX_CHOICES);
 }
 
 export async function listFiredRules(db: Database): Promise<string[]> {

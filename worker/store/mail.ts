@@ -1,6 +1,7 @@
 import { and, desc, eq, gt, inArray, lte, sql } from 'drizzle-orm';
 import { type AdminMail, type Audience, MAX_MAIL_IN_POLL } from '../../schema/mail.ts';
 import type { Envelope } from '../../schema/signing.ts';
+import { teamKey } from '../../schema/team.ts';
 import { type Acting, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import type { PollPart } from './poll.ts';
@@ -8,7 +9,7 @@ import { devices, mail } from './tables.ts';
 
 function audienceKey(audience: Audience): string {
   if (audience.kind === 'fleet') return 'fleet';
-  return audience.kind === 'team' ? `team:${audience.team}` : `device:${audience.device}`;
+  return audience.kind === 'team' ? `team:${teamKey(audience.team)}` : `device:${audience.device}`;
 }
 
 /** False when the message is there already. */
@@ -43,7 +44,7 @@ export const mailPart: PollPart = {
 
 export async function hasAudience(db: Database, audience: Audience): Promise<boolean> {
   if (audience.kind === 'fleet') return true;
-  const isIn = audience.kind === 'team' ? eq(devices.team, audience.team) : eq(devices.id, audience.device);
+  const isIn = audience.kind === 'team' ? eq(devices.team, teamKey(audience.team)) : eq(devices.id, audience.device);
   const query = db.select({ id: devices.id }).from(devices);
   return (await query.where(and(isIn, eq(devices.state, 'active'))).limit(1)).length > 0;
 }

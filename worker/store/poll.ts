@@ -1,4 +1,5 @@
 // What a poll brings beside the release.
+
 import { type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { Poll } from '../../schema/poll.ts';
 import { openBacktests } from './backtests.ts';
@@ -6,6 +7,7 @@ import type { Database } from './database.ts';
 import { ownExceptions } from './exceptions.ts';
 import { rotationsPart } from './keys.ts';
 import { mailPart } from './mail.ts';
+import { ownReplies } from './reports.ts';
 import type { DeviceRow } from './tables.ts';
 
 export interface PollPart {
@@ -18,7 +20,7 @@ export interface PollPart {
   read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
 }
 
-const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart];
+const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart, ownReplies];
 
 export type Stamps = (string | number | null)[];
 

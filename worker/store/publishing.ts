@@ -1,11 +1,13 @@
 import { and, count, eq, lt, type SQL, sql } from 'drizzle-orm';
 import { describeStage, type Readiness, type RolloutPlan } from '../../schema/rollout.ts';
+import { teamKey } from '../../schema/team.ts';
 import { ApiFailure } from '../errors.ts';
 import { type Acting, auditEntry } from './audit.ts';
 import { countRecentDevices, sum, widen } from './cohorts.ts';
 import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { appendRelease, currentSerial, type Verified } from './releases.ts';
 import { devices, rollouts } from './tables.ts';
+import { noteTeams } from './teams.ts';
 
 const DEFAULT_MIN_DEVICES = 10;
 
@@ -13,7 +15,7 @@ const DEFAULT_MIN_DEVICES = 10;
 async function startRollout({ db, now, caller }: Acting, serial: number, asked: RolloutPlan): Promise<Statement[]> {
   const sizes = await countRecentDevices(db, now);
   for (const stage of asked.stages) {
-    if ('team' in stage && !sizes.has(stage.team)) {
+    if ('team' in stage && !sizes.has(teamKey(stage.team))) {
       throw new ApiFailure('bad_request', `no device of team ${stage.team} was seen this week; check the team's name`);
     }
   }
@@ -45,11 +47,12 @@ export async function publishRelease(by: Acting, verified: Verified, plan: Rollo
   if (!release.candidate !== !plan) {
     throw new ApiFailure('bad_request', 'rollout: Expected with a release that has a candidate, and with no other');
   }
-  const detail = plan && { rollout: plan.stages.map(describeStage) };
+  const detail = { rollout: plan?.stages.map(describeStage), revert: release.revert, finish: release.finish };
   const [appended] = await db.batch([
     appendRelease(db, verified, now),
     auditEntry(by, { action: 'release.publish', target: serial, detail }),
     ...(plan ? await startRollout(by, serial, plan) : []),
+    ...noteTeams(db, release, verified.envelope),
     endReplacedRollout(by),
   ]);
   return appended.length > 0;

@@ -15,6 +15,7 @@ import {
   hourlyRules,
   records,
   releases,
+  reports,
   rulesFired,
 } from './tables.ts';
 
@@ -45,6 +46,7 @@ export const deleteOldRows = (
   deleteFirst(db, events, lt(events.at, before.personal)),
   deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.personal))),
   deleteFirst(db, evictions, lt(evictions.day, before.personal)),
+  deleteSome(db, reports, sql`ifnull(closed_at, received_at) < ${before.personal}`),
   deleteSome(db, exceptions, lt(exceptions.expiresAt, before.personal)),
   deleteFirst(db, backtestRules, sql`backtest in (select id from ${backtests} where expires_at < ${before.totals})`),
   deleteFirst(db, auditLog, lt(auditLog.at, before.totals)),

@@ -2,6 +2,7 @@ import { and, desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
 import type { Release } from '../../schema/release.ts';
+import { isSameTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { type Database, eqIfGiven } from './database.ts';
 import { currentSerial } from './releases.ts';
@@ -20,7 +21,9 @@ async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<
   const { stable, candidate }: Release = JSON.parse(row.payload);
   const sections = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) => [
     policy,
-    ...Object.entries(policy.teams).flatMap(([name, added]) => (team === undefined || name === team ? [added] : [])),
+    ...Object.entries(policy.teams).flatMap(([name, added]) =>
+      team === undefined || isSameTeam(name, team) ? [added] : [],
+    ),
   ]);
   return new Set(sections.flatMap(({ rules }) => rules.map(({ id }) => id)));
 }

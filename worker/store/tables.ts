@@ -377,3 +377,40 @@ export const exceptions = sqliteTable(
   ],
 );
 export type ExceptionRow = typeof exceptions.$inferSelect;
+
+/** For each team, the last release whose stable policy or candidate named it. `key` is the name as it is compared. */
+export const policyTeams = sqliteTable(
+  'policy_teams',
+  {
+    key: text('key').notNull(),
+    variant: text('variant').notNull(),
+    serial: integer('serial').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.key, table.variant] })],
+);
+
+/** Teams that the policy does not name, and that an admin asked for on purpose. */
+export const unlistedTeams = sqliteTable('unlisted_teams', { key: text('key').primaryKey() });
+
+/** The queue of reports. Each is also a record, but records can be deleted early to make room. */
+export const reports = sqliteTable(
+  'reports',
+  {
+    id: text('id').primaryKey(),
+    device: text('device').notNull(),
+    record: text('record').notNull(),
+    rule: text('rule').notNull(),
+    reject: text('reject').notNull(),
+    evidence: text('evidence').notNull(),
+    reason: text('reason'),
+    receivedAt: integer('received_at').notNull(),
+    /** Null while it is open. */
+    closedAt: integer('closed_at'),
+    closedBy: text('closed_by'),
+    reply: text('reply'),
+  },
+  (table) => [
+    index('reports_by_device').on(table.device, table.closedAt),
+    index('open_reports').on(table.id).where(sql`closed_at is null`),
+  ],
+);

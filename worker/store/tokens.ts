@@ -1,10 +1,12 @@
-import { and, desc, eq, isNull, lt } from 'drizzle-orm';
+import { and, desc, eq, isNull, lt, sql } from 'drizzle-orm';
 import type { IdPageQuery, NewToken, Token, TokenRequest } from '../../schema/access.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
+import { ownerKey } from '../../schema/health.ts';
 import { HOUR_MS } from '../../schema/time.ts';
+import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
-import { type Acting, audited } from './audit.ts';
+import { type Acting, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type TokenRow, tokens } from './tables.ts';
 
@@ -46,7 +48,23 @@ export async function createToken(by: Acting, { name, role, expires_in_seconds }
   };
   const created = toToken(row, now);
   const detail = { name, role, expires_at: created.expires_at };
-  await audited(by, db.insert(tokens).values(row), { action: 'token.create', target: row.id, detail });
+  const isActive = sql`(revoked_at is null and ifnull(expires_at > ${now}, true))`;
+  const held = await db.select({ name: tokens.name }).from(tokens).where(isActive);
+  const isTaken = [...held, SERVER_ACTOR, { name: ROOT_NAME }].some((other) => ownerKey(other.name) === ownerKey(name));
+  // SQLite ignores the case of ASCII only, which is enough to settle a race between two such requests.
+  const insert = db
+    .insert(tokens)
+    .select(
+      sql`select ${row.id}, ${tokenHash}, ${name}, ${role}, ${now}, ${row.createdBy}, ${row.expiresAt}, null, null
+          where not exists (select 1 from ${tokens} where name = ${name} collate nocase and ${isActive})`,
+    )
+    .returning({ id: tokens.id });
+  if (isTaken || (await audited(by, insert, { action: 'token.create', target: row.id, detail })).length === 0) {
+    throw new ApiFailure(
+      'name_taken',
+      `the name ${name} is in use, and the audit log could not tell the two apart; choose another, or revoke that token first`,
+    );
+  }
   return { ...created, token };
 }
 

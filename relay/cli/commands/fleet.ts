@@ -7,11 +7,12 @@ import * as invites from './fleet/invites.ts';
 import * as keys from './fleet/keys.ts';
 import * as fleetPackage from './fleet/package.ts';
 import * as records from './fleet/records.ts';
+import * as reports from './fleet/reports.ts';
 import * as rollout from './fleet/rollout.ts';
 import * as setup from './fleet/setup.ts';
 
 /** Each adds its subcommands to `fleet`, in the order of `--help`. */
-const GROUPS = [setup, access, keys, fleetPackage, invites, devices, health, records, backtest, rollout];
+const GROUPS = [setup, access, keys, fleetPackage, invites, devices, health, records, reports, backtest, rollout];
 
 export function define(command: Command): void {
   command.description('set up and manage a fleet');

@@ -94,10 +94,12 @@ async function publishFile(file: string, options: Options): Promise<void> {
     if (!dryRun) throw new UserError(`Nothing was published: ${problem}`);
     remark(problem);
   }
+  if (asked && !base.settled)
+    remark('A first release goes to every device at once, since there is no policy to keep the others on.');
   if (dryRun) return publishNothing();
 
-  // Stages would compare the stable policy with itself.
-  const plan = changes.length > 0 ? asked : undefined;
+  // Stages would compare the stable policy with itself, or in a first release leave most devices without rules.
+  const plan = changes.length > 0 && base.settled ? asked : undefined;
   const serial = await publishOn(base, contentFor(base, policy, plan), Date.now(), plan);
   if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
   if (!json && running) print(`That ends the rollout of release ${running.serial}.`);

@@ -1,6 +1,6 @@
 // A fleet with one of everything, in which every text that a device or a person chooses is hostile.
 import { expect } from 'vitest';
-import { timePrefixedId } from '../../../schema/bytes.ts';
+import { randomHex, timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { sign } from '../../../schema/signing.ts';
 import { policy } from '../../schema/release-fixture.ts';
@@ -24,7 +24,7 @@ export async function created(call) {
 }
 
 export const newToken = (api, role, fields = {}) =>
-  created(api.admin('POST', '/tokens', { name: role, role, ...fields }));
+  created(api.admin('POST', '/tokens', { name: `${role} ${randomHex(4)}`, role, ...fields }));
 
 export const askException = (device) =>
   created(device.call('POST', '/device/exceptions', { rule: RULE.id, reason: HOSTILE }));

@@ -5,7 +5,7 @@ import { decodeInviteCode } from '../../../schema/invite-code.ts';
 import { FORMS, PAGES } from '../../../worker/dashboard/pages/index.ts';
 import { RUNTIMES } from '../../support/servers.ts';
 import { createVisitor, signedIn } from '../../support/visitor.ts';
-import { freshServer, useFleet } from '../client.ts';
+import { freshServer, record, useFleet } from '../client.ts';
 import { askException, created, HOSTILE, newToken, seed, startRollout } from './seed.ts';
 
 const ADMIN_PAGES = ['/tokens', '/devices/invites'];
@@ -28,6 +28,11 @@ async function crawl(visitor) {
 }
 
 const pending = async (api) => askException(await api.enrol());
+
+async function reported(api) {
+  await (await api.enrol()).push([record('report', { reject: 'x', op: 'rules', evidence: '' })]);
+  return (await api.get('/reports')).items[0];
+}
 
 /** For each form: who may send it, something to send it about, and the entry that it leaves in the audit log. */
 const CASES = {
@@ -54,6 +59,7 @@ const CASES = {
     logs: 'exception.revoke',
     about: async (api) => created(api.admin('POST', `/exceptions/${(await pending(api)).id}/grant`, {})),
   },
+  '/reports/:id/close': { role: 'approver', logs: 'report.close', about: reported, fields: { reply: HOSTILE } },
   '/tokens/new': { role: 'admin', logs: 'token.create', fields: { name: 'ci', role: 'admin', lifetime: 'never' } },
   '/tokens/:id/revoke': { role: 'admin', logs: 'token.revoke', about: (api) => newToken(api, 'viewer') },
 };
@@ -64,7 +70,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
 
   beforeAll(async () => {
     await seed(api);
-    for (const role of ROLES) visitors[role] = await signedIn(api, (await newToken(api, role)).token);
+    for (const role of ROLES) visitors[role] = await signedIn(api, (await newToken(api, role, { name: role })).token);
   });
 
   test.each(ROLES)('links lead a %s to all that the role may see and send, and to nothing else', async (role) => {

@@ -9,8 +9,8 @@ import { showValue } from '../parts/diff.tsx';
 import { Chip, Filters } from '../parts/filters.tsx';
 import { DeviceName } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
-import { Code, Meta, Time, Written } from '../parts/text.tsx';
-import { withReadableTimes } from '../words.ts';
+import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
+import { capitalised, withReadableTimes } from '../words.ts';
 
 const SHORT_ID = 8;
 
@@ -30,9 +30,10 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
 }
 
 function detailsOf({ detail }: AuditEntry, names: DeviceNames) {
-  const given = Object.entries(detail).filter(([, value]) => value !== null);
+  const given = Object.entries(detail).filter(([name, value]) => value !== null || name.endsWith('team'));
   return given.map(([name, value]) => {
-    const text = showValue(value);
+    if (value === true) return <Badge>{capitalised(name)}</Badge>;
+    const text = showValue(value ?? 'none');
     return <Written text={`${name.replaceAll('_', ' ')}: ${names.get(text)?.hostname ?? withReadableTimes(text)}`} />;
   });
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { durationText } from '../../../schema/common.ts';
-import { Exception, ExceptionsQuery } from '../../../schema/exception.ts';
+import { canBeEnded, Exception, ExceptionsQuery } from '../../../schema/exception.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
 import { type Form, maySend } from '../form.ts';
@@ -146,11 +146,13 @@ const COLUMNS: Column<Exception>[] = [
   {
     label: 'Actions',
     kind: 'actions',
-    cell: ({ id, state }) =>
-      state === 'granted' && (
-        <Post form={endGrant} params={{ id }}>
+    cell: (exception) =>
+      canBeEnded(exception) ? (
+        <Post form={endGrant} params={{ id: exception.id }}>
           <button type="submit">End now</button>
         </Post>
+      ) : (
+        exception.state === 'granted' && <None>Device {exception.device.state}: cannot be ended</None>
       ),
   },
 ];

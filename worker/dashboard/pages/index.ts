@@ -14,6 +14,7 @@ import { pulse } from './pulse.ts';
 import { reject } from './reject.tsx';
 import { rejects, rejectsExport } from './rejects.tsx';
 import { release } from './release.tsx';
+import { closeReport, reports } from './reports.tsx';
 import { rules } from './rules.tsx';
 import { session } from './session.tsx';
 import { createToken, revokeToken, tokens } from './tokens.tsx';
@@ -26,6 +27,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
   { page: devices, label: 'Devices', icon: 'devices' },
   { page: policy, label: 'Policy', icon: 'policy' },
   { page: exceptions, label: 'Exceptions', icon: 'exceptions' },
+  { page: reports, label: 'Reports', icon: 'reports' },
   { page: tokens, label: 'Tokens', icon: 'tokens' },
   { page: audit, label: 'Audit log', icon: 'audit' },
 ];
@@ -41,6 +43,6 @@ export const PAGES: Page[] = [
 export const FORMS: Form[] = [
   ...[createInvite, revokeInvite, moveDevice, revokeDevice],
   ...[advanceRollout, haltRollout],
-  ...[grant, refuse, endGrant],
+  ...[grant, refuse, endGrant, closeReport],
   ...[createToken, revokeToken],
 ];

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { Id } from '../../../schema/common.ts';
 import type { CompiledRule } from '../../../schema/policy.ts';
+import { sectionsOfTeam } from '../../../schema/team.ts';
 import { ApiFailure } from '../../errors.ts';
 import type { Database } from '../../store/database.ts';
 import { namesOfDevices } from '../../store/lookups.ts';
@@ -22,7 +23,7 @@ async function ruleBehind(db: Database, reject: Reject): Promise<CompiledRule | 
   const stored = serial && layer === 'fleet' ? await findRelease(db, serial) : undefined;
   const policy = stored && contentOf(stored)[variant];
   if (!policy) return undefined;
-  const ofTeam = Object.entries(policy.teams).flatMap(([name, added]) => (name === team ? added.rules : []));
+  const ofTeam = sectionsOfTeam(policy, team).flatMap(({ rules }) => rules);
   return [...ofTeam, ...policy.rules].find(({ id }) => id === rule);
 }
 

@@ -43,6 +43,12 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
     fleet: 'on a release that this server lacks',
     fix: 'The server may have been restored from a backup. Run `holdgate fleet recover` as an admin.',
   },
+  unknown_team: {
+    tone: 'bad',
+    label: 'Unknown team',
+    fleet: 'in a team that the policy does not name',
+    fix: "It gets no team's rules. As an admin, move it or add its team to the policy. If that is meant, run `holdgate fleet move ID TEAM --new-team`.",
+  },
   lost_records: {
     tone: 'warn',
     label: 'Lost records',

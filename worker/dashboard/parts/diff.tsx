@@ -1,4 +1,5 @@
-import type { FieldChange, PolicyChange } from '../../../schema/policy-diff.ts';
+import type { PropsWithChildren } from 'hono/jsx';
+import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges } from '../../../schema/policy-diff.ts';
 import { capitalised } from '../words.ts';
 import { Empty } from './blocks.tsx';
 import { Badge, Code, type Tone, Written } from './text.tsx';
@@ -38,23 +39,67 @@ const Lines = ({ field, before, after }: FieldChange) => (
   </>
 );
 
+type EntryProps = PropsWithChildren<Pick<PolicyChange, 'change' | 'name' | 'effect'> & { what: string; open: boolean }>;
+
+const Entry = ({ change, name, what, effect, open, children }: EntryProps) => (
+  <details open={open}>
+    <summary>
+      <Badge tone={TONES[change]}>{capitalised(change)}</Badge>
+      <b>
+        <Written text={name} />
+      </b>
+      <span class="muted">{what}</span>
+      {effect && <Written text={effect} />}
+    </summary>
+    {children}
+  </details>
+);
+
+const Script = ({ script: { path, change, lines }, open }: { script: ScriptChange; open: boolean }) => (
+  <Entry change={change} name={path} what="script" open={open}>
+    {lines.map((line) => {
+      const Tag = line.change === 'added' ? 'ins' : 'del';
+      return (
+        <Tag>
+          <Code text={`${line.number}: ${line.text}`} />
+        </Tag>
+      );
+    })}
+  </Entry>
+);
+
+function Change({ of, open }: { of: PolicyChange; open: boolean }) {
+  const scripts = scriptChanges(of);
+  if (scripts)
+    return (
+      <>
+        {scripts.map((script) => (
+          <Script script={script} open={open} />
+        ))}
+      </>
+    );
+  const { kind, team, name, change, effect, fields } = of;
+  return (
+    <Entry
+      change={change}
+      name={name}
+      what={team === null ? kind : `${kind} for team ${team}`}
+      effect={effect}
+      open={open}
+    >
+      {fields.map((field) => (
+        <Lines {...field} />
+      ))}
+    </Entry>
+  );
+}
+
 export function Diff({ changes }: { changes: PolicyChange[] }) {
   if (changes.length === 0) return <Empty title="The policy is the same" />;
   return (
     <div class="diff">
-      {changes.map(({ kind, team, name, change, fields }) => (
-        <details open={changes.length <= MAX_OPEN_CHANGES}>
-          <summary>
-            <Badge tone={TONES[change]}>{capitalised(change)}</Badge>
-            <b>
-              <Written text={name} />
-            </b>
-            <span class="muted">{team === null ? kind : `${kind} for team ${team}`}</span>
-          </summary>
-          {fields.map((field) => (
-            <Lines {...field} />
-          ))}
-        </details>
+      {changes.map((change) => (
+        <Change of={change} open={changes.length <= MAX_OPEN_CHANGES} />
       ))}
     </div>
   );

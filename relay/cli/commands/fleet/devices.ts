@@ -81,15 +81,21 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
   ]);
 }
 
-async function move(id: string, team: string | undefined, { none }: { none?: boolean }): Promise<void> {
+async function move(
+  id: string,
+  team: string | undefined,
+  { none, newTeam }: { none?: boolean; newTeam?: boolean },
+): Promise<void> {
   if (!team === !none) throw new UserError('Give either a team, or --none.');
-  await ask('PUT', `/devices/${id}/team`, { team: team ?? null });
+  await ask('PUT', `/devices/${id}/team`, { team: team ?? null, new_team: newTeam });
   print(`Device ${id} is in ${team ? `team ${team}` : 'no team'}. Its rules change at its next poll.`);
 }
 
 async function revoke(id: string): Promise<void> {
   await ask('DELETE', `/devices/${id}`);
-  print(`Device ${id} is revoked. It keeps its last release, and can neither pull nor push.`);
+  print(
+    `Device ${id} is revoked. It keeps its last release, and any grant until that runs out, and can neither pull nor push.`,
+  );
 }
 
 async function erase({
@@ -133,6 +139,7 @@ export function define(command: Command): void {
   withId('device', "show one device's health").addOption(jsonOption()).action(show);
   withId('move', 'move a device to another team')
     .argument('[team]', 'its new team', parsedBy(TeamName))
+    .option('--new-team', 'use that team although the policy does not name it')
     .option('--none', 'take it out of its team')
     .action(move);
   withId('revoke', "end a device's access").action(revoke);

@@ -13,14 +13,21 @@ import { ask, list } from './request.ts';
 
 interface InviteOptions extends JsonFlag {
   team?: string;
+  newTeam?: boolean;
   uses: number;
   expires: number;
   ephemeral?: number;
 }
 
-async function invite({ team, uses, expires, ephemeral, json }: InviteOptions): Promise<void> {
+async function invite({ team, newTeam, uses, expires, ephemeral, json }: InviteOptions): Promise<void> {
   const { endpoint, fleet } = await openFleet(currentHome());
-  const body = { team, uses, expires_in_seconds: expires / 1000, ephemeral_seconds: ephemeral && ephemeral / 1000 };
+  const body = {
+    team,
+    new_team: newTeam,
+    uses,
+    expires_in_seconds: expires / 1000,
+    ephemeral_seconds: ephemeral && ephemeral / 1000,
+  };
   const { id, token, expires_at } = (await callApi(endpoint, 'POST', '/invites', { body })).parse(Invite);
   const pinned = { fleet: fleet.id, fingerprint: await fingerprint(fleet.public_key), serial: fleet.serial };
   const code = encodeInviteCode({ url: endpoint.url, token, ...pinned });
@@ -54,6 +61,7 @@ export function define(command: Command): void {
     .command('invite')
     .description('print a code with which devices join')
     .option('--team <name>', 'the team that they join', parsedBy(TeamName))
+    .option('--new-team', 'use that team although the policy does not name it')
     .option('--uses <n>', 'how many devices may use it', wholeNumber, 100)
     .addOption(
       new Option('--expires <duration>', 'how long it is good for')

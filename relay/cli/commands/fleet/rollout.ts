@@ -52,7 +52,7 @@ async function finish(options: JsonFlag): Promise<void> {
       `The rollout of release ${rollout.serial} is ${rollout.state}. Only a complete one can be finished.`,
     );
   }
-  const serial = await publishOn(base, { stable: settled }, Date.now());
+  const serial = await publishOn(base, { stable: settled, finish: true }, Date.now());
   if (options.json) return printJson({ serial, changes: [] });
   print(
     `Every device gets the candidate of release ${rollout.serial} already: ${summarise(settled)}.`,
