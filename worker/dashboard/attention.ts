@@ -61,7 +61,7 @@ export async function findConcerns(
     ...counted(waiting, {
       tone: 'info',
       text: `${plural(waiting, 'exception')} waiting for a decision`,
-      href: '/exceptions',
+      href: withQuery('/exceptions', { team }),
     }),
     ...(newest ? aboutPolicy(newest) : []),
     ...(evicted ? [aboutStorage(evicted)] : []),

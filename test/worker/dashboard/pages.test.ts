@@ -218,6 +218,10 @@ test('among many rejects, filters and a search find every match, or say how far 
   expect(cut.text).toMatch(/No match so far.*Searched back to .* UTC\. Older records may match too\.Search older/);
   expect(cut.html).toContain(`<option value="${quiet.id}">quiet-mbp (ana@example.com)</option>`);
   expect(rowsOf(await visitor.get(nextOf(cut)))).toHaveLength(24);
+  for (const q of ['ANA@example.com', 'abc-123']) {
+    const [all] = (await visitor.get(`/rejects?q=${q}`)).all(/href="([^"]*)">All from/g);
+    expect(rowsOf(await visitor.get(all)), q).toHaveLength(24);
+  }
 });
 
 test('a list says when records that its period counts have been deleted', async () => {

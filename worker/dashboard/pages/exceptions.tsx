@@ -4,11 +4,13 @@ import { durationText } from '../../../schema/common.ts';
 import { canBeEnded, Exception, ExceptionsQuery } from '../../../schema/exception.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
+import { listTeams } from '../../store/lookups.ts';
 import { type Form, maySend } from '../form.ts';
 import { deviceLink, fillPath, withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
 import { titleOf } from '../parts/devices.tsx';
+import { Filters, TeamChoice } from '../parts/filters.tsx';
 import { Post } from '../parts/forms.tsx';
 import { Passage } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
@@ -158,13 +160,18 @@ const COLUMNS: Column<Exception>[] = [
 ];
 
 export const exceptions = page(
-  { path: PATH, access: 'viewer', query: queryOf({ cursor: ExceptionsQuery.entries.cursor }) },
+  {
+    path: PATH,
+    access: 'viewer',
+    query: queryOf({ team: ExceptionsQuery.entries.team, cursor: ExceptionsQuery.entries.cursor }),
+  },
   async (visit) => {
     const { db, now, query } = visit;
-    const [waiting, pending, history] = await Promise.all([
-      countPendingExceptions(db, now),
-      listExceptions(db, { state: 'pending', limit: PAGE_SIZE }, now),
+    const [waiting, pending, history, teams] = await Promise.all([
+      countPendingExceptions(db, now, query.team),
+      listExceptions(db, { state: 'pending', team: query.team, limit: PAGE_SIZE }, now),
       listExceptions(db, { ...query, limit: PAGE_SIZE }, now),
+      listTeams(db),
     ]);
     // Those that the queue has no room for are reached by paging.
     const earlier = history.items.filter(({ id }) => !pending.items.some((request) => request.id === id));
@@ -177,6 +184,11 @@ export const exceptions = page(
       lead: maySend(visit, grant)
         ? 'A grant lifts one rule on one device, for no longer than the signed policy allows.'
         : 'Deciding these needs the role approver.',
+      tools: (
+        <Filters>
+          <TeamChoice teams={teams} />
+        </Filters>
+      ),
       body: (
         <>
           <Card title="Waiting for a decision" aside={shown && <span class="muted">{shown}</span>}>

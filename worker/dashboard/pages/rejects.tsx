@@ -27,7 +27,7 @@ import {
   TeamChoice,
 } from '../parts/filters.tsx';
 import { isKind, Live, LiveSwitch, nameOfCause, nameOfDevice, RejectTable } from '../parts/records.tsx';
-import { NothingYet, RecordPager } from '../parts/search-reach.tsx';
+import { findNamed, NamedLinks, NothingYet, RecordPager } from '../parts/search-reach.tsx';
 import { Time } from '../parts/text.tsx';
 import { Period, startOf } from '../periods.ts';
 import { number } from '../words.ts';
@@ -78,6 +78,7 @@ export const rejects = page(
     ]);
     const names = await namesOfDevices(db, [filter.device ?? '', ...items.map(({ device }) => device)]);
     const { order, since, until, ...watched } = query;
+    const named = next && items.length < PAGE_SIZE ? await findNamed(db, filter, now) : [];
     const isPartlyDeleted = !next && since !== undefined && keptSince !== undefined && keptSince > since;
     const times = { since: since && timestamp(since), until: until && timestamp(until) };
     const exported = (format: ExportFormat) => changing(url, { format }).replace('/rejects', rejectsExport.path);
@@ -127,6 +128,7 @@ export const rejects = page(
                 other pages still count them.
               </p>
             )}
+            <NamedLinks named={named} />
             <RecordPager next={next} full={items.length === PAGE_SIZE} />
           </Live>
         </>
