@@ -2,10 +2,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { backup, DatabaseSync } from 'node:sqlite';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { readMigrations } from '../../scripts/migrations.ts';
 import { openSqlite } from '../../worker/runtimes/sqlite.ts';
 import { freshServer, record, reject, scratchDir, times } from './client.ts';
+import { clockedFleet } from './clocked.ts';
 
 const PATIENTLY = { timeout: 30_000 };
 const databaseIn = (dir) => join(dir, 'holdgate.db');
@@ -73,15 +74,28 @@ test('an erasure is not called complete while a backup keeps the log open', asyn
   expect(filesHolding(dir, 'zoequartz')).toEqual([]);
 });
 
+test('a large database is rewritten by the job, once for several erasures', async () => {
+  const fleet = await clockedFleet();
+  const scrub = vi.fn(() => true);
+  Object.assign(fleet.services, { databaseBytes: async () => 1e9, disk: { capacityBytes: () => 1e12, scrub } });
+  for (const { id } of [await fleet.enrol(), await fleet.enrol()]) {
+    expect((await fleet.admin('POST', '/erasures', { device: id })).body).toEqual({ devices: 1, complete: false });
+  }
+  await fleet.tick();
+  await fleet.tick();
+  expect([scrub.mock.calls.length, (await fleet.get('/status')).storage.erasing]).toEqual([1, 0]);
+});
+
 test('text that 0.1.0 erased and left in the file goes at the upgrade', async () => {
   const dir = scratchDir();
   const old = openSqlite(databaseIn(dir), readMigrations().slice(0, 1));
   old.exec(`pragma secure_delete = off;
-    insert into roster values ('zoequartz', 'zoequartz'), ('al', 'al');
+    insert into roster values ('zoequartz', '${'zoequartz '.repeat(200_000)}'), ('al', 'al');
     delete from roster where key = 'zoequartz';
     insert into audit_log values (1, ${Date.now()}, 'root', 'root', 'data.erase', null, '{}')`);
   old.close();
   expect(filesHolding(dir, 'zoequartz')).not.toEqual([]);
-  await freshServer('node', { dir });
+  const api = await freshServer('node', { dir });
   await expect.poll(() => filesHolding(dir, 'zoequartz'), PATIENTLY).toEqual([]);
+  expect((await api.get('/roster')).owners).toBe(1);
 });

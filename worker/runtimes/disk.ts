@@ -1,6 +1,26 @@
 import { statfsSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
 import type { Disk } from '../services.ts';
+import { inTransaction } from './sqlite.ts';
+
+/**
+ * `secure_delete` zeroes a row, but not the copies that SQLite left behind when it moved the row between pages, nor
+ * pages that were freed without it. So every page is freed once more. VACUUM would do, but Deno's permissions bar it.
+ */
+function rewritePages(sqlite: DatabaseSync): void {
+  const { freelist_count: freePages } = sqlite.prepare('pragma freelist_count').get() ?? {};
+  sqlite.exec(`create table filler as
+      with recursive pages(n) as (select 0 union all select n + 1 from pages where n < ${freePages})
+      select zeroblob(page_size) from pages, pragma_page_size;
+    drop table filler`);
+  const tables = sqlite.prepare("select name from sqlite_schema where type = 'table' and name not glob 'sqlite_*'");
+  for (const { name } of tables.all()) {
+    sqlite.exec(`create temp table kept as select * from "${name}" order by rowid;
+      delete from "${name}";
+      insert into "${name}" select * from kept;
+      drop table kept`);
+  }
+}
 
 export function diskOf(sqlite: DatabaseSync, file: string, mayMeasure: boolean): Disk {
   const number = (query: string): number => Number(Object.values(sqlite.prepare(query).get() ?? {})[0]);
@@ -20,8 +40,7 @@ export function diskOf(sqlite: DatabaseSync, file: string, mayMeasure: boolean):
         console.error(`To finish an erasure, the disk of ${file} needs twice that file's size free.`);
         return false;
       }
-      // Deleting zeroes a row, but not the copies that SQLite left behind when it moved the row between pages.
-      sqlite.exec('vacuum');
+      inTransaction(sqlite, () => rewritePages(sqlite));
       return emptyLog();
     },
   };

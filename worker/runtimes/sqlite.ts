@@ -15,7 +15,7 @@ interface Query {
   method: 'run' | 'all' | 'values' | 'get';
 }
 
-function inTransaction<Result>(sqlite: DatabaseSync, work: () => Result): Result {
+export function inTransaction<Result>(sqlite: DatabaseSync, work: () => Result): Result {
   sqlite.exec('begin immediate');
   try {
     const result = work();

@@ -12,6 +12,8 @@ import * as tables from './tables.ts';
 const { auditLog, devices, erasures, events, mail, records, rolloutTallies, roster } = tables;
 
 const RECORDS_PER_STEP = 5000;
+/** Rewriting a larger file could outlast the caller's wait, so the job does it, once for all the minute's erasures. */
+const MOST_BYTES_SCRUBBED_AT_ONCE = 100e6;
 
 /** Found by their `device` column, so that a new table cannot be forgotten. Records are many, and go in steps. */
 const SMALL_DEVICE_TABLES = Object.values<unknown>(tables).filter(
@@ -41,7 +43,7 @@ async function scrubFiles({ db, disk }: Storage): Promise<boolean> {
 }
 
 /** Undefined when nothing is known of the device or owner. The audit log gets the devices' ids and no name. */
-export async function erase(by: Acting & Storage, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
+export async function erase(by: Acting & Scope, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
   const { db } = by;
   const key = owner === undefined ? undefined : ownerKey(owner);
   const chosen = key === undefined ? eq(devices.id, device ?? '') : eq(devices.ownerKey, key);
@@ -71,7 +73,8 @@ export async function erase(by: Acting & Storage, { device, owner }: ErasureRequ
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
     deleteSomeRecords(db),
   ]);
-  return { devices: ids.length, complete: await scrubFiles(by) };
+  const isLarge = by.disk !== undefined && (await by.databaseBytes()) > MOST_BYTES_SCRUBBED_AT_ONCE;
+  return { devices: ids.length, complete: !isLarge && (await scrubFiles(by)) };
 }
 
 export async function countErasures(db: Database): Promise<number> {
