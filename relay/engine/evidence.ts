@@ -95,5 +95,7 @@ export function redactorFor(steps: readonly Step[]): (text: string) => string {
 
 export function commandEvidence(written: string, hideSecrets: (text: string) => string): string {
   const command = written.replace(/\s?\\\n\s*/g, (joint) => (joint === '\\\n' ? '' : ' ')).trim();
-  return shortened(hideSecrets(/\n|\||<<</.test(command) ? withoutContent(command) : command));
+  // Redaction comes first, since what is left out may be what introduces a secret.
+  const redacted = hideSecrets(command);
+  return shortened(/\n|\||<<</.test(redacted) ? hideSecrets(withoutContent(redacted)) : redacted);
 }
