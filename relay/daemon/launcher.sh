@@ -36,7 +36,7 @@ give_answer() {
 
 # Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
 ask_relay() {
-  local line format length
+  local line format length extent=-n64
   reached=1
   set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
   line="$* "
@@ -49,7 +49,9 @@ ask_relay() {
   printf -v line 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
     "$knock" "$length"
   printf %s "$line" >&3
-  read -r -t 1 -n 64 line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
+  # A length that is known lets bash 5 take the proof in one read.
+  ((BASH_VERSINFO < 5)) || extent=-N$((${#proof} + 14))
+  read -r -t 1 "$extent" line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
   sent=1
 
   # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
@@ -76,13 +78,14 @@ ask_address() {
   ask_relay 3<>"/dev/tcp/127.0.0.1/$port"
 }
 
-ask_relays() {
-  ask_address "$home/relay.address" && return
+ask_address "$home/relay.address" 2>/dev/null && give_answer
+
+ask_other_addresses() {
   for file in "$home"/relays/*.address; do ask_address "$file" && return; done
   return 1
 }
 
-ask_relays 2>/dev/null && give_answer
+ask_other_addresses 2>/dev/null && give_answer
 
 # Of many hooks that find no relay, the one that leaves this mark goes on to start it, and the others wait for that.
 awaited=$home/relay.awaited
@@ -92,7 +95,7 @@ if [[ -z $reached && -z $HOLDGATE_NO_RELAY ]]; then
     for ((tries = 0; tries < 30; tries++)); do
       [[ -e $awaited ]] && PATH=/usr/bin:/bin:$PATH sleep 0.1 2>/dev/null || break
     done
-    ask_relays 2>/dev/null && give_answer
+    { ask_address "$home/relay.address" || ask_other_addresses; } 2>/dev/null && give_answer
   fi
   set +C
 fi

@@ -53,7 +53,7 @@ test.for([
 ])('an event of any size reaches the relay whole, as %s reads it', async ([bash, sizes]) => {
   const { machine, pid } = await enforcing();
   const [launcher] = machine.installedHook('PreToolUse');
-  if (bash === 'an old bash') machine.write(launcher, machine.read(launcher).replace('>= 5', '>= 99'));
+  if (bash === 'an old bash') machine.write(launcher, machine.read(launcher).replaceAll('BASH_VERSINFO', '3'));
   for (const size of sizes) {
     const input = machine.payload('PreToolUse', { tool_name: 'HoldgateProbe' }).padStart(size);
     expect(await answeredBy(machine, { input }), String(size)).toBe(pid);
