@@ -7,6 +7,7 @@ import { PROBE_TOOL } from '../hook/handler.ts';
 import { fileStamp } from '../host/files.ts';
 import { ASK_THE_ADMIN } from '../managed/enrolment-file.ts';
 import { REPO_POLICY_NAME } from '../policy/repo-policy.ts';
+import { agentHealth } from '../sync/agent-health.ts';
 import type { Device } from '../sync/device.ts';
 import { type Check, ok, problem, warning } from './check.ts';
 import { homeChecks } from './home-checks.ts';
@@ -105,6 +106,15 @@ function fleetChecks({ managed, fleet, outbox }: Status): Check[] {
   return checks.length > 0 ? checks : [ok('fleet', `Joined to ${fleet.url}, with ${outbox.pending} in the outbox.`)];
 }
 
+/** What the fleet shows as hooks that are not firing. A store that cannot be read has a check of its own. */
+async function missedSessionChecks(device: Device): Promise<Check[]> {
+  const agents = await agentHealth(device).catch(() => []);
+  const fix = 'Start a new session, without any flag that turns hooks off, in a project where they are wired.';
+  return agents
+    .filter(({ missed_session }) => missed_session)
+    .map(({ name }) => warning(name, 'Its latest session began with no hook call, so no rule applied there.', fix));
+}
+
 export async function runChecks(device: Device, place: Place): Promise<Check[]> {
   // First, since the rest read what it mends.
   const home = homeChecks(device);
@@ -112,6 +122,7 @@ export async function runChecks(device: Device, place: Place): Promise<Check[]> 
   return [
     ...policyChecks(status, place),
     ...wiringsInUse(place).flatMap((wiring) => agentChecks(wiring, place, status)),
+    ...(status.fleet ? await missedSessionChecks(device) : []),
     ...home,
     ...fleetChecks(status),
     ...Object.entries(status.op_failures).map(([op, { count, last }]) =>

@@ -50,6 +50,7 @@ test('a session that runs no hook makes the device unhooked, until a hook fires 
   expect(await synced()).toMatchObject({ standing: 'waiting' });
   beginSession('first');
   expect(await synced()).toMatchObject(missed);
+  expect((await device.holdgate(['doctor'])).stdout).toContain('began with no hook call');
   expect(await afterCall()).toMatchObject({ standing: 'protected' });
 
   // Its last hook now fired an hour before that session.
