@@ -1,8 +1,10 @@
 // A grant lasts as long as it was given for, whatever the device's clock says.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOUR_MS } from '../../schema/time.ts';
 import { skewedClock } from '../faults/chaos.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
+import { DIST } from '../support/machine.ts';
 
 async function granted(skew, length) {
   const [fleet, device] = [await useFleet(), useMachine()];
@@ -16,9 +18,11 @@ async function granted(skew, length) {
   const { id } = JSON.parse(await device.must(['exception', 'request', 'no-touch', '--reason', 'Needed', '--json']));
   await fleet.admin.must(['exception', 'grant', id, '--for', length]);
   await device.must(['sync']);
+  // Past the launcher, which keeps the skewed clock's settings from Node.
+  const argv = [process.execPath, join(DIST, 'holdgate.js'), 'hook'];
   async function verdictAt(offset) {
     clock.set(skew + offset);
-    return (await device.shell('touch a')).verdict;
+    return (await device.shell('touch a', { argv })).verdict;
   }
   return { device, verdictAt };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { skewedClock } from '../faults/chaos.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
+import { DIST } from '../support/machine.ts';
 
 async function joined(policy) {
   const [fleet, device] = [await useFleet(), useMachine()];
@@ -56,6 +57,8 @@ test('a session that runs no hook makes the device unhooked, until a hook fires 
   // Its last hook now fired an hour before that session.
   const clock = skewedClock(device.root);
   clock.set(-3_600_000);
-  await device.shell('ls', { env: clock.env });
+  // Past the launcher, which keeps the skewed clock's settings from Node.
+  const argv = [process.execPath, join(DIST, 'holdgate.js'), 'hook'];
+  await device.shell('ls', { argv, env: clock.env });
   expect(await synced()).toMatchObject(missed);
 });
