@@ -73,9 +73,8 @@ function answer({ verdict, answer: reply, context }: Outcome, { name }: Event): 
   const added = context ? { additionalContext: context } : {};
   if (reason === undefined) return added;
   if (name !== 'PreToolUse') return { decision: 'block', reason };
-  // Beside status 2 Copilot reads only the flat form. The nested one is for other callers that are taken for Copilot.
-  const refusal = { permissionDecision: 'deny', permissionDecisionReason: reason };
-  return { hookSpecificOutput: { hookEventName: name, ...refusal }, ...refusal, ...added };
+  // Beside status 2 Copilot reads only these flat fields. `decision` refuses for Claude Code too, if it is ever mistaken.
+  return { permissionDecision: 'deny', permissionDecisionReason: reason, decision: 'block', reason, ...added };
 }
 
 export const copilot: Adapter = {

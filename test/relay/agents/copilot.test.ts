@@ -60,7 +60,7 @@ test.for([
   ['Bash', { command: 'deploy' }, 'asked'],
 ])('%s of %j is refused by %s', async ([tool, input, id]) => {
   const { verdict, reason } = await useCopilot().call(tool, input);
-  expect([verdict, reason?.match(/(?<=\(rule )[\w-]+/)[0]]).toEqual([id ? 'deny' : 'none', id]);
+  expect([verdict, reason?.match(/(?<=\(rule )[\w-]+/)[0]]).toEqual([id ? 'block' : 'none', id]);
 });
 
 test("no file's content is kept in the history", async () => {
