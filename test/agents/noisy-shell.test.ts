@@ -18,6 +18,7 @@ const POLICY = `${canaryPolicy('mode: enforce\nops: { journal: {}, exit_hold: {}
 test.for(
   [
     ['Claude Code', claude, 'project', 'relay'],
+    ['the older Claude Code', CLIENTS.find(({ older }) => older), 'project', 'relay'],
     ['Codex', codex, 'user', 'relay'],
     ['Codex', codex, 'user', 'fallback'],
     ['Gemini', gemini, 'user', 'relay'],
