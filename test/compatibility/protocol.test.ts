@@ -1,4 +1,5 @@
 // Relays and servers of different ages work together: the past from recordings, and the future made up by a proxy.
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { API_PREFIX } from '../../schema/api.ts';
 import { decodeInviteCode, encodeInviteCode } from '../../schema/invite-code.ts';
@@ -6,6 +7,7 @@ import { app } from '../../worker/app.ts';
 import { fleet } from '../../worker/store/tables.ts';
 import { skewedClock } from '../faults/chaos.ts';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
+import { DIST } from '../support/machine.ts';
 import { freshServer } from '../worker/client.ts';
 import { DATABASES } from '../worker/clocked.ts';
 import { journey, MAIL } from './journey.ts';
@@ -38,7 +40,9 @@ async function expectCaughtUp(device) {
   const { fleet, lifted, outbox } = await device.status();
   expect(fleet).toMatchObject({ release: { serial: 2, variant: 'candidate' }, refusal: null });
   expect({ lifted, outbox }).toMatchObject({ lifted: [{ rule: 'no-deploy' }], outbox: { pending: 0, lost: 0 } });
-  expect((await device.shell('ls')).stdout).toContain(MAIL);
+  // Past the launcher, which keeps a skewed clock's settings from Node.
+  const argv = [process.execPath, join(DIST, 'holdgate.js'), 'hook'];
+  expect((await device.shell('ls', { argv })).stdout).toContain(MAIL);
 }
 
 describe.for(readSets())('version $version', ({ json, adminToken, invite, at }) => {

@@ -16,6 +16,7 @@ import { app } from '../../worker/app.ts';
 import { openSqlite, toDatabase } from '../../worker/runtimes/sqlite.ts';
 import { skewedClock } from '../faults/chaos.ts';
 import { useMachine } from '../support/fixtures.ts';
+import { DIST } from '../support/machine.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { clientFor, reject, scratchDir } from '../worker/client.ts';
 import { readSets } from './sets.ts';
@@ -89,7 +90,9 @@ describe.for(readSets())('of version $version', ({ folder, text, json, at, url, 
     }
     expect((await machine.status()).outbox).toMatchObject(readings.outbox);
     await machine.must(['install']);
+    // Past the launcher, which keeps the skewed clock's settings from Node.
+    const argv = [process.execPath, join(DIST, 'holdgate.js'), 'hook'];
+    expect((await machine.shell('deploy', { argv })).verdict).toBe('none');
     expect((await machine.shell('touch c')).stdout).toContain('no-touch');
-    expect((await machine.shell('deploy')).stdout).not.toContain('no-deploy');
   });
 });
