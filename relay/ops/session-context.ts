@@ -4,6 +4,7 @@ import { isStrict } from '../coordination/guards.ts';
 import { isActive } from '../engine/layer.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { announceRelease } from './release-notice.ts';
+import { announceReplies } from './reply-notice.ts';
 
 type Context = OpContext<SettingsOf<'session_context'>>;
 
@@ -62,6 +63,9 @@ export const sessionContext: Op<SettingsOf<'session_context'>> = {
   },
   record(context) {
     const { event, unattended } = context;
-    if ((event.kind === 'session_start' || event.kind === 'prompt') && !unattended) announceRelease(context);
+    if ((event.kind === 'session_start' || event.kind === 'prompt') && !unattended) {
+      announceRelease(context);
+      announceReplies(context);
+    }
   },
 };

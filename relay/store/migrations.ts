@@ -40,4 +40,8 @@ export const MIGRATIONS: readonly string[] = [
   MARKER_TABLE,
   'CREATE TABLE withheld (fleet TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (fleet, id)) WITHOUT ROWID;',
   REPEATS_TABLE,
+  `CREATE TABLE replies (
+    seq INTEGER PRIMARY KEY, record TEXT NOT NULL UNIQUE, rule TEXT NOT NULL, closed_at TEXT NOT NULL,
+    closed_by TEXT NOT NULL, reply TEXT, announced INTEGER NOT NULL DEFAULT 0
+  );`,
 ];

@@ -14,6 +14,7 @@ import { Mail } from './mail.ts';
 import { Markers } from './markers.ts';
 import { Plans } from './plans.ts';
 import { type CallCount, Records } from './records.ts';
+import { Replies } from './replies.ts';
 import { Reservations } from './reservations.ts';
 import { Tasks } from './tasks.ts';
 import { TestRuns } from './test-runs.ts';
@@ -48,6 +49,7 @@ export class Store {
   readonly tasks: Tasks;
   readonly reservations: Reservations;
   readonly mail: Mail;
+  readonly replies: Replies;
   readonly markers: Markers;
   readonly callers: Callers;
   readonly findings: Findings;
@@ -66,6 +68,7 @@ export class Store {
     this.tasks = new Tasks(this.db);
     this.reservations = new Reservations(this.db);
     this.mail = new Mail(this.db);
+    this.replies = new Replies(this.db);
     this.markers = new Markers(this.db);
     this.callers = new Callers(this.db);
     this.findings = new Findings(this.db);

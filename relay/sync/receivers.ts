@@ -4,11 +4,12 @@ import type { Device } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
 import { receiveExceptions } from './exceptions.ts';
 import { receiveMail } from './receive-mail.ts';
+import { receiveReplies } from './receive-replies.ts';
 
 /** Takes in one part of a changed poll. The same part can come any number of times. */
 export type Receiver = (poll: Poll, device: Device, enrolment: Enrolment) => void | Promise<void>;
 
-const RECEIVERS: Receiver[] = [receiveExceptions, noteBacktests, receiveMail];
+const RECEIVERS: Receiver[] = [receiveExceptions, noteBacktests, receiveMail, receiveReplies];
 
 /** Runs every receiver, whatever becomes of the others, and gives what they threw. */
 export async function receive(poll: Poll, device: Device, enrolment: Enrolment): Promise<unknown[]> {

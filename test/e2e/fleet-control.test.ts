@@ -68,7 +68,9 @@ test('a rollout reaches a team, is halted, is tried again, finished and reverted
   const publish = ['policy', 'publish', file];
 
   const started = await admin.must([...publish, '--rollout', 'Team:infra, 100%']);
-  expect(started).toContain('~ on_error: deny -> allow\n+ rule no-tests: deny: Not here.\nPublished release 2');
+  expect(started).toContain(
+    '~ on_error: deny -> allow\n+ rule no-tests: deny: Not here.\n    It starts to block.\nPublished release 2',
+  );
   expect(started).toContain('Stage 1 of 2, with 1 device: [team infra] > 100%');
   expect([await verdict(early), await verdict(late)]).toEqual(['deny', 'none']);
   expect(await failure(admin, ...publish)).toContain('is rolling out release 2');
@@ -85,8 +87,12 @@ test('a rollout reaches a team, is halted, is tried again, finished and reverted
   expect(await json(admin, 'fleet', 'rollout', 'finish')).toEqual({ serial: 4, changes: [] });
   expect(await verdict(late)).toBe('deny');
 
-  expect(await admin.must(['fleet', 'rollout', 'revert'])).toMatch(/- rule no-tests.*\nEvery device changes to/);
+  expect(await admin.must(['fleet', 'rollout', 'revert'])).toMatch(
+    /- rule no-tests.*\n +It stops blocking\.\nEvery device changes to/,
+  );
   expect(await failure(admin, 'fleet', 'rollout', 'revert')).toContain('release 5 has reverted the last change');
+  const published = (await fleet.get('/audit?action=release.publish&limit=2')).items;
+  expect(published.map(({ detail }) => detail)).toEqual([{ revert: true }, { finish: true }]);
   expect(await verdict(late)).toBe('none');
   expect(await json(admin, 'fleet', 'rollout', 'revert', '--to', '2', '--dry-run')).toEqual({
     serial: null,
@@ -141,7 +147,7 @@ test('a refusal is reported, and lifted by a grant and by an override, offline t
   const fleet = await useFleet();
   const { admin } = fleet;
   const head =
-    'mode: enforce\npacks: [safety]\npack_rules: { safety/git-stash-drop: { exceptions: { max: 30m, by: user } } }';
+    'mode: enforce\nops: { session_context: {} }\npacks: [safety]\npack_rules: { safety/git-stash-drop: { exceptions: { max: 30m, by: user } } }';
   await fleet.publish(canaryPolicy(head) + denying('no-deploy', 'deploy', 'exceptions: { max: 4h, by: approver }'));
   const device = await joined(fleet);
   const reasonFor = async (command) =>
@@ -151,6 +157,14 @@ test('a refusal is reported, and lifted by a grant and by an override, offline t
   expect(await device.must(['report', '--reason', 'It is only staging.'])).toContain('deploy now');
   expect(await failure(device, 'report')).toContain('reported already');
   expect(await fleet.records('kind=report')).toMatchObject([{ rule: 'no-deploy', reason: 'It is only staging.' }]);
+  const [reported] = (await admin.must(['fleet', 'reports'])).match(/^\w+(?= .*\n +Reason: +It is only staging)/);
+  await admin.must(['fleet', 'reports', 'close', reported, '--reply', 'Ask for an exception.']);
+  await device.must(['sync']);
+  expect(await device.must(['report', '--list'])).toMatch(/no-deploy .*closed by .*: Ask for an exception\./);
+  const prompted = async () => (await device.send('UserPromptSubmit', { prompt: 'Go on.' })).answer;
+  const told = await prompted();
+  expect(told.systemMessage).toContain('closed your report of no-deploy: Ask for an exception.');
+  expect(JSON.stringify([told.hookSpecificOutput, await prompted()])).not.toContain('Ask for an exception.');
 
   const request = (rule) => ['exception', 'request', rule, '--reason', 'Incident 7'];
   expect(await failure(device, ...request('no-touch'))).toContain('allows no exception');
@@ -195,13 +209,15 @@ test('a refusal is reported, and lifted by a grant and by an override, offline t
   ]);
 });
 
-test('privacy holds for a report, and for the devices that a first rollout has yet to reach', async () => {
+test('a first release applies in full, and privacy holds for a report', async () => {
   const fleet = await useFleet();
   const { admin } = fleet;
   const privacy = { evidence: false, redact: ['ACME-[0-9]+'] };
   const strict = admin.write('strict.yaml', canaryPolicy(`mode: enforce\nprivacy: ${JSON.stringify(privacy)}`));
   await admin.must(['policy', 'publish', strict, '--rollout', '50,100']);
-  expect(JSON.parse((await fleet.get('/releases/1')).release.payload).stable.privacy).toEqual(privacy);
+  const first = JSON.parse((await fleet.get('/releases/1')).release.payload);
+  expect(first.stable).toMatchObject({ mode: 'enforce', privacy, rules: [{ id: 'no-touch' }, { id: 'frozen' }] });
+  expect(first.candidate).toBeUndefined();
 
   await admin.must(['policy', 'publish', admin.write('lax.yaml', canaryPolicy()), '--replace']);
   const device = await joined(fleet);

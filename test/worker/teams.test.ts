@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { compilePolicy } from '../../relay/policy/compile.ts';
 import { forTeam } from '../../relay/policy/fleet-policy.ts';
 import { isAddressedTo } from '../../schema/mail.ts';
 import { policy } from '../schema/release-fixture.ts';
@@ -75,4 +76,9 @@ test('a device takes the rules and the mail of its team in any letter case', () 
   expect(forTeam(naming('Web', 'web', 'ops'), 'WEB').rules.map(({ id }) => id)).toEqual(['Web', 'web']);
   expect(isAddressedTo({ kind: 'team', team: 'Web' }, { device: 'd', team: 'web' })).toBe(true);
   expect(isAddressedTo({ kind: 'team', team: 'Web' }, { device: 'd', team: null })).toBe(false);
+});
+
+test('a policy file cannot hold one team under two spellings', () => {
+  const text = 'version: 1\nmode: enforce\nteams:\n  Web: {}\n  web: {}\n';
+  expect(() => compilePolicy(text, 'p.yaml')).toThrow(/p\.yaml:5.*are one team/);
 });

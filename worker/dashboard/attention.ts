@@ -1,9 +1,11 @@
 // What an admin should look at, decisions first.
+
 import type { DeviceProblem } from '../../schema/api.ts';
 import type { Scope } from '../auth.ts';
 import { countProblems } from '../store/devices.ts';
 import { type Evicted, recentEvictions } from '../store/evictions.ts';
 import { countPendingExceptions } from '../store/exceptions.ts';
+import { countOpenReports } from '../store/reports.ts';
 import { summariseRoster } from '../store/roster.ts';
 import { withQuery } from './links.ts';
 import { PROBLEMS } from './parts/devices.tsx';
@@ -49,7 +51,8 @@ export async function findConcerns(
   team: string | undefined,
   newest: Published | undefined,
 ): Promise<Concern[]> {
-  const [waiting, problems, { missing }, evicted] = await Promise.all([
+  const [reported, waiting, problems, { missing }, evicted] = await Promise.all([
+    countOpenReports(db, team),
     countPendingExceptions(db, now, team),
     countProblems(db, team, now),
     // Someone with no device is in no team.
@@ -62,6 +65,11 @@ export async function findConcerns(
       tone: 'info',
       text: `${plural(waiting, 'exception')} waiting for a decision`,
       href: withQuery('/exceptions', { team }),
+    }),
+    ...counted(reported, {
+      tone: 'info',
+      text: `${plural(reported, 'report')} of a wrong refusal waiting for an answer`,
+      href: withQuery('/reports', { team }),
     }),
     ...(newest ? aboutPolicy(newest) : []),
     ...(evicted ? [aboutStorage(evicted)] : []),

@@ -1,18 +1,19 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { type FleetRecord, MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
+import type { ReportReply } from '../../../schema/report.ts';
 import { isActive } from '../../engine/layer.ts';
 import { excerpt, redact } from '../../engine/redact.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import type { Records } from '../../store/records.ts';
+import type { Delivery, Records } from '../../store/records.ts';
 import { readEnrolment } from '../../sync/enrolment.ts';
 import { push } from '../../sync/push.ts';
 import { reasonOption } from '../appeal-options.ts';
 import { currentDevice } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { ago, oneLine, print, printJson, remark } from '../output.ts';
+import { ago, oneLine, print, printJson, printTable, remark } from '../output.ts';
 
 const EVERY = Number.MAX_SAFE_INTEGER;
 
@@ -63,7 +64,30 @@ async function report(which: string | undefined, { reason, json }: JsonFlag & { 
   else
     print(
       `Reported the refusal by ${name}, ${ago(reject.ts)}: ${oneLine(particulars.evidence) || '(the call stays on this machine)'}`,
+      '`holdgate report --list` shows the answer when it has come.',
     );
+}
+
+function describeAnswer(answer: ReportReply | null, delivery: Delivery): string {
+  if (answer) return `closed by ${answer.closed_by}${answer.reply ? `: ${answer.reply}` : ''}`;
+  return delivery === 'sent' ? 'none so far' : 'the server does not have the report';
+}
+
+function listReports({ json }: JsonFlag): void {
+  const { records, replies } = currentDevice().store.complete();
+  const answers = new Map(replies.list().map((reply) => [reply.record, reply]));
+  const reports = records.list({ kind: 'report', limit: EVERY }).flatMap(({ record, delivery }) => {
+    if (record.kind !== 'report') return [];
+    const { id, ts, rule = record.op, reason = null } = record;
+    return [{ id, ts, rule, reason, delivery, answer: answers.get(id) ?? null }];
+  });
+  const rows = reports.map(({ ts, rule, reason, delivery, answer }) => [
+    ...[ago(ts), rule, reason ?? '-'],
+    describeAnswer(answer, delivery),
+  ]);
+  if (json) printJson(reports);
+  else if (rows.length === 0) print('This machine has reported no refusal.');
+  else printTable([['REPORTED', 'RULE', 'REASON', 'ANSWER'], ...rows]);
 }
 
 export function define(command: Command): void {
@@ -71,6 +95,9 @@ export function define(command: Command): void {
     .description("tell the fleet's admins that a refusal was wrong")
     .argument('[which]', "a rule, for its latest refusal, or a reject's id (default: the latest of all)")
     .addOption(reasonOption('why it was wrong'))
+    .addOption(
+      new Option('--list', "show this machine's reports and their answers, as of its last poll").conflicts('reason'),
+    )
     .addOption(jsonOption())
-    .action(report);
+    .action((which, options) => (options.list ? listReports(options) : report(which, options)));
 }
