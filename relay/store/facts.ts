@@ -1,4 +1,4 @@
-import type { Health } from '../../schema/api.ts';
+import { type Health, MAX_BATCH_RECORDS } from '../../schema/api.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import { type Database, parseStored } from './database.ts';
@@ -13,6 +13,8 @@ export interface Attempts {
 interface Known {
   pull: Attempts;
   push: Attempts;
+  /** The most records that an upload takes. It shrinks after one has died. */
+  batch_size: number;
   refusal: ReleaseRefusal | null;
   /** Records that will never reach the fleet. */
   lost: number;
@@ -40,6 +42,7 @@ export type FactKey = keyof Known;
 const AT_FIRST: Known = {
   pull: { last_success_at: null, error: null },
   push: { last_success_at: null, error: null },
+  batch_size: MAX_BATCH_RECORDS,
   refusal: null,
   lost: 0,
   lost_unknown: false,
@@ -78,6 +81,7 @@ export class Facts {
     for (const key of [
       'pull',
       'push',
+      'batch_size',
       'refusal',
       'lost',
       'lost_unknown',

@@ -26,6 +26,7 @@ const Attempts = v.object({ last_success_at: v.nullable(Timestamp), error: v.nul
 const FACTS: Record<string, v.GenericSchema> = {
   pull: Attempts,
   push: Attempts,
+  batch_size: v.pipe(Count, v.minValue(1)),
   refusal: v.nullable(v.object({ code: v.string(), message: v.string() })),
   lost: Count,
   lost_unknown: v.boolean(),

@@ -1,13 +1,16 @@
 import { BatchReceipt, MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../schema/api.ts';
 import type { PendingRecord } from '../store/records.ts';
 import { ApiFailure, callApi } from './api-client.ts';
-import { type Device, tracked } from './device.ts';
+import { type Device, keepScore, tracked } from './device.ts';
 import type { Enrolment } from './enrolment.ts';
 
 export interface Pushed {
   sent: number;
   refused: number;
 }
+
+const SHRINK_AFTER_DEATH = 4;
+const GROWTH_PER_FULL_BATCH = 1.125;
 
 const bodyOf = (batch: readonly PendingRecord[]): string => `{"records":[${batch.map(({ json }) => json).join(',')}]}`;
 
@@ -31,20 +34,34 @@ async function deliver(device: Device, enrolment: Enrolment, batch: PendingRecor
   return refused.flatMap(({ index }) => batch[index] ?? []);
 }
 
+/** A request that was killed for its CPU time, or was too large for a slow link, fails like any outage. */
+const mayHaveDiedOfSize = ({ status, code }: ApiFailure): boolean =>
+  code === undefined
+    ? status === undefined || status === 408 || status >= 500
+    : ['internal', 'incomplete'].includes(code);
+
 /** Sends the whole outbox, oldest first. A record leaves it only on the Worker's receipt. */
 export function push(device: Device, enrolment: Enrolment): Promise<Pushed> {
   return tracked(device, 'push', async () => {
     const total = { sent: 0, refused: 0 };
     device.store.complete();
+    // The size is kept between pushes, or a batch that kills its request would be sent again for ever.
+    let size = device.store.get().facts.get('batch_size');
+    function resize(records: number): void {
+      size = Math.min(MAX_BATCH_RECORDS, Math.ceil(records));
+      keepScore(device, (facts) => facts.set('batch_size', size));
+    }
     for (let limit = MAX_BATCH_RECORDS; ; ) {
-      const batch = batchOf(device.store.get().records.pending(limit));
+      const batch = batchOf(device.store.get().records.pending(Math.min(limit, size)));
       if (batch.length === 0) return total;
 
       let refused: PendingRecord[];
       try {
         refused = await deliver(device, enrolment, batch);
       } catch (error) {
-        if (!(error instanceof ApiFailure) || (error.status !== 400 && error.status !== 413)) throw error;
+        if (!(error instanceof ApiFailure) || device.signal?.aborted) throw error;
+        if (batch.length > 1 && mayHaveDiedOfSize(error)) resize(batch.length / SHRINK_AFTER_DEATH);
+        if (error.status !== 400 && error.status !== 413) throw error;
         // Halving finds the record at fault, or the size that a proxy lets through.
         limit = Math.ceil(batch.length / 2);
         if (batch.length > 1) continue;
@@ -54,6 +71,7 @@ export function push(device: Device, enrolment: Enrolment): Promise<Pushed> {
       }
       const sent = batch.filter((record) => !refused.includes(record));
       device.store.get().records.settle(sent, refused);
+      if (batch.length === size && size < MAX_BATCH_RECORDS) resize(size * GROWTH_PER_FULL_BATCH);
       total.sent += sent.length;
       total.refused += refused.length;
     }
