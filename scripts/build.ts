@@ -58,7 +58,7 @@ await bundle(
 for (const name of ['holdgate', 'holdgate-server', 'holdgate-server-deno'])
   chmodSync(join(outdir, `${name}.js`), 0o755);
 
-await bundle({ index: 'relay/gate/library.ts' });
-const types = readFileSync(join(root, 'relay/gate/types.ts'), 'utf8');
+await bundle({ index: 'relay/cli/library/library.ts' });
+const types = readFileSync(join(root, 'relay/cli/library/types.ts'), 'utf8');
 writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);
 writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, inputs));

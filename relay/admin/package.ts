@@ -1,8 +1,8 @@
 import { type Bytes, sha256Hex } from '../../schema/bytes.ts';
 import type { FleetPackage } from '../../schema/package.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
-import { withUnpacked } from '../package/tarball.ts';
+import { withUnpacked } from '../setup/package/tarball.ts';
 import { callApi } from '../sync/api-client.ts';
 import { publishOn, readBase } from './publish.ts';
 

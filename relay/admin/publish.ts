@@ -5,7 +5,7 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
 import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schema/rollout.ts';
 import { sign } from '../../schema/signing.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
 import { notePublished, openFleet, refuseIfRestored } from './session.ts';

@@ -3,7 +3,7 @@ import { ReleaseSummary } from '../../schema/api.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { diffPolicies } from '../../schema/policy-diff.ts';
 import { settledPolicy } from '../../schema/rollout.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { listAll } from '../sync/api-client.ts';
 import { type Base, fetchRelease, rolloutOf } from './publish.ts';
 

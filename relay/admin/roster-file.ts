@@ -1,5 +1,5 @@
 // A roster as people have it: a plain list, or a directory's or a spreadsheet's table.
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 
 const BETWEEN_WORDS = /[\s,;:"<>()|]+/;
 const OWNER_HEADING = /^(?:(?:work|primary|user)[ _-]?)?(?:e[ -]?mail|mail|owner)(?:s|[ _-]?address(?:es)?)?$/i;

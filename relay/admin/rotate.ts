@@ -5,7 +5,7 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
 import type { Rotation } from '../../schema/rotation.ts';
 import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';

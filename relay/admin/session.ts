@@ -4,7 +4,7 @@ import { Operator } from '../../schema/access.ts';
 import { Fleet } from '../../schema/api.ts';
 import { Count, Id } from '../../schema/common.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';

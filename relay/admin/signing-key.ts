@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
 import { rotationIn } from '../../schema/rotation.ts';
 import { Envelope, KeyPair } from '../../schema/signing.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { readJson, removeFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 

@@ -1,28 +1,7 @@
 import type { Event, Outcome } from '../engine/event.ts';
-import type { Finding } from '../engine/finding.ts';
+import type { Violation } from '../engine/violation.ts';
+import type { CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
-
-/** The variables of the agent's process that travel with each call, since one relay serves many. */
-export const CALLER_VARIABLES = [
-  'HOME',
-  'PATH',
-  'TMPDIR',
-  'PWD',
-  'CLAUDE_PROJECT_DIR',
-  'CLAUDE_CONFIG_DIR',
-  'CLAUDE_ENV_FILE',
-  'CODEX_HOME',
-  'GEMINI_PROJECT_DIR',
-  'GEMINI_CLI_HOME',
-  'HOLDGATE_MOD_EVENTS',
-  'HOLDGATE_EXECUTOR',
-  'PILOT_EXECUTOR',
-  'HOLDGATE_INSIDE',
-  'HOLDGATE_TASK_GUARD_MODE',
-  'HOLDGATE_FILE_GUARD_MODE',
-] as const;
-
-export type CallerEnv = { [Name in (typeof CALLER_VARIABLES)[number]]?: string | undefined };
 
 export interface Delivery {
   /** The event that the hook was wired for, which still tells a Stop from a tool call when the payload cannot. */
@@ -40,7 +19,7 @@ export interface Adapter {
   /** Throws when the payload is unreadable. Unknown events and fields are not. */
   read(payload: unknown, delivery: Delivery): Event;
   unreadable(problem: string, payload: unknown, delivery: Delivery): Event;
-  answer(outcome: Outcome, event: Event, findings?: readonly Finding[]): object;
+  answer(outcome: Outcome, event: Event, violations?: readonly Violation[]): object;
   projectDir(env: CallerEnv): string | undefined;
   agentHome(env: CallerEnv, userHome: string): string;
 }

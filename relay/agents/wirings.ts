@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { isManaged } from '../managed/enrolment-file.ts';
+import { isManaged } from '../policy/managed-enrolment.ts';
 import { claudeCodeWiring } from './claude-code/wiring.ts';
 import { codexWiring } from './codex/wiring.ts';
 import { geminiWiring } from './gemini/wiring.ts';

@@ -3,9 +3,9 @@ import { Option } from 'commander';
 import { durationMs, durationText } from '../../schema/common.ts';
 import { Reason } from '../../schema/exception.ts';
 import type { LayerName } from '../../schema/record.ts';
+import { UserError } from '../base/errors.ts';
+import { allows, type Exemption, howToAppeal } from '../engine/exemptions.ts';
 import { isActive, type Layer } from '../engine/layer.ts';
-import { allows, howToAppeal, type Lift } from '../engine/lifts.ts';
-import { UserError } from '../errors.ts';
 import { milliseconds, parsedBy } from './options.ts';
 
 const USUAL_MS = durationMs('1h');
@@ -28,7 +28,7 @@ export interface Allowance {
 export function allowanceFor(
   all: readonly Layer[],
   id: string,
-  by: Lift['by'],
+  by: Exemption['by'],
   askedMs: number | undefined,
 ): Allowance {
   const named = all

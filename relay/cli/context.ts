@@ -5,8 +5,8 @@ import type { Place } from '../agents/wiring/wiring.ts';
 import type { World } from '../effects/world.ts';
 import { worldOf } from '../hook/call.ts';
 import { currentHome } from '../host/home.ts';
+import type { Device } from '../store/device.ts';
 import { StoreHandle } from '../store/store-handle.ts';
-import type { Device } from '../sync/device.ts';
 
 const BUSY_TIMEOUT_MS = 5000;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Desk, openDesk, type Reply } from '../coordination/desk.ts';
+import { type Desk, openDesk, type Reply } from '../ops/coordination/desk.ts';
 import { currentDevice, currentWorld, inheritedSession } from './context.ts';
 import { type JsonFlag, jsonOption } from './options.ts';
 import { print, printJson } from './output.ts';

@@ -1,5 +1,5 @@
 import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges } from '../../schema/policy-diff.ts';
-import { truncate } from '../engine/redact.ts';
+import { truncate } from '../base/text.ts';
 
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
 const SHORT = 60;

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { messageOf, UserError } from '../errors.ts';
+import { messageOf, UserError } from '../base/errors.ts';
 
 /** The text of a file that an argument names, or of stdin for `-`. */
 export function readInput(file: string): Promise<string> {

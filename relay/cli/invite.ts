@@ -1,5 +1,5 @@
 import { decodeInviteCode, type InviteCode } from '../../schema/invite-code.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 
 /** CI keeps the code in a secret variable, where no list of processes shows it. */
 export function inviteFrom(argument: string | undefined): InviteCode {

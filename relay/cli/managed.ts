@@ -6,7 +6,8 @@ import { type Command, Option } from 'commander';
 import * as v from 'valibot';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
 import { WIRINGS } from '../agents/wirings.ts';
-import { hasCode, messageOf, UserError } from '../errors.ts';
+import { hasCode, messageOf, UserError } from '../base/errors.ts';
+import { plural } from '../base/text.ts';
 import { currentHome } from '../host/home.ts';
 import { currentInstallation } from '../host/installation.ts';
 import {
@@ -15,13 +16,13 @@ import {
   type ManagedWiring,
   planManagedInstall,
   planManagedUninstall,
-} from '../managed/installer.ts';
-import { fetchOffer } from '../managed/offer.ts';
-import { folderOf } from '../package/contents.ts';
+} from '../setup/managed/installer.ts';
+import { fetchOffer } from '../setup/managed/offer.ts';
+import { folderOf } from '../setup/package/contents.ts';
 import { currentPlace } from './context.ts';
 import { inviteFrom } from './invite.ts';
 import { parsedBy } from './options.ts';
-import { plural, print, remark } from './output.ts';
+import { print, remark } from './output.ts';
 
 /** Where Node's own installers put it. The launcher goes on to PATH when nothing is there. */
 const USUAL_NODE = '/usr/local/bin/node';

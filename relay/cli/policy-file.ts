@@ -2,11 +2,11 @@ import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
+import { plural } from '../base/text.ts';
 import { type Compiled, compilePolicy } from '../policy/compile.ts';
 import { type ExampleFailure, runExamples } from '../policy/examples.ts';
 import { SAMPLE_SCOPE, scopeFromOrigin } from '../policy/origin-scope.ts';
-import { plural } from './output.ts';
 
 export function compileFile(file: string): Compiled {
   const stats = statSync(file, { throwIfNoEntry: false });

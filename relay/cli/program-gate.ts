@@ -1,6 +1,6 @@
-import { ProgramGate } from '../gate/gate.ts';
-import type { Decision } from '../gate/types.ts';
 import { currentInstallation } from '../host/installation.ts';
+import { ProgramGate } from './library/gate.ts';
+import type { Decision } from './library/types.ts';
 import { remark } from './output.ts';
 
 export const currentGate = (): ProgramGate => new ProgramGate({}, currentInstallation());

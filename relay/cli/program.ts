@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { hasCode, messageForUser } from '../errors.ts';
+import { hasCode, messageForUser } from '../base/errors.ts';
+import { printable } from '../base/text.ts';
 import { VERSION } from '../host/installation.ts';
-import { printable } from './output.ts';
 
 export type CommandModule = () => Promise<{ define(command: Command): void }>;
 

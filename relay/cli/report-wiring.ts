@@ -1,5 +1,5 @@
-import { messageOf } from '../errors.ts';
-import { readEnrolment } from '../sync/enrolment.ts';
+import { messageOf } from '../base/errors.ts';
+import { readEnrolment } from '../policy/enrolment.ts';
 import { reportHealth } from '../sync/health.ts';
 import { currentDevice } from './context.ts';
 import { remark } from './output.ts';

@@ -1,6 +1,6 @@
 import { durationText } from '../../schema/common.ts';
 import { type CohortEvidence, describeStage, type Evidence, type Rollout } from '../../schema/rollout.ts';
-import { ago, plural, table } from './output.ts';
+import { ago, plural, table } from '../base/text.ts';
 
 function evidenceLines({ candidate, stable }: Evidence): string[] {
   const row = (name: string, { devices, calls, refused, errors }: CohortEvidence): string[] => [

@@ -1,6 +1,6 @@
-import { attendRun } from '../coordination/tests/runner.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { createLog } from '../host/log.ts';
+import { attendRun } from '../ops/coordination/tests/runner.ts';
 import { currentDevice, currentWorld } from './context.ts';
 
 /** The background process of test_feedback. Told to end, it ends the tests first. */

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { Plan, Target } from '../agents/wiring/installer.ts';
 import { SCOPES, type Scope, type Wiring } from '../agents/wiring/wiring.ts';
 import { isFound, WIRINGS } from '../agents/wirings.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { currentHome } from '../host/home.ts';
 import { currentPlace } from './context.ts';
 import { agentOption } from './options.ts';

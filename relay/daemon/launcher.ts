@@ -1,14 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
-import { CALLER_VARIABLES } from '../agents/agent.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
+import { shellQuote } from '../base/shell-quote.ts';
+import { CALLER_VARIABLES } from '../host/caller-env.ts';
+import { isSameCopy, namedIn, withWorkingNode } from '../host/chosen-copy.ts';
 import { readIfPresent, replaceFile } from '../host/files.ts';
 import type { Home, Managed } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { PROJECT_NODE_SETTINGS, SET_ASIDE } from '../host/node-settings.ts';
-import { shellQuote } from '../host/shell-quote.ts';
-import { isSameCopy, namedIn, withWorkingNode } from './chosen-copy.ts';
 import commandTemplate from './command.sh' with { type: 'text' };
 import { MAX_STREAMED_BYTES, OPEN_LENGTH } from './framing.ts';
 import launcherTemplate from './launcher.sh' with { type: 'text' };

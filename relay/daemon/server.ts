@@ -6,10 +6,10 @@ import { Hono } from 'hono';
 import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
 import { ADAPTERS } from '../agents/index.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { HookCall } from '../hook/call.ts';
 import type { Log } from '../host/log.ts';
-import type { Address } from './address.ts';
+import type { Address } from '../host/relay-address.ts';
 import type { RelayInfo } from './control.ts';
 import { END_OF_EVENT, OPEN_LENGTH } from './framing.ts';
 

@@ -5,10 +5,10 @@ import { createServer, type Server } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { type Segment, Viewer } from '../diagnosis/band.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
 import { parseCall, type Service } from './server.ts';
+import { type Segment, Viewer } from './status-band.ts';
 
 /** On macOS. A longer path would be cut short, and the mod does not try one. */
 const MAX_PATH_BYTES = 103;

@@ -1,5 +1,5 @@
 import { MINUTE_MS } from '../../schema/time.ts';
-import { isDamage, messageOf } from '../errors.ts';
+import { isDamage, messageOf } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
 import { repairIfDamaged } from '../store/repair.ts';

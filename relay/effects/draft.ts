@@ -1,8 +1,9 @@
+import { display, isKnown, UNKNOWN } from '../base/unknown.ts';
 import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
 import { LONGEST_PATH } from './limits.ts';
 import type { Scope } from './shell/scope.ts';
-import { display, isKnown, type PathEffect, type Step, UNKNOWN } from './step.ts';
+import type { PathEffect, Step } from './step.ts';
 import { EVERY, FOUND, hasMark, NAME, publish, UNKNOWN_VALUE, type Value } from './value.ts';
 
 const notAFile = /^\/(?:dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tty|fd\/.*|pts\/.*)|proc\/self\/fd\/.*)$/;

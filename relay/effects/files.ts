@@ -1,5 +1,5 @@
+import { UNKNOWN } from '../base/unknown.ts';
 import { LONGEST_PATH } from './limits.ts';
-import { UNKNOWN } from './step.ts';
 import { hasMark, type Value } from './value.ts';
 import type { Disk, World } from './world.ts';
 

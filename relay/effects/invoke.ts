@@ -1,3 +1,4 @@
+import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { Arguments, type Assigned, assignRoles } from './arguments.ts';
 import type { Draft } from './draft.ts';
@@ -7,7 +8,7 @@ import { runGivenCode, runSavedProgram } from './run-code.ts';
 import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
 import { specials } from './special/index.ts';
-import { type Invocation, UNKNOWN } from './step.ts';
+import type { Invocation } from './step.ts';
 import { specOf, type UsageSpec } from './table.ts';
 import { baseName, EMPTY, NONE, publish, union, type Value } from './value.ts';
 import type { World } from './world.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 
 /** A call too large or too deep to judge. */
 export class LimitError extends UserError {}

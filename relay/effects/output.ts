@@ -1,9 +1,9 @@
 // What programs print, where that follows from their arguments. It feeds substitutions, pipes and `xargs`.
 import { posix } from 'node:path';
+import { UNKNOWN } from '../base/unknown.ts';
 import { absolute, normalise } from './files.ts';
 import { type Running, withRole } from './invoke.ts';
 import { formatPrintf, unescapeText } from './shell/printf.ts';
-import { UNKNOWN } from './step.ts';
 import {
   baseName,
   EMPTY,

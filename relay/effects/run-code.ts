@@ -1,11 +1,12 @@
 // Shells and interpreters: finding the code that they run, and where it came from.
+
+import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { scanCode } from './code/scan.ts';
 import { isStdin } from './draft.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
 import { runCode } from './shell/walk.ts';
-import { UNKNOWN } from './step.ts';
 import { specOf } from './table.ts';
 import { baseName, EMPTY, join, literal, UNKNOWN_VALUE, union, type Value } from './value.ts';
 

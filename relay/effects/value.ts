@@ -1,4 +1,4 @@
-import { UNKNOWN } from './step.ts';
+import { UNKNOWN } from '../base/unknown.ts';
 
 // Finer kinds of unknown. Being characters, they survive variables, pipes and `sh -c`. Steps show all as UNKNOWN.
 

@@ -1,15 +1,15 @@
 import type { RecordBody } from '../../schema/record.ts';
-import type { Store } from '../store/store.ts';
+import type { OpFailure, OpWrite, StateUpdate, Store } from '../store/store.ts';
 import type { RecordOptions, Requests } from './op.ts';
 
 /** All that one event leaves behind, gathered so that it can be committed at once. */
 export class Changes implements Requests {
-  readonly updates: { key: string; update: (stored: unknown) => unknown }[] = [];
+  readonly updates: StateUpdate[] = [];
   readonly records: ({ body: RecordBody } & RecordOptions)[] = [];
-  readonly writes: { op: string; change: (store: Store) => void }[] = [];
+  readonly writes: OpWrite[] = [];
   readonly effects: { op: string; effect: () => void }[] = [];
   readonly notices: string[] = [];
-  readonly opFailures: { op: string; problem: string }[] = [];
+  readonly opFailures: OpFailure[] = [];
   readonly #op: string;
 
   /** `op` is who gets the blame when a write or an effect fails. */

@@ -1,4 +1,4 @@
-import { truncate } from './redact.ts';
+import { truncate } from '../base/text.ts';
 
 const SEPARATOR = '\n\n';
 

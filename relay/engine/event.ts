@@ -1,5 +1,5 @@
 import type { ToolCall } from '../effects/call.ts';
-import type { Actor } from './rule-set.ts';
+import type { Actor } from '../rules/rule-set.ts';
 
 export const GEAR_ENDINGS = ['condition_met', 'iteration_cap'] as const;
 

@@ -1,6 +1,6 @@
 import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
 import type { LayerName } from '../../schema/record.ts';
-import type { RuleSet } from './rule-set.ts';
+import type { RuleSet } from '../rules/rule-set.ts';
 
 /** One policy, ready to judge with. Each is judged alone, so a lower layer cannot loosen a higher one. */
 export interface ActiveLayer {

@@ -1,18 +1,18 @@
 import * as v from 'valibot';
+import { messageOf } from '../base/errors.ts';
 import { LimitError } from '../effects/limits.ts';
-import { messageOf } from '../errors.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import { Changes } from './changes.ts';
-import { type Finding, failureFinding } from './finding.ts';
 import type { OpContext, Situation } from './op.ts';
 import type { SelectedOp } from './op-selection.ts';
-import { excerpt } from './redact.ts';
+import { failureViolation, type Violation } from './violation.ts';
 
 const FAILURES_KEY = 'pipeline.failures';
 const MAX_FAILURES = 3;
 const Failures = v.fallback(v.record(v.string(), v.number()), {});
 
 /** What every op sees of one event. */
-type Shared = Situation & Pick<OpContext<unknown>, 'ops' | 'outcome' | 'findings'>;
+type Shared = Situation & Pick<OpContext<unknown>, 'ops' | 'outcome' | 'violations'>;
 
 type Phase<T> = (context: OpContext<unknown>) => T | Promise<T>;
 
@@ -36,7 +36,7 @@ export class OpRunner {
     this.#timeoutMs = timeoutMs;
   }
 
-  async gate(selected: SelectedOp): Promise<Finding | undefined> {
+  async gate(selected: SelectedOp): Promise<Violation | undefined> {
     const { op, layer } = selected;
     if (!op.gate) return undefined;
     const source = { op: op.name, layer, suppressed: !this.#enforces(selected) };
@@ -48,7 +48,7 @@ export class OpRunner {
       const objection = await this.#run(selected, op.gate);
       return objection && { ...objection, ...source };
     } catch (error) {
-      return failureFinding(source, layer.policy.on_error, messageOf(error));
+      return failureViolation(source, layer.policy.on_error, messageOf(error));
     }
   }
 

@@ -1,7 +1,7 @@
 import type { World } from '../effects/world.ts';
+import { isInScope } from '../rules/scope.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
 import type { CommonSettings, Op } from './op.ts';
-import { isInScope } from './scope.ts';
 
 export interface SelectedOp {
   op: Op;

@@ -5,10 +5,10 @@ import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { Store } from '../store/store.ts';
 import type { Event, Outcome } from './event.ts';
-import type { Finding } from './finding.ts';
+import type { Exemption } from './exemptions.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
-import type { Lift } from './lifts.ts';
 import type { Services } from './services.ts';
+import type { Violation } from './violation.ts';
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -35,7 +35,7 @@ export interface Situation {
   /** With no policy, or on any error, a call is denied, whatever `on_error` says. */
   failsClosed?: boolean | undefined;
   /** The machine's exceptions and overrides. Read only when a rule that allows them is hit. */
-  lifts?(): readonly Lift[];
+  exemptions?(): readonly Exemption[];
   /** The effects of the event's tool call, worked out once. Empty for other events. */
   steps(): readonly Step[];
   /** What this session last committed under a key. Throws when the store cannot be read. */
@@ -74,7 +74,7 @@ export interface OpContext<Settings> extends Situation, Requests {
   /** What the earlier phases have decided. */
   outcome: Readonly<Outcome>;
   /** The objections behind the outcome. Empty while gates run. */
-  findings: readonly Finding[];
+  violations: readonly Violation[];
 }
 
 export interface CommonSettings {

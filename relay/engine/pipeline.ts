@@ -1,39 +1,40 @@
 import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH, MAX_REASON_LENGTH, type RejectBody } from '../../schema/record.ts';
+import { truncate } from '../base/text.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import { Changes } from './changes.ts';
 import { joinWithin } from './context-budget.ts';
 import type { Event, Outcome } from './event.ts';
-import { describeFinding, type Finding, verdictOf, withoutAsking } from './finding.ts';
 import { textsDue } from './late-context.ts';
 import { isActive } from './layer.ts';
 import type { Op, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
-import { excerpt, truncate } from './redact.ts';
 import { judgeRules } from './rules-gate.ts';
 import { settleScripts } from './script-gate.ts';
+import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
 
 const OP_TIMEOUT_MS = 10_000;
 
 export interface PipelineResult {
   outcome: Outcome;
-  findings: Finding[];
+  violations: Violation[];
   changes: Changes;
 }
 
-function rejectOf(finding: Finding, event: Event): RejectBody {
+function rejectOf(violation: Violation, event: Event): RejectBody {
   return {
     kind: 'reject',
     event: truncate(event.name, MAX_NAME_LENGTH),
-    op: finding.op,
-    rule: finding.rule,
-    layer: finding.layer.name,
+    op: violation.op,
+    rule: violation.rule,
+    layer: violation.layer.name,
     tool: 'call' in event ? truncate(event.call.tool, MAX_NAME_LENGTH) : undefined,
-    action: finding.action,
-    reason: excerpt(finding.reason, MAX_REASON_LENGTH),
-    evidence: excerpt(finding.evidence, MAX_EVIDENCE_LENGTH),
-    suppressed: finding.suppressed || undefined,
-    failure: finding.failure,
-    lifted: finding.lifted,
+    action: violation.action,
+    reason: excerpt(violation.reason, MAX_REASON_LENGTH),
+    evidence: excerpt(violation.evidence, MAX_EVIDENCE_LENGTH),
+    suppressed: violation.suppressed || undefined,
+    failure: violation.failure,
+    lifted: violation.lifted,
   };
 }
 
@@ -49,18 +50,18 @@ export async function runPipeline(
   const selected = event.kind === 'tool_call' ? inForce.filter(({ op }) => !op.skipsToolCalls) : inForce;
   const outcome: Outcome = {};
   const settings = Object.fromEntries(inForce.map((one) => [one.op.name, one.settings]));
-  const findings: Finding[] = [];
-  const runner = new OpRunner({ ...situation, ops: settings, outcome, findings }, changes, opTimeoutMs);
+  const violations: Violation[] = [];
+  const runner = new OpRunner({ ...situation, ops: settings, outcome, violations }, changes, opTimeoutMs);
 
   const objections = await settleScripts(judgeRules(situation), situation);
   for (const one of selected) {
-    const finding = one.op.gate && (await runner.gate(one));
-    if (finding) objections.push(finding);
+    const violation = one.op.gate && (await runner.gate(one));
+    if (violation) objections.push(violation);
   }
-  for (const finding of objections) findings.push(withoutAsking(finding, event.abilities, unattended));
-  for (const finding of findings) changes.record(rejectOf(finding, event));
+  for (const violation of objections) violations.push(withoutAsking(violation, event.abilities, unattended));
+  for (const violation of violations) changes.record(rejectOf(violation, event));
 
-  const verdict = verdictOf(findings);
+  const verdict = verdictOf(violations);
   if (verdict) outcome.verdict = verdict;
 
   if (event.kind === 'prompt' && !verdict) {
@@ -72,7 +73,9 @@ export async function runPipeline(
 
   // Injectors mark what they have delivered, so they run only when the model will see it.
   if (event.abilities.context > 0 && verdict?.action !== 'deny' && outcome.answer === undefined) {
-    const texts = findings.filter(({ action, suppressed }) => action === 'warn' && !suppressed).map(describeFinding);
+    const texts = violations
+      .filter(({ action, suppressed }) => action === 'warn' && !suppressed)
+      .map(describeViolation);
     for (const one of selected) {
       const text = one.op.inject && (await runner.failingOpen(one, one.op.inject));
       if (text) texts.push(text);
@@ -90,5 +93,5 @@ export async function runPipeline(
     }
   }
   if (changes.notices.length > 0) outcome.notice = changes.notices.join('\n');
-  return { outcome, findings, changes };
+  return { outcome, violations, changes };
 }

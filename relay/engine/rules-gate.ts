@@ -1,14 +1,14 @@
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Hit, Subject } from '../rules/rule-set.ts';
 import { isGated } from './event.ts';
-import { type Finding, failureFinding } from './finding.ts';
+import { exemptionFor, howToAppeal } from './exemptions.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
-import { howToAppeal, liftOf } from './lifts.ts';
 import type { Situation } from './op.ts';
-import type { Hit, Subject } from './rule-set.ts';
+import { failureViolation, type Violation } from './violation.ts';
 
 type RuleSituation = Pick<
   Situation,
-  'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps' | 'now' | 'lifts'
+  'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps' | 'now' | 'exemptions'
 >;
 
 /** A variable lifts rules only where the policy itself says so. */
@@ -22,18 +22,20 @@ function subjectOf({ event, world, steps }: RuleSituation): Subject | undefined 
   return event.kind === 'prompt' ? { actor, world, prompt: event.prompt } : undefined;
 }
 
-function findingOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation: RuleSituation): Finding {
+function violationOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation: RuleSituation): Violation {
   const { unattended, failsClosed } = situation;
   const observed = isSuppressed(layer, unattended) || rule.mode === 'observe';
   // For each hit, since a stricter rule may have the same id.
-  const lift =
-    rule.exceptions && !observed ? liftOf(situation.lifts?.() ?? [], rule, layer.name, situation.now) : undefined;
+  const exemption =
+    rule.exceptions && !observed
+      ? exemptionFor(situation.exemptions?.() ?? [], rule, layer.name, situation.now)
+      : undefined;
   const source = {
     op: 'rules',
     rule: rule.id,
     layer,
-    suppressed: observed || lift !== undefined,
-    lifted: lift && { by: lift.by, id: lift.id },
+    suppressed: observed || exemption !== undefined,
+    lifted: exemption && { by: exemption.by, id: exemption.id },
     appeal: rule.action === 'warn' ? undefined : howToAppeal(rule, layer.name),
   };
   if (error === undefined) {
@@ -42,49 +44,51 @@ function findingOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation
   }
   const onError = failsClosed ? 'deny' : (rule.on_error ?? layer.policy.on_error);
   // A rule that fails can do no more than it would have done by matching.
-  return { ...failureFinding(source, onError, messageOf(error)), action: rule.action };
+  return { ...failureViolation(source, onError, messageOf(error)), action: rule.action };
 }
 
 /** No rule could be judged, so the call passes only if every rule that blocks would let it. */
-function layerFailure(layer: ActiveLayer, { unattended, failsClosed }: RuleSituation, error: unknown): Finding {
+function layerFailure(layer: ActiveLayer, { unattended, failsClosed }: RuleSituation, error: unknown): Violation {
   const { rules, on_error } = layer.policy;
   const blocking = rules.filter((rule) => rule.action !== 'warn' && rule.mode !== 'observe');
   const denies =
     blocking.length === 0 ? on_error === 'deny' : blocking.some((rule) => (rule.on_error ?? on_error) === 'deny');
   const source = { op: 'rules', layer, suppressed: isSuppressed(layer, unattended) };
-  return failureFinding(source, denies || failsClosed ? 'deny' : 'allow', messageOf(error));
+  return failureViolation(source, denies || failsClosed ? 'deny' : 'allow', messageOf(error));
 }
 
-function judgeLayer(layer: Layer, situation: RuleSituation): Finding[] {
+function judgeLayer(layer: Layer, situation: RuleSituation): Violation[] {
   if (!isActive(layer)) {
     // Nothing that a repository holds may lock its users out: the pipeline reports it instead.
     if (layer.name === 'repo' && !situation.failsClosed) return [];
     const onError = situation.failsClosed ? 'deny' : layer.onError;
-    const failure = failureFinding({ op: 'rules', layer, suppressed: false }, onError, layer.problem);
+    const failure = failureViolation({ op: 'rules', layer, suppressed: false }, onError, layer.problem);
     const reason = layer.isAbsent ? 'Without a policy, nothing is allowed.' : failure.reason;
     return [{ ...failure, reason, instead: undefined }];
   }
   try {
     const subject = subjectOf(situation);
-    return subject ? layer.rules.match(subject).map((hit) => findingOf(hit, layer, situation)) : [];
+    return subject ? layer.rules.match(subject).map((hit) => violationOf(hit, layer, situation)) : [];
   } catch (error) {
     return [layerFailure(layer, situation, error)];
   }
 }
 
-const isFirmRefusal = ({ action, suppressed, script, failure }: Finding): boolean =>
+const isFirmRefusal = ({ action, suppressed, script, failure }: Violation): boolean =>
   action === 'deny' && !suppressed && !script && !failure;
 
 /** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
-export function judgeRules(situation: RuleSituation, { thorough = false } = {}): Finding[] {
+export function judgeRules(situation: RuleSituation, { thorough = false } = {}): Violation[] {
   const gated = isGated(situation.event);
   if (!gated && situation.event.kind !== 'prompt') return [];
-  const findings: Finding[] = [];
+  const violations: Violation[] = [];
   for (const layer of situation.layers) {
     // Any clone can bring rules slow enough to outlast the agent's patience, which would turn a refusal into a pass.
-    if (layer.name === 'repo' && !thorough && findings.some(isFirmRefusal)) continue;
-    findings.push(...judgeLayer(layer, situation));
+    if (layer.name === 'repo' && !thorough && violations.some(isFirmRefusal)) continue;
+    violations.push(...judgeLayer(layer, situation));
   }
   // A failure never blocks a prompt.
-  return gated ? findings : findings.map((finding) => (finding.failure ? { ...finding, suppressed: true } : finding));
+  return gated
+    ? violations
+    : violations.map((violation) => (violation.failure ? { ...violation, suppressed: true } : violation));
 }

@@ -1,34 +1,13 @@
 import { durationMs } from '../../schema/common.ts';
-import type { CompiledPolicy } from '../../schema/policy.ts';
 import { DEFAULT_SCRIPT_TIMEOUT } from '../../schema/script.ts';
+import { redact } from '../effects/redaction/redact.ts';
+import type { ScriptJob, ScriptResult } from '../host/scripts.ts';
 import type { Event } from './event.ts';
-import type { Finding } from './finding.ts';
 import type { Situation } from './op.ts';
-import { redact } from './redact.ts';
+import type { Violation } from './violation.ts';
 
 const MAX_SHOWN_OUTPUT = 1000;
 const MAX_SHOWN_LINES = 20;
-
-export interface ScriptJob {
-  argv: readonly string[];
-  /** Added after `argv`, and never taken for files of the policy. */
-  args: readonly string[];
-  files: CompiledPolicy['files'];
-  input: string;
-  timeoutMs: number;
-}
-
-export interface ScriptResult {
-  /** `failed` is a script that gave no answer: it did not start, crashed or ran out of time. */
-  status: 'passed' | 'refused' | 'failed';
-  /** Such as "exited with 1". */
-  ending: string;
-  /** The last of what it printed. */
-  output: string;
-}
-
-/** Never rejects. */
-export type RunScript = (job: ScriptJob) => Promise<ScriptResult>;
 
 function argumentsOf(event: Event): string[] {
   const call = 'call' in event ? event.call : undefined;
@@ -63,32 +42,32 @@ function runOnce({ event, services }: Situation, job: ScriptJob): Promise<Script
   return run;
 }
 
-async function settle({ script, ...finding }: Finding, situation: Situation): Promise<Finding | undefined> {
-  if (!script) return finding;
+async function settle({ script, ...violation }: Violation, situation: Situation): Promise<Violation | undefined> {
+  if (!script) return violation;
   const { event } = situation;
   const { status, ending, output } = await runOnce(situation, {
     argv: script.argv,
     args: argumentsOf(event),
     files: script.files,
-    input: inputOf(situation, finding.rule),
+    input: inputOf(situation, violation.rule),
     timeoutMs: durationMs(script.timeout ?? DEFAULT_SCRIPT_TIMEOUT),
   });
   if (status === 'passed') return undefined;
   const lastLines = redact(output).trim().split('\n').slice(-MAX_SHOWN_LINES).join('\n');
-  const refusal = { ...finding, output: lastLines.slice(-MAX_SHOWN_OUTPUT).toWellFormed() };
+  const refusal = { ...violation, output: lastLines.slice(-MAX_SHOWN_OUTPUT).toWellFormed() };
   if (status === 'refused') return refusal;
   return {
     ...refusal,
-    evidence: `The script ${script.argv[0]} ${ending}. It was checking: ${finding.evidence}`,
+    evidence: `The script ${script.argv[0]} ${ending}. It was checking: ${violation.evidence}`,
     failure: true,
     // A failure never blocks a prompt. On a call it applies the action, whatever `on_error` says.
-    suppressed: finding.suppressed || event.kind === 'prompt',
+    suppressed: violation.suppressed || event.kind === 'prompt',
   };
 }
 
-/** Runs, side by side, the script of each rule that matched, and drops the findings whose script passes. */
-export async function settleScripts(findings: Finding[], situation: Situation): Promise<Finding[]> {
-  if (!findings.some(({ script }) => script)) return findings;
-  const settled = await Promise.all(findings.map((finding) => settle(finding, situation)));
-  return settled.filter((finding) => finding !== undefined);
+/** Runs, side by side, the script of each rule that matched, and drops the violations whose script passes. */
+export async function settleScripts(violations: Violation[], situation: Situation): Promise<Violation[]> {
+  if (!violations.some(({ script }) => script)) return violations;
+  const settled = await Promise.all(violations.map((violation) => settle(violation, situation)));
+  return settled.filter((violation) => violation !== undefined);
 }

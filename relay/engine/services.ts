@@ -1,9 +1,9 @@
-import type { CallerEnv } from '../agents/agent.ts';
+import type { CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Finished, RunOptions } from '../host/run-program.ts';
+import type { RunScript } from '../host/scripts.ts';
 import type { Store } from '../store/store.ts';
-import type { RunScript } from './script-gate.ts';
 
 /** The machine, as ops may use it. Every tool call waits for its hook, so no op starts a program for one. */
 export interface Services {

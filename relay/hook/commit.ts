@@ -1,15 +1,15 @@
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
+import { truncate } from '../base/text.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
-import type { Finding } from '../engine/finding.ts';
 import { isActive } from '../engine/layer.ts';
 import type { PipelineResult } from '../engine/pipeline.ts';
-import { truncate } from '../engine/redact.ts';
-import { isInScope, leavesScope } from '../engine/scope.ts';
+import type { Violation } from '../engine/violation.ts';
 import type { Layers } from '../policy/layers.ts';
+import { isInScope, leavesScope } from '../rules/scope.ts';
 import type { CallCount } from '../store/records.ts';
 import type { Commit } from '../store/store.ts';
 
@@ -31,8 +31,8 @@ function withholdsEvidence(
 }
 
 /** Suppressed refusals count too, so that a policy is measured alike in either mode. */
-function resultOf(findings: readonly Finding[]): CallCount['result'] {
-  const fleet = findings.filter(({ layer, action }) => layer.name === 'fleet' && action !== 'warn');
+function resultOf(violations: readonly Violation[]): CallCount['result'] {
+  const fleet = violations.filter(({ layer, action }) => layer.name === 'fleet' && action !== 'warn');
   if (fleet.some(({ failure }) => failure)) return 'errors';
   return fleet.length > 0 ? 'refused' : 'allowed';
 }
@@ -82,7 +82,7 @@ export function commitOf(
     at: now,
     agent,
     session,
-    answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.findings)),
+    answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.violations)),
     records: records.map(({ body, upload, of = event }) => ({
       record: {
         id: timePrefixedId(now),
@@ -96,6 +96,6 @@ export function commitOf(
     writes,
     opFailures,
     past: event.kind === 'tool_call' ? { agent, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
-    count: gated && uploads ? { serial, variant, result: resultOf(result.findings) } : undefined,
+    count: gated && uploads ? { serial, variant, result: resultOf(result.violations) } : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { Conflict, isDamage, messageOf } from '../base/errors.ts';
 import { analyseOnce } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
@@ -5,12 +6,11 @@ import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
-import { Conflict, isDamage, messageOf } from '../errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
+import { readExemptions } from '../policy/exemption-files.ts';
 import { LayerLoader, type Layers } from '../policy/layers.ts';
-import { readLifts } from '../policy/lift-files.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -100,7 +100,7 @@ export class HookHandler {
         layers: layers.all,
         unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
         failsClosed: adapter.failsClosed,
-        lifts: () => readLifts(home, now),
+        exemptions: () => readExemptions(home, now),
         steps: () => (steps ??= findSteps()),
         recall: (key) => services.store().recall(event.session, key),
       },

@@ -1,15 +1,15 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { CALLER_VARIABLES, type CallerEnv } from '../agents/agent.ts';
+import { lazy } from '../base/lazy.ts';
+import { shellQuote } from '../base/shell-quote.ts';
 import type { World } from '../effects/world.ts';
 import type { Requests } from '../engine/op.ts';
 import type { Services } from '../engine/services.ts';
+import { CALLER_VARIABLES, type CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
 import { currentInstallation, type Installation } from '../host/installation.ts';
 import { runProgram } from '../host/run-program.ts';
 import { scriptRunner } from '../host/scripts.ts';
-import { shellQuote } from '../host/shell-quote.ts';
-import { lazy } from '../lazy.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
 const GIT_TIMEOUT_MS = 3000;

@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, write
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { describeIssues } from '../../schema/common.ts';
-import { hasCode, UserError } from '../errors.ts';
+import { hasCode, UserError } from '../base/errors.ts';
 
 export function ensurePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });

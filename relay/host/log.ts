@@ -1,5 +1,5 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs';
-import { excerpt } from '../engine/redact.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 
 const MAX_LOG_BYTES = 1 << 20;
 

@@ -1,7 +1,7 @@
 // A process id names a process only inside one pid namespace, and only until that process ends.
 import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { lazy } from '../lazy.ts';
+import { lazy } from '../base/lazy.ts';
 import { realDisk } from './disk.ts';
 
 const readProc = (path: string): string => realDisk.readText(`/proc/${path}`, 4096) ?? '';

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
+import { lazy } from '../base/lazy.ts';
 import type { Disk, Repository } from '../effects/world.ts';
-import { lazy } from '../lazy.ts';
 import { findInReftable } from './reftable.ts';
 
 /** What the HEAD file names in a repository that keeps its refs in tables. */

@@ -1,15 +1,37 @@
 // Runs the programs that a policy names, alike from the relay and from the fallback.
+
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { accessSync, constants } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { CompiledPolicy } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
-import type { CallerEnv } from '../agents/agent.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
 import type { World } from '../effects/world.ts';
-import type { RunScript, ScriptJob, ScriptResult } from '../engine/script-gate.ts';
-import { hasCode, messageOf } from '../errors.ts';
+import type { CallerEnv } from './caller-env.ts';
 import { readIfPresent, replaceFile } from './files.ts';
 import type { Home } from './home.ts';
+
+export interface ScriptJob {
+  argv: readonly string[];
+  /** Added after `argv`, and never taken for files of the policy. */
+  args: readonly string[];
+  files: CompiledPolicy['files'];
+  input: string;
+  timeoutMs: number;
+}
+
+export interface ScriptResult {
+  /** `failed` is a script that gave no answer: it did not start, crashed or ran out of time. */
+  status: 'passed' | 'refused' | 'failed';
+  /** Such as "exited with 1". */
+  ending: string;
+  /** The last of what it printed. */
+  output: string;
+}
+
+/** Never rejects. */
+export type RunScript = (job: ScriptJob) => Promise<ScriptResult>;
 
 const MAX_KEPT_OUTPUT = 16_000;
 const LAST_OUTPUT_MS = 200;

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { lazy } from '../base/lazy.ts';
 import type { World } from '../effects/world.ts';
-import { lazy } from '../lazy.ts';
 import { realDisk } from './disk.ts';
 import { findWorktree, type GitWorktree } from './repository.ts';
 

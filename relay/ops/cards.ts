@@ -4,14 +4,13 @@ import { timestamp } from '../../schema/common.ts';
 import { describeLoss } from '../../schema/loss.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import { ago, plural, printable, table } from '../cli/output.ts';
-import { projectOf } from '../coordination/project.ts';
+import { ago, plural, printable, table, truncate } from '../base/text.ts';
 import { isActive, type Layer } from '../engine/layer.ts';
 import type { CommonSettings, OpContext } from '../engine/op.ts';
-import { truncate } from '../engine/redact.ts';
 import { VERSION } from '../host/installation.ts';
 import type { Attempts } from '../store/facts.ts';
 import { outboxState } from '../store/outbox-state.ts';
+import { projectOf } from './coordination/project.ts';
 import type { CardName } from './instant-answers.ts';
 import { markerRow } from './markers.ts';
 

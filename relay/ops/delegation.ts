@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { display, type PathEffect, UNKNOWN } from '../effects/step.ts';
+import { display, UNKNOWN } from '../base/unknown.ts';
+import type { PathEffect } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { Event } from '../engine/event.ts';
-import { createNameMatcher } from '../engine/name-matcher.ts';
 import type { Op } from '../engine/op.ts';
+import { createNameMatcher } from '../rules/name-matcher.ts';
 import { fileChanges, isAmong, isTemporary, projectPath } from './changed-files.ts';
 
 type Settings = SettingsOf<'delegation'>;

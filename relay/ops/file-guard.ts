@@ -1,17 +1,17 @@
 import { durationMs } from '../../schema/common.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
-import { expectCalls } from '../coordination/caller.ts';
-import { goesAhead, isStrict } from '../coordination/guards.ts';
-import { handOf, holderOf } from '../coordination/project.ts';
-import { describeReservation } from '../coordination/wording.ts';
-import { isKnown } from '../effects/step.ts';
-import { canonical } from '../engine/glob.ts';
+import { Conflict } from '../base/errors.ts';
+import { canonical } from '../base/glob.ts';
+import { shellQuote } from '../base/shell-quote.ts';
+import { isKnown } from '../base/unknown.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { Conflict } from '../errors.ts';
-import { shellQuote } from '../host/shell-quote.ts';
 import type { Reservation } from '../store/reservations.ts';
 import { changesMade, fileChanges, isAmong, projectPath } from './changed-files.ts';
+import { expectCalls } from './coordination/caller.ts';
+import { goesAhead, isStrict } from './coordination/guards.ts';
+import { handOf, holderOf } from './coordination/project.ts';
+import { describeReservation } from './coordination/wording.ts';
 
 type Context = OpContext<SettingsOf<'file_guard'>>;
 

@@ -6,7 +6,7 @@ import type { SettingsOf } from '../../schema/ops.ts';
 import type { Step } from '../effects/step.ts';
 import type { Event } from '../engine/event.ts';
 import type { OpContext } from '../engine/op.ts';
-import { createRuleSet, type RuleSet } from '../engine/rule-set.ts';
+import { createRuleSet, type RuleSet } from '../rules/rule-set.ts';
 import { changesMade, isAmong } from './changed-files.ts';
 import { perEvent, sessionState, startsTurn } from './session-state.ts';
 import { testsPassed } from './test-result.ts';

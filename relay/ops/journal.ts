@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import type { SettingsOf } from '../../schema/ops.ts';
 import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH } from '../../schema/record.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import type { SubagentReport } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { excerpt } from '../engine/redact.ts';
 import { digestOf } from './digest.ts';
 import { appendToJournal, moveJournalOut } from './journal-file.ts';
 import { sessionState } from './session-state.ts';

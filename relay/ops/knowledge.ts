@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import type { KnowledgePack } from '../../schema/ops/coordination.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { expectCalls } from '../coordination/caller.ts';
-import { clockOf, describeFinding, learn, matchingFindings } from '../coordination/knowledge/findings.ts';
-import { folderStamp, readFolder } from '../coordination/knowledge/folder.ts';
-import { type Cues, type Item, matchingPacks } from '../coordination/knowledge/packs.ts';
-import { handOf, holderOf } from '../coordination/project.ts';
-import { fitting } from '../coordination/wording.ts';
-import { isKnown } from '../effects/step.ts';
+import { Conflict } from '../base/errors.ts';
+import { isKnown } from '../base/unknown.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { Conflict } from '../errors.ts';
 import type { FindingSource } from '../store/findings.ts';
 import { fileChanges } from './changed-files.ts';
+import { expectCalls } from './coordination/caller.ts';
+import { clockOf, describeFinding, learn, matchingFindings } from './coordination/knowledge/findings.ts';
+import { folderStamp, readFolder } from './coordination/knowledge/folder.ts';
+import { type Cues, type Item, matchingPacks } from './coordination/knowledge/packs.ts';
+import { handOf, holderOf } from './coordination/project.ts';
+import { fitting } from './coordination/wording.ts';
 
 type Context = OpContext<SettingsOf<'knowledge'>>;
 type Packs = readonly KnowledgePack[];

@@ -1,10 +1,10 @@
 import type { SettingsOf } from '../../schema/ops.ts';
-import { expectCalls } from '../coordination/caller.ts';
-import { holderOf, projectOf } from '../coordination/project.ts';
-import { fitting, moment, quotedLines } from '../coordination/wording.ts';
+import { Conflict } from '../base/errors.ts';
 import type { Op } from '../engine/op.ts';
-import { Conflict } from '../errors.ts';
 import type { Message } from '../store/mail.ts';
+import { expectCalls } from './coordination/caller.ts';
+import { holderOf, projectOf } from './coordination/project.ts';
+import { fitting, moment, quotedLines } from './coordination/wording.ts';
 
 function senderOf({ rank, sender }: Message): string {
   if (rank === 'admin') return "the fleet's admin (signature verified)";

@@ -2,10 +2,10 @@
 import * as v from 'valibot';
 import { randomHex } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { projectOf } from '../coordination/project.ts';
+import { redact } from '../effects/redaction/redact.ts';
 import type { Situation } from '../engine/op.ts';
-import { redact } from '../engine/redact.ts';
 import type { Marker } from '../store/markers.ts';
+import { projectOf } from './coordination/project.ts';
 import { localTime } from './journal-file.ts';
 import { sessionState } from './session-state.ts';
 

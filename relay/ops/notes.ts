@@ -1,16 +1,16 @@
 // Posting a note, for `holdgate note` and for any tool that does the same.
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
-import { EXPECTED_MS } from '../coordination/caller.ts';
-import { clockOf, learn } from '../coordination/knowledge/findings.ts';
-import { projectOf } from '../coordination/project.ts';
+import { UserError } from '../base/errors.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import type { World } from '../effects/world.ts';
 import { settingsInForce } from '../engine/op-selection.ts';
-import { excerpt } from '../engine/redact.ts';
-import { UserError } from '../errors.ts';
 import { headerOf, uploadsFrom } from '../hook/commit.ts';
 import { LayerLoader } from '../policy/layers.ts';
-import type { Device } from '../sync/device.ts';
+import type { Device } from '../store/device.ts';
+import { EXPECTED_MS } from './coordination/caller.ts';
+import { clockOf, learn } from './coordination/knowledge/findings.ts';
+import { projectOf } from './coordination/project.ts';
 import { digestOf } from './digest.ts';
 import { knowledge } from './knowledge.ts';
 import { afterNote, unposted } from './unposted.ts';

@@ -5,7 +5,7 @@ import type { AgentTask, Event } from '../engine/event.ts';
 import type { Layer } from '../engine/layer.ts';
 import type { Op, OpContext } from '../engine/op.ts';
 import { selectOps } from '../engine/op-selection.ts';
-import { type Fields, type Origin, raise } from '../notify/raise.ts';
+import { type Fields, type Origin, raise } from './notify/raise.ts';
 import { sessionState } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'notify'>>;
@@ -36,7 +36,7 @@ function newlyCompleted(context: Context): AgentTask[] {
 }
 
 function* happenings(context: Context): Generator<[NotifyHook, Fields]> {
-  const { event, findings } = context;
+  const { event, violations } = context;
   for (const { id, title = id } of newlyCompleted(context)) yield ['on_task_complete', { task: title }];
   if (event.kind === 'gear_stage_complete') {
     const { gear, stage, exitCode: exit_code, summary } = event;
@@ -47,7 +47,7 @@ function* happenings(context: Context): Generator<[NotifyHook, Fields]> {
     yield ['on_gear_complete', { gear, reason, iterations, summary }];
   }
   if (event.kind === 'reject') yield ['on_reject', { reason: event.reason }];
-  const denial = findings.find(({ action, suppressed }) => action === 'deny' && !suppressed);
+  const denial = violations.find(({ action, suppressed }) => action === 'deny' && !suppressed);
   if (denial) {
     const { op, rule, layer, reason, evidence } = denial;
     const tool = 'call' in event ? event.call.tool : undefined;

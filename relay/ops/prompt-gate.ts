@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { GAPS } from '../../schema/ops/prompts.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { plural } from '../cli/output.ts';
+import { plural } from '../base/text.ts';
 import type { Objection, Op, OpContext } from '../engine/op.ts';
 import { completionSettings, describeUnmet, gatherEvidence, standingOf } from './indicators.ts';
 import { blockOnce, scoresOf } from './prompt-scores.ts';

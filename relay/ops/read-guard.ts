@@ -1,8 +1,8 @@
 import * as v from 'valibot';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { plural } from '../cli/output.ts';
+import { plural } from '../base/text.ts';
+import { isKnown } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
-import { isKnown } from '../effects/step.ts';
 import type { Event } from '../engine/event.ts';
 import type { Objection, Op, OpContext } from '../engine/op.ts';
 import { fileStamp } from '../host/files.ts';

@@ -1,8 +1,8 @@
 import type { SettingsOf } from '../../schema/ops.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
-import { isStrict } from '../coordination/guards.ts';
 import { isActive } from '../engine/layer.ts';
 import type { Op, OpContext } from '../engine/op.ts';
+import { isStrict } from './coordination/guards.ts';
 import { announceRelease } from './release-notice.ts';
 import { announceReplies } from './reply-notice.ts';
 

@@ -1,12 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { plural } from '../cli/output.ts';
-import { expectCalls } from '../coordination/caller.ts';
+import { plural } from '../base/text.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import { joinWithin } from '../engine/context-budget.ts';
 import type { AgentTask } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { excerpt } from '../engine/redact.ts';
 import type { Marker } from '../store/markers.ts';
+import { expectCalls } from './coordination/caller.ts';
 import { journalPath, localTime } from './journal-file.ts';
 import { agenda, markerSections, takeMarker } from './markers.ts';
 

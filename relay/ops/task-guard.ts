@@ -1,14 +1,14 @@
 import type { SettingsOf } from '../../schema/ops.ts';
-import { expectCalls } from '../coordination/caller.ts';
-import { changedAmong, goesAhead, isStrict } from '../coordination/guards.ts';
-import { activeTask, handOf } from '../coordination/project.ts';
-import { flattened, quotedLines } from '../coordination/wording.ts';
-import { display } from '../effects/step.ts';
+import { display } from '../base/unknown.ts';
+import { excerpt, redact } from '../effects/redaction/redact.ts';
 import type { AgentTask, Event } from '../engine/event.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { excerpt, redact } from '../engine/redact.ts';
 import { type ListedTask, MAX_TITLE_LENGTH, type Task } from '../store/tasks.ts';
 import { fileChanges, projectPath } from './changed-files.ts';
+import { expectCalls } from './coordination/caller.ts';
+import { changedAmong, goesAhead, isStrict } from './coordination/guards.ts';
+import { activeTask, handOf } from './coordination/project.ts';
+import { flattened, quotedLines } from './coordination/wording.ts';
 import { perEvent } from './session-state.ts';
 
 type Context = OpContext<SettingsOf<'task_guard'>>;

@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { durationMs } from '../../schema/common.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
-import { changedAmong } from '../coordination/guards.ts';
-import { holderOf } from '../coordination/project.ts';
-import { type Suite, stillHold, type TestResult } from '../coordination/tests/result.ts';
-import { startRunner } from '../coordination/tests/start.ts';
-import { quotedLines } from '../coordination/wording.ts';
-import { isKnown } from '../effects/step.ts';
+import { Conflict } from '../base/errors.ts';
+import { shellQuote } from '../base/shell-quote.ts';
+import { isKnown } from '../base/unknown.ts';
 import type { Op, OpContext } from '../engine/op.ts';
-import { isWithin } from '../engine/place.ts';
-import { Conflict } from '../errors.ts';
-import { shellQuote } from '../host/shell-quote.ts';
+import { isWithin } from '../rules/place.ts';
 import type { Store } from '../store/store.ts';
 import { type Awaited, isUnattended, type TestRun } from '../store/test-runs.ts';
 import { changesMade } from './changed-files.ts';
+import { changedAmong } from './coordination/guards.ts';
+import { holderOf } from './coordination/project.ts';
+import { type Suite, stillHold, type TestResult } from './coordination/tests/result.ts';
+import { startRunner } from './coordination/tests/start.ts';
+import { quotedLines } from './coordination/wording.ts';
 
 type Context = OpContext<SettingsOf<'test_feedback'>>;
 

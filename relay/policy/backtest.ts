@@ -1,10 +1,10 @@
 import { listed, partsOf } from '../../schema/match.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { analyse } from '../effects/analyse.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import type { World } from '../effects/world.ts';
-import { excerpt } from '../engine/redact.ts';
-import { createRuleSet, type Hit, type RuleSet, type Subject } from '../engine/rule-set.ts';
-import { runConditionsOf } from '../engine/run-matcher.ts';
+import { createRuleSet, type Hit, type RuleSet, type Subject } from '../rules/rule-set.ts';
+import { runConditionsOf } from '../rules/run-matcher.ts';
 import type { PastCall } from '../store/history.ts';
 
 const EXAMPLES_PER_RULE = 3;

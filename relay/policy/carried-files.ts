@@ -1,7 +1,7 @@
 // The scripts that a policy names by a relative path. They are read once, and travel inside the compiled policy.
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 
 const MAX_FILE_BYTES = 100_000;
 const MAX_TOTAL_BYTES = 400_000;

@@ -13,7 +13,7 @@ import {
 } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
 import { spellingAmong } from '../../schema/team.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import { type Budget, comparisonBudget, deadMatches } from './dead-matches.ts';
 import { ADVICE, deadPatterns } from './dead-patterns.ts';

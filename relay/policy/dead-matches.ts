@@ -1,10 +1,10 @@
 // Finds the parts of a match that can never hold. A policy that is in force keeps loading with them.
 import { isDeepStrictEqual } from 'node:util';
 import { listed, type Match, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
+import { UNKNOWN_PATTERN } from '../base/glob.ts';
 import { analyse } from '../effects/analyse.ts';
-import { UNKNOWN_PATTERN } from '../engine/glob.ts';
-import { createNameMatcher } from '../engine/name-matcher.ts';
-import { runConditionsOf } from '../engine/run-matcher.ts';
+import { createNameMatcher } from '../rules/name-matcher.ts';
+import { runConditionsOf } from '../rules/run-matcher.ts';
 import { ADVICE, deadPatterns, isLiteral, operandAdvice, subcommandAdvice } from './dead-patterns.ts';
 import { exampleWorld } from './example-world.ts';
 import type { Fault } from './match-faults.ts';

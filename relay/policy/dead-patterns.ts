@@ -1,8 +1,8 @@
 // Patterns that are well formed, but spelt in another tool's syntax or in a form that no value has.
 import { domainToASCII } from 'node:url';
-import { expandBraces, splitGlobs, UNKNOWN_PATTERN } from '../engine/glob.ts';
-import { createNameMatcher } from '../engine/name-matcher.ts';
+import { expandBraces, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
 import { repositoryName } from '../host/repository.ts';
+import { createNameMatcher } from '../rules/name-matcher.ts';
 import { quoted } from './problems.ts';
 
 /** Says how to mend one pattern, or nothing if it can match. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { ExampleCall } from '../../schema/policy.ts';
 import type { Disk, World } from '../effects/world.ts';
-import { isWithin, namesOf } from '../engine/place.ts';
+import { isWithin, namesOf } from '../rules/place.ts';
 
 const HOME = '/home/user';
 const PROJECT = `${HOME}/project`;

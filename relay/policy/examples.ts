@@ -1,9 +1,9 @@
 import type { ExampleCall } from '../../schema/policy.ts';
-import { toolCallOf } from '../agents/claude-code/tools.ts';
+import { messageOf } from '../base/errors.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
-import { type Actor, createRuleSet, type RuleSet, type Subject } from '../engine/rule-set.ts';
-import { messageOf } from '../errors.ts';
+import { toolCallOf } from '../effects/tools.ts';
+import { type Actor, createRuleSet, type RuleSet, type Subject } from '../rules/rule-set.ts';
 import type { Compiled, Example } from './compile.ts';
 import { examplePath, exampleWorld } from './example-world.ts';
 import { type Problem, quoted } from './problems.ts';

@@ -5,13 +5,13 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
 import { type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
 import { sectionsOfTeam } from '../../schema/team.ts';
+import { UserError } from '../base/errors.ts';
 import { onUnreadable } from '../engine/layer.ts';
-import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
-import { ASK_THE_ADMIN, type ManagedEnrolment, readManagedEnrolment } from '../managed/enrolment-file.ts';
-import { type Enrolment, readEnrolment, trustOf } from '../sync/enrolment.ts';
+import { type Enrolment, readEnrolment, trustOf } from './enrolment.ts';
+import { ASK_THE_ADMIN, type ManagedEnrolment, readManagedEnrolment } from './managed-enrolment.ts';
 
 const FIX = 'Run `holdgate sync` to fetch it again.';
 

@@ -1,12 +1,12 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { LayerName } from '../../schema/record.ts';
+import { messageOf } from '../base/errors.ts';
+import { setOwnRedaction } from '../effects/redaction/redact.ts';
 import type { ActiveLayer, BrokenLayer, Layer } from '../engine/layer.ts';
-import { setOwnRedaction } from '../engine/redact.ts';
-import { createRuleSet } from '../engine/rule-set.ts';
-import { messageOf } from '../errors.ts';
 import { realDisk } from '../host/disk.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { createRuleSet } from '../rules/rule-set.ts';
 import { type FleetPolicy, readFleetPolicy } from './fleet-policy.ts';
 import { findRepoPolicy, type RepoPolicy, readRepoPolicy } from './repo-policy.ts';
 import { redactorOf } from './secret-patterns.ts';

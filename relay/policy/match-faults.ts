@@ -1,5 +1,5 @@
 import { appliesTo, listed, type Match, pathConditionsOf } from '../../schema/match.ts';
-import { runConditionsOf } from '../engine/run-matcher.ts';
+import { runConditionsOf } from '../rules/run-matcher.ts';
 import { quoted } from './problems.ts';
 import type { KeyPath } from './read-document.ts';
 

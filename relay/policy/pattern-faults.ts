@@ -1,10 +1,10 @@
 import { RE2JS } from 're2js';
 import * as v from 'valibot';
 import type { Syntax } from '../../schema/match.ts';
-import { expandBraces, GlobError } from '../engine/glob.ts';
-import { wildcardsOf } from '../engine/name-matcher.ts';
-import { parsePathGlob } from '../engine/path-glob.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
+import { expandBraces, GlobError } from '../base/glob.ts';
+import { parsePathGlob } from '../base/path-glob.ts';
+import { wildcardsOf } from '../rules/name-matcher.ts';
 import { backslashFault } from './backslash-faults.ts';
 import { quoted } from './problems.ts';
 

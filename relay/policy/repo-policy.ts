@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { CompiledPolicy } from '../../schema/policy.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { realDisk } from '../host/disk.ts';
 import { fileStamp, readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';

@@ -1,7 +1,7 @@
 // `privacy.redact`: an organisation's own kinds of secret.
 import { RE2JS } from 're2js';
-import { MARK } from '../engine/redact.ts';
-import { createRegex } from '../engine/regex.ts';
+import { createRegex } from '../base/regex.ts';
+import { MARK } from '../effects/redaction/redact.ts';
 import type { Fault } from './match-faults.ts';
 
 export function redactorOf(patterns: readonly string[] = []): ((text: string) => string) | undefined {

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { CompiledPolicy } from '../../schema/policy.ts';
+import { UserError } from '../base/errors.ts';
 import { onUnreadable } from '../engine/layer.ts';
-import { UserError } from '../errors.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 

@@ -1,8 +1,8 @@
-import { accessSync, closeSync, constants, openSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
-import { Damage, hasCode, SQLITE_READONLY, sqliteCodeOf, UserError } from '../errors.ts';
-import { ensurePrivateFolder, fileStamp } from '../host/files.ts';
+import { Damage, hasCode, SQLITE_READONLY, sqliteCodeOf, UserError } from '../base/errors.ts';
+import { openSqlite } from '../host/sqlite.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** Of the files that make up one database. */
@@ -16,16 +16,6 @@ interface Prepared {
 
 const byNumber = (values: SQLInputValue[]): Record<string, SQLInputValue> =>
   Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]));
-
-/** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
-export const sqliteModule = (): typeof import('node:sqlite') => process.getBuiltinModule('node:sqlite');
-
-export function openSqlite(path: string, timeout: number): DatabaseSync {
-  ensurePrivateFolder(dirname(path));
-  // SQLite would create it readable by all. Closing a descriptor drops this process's locks, so only a new file is opened.
-  if (!fileStamp(path)) closeSync(openSync(path, 'a', 0o600));
-  return new (sqliteModule().DatabaseSync)(path, { timeout });
-}
 
 function mayWrite(path: string): boolean {
   try {

@@ -1,7 +1,7 @@
 import type { Action, ToolCall } from '../effects/call.ts';
-import { MARK, redact } from '../engine/redact.ts';
-import type { Actor } from '../engine/rule-set.ts';
-import { isSecretField } from '../engine/secrets/labels.ts';
+import { isSecretField } from '../effects/redaction/labels.ts';
+import { MARK, redact } from '../effects/redaction/redact.ts';
+import type { Actor } from '../rules/rule-set.ts';
 import type { Database } from './database.ts';
 
 /** A longer command is left out, since a cut one would be judged as something else. */

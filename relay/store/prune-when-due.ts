@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Log } from '../host/log.ts';
 import type { StoreHandle } from './store-handle.ts';
 

@@ -2,11 +2,12 @@
 import { closeSync, openSync, readFileSync, renameSync } from 'node:fs';
 import type { DatabaseSync } from 'node:sqlite';
 import { describeLoss, type Loss } from '../../schema/loss.ts';
-import { tryLock } from '../daemon/lock.ts';
-import { isDamage, messageOf, SQLITE_READONLY, sqliteCodeOf, UserError } from '../errors.ts';
+import { isDamage, messageOf, SQLITE_READONLY, sqliteCodeOf, UserError } from '../base/errors.ts';
 import { fileStamp, readIfPresent, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { openSqlite, SUFFIXES } from './database.ts';
+import { tryLock } from '../host/lock.ts';
+import { openSqlite } from '../host/sqlite.ts';
+import { SUFFIXES } from './database.ts';
 import { salvage } from './salvage.ts';
 import { checkFully } from './soundness.ts';
 import { Store } from './store.ts';

@@ -1,6 +1,6 @@
 // Copies what can still be read of a damaged database into a new one, and tells what the fleet will miss.
 import type { Loss } from '../../schema/loss.ts';
-import { sqliteCodeOf } from '../errors.ts';
+import { sqliteCodeOf } from '../base/errors.ts';
 import type { Database } from './database.ts';
 import { DEFINITIONS, isKnownFact, isSoundRow, type Row } from './soundness.ts';
 import { type Remains, Wreck } from './wreck.ts';

@@ -2,8 +2,9 @@
 import * as v from 'valibot';
 import { Health } from '../../schema/api.ts';
 import { Count, Timestamp } from '../../schema/common.ts';
-import { Damage } from '../errors.ts';
-import { type Database, sqliteModule } from './database.ts';
+import { Damage } from '../base/errors.ts';
+import { sqliteModule } from '../host/sqlite.ts';
+import type { Database } from './database.ts';
 import type { FactKey } from './facts.ts';
 import { MIGRATIONS } from './migrations.ts';
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { RecordBase, RecordBody } from '../../schema/record.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { realDisk } from '../host/disk.ts';
 import { readJson, removeFile, writeJson } from '../host/files.ts';
 import type { Entry, Store } from './store.ts';

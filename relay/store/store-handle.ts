@@ -1,5 +1,5 @@
 import { existsSync, type Stats, statSync } from 'node:fs';
-import { Damage } from '../errors.ts';
+import { Damage } from '../base/errors.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { countsRecordOf } from './records.ts';

@@ -1,9 +1,8 @@
 import { timestamp } from '../../schema/common.ts';
 import type { FleetRecord } from '../../schema/record.ts';
 import { DAY_MS, startOfMinute } from '../../schema/time.ts';
-import type { Changes } from '../engine/changes.ts';
-import { excerpt } from '../engine/redact.ts';
-import { Conflict, messageOf } from '../errors.ts';
+import { Conflict, messageOf } from '../base/errors.ts';
+import { excerpt } from '../effects/redaction/redact.ts';
 import { Callers } from './callers.ts';
 import { Database, parseStored } from './database.ts';
 import { Facts } from './facts.ts';
@@ -33,11 +32,15 @@ export interface Entry {
   count?: CallCount | undefined;
 }
 
+export type StateUpdate = { key: string; update: (stored: unknown) => unknown };
+export type OpWrite = { op: string; change: (store: Store) => void };
+export type OpFailure = { op: string; problem: string };
+
 export interface Commit extends Entry {
   session?: string;
-  updates?: Changes['updates'];
-  writes?: Changes['writes'];
-  opFailures?: Changes['opFailures'];
+  updates?: StateUpdate[];
+  writes?: OpWrite[];
+  opFailures?: OpFailure[];
   past?: PastCall | undefined;
 }
 

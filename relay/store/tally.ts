@@ -2,7 +2,7 @@
 // new block on a full disk, and of two processes that rename it at once, one fails and tries again.
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '../errors.ts';
+import { hasCode } from '../base/errors.ts';
 import { realDisk } from '../host/disk.ts';
 
 const MAX_TRIES = 100;

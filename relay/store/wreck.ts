@@ -1,9 +1,10 @@
 // Reads a damaged database, through a copy whose start is replaced with a sound one.
 import { writeFileSync } from 'node:fs';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
-import { sqliteCodeOf } from '../errors.ts';
+import { sqliteCodeOf } from '../base/errors.ts';
 import { readIfPresent, removeFile } from '../host/files.ts';
-import { openSqlite, SUFFIXES, sqliteModule } from './database.ts';
+import { openSqlite, sqliteModule } from '../host/sqlite.ts';
+import { SUFFIXES } from './database.ts';
 import { MIGRATIONS } from './migrations.ts';
 import type { Row } from './soundness.ts';
 

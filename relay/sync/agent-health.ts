@@ -4,10 +4,10 @@ import { MINUTE_MS } from '../../schema/time.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { beganSessionAfter } from '../agents/session-files.ts';
 import { wiredAgents } from '../agents/wirings.ts';
-import { isInScope } from '../engine/scope.ts';
 import { worldOf } from '../hook/call.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
-import type { Device } from './device.ts';
+import { isInScope } from '../rules/scope.ts';
+import type { Device } from '../store/device.ts';
 
 /** An event is noted to the minute, and a session's file can be made a little after its first hook. */
 const EVENT_LAG_MS = 5 * MINUTE_MS;

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { API_PREFIX, ApiError, MAX_PAGE_SIZE, pageOf } from '../../schema/api.ts';
 import { describeIssues } from '../../schema/common.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
-import { messageOf, UserError } from '../errors.ts';
+import { messageOf, UserError } from '../base/errors.ts';
 import { networkAdvice } from '../host/network.ts';
 
 const TIMEOUT_MS = 20_000;

@@ -2,16 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type BacktestAnswer, type Draft, MAX_ANSWERED_RULES, openDraft } from '../../schema/backtest.ts';
 import { Envelope } from '../../schema/signing.ts';
-import { isInScope } from '../engine/scope.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { worldOfPast } from '../hook/call.ts';
 import { replay } from '../policy/backtest.ts';
+import { type Enrolment, trustOf } from '../policy/enrolment.ts';
 import { forTeam, readFleetPolicy } from '../policy/fleet-policy.ts';
+import { isInScope } from '../rules/scope.ts';
+import type { Device } from '../store/device.ts';
 import type { PastCall } from '../store/history.ts';
 import { ApiFailure, callApi } from './api-client.ts';
-import { type Device, keepScore } from './device.ts';
-import { type Enrolment, trustOf } from './enrolment.ts';
 import type { Receiver } from './receivers.ts';
+import { keepScore } from './tracking.ts';
 
 const TOO_OLD: BacktestAnswer = { too_old: true, calls: 0, newly_refused: 0, newly_passed: 0, rules: [] };
 

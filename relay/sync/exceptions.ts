@@ -1,11 +1,11 @@
 import { timestamp } from '../../schema/common.ts';
 import { ExceptionNotice, type ExceptionRequest } from '../../schema/exception.ts';
 import { RECORD_FORMAT } from '../../schema/record.ts';
-import { type HeldException, readExceptions, writeExceptions } from '../policy/lift-files.ts';
+import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
+import { type HeldException, readExceptions, writeExceptions } from '../policy/exemption-files.ts';
+import type { Device } from '../store/device.ts';
 import { logOutsideHooks } from '../store/own-records.ts';
 import { callApi } from './api-client.ts';
-import type { Device } from './device.ts';
-import { type Enrolment, readEnrolment } from './enrolment.ts';
 import type { Receiver } from './receivers.ts';
 
 /** A grant's time never starts anew, and never later than it came, whatever the server says of it. */

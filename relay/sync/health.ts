@@ -1,14 +1,15 @@
 import type { Health } from '../../schema/api.ts';
 import { FEATURE_LEVEL } from '../../schema/release.ts';
-import { truncate } from '../engine/redact.ts';
+import { truncate } from '../base/text.ts';
 import { VERSION } from '../host/installation.ts';
+import type { Enrolment } from '../policy/enrolment.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
+import type { Device } from '../store/device.ts';
 import { outboxState } from '../store/outbox-state.ts';
 import { agentHealth } from './agent-health.ts';
 import { callApi } from './api-client.ts';
-import { advised, type Device } from './device.ts';
-import type { Enrolment } from './enrolment.ts';
 import { reportDue } from './health-pace.ts';
+import { advised } from './tracking.ts';
 
 async function healthOf(device: Device): Promise<Health> {
   const { home, store } = device;

@@ -1,12 +1,12 @@
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Handled } from '../hook/handler.ts';
 import type { Log } from '../host/log.ts';
-import { ensureEnrolment } from '../managed/enrol.ts';
+import { readEnrolment } from '../policy/enrolment.ts';
+import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
-import type { Device } from './device.ts';
-import { readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
 import { Latency } from './latency.ts';
+import { ensureEnrolment } from './managed-join.ts';
 import { type Pulled, pull } from './pull.ts';
 import { push } from './push.ts';
 import { SyncSchedule } from './schedule.ts';

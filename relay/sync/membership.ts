@@ -3,16 +3,16 @@ import type * as v from 'valibot';
 import { Enrolled, type EnrolRequest } from '../../schema/api.ts';
 import type { InviteCode } from '../../schema/invite-code.ts';
 import { fingerprint } from '../../schema/signing.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
-import { isManaged } from '../managed/enrolment-file.ts';
+import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
 import { fleetOfHeldRelease, removeFleetPolicy } from '../policy/fleet-policy.ts';
+import { isManaged } from '../policy/managed-enrolment.ts';
+import type { Device } from '../store/device.ts';
 import { addToTally, readTally } from '../store/tally.ts';
 import { resumeOutbox, withholdOutbox } from '../store/withheld.ts';
 import { callApi } from './api-client.ts';
-import type { Device } from './device.ts';
-import { type Enrolment, readEnrolment, writeEnrolment } from './enrolment.ts';
 
 /** A device often leaves because one of these files is damaged. */
 function fleetOf(home: Home): string | undefined {

@@ -1,14 +1,15 @@
 import { type Assignment, POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { Poll } from '../../schema/poll.ts';
 import { type OpenedRelease, openRelease, type Release, type ReleaseRefusal } from '../../schema/release.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../base/errors.ts';
+import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from '../policy/enrolment.ts';
+import { readExemptions } from '../policy/exemption-files.ts';
 import { type FleetPolicy, readFleetPolicy, writeFleetPolicy } from '../policy/fleet-policy.ts';
-import { readLifts } from '../policy/lift-files.ts';
+import type { Device } from '../store/device.ts';
 import { callApi } from './api-client.ts';
-import { type Device, keepScore, tracked } from './device.ts';
-import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from './enrolment.ts';
 import { receive } from './receivers.ts';
 import { catchUpOnKeys } from './rotations.ts';
+import { keepScore, tracked } from './tracking.ts';
 
 export interface Pulled {
   changed: boolean;
@@ -79,7 +80,7 @@ async function adopt(
 export function pull(device: Device, known: Enrolment): Promise<Pulled> {
   return tracked(device, 'pull', async () => {
     // So that a restart with the clock set back finds each lift at the age that it had reached.
-    readLifts(device.home, device.now());
+    readExemptions(device.home, device.now());
     // A damaged release has no ETag to offer, so it is fetched again.
     const current = await readFleetPolicy(device.home).catch(() => undefined);
     const headers: Record<string, string> = current?.etag ? { 'if-none-match': current.etag } : {};

@@ -1,8 +1,9 @@
 import { BatchReceipt, MAX_BATCH_BYTES, MAX_BATCH_RECORDS } from '../../schema/api.ts';
+import type { Enrolment } from '../policy/enrolment.ts';
+import type { Device } from '../store/device.ts';
 import type { PendingRecord } from '../store/records.ts';
 import { ApiFailure, callApi } from './api-client.ts';
-import { type Device, keepScore, tracked } from './device.ts';
-import type { Enrolment } from './enrolment.ts';
+import { keepScore, tracked } from './tracking.ts';
 
 export interface Pushed {
   sent: number;

@@ -1,6 +1,6 @@
 import { isAddressedTo, openMail } from '../../schema/mail.ts';
-import { UserError } from '../errors.ts';
-import { trustOf } from './enrolment.ts';
+import { UserError } from '../base/errors.ts';
+import { trustOf } from '../policy/enrolment.ts';
 import type { Receiver } from './receivers.ts';
 
 /** The only way for a message to get the admin's rank. One that is refused does not hold up the others. */

@@ -1,7 +1,7 @@
 import type { Poll } from '../../schema/poll.ts';
+import type { Enrolment } from '../policy/enrolment.ts';
+import type { Device } from '../store/device.ts';
 import { noteBacktests } from './backtests.ts';
-import type { Device } from './device.ts';
-import type { Enrolment } from './enrolment.ts';
 import { receiveExceptions } from './exceptions.ts';
 import { receiveMail } from './receive-mail.ts';
 import { receiveReplies } from './receive-replies.ts';

@@ -1,7 +1,7 @@
 import { followRotations, rotationIn } from '../../schema/rotation.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import type { Home } from '../host/home.ts';
-import { type Enrolment, readEnrolment, writeEnrolment } from './enrolment.ts';
+import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
 
 /** Pins the last key that the chain leads to from the pinned one, and gives the enrolment as it then is. */
 export async function catchUpOnKeys(home: Home, enrolment: Enrolment, chain: Envelope[] = []): Promise<Enrolment> {

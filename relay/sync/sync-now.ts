@@ -1,7 +1,7 @@
-import { messageForUser } from '../errors.ts';
+import { messageForUser } from '../base/errors.ts';
+import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
+import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
-import type { Device } from './device.ts';
-import { type Enrolment, readEnrolment } from './enrolment.ts';
 import { reportHealth } from './health.ts';
 import { type Pulled, pull } from './pull.ts';
 import { type Pushed, push } from './push.ts';

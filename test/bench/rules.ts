@@ -1,9 +1,9 @@
 // Analysis and matching alone, in this process, on a real project folder.
 import { join } from 'node:path';
 import { analyse } from '../../relay/effects/analyse.ts';
-import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { createWorld } from '../../relay/host/world.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
+import { createRuleSet } from '../../relay/rules/rule-set.ts';
 import { createMachine } from '../support/machine.ts';
 import { against, interleave, median, quantile, report } from './measure.ts';
 import { fullPolicy } from './workload.ts';

@@ -1,5 +1,5 @@
 // Whether cost grows faster than input: each kind of work at a large size and at ten times that, in turns.
-import { redact } from '../../relay/engine/redact.ts';
+import { redact } from '../../relay/effects/redaction/redact.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
 import { createHandler } from '../faults/handler.ts';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs, styleText } from 'node:util';
-import { shellQuote } from '../../relay/host/shell-quote.ts';
+import { shellQuote } from '../../relay/base/shell-quote.ts';
 import { createFleet } from '../support/fleet.ts';
 import { createMachine, DIST } from '../support/machine.ts';
 import { createDemoFleet } from './fleet.ts';

@@ -1,7 +1,7 @@
 // Backtests, rollouts and exceptions as people use them: the built commands, a real server and the installed hook.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commandLine } from '../../relay/host/shell-quote.ts';
+import { commandLine } from '../../relay/base/shell-quote.ts';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST, run } from '../support/machine.ts';
 

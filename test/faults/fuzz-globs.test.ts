@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { GlobError } from '../../relay/base/glob.ts';
 import { compilePattern } from '../../relay/effects/shell/pattern.ts';
-import { GlobError } from '../../relay/engine/glob.ts';
-import { createNameMatcher } from '../../relay/engine/name-matcher.ts';
-import { createPathMatcher } from '../../relay/engine/path-matcher.ts';
-import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { exampleWorld } from '../../relay/policy/example-world.ts';
 import { subjectOfExample } from '../../relay/policy/examples.ts';
+import { createNameMatcher } from '../../relay/rules/name-matcher.ts';
+import { createPathMatcher } from '../../relay/rules/path-matcher.ts';
+import { createRuleSet } from '../../relay/rules/rule-set.ts';
 import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 import { numbered } from './heavy-inputs.ts';

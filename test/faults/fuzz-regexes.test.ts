@@ -1,8 +1,8 @@
 import { RE2JS } from 're2js';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { createRegex } from '../../relay/engine/regex.ts';
-import { screenOf } from '../../relay/engine/regex-screen.ts';
+import { createRegex } from '../../relay/base/regex.ts';
+import { screenOf } from '../../relay/base/regex-screen.ts';
 import { packSources } from '../../relay/policy/pack-sources.ts';
 import { seeded } from '../support/seeded.ts';
 import { IS_LONG, SEED } from './chaos.ts';

@@ -1,4 +1,4 @@
-import { openDesk } from '../../relay/coordination/desk.ts';
+import { openDesk } from '../../relay/ops/coordination/desk.ts';
 import type { useOps } from './ops.ts';
 
 /** What a command finds when a session runs it, or with none, the person. */

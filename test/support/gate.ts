@@ -2,7 +2,7 @@
 import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { ProgramGate } from '../../relay/gate/gate.ts';
+import { ProgramGate } from '../../relay/cli/library/gate.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../relay/policy/user-policy.ts';

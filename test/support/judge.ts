@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { analyse } from '../../relay/effects/analyse.ts';
-import { createRuleSet } from '../../relay/engine/rule-set.ts';
 import { createWorld } from '../../relay/host/world.ts';
+import { createRuleSet } from '../../relay/rules/rule-set.ts';
 import { scratchFolder } from './machine.ts';
 
 const FILES = [

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { VERSION } from '../../relay/host/installation.ts';
-import { cliIn, copyPackage } from '../../relay/package/contents.ts';
+import { cliIn, copyPackage } from '../../relay/setup/package/contents.ts';
 import { DIST } from './machine.ts';
 
 /** The built package under another version number, with any other edits to its code, as a folder and a tarball. */

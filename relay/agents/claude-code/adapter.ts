@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { toolCallOf } from '../../effects/tools.ts';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 import { copilot, isFromCopilot } from '../copilot/adapter.ts';
@@ -7,7 +8,6 @@ import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../p
 import { lifecycleDetailOf } from './lifecycle.ts';
 import { whyHooksWouldStop } from './live-change.ts';
 import { notifiedSubagent, outcomeOf } from './results.ts';
-import { toolCallOf } from './tools.ts';
 
 /** Past this, the model gets only a preview. */
 const CONTEXT_LIMIT = 10_000;

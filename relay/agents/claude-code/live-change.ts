@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 import { entriesIn, isWhole } from '../wiring/hook-entries.ts';
 import { readInstalls } from '../wiring/installs.ts';

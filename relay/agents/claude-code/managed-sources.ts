@@ -1,9 +1,9 @@
 // The places from which an organisation gives Claude Code its settings, and which of them the client heeds.
 import { join } from 'node:path';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { realDisk } from '../../host/disk.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
-import { ASK_THE_ADMIN } from '../../managed/enrolment-file.ts';
+import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../wiring/hook-entries.ts';
 import { readSettings, type Settings } from '../wiring/settings-file.ts';
 import type { Place, Trap } from '../wiring/wiring.ts';

@@ -2,9 +2,9 @@ import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
+import { toolCallOf } from '../../effects/tools.ts';
 import type { PastCall } from '../../store/history.ts';
 import { claudeCode } from './adapter.ts';
-import { toolCallOf } from './tools.ts';
 
 const Line = v.pipe(
   v.string(),

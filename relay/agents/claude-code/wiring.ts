@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../wiring/hook-entries.ts';
 import { isObject, readSettings, type Settings } from '../wiring/settings-file.ts';

@@ -1,6 +1,6 @@
 // Codex's config.toml, of which a few switches decide whether hooks run.
 import { parse, TomlError } from 'smol-toml';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { readIfPresent } from '../../host/files.ts';
 import { isObject } from '../wiring/settings-file.ts';
 

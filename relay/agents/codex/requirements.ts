@@ -1,8 +1,8 @@
 // What an organisation's settings for Codex say about hooks. Users cannot override them.
 import { join } from 'node:path';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
-import { ASK_THE_ADMIN } from '../../managed/enrolment-file.ts';
+import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../wiring/hook-entries.ts';
 import type { Place, Trap } from '../wiring/wiring.ts';
 import { type Config, hooksFeature, parseConfig, readConfig } from './config.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../../errors.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
+import { messageOf } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn, handlersIn } from '../wiring/hook-entries.ts';
 import { readSettings, type SettingsFile } from '../wiring/settings-file.ts';

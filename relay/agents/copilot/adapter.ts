@@ -1,7 +1,7 @@
 // Copilot CLI runs the hooks in a project's Claude Code settings, with events and answers of its own.
 import { join } from 'node:path';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
-import { OPENINGS } from '../../engine/finding.ts';
+import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
 import { lifecycleDetailOf } from '../claude-code/lifecycle.ts';
 import { readerOf, requiredText, textsIn } from '../payload.ts';

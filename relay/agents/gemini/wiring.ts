@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { messageOf } from '../../errors.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
+import { messageOf } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
 import { lenient } from '../payload.ts';
 import { committedCommand, entriesIn } from '../wiring/hook-entries.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { truncate } from '../../base/text.ts';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
-import type { Finding } from '../../engine/finding.ts';
-import { truncate } from '../../engine/redact.ts';
+import type { Violation } from '../../engine/violation.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 import { detailOf, eventNamed, OptionalText } from './events.ts';
 
@@ -47,7 +47,7 @@ function spellingOf({ event, tool_name, tool_input, prompt }: Common, { wiredFor
   return event ?? wiredFor ?? (tool_name || tool_input ? 'tool_call' : prompt ? 'prompt' : 'session_start');
 }
 
-function answer(outcome: Outcome, event: Event, findings: readonly Finding[] = []): GenericAnswer {
+function answer(outcome: Outcome, event: Event, violations: readonly Violation[] = []): GenericAnswer {
   const { verdict, context = '', notice } = outcome;
   const reason = verdict?.reason ?? outcome.answer;
   const refusal = verdict?.action === 'hold' ? 'hold' : 'deny';
@@ -60,7 +60,7 @@ function answer(outcome: Outcome, event: Event, findings: readonly Finding[] = [
       event: event.name,
       session_id: event.session,
       action: reason === undefined ? null : verdict ? refusal : 'answer',
-      rules: findings.flatMap(({ rule, suppressed }) => (rule && !suppressed ? [rule] : [])),
+      rules: violations.flatMap(({ rule, suppressed }) => (rule && !suppressed ? [rule] : [])),
       notice: notice ?? problem,
     },
   };

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
+import { commandLine } from '../../base/shell-quote.ts';
 import type { ToolCall } from '../../effects/call.ts';
-import { commandLine } from '../../host/shell-quote.ts';
-import { toolCallOf } from '../claude-code/tools.ts';
+import { toolCallOf } from '../../effects/tools.ts';
 
 type Input = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 // The one entry that Holdgate adds to `permissions.allow`, so that a held session can post its note unprompted.
 import { isDeepStrictEqual } from 'node:util';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { append, remove } from './json-text.ts';
 import { isObject, parseSound, type Settings, type SettingsFile } from './settings-file.ts';
 

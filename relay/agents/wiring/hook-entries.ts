@@ -1,9 +1,9 @@
 // Holdgate's entries in the `hooks.<Event>[].hooks[]` shape that agents share.
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
 import { type Home, LAUNCHER_NAME } from '../../host/home.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
 import { append, remove } from './json-text.ts';
 import { isObject, parseSound, type Settings, type SettingsFile } from './settings-file.ts';
 import type { Place } from './wiring.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { usersOwn, withoutRule, withRule } from './allow-rule.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { printParseErrorCode, stripComments, visit } from 'jsonc-parser';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { realDisk } from '../../host/disk.ts';
 import { readIfPresent, replaceFile } from '../../host/files.ts';
 import { realPath } from '../../host/world.ts';

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
-import { runChecks } from '../../diagnosis/checks.ts';
+import { table } from '../../base/text.ts';
+import { runChecks } from '../../setup/diagnosis/checks.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { print, printJson, table } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 async function doctor({ json }: JsonFlag): Promise<void> {
   const checks = await runChecks(currentDevice(), currentPlace());

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
 import { GEAR_ENDINGS } from '../../engine/event.ts';
-import type { GateEvent } from '../../gate/types.ts';
+import type { GateEvent } from '../library/types.ts';
 import { parsedBy } from '../options.ts';
 import { currentGate } from '../program-gate.ts';
 

@@ -2,18 +2,19 @@ import { type Command, Option } from 'commander';
 import { durationText, Id } from '../../../schema/common.ts';
 import { Exception, Reason } from '../../../schema/exception.ts';
 import { readAdmin } from '../../admin/session.ts';
-import { excerpt } from '../../engine/redact.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { ago } from '../../base/text.ts';
+import { excerpt } from '../../effects/redaction/redact.ts';
 import { currentHome } from '../../host/home.ts';
+import { readEnrolment } from '../../policy/enrolment.ts';
+import { readExceptions, runningExemptions } from '../../policy/exemption-files.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import { readExceptions, runningLifts } from '../../policy/lift-files.ts';
 import { callApi, listAll } from '../../sync/api-client.ts';
-import { readEnrolment } from '../../sync/enrolment.ts';
 import { requestException } from '../../sync/exceptions.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
-import { ago, print, printJson, printTable } from '../output.ts';
+import { print, printJson, printTable } from '../output.ts';
 
 async function request(rule: string, options: JsonFlag & { reason: string; for?: number }): Promise<void> {
   const device = currentDevice();
@@ -35,7 +36,7 @@ async function request(rule: string, options: JsonFlag & { reason: string; for?:
 
 function status({ json }: JsonFlag): void {
   const [home, now] = [currentHome(), Date.now()];
-  const running = runningLifts(home, now);
+  const running = runningExemptions(home, now);
   const held = readExceptions(home).filter(({ id, from, expires_at }) =>
     from ? running.has(id) : Date.parse(expires_at) > now,
   );

@@ -1,19 +1,21 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { claudeCode } from '../../agents/claude-code/adapter.ts';
+import { UserError } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
+import { oneLine, table } from '../../base/text.ts';
+import { display } from '../../base/unknown.ts';
 import { analyse } from '../../effects/analyse.ts';
-import { display, type Step } from '../../effects/step.ts';
-import { describeFinding, verdictOf } from '../../engine/finding.ts';
+import type { Step } from '../../effects/step.ts';
 import { judgeRules } from '../../engine/rules-gate.ts';
-import { UserError } from '../../errors.ts';
+import { describeViolation, verdictOf } from '../../engine/violation.ts';
 import { currentHome } from '../../host/home.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
+import { readExemptions } from '../../policy/exemption-files.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
 import { LayerLoader, layerOf } from '../../policy/layers.ts';
-import { readLifts } from '../../policy/lift-files.ts';
 import { currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { oneLine, print, printJson, table } from '../output.ts';
+import { print, printJson } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
 
 interface Options extends JsonFlag {
@@ -74,12 +76,12 @@ async function explain(words: string[], options: Options): Promise<void> {
   const layers = options.policy
     ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
     : (await new LayerLoader(home).load(world.roots)).all;
-  const lifts = options.policy ? undefined : () => readLifts(home);
-  const situation = { event, world, layers, unattended: false, now: Date.now(), lifts, steps: () => steps };
+  const exemptions = options.policy ? undefined : () => readExemptions(home);
+  const situation = { event, world, layers, unattended: false, now: Date.now(), exemptions, steps: () => steps };
   const matches = judgeRules(situation, { thorough: true });
-  const findings = matches.filter(({ script }) => !script);
-  const warns = findings.some(({ action, suppressed }) => action === 'warn' && !suppressed);
-  const certain = verdictOf(findings)?.action;
+  const violations = matches.filter(({ script }) => !script);
+  const warns = violations.some(({ action, suppressed }) => action === 'warn' && !suppressed);
+  const certain = verdictOf(violations)?.action;
   // No script is run here, so one that could make the verdict stricter leaves it open.
   const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
 
@@ -108,9 +110,9 @@ async function explain(words: string[], options: Options): Promise<void> {
     'Rules',
     ...indented(layers.length > 0 ? table(ruleRows) : ['no policy is set']),
     `Verdict: ${verdict === 'script' ? 'a script decides, and `holdgate gate` would run it' : verdict}`,
-    ...findings
+    ...violations
       .filter(({ action, suppressed }) => action === verdict && !suppressed)
-      .map((finding) => `\n${describeFinding(finding)}`),
+      .map((violation) => `\n${describeViolation(violation)}`),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { UserError } from '../../errors.ts';
-import { CANNOT_RUN } from '../../gate/child.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
+import { UserError } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
+import { CANNOT_RUN } from '../library/child.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
 import { currentGate, remarkOn } from '../program-gate.ts';

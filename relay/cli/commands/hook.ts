@@ -3,18 +3,18 @@ import type { Command } from 'commander';
 import { Id } from '../../../schema/common.ts';
 import type { Adapter } from '../../agents/agent.ts';
 import { ADAPTERS } from '../../agents/index.ts';
-import { hasRelay } from '../../daemon/seat.ts';
-import { spawnRelayOnce } from '../../daemon/spawn.ts';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import { lazy } from '../../base/lazy.ts';
 import { MAX_EVENT_BYTES } from '../../hook/event-limits.ts';
 import { HookHandler } from '../../hook/handler.ts';
 import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
-import { lazy } from '../../lazy.ts';
-import { isManaged } from '../../managed/enrolment-file.ts';
+import { hasRelay } from '../../host/seat.ts';
+import { spawnRelayOnce } from '../../host/spawn.ts';
 import { OPS } from '../../ops/index.ts';
+import { isManaged } from '../../policy/managed-enrolment.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';
 import { StoreHandle } from '../../store/store-handle.ts';
 import { agentOption, parsedBy } from '../options.ts';
@@ -51,7 +51,7 @@ async function hook(options: Options): Promise<void> {
   const home = currentHome();
   const log = createLog(home.log);
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  const chosen = options.op === undefined ? { ops: OPS } : (await import('../../hook/one-op.ts')).oneOp(options.op);
+  const chosen = options.op === undefined ? { ops: OPS } : (await import('../one-op.ts')).oneOp(options.op);
   const startRelay = lazy(() => {
     try {
       if (wantsRelay(home, options)) spawnRelayOnce(home, currentInstallation());

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { hasCode, UserError } from '../../errors.ts';
+import { hasCode, UserError } from '../../base/errors.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
 import { fileStamp } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
-import { shellQuote } from '../../host/shell-quote.ts';
 import { SAMPLE_SCOPE, scopeFromOrigin } from '../../policy/origin-scope.ts';
 import { print } from '../output.ts';
 

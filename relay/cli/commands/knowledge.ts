@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
-import type { Desk, Reply } from '../../coordination/desk.ts';
-import { clockOf, describeFinding } from '../../coordination/knowledge/findings.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import type { Desk, Reply } from '../../ops/coordination/desk.ts';
+import { clockOf, describeFinding } from '../../ops/coordination/knowledge/findings.ts';
 import type { Learned } from '../../store/findings.ts';
 import { deskAction } from '../desk-action.ts';
 import { wholeNumber } from '../options.ts';

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
-import { messageOf, UserError } from '../../errors.ts';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { plural } from '../../base/text.ts';
 import { fileStamp } from '../../host/files.ts';
-import { refuseIfManaged } from '../../managed/enrolment-file.ts';
+import { hasLostEnrolment, readEnrolment } from '../../policy/enrolment.ts';
+import { refuseIfManaged } from '../../policy/managed-enrolment.ts';
+import type { Device } from '../../store/device.ts';
 import { callApi } from '../../sync/api-client.ts';
-import type { Device } from '../../sync/device.ts';
-import { hasLostEnrolment, readEnrolment } from '../../sync/enrolment.ts';
 import { forgetFleet } from '../../sync/membership.ts';
 import { flush } from '../../sync/sync-now.ts';
 import { currentDevice } from '../context.ts';
-import { plural, print, remark } from '../output.ts';
+import { print, remark } from '../output.ts';
 
 async function signOff(device: Device): Promise<void> {
   const enrolment = readEnrolment(device.home);

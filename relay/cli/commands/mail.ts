@@ -2,9 +2,9 @@ import { type Command, Option } from 'commander';
 import { durationMs, Id, TeamName } from '../../../schema/common.ts';
 import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
 import { sendAdminMail } from '../../admin/mail.ts';
-import { checkedText, type Desk, type Reply } from '../../coordination/desk.ts';
-import { checkedLife, listMail, listSessions, sendMail } from '../../coordination/mail-actions.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { checkedText, type Desk, type Reply } from '../../ops/coordination/desk.ts';
+import { checkedLife, listMail, listSessions, sendMail } from '../../ops/coordination/mail-actions.ts';
 import { deskAction, isPersonAtTerminal } from '../desk-action.ts';
 import { milliseconds, parsedBy } from '../options.ts';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { prose } from '../../../schema/ops/common.ts';
 import { MAX_NAME_LENGTH, MAX_TEXT_LENGTH } from '../../../schema/record.ts';
-import { callerOf } from '../../coordination/caller.ts';
-import { projectOf } from '../../coordination/project.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { servicesFor } from '../../hook/services.ts';
+import { callerOf } from '../../ops/coordination/caller.ts';
+import { projectOf } from '../../ops/coordination/project.ts';
 import { markerRow, markerSections, takeMarker } from '../../ops/markers.ts';
 import { LayerLoader } from '../../policy/layers.ts';
 import { currentDevice, currentWorld, inheritedSession } from '../context.ts';

@@ -4,7 +4,7 @@ import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 async function serve(): Promise<void> {
   // Here, so that `holdgate --help` does not load the SDK.
   const { serveStdio } = await import('@modelcontextprotocol/server/stdio');
-  const { createMcpServer } = await import('../../mcp/server.ts');
+  const { createMcpServer } = await import('../mcp/server.ts');
   const device = currentDevice();
   serveStdio(() => createMcpServer(device, currentWorld, inheritedSession()));
 }

@@ -3,10 +3,10 @@ import type { Command } from 'commander';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { durationText, timestamp } from '../../../schema/common.ts';
 import { MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
-import { excerpt } from '../../engine/redact.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { excerpt } from '../../effects/redaction/redact.ts';
+import { readOverrides, runningExemptions, writeOverrides } from '../../policy/exemption-files.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import { readOverrides, runningLifts, writeOverrides } from '../../policy/lift-files.ts';
 import { logOutsideHooks } from '../../store/own-records.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { currentDevice, currentWorld } from '../context.ts';
@@ -41,7 +41,7 @@ function requirePerson(): void {
 async function override(rule: string, { reason, end, json, for: askedMs }: Options): Promise<void> {
   const { home, store } = currentDevice();
   const now = Date.now();
-  const running = runningLifts(home, now);
+  const running = runningExemptions(home, now);
   const current = readOverrides(home).filter(({ id }) => running.has(id));
   const others = current.filter((one) => one.rule !== rule);
   if (end) {

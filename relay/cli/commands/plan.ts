@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
-import type { Desk, Reply } from '../../coordination/desk.ts';
-import { moment } from '../../coordination/wording.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { table } from '../../base/text.ts';
+import type { Desk, Reply } from '../../ops/coordination/desk.ts';
+import { moment } from '../../ops/coordination/wording.ts';
 import { deskAction } from '../desk-action.ts';
-import { table } from '../output.ts';
 
 const nameOf = (path: string): string => basename(path).replace(/\.md$/i, '');
 

@@ -4,11 +4,12 @@ import { describeIssues } from '../../../schema/common.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
 import { Percent, type Readiness, RolloutPlan, Stages } from '../../../schema/rollout.ts';
 import { contentFor, fetchReadiness, fetchRollout, hasDevicesAhead, publishOn, readBase } from '../../admin/publish.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';
 import { diffLines } from '../diff-lines.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
-import { plural, print, printJson, remark } from '../output.ts';
+import { print, printJson, remark } from '../output.ts';
 import { compileForFleet, summarise } from '../policy-file.ts';
 import { rolloutLines } from '../rollout-lines.ts';
 

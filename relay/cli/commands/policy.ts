@@ -1,7 +1,8 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { wiredAgents } from '../../agents/wirings.ts';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';
 import { PolicyError } from '../../policy/compile.ts';
 import { runExamples } from '../../policy/examples.ts';
@@ -9,7 +10,7 @@ import { unheededInRepo, unheededInUser, unheededOutsideFleet } from '../../poli
 import { REPO_POLICY_NAME } from '../../policy/repo-policy.ts';
 import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { plural, print, printJson, remark } from '../output.ts';
+import { print, printJson, remark } from '../output.ts';
 import { compileFile, compileTested, describeFailure, summarise } from '../policy-file.ts';
 import { defineBacktest } from './policy-backtest.ts';
 import { definePublish } from './policy-publish.ts';

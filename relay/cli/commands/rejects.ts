@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
-import { truncate } from '../../engine/redact.ts';
+import { truncate } from '../../base/text.ts';
 import { currentDevice } from '../context.ts';
 import { type JsonFlag, jsonOption, milliseconds, wholeNumber } from '../options.ts';
 import { printJsonLines, printTable } from '../output.ts';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { otherChosenCopy } from '../../daemon/chosen-copy.ts';
+import { messageOf, UserError } from '../../base/errors.ts';
 import { startRelay, stopRelay } from '../../daemon/control.ts';
-import { endStart } from '../../daemon/spawn.ts';
-import { messageOf, UserError } from '../../errors.ts';
+import { otherChosenCopy } from '../../host/chosen-copy.ts';
 import { removeFile } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
+import { endStart } from '../../host/spawn.ts';
 import { print } from '../output.ts';
 
 async function serve(): Promise<void> {
@@ -54,7 +54,7 @@ export function define(command: Command): void {
   command.command('serve').description('run the relay in the foreground, for a service manager').action(serve);
   command
     .command('notify', { hidden: true })
-    .action(async () => (await import('../../notify/deliver.ts')).deliverWaiting(currentHome()));
+    .action(async () => (await import('../../ops/notify/deliver.ts')).deliverWaiting(currentHome()));
   command
     .command('test <runner>', { hidden: true })
     .action(async (runner: string) => (await import('../test-runner.ts')).serveTestRun(runner));

@@ -3,17 +3,18 @@ import { timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { type FleetRecord, MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
 import type { ReportReply } from '../../../schema/report.ts';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { ago, oneLine } from '../../base/text.ts';
+import { excerpt, redact } from '../../effects/redaction/redact.ts';
 import { isActive } from '../../engine/layer.ts';
-import { excerpt, redact } from '../../engine/redact.ts';
-import { messageOf, UserError } from '../../errors.ts';
+import { readEnrolment } from '../../policy/enrolment.ts';
 import { LayerLoader } from '../../policy/layers.ts';
 import type { Delivery, Records } from '../../store/records.ts';
-import { readEnrolment } from '../../sync/enrolment.ts';
 import { push } from '../../sync/push.ts';
 import { reasonOption } from '../appeal-options.ts';
 import { currentDevice } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { ago, oneLine, print, printJson, printTable, remark } from '../output.ts';
+import { print, printJson, printTable, remark } from '../output.ts';
 
 const EVERY = Number.MAX_SAFE_INTEGER;
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { listReservations, release, reserve } from '../../coordination/reserve-actions.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
+import { listReservations, release, reserve } from '../../ops/coordination/reserve-actions.ts';
 import { deskAction } from '../desk-action.ts';
 import { milliseconds } from '../options.ts';
 

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
-import type { Within } from '../../gate/types.ts';
+import type { Within } from '../library/types.ts';
 import { remark } from '../output.ts';
 import { currentGate, remarkOn } from '../program-gate.ts';
 

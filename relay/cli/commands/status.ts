@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import { describeLoss } from '../../../schema/loss.ts';
 import { installCommand } from '../../agents/wirings.ts';
-import { STALE_AFTER_MS } from '../../diagnosis/band.ts';
-import { gatherStatus, type LayerStatus, type Status } from '../../diagnosis/status.ts';
+import { ago, plural } from '../../base/text.ts';
+import { STALE_AFTER_MS } from '../../daemon/status-band.ts';
+import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';
-import { ago, plural, printJson, printJsonLines, printTable } from '../output.ts';
+import { printJson, printJsonLines, printTable } from '../output.ts';
 
 type Row = [label: string, text: string];
 

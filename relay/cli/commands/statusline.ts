@@ -4,13 +4,14 @@ import type { Command } from 'commander';
 import * as v from 'valibot';
 import type { RejectBody } from '../../../schema/record.ts';
 import { OptionalText } from '../../agents/payload.ts';
-import { bandOf, type Segment, type Viewer } from '../../diagnosis/band.ts';
-import { gatherStatus } from '../../diagnosis/status.ts';
+import { oneLine, printable } from '../../base/text.ts';
+import { bandOf, type Segment, type Viewer } from '../../daemon/status-band.ts';
 import { LayerLoader } from '../../policy/layers.ts';
-import type { Device } from '../../sync/device.ts';
+import { gatherStatus } from '../../setup/diagnosis/status.ts';
+import type { Device } from '../../store/device.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { oneLine, printable, printJson } from '../output.ts';
+import { printJson } from '../output.ts';
 import { rowsOf } from './status.ts';
 
 const SHOWN_REJECTS = 20;

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { UserError } from '../../errors.ts';
-import { ensureEnrolment } from '../../managed/enrol.ts';
+import { UserError } from '../../base/errors.ts';
+import { plural } from '../../base/text.ts';
+import { ensureEnrolment } from '../../sync/managed-join.ts';
 import { syncNow } from '../../sync/sync-now.ts';
 import { currentDevice } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
-import { plural, print, printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 async function sync({ json }: JsonFlag): Promise<void> {
   const device = currentDevice();

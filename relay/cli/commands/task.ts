@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../coordination/task-actions.ts';
+import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/coordination/task-actions.ts';
 import { deskAction } from '../desk-action.ts';
 
 const ENDINGS = [

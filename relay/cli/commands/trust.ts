@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../base/errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { findRepoPolicy, REPO_POLICY_NAME, readRepoPolicy, setTrust } from '../../policy/repo-policy.ts';
 import { currentWorld } from '../context.ts';

@@ -1,5 +1,5 @@
 // One pass over a script's tokens, working out the strings that reach its calls.
-import { UNKNOWN } from '../step.ts';
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Dialect, Token } from './tokens.ts';
 
 export interface Term {

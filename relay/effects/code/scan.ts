@@ -1,4 +1,6 @@
 // The effects of a one-liner or heredoc script, as far as its calls show them. The rest is opaque, like any script.
+
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
 import { absolute, normalise } from '../files.ts';
 import { type Running, runChild } from '../invoke.ts';
@@ -6,7 +8,6 @@ import { expandGlob } from '../shell/glob.ts';
 import { markWildcards } from '../shell/pattern.ts';
 import { copyScope } from '../shell/scope.ts';
 import { runCode } from '../shell/walk.ts';
-import { UNKNOWN } from '../step.ts';
 import { baseName, EMPTY, literal, NAME, NONE, union } from '../value.ts';
 import { type CallEffect, calls } from './calls.ts';
 import { type Evaluator, evaluate, type Term } from './expressions.ts';

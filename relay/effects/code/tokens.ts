@@ -1,5 +1,5 @@
 // Enough of a lexer for scripting languages to tell code from strings, comments and regular expressions.
-import { UNKNOWN } from '../step.ts';
+import { UNKNOWN } from '../../base/unknown.ts';
 
 export type Dialect = 'python' | 'javascript' | 'perl' | 'ruby' | 'php' | 'awk';
 

@@ -1,9 +1,10 @@
 // The commands that change the shell that runs them.
+
+import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute, normalise } from '../files.ts';
 import type { Running } from '../invoke.ts';
 import { LONGEST_PATH } from '../limits.ts';
 import { runScriptFile, runShellCode } from '../run-code.ts';
-import { UNKNOWN } from '../step.ts';
 import { EMPTY, EVERY, FOUND, join, literal, NAME, split, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { formatPrintf } from './printf.ts';
 import { getVariable, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';

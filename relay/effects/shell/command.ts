@@ -1,7 +1,7 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
 import type { Draft } from '../draft.ts';
 import { invoke, programName } from '../invoke.ts';
-import { UNKNOWN } from '../step.ts';
 import { EMPTY, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
 import { getVariable, mergeStates, type Scope, type ShellFunction, setVariable, withEntry } from './scope.ts';

@@ -1,5 +1,5 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
-import { UNKNOWN } from '../step.ts';
 import { hasMark, join, literal, NAME, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { compilePattern, hasWildcard, unescapePattern } from './pattern.ts';
 import { getVariable, setVariable } from './scope.ts';

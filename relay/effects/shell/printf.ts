@@ -1,5 +1,5 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Analysis } from '../analysis.ts';
-import { UNKNOWN } from '../step.ts';
 import { NAME, type Value } from '../value.ts';
 
 const escapes: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\', '"': '"', "'": "'" };

@@ -1,5 +1,5 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import { checkLimit } from '../limits.ts';
-import { UNKNOWN } from '../step.ts';
 import { join, literal, NAME, NONE, publish, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { World } from '../world.ts';
 import type { FunctionDefinition } from './syntax.ts';

@@ -1,5 +1,5 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
-import { UNKNOWN } from '../step.ts';
 import { join, literal, NAME, NONE, trimEnd, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandBraces } from './braces.ts';
 import { expandGlob } from './glob.ts';

@@ -1,6 +1,6 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute } from '../files.ts';
 import { type Running, withRole } from '../invoke.ts';
-import { UNKNOWN } from '../step.ts';
 import { NAME } from '../value.ts';
 
 function remoteName(url: string): string {

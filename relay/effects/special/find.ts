@@ -1,7 +1,7 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute, isWithin } from '../files.ts';
 import { childContext, type Running, runChild } from '../invoke.ts';
 import { compilePattern, markWildcards } from '../shell/pattern.ts';
-import { UNKNOWN } from '../step.ts';
 import { baseName, EMPTY, EVERY, FOUND, join, literal, NAME, trimEnd, type Value } from '../value.ts';
 import { type Clause, parseFind } from './find-expression.ts';
 import { substitute } from './xargs.ts';

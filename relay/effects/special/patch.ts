@@ -1,5 +1,5 @@
+import { isKnown } from '../../base/unknown.ts';
 import { type Running, withRole } from '../invoke.ts';
-import { isKnown } from '../step.ts';
 import { join } from '../value.ts';
 import { changesInPatch } from './apply-patch.ts';
 

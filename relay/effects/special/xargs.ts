@@ -1,7 +1,7 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import { childContext, type Running, runChild, withRole } from '../invoke.ts';
 import { runShellCode } from '../run-code.ts';
 import { forEachTurn } from '../shell/control.ts';
-import { UNKNOWN } from '../step.ts';
 import { EMPTY, join, literal, split, union, type Value } from '../value.ts';
 
 function itemsOf(running: Running, separator: string | RegExp): Value[] {

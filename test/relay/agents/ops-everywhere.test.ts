@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { sendMail } from '../../../relay/coordination/mail-actions.ts';
+import { sendMail } from '../../../relay/ops/coordination/mail-actions.ts';
 import { OPS } from '../../../relay/ops/index.ts';
 import { deskOf } from '../../support/desk.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import manifest from '../../../package.json';
 import plugin from '../../../plugin/.claude-plugin/plugin.json';
-import { CALLER_VARIABLES } from '../../../relay/agents/agent.ts';
+import { CALLER_VARIABLES } from '../../../relay/host/caller-env.ts';
 import { canaryPolicy, useFleet, useMachine } from '../../support/fixtures.ts';
 
 const inputOf = ({ session, project }) => JSON.stringify({ session_id: session, workspace: { project_dir: project } });

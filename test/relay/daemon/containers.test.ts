@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSy
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { tryLock } from '../../../relay/daemon/lock.ts';
 import { homeAt } from '../../../relay/host/home.ts';
+import { tryLock } from '../../../relay/host/lock.ts';
 import { canaryPolicy, isRunning, PATIENTLY, useMachine } from '../../support/fixtures.ts';
 import { DIST, run } from '../../support/machine.ts';
 import { answeredBy } from './support.ts';

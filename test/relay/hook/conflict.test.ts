@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Conflict } from '../../../relay/errors.ts';
+import { Conflict } from '../../../relay/base/errors.ts';
 import { useOps } from '../../support/ops.ts';
 
 test("a rule's script runs once for a call, however often its commit meets a conflict", async () => {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startTask } from '../../../relay/coordination/task-actions.ts';
+import { startTask } from '../../../relay/ops/coordination/task-actions.ts';
 import { postNote } from '../../../relay/ops/notes.ts';
 import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../../relay/policy/user-policy.ts';

@@ -1,9 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openDesk } from '../../../relay/coordination/desk.ts';
-import { listReservations, release, reserve } from '../../../relay/coordination/reserve-actions.ts';
-import { startTask } from '../../../relay/coordination/task-actions.ts';
+import { openDesk } from '../../../relay/ops/coordination/desk.ts';
+import { listReservations, release, reserve } from '../../../relay/ops/coordination/reserve-actions.ts';
+import { startTask } from '../../../relay/ops/coordination/task-actions.ts';
 import { deskOf } from '../../support/desk.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';
 

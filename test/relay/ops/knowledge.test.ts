@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { clockOf } from '../../../relay/coordination/knowledge/findings.ts';
+import { clockOf } from '../../../relay/ops/coordination/knowledge/findings.ts';
 import { postNote } from '../../../relay/ops/notes.ts';
 import { deskOf } from '../../support/desk.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { listMail, sendMail } from '../../../relay/coordination/mail-actions.ts';
+import { listMail, sendMail } from '../../../relay/ops/coordination/mail-actions.ts';
 import { forgetFleet } from '../../../relay/sync/membership.ts';
 import { receiveMail } from '../../../relay/sync/receive-mail.ts';
 import { timestamp } from '../../../schema/common.ts';

@@ -1,8 +1,8 @@
 import { rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stepsOf } from '../../../relay/coordination/plan-steps.ts';
-import { finishTask } from '../../../relay/coordination/task-actions.ts';
+import { stepsOf } from '../../../relay/ops/coordination/plan-steps.ts';
+import { finishTask } from '../../../relay/ops/coordination/task-actions.ts';
 import { deskOf } from '../../support/desk.ts';
 import { useOps } from '../../support/ops.ts';
 

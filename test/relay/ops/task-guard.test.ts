@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../../relay/coordination/task-actions.ts';
+import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../../relay/ops/coordination/task-actions.ts';
 import { deskOf } from '../../support/desk.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';
 

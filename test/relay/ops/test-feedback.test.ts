@@ -1,7 +1,7 @@
 // The runner is the real background process. The suite is a script that fails while a source says "bad".
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { reportOf } from '../../../relay/coordination/tests/result.ts';
+import { reportOf } from '../../../relay/ops/coordination/tests/result.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';
 
 const SCRIPT = 'echo $$ "$@" >> ../runs; while [ -e ../hold ]; do sleep 0.05; done; ! grep -r bad src';

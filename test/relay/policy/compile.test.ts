@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
-import { UserError } from '../../../relay/errors.ts';
+import { UserError } from '../../../relay/base/errors.ts';
 import { compilePolicy, PolicyError } from '../../../relay/policy/compile.ts';
 import { CompiledPolicy } from '../../../schema/policy.ts';
 

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import { AuditEntry, NewToken, ROLES, type Role, Token, TokenName } from '../../../../schema/access.ts';
 import { Id } from '../../../../schema/common.ts';
+import { ago } from '../../../base/text.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../../options.ts';
-import { ago, print, printJson, printJsonLines, printTable, remark } from '../../output.ts';
+import { print, printJson, printJsonLines, printTable, remark } from '../../output.ts';
 import { ask, list, timeOption } from './request.ts';
 
 async function createToken(

@@ -4,11 +4,12 @@ import { type Backtest, BacktestSummary } from '../../../../schema/backtest.ts';
 import { Id } from '../../../../schema/common.ts';
 import { awaitBacktest } from '../../../admin/backtest.ts';
 import { readAdmin } from '../../../admin/session.ts';
-import { UserError } from '../../../errors.ts';
+import { UserError } from '../../../base/errors.ts';
+import { ago, plural, table } from '../../../base/text.ts';
 import { currentHome } from '../../../host/home.ts';
 import { callApi } from '../../../sync/api-client.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy } from '../../options.ts';
-import { ago, plural, print, printJson, table } from '../../output.ts';
+import { print, printJson } from '../../output.ts';
 
 export interface WaitFlag {
   wait?: number;

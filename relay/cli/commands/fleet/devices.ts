@@ -5,10 +5,11 @@ import { Owner } from '../../../../schema/health.ts';
 import { describeLoss } from '../../../../schema/loss.ts';
 import { describeStanding } from '../../../../schema/standing.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
-import { UserError } from '../../../errors.ts';
-import { shellQuote } from '../../../host/shell-quote.ts';
+import { UserError } from '../../../base/errors.ts';
+import { shellQuote } from '../../../base/shell-quote.ts';
+import { ago, plural } from '../../../base/text.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
-import { ago, plural, print, printJson, printTable } from '../../output.ts';
+import { print, printJson, printTable } from '../../output.ts';
 import { ask, get, list } from './request.ts';
 
 function hooksOf({ health }: Device): string {

@@ -5,10 +5,11 @@ import { MissingOwner, RosterSummary, RuleHealthReport } from '../../../../schem
 import { MINUTE_MS } from '../../../../schema/time.ts';
 import { type DeliveryStatus, ServerStatus } from '../../../../schema/upkeep.ts';
 import { parseRoster } from '../../../admin/roster-file.ts';
-import { UserError } from '../../../errors.ts';
+import { UserError } from '../../../base/errors.ts';
+import { ago, plural } from '../../../base/text.ts';
 import { readInput } from '../../input.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
-import { ago, plural, print, printJson, printTable } from '../../output.ts';
+import { print, printJson, printTable } from '../../output.ts';
 import { ask, get, list, timeOption } from './request.ts';
 
 /** The server delivers once a minute, so a shorter wait is no delay. */

@@ -5,10 +5,11 @@ import { durationMs, Id, TeamName } from '../../../../schema/common.ts';
 import { encodeInviteCode } from '../../../../schema/invite-code.ts';
 import { fingerprint } from '../../../../schema/signing.ts';
 import { openFleet } from '../../../admin/session.ts';
+import { plural } from '../../../base/text.ts';
 import { currentHome } from '../../../host/home.ts';
 import { callApi } from '../../../sync/api-client.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../../options.ts';
-import { plural, print, printJson, printTable, remark } from '../../output.ts';
+import { print, printJson, printTable, remark } from '../../output.ts';
 import { ask, list } from './request.ts';
 
 interface InviteOptions extends JsonFlag {

@@ -3,11 +3,11 @@ import type { Command } from 'commander';
 import type { Bytes } from '../../../../schema/bytes.ts';
 import { MAX_PACKAGE_BYTES } from '../../../../schema/package.ts';
 import { publishPackage } from '../../../admin/package.ts';
-import { UserError } from '../../../errors.ts';
+import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
 import { currentInstallation } from '../../../host/installation.ts';
-import { folderOf } from '../../../package/contents.ts';
-import { pack } from '../../../package/tarball.ts';
+import { folderOf } from '../../../setup/package/contents.ts';
+import { pack } from '../../../setup/package/tarball.ts';
 import { type JsonFlag, jsonOption } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 

@@ -2,10 +2,11 @@ import { promisify } from 'node:util';
 import { type Command, Option } from 'commander';
 import { StoredRecord } from '../../../../schema/api.ts';
 import { CURSOR_HEADER, ExportFormat, MORE_HEADER } from '../../../../schema/export.ts';
-import { UserError } from '../../../errors.ts';
+import { UserError } from '../../../base/errors.ts';
+import { printable } from '../../../base/text.ts';
 import { readIfPresent, replaceFile } from '../../../host/files.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
-import { printable, printJsonLines, printTable } from '../../output.ts';
+import { printJsonLines, printTable } from '../../output.ts';
 import { get, list, timeOption } from './request.ts';
 
 const MAX_SUMMARY_LENGTH = 200;

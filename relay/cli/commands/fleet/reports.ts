@@ -2,8 +2,9 @@ import { type Command, Option } from 'commander';
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { Reason } from '../../../../schema/exception.ts';
 import { REPORT_STATES, Report } from '../../../../schema/report.ts';
+import { ago, oneLine } from '../../../base/text.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
-import { ago, oneLine, print, printJson } from '../../output.ts';
+import { print, printJson } from '../../output.ts';
 import { ask, list } from './request.ts';
 
 const whoOf = ({ device }: Report): string => `${device.owner} on ${device.hostname}`;

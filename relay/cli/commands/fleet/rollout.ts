@@ -6,7 +6,7 @@ import { Rollout } from '../../../../schema/rollout.ts';
 import { type Base, fetchRollout, publishOn, readBase } from '../../../admin/publish.ts';
 import { policyBeforeLastChange, policyOfRelease } from '../../../admin/revert.ts';
 import { readAdmin } from '../../../admin/session.ts';
-import { UserError } from '../../../errors.ts';
+import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
 import { ApiFailure, callApi, type Endpoint } from '../../../sync/api-client.ts';
 import { diffLines } from '../../diff-lines.ts';

@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process';
+import { statSync, writeFileSync } from 'node:fs';
+import { hasCode } from '../base/errors.ts';
+import { otherChosenCopy, withWorkingNode } from './chosen-copy.ts';
+import { ensurePrivateFolder, removeFile } from './files.ts';
+import type { Home } from './home.ts';
+import type { Installation } from './installation.ts';
+import { networkSettings } from './network.ts';
+import { ownNodeEnv } from './node-settings.ts';
+
+/** Also the pause between tries when the relay cannot start. */
+const START_WINDOW_MS = 15_000;
+
+/** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
+const INHERITED =
+  /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
+
+const V8_FLAGS = [
+  // Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away.
+  '--always-sparkplug',
+  '--no-flush-bytecode',
+  // Left alone, V8 lets garbage grow with the machine's memory, to twice the relay's own size.
+  '--optimize-for-size',
+];
+
+export function isStarting(home: Home): boolean {
+  const marked = statSync(home.starting, { throwIfNoEntry: false })?.mtimeMs;
+  return marked !== undefined && Math.abs(Date.now() - marked) < START_WINDOW_MS;
+}
+
+/** For the relay, and for the other processes that Holdgate leaves in the background. */
+export function backgroundEnv(home: Home): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  return { ...ownNodeEnv(Object.fromEntries(inherited)), ...networkSettings(process.env), HOLDGATE_HOME: home.root };
+}
+
+/** Whether the relay is up or has given up, nobody should wait for it any longer. */
+export function endStart(home: Home): void {
+  removeFile(home.starting);
+  removeFile(home.awaited);
+}
+
+/** Starts the copy that enforces, which need not be `own`. */
+export function spawnRelay(home: Home, own: Installation): void {
+  ensurePrivateFolder(home.root);
+  writeFileSync(home.starting, '', { mode: 0o600 });
+  const other = otherChosenCopy(home, own);
+  const { node, cli } = other ? withWorkingNode(other) : own;
+  const env = backgroundEnv(home);
+  spawn(node, [...V8_FLAGS, cli, 'relay', 'serve'], { cwd: '/', env, detached: true, stdio: 'ignore' })
+    .on('error', () => endStart(home))
+    .unref();
+}
+
+/** Of many hooks that find no relay, one starts it. The lock is what keeps it to one; this only saves the work. */
+export function spawnRelayOnce(home: Home, installation: Installation): void {
+  try {
+    writeFileSync(home.starting, '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (!hasCode(error, 'EEXIST')) throw error;
+    if (isStarting(home)) {
+      // This hook has waited in vain, or the last try has failed, so the next hooks should not wait.
+      removeFile(home.awaited);
+      return;
+    }
+  }
+  spawnRelay(home, installation);
+}

@@ -1,0 +1,164 @@
+import { appliesTo, listed, partsOf, pathConditionsOf, type SubjectKind } from '../../schema/match.ts';
+import type { CompiledRule } from '../../schema/policy.ts';
+import { lazy } from '../base/lazy.ts';
+import { parsePathGlob } from '../base/path-glob.ts';
+import { truncate } from '../base/text.ts';
+import type { ToolCall } from '../effects/call.ts';
+import type { Step } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
+import { createMatchTest, type MatchTest, type PathKey, type Scene } from './conditions.ts';
+import { commandEvidence, MAX_EVIDENCE, redactorFor } from './evidence.ts';
+import { createLinkFinder, type Link } from './path-links.ts';
+import { soughtGlobs, targetOf } from './path-matcher.ts';
+import { cuesOfMatch, cuesOfScene, EVERY_STEP } from './rule-index.ts';
+import { runConditionsOf } from './run-matcher.ts';
+
+export interface Actor {
+  /** Set only inside a subagent. */
+  id?: string;
+  type?: string;
+}
+
+/** What rules are judged against: a tool call with its steps, or a prompt. */
+export type Subject = { actor: Actor; world: World } & (
+  | { call: ToolCall; steps: readonly Step[] }
+  | { prompt: string }
+);
+
+export interface Hit {
+  rule: CompiledRule;
+  /** The offending part, in one line. Never a file's content or a prompt's text. */
+  evidence: string;
+  /** Set when the rule could not be judged, in which case `on_error` decides. */
+  error?: unknown;
+}
+
+export interface RuleSet {
+  /** At most one hit for each rule, in the policy's order. */
+  match(subject: Subject): Hit[];
+}
+
+interface Entry {
+  rule: CompiledRule;
+  order: number;
+  /** Made when the rule is first reached. */
+  test?: MatchTest;
+  /** Several cues of one step may lead to the rule, which is judged once. */
+  judgedAt?: number;
+}
+
+const emptyStep = (cwd: string): Step => ({
+  text: '',
+  run: undefined,
+  cwd,
+  paths: [],
+  hosts: [],
+  content: [],
+  opaque: undefined,
+});
+
+/** A stored rule with a pattern that does not parse fails alone, when it is judged. */
+function orElse<T>(fallback: T, attempt: () => T): T {
+  try {
+    return attempt();
+  } catch {
+    return fallback;
+  }
+}
+
+function indexRules(rules: readonly CompiledRule[], kind: SubjectKind): Map<string, Entry[]> {
+  const index = new Map<string, Entry[]>();
+  for (const [order, rule] of rules.entries()) {
+    const { match } = rule;
+    if (!appliesTo(match, kind)) continue;
+    if (kind === 'prompt' && !partsOf(match).some((part) => part.prompt)) continue;
+    const entry = { rule, order };
+    for (const cue of new Set(orElse([EVERY_STEP], () => cuesOfMatch(match)))) {
+      if (!index.get(cue)?.push(entry)) index.set(cue, [entry]);
+    }
+  }
+  return index;
+}
+
+function linkFinderFor(rules: readonly CompiledRule[], keys: readonly PathKey[]): (world: World) => Link[] {
+  const lists = rules.flatMap((rule) => partsOf(rule.match)).flatMap((part) => keys.flatMap((key) => part[key] ?? []));
+  const globs = soughtGlobs(lists.flatMap((paths) => listed(pathConditionsOf(paths).path)));
+  return createLinkFinder(globs.flatMap((glob) => orElse([], () => parsePathGlob(glob, false))));
+}
+
+/** A step such as `sh` says little without what feeds it. */
+function withSources(step: Step, steps: readonly Step[], show: (command: string) => string): string {
+  const earlier = steps.slice(0, steps.indexOf(step));
+  const source = earlier.findLast(({ run }) => run && run.program === step.run?.codeFrom[0]);
+  const command = step.pipeline ?? step.text;
+  return source && !command.includes(source.text) && !step.pipeline
+    ? `${show(source.text)} … ${show(command)}`
+    : show(command);
+}
+
+function evidenceOf({ match }: CompiledRule, scene: Scene, hideSecrets: (text: string) => string): string {
+  const { subject, step, findings } = scene;
+  if (!('call' in subject)) return 'the prompt matches';
+  const parts = partsOf(match);
+  const clip = (text: string): string => truncate(hideSecrets(text), MAX_EVIDENCE);
+  const show = (command: string): string => commandEvidence(command, hideSecrets);
+
+  function command(steps: readonly Step[]): string {
+    // What a rule on content finds may be a secret.
+    if (parts.some((part) => part.content)) return clip(step.run?.program ?? '');
+    const runs = parts.flatMap(({ run }) => listed(run)).map(runConditionsOf);
+    return runs.some((run) => run.code_from || run.stdin_from) ? withSources(step, steps, show) : show(step.text);
+  }
+
+  const isShell = subject.call.actions.some((action) => action.kind === 'shell');
+  const doer = (isShell && command(subject.steps)) || clip(subject.call.tool);
+  return (doer + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
+}
+
+export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
+  const indexes = { call: lazy(() => indexRules(rules, 'call')), prompt: lazy(() => indexRules(rules, 'prompt')) };
+  const findReadLinks = lazy(() => linkFinderFor(rules, ['read']));
+  const findWriteLinks = lazy(() => linkFinderFor(rules, ['write', 'delete']));
+  let stepsJudged = 0;
+
+  function match(subject: Subject): Hit[] {
+    const { world } = subject;
+    const kind = 'call' in subject ? 'call' : 'prompt';
+    const index = indexes[kind]();
+    if (index.size === 0) return [];
+    const readLinks = lazy(() => findReadLinks()(world));
+    const writeLinks = lazy(() => findWriteLinks()(world));
+    const steps = 'call' in subject && subject.steps.length > 0 ? subject.steps : [emptyStep(world.cwd)];
+    const hits = new Map<Entry, Hit>();
+    const redactor = lazy(() => redactorFor(steps));
+
+    function judge(entry: Entry, scene: Scene): void {
+      const { rule } = entry;
+      try {
+        entry.test ??= createMatchTest(rule.match, kind);
+        if (entry.test(scene)) hits.set(entry, { rule, evidence: evidenceOf(rule, scene, redactor()) });
+      } catch (error) {
+        hits.set(entry, { rule, evidence: '', error });
+      }
+      if (scene.findings.length > 0) scene.findings = [];
+    }
+
+    for (const step of steps) {
+      const targets = step.paths.map((effect) =>
+        targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
+      );
+      stepsJudged++;
+      const scene: Scene = { subject, step, targets, findings: [] };
+      for (const cue of new Set(cuesOfScene(scene))) {
+        for (const entry of index.get(cue) ?? []) {
+          if (entry.judgedAt === stepsJudged || hits.has(entry)) continue;
+          entry.judgedAt = stepsJudged;
+          judge(entry, scene);
+        }
+      }
+    }
+    return [...hits].sort(([a], [b]) => a.order - b.order).map(([, hit]) => hit);
+  }
+
+  return { match };
+}

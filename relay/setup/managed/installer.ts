@@ -1,0 +1,98 @@
+// Writes the files of a managed install, onto this machine or into a folder that stands for the root of others.
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { withoutRule, withRule } from '../../agents/wiring/allow-rule.ts';
+import { entriesIn, withEntries, withoutEntries } from '../../agents/wiring/hook-entries.ts';
+import { readSettings, writeSettings } from '../../agents/wiring/settings-file.ts';
+import type { Place, Wiring } from '../../agents/wiring/wiring.ts';
+import { managedScripts } from '../../daemon/launcher.ts';
+import { removeFile, replaceFile } from '../../host/files.ts';
+import type { Home } from '../../host/home.ts';
+import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
+import { cliIn, copyPackage } from '../package/contents.ts';
+
+export type ManagedWiring = Wiring & Required<Pick<Wiring, 'managedPath'>>;
+
+export interface ManagedTarget {
+  home: Home;
+  place: Place;
+  wirings: readonly ManagedWiring[];
+  platform: string;
+  /** `/`, or the staging folder. Paths inside the files never have it in front. */
+  root: string;
+}
+
+export interface Change {
+  path: string;
+  apply(): void;
+}
+
+/** Every user must be able to enter it, whatever root's umask. */
+function ensurePublicFolder(path: string): void {
+  if (existsSync(path)) return;
+  ensurePublicFolder(dirname(path));
+  mkdirSync(path);
+  chmodSync(path, 0o755);
+}
+
+const writing = (path: string, write: (path: string) => void): Change => ({
+  path,
+  apply() {
+    ensurePublicFolder(dirname(path));
+    write(path);
+  },
+});
+
+/** The old copy goes only once the new one is whole, and it may be the one that is running. */
+function replacePackage(from: string, to: string): void {
+  const work = mkdtempSync(`${to}.`);
+  try {
+    copyPackage(from, join(work, 'new'));
+    if (existsSync(to)) renameSync(to, join(work, 'old'));
+    renameSync(join(work, 'new'), to);
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+}
+
+function wiringChange(wiring: ManagedWiring, { home, place, platform, root }: ManagedTarget): Change {
+  const file = readSettings(join(root, wiring.managedPath(platform, place.env)), wiring.syntax);
+  const forAll = { ...home, launcher: home.managed.launcher };
+  const wanted = new Map(wiring.events.map((event) => [event, wiring.handler(event, 'user', forAll, place)]));
+  const text = withRule(file, withEntries(file, wanted, []), wiring.noteRule);
+  return writing(file.path, () => writeSettings(file, text));
+}
+
+/** In order: the settings come last, so that no hook is wired to what is not there yet. */
+export function planManagedInstall(
+  target: ManagedTarget,
+  source: { folder: string; node: string; enrolment: ManagedEnrolment },
+): Change[] {
+  const { managed } = target.home;
+  const scripts = managedScripts(managed, { node: source.node, cli: cliIn(managed.package) });
+  const file = (path: string, text: string, mode: number): Change =>
+    writing(join(target.root, path), (at) => replaceFile(at, text, mode));
+  return [
+    writing(join(target.root, managed.package), (at) => replacePackage(source.folder, at)),
+    file(managed.launcher, scripts.launcher, 0o755),
+    file(managed.command, scripts.command, 0o755),
+    file(managed.enrolment, `${JSON.stringify(source.enrolment, null, 2)}\n`, 0o644),
+    ...target.wirings.map((wiring) => wiringChange(wiring, target)),
+  ];
+}
+
+export function planManagedUninstall({ home, place, platform, wirings }: ManagedTarget): Change[] {
+  const unwirings = wirings.flatMap((wiring): Change[] => {
+    const file = readSettings(wiring.managedPath(platform, place.env), wiring.syntax);
+    if (!file.text || entriesIn(file.settings).length === 0) return [];
+    const text = withoutEntries(withoutRule(file.text, wiring.noteRule, []), []);
+    return [
+      { path: file.path, apply: () => (text.trim() === '{}' ? removeFile(file.path) : writeSettings(file, text)) },
+    ];
+  });
+  const { enrolment, launcher, command, package: folder } = home.managed;
+  const removals = [enrolment, launcher, command, folder]
+    .filter((path) => existsSync(path))
+    .map((path) => ({ path, apply: () => rmSync(path, { recursive: true }) }));
+  return [...unwirings, ...removals];
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from '../host/home.ts';
+import { tryLock } from '../host/lock.ts';
+import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
+import { type ManagedEnrolment, readManagedEnrolment } from '../policy/managed-enrolment.ts';
+import type { Device } from '../store/device.ts';
+import { whoAmI } from './identity.ts';
+import { enrol, forgetFleet } from './membership.ts';
+import { tracked } from './tracking.ts';
+
+/** A damaged enrolment counts as none, since the user of a managed machine cannot `leave` to mend it. */
+function soundEnrolment(home: Home): Enrolment | undefined {
+  try {
+    return readEnrolment(home);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The relay and `holdgate sync` may both get here, and must not make two devices of one user. */
+async function alone<T>({ home, signal }: Device, work: () => Promise<T>): Promise<T> {
+  for (;;) {
+    const lock = tryLock({ lock: home.enrolling });
+    if (lock) return work().finally(lock.release);
+    await sleep(50, undefined, { signal });
+  }
+}
+
+/**
+ * When the fleet's key is lost, no rotation leads to the next, and these users cannot join again. So root's files vouch
+ * for it, but only with a release newer than the user's: an old package must not bring an old key back.
+ */
+function followPackagedKey(home: Home, known: Enrolment, { invite, public_key }: ManagedEnrolment): Enrolment {
+  const seen = [known.public_key, ...known.former_keys];
+  if (invite.serial <= known.serial || seen.includes(public_key)) return known;
+  const moved = { ...known, public_key, former_keys: seen };
+  writeEnrolment(home, moved);
+  return moved;
+}
+
+/** The user's enrolment. On a managed machine, it is made now if it is missing or is in another fleet. */
+export async function ensureEnrolment(device: Device): Promise<Enrolment | undefined> {
+  const { home } = device;
+  const managed = readManagedEnrolment(home);
+  if (!managed) return readEnrolment(home);
+  const { invite } = managed;
+  const known = soundEnrolment(home);
+  if (known?.fleet === invite.fleet) return followPackagedKey(home, known, managed);
+
+  return alone(device, async () => {
+    const latest = soundEnrolment(home);
+    if (latest?.fleet === invite.fleet) return latest;
+    if (latest) forgetFleet(device);
+    return tracked(device, 'pull', async () => enrol(device, invite, await whoAmI()));
+  });
+}
