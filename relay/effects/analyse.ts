@@ -35,16 +35,16 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
     analysis.open(`${tool} ${action.url}`, place).fetch(action.url);
     return;
   }
-  const draft = analysis.open(`${tool} ${action.path}`, place);
+  const builder = analysis.open(`${tool} ${action.path}`, place);
   const path = action.path.replace(/^~(?=\/|$)/, () => home) || '.';
-  if (action.kind === 'read') draft.read(path);
-  else if (action.kind === 'delete') draft.delete(path, draft.look(path, false).kind === 'directory');
+  if (action.kind === 'read') builder.read(path);
+  else if (action.kind === 'delete') builder.delete(path, builder.look(path, false).kind === 'directory');
   else if (action.kind === 'search') {
-    draft.read(path, draft.isFolder(path));
-    for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(draft, path, glob, analysis);
+    builder.read(path, builder.isFolder(path));
+    for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(builder, path, glob, analysis);
   } else {
-    draft.write(path);
-    if (action.content) draft.step.content.push(action.content);
+    builder.write(path);
+    if (action.content) builder.step.content.push(action.content);
   }
 }
 

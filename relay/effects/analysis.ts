@@ -1,8 +1,8 @@
-import { Draft } from './draft.ts';
 import { Files } from './files.ts';
 import { checkLimit } from './limits.ts';
 import type { Scope } from './shell/scope.ts';
 import type { Step } from './step.ts';
+import { StepBuilder } from './step-builder.ts';
 import type { Value } from './value.ts';
 import type { World } from './world.ts';
 
@@ -44,11 +44,11 @@ export class Analysis {
   }
 
   /** Adds a step, to be filled in. */
-  open(text: string, place: Pick<Scope, 'cwd' | 'elsewhere'>): Draft {
+  open(text: string, place: Pick<Scope, 'cwd' | 'elsewhere'>): StepBuilder {
     this.spend('steps', 1);
-    const draft = new Draft(this, text, place);
-    this.steps.push(draft.step);
-    return draft;
+    const builder = new StepBuilder(this, text, place);
+    this.steps.push(builder.step);
+    return builder;
   }
 }
 

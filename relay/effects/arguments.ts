@@ -1,6 +1,6 @@
 import type { Role } from './programs/row.ts';
 import { type OptionSpec, type Spec, UNLISTED } from './table.ts';
-import { literal, NONE, publish, type Value } from './value.ts';
+import { literal, NONE, plainUnknowns, type Value } from './value.ts';
 
 export interface Assigned {
   role: Role;
@@ -75,7 +75,7 @@ export class Arguments {
       values = [];
       this.options.set(name, values);
     }
-    if (value !== undefined) values.push(publish(value));
+    if (value !== undefined) values.push(plainUnknowns(value));
   }
 
   #use(option: OptionSpec, attached: Value | undefined): void {
@@ -121,8 +121,8 @@ export class Arguments {
       this.#use(option, attached);
       return;
     }
-    this.#record(publish(name), attached?.text);
-    if (!attached) this.#unlisted = [publish(name)];
+    this.#record(plainUnknowns(name), attached?.text);
+    if (!attached) this.#unlisted = [plainUnknowns(name)];
     if (!isLong && name.length > 2) this.#guessCluster(text);
   }
 
@@ -150,14 +150,14 @@ export class Arguments {
         return;
       }
       if (option) this.#use(option, undefined);
-      else this.#record(publish(name));
-      if (!option && at === text.length - 1) this.#unlisted = [publish(name)];
+      else this.#record(plainUnknowns(name));
+      if (!option && at === text.length - 1) this.#unlisted = [plainUnknowns(name)];
     }
   }
 
   /** Without a row, `-xf` may be one long option, two short ones, or `-x` with a value. All are recorded. */
   #guessCluster(text: string): void {
-    this.#record(publish(text.slice(0, 2)), text.slice(2));
+    this.#record(plainUnknowns(text.slice(0, 2)), text.slice(2));
     if (!/^-[a-z]{2,4}$/i.test(text)) return;
     for (const letter of text.slice(2)) this.#record(`-${letter}`);
     this.#unlisted = [text, `-${text.at(-1)}`];

@@ -1,7 +1,6 @@
 import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { Arguments, type Assigned, assignRoles } from './arguments.ts';
-import type { Draft } from './draft.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
 import { runGivenCode, runSavedProgram } from './run-code.ts';
@@ -9,8 +8,9 @@ import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
 import { specials } from './special/index.ts';
 import type { Invocation } from './step.ts';
+import type { StepBuilder } from './step-builder.ts';
 import { specOf, type UsageSpec } from './table.ts';
-import { baseName, EMPTY, NONE, publish, union, type Value } from './value.ts';
+import { baseName, EMPTY, NONE, plainUnknowns, union, type Value } from './value.ts';
 import type { World } from './world.ts';
 
 /** A program at work, as the code that describes its effects sees it. */
@@ -26,7 +26,7 @@ export interface Running {
   has(option: string): boolean;
   values(option: string): readonly string[];
   run: Invocation;
-  draft: Draft;
+  builder: StepBuilder;
   context: Context;
 }
 
@@ -36,7 +36,7 @@ const assignment = /^([A-Za-z_]\w*)=(.*)$/s;
 
 /** `/bin/rm`, `rm.exe` and `rimraf@5` are named without their trimmings. */
 export function programName(word: string, world: World): string {
-  const name = /^[a-z\d_-]+$/.test(word) ? word : publish(baseName(word).replace(/(?<=.)(?:\.exe$|@.*)/s, ''));
+  const name = /^[a-z\d_-]+$/.test(word) ? word : plainUnknowns(baseName(word).replace(/(?<=.)(?:\.exe$|@.*)/s, ''));
   return world.caseInsensitive ? name.toLowerCase() : name;
 }
 
@@ -44,8 +44,8 @@ const quote = ({ text }: Value): string =>
   /[\s'"\\$;&|<>()]|^$/.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text;
 
 /** Where the programs that this one starts run. */
-export function childContext({ context, draft, run, parsed }: Running, stdin = context.stdin): Context {
-  const scope = childScope(context.scope, draft.cwd, run.env);
+export function childContext({ context, builder, run, parsed }: Running, stdin = context.stdin): Context {
+  const scope = childScope(context.scope, builder.cwd, run.env);
   context.analysis.spend('words', run.env.size);
   if (parsed.spec.row.runsElsewhere) Object.assign(scope, { elsewhere: true, cwd: UNKNOWN });
   return { ...context, scope, stdin };
@@ -57,7 +57,7 @@ export function runChild(words: readonly Value[], context: Context): Value {
   let start = 0;
   for (const { text } of words) {
     const [, name, value = ''] = assignment.exec(text) ?? [];
-    if (name) scope.exported = withEntry(scope.exported, name, publish(value));
+    if (name) scope.exported = withEntry(scope.exported, name, plainUnknowns(value));
     else if (text !== '-' && text !== '--') break;
     start++;
   }
@@ -68,7 +68,7 @@ export function runChild(words: readonly Value[], context: Context): Value {
   return analysis.nested(() => invoke(words.slice(start), analysis.open(text, scope), context));
 }
 
-function describe(program: string, args: readonly Value[], draft: Draft, context: Context): Running {
+function describe(program: string, args: readonly Value[], builder: StepBuilder, context: Context): Running {
   const spec = specOf(program);
   const prepare = spec.row.special && specials[spec.row.special].prepare;
   const parsed = new Arguments(prepare ? prepare(args) : args, spec);
@@ -78,8 +78,8 @@ function describe(program: string, args: readonly Value[], draft: Draft, context
   const byPosition = usage.roles.length > 0 ? assignRoles(operands, usage, hasCode) : NONE;
   const run: Invocation = {
     program,
-    args: args.map(({ text }) => publish(text)),
-    operands: subcommand.concat(operands.map(({ text }) => publish(text))),
+    args: args.map(({ text }) => plainUnknowns(text)),
+    operands: subcommand.concat(operands.map(({ text }) => plainUnknowns(text))),
     subcommandLength: subcommand.length,
     doubtful: parsed.doubtful,
     options,
@@ -98,7 +98,7 @@ function describe(program: string, args: readonly Value[], draft: Draft, context
     has: (option) => options.has(option),
     values: (option) => options.get(option) ?? NONE,
     run,
-    draft,
+    builder,
     context,
   };
 }
@@ -108,8 +108,8 @@ export const withRole = ({ assigned }: Running, role: Assigned['role']): Value[]
 
 /** Returns what it prints, if that comes from something that it runs. */
 function perform(running: Running): Value | undefined {
-  const { program, parsed, draft, context } = running;
-  for (const { role, value } of running.assigned) if (role === 'cwd') draft.enter(value.text);
+  const { program, parsed, builder, context } = running;
+  for (const { role, value } of running.assigned) if (role === 'cwd') builder.enter(value.text);
   if (parsed.asksForHelp || parsed.hasAny(parsed.spec.dryRun)) return undefined;
   const printed = builtins.get(program)?.(running);
   if (printed) return printed;
@@ -126,12 +126,12 @@ function perform(running: Running): Value | undefined {
 }
 
 /** Fills in the step of one program, adds those of whatever it runs, and returns what it prints. */
-export function invoke(words: readonly Value[], draft: Draft, context: Context): Value {
+export function invoke(words: readonly Value[], builder: StepBuilder, context: Context): Value {
   const [name = EMPTY, ...args] = words;
   const { stdin, analysis } = context;
-  const running = describe(programName(name.text, analysis.world), args, draft, context);
-  draft.step.run = running.run;
-  if (stdin.text) draft.give(stdin.text);
+  const running = describe(programName(name.text, analysis.world), args, builder, context);
+  builder.step.run = running.run;
+  if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
   const delegated = (name.text.includes('/') ? runSavedProgram(name, running) : undefined) ?? perform(running);
   const own = delegated ?? outputOf(running);

@@ -28,26 +28,26 @@ const eachOperand =
   (running) =>
     lines(running.operands.map(({ text }) => print(text, running)));
 
-function echo({ args, draft }: Running): Value {
+function echo({ args, builder }: Running): Value {
   const start = args.findIndex(({ text }) => !/^-[neE]+$/.test(text));
   const flags = join(args.slice(0, start < 0 ? undefined : start)).text;
   const { text, from } = join(start < 0 ? [] : args.slice(start), ' ');
   const printed = (flags.includes('e') ? unescapeText(text) : text) + (flags.includes('n') ? '' : '\n');
-  draft.give(printed);
+  builder.give(printed);
   return { text: printed, from };
 }
 
-function printf({ operands, draft, context }: Running): Value {
+function printf({ operands, builder, context }: Running): Value {
   const text = formatPrintf(operands, context.analysis);
-  draft.give(text);
+  builder.give(text);
   return { text, from: join(operands).from };
 }
 
 function input(running: Running): Value {
-  const { draft, context } = running;
+  const { builder, context } = running;
   const files = withRole(running, 'read');
   if (files.length === 0) return context.stdin.text ? context.stdin : UNKNOWN_VALUE;
-  const contents = files.map((file) => draft.contentOf(file, context.stdin));
+  const contents = files.map((file) => builder.contentOf(file, context.stdin));
   for (const { text } of contents) context.analysis.spend('expansion', text.length);
   return join(contents);
 }
@@ -69,31 +69,33 @@ function search(running: Running): Value {
   const listsFiles =
     running.has('--files-with-matches') || running.has('--files-without-match') || running.has('--files');
   if (!listsFiles) return running.has('-o') || running.has('-c') ? unknown(running) : someLines(running);
-  return lines(withRole(running, 'read').map(({ text }) => (running.draft.isFolder(text) ? `${text}/${FOUND}` : text)));
+  return lines(
+    withRole(running, 'read').map(({ text }) => (running.builder.isFolder(text) ? `${text}/${FOUND}` : text)),
+  );
 }
 
-function mktemp({ operands, has, values, draft, context }: Running): Value {
+function mktemp({ operands, has, values, builder, context }: Running): Value {
   const template = operands[0]?.text;
   const name = (template ?? 'tmp.XXX').replace(/X{3,}|$/, NAME);
   const tempDir = context.scope.variables.get('TMPDIR')?.[0]?.text ?? context.analysis.world.tempDirs[0];
   const isInTempDir = template === undefined || has('-t') || has('--tmpdir');
   const folder = values('-p')[0] ?? values('--tmpdir')[0] ?? (isInTempDir ? tempDir : undefined);
   const path = folder === undefined ? name : `${folder}/${name}`;
-  if (has('-d')) context.analysis.files.noteFolder(draft.look(path).real);
+  if (has('-d')) context.analysis.files.noteFolder(builder.look(path).real);
   return lines([path]);
 }
 
-function ls({ operands, has, draft }: Running): Value {
+function ls({ operands, has, builder }: Running): Value {
   if (has('-l')) return UNKNOWN_VALUE;
   if (operands.length === 0) return lines([EVERY]);
-  return lines(operands.map(({ text }) => (!has('-d') && draft.isFolder(text) ? NAME : text)));
+  return lines(operands.map(({ text }) => (!has('-d') && builder.isFolder(text) ? NAME : text)));
 }
 
-function git({ parsed, has, draft, context }: Running): Value {
+function git({ parsed, has, builder, context }: Running): Value {
   const [subcommand] = parsed.subcommand;
   if (subcommand === 'ls-files' || has('--name-only') || has('--files-with-matches')) return lines([FOUND]);
   if (subcommand !== 'rev-parse') return UNKNOWN_VALUE;
-  const { real } = draft.look('.');
+  const { real } = builder.look('.');
   const root = (hasMark(real) ? undefined : context.analysis.world.repository(real)?.root) ?? UNKNOWN;
   if (has('--show-toplevel')) return lines([root]);
   const isGitDir = has('--git-dir') || has('--absolute-git-dir') || has('--git-common-dir');
@@ -120,8 +122,8 @@ function basename({ operands: [path, suffix] }: Running): Value {
 }
 
 const unknown = (running: Running): Value => ({ text: UNKNOWN, from: input(running).from });
-const realPath = eachOperand((text, { draft, has }) =>
-  has('-s') ? normalise(absolute(text, draft.cwd)) : draft.look(text).real,
+const realPath = eachOperand((text, { builder, has }) =>
+  has('-s') ? normalise(absolute(text, builder.cwd)) : builder.look(text).real,
 );
 
 const printers = new Map(
@@ -131,7 +133,7 @@ const printers = new Map(
     'sort tac': input,
     'head tail uniq shuf': someLines,
     'grep egrep fgrep rg': search,
-    pwd: ({ draft, has }) => lines([has('-P') ? draft.look('.').real : draft.cwd]),
+    pwd: ({ builder, has }) => lines([has('-P') ? builder.look('.').real : builder.cwd]),
     mktemp,
     ls,
     git,
@@ -147,10 +149,10 @@ const printers = new Map(
 );
 
 export function outputOf(running: Running): Value {
-  const { program, context, draft } = running;
+  const { program, context, builder } = running;
   if (program === 'echo') return echo(running);
   if (program === 'printf') return printf(running);
   if (program === 'tee' || program === 'sponge')
-    for (const { text } of running.operands) draft.save(text, context.stdin);
+    for (const { text } of running.operands) builder.save(text, context.stdin);
   return context.captured ? (printers.get(program) ?? unknown)(running) : EMPTY;
 }

@@ -23,87 +23,87 @@ function destination(source: string, target: string, isFolder: boolean, running:
 }
 
 function transfer(role: Role, source: Value, target: string, isFolder: boolean, running: Running): void {
-  const { draft, context } = running;
+  const { builder, context } = running;
   const path = destination(source.text, target, isFolder, running);
   if (role === 'link') {
-    const { real } = draft.look(path, false);
-    draft.replace(path);
-    context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, draft.cwd));
+    const { real } = builder.look(path, false);
+    builder.replace(path);
+    context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, builder.cwd));
     return;
   }
-  const { real, kind } = draft.look(source.text);
-  if (role === 'move') context.analysis.files.noteMove(real, draft.look(path).real);
+  const { real, kind } = builder.look(source.text);
+  if (role === 'move') context.analysis.files.noteMove(real, builder.look(path).real);
   const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
-  draft.write(path, mayBeFolder && !path.endsWith(FOUND));
-  const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : draft.saved(source.text));
-  if (content) draft.save(path, content);
+  builder.write(path, mayBeFolder && !path.endsWith(FOUND));
+  const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : builder.saved(source.text));
+  if (content) builder.save(path, content);
 }
 
 function applyTransfers(running: Running): void {
-  const { assigned, draft, has } = running;
+  const { assigned, builder, has } = running;
   const sources = assigned.filter(({ role }) => role === 'copy' || role === 'move' || role === 'link');
   const target = assigned.find(({ role }) => role === 'into' || role === 'target');
   if (!target) return;
   const { text } = target.value;
   if (isRemote(text, running)) {
-    draft.fetch(text.replace(/:(?!\/\/).*/s, ''));
+    builder.fetch(text.replace(/:(?!\/\/).*/s, ''));
     return;
   }
   const isFolder =
     target.role === 'into' ||
     sources.length > 1 ||
     text.endsWith('/') ||
-    (!has('--no-target-directory') && draft.look(text, !has('--no-dereference')).kind === 'directory');
+    (!has('--no-target-directory') && builder.look(text, !has('--no-dereference')).kind === 'directory');
   for (const { role, value } of sources) transfer(role, value, text, isFolder, running);
 }
 
 function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
-  const { draft } = running;
+  const { builder } = running;
   if (text === '-') return;
   switch (role) {
     case 'copy':
     case 'read':
-      if (isRemote(text, running)) draft.fetch(text.replace(/:(?!\/\/).*/s, ''));
+      if (isRemote(text, running)) builder.fetch(text.replace(/:(?!\/\/).*/s, ''));
       // A `dir/*` that matches nothing yet is still aimed at all of the folder.
-      else if (allOf && text.endsWith('*')) draft.read(allOf, true);
-      else draft.read(text, isRecursive(running) && draft.look(text).kind !== 'file');
+      else if (allOf && text.endsWith('*')) builder.read(allOf, true);
+      else builder.read(text, isRecursive(running) && builder.look(text).kind !== 'file');
       return;
     case 'write':
-      draft.write(text);
+      builder.write(text);
       return;
     case 'edit':
-      draft.edit(text);
+      builder.edit(text);
       return;
     case 'delete':
-      if (isRecursive(running)) draft.delete(allOf ?? text, true);
-      else draft.delete(text);
+      if (isRecursive(running)) builder.delete(allOf ?? text, true);
+      else builder.delete(text);
       return;
     case 'move':
-      draft.moveAway(text);
+      builder.moveAway(text);
       return;
     case 'mkdir':
-      draft.makeFolder(text);
+      builder.makeFolder(text);
       return;
     case 'rmdir':
-      draft.removeFolder(text);
+      builder.removeFolder(text);
       return;
     case 'metadata':
-      draft.changeMetadata(text, isRecursive(running));
+      builder.changeMetadata(text, isRecursive(running));
       return;
     case 'fill':
-      draft.fill(text);
+      builder.fill(text);
       return;
     case 'upload': {
       const file = /^(?:[^=@]*@|[^=]*=[@<])([^;]*)/.exec(text)?.[1];
       // `me@example.com` as plain data names no file, so the bare `name@file` form counts only if the file is there.
-      const isFile = file && file !== '-' && (/^@|=[@<]/.test(text) || draft.look(file).kind === 'file');
-      if (isFile) draft.read(file);
-      else draft.give(text);
+      const isFile = file && file !== '-' && (/^@|=[@<]/.test(text) || builder.look(file).kind === 'file');
+      if (isFile) builder.read(file);
+      else builder.give(text);
       return;
     }
     case 'url':
     case 'host':
-      draft.fetch(text);
+      builder.fetch(text);
       return;
     default:
   }

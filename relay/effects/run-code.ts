@@ -3,10 +3,10 @@
 import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { scanCode } from './code/scan.ts';
-import { isStdin } from './draft.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
 import { runCode } from './shell/walk.ts';
+import { isStdin } from './step-builder.ts';
 import { specOf } from './table.ts';
 import { baseName, EMPTY, join, literal, UNKNOWN_VALUE, union, type Value } from './value.ts';
 
@@ -20,23 +20,23 @@ function noteSource(code: Value, { run }: Running): boolean {
 }
 
 export function runShellCode(code: Value, running: Running, context: Context): Value {
-  if (noteSource(code, running)) running.draft.step.opaque = 'code';
+  if (noteSource(code, running)) running.builder.step.opaque = 'code';
   return code.text.trim() === UNKNOWN ? UNKNOWN_VALUE : runCode(code.text, context);
 }
 
 function runAs(language: Language, code: Value, running: Running, context: Context): Value {
   if (language === 'shell') return runShellCode(code, running, context);
   noteSource(code, running);
-  running.draft.give(code.text);
-  if (language === 'unparsed-shell') running.draft.step.opaque = 'shell';
+  running.builder.give(code.text);
+  if (language === 'unparsed-shell') running.builder.step.opaque = 'shell';
   else scanCode(code.text, language, running, context);
   return UNKNOWN_VALUE;
 }
 
 /** A script on disk is opaque. One that the call itself supplies is followed. */
 export function runScriptFile(file: Value, language: Language, running: Running, context: Context): Value {
-  if (/^https?:\/\//.test(file.text)) running.draft.fetch(file.text);
-  const code = running.draft.contentOf(file, context.stdin);
+  if (/^https?:\/\//.test(file.text)) running.builder.fetch(file.text);
+  const code = running.builder.contentOf(file, context.stdin);
   if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
   // A script that runs itself is followed once.
   if (context.scope.calls.includes(code.text)) return UNKNOWN_VALUE;
@@ -57,7 +57,7 @@ function withArguments(args: readonly Value[], running: Running): Context {
 
 /** For `./install.sh`, when an earlier step wrote it. */
 export function runSavedProgram(file: Value, running: Running): Value | undefined {
-  const code = running.draft.saved(file.text);
+  const code = running.builder.saved(file.text);
   if (!code) return undefined;
   const interpreter = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(code.text.slice(0, 256))?.[1];
   const language = interpreter ? (specOf(baseName(interpreter)).usage.language ?? 'other') : 'shell';

@@ -54,7 +54,7 @@ function compileUsage({ operands, otherwise, recursive, language }: Usage, has?:
   };
 }
 
-/** Two families may each describe a side of one program, as with `npm exec` and `npm publish`. */
+/** Two families may each describe a side of one program, as with `npm exec` and `npm plainUnknowns`. */
 const mergeRows = (first: Row, second: Row): Row => ({
   ...first,
   ...second,

@@ -13,7 +13,8 @@ const mark = new RegExp(`[${UNKNOWN}-${NAME}]`);
 const marks = new RegExp(`${mark.source}+`, 'g');
 
 export const hasMark = (text: string): boolean => mark.test(text);
-export const publish = (text: string): string => (mark.test(text) ? text.replace(marks, UNKNOWN) : text);
+/** Turns the finer kinds of unknown into UNKNOWN, which is all that a step shows. */
+export const plainUnknowns = (text: string): string => (mark.test(text) ? text.replace(marks, UNKNOWN) : text);
 
 /** A word after expansion, or what flows through a pipe. */
 export interface Value {

@@ -125,10 +125,10 @@ class Scanner implements Evaluator {
   }
 
   #open(target: Term | undefined, mode: string): void {
-    const { draft } = this.#running;
+    const { builder } = this.#running;
     for (const path of this.#paths(target)) {
-      if (!/[wax>]/.test(mode)) draft.read(path);
-      if (/[wax>+]/.test(mode)) draft.write(path);
+      if (!/[wax>]/.test(mode)) builder.read(path);
+      if (/[wax>+]/.test(mode)) builder.write(path);
     }
   }
 
@@ -145,16 +145,16 @@ class Scanner implements Evaluator {
 
   /** Code that is not written out is taken to be what the script was fed, or has fetched. */
   #evaluate(code: Term | undefined): void {
-    const { run, draft } = this.#running;
+    const { run, builder } = this.#running;
     if (code?.text !== UNKNOWN) return;
-    run.codeFrom = union(union(run.codeFrom, run.stdinFrom), draft.step.hosts.length > 0 ? ['fetch'] : NONE);
+    run.codeFrom = union(union(run.codeFrom, run.stdinFrom), builder.step.hosts.length > 0 ? ['fetch'] : NONE);
   }
 
   #apply(effect: CallEffect, args: readonly Term[]): void {
-    const { draft } = this.#running;
+    const { builder } = this.#running;
     const [first, second, third] = args;
     const isUrl = /^https?:/.test(first?.text ?? '');
-    if (isUrl && first) draft.fetch(first.text);
+    if (isUrl && first) builder.fetch(first.text);
     if (effect === 'run' || effect === 'spawn') this.#run(effect, args);
     else if (effect === 'evaluate') this.#evaluate(first);
     else if (effect === 'open')
@@ -168,20 +168,20 @@ class Scanner implements Evaluator {
       for (const path of terms.flatMap((term) => this.#paths(term))) this.#applyToPath(effect, path, isRecursive);
       if (effect !== 'copy' && effect !== 'move' && effect !== 'download') return;
       for (const path of this.#paths(second))
-        draft.write(draft.isFolder(path) ? `${path}/${baseName(first?.text ?? '')}` : path);
+        builder.write(builder.isFolder(path) ? `${path}/${baseName(first?.text ?? '')}` : path);
     }
   }
 
   #applyToPath(effect: CallEffect, path: string, isRecursive: boolean): void {
-    const { draft } = this.#running;
-    if (effect === 'read' || effect === 'copy') draft.read(path);
-    else if (effect === 'write') draft.write(path);
-    else if (effect === 'move') draft.moveAway(path);
-    else if (effect === 'mkdir') draft.makeFolder(path);
-    else if (effect === 'metadata') draft.changeMetadata(path);
+    const { builder } = this.#running;
+    if (effect === 'read' || effect === 'copy') builder.read(path);
+    else if (effect === 'write') builder.write(path);
+    else if (effect === 'move') builder.moveAway(path);
+    else if (effect === 'mkdir') builder.makeFolder(path);
+    else if (effect === 'metadata') builder.changeMetadata(path);
     else if (effect === 'chdir') this.#context.scope.cwd = normalise(path);
-    else if (effect === 'rmdir' && !isRecursive) draft.removeFolder(path);
-    else if (effect !== 'download') draft.delete(path, isRecursive);
+    else if (effect === 'rmdir' && !isRecursive) builder.removeFolder(path);
+    else if (effect !== 'download') builder.delete(path, isRecursive);
   }
 }
 

@@ -1,7 +1,7 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
-import type { Draft } from '../draft.ts';
 import { invoke, programName } from '../invoke.ts';
+import type { StepBuilder } from '../step-builder.ts';
 import { EMPTY, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
 import { getVariable, mergeStates, type Scope, type ShellFunction, setVariable, withEntry } from './scope.ts';
@@ -55,7 +55,7 @@ function callFunction(definition: ShellFunction, args: readonly Value[], context
   return output;
 }
 
-function dispatch(words: readonly Value[], draft: Draft, context: Context): Value {
+function dispatch(words: readonly Value[], builder: StepBuilder, context: Context): Value {
   const name = words[0]?.text;
   // `$(< file)` prints the file.
   if (name === undefined) return context.stdin;
@@ -63,7 +63,7 @@ function dispatch(words: readonly Value[], draft: Draft, context: Context): Valu
   const definition = functions.get(name);
   // A function that calls itself is followed one level down, where its arguments may differ.
   const isFollowed = definition && calls.indexOf(definition) === calls.lastIndexOf(definition);
-  return isFollowed ? callFunction(definition, words.slice(1), context) : invoke(words, draft, context);
+  return isFollowed ? callFunction(definition, words.slice(1), context) : invoke(words, builder, context);
 }
 
 /** In `curl URL > >(sh)`, the substitution reads what the command writes. */
@@ -87,10 +87,10 @@ function runInState(node: Command, context: Context): Value {
     assign(item, scope, words.length > 0, context);
   }
   if (words.length === 0 && !redirects) return EMPTY;
-  const draft = analysis.open(text, scope);
+  const builder = analysis.open(text, scope);
   const output = redirects
-    ? withRedirects(redirects, draft, context, (inner) => dispatch(words, draft, inner))
-    : dispatch(words, draft, context);
+    ? withRedirects(redirects, builder, context, (inner) => dispatch(words, builder, inner))
+    : dispatch(words, builder, context);
   if (hasPrefix && words.length > 0) undoPrefix(node, scope, { variables, exported });
   return output;
 }

@@ -1,5 +1,5 @@
 import type { Context } from '../analysis.ts';
-import type { Draft } from '../draft.ts';
+import type { StepBuilder } from '../step-builder.ts';
 import { EMPTY, union, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
@@ -43,21 +43,24 @@ export function expandRedirects(nodes: readonly Redirection[], context: Context)
 /** Gives the step the redirects' effects, does its work with stdin in place, and returns what is left of its output. */
 export function withRedirects(
   { input, reads, writes, texts, output }: Redirects,
-  draft: Draft,
+  builder: StepBuilder,
   context: Context,
   work: (context: Context) => Value,
 ): Value {
-  for (const path of reads) draft.read(path);
-  for (const path of writes) draft.write(path);
-  for (const text of texts) draft.give(text);
-  const stdin = !input ? context.stdin : 'text' in input ? input.text : draft.contentOf(input.file, context.stdin);
-  const target = output && output.path !== '/dev/null' ? draft.look(output.path).real : undefined;
+  for (const path of reads) builder.read(path);
+  for (const path of writes) builder.write(path);
+  for (const text of texts) builder.give(text);
+  const stdin = !input ? context.stdin : 'text' in input ? input.text : builder.contentOf(input.file, context.stdin);
+  const target = output && output.path !== '/dev/null' ? builder.look(output.path).real : undefined;
   const printed = work({ ...context, stdin, captured: output ? target !== undefined : context.captured });
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {
-    draft.give(printed.text);
-    const before = output.appends ? draft.saved(target) : undefined;
-    draft.save(target, before ? { text: before.text + printed.text, from: union(before.from, printed.from) } : printed);
+    builder.give(printed.text);
+    const before = output.appends ? builder.saved(target) : undefined;
+    builder.save(
+      target,
+      before ? { text: before.text + printed.text, from: union(before.from, printed.from) } : printed,
+    );
   }
   return EMPTY;
 }

@@ -1,6 +1,6 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import { checkLimit } from '../limits.ts';
-import { join, literal, NAME, NONE, publish, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { join, literal, NAME, NONE, plainUnknowns, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { World } from '../world.ts';
 import type { FunctionDefinition } from './syntax.ts';
 
@@ -61,7 +61,7 @@ export function childScope(scope: Scope, cwd: string, env: ReadonlyMap<string, s
   const variables = new Map<string, readonly Value[]>();
   for (const [name, text] of env) {
     const own = scope.variables.get(name);
-    variables.set(name, own && publish(own[0]?.text ?? '') === text ? own : [literal(text)]);
+    variables.set(name, own && plainUnknowns(own[0]?.text ?? '') === text ? own : [literal(text)]);
   }
   const { calls, elsewhere } = scope;
   const functions =
@@ -80,7 +80,7 @@ export const withoutEntry = <T>(map: ReadonlyMap<string, T>, name: string): Read
 export function setVariable(scope: Scope, name: string, values: readonly Value[], exports = false): void {
   scope.variables = withEntry(scope.variables, name, values);
   if (exports || scope.exported.has(name)) {
-    scope.exported = withEntry(scope.exported, name, publish(values[0]?.text ?? ''));
+    scope.exported = withEntry(scope.exported, name, plainUnknowns(values[0]?.text ?? ''));
   }
 }
 

@@ -104,8 +104,8 @@ function runCompound(node: SyntaxNode, context: Context): Value {
       return EMPTY;
     case 'Redirected': {
       const redirects = expandRedirects(node.redirects, context);
-      const draft = analysis.open(source.slice(node.pos, node.end), scope);
-      return withRedirects(redirects, draft, context, (inner) => run(node.command, inner));
+      const builder = analysis.open(source.slice(node.pos, node.end), scope);
+      return withRedirects(redirects, builder, context, (inner) => run(node.command, inner));
     }
     default:
       runSubstitutionsIn(node, context);

@@ -14,72 +14,73 @@ export function unbundle(args: readonly Value[]): readonly Value[] {
   return [...options, ...rest];
 }
 
-export function tar({ has, values, operands, draft }: Running): void {
+export function tar({ has, values, operands, builder }: Running): void {
   const folder = values('-C').at(-1);
   const within = (path: string): string => (folder ? absolute(path, folder) : path);
   const creates = has('-c') || has('-r') || has('-u');
   for (const archive of values('-f').filter((path) => path !== '-')) {
-    if (creates || has('--delete')) draft.write(archive);
-    else draft.read(archive);
+    if (creates || has('--delete')) builder.write(archive);
+    else builder.read(archive);
   }
   if (creates) {
     for (const { text } of operands) {
-      draft.read(within(text), draft.isFolder(within(text)));
-      if (has('--remove-files')) draft.moveAway(within(text));
+      builder.read(within(text), builder.isFolder(within(text)));
+      if (has('--remove-files')) builder.moveAway(within(text));
     }
   } else if (has('-x') && !has('-O')) {
-    if (operands.length === 0 || has('--strip-components')) draft.fill(folder ?? '.');
-    else for (const { text } of operands) draft.write(within(text));
+    if (operands.length === 0 || has('--strip-components')) builder.fill(folder ?? '.');
+    else for (const { text } of operands) builder.write(within(text));
   }
 }
 
-export function unzip({ has, values, draft }: Running): void {
-  if (!has('-p') && !has('-c')) draft.fill(values('-d')[0] ?? values('-o')[0] ?? '.');
+export function unzip({ has, values, builder }: Running): void {
+  if (!has('-p') && !has('-c')) builder.fill(values('-d')[0] ?? values('-o')[0] ?? '.');
 }
 
 const suffixes: Readonly<Record<string, string>> = { gzip: '.gz', pigz: '.gz', bzip2: '.bz2', xz: '.xz', zstd: '.zst' };
 
 /** gzip and its kin replace each file with another. */
-export function compress({ program, has, operands, draft }: Running): void {
+export function compress({ program, has, operands, builder }: Running): void {
   if (has('-c') || has('-t') || has('-l') || has('-o')) return;
   const suffix = has('-d') || !Object.hasOwn(suffixes, program) ? undefined : suffixes[program];
   for (const { text } of operands) {
     if (text === '-') continue;
-    if (draft.isFolder(text)) {
-      draft.fill(text);
+    if (builder.isFolder(text)) {
+      builder.fill(text);
       continue;
     }
-    draft.write(suffix ? text + suffix : text.replace(/\.\w+$/, ''));
-    if (!has('-k') && !program.endsWith('zstd')) draft.moveAway(text);
+    builder.write(suffix ? text + suffix : text.replace(/\.\w+$/, ''));
+    if (!has('-k') && !program.endsWith('zstd')) builder.moveAway(text);
   }
 }
 
-export function dd({ operands, draft, context }: Running): void {
+export function dd({ operands, builder, context }: Running): void {
   const setting = (name: string): string | undefined =>
     operands.findLast(({ text }) => text.startsWith(name))?.text.slice(3);
   const [input, output] = [setting('if='), setting('of=')];
-  if (input) draft.read(input);
+  if (input) builder.read(input);
   if (!output) return;
-  draft.write(output);
-  draft.save(output, draft.contentOf(literal(input ?? '-'), context.stdin));
+  builder.write(output);
+  builder.save(output, builder.contentOf(literal(input ?? '-'), context.stdin));
 }
 
-export function parted({ operands: [device, ...commands], draft }: Running): void {
+export function parted({ operands: [device, ...commands], builder }: Running): void {
   const changes = commands.some(({ text }) => /^(?:mk|rm|resize|set|name|toggle)/.test(text));
-  if (device && changes) draft.write(device.text);
+  if (device && changes) builder.write(device.text);
 }
 
 export function rsync(running: Running): void {
-  const { draft, has } = running;
+  const { builder, has } = running;
   const isLocal = ({ text }: Value): boolean => !/^[^/]*:/.test(text);
   const sources = withRole(running, 'copy');
   const target = withRole(running, 'target').find(isLocal);
-  if (has('--remove-source-files')) for (const { text } of sources.filter(isLocal)) draft.moveAway(text);
+  if (has('--remove-source-files')) for (const { text } of sources.filter(isLocal)) builder.moveAway(text);
   if (!target || !has('--delete')) return;
   for (const { text } of sources) {
     const folder = text.endsWith('/') ? target.text : `${target.text}/${baseName(text)}`;
     // Mirroring an empty folder is a known way to empty another.
-    const isEmpty = draft.isFolder(text) && running.context.analysis.files.list(draft.look(text).real)?.length === 0;
-    draft.delete(isEmpty ? `${folder}/.` : `${folder}/${FOUND}`, true);
+    const isEmpty =
+      builder.isFolder(text) && running.context.analysis.files.list(builder.look(text).real)?.length === 0;
+    builder.delete(isEmpty ? `${folder}/.` : `${folder}/${FOUND}`, true);
   }
 }

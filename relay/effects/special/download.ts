@@ -10,11 +10,11 @@ function remoteName(url: string): string {
   return name.replaceAll(UNKNOWN, NAME) || 'index.html';
 }
 
-function save(path: string, folder: string | undefined, { draft, program }: Running): void {
+function save(path: string, folder: string | undefined, { builder, program }: Running): void {
   if (path === '-') return;
   const target = folder ? absolute(path, folder) : path;
-  draft.write(target);
-  draft.save(target, { text: UNKNOWN, from: [program] });
+  builder.write(target);
+  builder.save(target, { text: UNKNOWN, from: [program] });
 }
 
 export function curl(running: Running): void {
@@ -24,11 +24,11 @@ export function curl(running: Running): void {
 }
 
 export function wget(running: Running): void {
-  const { has, values, draft } = running;
+  const { has, values, builder } = running;
   const folder = values('-P').at(-1);
   const output = values('-O').at(-1);
   if (has('--spider')) return;
   if (output !== undefined) save(output, undefined, running);
-  else if (has('-r') || has('-m') || has('-i')) draft.fill(folder ?? '.');
+  else if (has('-r') || has('-m') || has('-i')) builder.fill(folder ?? '.');
   else for (const { text } of withRole(running, 'url')) save(remoteName(text), folder, running);
 }

@@ -21,9 +21,9 @@ export function git(running: Running): Value | undefined {
   return runChild([literal('git'), ...split(literal(meaning), /\s+/), ...rest], context);
 }
 
-function isBranch(name: string, { draft, context }: Running): boolean {
+function isBranch(name: string, { builder, context }: Running): boolean {
   const { world } = context.analysis;
-  const repository = world.repository(draft.look('.').real);
+  const repository = world.repository(builder.look('.').real);
   if (!repository) return false;
   const { root } = repository;
   const pointer = world.disk.readText(`${root}/.git`, 4096)?.replace('gitdir:', '').trim();
@@ -31,7 +31,7 @@ function isBranch(name: string, { draft, context }: Running): boolean {
   const packed = world.disk.readText(`${gitDir}/packed-refs`, LARGEST_REF_LIST) ?? '';
   return ['heads', 'tags', 'remotes/origin'].some(
     (kind) =>
-      draft.look(`${gitDir}/refs/${kind}/${name}`).kind === 'file' ||
+      builder.look(`${gitDir}/refs/${kind}/${name}`).kind === 'file' ||
       packed.includes(` refs/${kind}/${name}\n`) ||
       repository.hasInReftable?.(`refs/${kind}/${name}`),
   );
@@ -43,25 +43,25 @@ function isPathspec(text: string, running: Running): boolean {
   // No branch can be spelt like these.
   if (/^\.|\/$|\.lock$/.test(text)) return true;
   if (hasMark(text) || text === '') return false;
-  const { draft } = running;
+  const { builder } = running;
   // A tracked file may have been deleted: `src/old.ts` is one if `src` is there.
   const folder = /^(.+)\/[^/]+\.[a-z]\w*$/i.exec(text.slice(0, 4096))?.[1];
-  const isThere = draft.look(text).kind !== undefined || (folder !== undefined && draft.isFolder(folder));
+  const isThere = builder.look(text).kind !== undefined || (folder !== undefined && builder.isFolder(folder));
   return isThere && !isBranch(text, running);
 }
 
-function overwrite(pathspec: string, { draft, context }: Running): void {
+function overwrite(pathspec: string, { builder, context }: Running): void {
   if (/^:(?:[!^]|\(exclude)/.test(pathspec)) return;
   const [, fromTop, rest = ''] = /^(?:(:\/|:\(top\))|:\([^)]*\))?(.*)$/s.exec(pathspec) ?? [];
   const top =
-    fromTop && !hasMark(draft.cwd) ? context.analysis.world.repository(draft.look('.').real)?.root : undefined;
+    fromTop && !hasMark(builder.cwd) ? context.analysis.world.repository(builder.look('.').real)?.root : undefined;
   const path = `${top ? `${top}/` : ''}${markWildcards(rest, FOUND) || '.'}`;
-  draft.write(path, true);
+  builder.write(path, true);
 }
 
 /** `git checkout` and `git restore` overwrite the paths that they are given. */
 export function gitCheckout(running: Running): void {
-  const { operands, parsed, has, draft } = running;
+  const { operands, parsed, has, builder } = running;
   const isRestore = parsed.subcommand[0] === 'restore';
   if (
     isRestore ? has('--staged') && !has('--worktree') : parsed.hasAny(['-b', '-B', '--orphan', '--detach', '--track'])
@@ -70,30 +70,30 @@ export function gitCheckout(running: Running): void {
   const [first] = operands;
   const start = isRestore ? 0 : (parsed.beforeDashes ?? (first && isPathspec(first.text, running) ? 0 : 1));
   for (const { text } of operands.slice(start)) overwrite(text, running);
-  if (has('--pathspec-from-file') || (has('--patch') && operands.length <= start)) draft.fill('.');
+  if (has('--pathspec-from-file') || (has('--patch') && operands.length <= start)) builder.fill('.');
 }
 
 /** `git show HEAD:.env` reads a version of that file. */
-export function gitShow({ operands, draft, context }: Running): void {
+export function gitShow({ operands, builder, context }: Running): void {
   for (const { text } of operands) {
     const path = /^[^:]*:(?:\d:)?([^/].*)$/s.exec(text)?.[1];
     if (!path) continue;
-    const isRelative = /^\.\.?\//.test(path) || hasMark(draft.cwd);
-    const root = isRelative ? undefined : context.analysis.world.repository(draft.look('.').real)?.root;
-    draft.read(root ? `${root}/${path}` : path);
+    const isRelative = /^\.\.?\//.test(path) || hasMark(builder.cwd);
+    const root = isRelative ? undefined : context.analysis.world.repository(builder.look('.').real)?.root;
+    builder.read(root ? `${root}/${path}` : path);
   }
 }
 
-export function gitClean({ operands, draft }: Running): void {
+export function gitClean({ operands, builder }: Running): void {
   for (const { text } of operands.length > 0 ? operands : [literal('.')]) {
-    draft.delete(draft.isFolder(text) ? `${text}/${FOUND}` : text);
+    builder.delete(builder.isFolder(text) ? `${text}/${FOUND}` : text);
   }
 }
 
 /** A remote given as a URL is a host. One given by name is not looked up. */
-export function gitRemote({ operands: [remote], draft }: Running): void {
+export function gitRemote({ operands: [remote], builder }: Running): void {
   if (!remote) return;
-  if (/^(?!file:)[a-z+]+:\/\//.test(remote.text)) draft.fetch(remote.text);
+  if (/^(?!file:)[a-z+]+:\/\//.test(remote.text)) builder.fetch(remote.text);
   else if (/^[^/:]+[@.][^/:]+:/.test(remote.text.slice(0, 256)))
-    draft.fetch(remote.text.slice(0, remote.text.indexOf(':')));
+    builder.fetch(remote.text.slice(0, remote.text.indexOf(':')));
 }

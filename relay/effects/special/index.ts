@@ -25,8 +25,8 @@ const effectsOnly = (add: (running: Running) => void): Handler => ({
 });
 
 /** What follows `--` goes to rustfmt, so `--check` counts there too. */
-function cargoFmt({ args, draft }: Running): void {
-  if (!args.some(({ text }) => text === '--check')) draft.fill('.');
+function cargoFmt({ args, builder }: Running): void {
+  if (!args.some(({ text }) => text === '--check')) builder.fill('.');
 }
 
 export const specials: Readonly<Record<Special, Handler>> = {

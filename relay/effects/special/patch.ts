@@ -30,11 +30,11 @@ function targetsOf(diff: string, strip: number | undefined): Target[] {
 
 /** The targets are known when the call holds the patch. Otherwise they are some files in the folder. */
 export function patch(running: Running): void {
-  const { draft, context, values, has, program, operands } = running;
+  const { builder, context, values, has, program, operands } = running;
   const files = withRole(running, 'patch');
-  for (const { text } of files) if (text !== '-') draft.read(text);
+  for (const { text } of files) if (text !== '-') builder.read(text);
   if (has('--output') || withRole(running, 'edit').length > 0) return;
-  const given = files.length > 0 ? join(files.map((file) => draft.contentOf(file, context.stdin))) : context.stdin;
+  const given = files.length > 0 ? join(files.map((file) => builder.contentOf(file, context.stdin))) : context.stdin;
   const diff = program.startsWith('apply') && operands[0] ? operands[0].text : given.text;
   context.analysis.spend('expansion', diff.length);
   const strip = values('-p').at(-1);
@@ -42,8 +42,8 @@ export function patch(running: Running): void {
   const folder = values('--directory').find(() => program === 'git');
   for (const { path, isDeleted } of targets) {
     const target = folder ? `${folder}/${path}` : path;
-    if (isDeleted) draft.delete(target);
-    else draft.write(target);
+    if (isDeleted) builder.delete(target);
+    else builder.write(target);
   }
-  if (targets.length === 0 || !isKnown(diff)) draft.fill(folder ?? '.');
+  if (targets.length === 0 || !isKnown(diff)) builder.fill(folder ?? '.');
 }

@@ -4,7 +4,7 @@ import { runShellCode } from '../run-code.ts';
 import { literal, type Value } from '../value.ts';
 
 /** Follows a sed script far enough to find its `r FILE` and `w FILE` commands. */
-function sedFiles(script: string, { draft }: Running): void {
+function sedFiles(script: string, { builder }: Running): void {
   for (let at = 0; at < script.length; at++) {
     const command = script.charAt(at);
     if (command === '/') at = endOfQuoted(script, at + 1, '/');
@@ -18,23 +18,23 @@ function sedFiles(script: string, { draft }: Running): void {
     } else if ('aic#rRwW'.includes(command)) {
       const end = endOfQuoted(script, at + 1, '\n');
       const path = script[at + 1] === ' ' ? script.slice(at + 1, end).trim() : '';
-      if (command === 'r' || command === 'R') draft.read(path);
-      if (command === 'w' || command === 'W') draft.write(path);
+      if (command === 'r' || command === 'R') builder.read(path);
+      if (command === 'w' || command === 'W') builder.write(path);
       at = end;
     }
   }
 }
 
-function useFiles(files: readonly Value[], inPlace: boolean, { draft }: Running): void {
+function useFiles(files: readonly Value[], inPlace: boolean, { builder }: Running): void {
   for (const { text } of files) {
     if (text === '-') continue;
-    if (inPlace) draft.edit(text);
-    else draft.read(text);
+    if (inPlace) builder.edit(text);
+    else builder.read(text);
   }
 }
 
 export function sed(running: Running): void {
-  const { has, values, args, draft } = running;
+  const { has, values, args, builder } = running;
   // BSD's -i takes its suffix as the next word: `sed -i '' ...`, `sed -i .bak ...`.
   const suffix = args.find(
     (word, index) => /^-[a-zA-Z]*[iI]$/.test(args[index - 1]?.text ?? '') && /^(?:\.\w+|~)?$/.test(word.text),
@@ -44,7 +44,7 @@ export function sed(running: Running): void {
   const operands = running.operands.slice(isSuffix ? 1 : 0);
   for (const script of hasScript ? values('-e') : [operands[0]?.text ?? '']) {
     sedFiles(script, running);
-    if (has('-i')) draft.give(script);
+    if (has('-i')) builder.give(script);
   }
   useFiles(operands.slice(hasScript ? 0 : 1), has('-i'), running);
 }
@@ -60,8 +60,8 @@ function awkFiles(program: string, running: Running): void {
     else if (kind === 'symbol' && ';{}\n'.includes(text)) statement = '';
     if (kind !== 'string') continue;
     if (previous === '>' && statement.startsWith('print') && !/^[)?]$/.test(tokens[index + 1]?.text ?? ''))
-      running.draft.write(text);
-    else if (previous === '<' && statement === 'getline') running.draft.read(text);
+      running.builder.write(text);
+    else if (previous === '<' && statement === 'getline') running.builder.read(text);
     else if (tokens[index - 2]?.text === 'system' && tokens[index + 1]?.text === ')') {
       runShellCode(literal(text), running, childContext(running));
     }

@@ -5,9 +5,9 @@ import { forEachTurn } from '../shell/control.ts';
 import { EMPTY, join, literal, split, union, type Value } from '../value.ts';
 
 function itemsOf(running: Running, separator: string | RegExp): Value[] {
-  const { draft, context } = running;
+  const { builder, context } = running;
   const [file] = withRole(running, 'read');
-  const input = file ? draft.contentOf(file, context.stdin) : context.stdin;
+  const input = file ? builder.contentOf(file, context.stdin) : context.stdin;
   const items = split(input, separator);
   context.analysis.spend('words', items.length);
   return items.length > 0 ? items : [{ text: UNKNOWN, from: input.from }];

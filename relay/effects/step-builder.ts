@@ -4,7 +4,7 @@ import { absolute, type Entry, normalise } from './files.ts';
 import { LONGEST_PATH } from './limits.ts';
 import type { Scope } from './shell/scope.ts';
 import type { PathEffect, Step } from './step.ts';
-import { EVERY, FOUND, hasMark, NAME, publish, UNKNOWN_VALUE, type Value } from './value.ts';
+import { EVERY, FOUND, hasMark, NAME, plainUnknowns, UNKNOWN_VALUE, type Value } from './value.ts';
 
 const notAFile = /^\/(?:dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tty|fd\/.*|pts\/.*)|proc\/self\/fd\/.*)$/;
 const socket = /^\/dev\/(?:tcp|udp)\/([^/]+)\//;
@@ -30,7 +30,7 @@ const shortened = (path: string): string =>
   path.length > LONGEST_PATH ? path.slice(0, LONGEST_PATH - 1) + NAME : path;
 
 /** A step while its effects are being gathered. Paths are given as spelt, relative to `cwd`. */
-export class Draft {
+export class StepBuilder {
   readonly step: Step & { paths: PathEffect[]; hosts: string[]; content: string[] };
   readonly #analysis: Analysis;
   readonly #elsewhere: boolean;
@@ -41,9 +41,9 @@ export class Draft {
     this.#elsewhere = elsewhere;
     this.#cwd = cwd;
     this.step = {
-      text: hasMark(text) ? display(publish(text)) : text,
+      text: hasMark(text) ? display(plainUnknowns(text)) : text,
       run: undefined,
-      cwd: publish(analysis.files.resolve(cwd).real),
+      cwd: plainUnknowns(analysis.files.resolve(cwd).real),
       paths: [],
       hosts: [],
       content: [],
@@ -57,7 +57,7 @@ export class Draft {
 
   enter(folder: string): void {
     this.#cwd = this.look(folder).real;
-    this.step.cwd = publish(this.#cwd);
+    this.step.cwd = plainUnknowns(this.#cwd);
   }
 
   look(path: string, followLast = true): Entry {
@@ -125,7 +125,7 @@ export class Draft {
       this.read(address.replace(/^file:(?:\/\/[^/]*)?/i, ''));
       return;
     }
-    const host = publish(hostOf(address));
+    const host = plainUnknowns(hostOf(address));
     if (!host) return;
     this.#analysis.spend('paths', 1);
     this.step.hosts.push(host);
@@ -133,10 +133,10 @@ export class Draft {
 
   /** Records literal text that the step is given or writes. */
   give(text: string): void {
-    if (text.length < 3 && publish(text).replace(UNKNOWN, '').trim() === '') return;
+    if (text.length < 3 && plainUnknowns(text).replace(UNKNOWN, '').trim() === '') return;
     this.#analysis.spend('expansion', text.length);
-    const published = publish(text);
-    if (this.step.content.at(-1) !== published) this.step.content.push(published);
+    const plain = plainUnknowns(text);
+    if (this.step.content.at(-1) !== plain) this.step.content.push(plain);
   }
 
   /** Remembers what a file now holds, in case a later step runs it. */
@@ -181,6 +181,13 @@ export class Draft {
     this.#analysis.spend('paths', 1);
     const { real } = files.resolve(full.length > LONGEST_PATH ? path : full, followsLink);
     const someEntries = hasMark(path) && isKnown(path);
-    this.step.paths.push({ access, path: publish(path), real: publish(real), recursive, kind, someEntries });
+    this.step.paths.push({
+      access,
+      path: plainUnknowns(path),
+      real: plainUnknowns(real),
+      recursive,
+      kind,
+      someEntries,
+    });
   }
 }
