@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { dirname } from 'node:path';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { findOnPath } from '../host/path-search.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
 import { claudeCodeWiring } from './claude-code/wiring.ts';
 import { codexWiring } from './codex/wiring.ts';
@@ -56,9 +57,9 @@ export function wiredFiles(wiring: Wiring, place: Place): WiredFile[] {
 
 /** Whether the user has this agent: its command is on PATH, or it has left its folder. */
 export function isFound(wiring: Wiring, place: Place): boolean {
-  const folders = (place.env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const signs = [dirname(wiring.settingsPath('user', place)), ...folders.map((folder) => join(folder, wiring.program))];
-  return signs.some((path) => existsSync(path));
+  return (
+    existsSync(dirname(wiring.settingsPath('user', place))) || findOnPath(wiring.program, place.env.PATH).length > 0
+  );
 }
 
 /** The agents that are found or wired here. With none, the default stands in, so that it shows as not wired. */

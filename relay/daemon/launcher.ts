@@ -1,5 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { statSync } from 'node:fs';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
 import { UserError } from '../base/errors.ts';
 import { shellQuote } from '../base/shell-quote.ts';
@@ -9,14 +8,15 @@ import { readIfPresent, replaceFile } from '../host/files.ts';
 import type { Home, Managed } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import { PROJECT_NODE_SETTINGS, SET_ASIDE } from '../host/node-settings.ts';
+import { findOnPath } from '../host/path-search.ts';
 import commandTemplate from './command.sh' with { type: 'text' };
 import { MAX_STREAMED_BYTES, OPEN_LENGTH } from './framing.ts';
 import launcherTemplate from './launcher.sh' with { type: 'text' };
 import nodeSettingsTemplate from './node-settings.sh' with { type: 'text' };
 
 function findBash(): string {
-  const folders = ['/bin', ...(process.env.PATH ?? '').split(delimiter)];
-  const bash = folders.map((folder) => join(folder, 'bash')).find((path) => /^\/\S+$/.test(path) && existsSync(path));
+  // A #! line cannot name a path that holds a space.
+  const bash = findOnPath('bash', `/bin:${process.env.PATH ?? ''}`).find((path) => !/\s/.test(path));
   if (!bash) throw new UserError('The hook needs bash 3.2 or later, and none is on PATH. Install bash.');
   return bash;
 }

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
@@ -6,6 +5,7 @@ import type { Adapter, Delivery } from '../agents/agent.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { ADAPTERS } from '../agents/index.ts';
 import { messageOf } from '../base/errors.ts';
+import { sha256 } from '../base/hash.ts';
 import { LONGEST_PATH } from '../effects/limits.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
@@ -73,7 +73,7 @@ export function callIdOf({ callId, env }: HookCall, event: Event): string {
   if (!('call' in event && event.toolUseId && env.HOLDGATE_MOD_EVENTS?.split(' ').includes(event.name))) return callId;
   // Some gateways give every call the same id, so the id alone could hand one call another's verdict.
   const { name, session, cwd, actor, toolUseId, call } = event;
-  return hash('sha256', JSON.stringify([name, session, cwd, actor.id, toolUseId, call.tool, call.input]), 'base64url');
+  return sha256(JSON.stringify([name, session, cwd, actor.id, toolUseId, call.tool, call.input]), 'base64url');
 }
 
 export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): World {

@@ -1,5 +1,5 @@
 import { appendFileSync, existsSync } from 'node:fs';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { dirname } from 'node:path';
 import { lazy } from '../base/lazy.ts';
 import { shellQuote } from '../base/shell-quote.ts';
 import type { World } from '../effects/world.ts';
@@ -8,6 +8,7 @@ import type { Services } from '../engine/services.ts';
 import { CALLER_VARIABLES, type CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
 import { currentInstallation, type Installation } from '../host/installation.ts';
+import { findOnPath } from '../host/path-search.ts';
 import { runProgram } from '../host/run-program.ts';
 import { scriptRunner } from '../host/scripts.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
@@ -24,8 +25,7 @@ export interface Surroundings {
   installation?: Installation | undefined;
 }
 
-const isOnPath = ({ PATH = '' }: CallerEnv): boolean =>
-  PATH.split(delimiter).some((folder) => isAbsolute(folder) && existsSync(join(folder, 'holdgate')));
+const isOnPath = (env: CallerEnv): boolean => findOnPath('holdgate', env.PATH).length > 0;
 
 const commandIn = (home: Home): string | undefined => [home.managed.command, home.command].find(existsSync);
 

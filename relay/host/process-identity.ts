@@ -1,13 +1,14 @@
 // A process id names a process only inside one pid namespace, and only until that process ends.
+
 import { spawnSync } from 'node:child_process';
-import { hash } from 'node:crypto';
+import { sha256 } from '../base/hash.ts';
 import { lazy } from '../base/lazy.ts';
 import { realDisk } from './disk.ts';
 
 const readProc = (path: string): string => realDisk.readText(`/proc/${path}`, 4096) ?? '';
 const namespace = (kind: string): string | undefined => realDisk.linkTarget(`/proc/self/ns/${kind}`);
 const bootId = lazy(() => readProc('sys/kernel/random/boot_id'));
-const digest = (...facts: unknown[]): string => hash('sha256', JSON.stringify(facts)).slice(0, 16);
+const digest = (...facts: unknown[]): string => sha256(JSON.stringify(facts)).slice(0, 16);
 
 /** Where this process runs. Outside Linux there are no namespaces, and every process gives the same answer. */
 export interface Container {

@@ -1,12 +1,12 @@
 // Runs the programs that a policy names, alike from the relay and from the fallback.
 
 import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { accessSync, constants } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { sha256 } from '../base/hash.ts';
 import type { World } from '../effects/world.ts';
 import type { CallerEnv } from './caller-env.ts';
 import { readIfPresent, replaceFile } from './files.ts';
@@ -80,7 +80,7 @@ export function localArgv(
     if (!isCarried(word, index)) return word.replace(/^~(?=\/)/, () => userHome);
     const text = files[word];
     if (text === undefined) throw new Error('it has changed or gone since `holdgate trust`');
-    const copy = join(home.scripts, createHash('sha256').update(text).digest('hex'), basename(word));
+    const copy = join(home.scripts, sha256(text), basename(word));
     if (!isIntact(copy, text)) replaceFile(copy, text, 0o700);
     return copy;
   });

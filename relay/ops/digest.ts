@@ -1,3 +1,3 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../base/hash.ts';
 
-export const digestOf = (text: string): string => createHash('sha256').update(text.trim()).digest('hex');
+export const digestOf = (text: string): string => sha256(text.trim());

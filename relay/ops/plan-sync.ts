@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import type { SettingsOf } from '../../schema/ops.ts';
+import { sha256 } from '../base/hash.ts';
 import { isKnown } from '../base/unknown.ts';
 import { redact } from '../effects/redaction/redact.ts';
 import type { Op, OpContext } from '../engine/op.ts';
@@ -88,7 +88,7 @@ function sync(context: Context, { path, hash: before }: Candidate): void {
   const { world, settings, now } = context;
   if (!world.disk.kind(path)) return;
   const text = world.disk.readText(path, MAX_PLAN_BYTES)?.replace(/\r\n?/g, '\n');
-  const hash = text === undefined ? UNREADABLE : createHash('sha256').update(text).digest('hex');
+  const hash = text === undefined ? UNREADABLE : sha256(text);
   if (hash === before) return;
   const hand = handOf(context);
   let ticked: string[] = [];

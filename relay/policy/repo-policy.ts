@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { CompiledPolicy } from '../../schema/policy.ts';
 import { UserError } from '../base/errors.ts';
+import { sha256 } from '../base/hash.ts';
 import { realDisk } from '../host/disk.ts';
 import { fileStamp, readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -82,8 +82,6 @@ function trustedHash(home: Home, path: string): string | undefined {
     return undefined;
   }
 }
-
-const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** Undefined when a script cannot be read. */
 function withScripts(bare: CompiledPolicy, read: ReadCarried): CompiledPolicy | undefined {

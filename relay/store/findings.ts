@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { FINDING_SOURCES } from '../../schema/ops/coordination.ts';
+import { sha256 } from '../base/hash.ts';
 import type { Database } from './database.ts';
 import { type Hand, titleKey } from './tasks.ts';
 
@@ -43,7 +43,7 @@ export class Findings {
   /** When another session finds what is known already, that confirms it. */
   add(clock: Clock, source: FindingSource, text: string): void {
     const { project, session, now } = clock;
-    const digest = createHash('sha256').update(titleKey(text)).digest('hex');
+    const digest = sha256(titleKey(text));
     const known = this.#db.get<{ id: number }>(
       'SELECT id FROM findings WHERE project = ? AND digest = ?',
       project,

@@ -1,7 +1,8 @@
 // A session that loops is refused the same call again and again. Those rejects become one record with a count.
-import { hash } from 'node:crypto';
+
 import type { FleetRecord } from '../../schema/record.ts';
 import { startOfHour } from '../../schema/time.ts';
+import { sha256 } from '../base/hash.ts';
 import { type Database, parseStored } from './database.ts';
 
 type Reject = Extract<FleetRecord, { kind: 'reject' }>;
@@ -36,7 +37,7 @@ export class Repeats {
   add(reject: Reject, upload: boolean, insert: (record: Reject) => void): void {
     const { id: _id, ts, ...alike } = reject;
     const hour = startOfHour(Date.parse(ts));
-    const digest = hash('sha256', JSON.stringify([alike, upload, hour, this.#copy]), 'base64url');
+    const digest = sha256(JSON.stringify([alike, upload, hour, this.#copy]), 'base64url');
     const run = this.#db.get<{ seen: number; open_seq: number | null; open_id: string | null }>(
       'INSERT INTO repeats VALUES (?, ?, 1, NULL, NULL) ON CONFLICT DO UPDATE SET seen = seen + 1 RETURNING *',
       digest,

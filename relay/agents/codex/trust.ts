@@ -1,5 +1,5 @@
 // Codex runs a hook only while config.toml holds the hash of its definition, which the user grants in /hooks.
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../base/hash.ts';
 import type { Entry } from '../wiring/hook-entries.ts';
 
 const snakeCase = (event: string): string => event.replace(/(?<=.)(?=[A-Z])/g, '_').toLowerCase();
@@ -16,5 +16,5 @@ export function definitionHash({ event, group, handler }: Entry): string {
     hooks: [{ async: handler.async === true, command, statusMessage, timeout, type: 'command' }],
     matcher: group.matcher,
   };
-  return `sha256:${createHash('sha256').update(JSON.stringify(definition)).digest('hex')}`;
+  return `sha256:${sha256(JSON.stringify(definition))}`;
 }

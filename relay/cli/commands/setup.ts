@@ -1,14 +1,14 @@
 import { lstatSync, mkdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
 import { messageOf } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { writeCommand } from '../../daemon/launcher.ts';
-import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation, VERSION } from '../../host/installation.ts';
+import { findOnPath } from '../../host/path-search.ts';
 import { realPath } from '../../host/world.ts';
 import { cliIn, folderOf } from '../../setup/package/contents.ts';
 import { addVersion, dropOldVersions, handOver } from '../../setup/package/versions.ts';
@@ -26,8 +26,7 @@ function putOnPath(home: Home): void {
   } catch (error) {
     remark(`The command was not linked: ${messageOf(error)}.`);
   }
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const found = folders.map((folder) => join(folder, 'holdgate')).find(fileStamp);
+  const [found] = findOnPath('holdgate', process.env.PATH);
   if (found && realPath(found) === realPath(home.command)) return;
   print(
     found ? `Another \`holdgate\` comes first on PATH, at ${found}.` : '`holdgate` is not on PATH yet.',

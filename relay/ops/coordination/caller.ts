@@ -1,6 +1,7 @@
 // A command or an MCP tool is not told which session or subagent runs it. The hook that saw it coming leaves word.
-import { createHash } from 'node:crypto';
+
 import { MINUTE_MS } from '../../../schema/time.ts';
+import { sha256 } from '../../base/hash.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { ToolCall } from '../../effects/call.ts';
 import type { Step } from '../../effects/step.ts';
@@ -22,7 +23,7 @@ export interface OwnCall {
 
 function keyOf({ name, given }: OwnCall): string {
   const entries = Object.entries(given).sort(([a], [b]) => (a < b ? -1 : 1));
-  return `${name} ${createHash('sha256').update(JSON.stringify(entries)).digest('hex')}`;
+  return `${name} ${sha256(JSON.stringify(entries))}`;
 }
 
 /** A command with an argument that cannot be known goes by its name alone. */

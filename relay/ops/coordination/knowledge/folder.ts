@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
+import { sha256 } from '../../../base/hash.ts';
 import type { Disk } from '../../../effects/world.ts';
 import { fileStamp } from '../../../host/files.ts';
 import type { FolderPacks } from '../../../store/knowledge.ts';
@@ -22,7 +22,7 @@ function filesIn(folder: string, disk: Disk, depth: number = MAX_DEPTH): string[
 /** Changes whenever a pack does, and is empty when there is none. */
 export function folderStamp(folder: string, disk: Disk): string {
   const stamps = filesIn(folder, disk).map((path) => `${path} ${fileStamp(path)}`);
-  return stamps.length > 0 ? createHash('sha256').update(stamps.join('\n')).digest('hex') : '';
+  return stamps.length > 0 ? sha256(stamps.join('\n')) : '';
 }
 
 export async function readFolder(folder: string, disk: Disk): Promise<FolderPacks> {

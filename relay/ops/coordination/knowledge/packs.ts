@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { KnowledgePack } from '../../../../schema/ops/coordination.ts';
+import { sha256 } from '../../../base/hash.ts';
 import type { ToolCall } from '../../../effects/call.ts';
 import type { World } from '../../../effects/world.ts';
 import { isAmong } from '../../changed-files.ts';
@@ -42,7 +42,7 @@ function entriesOf({
 }: KnowledgePack): Entry[] {
   const entry = (heading: string, body: string, triggers: Partial<Entry>): Entry => {
     const whole = `Knowledge pack ${heading}:\n${body}`;
-    const id = createHash('sha256').update(whole).digest('base64url');
+    const id = sha256(whole, 'base64url');
     return { id, text: whole, keywords: [], input: [], paths: [], priority, ...triggers };
   };
   // A glob that names a folder covers what is in it. Longer ones say more about a file, so they come first.
