@@ -1,7 +1,7 @@
 // What a command finds around it.
 import { homedir } from 'node:os';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
-import type { Place } from '../agents/wiring/wiring.ts';
+import type { Place } from '../agents/wiring.ts';
 import type { World } from '../effects/world.ts';
 import { worldOf } from '../hook/call.ts';
 import { currentHome } from '../host/home.ts';

@@ -5,7 +5,7 @@ import { dirname, isAbsolute, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
-import { WIRINGS } from '../agents/wirings.ts';
+import { WIRINGS } from '../agents/wired.ts';
 import { hasCode, messageOf, UserError } from '../base/errors.ts';
 import { plural } from '../base/text.ts';
 import { currentHome } from '../host/home.ts';

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { Plan, Target } from '../agents/wiring/installer.ts';
-import { SCOPES, type Scope, type Wiring } from '../agents/wiring/wiring.ts';
-import { isFound, WIRINGS } from '../agents/wirings.ts';
+import { isFound, WIRINGS } from '../agents/wired.ts';
+import { SCOPES, type Scope, type Wiring } from '../agents/wiring.ts';
 import { UserError } from '../base/errors.ts';
 import { currentHome } from '../host/home.ts';
+import type { Plan, Target } from '../setup/install/installer.ts';
 import { currentPlace } from './context.ts';
 import { agentOption } from './options.ts';
 import { print, remark } from './output.ts';

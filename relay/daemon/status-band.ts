@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { DAY_MS } from '../../schema/time.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { claudeCodeWiring } from '../agents/claude-code/wiring.ts';
-import { isComplete, wiredFiles } from '../agents/wirings.ts';
+import { isComplete, wiredFiles } from '../agents/wired.ts';
 import { isActive } from '../engine/layer.ts';
 import { worldOf } from '../hook/call.ts';
 import { REFUSALS, refusalsIn } from '../hook/refusals.ts';

@@ -3,7 +3,7 @@ import { timestamp } from '../../schema/common.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import { beganSessionAfter } from '../agents/session-files.ts';
-import { wiredAgents } from '../agents/wirings.ts';
+import { wiredAgents } from '../agents/wired.ts';
 import { worldOf } from '../hook/call.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import { isInScope } from '../rules/scope.ts';

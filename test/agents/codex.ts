@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { definitionHash, stateKey } from '../../relay/agents/codex/trust.ts';
-import { handlersIn } from '../../relay/agents/wiring/hook-entries.ts';
+import { handlersIn } from '../../relay/agents/formats/hook-entries.ts';
 import { type Machine, run } from '../support/machine.ts';
 import { startScriptedServer } from './loopback.ts';
 

@@ -4,8 +4,8 @@ import { toolCallOf } from '../../effects/tools.ts';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 import { copilot, isFromCopilot } from '../copilot/adapter.ts';
-import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
-import { lifecycleDetailOf } from './lifecycle.ts';
+import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
+import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { whyHooksWouldStop } from './live-change.ts';
 import { notifiedSubagent, outcomeOf } from './results.ts';
 

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
-import { entriesIn, isWhole } from '../wiring/hook-entries.ts';
-import { readInstalls } from '../wiring/installs.ts';
-import { fileBehind, readSettings } from '../wiring/settings-file.ts';
+import { entriesIn, isWhole } from '../formats/hook-entries.ts';
+import { fileBehind, readSettings } from '../formats/settings-file.ts';
+import { readInstalls } from '../installs.ts';
 import { mistypedKey, offSwitch } from './off-switches.ts';
 
 const GUARDS = ['PreToolUse', 'PreSkillShellCommand', 'ConfigChange'];

@@ -4,9 +4,9 @@ import { messageOf } from '../../base/errors.ts';
 import { realDisk } from '../../host/disk.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
-import { entriesIn } from '../wiring/hook-entries.ts';
-import { readSettings, type Settings } from '../wiring/settings-file.ts';
-import type { Place, Trap } from '../wiring/wiring.ts';
+import { entriesIn } from '../formats/hook-entries.ts';
+import { readSettings, type Settings } from '../formats/settings-file.ts';
+import type { Place, Trap } from '../wiring.ts';
 import { claudeCode } from './adapter.ts';
 import { offSwitch } from './off-switches.ts';
 

@@ -1,5 +1,5 @@
 // The settings that keep Claude Code from running hooks.
-import { isObject, type Settings } from '../wiring/settings-file.ts';
+import { isObject, type Settings } from '../formats/settings-file.ts';
 
 /** The variables behind `--bare` and `--safe-mode`. */
 const OFF_VARIABLES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import type { ToolCall } from '../../effects/call.ts';
 import type { Stopping, SubagentReport, ToolOutcome } from '../../engine/event.ts';
-import { isContinued, lenient, listIn, responseIn, statusOf, textOf, textsIn, todoList } from '../payload.ts';
+import { isContinued, lenient, listIn, responseIn, statusOf, textOf, textsIn, todoList } from '../formats/payload.ts';
 
 function particulars({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
   switch (tool) {

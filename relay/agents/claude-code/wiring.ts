@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
-import { committedCommand, entriesIn, type Handler } from '../wiring/hook-entries.ts';
-import { isObject, readSettings, type Settings } from '../wiring/settings-file.ts';
-import { type Place, probeOf, SCOPES, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { committedCommand, entriesIn, type Handler } from '../formats/hook-entries.ts';
+import { isObject, readSettings, type Settings } from '../formats/settings-file.ts';
+import { type Place, probeOf, SCOPES, type Scope, type Trap, type Wiring } from '../wiring.ts';
 import { claudeCode } from './adapter.ts';
 import { managedPath, managedSettings } from './managed-sources.ts';
 import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';

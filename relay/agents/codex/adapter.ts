@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter } from '../agent.ts';
 import { claudeCode } from '../claude-code/adapter.ts';
-import { lifecycleDetailOf } from '../claude-code/lifecycle.ts';
-import { readerOf, requiredText, ToolPayload, textsIn } from '../payload.ts';
+import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
+import { readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { outcomeOf, toolCallOf } from './tools.ts';
 
 /** Codex moves context of more than about 2,500 tokens to a file. */

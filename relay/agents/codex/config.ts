@@ -2,7 +2,7 @@
 import { parse, TomlError } from 'smol-toml';
 import { UserError } from '../../base/errors.ts';
 import { readIfPresent } from '../../host/files.ts';
-import { isObject } from '../wiring/settings-file.ts';
+import { isObject } from '../formats/settings-file.ts';
 
 /** The value at a path of keys. */
 export type Config = (...keys: string[]) => unknown;

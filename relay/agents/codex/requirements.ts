@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
-import { entriesIn } from '../wiring/hook-entries.ts';
-import type { Place, Trap } from '../wiring/wiring.ts';
+import { entriesIn } from '../formats/hook-entries.ts';
+import type { Place, Trap } from '../wiring.ts';
 import { type Config, hooksFeature, parseConfig, readConfig } from './config.ts';
 
 /** A macOS profile holds each TOML file as base64. */

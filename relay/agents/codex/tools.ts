@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import { changesInPatch } from '../../effects/special/apply-patch.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
-import { listIn, requiredText, responseIn, textOf, textsIn, todoList } from '../payload.ts';
+import { listIn, requiredText, responseIn, textOf, textsIn, todoList } from '../formats/payload.ts';
 import { exitCodeIn } from './rollout.ts';
 
 type Input = Record<string, unknown>;

@@ -1,6 +1,6 @@
 // Codex runs a hook only while config.toml holds the hash of its definition, which the user grants in /hooks.
 import { sha256 } from '../../base/hash.ts';
-import type { Entry } from '../wiring/hook-entries.ts';
+import type { Entry } from '../formats/hook-entries.ts';
 
 const snakeCase = (event: string): string => event.replace(/(?<=.)(?=[A-Z])/g, '_').toLowerCase();
 

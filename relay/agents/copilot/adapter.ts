@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
-import { lifecycleDetailOf } from '../claude-code/lifecycle.ts';
-import { readerOf, requiredText, textsIn } from '../payload.ts';
+import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
+import { readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { outcomeOf, toolCallIn } from './tools.ts';
 
 const CONTEXT_LIMIT = 10_000;

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
 import { patchActions } from '../codex/tools.ts';
-import { lenient, requiredText, textsIn } from '../payload.ts';
+import { lenient, requiredText, textsIn } from '../formats/payload.ts';
 
 type Input = Record<string, unknown>;
 

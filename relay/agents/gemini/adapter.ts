@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
-import { isContinued, readerOf, requiredText, textsIn } from '../payload.ts';
+import { isContinued, readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { outcomeOf } from './results.ts';
 import { toolCallIn } from './tools.ts';
 

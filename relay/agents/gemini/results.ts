@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { ToolCall } from '../../effects/call.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
 import { realDisk } from '../../host/disk.ts';
-import { lenient, listIn, responseIn, textOf, textsIn, todoList } from '../payload.ts';
+import { lenient, listIn, responseIn, textOf, textsIn, todoList } from '../formats/payload.ts';
 
 const MAX_PLAN_BYTES = 1 << 20;
 

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
-import { lenient, requiredText, ToolPayload, textsIn } from '../payload.ts';
+import { lenient, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { filesMeant, mended } from './paths.ts';
 import { commandsMeant } from './shell-wrappers.ts';
 

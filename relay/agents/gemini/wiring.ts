@@ -3,10 +3,10 @@ import * as v from 'valibot';
 import { messageOf } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
-import { lenient } from '../payload.ts';
-import { committedCommand, entriesIn } from '../wiring/hook-entries.ts';
-import { readSettings, type Settings } from '../wiring/settings-file.ts';
-import { type Place, probeOf, type Scope, type Trap, type Wiring } from '../wiring/wiring.ts';
+import { committedCommand, entriesIn } from '../formats/hook-entries.ts';
+import { lenient } from '../formats/payload.ts';
+import { readSettings, type Settings } from '../formats/settings-file.ts';
+import { type Place, probeOf, type Scope, type Trap, type Wiring } from '../wiring.ts';
 import { gemini } from './adapter.ts';
 
 /** What /hooks shows, and what `hooksConfig.disabled` would list. */

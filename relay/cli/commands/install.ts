@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import type { Command } from 'commander';
-import { type Plan, planInstall, type Target } from '../../agents/wiring/installer.ts';
-import { managedFiles, wiredFiles } from '../../agents/wirings.ts';
+import { managedFiles, wiredFiles } from '../../agents/wired.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
+import { type Plan, planInstall, type Target } from '../../setup/install/installer.ts';
 import { installManaged, isForAllUsers, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
 import { reportWiring } from '../report-wiring.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import * as v from 'valibot';
 import { EnrolRequest } from '../../../schema/api.ts';
-import { wiredAgents } from '../../agents/wirings.ts';
+import { wiredAgents } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { wiredAgents } from '../../agents/wirings.ts';
+import { wiredAgents } from '../../agents/wired.ts';
 import { messageOf } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { describeLoss } from '../../../schema/loss.ts';
-import { installCommand } from '../../agents/wirings.ts';
+import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-band.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';

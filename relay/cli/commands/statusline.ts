@@ -3,7 +3,7 @@ import { styleText } from 'node:util';
 import type { Command } from 'commander';
 import * as v from 'valibot';
 import type { RejectBody } from '../../../schema/record.ts';
-import { OptionalText } from '../../agents/payload.ts';
+import { OptionalText } from '../../agents/formats/payload.ts';
 import { oneLine, printable } from '../../base/text.ts';
 import { bandOf, type Segment, type Viewer } from '../../daemon/status-band.ts';
 import { LayerLoader } from '../../policy/layers.ts';

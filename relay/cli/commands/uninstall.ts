@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { planUninstall } from '../../agents/wiring/installer.ts';
-import { readInstalls } from '../../agents/wiring/installs.ts';
-import { managedFiles } from '../../agents/wirings.ts';
+import { readInstalls } from '../../agents/installs.ts';
+import { managedFiles } from '../../agents/wired.ts';
 import { stopRelay } from '../../daemon/control.ts';
 import { currentHome } from '../../host/home.ts';
+import { planUninstall } from '../../setup/install/installer.ts';
 import { isForAllUsers, uninstallManaged } from '../managed.ts';
 import { print } from '../output.ts';
 import { reportWiring } from '../report-wiring.ts';

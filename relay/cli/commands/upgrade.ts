@@ -1,8 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { planInstall } from '../../agents/wiring/installer.ts';
-import { WIRINGS, wiredFiles } from '../../agents/wirings.ts';
+import { WIRINGS, wiredFiles } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
@@ -12,6 +11,7 @@ import { ownNodeEnv } from '../../host/node-settings.ts';
 import { realPath } from '../../host/world.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { refuseIfManaged } from '../../policy/managed-enrolment.ts';
+import { planInstall } from '../../setup/install/installer.ts';
 import { cliIn, folderOf } from '../../setup/package/contents.ts';
 import { fleetPackage } from '../../setup/package/fleet-version.ts';
 import { download, type Unpacked, withUnpacked } from '../../setup/package/tarball.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describeLoss } from '../../../schema/loss.ts';
-import type { Place, Wiring } from '../../agents/wiring/wiring.ts';
-import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wirings.ts';
+import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
+import type { Place, Wiring } from '../../agents/wiring.ts';
 import { truncate } from '../../base/text.ts';
 import { PROBE_TOOL } from '../../hook/handler.ts';
 import { fileStamp } from '../../host/files.ts';

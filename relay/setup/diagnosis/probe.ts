@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import type { Handler } from '../../agents/wiring/hook-entries.ts';
-import type { Place } from '../../agents/wiring/wiring.ts';
+import type { Handler } from '../../agents/formats/hook-entries.ts';
+import type { Place } from '../../agents/wiring.ts';
 import { truncate } from '../../base/text.ts';
 import { PROBE_TOOL } from '../../hook/handler.ts';
 

@@ -1,11 +1,11 @@
+import { emptyContainers, entriesIn, withEntries, withoutEntries } from '../../agents/formats/hook-entries.ts';
+import { fileBehind, readSettings, writeSettings } from '../../agents/formats/settings-file.ts';
+import { type Install, readInstalls, setInstall } from '../../agents/installs.ts';
+import type { Place, Scope, Wiring } from '../../agents/wiring.ts';
 import { UserError } from '../../base/errors.ts';
 import { removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { usersOwn, withoutRule, withRule } from './allow-rule.ts';
-import { emptyContainers, entriesIn, withEntries, withoutEntries } from './hook-entries.ts';
-import { type Install, readInstalls, setInstall } from './installs.ts';
-import { fileBehind, readSettings, writeSettings } from './settings-file.ts';
-import type { Place, Scope, Wiring } from './wiring.ts';
 
 export interface Target {
   wiring: Wiring;

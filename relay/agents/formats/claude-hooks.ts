@@ -1,6 +1,6 @@
 import type { EventDetail } from '../../engine/event.ts';
-import { textsIn } from '../payload.ts';
-import { stoppedSubagent, stoppingOf } from './results.ts';
+import { stoppedSubagent, stoppingOf } from '../claude-code/results.ts';
+import { textsIn } from './payload.ts';
 
 /** The starts and ends of sessions, turns and subagents, which Codex sends in the same form. */
 export function lifecycleDetailOf(name: string, payload: unknown): EventDetail {

@@ -7,12 +7,12 @@ import { findOnPath } from '../host/path-search.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
 import { claudeCodeWiring } from './claude-code/wiring.ts';
 import { codexWiring } from './codex/wiring.ts';
+import { type Entry, entriesIn, isWhole } from './formats/hook-entries.ts';
+import { readSettings } from './formats/settings-file.ts';
 import { geminiWiring } from './gemini/wiring.ts';
 import { DEFAULT_AGENT } from './index.ts';
-import { type Entry, entriesIn, isWhole } from './wiring/hook-entries.ts';
-import { type Install, readInstalls } from './wiring/installs.ts';
-import { readSettings } from './wiring/settings-file.ts';
-import type { Place, Scope, Wiring } from './wiring/wiring.ts';
+import { type Install, readInstalls } from './installs.ts';
+import type { Place, Scope, Wiring } from './wiring.ts';
 
 export const WIRINGS: ReadonlyMap<string, Wiring> = new Map(
   [claudeCodeWiring, codexWiring, geminiWiring].map((wiring) => [wiring.name, wiring]),

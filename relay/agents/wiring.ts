@@ -1,6 +1,6 @@
-import type { Home } from '../../host/home.ts';
-import type { Handler } from './hook-entries.ts';
-import type { Syntax } from './settings-file.ts';
+import type { Home } from '../host/home.ts';
+import type { Handler } from './formats/hook-entries.ts';
+import type { Syntax } from './formats/settings-file.ts';
 
 export const SCOPES = ['user', 'project', 'local'] as const;
 export type Scope = (typeof SCOPES)[number];

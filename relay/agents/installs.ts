@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { readJson, writeJson } from '../../host/files.ts';
-import type { Home } from '../../host/home.ts';
+import { readJson, writeJson } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
 import { SCOPES } from './wiring.ts';
 
 const Install = v.object({

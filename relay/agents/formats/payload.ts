@@ -1,7 +1,7 @@
 // Reading hook payloads, whose common fields every agent names alike.
 import * as v from 'valibot';
-import type { Abilities, AgentTask, Event, EventDetail } from '../engine/event.ts';
-import type { Adapter, Delivery } from './agent.ts';
+import type { Abilities, AgentTask, Event, EventDetail } from '../../engine/event.ts';
+import type { Adapter, Delivery } from '../agent.ts';
 
 export const OptionalText = v.fallback(v.optional(v.string()), undefined);
 

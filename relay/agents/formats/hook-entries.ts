@@ -4,9 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { type Home, LAUNCHER_NAME } from '../../host/home.ts';
-import { append, remove } from './json-text.ts';
+import { append, remove } from '../../setup/install/json-text.ts';
+import type { Place } from '../wiring.ts';
 import { isObject, parseSound, type Settings, type SettingsFile } from './settings-file.ts';
-import type { Place } from './wiring.ts';
 
 export interface Handler {
   type: 'command';
