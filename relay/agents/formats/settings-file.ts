@@ -44,8 +44,8 @@ function decode(path: string, bytes: Buffer): string {
   }
 }
 
-/** For text that is known to be sound. */
-export const parseSound = (text: string): ReturnType<typeof JSON.parse> => JSON.parse(stripComments(text));
+/** For text that has already been checked. Comments are dropped. */
+export const parseValidJson = (text: string): ReturnType<typeof JSON.parse> => JSON.parse(stripComments(text));
 
 /** Throws, naming the place, when the file is not a JSON object. An absent or blank file has no settings. */
 export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
@@ -55,7 +55,7 @@ export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
   const text = bom ? raw?.slice(1) : raw;
   if (!text?.trim()) return { path, text, bom, settings: {} };
   assertJson(path, text, syntax);
-  const settings: unknown = parseSound(text);
+  const settings: unknown = parseValidJson(text);
   if (!isObject(settings)) throw new UserError(`${path} must hold a JSON object.`);
   return { path, text, bom, settings };
 }

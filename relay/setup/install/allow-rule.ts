@@ -1,6 +1,6 @@
 // The one entry that Holdgate adds to `permissions.allow`, so that a held session can post its note unprompted.
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, parseSound, type Settings, type SettingsFile } from '../../agents/formats/settings-file.ts';
+import { isObject, parseValidJson, type Settings, type SettingsFile } from '../../agents/formats/settings-file.ts';
 import { UserError } from '../../base/errors.ts';
 import { append, remove } from './json-text.ts';
 
@@ -26,7 +26,7 @@ export function withRule({ path, settings }: SettingsFile, text: string, rule: s
 }
 
 export function withoutRule(text: string, rule: string | undefined, keep: readonly string[]): string {
-  const settings = parseSound(text);
+  const settings = parseValidJson(text);
   const rules = rulesIn(settings);
   if (!rule || !rules.includes(rule) || keep.includes(rule)) return text;
   if (rules.length > 1 || keep.includes('permissions.allow')) {

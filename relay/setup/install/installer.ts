@@ -1,4 +1,4 @@
-import { emptyContainers, entriesIn, withEntries, withoutEntries } from '../../agents/formats/hook-entries.ts';
+import { entriesIn } from '../../agents/formats/hook-entries.ts';
 import { fileBehind, readSettings, writeSettings } from '../../agents/formats/settings-file.ts';
 import { type Install, readInstalls, setInstall } from '../../agents/installs.ts';
 import type { Place, Scope, Wiring } from '../../agents/wiring.ts';
@@ -6,6 +6,7 @@ import { UserError } from '../../base/errors.ts';
 import { removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { usersOwn, withoutRule, withRule } from './allow-rule.ts';
+import { emptyContainers, withEntries, withoutEntries } from './edit-hooks.ts';
 
 export interface Target {
   wiring: Wiring;

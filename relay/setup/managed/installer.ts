@@ -1,7 +1,7 @@
 // Writes the files of a managed install, onto this machine or into a folder that stands for the root of others.
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entriesIn, withEntries, withoutEntries } from '../../agents/formats/hook-entries.ts';
+import { entriesIn } from '../../agents/formats/hook-entries.ts';
 import { readSettings, writeSettings } from '../../agents/formats/settings-file.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { managedScripts } from '../../daemon/launcher.ts';
@@ -9,6 +9,7 @@ import { removeFile, replaceFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
 import { withoutRule, withRule } from '../install/allow-rule.ts';
+import { withEntries, withoutEntries } from '../install/edit-hooks.ts';
 import { cliIn, copyPackage } from '../package/contents.ts';
 
 export type ManagedWiring = Wiring & Required<Pick<Wiring, 'managedPath'>>;
