@@ -2,14 +2,13 @@ import { MINUTE_MS } from '../../schema/time.ts';
 import { isDamage, messageOf } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
-import { repairIfDamaged } from '../store/repair.ts';
-import { checkBriefly } from '../store/soundness.ts';
+import { checkTables, repairIfDamaged } from '../store/repair.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
 /** A disk that keeps damaging the file would otherwise have it rebuilt at every hook. */
 const REPAIR_PAUSE_MS = 10 * MINUTE_MS;
 
-/** What the resident relay does for its store between hooks. None of it may end the relay. */
+/** Prunes and repairs the store between hooks. A failure is logged, and never ends the relay. */
 export class Upkeep {
   readonly #home: Home;
   readonly #store: StoreHandle;
@@ -33,12 +32,12 @@ export class Upkeep {
 
   readonly prune = (): void =>
     this.attempt('Pruning', () => {
-      // Some damage stops the sync and troubles no hook.
-      checkBriefly(this.#store.get().db);
+      // Some damage stops only the sync, so no hook would ever report it.
+      checkTables(this.#store.get().db);
       this.#store.complete().prune(Date.now());
     });
 
-  /** Until the file is rebuilt nothing goes up, and nobody may think of running `doctor`. */
+  /** Repairs the store without waiting for `doctor`, since nothing is uploaded while it is damaged. */
   readonly noteDamage = (): void => {
     if (performance.now() - this.#repairedAt < REPAIR_PAUSE_MS) return;
     this.#repairedAt = performance.now();

@@ -1,61 +1,48 @@
+import * as v from 'valibot';
 import { type Health, MAX_BATCH_RECORDS } from '../../schema/api.ts';
+import { Count, Timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import { type Database, parseStored } from './database.ts';
 
-export interface Attempts {
-  last_success_at: string | null;
-  /** Of the latest attempt. */
-  error: string | null;
-}
+/** `error` is that of the latest attempt. */
+const Attempts = v.object({ last_success_at: v.nullable(Timestamp), error: v.nullable(v.string()) });
+export type Attempts = v.InferOutput<typeof Attempts>;
 
-/** What the relay knows of itself, for `status` and the fleet's health report. */
-interface Known {
-  pull: Attempts;
-  push: Attempts;
-  /** The most records that an upload takes. It shrinks after one has died. */
-  batch_size: number;
-  refusal: ReleaseRefusal | null;
-  /** Records that will never reach the fleet. */
-  lost: number;
-  /** Damage has also taken records that could not be counted, if there were any. */
-  lost_unknown: boolean;
+/** For a value whose type is defined elsewhere. Only the given entries are checked. */
+const shaped = <T>(entries: v.ObjectEntries): v.GenericSchema<T> =>
+  v.custom<T>((value) => v.is(v.object(entries), value));
+const orNull = <T>(schema: v.GenericSchema<T>) => v.optional(v.nullable(schema), null);
+
+/** What the relay knows of itself, for `status` and the fleet's health report. Each fact has a schema and a default. */
+export const FACTS = {
+  pull: v.optional(Attempts, { last_success_at: null, error: null }),
+  push: v.optional(Attempts, { last_success_at: null, error: null }),
+  /** The most records that an upload takes. It shrinks after an upload fails. */
+  batch_size: v.optional(v.pipe(Count, v.minValue(1)), MAX_BATCH_RECORDS),
+  refusal: orNull(shaped<ReleaseRefusal>({ code: v.string(), message: v.string() })),
+  /** How many records will never reach the fleet. */
+  lost: v.optional(Count, 0),
+  /** Whether damage may also have taken records that could not be counted. */
+  lost_unknown: v.optional(v.boolean(), false),
   /** How far the log and the history had grown when they were last pruned. */
-  pruned_at_size: number;
-  /** The health report that the Worker has. */
-  reported: { at: number; digest: string } | null;
+  pruned_at_size: v.optional(Count, 0),
+  /** The last health report that the server received. */
+  reported: orNull(v.object({ at: v.number(), digest: v.string() })),
   /** The release that the user was last told of, and its policy, which is large and so kept apart. */
-  announced_release: string | null;
-  announced_policy: CompiledPolicy | null;
+  announced_release: orNull(v.string()),
+  announced_policy: orNull(shaped<CompiledPolicy>({ rules: v.array(v.unknown()), ops: v.object({}) })),
   /** The backtests that wait for this device's answer, and its team when they came. */
-  backtests: { ids: string[]; team: string | null };
+  backtests: v.optional(v.object({ ids: v.array(v.string()), team: v.nullable(v.string()) }), { ids: [], team: null }),
   /** When each agent's hooks last fired. */
-  last_event: Record<string, string>;
+  last_event: v.optional(v.record(v.string(), Timestamp), {}),
   /** Since when each agent has been known to be wired. */
-  wired_at: Record<string, string>;
-  op_failures: Record<string, { count: number; last: string; last_at: string }>;
-  latency: NonNullable<Health['latency']> | null;
-}
-
-export type FactKey = keyof Known;
-
-const AT_FIRST: Known = {
-  pull: { last_success_at: null, error: null },
-  push: { last_success_at: null, error: null },
-  batch_size: MAX_BATCH_RECORDS,
-  refusal: null,
-  lost: 0,
-  lost_unknown: false,
-  pruned_at_size: 0,
-  reported: null,
-  announced_release: null,
-  announced_policy: null,
-  backtests: { ids: [], team: null },
-  last_event: {},
-  wired_at: {},
-  op_failures: {},
-  latency: null,
+  wired_at: v.optional(v.record(v.string(), Timestamp), {}),
+  op_failures: v.optional(v.record(v.string(), v.object({ count: Count, last: v.string(), last_at: Timestamp })), {}),
+  latency: orNull(shaped<NonNullable<Health['latency']>>({ calls: Count, p50_ms: v.number(), p95_ms: v.number() })),
 };
+
+type Known = { [Key in keyof typeof FACTS]: v.InferOutput<(typeof FACTS)[Key]> };
 
 export class Facts {
   readonly #db: Database;
@@ -66,7 +53,7 @@ export class Facts {
 
   get<Key extends keyof Known>(key: Key): Known[Key] {
     const row = this.#db.get<{ json: string }>('SELECT json FROM facts WHERE key = ?', key);
-    return row ? parseStored(row.json) : AT_FIRST[key];
+    return row ? parseStored(row.json) : (FACTS[key].default as Known[Key]);
   }
 
   set<Key extends keyof Known>(key: Key, value: Known[Key]): void {
@@ -91,6 +78,6 @@ export class Facts {
       'announced_release',
       'announced_policy',
     ] as const)
-      this.set(key, AT_FIRST[key]);
+      this.set(key, FACTS[key].default as Known[typeof key]);
   }
 }

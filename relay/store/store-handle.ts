@@ -1,11 +1,12 @@
-import { existsSync, type Stats, statSync } from 'node:fs';
+import { existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Damage } from '../base/errors.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { countUnwritten } from './outbox-state.ts';
 import { countsRecordOf } from './records.ts';
 import { drainSpool, spool } from './spool.ts';
 import { type Entry, Store } from './store.ts';
-import { addToTally, startTally } from './tally.ts';
 
 const MAX_IN_MEMORY = 1000;
 
@@ -14,8 +15,8 @@ export class StoreHandle {
   readonly #home: Home;
   readonly #busyTimeoutMs: number;
   #open: { store: Store; inode: number | undefined } | undefined;
-  /** What not even the spool could take, as on a full disk. */
-  readonly #inMemory: { entry: Entry; tallied: number }[] = [];
+  /** Entries that could not even be spooled, as on a full disk. */
+  readonly #inMemory: { entry: Entry; uploads: number }[] = [];
 
   constructor(home: Home, busyTimeoutMs: number) {
     this.#home = home;
@@ -41,20 +42,21 @@ export class StoreHandle {
       return spool(this.#home.spool, entry);
     } catch {
       // They count as lost until they are stored, since this process may end at any time.
-      const tallied = records.filter(({ upload }) => upload).length;
-      addToTally(this.#home.tally, tallied);
-      if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push({ entry, tallied });
+      const uploads = records.filter(({ upload }) => upload).length;
+      countUnwritten(this.#home, (count) => count + uploads);
+      if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push({ entry, uploads });
       return true;
     }
   }
 
-  /** With whatever was kept for later taken in. */
+  /** Returns the store after committing the entries that wait in the spool and in memory. */
   complete(): Store {
     const store = this.get();
     drainSpool(this.#home.spool, store);
-    for (; this.#inMemory[0]; this.#inMemory.shift()) {
-      store.commit(this.#inMemory[0].entry);
-      addToTally(this.#home.tally, -this.#inMemory[0].tallied);
+    for (const { entry, uploads } of [...this.#inMemory]) {
+      store.commit(entry);
+      this.#inMemory.shift();
+      countUnwritten(this.#home, (count) => count - uploads);
     }
     return store;
   }
@@ -67,14 +69,20 @@ export class StoreHandle {
 
   #openStore(): Store {
     const { database, enrolment, tally } = this.#home;
-    // The tally is made after the database, so it tells a first use from a file that has lost everything.
+    // The tally folder is made after the database. If only the folder is there, the database has been lost.
     const wasInUse = existsSync(tally);
     const stats = this.#stats();
     if (wasInUse && !stats?.size) throw new Damage(`the file is ${stats ? 'empty' : 'missing'}`);
-    // A restore makes the database anew or writes the enrolment again. Without birth times, Node gives the ctime.
+    // Restoring a backup changes the database's inode or birth time, or rewrites the enrolment.
+    // Without birth times, Node gives the ctime.
     const born = stats?.birthtimeMs === stats?.ctimeMs ? 0 : stats?.birthtimeMs;
     const store = new Store(database, this.#busyTimeoutMs, `${stats?.ino}:${born}:${fileStamp(enrolment)}`);
-    if (!wasInUse) startTally(tally);
+    try {
+      if (!wasInUse && mkdirSync(tally, { recursive: true, mode: 0o700 }))
+        writeFileSync(join(tally, '0'), '', { mode: 0o600 });
+    } catch {
+      // The disk is full or read-only, and the store may still be readable.
+    }
     return store;
   }
 

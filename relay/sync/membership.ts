@@ -10,7 +10,7 @@ import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolme
 import { fleetOfHeldRelease, removeFleetPolicy } from '../policy/fleet-policy.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
 import type { Device } from '../store/device.ts';
-import { addToTally, readTally } from '../store/tally.ts';
+import { countUnwritten } from '../store/outbox-state.ts';
 import { resumeOutbox, withholdOutbox } from '../store/withheld.ts';
 import { callApi } from './api-client.ts';
 
@@ -36,7 +36,7 @@ export function forgetFleet({ home, store: handle }: Device): number {
   removeFile(home.overrides);
   const store = handle.complete();
   const { db, facts, mail } = store;
-  addToTally(home.tally, -readTally(home.tally));
+  countUnwritten(home, () => 0);
   return db.transaction(() => {
     facts.forgetFleet();
     mail.withdrawAdminMail();

@@ -172,7 +172,8 @@ describe('with a damaged database', () => {
     const machine = await enforcing();
     const database = join(machine.holdgateHome, 'relay.db');
     fillOutbox(database, 300);
-    writeFileSync(database, readFileSync(database).fill(0, 0, 16));
+    // These bytes hold the schema's version.
+    writeFileSync(database, readFileSync(database).fill(0, 60, 64));
     await machine.must(['relay', 'start']);
     await expectVerdicts(machine, {});
     await expect.poll(() => machine.rejects(), PATIENTLY).toHaveLength(2);

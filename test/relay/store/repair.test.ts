@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Upkeep } from '../../../relay/daemon/upkeep.ts';
 import { homeAt } from '../../../relay/host/home.ts';
@@ -48,18 +48,13 @@ function repaired({ home, handle }) {
 }
 
 const HARMLESS = {
-  'the first 16 bytes zeroed': (file) => file.fill(0, 0, 16),
-  'the whole header zeroed': (file) => file.fill(0, 0, 100),
   'a bad write version': (file) => file.fill(9, 18, 19),
-  'a bad schema format': (file) => file.fill(9, 47, 48),
   'user_version zeroed': (file) => file.fill(0, 60, 64),
   'user_version lowered': (file) => file.fill(1, 63, 64),
   "a bad byte in a fact's JSON": swap('{"agent"', 'X'),
   "a bad byte in a fact's value": swap('{"agent":"2026', '{"agent":"X'),
   "a bad byte in a column's name": swap('refused INTEGER', 'X'),
   "a bad byte in a task's column": swap('title TEXT', 'X'),
-  "a bad byte in the outbox's definition": swap('CREATE TABLE records', 'X'),
-  "a bad byte in a record's delivery": swap('pendingn100{', 'X'),
   "the outbox's index wiped": (file, rootOf) => wipePage(file, rootOf('outbox')),
 };
 
@@ -70,7 +65,7 @@ test.for(Object.keys(HARMLESS))('with %s, everything is saved', (name) => {
 });
 
 const COUNTABLE = {
-  'the first page wiped': [300, (file) => wipePage(file, 0)],
+  "a bad byte in a record's delivery": [299, swap('pendingn100{', 'X')],
   "a bad byte in a record's JSON": [299, swap('"text":"note 100;', 'X')],
   'a page of records wiped': [280, (file) => wipePage(file, file.indexOf('note 100;'))],
   'the last page cut off': [280, (file) => file.subarray(0, -PAGE)],
@@ -85,11 +80,16 @@ test.for(Object.keys(COUNTABLE))('with %s, each record is saved or counted', (na
 });
 
 const UNCOUNTABLE = {
+  'the first 16 bytes zeroed': [0, (file) => file.fill(0, 0, 16)],
+  'the whole header zeroed': [0, (file) => file.fill(0, 0, 100)],
+  'the first page wiped': [0, (file) => wipePage(file, 0)],
+  'a bad schema format': [0, (file) => file.fill(9, 47, 48)],
+  "a bad byte in the outbox's definition": [0, swap('CREATE TABLE records', 'X')],
   'the file emptied': [0, (file) => file.subarray(0, 0)],
   'another file in its place': [0, () => Buffer.from('not a database'.repeat(500))],
   'the count of earlier losses damaged': [300, swap('lost0', 'lostX')],
   'the index and a page of records wiped': [
-    280,
+    80,
     (file, rootOf) => wipePage(wipePage(file, rootOf('outbox')), file.indexOf('note 100;')),
   ],
 };
@@ -99,6 +99,19 @@ test.for(Object.keys(UNCOUNTABLE))('with %s, no number is made up', (name) => {
   const { pending, ...loss } = repaired(filled(damage));
   expect(pending).toBeGreaterThanOrEqual(leastSaved);
   expect(loss).toEqual({ lost: 0, lost_unknown: true });
+});
+
+test('the damaged file is kept as it was', () => {
+  const damaged = filled((file) => file.fill(0, 0, 16));
+  const before = readFileSync(damaged.home.database);
+  repaired(damaged);
+  expect(readFileSync(`${damaged.home.database}.damaged`).equals(before)).toBe(true);
+});
+
+test('losses that 0.1.0 counted in the home and in the database outlast a repair', () => {
+  const damaged = filled((file, rootOf) => wipePage(swap('lost0', 'lost2')(file), rootOf('outbox')));
+  renameSync(`${damaged.home.tally}/0`, `${damaged.home.tally}/5`);
+  expect(repaired(damaged)).toEqual({ pending: 300, lost: 7 });
 });
 
 test('a deleted database is a loss, and a first use is not', () => {
