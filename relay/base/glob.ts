@@ -1,9 +1,9 @@
-import { UNKNOWN } from './unknown.ts';
+import { isKnown } from './unknown.ts';
 
 export class GlobError extends Error {}
 
 /** Literal text, any run of characters, or a test of one character. */
-type Token = string | typeof STAR | ((character: string) => boolean);
+export type Token = string | typeof STAR | ((character: string) => boolean);
 
 export interface Wildcard {
   /** Set when the pattern has no wildcard. */
@@ -14,7 +14,7 @@ export interface Wildcard {
   test(text: string): boolean;
 }
 
-const STAR = Symbol('*');
+export const STAR = Symbol('*');
 const MAX_ALTERNATIVES = 256;
 
 const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
@@ -77,9 +77,11 @@ function parseClass(body: string): Token {
     if (to < from) throw new GlobError(`the range "${range}" runs backwards`);
     return { from, to };
   });
-  return (character) => ranges.some(({ from, to }) => from <= character && character <= to) !== negated;
+  return (character) =>
+    isKnown(character) && ranges.some(({ from, to }) => from <= character && character <= to) !== negated;
 }
 
+/** Reads a policy's pattern, in which only `*` takes a run of text that cannot be known. */
 function tokenise(glob: string): Token[] {
   const tokens: Token[] = [];
   for (let at = 0; at < glob.length; at++) {
@@ -88,7 +90,7 @@ function tokenise(glob: string): Token[] {
     if (character === '*') {
       if (last !== STAR) tokens.push(STAR);
     } else if (character === '?') {
-      tokens.push(() => true);
+      tokens.push(isKnown);
     } else if (character === '[') {
       const end = endOfClass(glob, at);
       tokens.push(parseClass(glob.slice(at + 1, end)));
@@ -107,15 +109,15 @@ function tokenise(glob: string): Token[] {
   return tokens;
 }
 
-/** How much of the text a token takes at a position, or 0. Only `*` takes a run that cannot be known. */
+/** How much of the text a token takes at a position, or 0. */
 function widthOf(token: Exclude<Token, typeof STAR>, text: string, at: number): number {
   if (typeof token === 'string') return text.startsWith(token, at) ? token.length : 0;
   const character = String.fromCodePoint(text.codePointAt(at) ?? 0);
-  return character !== UNKNOWN && token(character) ? character.length : 0;
+  return token(character) ? character.length : 0;
 }
 
 /** Only the latest `*` is ever tried again, so the time is at most the text's length times the pattern's. */
-function matchTokens(tokens: readonly Token[], text: string): boolean {
+export function matchTokens(tokens: readonly Token[], text: string): boolean {
   let next = 0;
   let at = 0;
   let afterStar = -1;

@@ -1,3 +1,4 @@
+import { isWithin } from '../base/paths.ts';
 import { UNKNOWN } from '../base/unknown.ts';
 import { LONGEST_PATH } from './limits.ts';
 import { hasMark, type Value } from './value.ts';
@@ -28,8 +29,6 @@ export function normalise(path: string): string {
 
 export const isAbsolute = (path: string): boolean => path[0] === '/' || path[0] === UNKNOWN;
 export const absolute = (path: string, cwd: string): string => (isAbsolute(path) ? path : `${cwd}/${path}`);
-export const isWithin = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/');
 
 /** The disk as the call would find it: what is there, with what its earlier steps made laid on top. */
 export class Files {

@@ -1,20 +1,12 @@
 import { dirname, join, resolve } from 'node:path';
 import { lazy } from '../base/lazy.ts';
+import { repositoryName } from '../base/paths.ts';
 import type { Disk, Repository } from '../effects/world.ts';
 import { findInReftable } from './reftable.ts';
 
 /** What the HEAD file names in a repository that keeps its refs in tables. */
 const REFTABLE_STUB = 'refs/heads/.invalid';
 const MAX_GIT_FILE_BYTES = 1 << 20;
-
-/** `git@host:a/b.git`, `https://user@host:8443/a/b/` and the like all give `host/a/b`. A local path has no name. */
-export function repositoryName(remoteUrl: string): string | undefined {
-  const url = /^[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/(.+)$|^(?:[^/@]*@)?([^/:]+):(?!\/\/)\/?(.+)$/i.exec(
-    remoteUrl,
-  );
-  if (!url) return undefined;
-  return `${url[1] ?? url[3]}/${url[2] ?? url[4]}`.toLowerCase().replace(/(\.git)?\/?$/, '');
-}
 
 function remoteUrl(config: string): string | undefined {
   const urls = new Map<string, string>();

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { lazy } from '../base/lazy.ts';
+import { isWithin } from '../base/paths.ts';
 import type { World } from '../effects/world.ts';
 import { realDisk } from './disk.ts';
 import { findWorktree, type GitWorktree } from './repository.ts';
@@ -31,8 +32,6 @@ function isCaseInsensitive(folder: string): boolean {
   const respelt = upper === folder ? folder.toLowerCase() : upper;
   return respelt !== folder && realDisk.kind(respelt) !== undefined && realPath(respelt) === folder;
 }
-
-const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
 
 /**
  * A `cd` must not move the project: otherwise one into another repository would lift every relative rule.

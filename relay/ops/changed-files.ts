@@ -1,8 +1,8 @@
+import { isWithin } from '../base/paths.ts';
 import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { Situation } from '../engine/op.ts';
 import { createPathMatcher, type PathMatcher } from '../rules/path-matcher.ts';
-import { isWithin } from '../rules/place.ts';
 
 /** Writes and deletes that alter what files hold. A new folder or mode is not one. */
 export const fileChanges = (steps: readonly Step[]): PathEffect[] =>

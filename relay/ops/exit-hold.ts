@@ -1,6 +1,7 @@
 import { durationMs } from '../../schema/common.ts';
 import type { SettingsOf } from '../../schema/ops.ts';
 import { MAX_TEXT_LENGTH } from '../../schema/record.ts';
+import { isWithin } from '../base/paths.ts';
 import { isKnown } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
@@ -8,7 +9,6 @@ import type { Step } from '../effects/step.ts';
 import type { Objection, Op, OpContext } from '../engine/op.ts';
 import type { Services } from '../engine/services.ts';
 import { createNameMatcher } from '../rules/name-matcher.ts';
-import { isWithin } from '../rules/place.ts';
 import { changesMade, isTemporary } from './changed-files.ts';
 import { digestOf } from './digest.ts';
 import { NOT_STORED } from './notes.ts';

@@ -1,7 +1,7 @@
 // Patterns that are well formed, but spelt in another tool's syntax or in a form that no value has.
 import { domainToASCII } from 'node:url';
 import { expandBraces, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
-import { repositoryName } from '../host/repository.ts';
+import { repositoryName } from '../base/paths.ts';
 import { createNameMatcher } from '../rules/name-matcher.ts';
 import { quoted } from './problems.ts';
 

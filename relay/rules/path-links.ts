@@ -1,7 +1,8 @@
 import type { Anchor, PathGlob } from '../base/path-glob.ts';
+import { isWithin } from '../base/paths.ts';
 import { Files } from '../effects/files.ts';
 import type { World } from '../effects/world.ts';
-import { foldersOf, isWithin } from './place.ts';
+import { foldersOf } from './place.ts';
 
 /** A symlink that a glob goes through, such as a ~/.claude/settings.json that is kept with someone's dotfiles. */
 export interface Link {

@@ -1,5 +1,6 @@
 import { canonical } from '../base/glob.ts';
 import { ANCHORS, type Anchor } from '../base/path-glob.ts';
+import { isWithin, pathNames } from '../base/paths.ts';
 import { UNKNOWN } from '../base/unknown.ts';
 import type { World } from '../effects/world.ts';
 
@@ -17,11 +18,6 @@ export interface Place {
   /** Not even its folder is known. */
   rootless: boolean;
 }
-
-export const isWithin = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/');
-
-export const namesOf = (path: string): string[] => path.split('/').filter((name) => name !== '');
 
 export function foldersOf(anchor: Anchor, world: World): readonly string[] {
   switch (anchor) {
@@ -87,5 +83,5 @@ export function placeOf(path: string, world: World): Place {
     } else if (isWithin(folder, spelt)) above.push(anchor);
   }
   const holdsWorkplace = workplaces.some((kept) => isWithin(kept, spelt));
-  return { path, names: namesOf(spelt), starts, above, holdsWorkplace, rootless: path.startsWith(UNKNOWN) };
+  return { path, names: pathNames(spelt), starts, above, holdsWorkplace, rootless: path.startsWith(UNKNOWN) };
 }

@@ -1,10 +1,10 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { UNKNOWN_PATTERN } from '../base/glob.ts';
+import { isWithin } from '../base/paths.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { createNameMatcher, type NameMatcher } from './name-matcher.ts';
 import { namedPlaces } from './named-places.ts';
-import { isWithin } from './place.ts';
 
 type Scope = NonNullable<CompiledPolicy['scope']>;
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { GlobError } from '../../relay/base/glob.ts';
 import { compilePattern } from '../../relay/effects/shell/pattern.ts';
-import { exampleWorld } from '../../relay/policy/example-world.ts';
 import { subjectOfExample } from '../../relay/policy/examples.ts';
+import { exampleWorld } from '../../relay/rules/example-world.ts';
 import { createNameMatcher } from '../../relay/rules/name-matcher.ts';
 import { createPathMatcher } from '../../relay/rules/path-matcher.ts';
 import { createRuleSet } from '../../relay/rules/rule-set.ts';

@@ -1,8 +1,7 @@
-/** One character to match, a test for one, or null for `*`. */
-type Token = string | ((character: string) => boolean) | null;
+// The shell's patterns. Unlike a policy's, none is malformed: a `[` that never closes stands for itself.
+import { matchTokens, STAR, type Token } from '../../base/glob.ts';
 
 const LONGEST_CLASS = 128;
-const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
 const anything = (): boolean => true;
 
 export const escapePattern = (text: string): string => text.replace(/[\\*?[]/g, '\\$&');
@@ -14,7 +13,7 @@ function characterClass(body: string): (character: string) => boolean {
   const members = negated ? body.slice(1) : body;
   // Named classes are taken to match anything, which errs towards more files.
   if (members.includes('[:')) return anything;
-  const ranges = [...members.matchAll(/(.)(?:-(.))?/gs)].map(([, low = '', high = low]) => ({ low, high }));
+  const ranges = [...members.matchAll(/(.)(?:-(.))?/gsu)].map(([, low = '', high = low]) => ({ low, high }));
   return (character) => ranges.some(({ low, high }) => low <= character && character <= high) !== negated;
 }
 
@@ -30,35 +29,14 @@ function tokensOf(pattern: string): Token[] {
     } else if (character === '\\') tokens.push(pattern.charAt(++at));
     else if (character === '?') tokens.push(anything);
     else if (character !== '*') tokens.push(character);
-    else if (tokens.at(-1) !== null) tokens.push(null);
+    else if (tokens.at(-1) !== STAR) tokens.push(STAR);
   }
   return tokens;
 }
 
-/** A test for a shell pattern. It goes back only to the latest `*`, so no pattern makes it slow. */
 export function compilePattern(pattern: string): (text: string) => boolean {
   const tokens = tokensOf(pattern);
-  return (text) => {
-    let next = 0;
-    let star = -1;
-    let resume = 0;
-    for (let at = 0; at < text.length; ) {
-      const token = tokens[next];
-      if (token === null) {
-        star = next++;
-        resume = at;
-      } else if (typeof token === 'function' ? token(text.charAt(at)) : token === text[at]) {
-        next++;
-        at += typeof token === 'function' ? widthAt(text, at) : 1;
-      } else if (star < 0) return false;
-      else {
-        next = star + 1;
-        resume += widthAt(text, resume);
-        at = resume;
-      }
-    }
-    return next === tokens.length || (next === tokens.length - 1 && tokens[next] === null);
-  };
+  return (text) => matchTokens(tokens, text);
 }
 
 /** The pattern with each wildcard replaced by a mark. */

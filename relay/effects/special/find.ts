@@ -1,5 +1,6 @@
+import { isWithin } from '../../base/paths.ts';
 import { UNKNOWN } from '../../base/unknown.ts';
-import { absolute, isWithin } from '../files.ts';
+import { absolute } from '../files.ts';
 import { childContext, type Running, runChild } from '../invoke.ts';
 import { compilePattern, markWildcards } from '../shell/pattern.ts';
 import { baseName, EMPTY, EVERY, FOUND, join, literal, NAME, trimEnd, type Value } from '../value.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exampleWorld } from '../../../relay/policy/example-world.ts';
+import { exampleWorld } from '../../../relay/rules/example-world.ts';
 import { createNameMatcher } from '../../../relay/rules/name-matcher.ts';
 import { createPathMatcher } from '../../../relay/rules/path-matcher.ts';
 

@@ -1,18 +1,20 @@
-import { posix } from 'node:path';
 import type { ExampleCall } from '../../schema/policy.ts';
+import { isWithin, pathNames } from '../base/paths.ts';
+import { absolute, normalise } from '../effects/files.ts';
 import type { Disk, World } from '../effects/world.ts';
-import { isWithin, namesOf } from '../rules/place.ts';
 
 const HOME = '/home/user';
 const PROJECT = `${HOME}/project`;
 const FILES = ['README.md', 'package.json', 'src/index.ts', '.git/HEAD'];
 
-export const examplePath = (path: string): string => posix.resolve(PROJECT, path.replace(/^~(?=\/|$)/, HOME));
+export const examplePath = (path: string): string => normalise(absolute(path.replace(/^~(?=\/|$)/, HOME), PROJECT));
 
 function diskWith(files: readonly string[]): Disk {
   const list = (folder: string): string[] => [
     ...new Set(
-      files.filter((file) => isWithin(file, folder)).flatMap((file) => namesOf(file.slice(folder.length)).slice(0, 1)),
+      files
+        .filter((file) => isWithin(file, folder))
+        .flatMap((file) => pathNames(file.slice(folder.length)).slice(0, 1)),
     ),
   ];
   return {
