@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import { createLog } from '../host/log.ts';
-import { attendRun } from '../ops/coordination/tests/runner.ts';
+import { attendRun } from '../ops/test-feedback/runner.ts';
 import { currentDevice, currentWorld } from './context.ts';
 
 /** The background process of test_feedback. Told to end, it ends the tests first. */

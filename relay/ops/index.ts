@@ -1,21 +1,21 @@
 import type { Op } from '../engine/op.ts';
-import { completion } from './completion.ts';
-import { delegation } from './delegation.ts';
-import { exitHold } from './exit-hold.ts';
-import { fileGuard } from './file-guard.ts';
-import { instantAnswers } from './instant-answers.ts';
-import { intentBrief } from './intent-brief.ts';
-import { journal } from './journal.ts';
-import { knowledge } from './knowledge.ts';
-import { mail } from './mail.ts';
-import { notify } from './notify.ts';
-import { planSync } from './plan-sync.ts';
-import { promptGate } from './prompt-gate.ts';
-import { readGuard } from './read-guard.ts';
-import { sessionContext } from './session-context.ts';
-import { snapshot } from './snapshot.ts';
-import { taskGuard } from './task-guard.ts';
-import { testFeedback } from './test-feedback.ts';
+import { completion } from './completion/index.ts';
+import { delegation } from './delegation/index.ts';
+import { exitHold } from './exit-hold/index.ts';
+import { fileGuard } from './file-guard/index.ts';
+import { instantAnswers } from './instant-answers/index.ts';
+import { intentBrief } from './intent-brief/index.ts';
+import { journal } from './journal/index.ts';
+import { knowledge } from './knowledge/index.ts';
+import { mail } from './mail/index.ts';
+import { notify } from './notify/index.ts';
+import { planSync } from './plan-sync/index.ts';
+import { promptGate } from './prompt-gate/index.ts';
+import { readGuard } from './read-guard/index.ts';
+import { sessionContext } from './session-context/index.ts';
+import { snapshot } from './snapshot/index.ts';
+import { taskGuard } from './task-guard/index.ts';
+import { testFeedback } from './test-feedback/index.ts';
 
 /** Within a phase, ops run in this order. */
 export const OPS: readonly Op[] = [

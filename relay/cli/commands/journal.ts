@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
-import { formatEntry } from '../../ops/journal-file.ts';
-import { type Finding, searchJournal } from '../../ops/journal-search.ts';
+import { type Finding, searchJournal } from '../../ops/journal/actions.ts';
+import { formatEntry } from '../../ops/journal/file.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, milliseconds, wholeNumber } from '../options.ts';
 import { print, printJsonLines } from '../output.ts';

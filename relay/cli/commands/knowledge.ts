@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
 import { UserError } from '../../base/errors.ts';
-import type { Desk, Reply } from '../../ops/coordination/desk.ts';
-import { clockOf, describeFinding } from '../../ops/coordination/knowledge/findings.ts';
+import type { Desk, Reply } from '../../ops/action-context.ts';
+import { clockOf, describeFinding } from '../../ops/knowledge/findings.ts';
 import type { Learned } from '../../store/findings.ts';
-import { deskAction } from '../desk-action.ts';
+import { deskAction } from '../op-action.ts';
 import { wholeNumber } from '../options.ts';
 
 const dataOf = (found: Learned): object => ({ ...found, confirmed_at: timestamp(found.confirmed_at) });

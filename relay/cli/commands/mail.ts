@@ -3,9 +3,9 @@ import { durationMs, Id, TeamName } from '../../../schema/common.ts';
 import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
 import { sendAdminMail } from '../../admin/mail.ts';
 import { UserError } from '../../base/errors.ts';
-import { checkedText, type Desk, type Reply } from '../../ops/coordination/desk.ts';
-import { checkedLife, listMail, listSessions, sendMail } from '../../ops/coordination/mail-actions.ts';
-import { deskAction, isPersonAtTerminal } from '../desk-action.ts';
+import { checkedText, type Desk, type Reply } from '../../ops/action-context.ts';
+import { checkedLife, listMail, listSessions, sendMail } from '../../ops/mail/actions.ts';
+import { deskAction, isPersonAtTerminal } from '../op-action.ts';
 import { milliseconds, parsedBy } from '../options.ts';
 
 interface Options {

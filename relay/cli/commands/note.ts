@@ -1,7 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../base/errors.ts';
-import { describePosted, NOT_STORED, postNote } from '../../ops/notes.ts';
+import { describePosted, NOT_STORED, postNote } from '../../ops/exit-hold/actions.ts';
 import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';

@@ -3,9 +3,9 @@ import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
 import { UserError } from '../../base/errors.ts';
 import { table } from '../../base/text.ts';
-import type { Desk, Reply } from '../../ops/coordination/desk.ts';
-import { moment } from '../../ops/coordination/wording.ts';
-import { deskAction } from '../desk-action.ts';
+import type { Desk, Reply } from '../../ops/action-context.ts';
+import { moment } from '../../ops/wording.ts';
+import { deskAction } from '../op-action.ts';
 
 const nameOf = (path: string): string => basename(path).replace(/\.md$/i, '');
 

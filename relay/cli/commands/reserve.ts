@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../../base/errors.ts';
-import { listReservations, release, reserve } from '../../ops/coordination/reserve-actions.ts';
-import { deskAction } from '../desk-action.ts';
+import { listReservations, release, reserve } from '../../ops/file-guard/actions.ts';
+import { deskAction } from '../op-action.ts';
 import { milliseconds } from '../options.ts';
 
 interface Options {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/coordination/task-actions.ts';
-import { deskAction } from '../desk-action.ts';
+import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/task-guard/actions.ts';
+import { deskAction } from '../op-action.ts';
 
 const ENDINGS = [
   ['review', 'review', 'mark a task ready for review'],

@@ -15,7 +15,7 @@ import { callersEnv } from '../../host/node-settings.ts';
 import { hasRelay } from '../../host/seat.ts';
 import { spawnRelayOnce } from '../../host/spawn.ts';
 import { OPS } from '../../ops/index.ts';
-import { notify } from '../../ops/notify.ts';
+import { notify } from '../../ops/notify/index.ts';
 import type { Layers } from '../../policy/layers.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';

@@ -2,7 +2,7 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import type { World } from '../../effects/world.ts';
 import { VERSION } from '../../host/installation.ts';
-import { openDesk } from '../../ops/coordination/desk.ts';
+import { openDesk } from '../../ops/action-context.ts';
 import type { Device } from '../../store/device.ts';
 import { TOOLS } from './tools.ts';
 

@@ -3,13 +3,13 @@ import * as v from 'valibot';
 import { Duration, durationMs } from '../../../schema/common.ts';
 import { optional } from '../../../schema/match.ts';
 import { between } from '../../../schema/ops/common.ts';
-import type { Desk } from '../../ops/coordination/desk.ts';
-import { listMail, listSessions, sendMail } from '../../ops/coordination/mail-actions.ts';
-import { listReservations, release, reserve } from '../../ops/coordination/reserve-actions.ts';
-import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/coordination/task-actions.ts';
-import { fitting, quotedLines } from '../../ops/coordination/wording.ts';
-import { searchJournal } from '../../ops/journal-search.ts';
-import { describePosted, postNote } from '../../ops/notes.ts';
+import type { Desk } from '../../ops/action-context.ts';
+import { describePosted, postNote } from '../../ops/exit-hold/actions.ts';
+import { listReservations, release, reserve } from '../../ops/file-guard/actions.ts';
+import { searchJournal } from '../../ops/journal/actions.ts';
+import { listMail, listSessions, sendMail } from '../../ops/mail/actions.ts';
+import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/task-guard/actions.ts';
+import { fitting, quotedLines } from '../../ops/wording.ts';
 
 /** `fitting` takes a quarter of it. */
 const SEARCH_BUDGET = 160_000;

@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { sendMail } from '../../../relay/ops/coordination/mail-actions.ts';
 import { OPS } from '../../../relay/ops/index.ts';
-import { deskOf } from '../../support/desk.ts';
+import { sendMail } from '../../../relay/ops/mail/actions.ts';
+import { deskOf } from '../../support/action-context.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';
 import { useOps } from '../../support/ops.ts';
 

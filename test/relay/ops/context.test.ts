@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { projectOf } from '../../../relay/ops/coordination/project.ts';
+import { projectOf } from '../../../relay/ops/project.ts';
 import { useFleet, useMachine } from '../../support/fixtures.ts';
 import { jsonLines } from '../../support/machine.ts';
 import { useOps } from '../../support/ops.ts';

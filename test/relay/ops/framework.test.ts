@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { runProgram } from '../../../relay/host/run-program.ts';
-import { postNote } from '../../../relay/ops/notes.ts';
+import { postNote } from '../../../relay/ops/exit-hold/actions.ts';
 import { sessionState } from '../../../relay/ops/session-state.ts';
 import { useOps } from '../../support/ops.ts';
 

@@ -1,0 +1,126 @@
+import { durationMs } from '../../../schema/common.ts';
+import type { SettingsOf } from '../../../schema/ops.ts';
+import { MINUTE_MS } from '../../../schema/time.ts';
+import { Conflict } from '../../base/errors.ts';
+import { canonical } from '../../base/glob.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
+import { isKnown } from '../../base/unknown.ts';
+import type { Op, OpContext } from '../../engine/op.ts';
+import type { Reservation } from '../../store/reservations.ts';
+import { expectCalls } from '../caller.ts';
+import { changesMade, fileChanges, isAmong, projectPath } from '../changed-files.ts';
+import { goesAhead, isStrict } from '../guards.ts';
+import { handOf, holderOf } from '../project.ts';
+import { describeReservation } from '../wording.ts';
+
+type Context = OpContext<SettingsOf<'file_guard'>>;
+
+/** A command that writes more than this is a bulk change, and reserves only these. All of its files are checked. */
+const MAX_TAKEN = 200;
+const SOON_MS = MINUTE_MS;
+
+interface Target {
+  path: string;
+  /** All that is beneath it changes too. */
+  whole: boolean;
+}
+
+const targetsOf = ({ steps, world }: Context): Target[] =>
+  fileChanges(steps())
+    .filter(({ real }) => isKnown(real))
+    .map(({ real, recursive }) => ({
+      path: canonical(real, world.caseInsensitive),
+      whole: recursive && world.disk.kind(real) !== 'file',
+    }));
+
+const obstacleTo = ({ path, whole }: Target, { services, event, now }: Context): Reservation | undefined =>
+  services.store().reservations.obstacle(path, whole, holderOf(event), now);
+
+/** What each event's gate was told is taken, so that its commit can tell whether that is still all. */
+const contested = new WeakMap<object, Set<string>>();
+
+/** Clearing a folder does not reserve it: that would lock others out of all that they put there. */
+const reservable = (context: Context, wanted: (target: Target) => boolean = () => true): Target[] =>
+  targetsOf(context)
+    .filter((target) => !target.whole && wanted(target) && isAmong(context.settings.paths, target.path, context.world))
+    .slice(0, MAX_TAKEN);
+
+function take(context: Context, basis: 'pending' | 'write'): void {
+  const { event, now, settings } = context;
+  const holder = holderOf(event);
+  // What it holds already is renewed once the write has happened.
+  const isHeld = ({ path }: Target): boolean =>
+    basis === 'pending' && context.services.store().reservations.has(path, holder, now + SOON_MS);
+  const targets = reservable(context, (target) => !isHeld(target));
+  if (targets.length === 0) return;
+  const hand = handOf(context);
+  const expires_at = now + durationMs(settings.ttl);
+  context.write(({ reservations, tasks }) => {
+    const purpose = tasks.active(hand)?.title ?? 'editing';
+    for (const { path } of targets) {
+      if (!reservations.obstacle(path, false, holder, now)) {
+        reservations.put({ ...holder, path, purpose, expires_at, basis }, now);
+      } else if (basis === 'pending' && !contested.get(event)?.has(path)) {
+        throw new Conflict(`${path} has just been reserved`);
+      }
+    }
+  });
+}
+
+function free(context: Context, which: Partial<Reservation>): void {
+  context.write(({ reservations }) => void reservations.release(which));
+}
+
+function wayForward(held: Reservation, { event, ops, services }: Context): string {
+  const wait = 'Work on other files until it is free';
+  if (held.session === event.session) {
+    const release = `${services.command()} reserve --release ${shellQuote(held.path)}`;
+    return `${wait}. If that subagent is no longer running, the lead can free it: \`${release}\`.`;
+  }
+  if (!ops.mail || !held.session) return `${wait}.`;
+  return `${wait}, or ask its holder: \`${services.command()} mail send --to ${held.session} "TEXT"\`.`;
+}
+
+export const fileGuard: Op<Context['settings']> = {
+  name: 'file_guard',
+
+  gate(context) {
+    const { event, settings, services, world, now } = context;
+    if (event.kind !== 'tool_call') return undefined;
+    const blocked = targetsOf(context).flatMap((target) => {
+      const held = obstacleTo(target, context);
+      return held ? [{ ...target, held }] : [];
+    });
+    const [first] = blocked;
+    if (!first) return undefined;
+    contested.set(event, new Set(blocked.map(({ path }) => path)));
+    const shown = (path: string): string => projectPath(path, world) ?? path;
+    const { held } = first;
+    return {
+      action: isStrict(settings, services.env.HOLDGATE_FILE_GUARD_MODE) ? 'deny' : 'warn',
+      reason: 'Someone else has reserved it.',
+      detail: `${shown(held.path)} is ${describeReservation(held, now)}.`,
+      evidence: blocked.map(({ path }) => shown(path)).join(', '),
+      instead: wayForward(held, context),
+    };
+  },
+
+  record(context) {
+    const { event } = context;
+    const holder = holderOf(event);
+    expectCalls('reserve', context);
+    if (goesAhead(context)) take(context, 'pending');
+    else if (event.kind === 'tool_result') {
+      if (changesMade(context).length > 0) take(context, 'write');
+      else for (const { path } of reservable(context)) free(context, { ...holder, path, basis: 'pending' });
+    } else if (event.kind === 'session_end') free(context, { session: event.session });
+    else if (event.kind === 'subagent_stop' && holder.agent) free(context, holder);
+    else if (event.kind === 'stop') {
+      // No event follows a write that the user declines, or a subagent that the user interrupts.
+      free(context, { ...holder, basis: 'pending' });
+      if (event.backgroundAgents === 0 && !holder.agent) {
+        context.write(({ reservations }) => reservations.releaseSubagents(event.session));
+      }
+    }
+  },
+};

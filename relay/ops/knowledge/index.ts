@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import type { KnowledgePack } from '../../../schema/ops/coordination.ts';
+import type { SettingsOf } from '../../../schema/ops.ts';
+import { Conflict } from '../../base/errors.ts';
+import { isKnown } from '../../base/unknown.ts';
+import type { Event } from '../../engine/event.ts';
+import type { Op, OpContext } from '../../engine/op.ts';
+import type { FindingSource } from '../../store/findings.ts';
+import { expectCalls } from '../caller.ts';
+import { fileChanges } from '../changed-files.ts';
+import { handOf, holderOf } from '../project.ts';
+import { fitting } from '../wording.ts';
+import { clockOf, describeFinding, learn, matchingFindings } from './findings.ts';
+import { folderStamp, readFolder } from './folder.ts';
+import { type Cues, type Item, matchingPacks } from './packs.ts';
+
+type Context = OpContext<SettingsOf<'knowledge'>>;
+type Packs = readonly KnowledgePack[];
+
+const MAX_PATHS = 10;
+const MAX_CACHED_FOLDERS = 32;
+const NO_PACKS: Packs = [];
+
+/** By stamp, so that the relay compiles a folder's globs once. */
+const cached = new Map<string, Packs>();
+
+const folderOf = ({ world, settings }: Context): string => join(world.roots[0], settings.folder);
+
+function storedPacks(context: Context): Packs {
+  const { knowledge: stored } = context.services.store();
+  const folder = folderOf(context);
+  const stamp = stored.stampOf(folder);
+  if (!stamp) return NO_PACKS;
+  if (cached.size > MAX_CACHED_FOLDERS) cached.clear();
+  const packs = cached.get(stamp) ?? stored.packsIn(folder).packs;
+  cached.set(stamp, packs);
+  return packs;
+}
+
+/** The folder is looked at when a context or a turn starts, and never for a tool call. */
+async function freshPacks(context: Context): Promise<Packs> {
+  const { world, services, event, now } = context;
+  const folder = folderOf(context);
+  const stamp = folderStamp(folder, world.disk);
+  const { knowledge: stored } = services.store();
+  const changed = stamp !== stored.stampOf(folder);
+  if (!changed && event.kind !== 'session_start') return storedPacks(context);
+  const found = changed ? await readFolder(folder, world.disk) : stored.packsIn(folder);
+  if (changed) context.write((store) => store.knowledge.putFolder(folder, stamp, found, now));
+  for (const problem of found.problems.slice(0, 3)) context.notify(`Holdgate: knowledge: ${problem}`);
+  return found.packs;
+}
+
+function findingsFor(context: Context, cues: Cues): Item[] {
+  const { event, settings, services, world } = context;
+  if (settings.findings.length === 0 || (cues.prompt === undefined && cues.paths.length === 0)) return [];
+  return matchingFindings(services.store(), clockOf(handOf(context), settings), cues, world)
+    .filter(
+      ({ source, session }) => settings.findings.includes(source) && (session !== event.session || event.actor.id),
+    )
+    .map((found) => ({ id: `finding ${found.id}`, text: describeFinding(found) }));
+}
+
+function surface(context: Context, folderPacks: Packs, cues: Cues): string | undefined {
+  const { event, settings, services, world, now } = context;
+  const packs = matchingPacks([settings.packs, folderPacks], cues, world);
+  const matching = [...packs, ...findingsFor(context, cues)];
+  if (matching.length === 0) return undefined;
+  const reader = holderOf(event);
+  const { knowledge: stored } = services.store();
+  const unseen = [...new Map(matching.map((item) => [item.id, item])).values()].filter(
+    ({ id }) => !stored.wasShown(reader, id),
+  );
+  const due = fitting(unseen.slice(0, settings.max_items), event.abilities.context);
+  if (due.length === 0) return undefined;
+  context.write((store) => {
+    if (!due.every(({ id }) => store.knowledge.markShown(reader, id, now)))
+      throw new Conflict('it has just been shown');
+  });
+  const texts = due.map(({ text }) => text);
+  if (due.some((item) => !packs.includes(item))) {
+    const command = `${services.command()} knowledge`;
+    texts.push(
+      `Findings can be out of date. \`${command} confirm ID\` marks one that proved right; \`show ID\` gives it whole.`,
+    );
+  }
+  return texts.join('\n\n');
+}
+
+function lessonIn(event: Event): [FindingSource, string] | undefined {
+  if (event.kind === 'gear_complete') return event.summary ? ['gear', `${event.gear}: ${event.summary}`] : undefined;
+  // A notification only repeats, escaped, what the subagent's stop has said.
+  const reports = event.kind === 'subagent_stop' || event.kind === 'tool_result';
+  return reports && event.subagent?.result ? ['journal', event.subagent.result] : undefined;
+}
+
+export const knowledge: Op<Context['settings']> = {
+  name: 'knowledge',
+
+  inject(context) {
+    const { event } = context;
+    if (event.kind === 'tool_call') {
+      const changed = fileChanges(context.steps()).map(({ real }) => real);
+      const paths = changed.filter(isKnown).slice(0, MAX_PATHS);
+      return surface(context, storedPacks(context), { call: event.call, paths });
+    }
+    if (event.kind === 'prompt') {
+      return freshPacks(context).then((packs) => surface(context, packs, { prompt: event.prompt, paths: [] }));
+    }
+    const starts = event.kind === 'session_start' || event.kind === 'subagent_start';
+    return starts ? freshPacks(context).then(() => undefined) : undefined;
+  },
+
+  record(context) {
+    const { event, settings } = context;
+    expectCalls('knowledge', context);
+    const lesson = lessonIn(event);
+    if (lesson && settings.findings.includes(lesson[0])) {
+      context.write((store) => learn(store, clockOf(handOf(context), settings), ...lesson));
+    }
+    const startsAfresh = event.kind === 'session_start' && (event.source === 'compact' || event.source === 'clear');
+    if (startsAfresh || event.kind === 'post_compact') {
+      context.write((store) => store.knowledge.forgetShown(holderOf(event)));
+    }
+  },
+};

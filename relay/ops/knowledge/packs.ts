@@ -1,0 +1,89 @@
+import type { KnowledgePack } from '../../../schema/ops/coordination.ts';
+import { sha256 } from '../../base/hash.ts';
+import type { ToolCall } from '../../effects/call.ts';
+import type { World } from '../../effects/world.ts';
+import { isAmong } from '../changed-files.ts';
+import { flattened } from '../wording.ts';
+import { keywordsIn } from './words.ts';
+
+const MAX_FIELD_LENGTH = 4000;
+
+/** Something to tell an agent. `id` changes with the text, so an edited pack is told again. */
+export interface Item {
+  id: string;
+  text: string;
+}
+
+interface Entry extends Item {
+  keywords: readonly string[];
+  input: readonly string[];
+  paths: readonly string[];
+  priority: number;
+}
+
+/** What an event offers to match against. */
+export interface Cues {
+  prompt?: string;
+  call?: ToolCall;
+  /** The files being changed. */
+  paths: readonly string[];
+}
+
+const folded = (text: string): string => flattened(text).toLowerCase();
+
+function entriesOf({
+  name,
+  text,
+  keywords = [],
+  input = [],
+  paths = [],
+  index = {},
+  priority = 0,
+}: KnowledgePack): Entry[] {
+  const entry = (heading: string, body: string, triggers: Partial<Entry>): Entry => {
+    const whole = `Knowledge pack ${heading}:\n${body}`;
+    const id = sha256(whole, 'base64url');
+    return { id, text: whole, keywords: [], input: [], paths: [], priority, ...triggers };
+  };
+  // A glob that names a folder covers what is in it. Longer ones say more about a file, so they come first.
+  const indexed = Object.entries(index)
+    .sort(([a], [b]) => b.length - a.length)
+    .map(([glob, about]) => entry(`"${name}", on ${glob}`, about, { paths: [glob, `${glob.replace(/\/$/, '')}/**`] }));
+  return [...(text ? [entry(`"${name}"`, text, { keywords, input: input.map(folded), paths })] : []), ...indexed];
+}
+
+const compiled = new WeakMap<readonly KnowledgePack[], Entry[]>();
+
+function compile(packs: readonly KnowledgePack[]): Entry[] {
+  const entries = compiled.get(packs) ?? packs.flatMap(entriesOf);
+  compiled.set(packs, entries);
+  return entries;
+}
+
+function textOf({ tool, input }: ToolCall): string {
+  const values = Object.values(input).map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
+  return folded([tool, ...values.map((value) => value.slice(0, MAX_FIELD_LENGTH))].join(' '));
+}
+
+/** By priority, then by how many of their triggers match. */
+export function matchingPacks(lists: readonly (readonly KnowledgePack[])[], cues: Cues, world: World): Item[] {
+  const entries = lists.flatMap(compile);
+  const { prompt, call, paths } = cues;
+  const said =
+    prompt === undefined
+      ? undefined
+      : keywordsIn(
+          prompt,
+          entries.flatMap(({ keywords }) => keywords),
+        );
+  const given = call && entries.some(({ input }) => input.length > 0) ? textOf(call) : '';
+  const hitsOf = (entry: Entry): number =>
+    (said ? entry.keywords.filter((keyword) => said.has(keyword)).length : 0) +
+    entry.input.filter((text) => given.includes(text)).length +
+    Number(entry.paths.length > 0 && paths.some((path) => isAmong(entry.paths, path, world)));
+  return entries
+    .map((entry) => ({ entry, hits: hitsOf(entry) }))
+    .filter(({ hits }) => hits > 0)
+    .sort((a, b) => b.entry.priority - a.entry.priority || b.hits - a.hits)
+    .map(({ entry }) => entry);
+}
