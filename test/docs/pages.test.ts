@@ -33,8 +33,15 @@ test('the README lists every page', () => {
 
 test.for(['', 'policy', 'fleet'])('docs/commands.md names every command of `holdgate %s`', async (parent) => {
   const help = await useMachine().must([parent, '--help'].filter(Boolean));
-  const names = help.split('Commands:')[1].match(/(?<=^ {2})(?!help)[a-z-]+/gm);
+  const names = help.split('Options:')[1].match(/(?<=^ {2})(?!help)[a-z][a-z-]*/gm);
   const page = prose(join(root, 'docs/commands.md'));
   expect(names.length).toBeGreaterThan(5);
   expect(names.filter((name) => !new RegExp(`\`(${parent} )?${name}[ \`]`).test(page))).toEqual([]);
+});
+
+test.for(['', 'fleet'])('`holdgate %s --help` lists every command under who uses it', async (parent) => {
+  const help = await useMachine().must([parent, '--help'].filter(Boolean));
+  const headings = help.match(/^\S.*:$/gm);
+  expect(headings.filter((heading) => !heading.startsWith('For '))).toEqual(['Options:', 'Help:']);
+  expect(help.split('Help:')[1].match(/(?<=^ {2})\S+/gm)).toEqual(['help']);
 });

@@ -11,10 +11,18 @@ import * as reports from './fleet/reports.ts';
 import * as rollout from './fleet/rollout.ts';
 import * as setup from './fleet/setup.ts';
 
-/** Each adds its subcommands to `fleet`, in the order of `--help`. */
-const GROUPS = [setup, access, keys, fleetPackage, invites, devices, health, records, reports, backtest, rollout];
+/** Each module adds its subcommands to `fleet`, under its heading in `--help`. */
+const GROUPS = {
+  'For whoever sets up the fleet and holds its keys:': [setup, access, keys, fleetPackage],
+  'For whoever looks after devices:': [invites, devices, health],
+  'For whoever reviews refusals and changes the policy:': [records, reports, backtest, rollout],
+};
 
 export function define(command: Command): void {
   command.description('set up and manage a fleet');
-  for (const group of GROUPS) group.define(command);
+  for (const [heading, modules] of Object.entries(GROUPS)) {
+    command.commandsGroup(heading);
+    for (const { define } of modules) define(command);
+  }
+  command.commandsGroup('Help:').helpCommand(true);
 }
