@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { cursorLike, Instant, inTimeOrder, PageSize, queryOf } from './api.ts';
 import { Count, Id, Timestamp, text } from './common.ts';
 
-/** Each may do all that those before it may. */
+/** Roles from least to most powerful. Each includes the rights of those before it. */
 export const ROLES = ['viewer', 'approver', 'admin'] as const;
 export const Role = v.picklist(ROLES, `Expected one of ${ROLES.join(', ')}`);
 export type Role = v.InferOutput<typeof Role>;

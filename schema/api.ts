@@ -26,7 +26,7 @@ export const FleetRequest = v.object({ public_key: PublicKey });
 export const Fleet = v.object({ id: Id, public_key: PublicKey, serial: Count });
 export type Fleet = v.InferOutput<typeof Fleet>;
 
-/** Says that a team which the policy does not name is meant. */
+/** Confirms that the team is intended, although the policy does not name it. */
 const NewTeam = v.optional(v.boolean());
 
 /** POST /invites. */
@@ -54,7 +54,7 @@ export const Enrolled = v.object({
   team: v.nullable(TeamName),
   fleet: Id,
   public_key: PublicKey,
-  /** An invite from before a rotation names one of these. */
+  /** The fleet's earlier keys, since an invite made before a rotation names one of them. */
   former_keys: v.optional(v.array(PublicKey), []),
 });
 
@@ -193,7 +193,7 @@ export const Stats = v.object({
 });
 export type Stats = v.InferOutput<typeof Stats>;
 
-// Query strings are strict, unlike bodies: to ignore a misspelt filter would be to answer another question.
+// Query strings are strict, unlike bodies, because ignoring a misspelt filter would return the wrong rows.
 
 const DEFAULT_PAGE_SIZE = 100;
 const PAGE_SIZE_HINT = `Expected a whole number from 1 to ${MAX_PAGE_SIZE}`;

@@ -7,7 +7,7 @@ import { MAX_NAME_LENGTH } from './record.ts';
 import { FEATURE_LEVEL, MAX_RELEASE_BYTES, type ReleaseRefusal, type ReleaseTrust } from './release.ts';
 import { type Envelope, verify } from './signing.ts';
 
-/** A further backtest closes the oldest. */
+/** Starting a backtest beyond this limit closes the oldest open one. */
 export const MAX_OPEN_BACKTESTS = 5;
 export const MAX_ANSWERED_RULES = 200;
 

@@ -1,4 +1,4 @@
-// Lifting one rule on one device for a limited time.
+// An exception switches one rule off on one device for a limited time.
 
 import * as v from 'valibot';
 import { cursorLike, Device, PageSize, queryOf } from './api.ts';
@@ -32,7 +32,7 @@ export type DecisionRequest = v.InferOutput<typeof DecisionRequest>;
 /** `expired`: a grant that ran out, or a request that nobody answered. */
 const ExceptionState = v.picklist(['pending', 'granted', 'refused', 'revoked', 'expired']);
 
-/** What a device learns of its own request. A state that it does not know lifts nothing. */
+/** What a device learns of its own request. It treats a state that it does not know as not granted. */
 export const ExceptionNotice = v.object({
   id: Id,
   rule: text(MAX_NAME_LENGTH),
@@ -59,7 +59,7 @@ export const Exception = v.object({
   reason: v.string(),
   requested_at: Timestamp,
   requested_seconds: Count,
-  /** The most that the rule allowed when it was asked. */
+  /** The longest duration that the rule allowed when the request was made. */
   max_seconds: Count,
 });
 export type Exception = v.InferOutput<typeof Exception>;

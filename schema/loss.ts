@@ -2,7 +2,7 @@ import type { Health } from './api.ts';
 
 export type Loss = Pick<Health['outbox'], 'lost' | 'lost_unknown'>;
 
-/** Never an exact number where there is none. */
+/** Says how many records were lost, and says so when some of them could not be counted. */
 export function describeLoss({ lost, lost_unknown }: Loss): string {
   const counted = `${lost.toLocaleString('en-US')} lost`;
   if (!lost_unknown) return counted;

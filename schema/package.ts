@@ -27,7 +27,7 @@ export const PackageUpload = v.object({ base64: v.pipe(v.string(), v.nonEmpty())
 /** Answers GET /invite/release: what a machine needs before it has enrolled. `release` is null before the first. */
 export const InviteRelease = v.object({
   public_key: PublicKey,
-  /** They lead to `public_key` from the key that an older invite names. */
+  /** The rotations that lead from an older invite's key to `public_key`. */
   rotations: v.optional(v.array(Envelope), []),
   team: v.nullable(TeamName),
   release: v.nullable(Envelope),

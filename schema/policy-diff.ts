@@ -12,11 +12,11 @@ export interface FieldChange {
 
 export interface PolicyChange {
   kind: 'setting' | 'rule' | 'op';
-  /** Null for what everybody has. */
+  /** The team's name, or null for a change that applies to everybody. */
   team: string | null;
   name: string;
   change: 'added' | 'removed' | 'changed';
-  /** Those that differ. A setting has one, under its own name. */
+  /** The fields that differ. A changed setting has one field, named after the setting. */
   fields: FieldChange[];
   /** A sentence, where the change makes rules start or stop blocking, asking or warning. */
   effect?: string;
@@ -27,7 +27,7 @@ type Section = Pick<CompiledPolicy, 'rules' | 'ops'>;
 const isRecord = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** The order of keys means nothing. */
+/** JSON with sorted keys, so that their order is not seen as a change. */
 const canonical = (value: unknown): string | undefined =>
   JSON.stringify(value, (_, part) =>
     isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,

@@ -56,7 +56,7 @@ const RejectBody = v.object({
 
 const JournalBody = v.object({
   kind: v.literal('journal'),
-  /** Its type. */
+  /** The subagent's type. */
   subagent: Name,
   subagent_id: v.optional(Name),
   task: text(MAX_EVIDENCE_LENGTH),
@@ -79,12 +79,12 @@ const CompletionBody = v.object({
   kind: v.literal('completion'),
   changed_code: v.boolean(),
   indicators: v.record(Name, v.boolean()),
-  /** Those that are required and do not hold. */
+  /** The required indicators that are not met. */
   unmet: v.array(Name),
   exit_signal: v.boolean(),
 });
 
-/** Tool calls judged in the hour that starts at `ts`. Sealed once, so several can cover one hour and they add up. */
+/** Tool calls judged in the hour that starts at `ts`. It never changes, so several for one hour are added up. */
 const CountsBody = v.object({ kind: v.literal('counts'), allowed: Count, refused: Count, errors: Count });
 
 /** A grant has reached the device. The record has the exception's id. */
@@ -98,7 +98,7 @@ const OverrideBody = v.object({
   expires_at: Timestamp,
 });
 
-/** A refusal was wrong, says whoever got it. */
+/** A developer's report that a refusal was wrong. */
 const ReportBody = v.object({
   kind: v.literal('report'),
   /** The id of the reject. */

@@ -1,4 +1,4 @@
-// A developer's word that a refusal was wrong, and the answer to it.
+// A developer's report that a refusal was wrong, and the admin's reply.
 import * as v from 'valibot';
 import { cursorLike, PageSize, queryOf } from './api.ts';
 import { Id, Timestamp, text } from './common.ts';

@@ -48,9 +48,9 @@ export const PublishRequest = v.object({ ...Envelope.entries, rollout: v.optiona
 const Measure = v.object({ count: v.number(), standing_out: Count });
 
 const CohortEvidence = v.object({
-  /** Those that have reported calls under this variant, out of a sample in a large fleet. */
+  /** The devices that have reported calls under this variant, out of a sample in a large fleet. */
   devices: Count,
-  /** Those among them with enough calls to speak for the policy. */
+  /** How many of those devices made enough calls to count as evidence. */
   witnesses: Count,
   calls: v.number(),
   refused: Measure,
@@ -63,7 +63,7 @@ export const Evidence = v.object({
   candidate: CohortEvidence,
   /** `doubtful` keeps a rollout in its stage, and `worse` halts it. */
   verdict: v.picklist(['fine', 'doubtful', 'worse']),
-  /** Why, unless it is fine. */
+  /** The reason for a `doubtful` or `worse` result. */
   finding: v.nullable(v.string()),
 });
 export type Evidence = v.InferOutput<typeof Evidence>;

@@ -9,7 +9,7 @@ export const Rotation = v.object({
   fleet: Id,
   previous_key: PublicKey,
   public_key: PublicKey,
-  /** The first release that the new key signs. Any higher one under the old key counts for nothing. */
+  /** The first release that the new key signs. A later release that is signed with the old key is refused. */
   serial: Count,
   created_at: Timestamp,
 });
@@ -21,7 +21,7 @@ export const RotateRequest = v.object({
   release: v.nullable(v.object({ serial: Count, signature: Envelope.entries.signature })),
 });
 
-/** Keeps the serials from being used up. */
+/** Limits how far a recovery may jump, so that serial numbers cannot run out. */
 export const MAX_SERIAL_JUMP = 1_000_000;
 
 /** POST /recovery. `rotations` lead from the server's key to `public_key`, unless `replace_key` is set. */

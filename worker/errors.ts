@@ -50,7 +50,7 @@ export class ApiFailure extends Error {
   }
 }
 
-/** Drizzle's own message lists a query's parameters, which hold records and token hashes: only its cause is told. */
+/** Drizzle's own message lists a query's parameters, which hold records and token hashes: only its cause is logged. */
 export function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;
 }

@@ -11,8 +11,8 @@ export interface Tally {
 
 type Measure = 'refused' | 'errors';
 
-/** A device with fewer calls can speak against a candidate, but not for it. */
-export const WITNESS_CALLS = 50;
+/** A device with fewer calls counts as evidence against a candidate, but never in its favour. */
+export const MIN_CALLS_AS_EVIDENCE = 50;
 
 const MOST_WITNESSES = 100;
 
@@ -22,10 +22,10 @@ export const witnessesNeeded = (stageDevices: number): number =>
 
 const LEAST_USUAL_RATE = 0.002;
 const ERROR_TOLERANCE = 0.005;
-/** More calls than this make a device's rate no surer. */
+/** Calls beyond this number add no confidence to a device's refusal rate. */
 const MOST_CALLS = 1000;
 const DEVICE_CHANCE = 0.02;
-/** The share of devices that may newly stand out: a rule is there to refuse something. */
+/** The share of devices that may see more refusals than before, since a new rule is expected to refuse something. */
 const SHARE_MARGIN = 0.05;
 const HALT_CHANCE = 0.005;
 const DOUBT_CHANCE = 0.05;
@@ -61,7 +61,7 @@ function compare(stable: Tally[], candidate: Tally[], measure: Measure, toleranc
     standing_out: tallies.filter((tally) => standsOut(tally[measure], tally.calls, usual, tolerance)).length,
   });
   const [before, after] = [measured(stable), measured(candidate)];
-  // The half keeps a small stable cohort with a clean record from passing for a certain one.
+  // Adding a half stops a small stable cohort without refusals from being read as a rate of exactly zero.
   const expectedShare = (before.standing_out + 0.5) / (stable.length + 1) + SHARE_MARGIN;
   const comparable = stable.length > 0 && after.standing_out >= 2;
   const chance = comparable ? chanceOfAtLeast(after.standing_out, candidate.length, expectedShare) : 1;
@@ -78,7 +78,7 @@ export function weigh(cohorts: { stable: Tally[]; candidate: Tally[] }, toleranc
   const errors = compare(cohorts.stable, cohorts.candidate, 'errors', ERROR_TOLERANCE);
   const summary = (variant: keyof typeof cohorts): CohortEvidence => ({
     devices: cohorts[variant].length,
-    witnesses: cohorts[variant].filter(({ calls }) => calls >= WITNESS_CALLS).length,
+    witnesses: cohorts[variant].filter(({ calls }) => calls >= MIN_CALLS_AS_EVIDENCE).length,
     calls: cohorts[variant].reduce((sum, { calls }) => sum + calls, 0),
     refused: refused[variant],
     errors: errors[variant],

@@ -7,11 +7,11 @@ import type { Database } from './store/database.ts';
 export interface Settings {
   adminToken: string | undefined;
   pollSeconds: number | undefined;
-  /** A minute: from one device, and from one address without a valid token. */
+  /** Requests allowed each minute from one device, and from one address without a valid token. */
   deviceRequests: number;
   anonymousRequests: number;
   retentionDays: number;
-  /** Unset, the limit follows the room that there is. */
+  /** When this is unset, the limit is derived from the available space. */
   maxBytes: number | undefined;
   webhookUrl: string | undefined;
   recordsWebhookUrl: string | undefined;
@@ -42,9 +42,9 @@ export interface Services {
   address?: string | undefined;
 }
 
-/** A full outbox is 400 batches. */
+/** High enough for a device to upload a full outbox, which takes 400 batches. */
 const DEFAULT_DEVICE_REQUESTS = 600;
-/** An installation is two, and an office may share an address. */
+/** An installation makes two requests, and a whole office may share one address. */
 const DEFAULT_ANONYMOUS_REQUESTS = 3000;
 const DEFAULT_RETENTION_DAYS = 90;
 
@@ -75,7 +75,7 @@ const WebhookSecret = v.pipe(
   v.transform((secret) => fromBase64Url(secret.slice('whsec_'.length))),
 );
 
-/** As OTEL_EXPORTER_OTLP_HEADERS is written: pairs apart by commas, with values that may be percent-encoded. */
+/** The format of OTEL_EXPORTER_OTLP_HEADERS: comma-separated pairs, whose values may be percent-encoded. */
 const HeaderList = v.pipe(
   v.string(),
   v.transform((list) => list.split(',').filter((pair) => pair.trim())),

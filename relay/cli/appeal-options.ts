@@ -18,13 +18,13 @@ export const forOption = (description: string): Option =>
 
 export interface Allowance {
   ms: number;
-  /** Of the rules that it lifts. */
+  /** The policy layers of the rules that are switched off. */
   layers: LayerName[];
   /** Set when a rule of the same id stays in force. */
   caveat: string | undefined;
 }
 
-/** For how long the rule is to be lifted. Throws, with the way forward, when the policies do not allow it. */
+/** For how long the rule is to be lifted. If the policies forbid it, the error says what to do instead. */
 export function allowanceFor(
   all: readonly Layer[],
   id: string,

@@ -1,4 +1,4 @@
-// What a command finds around it.
+// The project, device and session in which a command runs.
 import { homedir } from 'node:os';
 import { claudeCode } from '../agents/claude-code/adapter.ts';
 import type { Place } from '../agents/wiring.ts';

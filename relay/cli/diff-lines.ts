@@ -4,8 +4,8 @@ import { truncate } from '../base/text.ts';
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
 const SHORT = 60;
 const LONGEST = 400;
-/** Shown before the place where two long values part. */
-const LEAD = 30;
+/** How many characters are shown before the first difference between two long values. */
+const CONTEXT_CHARACTERS = 30;
 
 const written = (value: unknown): string => {
   if (value === undefined) return '(not set)';
@@ -17,7 +17,7 @@ function fieldLines({ field, before, after }: FieldChange): string[] {
   if (was.length + is.length <= SHORT) return [`${field}: ${was} -> ${is}`];
   let shared = 0;
   while (shared < was.length && was[shared] === is[shared]) shared++;
-  const start = Math.max(was.length, is.length) > LONGEST ? Math.max(0, shared - LEAD) : 0;
+  const start = Math.max(was.length, is.length) > LONGEST ? Math.max(0, shared - CONTEXT_CHARACTERS) : 0;
   const part = (text: string): string => (start > 0 ? '…' : '') + truncate(text.slice(start), LONGEST);
   return [`${field}:`, `  - ${part(was)}`, `  + ${part(is)}`];
 }

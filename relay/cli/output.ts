@@ -5,10 +5,10 @@ export function print(...lines: (string | false | undefined | null)[]): void {
   if (shown.length > 0) process.stdout.write(`${printable(shown.join('\n'))}\n`);
 }
 
-/** For what is not the command's result. */
+/** Prints to stderr, for anything that is not the command's result. */
 export const remark = (text: string): void => console.error(printable(text));
 
-/** JSON leaves some control characters as they are. Spelt out, they are JSON's own escapes and read back the same. */
+/** `JSON.stringify` leaves some control characters raw. `print` escapes them, and they parse to the same value. */
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 export function printJsonLines(values: readonly unknown[]): void {

@@ -20,7 +20,7 @@ export function compileFile(file: string): Compiled {
 export const describeFailure = ({ file, line, column, message }: ExampleFailure): string =>
   `${file}:${line}:${column}: ${message}`;
 
-/** For a policy that is about to take effect. */
+/** Refuses a policy whose examples fail, before it takes effect. */
 export function compileTested(file: string): CompiledPolicy {
   const compiled = compileFile(file);
   const { failures } = runExamples(compiled);
@@ -30,7 +30,7 @@ export function compileTested(file: string): CompiledPolicy {
   );
 }
 
-/** For a file that is about to be signed. Releases that were signed with no scope are carried on as they are. */
+/** Checks a file that is about to be signed. It needs a scope, though releases signed without one stay valid. */
 export function compileForFleet(file: string): CompiledPolicy {
   const policy = compileTested(file);
   if (policy.scope) return policy;

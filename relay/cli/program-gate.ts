@@ -5,7 +5,7 @@ import { remark } from './output.ts';
 
 export const currentGate = (): ProgramGate => new ProgramGate({}, currentInstallation());
 
-/** On stderr, since stdout belongs to the command. */
-export function remarkOn({ reason, context, notice }: Decision): void {
+/** Prints the decision's messages to stderr, since stdout belongs to the command. */
+export function printDecision({ reason, context, notice }: Decision): void {
   for (const text of [reason, context, notice]) if (text) remark(text);
 }

@@ -32,7 +32,7 @@ const Words = v.strictObject({
 });
 export type Words = v.InferOutput<typeof Words>;
 
-/** One scorer serves both ops, so either may set these, and they have no defaults to overrule the other with. */
+/** Both ops share one scorer and either may set these. A default in one would override the other's setting. */
 export const SCORER = {
   words: optional(Words, "Lists that replace the scorer's own. A final * stands for any ending."),
   judge: optional(Argv, 'A program that gets the prompt on stdin and prints the scores as JSON.'),

@@ -49,7 +49,7 @@ const wrangler: Wrangler = {
   read: (args) => spawnWrangler(args, '', 'pipe'),
 };
 
-/** One that is made here goes to a file first: printed, it would stay in a CI log. */
+/** A generated secret is saved to a file, because a printed one would stay in a CI log. */
 function newSecret(): string {
   if (givenSecret) return givenSecret;
   mkdirSync(dirname(secretFile), { recursive: true });

@@ -1,7 +1,7 @@
-// From an empty Cloudflare account to a running server. Every step looks before it acts, so all can be run again.
+// From an empty Cloudflare account to a running server. Each step checks what exists first, so it is safe to rerun.
 import * as v from 'valibot';
 
-/** As wrangler.toml has them. Wrangler finds the database by its name, so that file needs no id. */
+/** These names match wrangler.toml. Wrangler finds the database by its name, so that file needs no id. */
 const BINDING = 'DB';
 const SECRET = 'HOLDGATE_ADMIN_TOKEN';
 
@@ -39,7 +39,7 @@ export function deploy({ wrangler, database, location, newSecret, say }: Deploym
       '',
     );
 
-  // First, since old code runs on new tables and new code does not run on old ones.
+  // Migrations come first, since old code runs on new tables and new code does not run on old ones.
   say('2/4 Migrations');
   wrangler.run(['d1', 'migrations', 'apply', BINDING, '--remote'], '');
 

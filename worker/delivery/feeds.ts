@@ -18,7 +18,7 @@ export const recordFeed: Feed<NumberedRecord> = {
 
 export type EventRow = typeof events.$inferSelect;
 
-/** A new chat channel is spared old news. */
+/** A new webhook starts at the present, so that a chat channel is not flooded with old events. */
 export const eventFeed: Feed<EventRow> = {
   start: (now) => sql`(select ifnull(max(seq), 0) from ${events} where at < ${now - STALE_EVENT_MS})`,
   nextAt: (cursor) => sql`(select at from ${events} where seq > ${cursor} order by seq limit 1)`,

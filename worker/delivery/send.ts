@@ -18,7 +18,7 @@ export interface Progress {
   refusal?: string;
 }
 
-/** Never says what the network said, which can hold the address: a chat webhook's address is its secret. */
+/** Leaves out the network's error message, which can hold the address. A chat webhook's address is a secret. */
 function post(sink: Sink, { headers, body }: Message): Promise<Response | undefined> {
   return fetch(sink.url, {
     method: 'POST',
@@ -52,7 +52,7 @@ export async function send(sink: Sink, items: { seq: number }[], now: number): P
       return { ...progress, failure: { message: `it answered ${answer.status}`, retryAfterMs } };
     } else if (batch.length > 1) size = Math.ceil(batch.length / PARTS_OF_REFUSED);
     else {
-      // One a run, so that a receiver which refuses everything costs little before someone sees it.
+      // Only one item is dropped in a run, so that a receiver which refuses everything loses little.
       return {
         done: progress.done + 1,
         dropped: progress.dropped + 1,

@@ -3,8 +3,14 @@ import { otlpSink } from './otlp.ts';
 import type { Sink } from './sink.ts';
 import { eventWebhook, recordWebhook } from './webhook.ts';
 
-/** Those that the settings name. */
-export function sinksOf({ webhookUrl, recordsWebhookUrl, webhookSecret, otlpUrl, otlpHeaders }: Settings): Sink[] {
+/** The outside receivers that the settings configure. */
+export function configuredSinks({
+  webhookUrl,
+  recordsWebhookUrl,
+  webhookSecret,
+  otlpUrl,
+  otlpHeaders,
+}: Settings): Sink[] {
   return [
     ...(webhookUrl ? [eventWebhook(webhookUrl, webhookSecret)] : []),
     ...(recordsWebhookUrl ? [recordWebhook(recordsWebhookUrl, webhookSecret)] : []),

@@ -3,7 +3,7 @@ import type { Scope } from '../auth.ts';
 import { eventFeed } from '../delivery/feeds.ts';
 import { send } from '../delivery/send.ts';
 import type { Sink } from '../delivery/sink.ts';
-import { sinksOf } from '../delivery/sinks.ts';
+import { configuredSinks } from '../delivery/sinks.ts';
 import { leaseDelivery, releaseDelivery } from '../store/deliveries.ts';
 import type { Job } from './job.ts';
 
@@ -11,7 +11,7 @@ import type { Job } from './job.ts';
 const FIRST_RETRY_MS = 50_000;
 const LAST_RETRY_MS = 15 * MINUTE_MS;
 const LONGEST_PAUSE_MS = HOUR_MS;
-/** Slow, since each run that is killed holds its receiver up until the lease ends. */
+/** Batches grow slowly, since each run that is killed blocks its receiver until the lease ends. */
 const GROWTH_PER_FULL_RUN = 1.02;
 
 const pauseAfter = (failures: number, askedMs: number): number =>
@@ -37,7 +37,7 @@ async function deliver({ db, now }: Scope, sink: Sink): Promise<void> {
 export const delivery: Job = {
   name: 'delivery',
   async run(scope) {
-    const sinks = sinksOf(scope.settings);
+    const sinks = configuredSinks(scope.settings);
     const deliverTo = (some: Sink[]) => Promise.allSettled(some.map((sink) => deliver(scope, sink)));
     // Events go first, so that the news of a halt is out before records can stall the run or get it killed.
     const results = [

@@ -3,7 +3,13 @@ import { DAY_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
 import type { Statement } from '../store/database.ts';
 import { raiseEvent } from '../store/events.ts';
-import { countEvictions, deleteFromHeaviest, deleteRepeats, type Tally, weighDevices } from '../store/evictions.ts';
+import {
+  countEvictions,
+  deleteFromHeaviest,
+  deleteRepeats,
+  type RecordCounts,
+  weighDevices,
+} from '../store/evictions.ts';
 import { deleteHistory } from '../store/retention.ts';
 import { isD1Full, rememberFullSize, sizeLimit, withRoomToSpare } from '../store/size-limit.ts';
 import { events } from '../store/tables.ts';
@@ -11,8 +17,8 @@ import type { Job } from './job.ts';
 
 const STEPS_PER_RUN = 2;
 const ROWS_PER_STEP = 3000;
-/** A step aims below the limit, so that the devices need not be weighed again each minute. */
-const AIM = 0.98;
+/** A step aims below the limit, so that each device's records need not be counted again every minute. */
+const TARGET_SHARE_OF_LIMIT = 0.98;
 
 function warnOfSize(scope: Scope, limit: number): Statement {
   const { now, settings, disk } = scope;
@@ -24,13 +30,13 @@ function warnOfSize(scope: Scope, limit: number): Statement {
 }
 
 /** Repeats go first, and then the oldest records of the heaviest devices. Gives what each device lost. */
-async function makeRoom({ db, databaseBytes }: Scope, startBytes: number, limit: number): Promise<Tally> {
+async function makeRoom({ db, databaseBytes }: Scope, startBytes: number, limit: number): Promise<RecordCounts> {
   const { held, total } = await weighDevices(db);
   if (total === 0) {
     await db.batch(deleteHistory(db));
     return new Map([['', 0]]);
   }
-  const lost: Tally = new Map();
+  const lost: RecordCounts = new Map();
   function note(deleted: string[]): number {
     for (const device of deleted) {
       held.set(device, (held.get(device) ?? 0) - 1);
@@ -41,7 +47,7 @@ async function makeRoom({ db, databaseBytes }: Scope, startBytes: number, limit:
   for (let step = 0; step < STEPS_PER_RUN; step++) {
     const bytes = step === 0 ? startBytes : await databaseBytes();
     if (bytes <= limit) break;
-    const rows = Math.min(ROWS_PER_STEP, Math.ceil(((bytes - AIM * limit) / startBytes) * total));
+    const rows = Math.min(ROWS_PER_STEP, Math.ceil(((bytes - TARGET_SHARE_OF_LIMIT * limit) / startBytes) * total));
     const repeats = note(await deleteRepeats(db, held, rows));
     if (repeats < rows) note(await deleteFromHeaviest(db, held, rows - repeats));
   }

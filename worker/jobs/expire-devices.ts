@@ -4,7 +4,7 @@ import type { Job } from './job.ts';
 
 const MOST_PER_RUN = 1000;
 
-/** CI runners and dev containers vanish without a word, so those of an ephemeral invite leave the list once silent. */
+/** CI runners and dev containers never call `leave`, so devices of an ephemeral invite expire once they are silent. */
 export const expireDevices: Job = {
   name: 'expire-devices',
   async run({ db, now }) {
@@ -24,7 +24,7 @@ export const expireDevices: Job = {
       .limit(MOST_PER_RUN);
     await db
       .update(devices)
-      // One that was only asleep comes back with its next request. One that left must not, so its token is voided.
+      // A device that was only asleep returns with its next request. One that left must not, so its token is voided.
       .set({ state: 'expired', tokenHash: sql`iif(state = 'left', 'left ' || id, token_hash)` })
       .where(inArray(devices.id, silent));
   },

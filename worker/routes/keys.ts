@@ -3,7 +3,7 @@ import { followRotations, MAX_SERIAL_JUMP, RecoveryRequest, RotateRequest, rotat
 import type { Envelope } from '../../schema/signing.ts';
 import { ROOT } from '../auth.ts';
 import { ApiFailure } from '../errors.ts';
-import type { Acting } from '../store/audit.ts';
+import type { AuditContext } from '../store/audit.ts';
 import type { Database } from '../store/database.ts';
 import { type Handover, handOver, listFormerKeys } from '../store/keys.ts';
 import { findRelease } from '../store/releases.ts';
@@ -19,7 +19,7 @@ async function linksFrom(db: Database, fleet: Fleet, offered: Envelope[]): Promi
   return followRotations(offered, { publicKey: fleet.public_key, fleet: fleet.id, formerKeys });
 }
 
-async function complete(by: Acting, handover: Handover): Promise<Fleet> {
+async function complete(by: AuditContext, handover: Handover): Promise<Fleet> {
   if (!(await handOver(by, handover))) throw movedOn();
   return requireFleet(by.db);
 }

@@ -1,8 +1,8 @@
 import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
 import { CURSOR_HEADER, EXPORT_TYPES, ExportQuery, formatRecords, MORE_HEADER } from '../../schema/export.ts';
 import { checkBatch } from '../intake.ts';
-import { withHostNames } from '../store/host-names.ts';
 import { ingest } from '../store/ingest.ts';
+import { withHostNames } from '../store/lookups.ts';
 import { exportRecords, listRecords } from '../store/records.ts';
 import { route } from './route.ts';
 

@@ -17,13 +17,13 @@ export const SerialParams = v.object({
   serial: v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a serial'), v.transform(Number)),
 });
 
-/** For a `catch` around the opening of a signed policy. */
+/** Turns the stack overflow of a too deeply nested policy into an API error, and rethrows anything else. */
 export function refuseDeepNesting(error: unknown): never {
   throw error instanceof RangeError ? new ApiFailure('malformed', 'the policy nests too deeply') : error;
 }
 
 export async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
-  // Any serial opens, since sending a stored release again is no error.
+  // Any serial is accepted here, since sending a stored release again is not an error.
   const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 };
   const { release, refusal } = await openRelease(envelope, trust).catch(refuseDeepNesting);
   if (release) return release;

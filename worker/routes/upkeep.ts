@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { timestamp } from '../../schema/common.ts';
 import { Erased, ErasureRequest, ServerStatus } from '../../schema/upkeep.ts';
-import { sinksOf } from '../delivery/sinks.ts';
+import { configuredSinks } from '../delivery/sinks.ts';
 import { ApiFailure } from '../errors.ts';
 import { describeApi } from '../openapi.ts';
 import { readDelivery } from '../store/deliveries.ts';
@@ -33,7 +33,7 @@ export const upkeepRoutes = [
           oldest_record_at: oldest === undefined ? null : timestamp(oldest),
           erasing: await countErasures(db),
         },
-        deliveries: await Promise.all(sinksOf(settings).map((sink) => readDelivery(db, sink, now))),
+        deliveries: await Promise.all(configuredSinks(settings).map((sink) => readDelivery(db, sink, now))),
         problems: await countProblems(db, undefined, now),
       };
     },

@@ -28,7 +28,7 @@ export function inTransaction<Result>(sqlite: DatabaseSync, work: () => Result):
   }
 }
 
-/** Keeps its books in the table that wrangler uses, so that an export of D1 opens here. */
+/** Records applied migrations in the table that wrangler uses, so that an export of D1 opens here. */
 function migrate(sqlite: DatabaseSync, migrations: Migration[]): void {
   sqlite.exec(`create table if not exists d1_migrations (
     id integer primary key autoincrement, name text unique, applied_at timestamp default current_timestamp not null)`);

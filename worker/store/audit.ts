@@ -5,8 +5,8 @@ import { timestamp } from '../../schema/common.ts';
 import { type Database, eqIfGiven, type Page, PREVIOUS_CHANGED, type Statement, toPage } from './database.ts';
 import { auditLog } from './tables.ts';
 
-/** Who acts, where and when. The call that a route's handler gets is one. */
-export interface Acting {
+/** The actor, database and time of an audited action. A route handler's argument fits this type. */
+export interface AuditContext {
   db: Database;
   now: number;
   caller: Pick<Operator, 'id' | 'name'>;
@@ -28,7 +28,7 @@ export interface Action {
 
 /** Goes in the action's batch, right after it. By default it logs only if that statement changed a row. */
 export function auditEntry(
-  { db, now, caller }: Acting,
+  { db, now, caller }: AuditContext,
   { action, target, detail = {} }: Action,
   when: SQL = PREVIOUS_CHANGED,
 ): Statement {
@@ -42,7 +42,7 @@ export function auditEntry(
 
 /** Runs the statement and, if it changed a row, logs it: both or neither. Gives the statement's result. */
 export async function audited<Change extends BatchItem<'sqlite'>>(
-  by: Acting,
+  by: AuditContext,
   change: Change,
   action: Action,
 ): Promise<BatchResponse<[Change]>[0]> {

@@ -10,7 +10,7 @@ import {
 } from '../../schema/backtest.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { Envelope } from '../../schema/signing.ts';
-import { type Acting, auditEntry } from './audit.ts';
+import { type AuditContext, auditEntry } from './audit.ts';
 import { type Database, type Page, PREVIOUS_CHANGED, type Statement, toPage } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { backtestAnswers, backtestRules, backtests, devices, drafts } from './tables.ts';
@@ -37,7 +37,7 @@ function toSummary(row: typeof backtests.$inferSelect, now: number): BacktestSum
 }
 
 /** Closes the open backtests whose drafts meet the condition. */
-export function closeBacktests({ db, now }: Acting, which: SQL): Statement[] {
+export function closeBacktests({ db, now }: AuditContext, which: SQL): Statement[] {
   const closing = db
     .select({ id: drafts.id })
     .from(drafts)
@@ -49,7 +49,11 @@ export function closeBacktests({ db, now }: Acting, which: SQL): Statement[] {
 }
 
 /** Takes a verified draft. False when it is there already. */
-export async function startBacktest(by: Acting, draft: Draft, { signature, payload }: Envelope): Promise<boolean> {
+export async function startBacktest(
+  by: AuditContext,
+  draft: Draft,
+  { signature, payload }: Envelope,
+): Promise<boolean> {
   const { db, now, caller } = by;
   const { id } = draft;
   const expiresAt = Date.parse(draft.expires_at);

@@ -33,7 +33,7 @@ export const currentCohort = sql`(select json_object('serial', serial, 'cut', cu
   (json: string): Cohort | null => JSON.parse(json),
 );
 
-/** Stages are sized by these, since a laptop in a drawer gives no evidence. */
+/** Stages are sized by recently seen devices, since an unused laptop gives no evidence. */
 const isRecent = (now: number): SQL | undefined =>
   and(eq(devices.state, 'active'), gt(devices.lastSeenAt, now - RECENT_MS));
 

@@ -15,7 +15,7 @@ export type DeliveryRow = typeof deliveries.$inferSelect;
 
 /**
  * Takes the sink for one run, if it is due and has something waiting. With nothing to send, no row is written.
- * A run that is killed for its use of CPU can note nothing, so the next one notices here and takes fewer items.
+ * A run that is killed for its use of CPU cannot record that, so the next one detects it here and takes fewer items.
  */
 export async function leaseDelivery(db: Database, { name, feed }: Sink, now: number): Promise<DeliveryRow | undefined> {
   const notBefore = now + LEASE_MS;

@@ -1,4 +1,4 @@
-// What is wrong with a device. Said once, in SQL, so that lists, filters and counts cannot disagree.
+// What is wrong with a device. It is defined once, in SQL, so that lists, filters and counts cannot disagree.
 
 import { type SQL, sql } from 'drizzle-orm';
 import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema/api.ts';
@@ -17,14 +17,14 @@ const heldSerial = sql`ifnull(health ->> '$.release.serial', 0)`;
 const anyAgent = (condition: SQL): SQL =>
   sql`exists (select 1 from json_each(health, '$.agents') where value ->> 'wired' and ${condition})`;
 
-/** A restored server can give a serial out twice. A device of 0.1.0 names no signature, and is taken at its serial. */
+/** A restored server can give a serial out twice. A 0.1.0 device sends no signature, so only its serial is compared. */
 const holdsAnother = sql`(${heldSerial} = ${currentSerial} and health ->> '$.release.signature' != ${currentSignature})`;
 const refusedAsOlder = sql`health ->> '$.refusal.code' is 'older_serial'`;
 const missedSession = anyAgent(sql`value ->> 'missed_session' is 1`);
 
 const modeOf = (variant: 'stable' | 'candidate'): SQL =>
   sql`(select payload ->> ${`$.${variant}.mode`} from ${releases} where serial = ${currentSerial})`;
-/** Of a device that holds the newest release. */
+/** This applies only to a device that holds the newest release. */
 const heldMode = sql`iif(health ->> '$.release.variant' = 'candidate', ${modeOf('candidate')}, ${modeOf('stable')})`;
 
 function conditions(now: number): Record<DeviceProblem, SQL> {
@@ -49,7 +49,7 @@ function conditions(now: number): Record<DeviceProblem, SQL> {
   };
 }
 
-/** A device that has left or was revoked has none. */
+/** A device that has left or was revoked has no problems. */
 export function hasProblem(problem: DeviceProblem | 'any', now: number): SQL {
   const all = conditions(now);
   const wanted = (problem === 'any' ? DEVICE_PROBLEMS : [problem]).map((name) => sql`(${all[name]})`);

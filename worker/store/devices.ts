@@ -12,7 +12,7 @@ import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { oncePer } from '../once-per.ts';
-import { type Acting, auditEntry, audited } from './audit.ts';
+import { type AuditContext, auditEntry, audited } from './audit.ts';
 import { type Cohort, currentCohort } from './cohorts.ts';
 import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
 import { hasProblem, problemsOf, standingOf } from './device-problems.ts';
@@ -55,7 +55,7 @@ export const findDeviceByToken = (db: Database, tokenHash: string, now: number):
 
 export async function markSeen(db: Database, device: DeviceRow, now: number): Promise<void> {
   if (now - device.lastSeenAt < LAST_SEEN_STEP_MS) return;
-  // A dev container that expired while it slept is back.
+  // A dev container that expired while it was suspended becomes active again.
   const woken = device.state === 'expired' && { state: sql`iif(state = 'expired', 'active', state)` };
   await db
     .update(devices)
@@ -74,7 +74,7 @@ export async function markLeft(db: Database, id: string, now: number): Promise<v
 }
 
 /** False when there is no such device. Its records stay. */
-export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
+export async function revokeDevice(by: AuditContext, id: string): Promise<boolean> {
   const revoke = by.db
     .update(devices)
     .set({ state: 'revoked' })
@@ -89,7 +89,7 @@ export async function revokeDevice(by: Acting, id: string): Promise<boolean> {
 
 /** Undefined when there is no such device. It learns of its team at its next poll; its records keep the old one. */
 export async function moveDevice(
-  by: Acting,
+  by: AuditContext,
   { id, team: from }: Device,
   team: string | null,
 ): Promise<Device | undefined> {

@@ -4,7 +4,7 @@ import { type SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
 import { ownerKey } from '../../schema/health.ts';
 import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
 import type { Scope } from '../auth.ts';
-import { type Acting, auditEntry } from './audit.ts';
+import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
@@ -43,7 +43,7 @@ async function scrubFiles({ db, disk }: Storage): Promise<boolean> {
 }
 
 /** Undefined when nothing is known of the device or owner. The audit log gets the devices' ids and no name. */
-export async function erase(by: Acting & Scope, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
+export async function erase(by: AuditContext & Scope, { device, owner }: ErasureRequest): Promise<Erased | undefined> {
   const { db } = by;
   const key = owner === undefined ? undefined : ownerKey(owner);
   const chosen = key === undefined ? eq(devices.id, device ?? '') : eq(devices.ownerKey, key);
@@ -61,7 +61,7 @@ export async function erase(by: Acting & Scope, { device, owner }: ErasureReques
     db.delete(devices).where(sql`${devices.id} in (${list})`),
     db.delete(roster).where(onRoster),
     db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
-    // What an admin wrote to a device is as personal as what it asked.
+    // Admin mail to a device is personal data too, so it is erased with the device.
     db
       .update(auditLog)
       .set({ detail: sql`json_remove(${auditLog.detail}, '$.note', '$.reply')` })

@@ -9,10 +9,10 @@ const RECORDS_SEARCHED_FOR_REPEATS = 20_000;
 export const EVICTIONS_SHOWN_DAYS = 7;
 
 /** A number of records for each device. */
-export type Tally = Map<string, number>;
+export type RecordCounts = Map<string, number>;
 
 /** This reads a whole index, so it is for the runs that have to delete. The heaviest device comes first. */
-export async function weighDevices(db: Database): Promise<{ held: Tally; total: number }> {
+export async function weighDevices(db: Database): Promise<{ held: RecordCounts; total: number }> {
   const rows = await db
     .select({ device: records.device, held: count(), total: sql<number>`sum(count(*)) over ()` })
     .from(records)
@@ -29,7 +29,7 @@ async function deleteChosen(db: Database, chosen: SQL): Promise<string[]> {
 }
 
 /** A repeat is a reject that differs from a later one of its device only in its id and time. */
-export function deleteRepeats(db: Database, held: Tally, rows: number): Promise<string[]> {
+export function deleteRepeats(db: Database, held: RecordCounts, rows: number): Promise<string[]> {
   const searched = sql`
     select seq, device, kind, body from json_each(${JSON.stringify([...held.keys()])}) as heavy
     cross join ${records} indexed by records_by_device on device = heavy.value limit ${RECORDS_SEARCHED_FOR_REPEATS}`;
@@ -39,8 +39,8 @@ export function deleteRepeats(db: Database, held: Tally, rows: number): Promise<
   return deleteChosen(db, sql`select seq from (${numbered}) where copy > 1 order by seq limit ${rows}`);
 }
 
-/** Shares out the loss so that a device gives nothing while another holds more than it does. */
-function sharesOf(held: Tally, rows: number): Tally {
+/** Divides the deletions so that a device loses nothing while another holds more records than it does. */
+function sharesOf(held: RecordCounts, rows: number): RecordCounts {
   const above = (level: number): number => [...held.values()].reduce((sum, n) => sum + Math.max(0, n - level), 0);
   let [level, tooHigh] = [0, Math.max(...held.values())];
   while (tooHigh - level > 1) {
@@ -52,7 +52,7 @@ function sharesOf(held: Tally, rows: number): Tally {
 }
 
 /** Deletes about `rows` records: the oldest of the devices that hold the most. */
-export function deleteFromHeaviest(db: Database, held: Tally, rows: number): Promise<string[]> {
+export function deleteFromHeaviest(db: Database, held: RecordCounts, rows: number): Promise<string[]> {
   const shares = sharesOf(held, rows);
   // SQLite takes no limit from the outer query, so each device's records are numbered up to the largest share.
   const oldest = sql`
@@ -65,7 +65,7 @@ export function deleteFromHeaviest(db: Database, held: Tally, rows: number): Pro
   );
 }
 
-export const countEvictions = (db: Database, lost: Tally, now: number): Statement =>
+export const countEvictions = (db: Database, lost: RecordCounts, now: number): Statement =>
   db
     .insert(evictions)
     .select(

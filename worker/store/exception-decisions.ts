@@ -15,7 +15,7 @@ import {
 import { sectionsOfTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
-import { type Acting, audited } from './audit.ts';
+import { type AuditContext, audited } from './audit.ts';
 import { variantOf } from './cohorts.ts';
 import type { Database } from './database.ts';
 import type { CallingDevice } from './devices.ts';
@@ -87,7 +87,7 @@ export async function requireException(db: Database, id: string, now: number): P
 
 /** Of two approvers who decide at once, one gets `state_conflict`. */
 async function decide(
-  by: Acting,
+  by: AuditContext,
   { id, rule, device }: Exception,
   { verb, from, seconds }: { verb: string; from: Exception['state']; seconds?: number },
   values: Partial<ExceptionRow>,
@@ -105,9 +105,9 @@ async function decide(
   return after;
 }
 
-/** Its time runs from now. */
+/** Grants a request. The granted time starts now. */
 export async function grantException(
-  by: Acting,
+  by: AuditContext,
   id: string,
   { seconds: given, note }: GrantRequest,
 ): Promise<Exception> {
@@ -118,13 +118,13 @@ export async function grantException(
   return decide(by, asked, { verb: 'grant', from: 'pending', seconds }, values);
 }
 
-export async function refuseException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
+export async function refuseException(by: AuditContext, id: string, { note }: DecisionRequest): Promise<Exception> {
   const values = { state: 'refused', expiresAt: by.now + DAY_MS, note } as const;
   return decide(by, await requireException(by.db, id, by.now), { verb: 'refuse', from: 'pending' }, values);
 }
 
 /** Ends a grant early. The device learns of it at its next poll. Without a note, the grant's stays. */
-export async function revokeException(by: Acting, id: string, { note }: DecisionRequest): Promise<Exception> {
+export async function revokeException(by: AuditContext, id: string, { note }: DecisionRequest): Promise<Exception> {
   const values = { state: 'revoked', expiresAt: by.now + DAY_MS, note } as const;
   const granted = await requireException(by.db, id, by.now);
   if (granted.state === 'granted' && !canBeEnded(granted)) {

@@ -87,7 +87,7 @@ export async function countPendingExceptions(db: Database, now: number, team?: s
   return pending?.size ?? 0;
 }
 
-/** All that a device is told of. */
+/** The requests and grants that a device's poll carries. */
 export const isCurrentFor = (device: string, now: number): SQL | undefined =>
   and(eq(exceptions.device, device), gt(exceptions.expiresAt, now));
 

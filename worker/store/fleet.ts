@@ -1,6 +1,6 @@
 import type { Fleet } from '../../schema/api.ts';
 import { randomHex } from '../../schema/bytes.ts';
-import { type Acting, audited } from './audit.ts';
+import { type AuditContext, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { fleet } from './tables.ts';
@@ -10,7 +10,7 @@ export function findFleet(db: Database): Promise<Fleet | undefined> {
 }
 
 /** False when there already is a fleet, which stays as it is. */
-export async function createFleet(by: Acting, publicKey: string): Promise<boolean> {
+export async function createFleet(by: AuditContext, publicKey: string): Promise<boolean> {
   const id = randomHex(16);
   const insert = by.db
     .insert(fleet)

@@ -5,11 +5,11 @@ import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { mintToken } from '../secrets.ts';
-import { type Acting, audited } from './audit.ts';
+import { type AuditContext, audited } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
-export async function createInvite(by: Acting, request: InviteRequest): Promise<Invite> {
+export async function createInvite(by: AuditContext, request: InviteRequest): Promise<Invite> {
   const { team, uses, expires_in_seconds, ephemeral_seconds } = request;
   const { db, now } = by;
   const id = timePrefixedId(now);
@@ -48,7 +48,7 @@ export async function listInvites(
 }
 
 /** False when there is no such invite. Devices that joined with it stay. */
-export async function revokeInvite(by: Acting, id: string): Promise<boolean> {
+export async function revokeInvite(by: AuditContext, id: string): Promise<boolean> {
   const { db, now } = by;
   const revoke = db
     .update(invites)

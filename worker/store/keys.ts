@@ -5,7 +5,7 @@ import type { Fleet } from '../../schema/api.ts';
 import type { Release } from '../../schema/release.ts';
 import { rotationIn } from '../../schema/rotation.ts';
 import type { Envelope } from '../../schema/signing.ts';
-import { type Acting, type Action, auditEntry } from './audit.ts';
+import { type Action, type AuditContext, auditEntry } from './audit.ts';
 import { closeBacktests } from './backtests.ts';
 import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { raiseEvent } from './events.ts';
@@ -40,7 +40,7 @@ export interface Handover {
   announcement: string;
 }
 
-function leaveOldKey({ db, now }: Acting, links: Envelope[], when: SQL): Statement[] {
+function leaveOldKey({ db, now }: AuditContext, links: Envelope[], when: SQL): Statement[] {
   // Devices would refuse what the old key signed.
   const dropSigned = [db.delete(mail).where(when), db.delete(drafts).where(when)];
   if (links.length > 0) {
@@ -56,8 +56,8 @@ function leaveOldKey({ db, now }: Acting, links: Envelope[], when: SQL): Stateme
   ];
 }
 
-/** The key and the release that it signs change together. False, and nothing changes, if the fleet has moved on. */
-export async function handOver(by: Acting, handover: Handover): Promise<boolean> {
+/** The key and the release that it signs change together. False, and nothing changes, if it lost a race. */
+export async function handOver(by: AuditContext, handover: Handover): Promise<boolean> {
   const { db, now } = by;
   const { from, publicKey, signed, audit } = handover;
   const unchanged = sql`((select public_key from ${fleet}) = ${from.public_key} and ${currentSerial} = ${from.serial})`;

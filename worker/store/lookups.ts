@@ -2,13 +2,14 @@
 
 import { and, desc, eq, isNotNull, max, ne, sql } from 'drizzle-orm';
 import type { Device, StoredRecord } from '../../schema/api.ts';
+import type { ExportedRecord } from '../../schema/export.ts';
 import { type Database, eqIfGiven, type Page } from './database.ts';
 import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
 import { devices, records, rulesFired } from './tables.ts';
 import { listPolicyTeams } from './teams.ts';
 import { holdsWords } from './text-search.ts';
 
-/** More would not fit a menu, and devices can name any rule. */
+/** A menu's length is limited, because devices can report any number of rule names. */
 const MAX_CHOICES = 200;
 
 export type DeviceNames = Map<string, Pick<Device, 'hostname' | 'user' | 'owner'>>;
@@ -97,4 +98,11 @@ export async function listKinds(
     .sort(newestFirst);
   const page = merged.slice(0, query.limit);
   return { items: page.map(({ record }) => record), next: cursorAt(page.length < merged.length ? page.at(-1) : end) };
+}
+
+/** The name comes last, so that a record cannot pass for another host's. */
+export async function withHostNames(db: Database, found: StoredRecord[]): Promise<ExportedRecord[]> {
+  const ids = found.map(({ device }) => device);
+  const names = await namesOfDevices(db, ids);
+  return found.map((record) => ({ ...record, hostname: names.get(record.device)?.hostname ?? null }));
 }

@@ -2,7 +2,7 @@ import { and, desc, eq, gt, inArray, lte, sql } from 'drizzle-orm';
 import { type AdminMail, type Audience, MAX_MAIL_IN_POLL } from '../../schema/mail.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { teamKey } from '../../schema/team.ts';
-import { type Acting, audited } from './audit.ts';
+import { type AuditContext, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { devices, mail } from './tables.ts';
@@ -13,7 +13,11 @@ function audienceKey(audience: Audience): string {
 }
 
 /** False when the message is there already. */
-export async function storeMail(by: Acting, message: AdminMail, { payload, signature }: Envelope): Promise<boolean> {
+export async function storeMail(
+  by: AuditContext,
+  message: AdminMail,
+  { payload, signature }: Envelope,
+): Promise<boolean> {
   const audience = audienceKey(message.audience);
   const insert = by.db
     .insert(mail)

@@ -1,20 +1,20 @@
 import { and, eq, lt, sql } from 'drizzle-orm';
 import { DAY_MS } from '../../schema/time.ts';
-import { type Acting, auditEntry } from './audit.ts';
+import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database } from './database.ts';
 import { packageParts, releases } from './tables.ts';
 
 /** Characters of base64: a quarter of D1's 2 MB row, and 14 of an invocation's 50 queries for the largest package. */
 const PART_LENGTH = 500_000;
 
-/** An upload is published a moment later, and until then no release names it. */
+/** A new upload is kept for this long, because the release that names it is published a moment later. */
 const GRACE_MS = DAY_MS;
 
 const currentPackage = sql`coalesce(
   (select json_extract(payload, '$.package.sha256') from ${releases} order by serial desc limit 1), '')`;
 
-/** Whole or not at all. Packages that the fleet has moved on from are dropped. */
-export async function storePackage(by: Acting, sha256: string, base64: string): Promise<void> {
+/** Stores a package in one transaction, and deletes those that the fleet no longer uses. */
+export async function storePackage(by: AuditContext, sha256: string, base64: string): Promise<void> {
   const { db, now } = by;
   const parts = Array.from({ length: Math.ceil(base64.length / PART_LENGTH) }, (_, part) =>
     db.insert(packageParts).values({

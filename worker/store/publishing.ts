@@ -2,7 +2,7 @@ import { and, count, eq, lt, type SQL, sql } from 'drizzle-orm';
 import { describeStage, type Readiness, type RolloutPlan } from '../../schema/rollout.ts';
 import { teamKey } from '../../schema/team.ts';
 import { ApiFailure } from '../errors.ts';
-import { type Acting, auditEntry } from './audit.ts';
+import { type AuditContext, auditEntry } from './audit.ts';
 import { countRecentDevices, sum, widen } from './cohorts.ts';
 import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { appendRelease, currentSerial, type Verified } from './releases.ts';
@@ -11,15 +11,19 @@ import { noteTeams } from './teams.ts';
 
 const DEFAULT_MIN_DEVICES = 10;
 
-/** Starts the rollout if the statement before it changed a row. In a list, since a statement that is awaited runs. */
-async function startRollout({ db, now, caller }: Acting, serial: number, asked: RolloutPlan): Promise<Statement[]> {
+/** Starts the rollout if the statement before it changed a row. It comes in a list, since awaiting it would run it. */
+async function startRollout(
+  { db, now, caller }: AuditContext,
+  serial: number,
+  asked: RolloutPlan,
+): Promise<Statement[]> {
   const sizes = await countRecentDevices(db, now);
   for (const stage of asked.stages) {
     if ('team' in stage && !sizes.has(teamKey(stage.team))) {
       throw new ApiFailure('bad_request', `no device of team ${stage.team} was seen this week; check the team's name`);
     }
   }
-  // In a small fleet, half is left to compare with.
+  // In a small fleet, half of the devices stay on the stable policy for comparison.
   const byDefault = Math.max(1, Math.min(DEFAULT_MIN_DEVICES, Math.floor(sum(sizes.values()) / 2)));
   const plan = { ...asked, min_devices: asked.min_devices ?? byDefault };
   const [first = { percent: 100 }] = plan.stages;
@@ -33,14 +37,18 @@ async function startRollout({ db, now, caller }: Acting, serial: number, asked: 
 }
 
 /** Goes in the batch of anything that stores a release. */
-export const endReplacedRollout = ({ db, now }: Acting): Statement =>
+export const endReplacedRollout = ({ db, now }: AuditContext): Statement =>
   db
     .update(rollouts)
     .set({ state: 'replaced', endedAt: now })
     .where(and(eq(rollouts.state, 'running'), lt(rollouts.serial, currentSerial)));
 
 /** Stores a verified release, starts its rollout and ends the one before: all or none. False unless it is the next. */
-export async function publishRelease(by: Acting, verified: Verified, plan: RolloutPlan | undefined): Promise<boolean> {
+export async function publishRelease(
+  by: AuditContext,
+  verified: Verified,
+  plan: RolloutPlan | undefined,
+): Promise<boolean> {
   const { db, now } = by;
   const { release } = verified;
   const { serial } = release;

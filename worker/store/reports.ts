@@ -6,7 +6,7 @@ import { MAX_REPLIES_IN_POLL, type Report, type ReportsQuery } from '../../schem
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import type { CheckedRecord } from '../intake.ts';
-import { type Acting, audited } from './audit.ts';
+import { type AuditContext, audited } from './audit.ts';
 import { type Database, eqIfGiven, type Page, type Statement, toPage } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, events, reports } from './tables.ts';
@@ -98,7 +98,7 @@ export async function countOpenReports(db: Database, team: string | undefined): 
 }
 
 /** Of two people who answer at once, one gets `state_conflict`, so the device hears one reply. */
-export async function closeReport(by: Acting, id: string, reply: string | undefined): Promise<Report> {
+export async function closeReport(by: AuditContext, id: string, reply: string | undefined): Promise<Report> {
   const { db, now, caller } = by;
   const found = await withDevice(db).where(eq(reports.id, id)).get();
   if (!found) throw new ApiFailure('not_found', `there is no report ${id}`);

@@ -38,7 +38,7 @@ export async function deleteRecords(db: Database, before: number): Promise<numbe
   return (await deleteFirst(db, records, lt(records.receivedAt, before)).returning({ seq: records.seq })).length;
 }
 
-/** What names people goes when records do. Totals and the audit log are kept for longer. */
+/** Rows that name people are deleted at the same age as records. Totals and the audit log are kept for longer. */
 export const deleteOldRows = (
   db: Database,
   before: { personal: number; totals: number },

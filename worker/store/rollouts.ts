@@ -3,8 +3,8 @@ import type { ReleasesQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { describeStage, type Evidence, type Rollout } from '../../schema/rollout.ts';
 import { ApiFailure } from '../errors.ts';
-import { WITNESS_CALLS, witnessesNeeded } from '../evidence.ts';
-import { type Acting, type Action, auditEntry, SERVER_ACTOR } from './audit.ts';
+import { MIN_CALLS_AS_EVIDENCE, witnessesNeeded } from '../evidence.ts';
+import { type Action, type AuditContext, auditEntry, SERVER_ACTOR } from './audit.ts';
 import { widen } from './cohorts.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type FleetEvent, raiseEvent } from './events.ts';
@@ -23,7 +23,7 @@ function obstacles(
   return [
     now < earliest && `The stage lasts until ${timestamp(earliest)}.`,
     witnesses < needed &&
-      `Devices that have made ${WITNESS_CALLS} calls on the candidate: ${witnesses} of the ${needed} needed.`,
+      `Devices that have made ${MIN_CALLS_AS_EVIDENCE} calls on the candidate: ${witnesses} of the ${needed} needed.`,
     evidence.stable.devices === 0 &&
       stage < plan.stages.length - 1 &&
       'No device on stable has reported calls to compare with.',
@@ -77,7 +77,7 @@ export async function listRollouts(db: Database, { limit, cursor }: ReleasesQuer
 
 /** Undefined when the rollout is no longer as `row` has it. A halt is not lost to an advance that got in first. */
 async function change(
-  by: Acting,
+  by: AuditContext,
   row: RolloutRow,
   values: Partial<RolloutRow>,
   action: Action,
@@ -96,7 +96,7 @@ async function change(
   return changed;
 }
 
-async function advance(by: Acting, row: RolloutRow): Promise<RolloutRow | undefined> {
+async function advance(by: AuditContext, row: RolloutRow): Promise<RolloutRow | undefined> {
   const { db, now } = by;
   const { serial, plan } = row;
   const stage = row.stage + 1;
@@ -110,7 +110,7 @@ async function advance(by: Acting, row: RolloutRow): Promise<RolloutRow | undefi
   return change(by, row, values, { action: 'rollout.advance', detail: { to: describeStage(next) } });
 }
 
-function halt(by: Acting, row: RolloutRow, reason: string): Promise<RolloutRow | undefined> {
+function halt(by: AuditContext, row: RolloutRow, reason: string): Promise<RolloutRow | undefined> {
   const { serial, stage } = row;
   const halted = { by: by.caller.name, reason };
   const text = `The rollout of release ${serial} was halted in stage ${stage + 1} by ${halted.by}, and devices are returning to stable. ${reason}`;
@@ -127,7 +127,7 @@ export const noRollout = (serial: number): ApiFailure =>
   new ApiFailure('not_found', `release ${serial} has no rollout`);
 
 /** Leaves stage `from` without waiting for time or evidence. After the last stage, the rollout is complete. */
-export async function advanceRollout(by: Acting, serial: number, from: number): Promise<Rollout> {
+export async function advanceRollout(by: AuditContext, serial: number, from: number): Promise<Rollout> {
   const row = await findRow(by.db, serial);
   if (!row) throw noRollout(serial);
   if (row.state !== 'running') {
@@ -139,7 +139,7 @@ export async function advanceRollout(by: Acting, serial: number, from: number): 
 }
 
 /** Sends every device back to stable, even after the rollout is complete. Halting twice changes nothing. */
-export async function haltRollout(by: Acting, serial: number, reason?: string): Promise<Rollout> {
+export async function haltRollout(by: AuditContext, serial: number, reason?: string): Promise<Rollout> {
   const row = await findRow(by.db, serial);
   if (!row) throw noRollout(serial);
   const changed = row.state === 'halted' ? row : await halt(by, row, reason?.trim() || 'No reason was given.');
@@ -149,7 +149,7 @@ export async function haltRollout(by: Acting, serial: number, reason?: string): 
   return describe(changed, by.now);
 }
 
-/** The server's own step: halts a candidate that does worse, and advances one that nothing holds back. */
+/** The scheduled review: it halts a candidate that does worse, and advances one that is ready. */
 export async function reviewRollout(db: Database, now: number): Promise<void> {
   const row = await findRow(db);
   if (row?.state !== 'running' || !row.evidence) return;

@@ -1,7 +1,7 @@
 // Who should have a device, and who of them has none.
 import { and, count, eq, gt, isNotNull, notInArray, type SQL, sql } from 'drizzle-orm';
 import { type MissingOwner, type MissingQuery, ownerKey, type RosterSummary } from '../../schema/health.ts';
-import { type Acting, auditEntry } from './audit.ts';
+import { type AuditContext, auditEntry } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { devices, roster } from './tables.ts';
 
@@ -15,7 +15,7 @@ const hasNoDevice = (db: Database): SQL =>
   );
 
 /** Only the difference is written, so a nightly upload of the same list costs next to nothing. */
-export async function replaceRoster(by: Acting, owners: string[]): Promise<void> {
+export async function replaceRoster(by: AuditContext, owners: string[]): Promise<void> {
   const { db } = by;
   const byKey = new Map(owners.map((owner) => [ownerKey(owner), owner.toWellFormed()]));
   const given = sql`json_each(${JSON.stringify(Object.fromEntries(byKey))}) as given`;

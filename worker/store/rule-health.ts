@@ -14,7 +14,7 @@ const DEFAULT_SPAN_MS = 30 * DAY_MS;
 const MAX_COUNTED_RULES = 5000;
 const NO_COUNTS = { enforced: 0, suppressed: 0, exceptions: 0, overrides: 0, reports: 0 };
 
-/** Those of the current release, in either variant. Without a team, those of every team. */
+/** The rules of the current release, stable or candidate. Without a team, every team's rules are included. */
 async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<Set<string>> {
   const row = await db.select().from(releases).where(eq(releases.serial, currentSerial)).get();
   if (!row) return new Set();

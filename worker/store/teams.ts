@@ -23,7 +23,7 @@ const inForce = sql`(select key from policy_teams where serial = ${currentSerial
 const everSettled = sql`(select key from policy_teams
   where variant = 'stable' or ${rolloutIs(sql`policy_teams.serial`, 'complete')})`;
 
-/** Where the policy names no team and never named this one, a team is only a label, and any will do. */
+/** If the policy names no teams and never named this one, a team is only a label, so any name is accepted. */
 export const isUnknownTeam = (team: SQL): SQL =>
   sql`(${team} is not null and ${team} not in ${inForce} and ${team} not in (select key from unlisted_teams)
     and (exists ${inForce} or ${team} in ${everSettled}))`;

@@ -6,7 +6,7 @@ import { ownerKey } from '../../schema/health.ts';
 import { HOUR_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
-import { type Acting, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
+import { type AuditContext, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
 import { type Database, type Page, toPage } from './database.ts';
 import { type TokenRow, tokens } from './tables.ts';
 
@@ -32,7 +32,10 @@ function toToken(row: TokenRow, now: number): Token {
   };
 }
 
-export async function createToken(by: Acting, { name, role, expires_in_seconds }: TokenRequest): Promise<NewToken> {
+export async function createToken(
+  by: AuditContext,
+  { name, role, expires_in_seconds }: TokenRequest,
+): Promise<NewToken> {
   const { db, now, caller } = by;
   const { token, tokenHash } = await mintToken('api');
   const row: TokenRow = {
@@ -82,7 +85,7 @@ export async function markUsed(db: Database, { id, lastUsedAt }: TokenRow, now: 
 }
 
 /** False when there is no such token. */
-export async function revokeToken(by: Acting, id: string): Promise<boolean> {
+export async function revokeToken(by: AuditContext, id: string): Promise<boolean> {
   const { db, now } = by;
   const detail = await db.select({ name: tokens.name }).from(tokens).where(eq(tokens.id, id)).get();
   if (!detail) return false;

@@ -38,7 +38,7 @@ function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_na
   if (write) return { tool_name: 'Write', tool_input: { file_path: resolve(write), content: '' } };
   if (fetch) return { tool_name: 'WebFetch', tool_input: { url: fetch } };
   if (words.length === 0) throw new UserError("Give a command, as in: holdgate explain -- 'git status && npm test'");
-  // One argument is a whole command line. Several were split by the user's shell, and keep their bounds.
+  // One argument is a whole command line. Several were already split by the user's shell, so each is quoted.
   return {
     tool_name: 'Bash',
     tool_input: { command: words.length === 1 ? words[0] : words.map(shellQuote).join(' ') },
@@ -82,7 +82,7 @@ async function explain(words: string[], options: Options): Promise<void> {
   const violations = matches.filter(({ script }) => !script);
   const warns = violations.some(({ action, suppressed }) => action === 'warn' && !suppressed);
   const certain = verdictOf(violations)?.action;
-  // No script is run here, so one that could make the verdict stricter leaves it open.
+  // Scripts are not run here, so the verdict is uncertain when a rule's script could make it stricter.
   const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
 
   const effects = steps.map(effectsOf);

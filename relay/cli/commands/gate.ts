@@ -4,7 +4,7 @@ import { shellQuote } from '../../base/shell-quote.ts';
 import { CANNOT_RUN } from '../library/child.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
-import { currentGate, remarkOn } from '../program-gate.ts';
+import { currentGate, printDecision } from '../program-gate.ts';
 
 /** One argument is a shell line, and several are the words of one command. */
 function commandIn(given: string[]): string | string[] {
@@ -23,7 +23,7 @@ async function gate(gear: string, stage: string, given: string[], options: JsonF
   const decision = await currentGate().check({ command, gear, stage });
   process.exitCode = decision.allowed ? 0 : CANNOT_RUN;
   if (json) printJson(decision);
-  else remarkOn(decision);
+  else printDecision(decision);
 }
 
 export function define(command: Command): void {

@@ -24,7 +24,7 @@ function report({ wiring, place }: Target, plan: Plan): void {
   for (const { problem, fix } of wiring.trapsIn(plan.path, place)) remark(`Warning: ${problem} ${fix}`);
 }
 
-/** A second set of hooks would have every event count twice. A project's are for colleagues too. */
+/** A second set of hooks would count every event twice. A project's hooks are exempt, since colleagues use them. */
 function needsWiring({ wiring, scope, place }: Target): boolean {
   const [managed] = scope === 'project' ? [] : managedFiles(wiring, place.env);
   if (managed) print(`Your organisation has already wired ${wiring.name}, in ${managed.path}.`);

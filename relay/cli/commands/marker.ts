@@ -23,7 +23,7 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const session = options.session ?? (callerOf(store.get(), call, inheritedSession(), now()).session || undefined);
   const world = currentWorld();
   const services = servicesFor({ home, store, env: process.env, world, session: session ?? '' });
-  // The policies name secrets to redact.
+  // The policies are loaded first, because they name secrets to redact.
   await new LayerLoader(home).load([]);
   const marker = await takeMarker({ services, world, now: now() }, { name, session, summary });
   store.get().markers.save(marker);

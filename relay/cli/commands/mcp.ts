@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 
 async function serve(): Promise<void> {
-  // Here, so that `holdgate --help` does not load the SDK.
+  // Imported here, so that `holdgate --help` does not load the SDK.
   const { serveStdio } = await import('@modelcontextprotocol/server/stdio');
   const { createMcpServer } = await import('../mcp/server.ts');
   const device = currentDevice();

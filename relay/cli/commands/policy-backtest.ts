@@ -34,7 +34,7 @@ const ONE_POLL_MS = 90_000;
 interface Past {
   source: string;
   calls: PastCall[] | AsyncIterable<PastCall>;
-  /** Where was looked, and what may help, should there be no calls. */
+  /** The message for when there are no calls: where they were looked for, and what to try. */
   ifNone?: string;
 }
 

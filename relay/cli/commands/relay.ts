@@ -23,7 +23,7 @@ async function serve(): Promise<void> {
   const fail = (error: unknown): never => {
     log(`The relay failed: ${messageOf(error)}`);
     try {
-      // The other mark stays, and keeps hooks from trying again at once.
+      // Hooks stop waiting for this relay. The file that marks its start stays, so they do not restart it at once.
       removeFile(home.awaited);
     } finally {
       process.exit(1);
@@ -35,7 +35,7 @@ async function serve(): Promise<void> {
   process.exit(0);
 }
 
-/** What runs in the background is loaded only there, so that starting and stopping are quick. */
+/** The background commands import their code when they run, so that `start` and `stop` stay quick. */
 export function define(command: Command): void {
   command.description('start or stop the resident relay, which hooks otherwise start when they need it');
   command

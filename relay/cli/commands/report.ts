@@ -18,7 +18,7 @@ import { print, printJson, printTable, remark } from '../output.ts';
 
 const EVERY = Number.MAX_SAFE_INTEGER;
 
-/** The latest. Of several for one call, one that blocked it. */
+/** Finds the latest reject. If one call has several, the one that blocked it is preferred. */
 function findRefusal(records: Records, which: string | undefined) {
   const rejects = records
     .list({ kind: 'reject', limit: EVERY })

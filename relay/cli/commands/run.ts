@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import type { Within } from '../library/types.ts';
 import { remark } from '../output.ts';
-import { currentGate, remarkOn } from '../program-gate.ts';
+import { currentGate, printDecision } from '../program-gate.ts';
 
 const FORWARDED = ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
 
@@ -19,8 +19,8 @@ async function run(argv: string[], { gear, stage }: Within): Promise<void> {
     gear,
     stage,
     onAllowed(decision) {
-      remarkOn(decision);
-      // Before the command starts, so that no signal can end this process and leave it behind.
+      printDecision(decision);
+      // Handlers are set before the command starts, so that no signal can end this process and orphan the command.
       for (const signal of FORWARDED) process.on(signal, forward);
     },
     onStart(started) {
@@ -28,10 +28,10 @@ async function run(argv: string[], { gear, stage }: Within): Promise<void> {
     },
   });
   process.exitCode = result.exitCode;
-  if (!result.allowed) remarkOn(result);
+  if (!result.allowed) printDecision(result);
   if (result.error) remark(result.error);
   for (const signal of FORWARDED) process.off(signal, forward);
-  // The caller sees the death that the command had.
+  // End by the same signal as the command, so that the caller sees how it ended.
   if (result.signal && [...FORWARDED, 'SIGKILL'].includes(result.signal)) process.kill(process.pid, result.signal);
 }
 

@@ -15,7 +15,7 @@ async function trust({ revoke }: { revoke?: boolean }): Promise<void> {
     setTrust(home, path, undefined);
     return print(`${path} is no longer trusted. Its rules still apply.`);
   }
-  // A script that has gone is a fault to show here, though hooks get by without it.
+  // A missing script is reported here, although hooks carry on without it.
   compileFile(path);
   const { hash, written } = await readRepoPolicy(home, path);
   setTrust(home, path, hash);

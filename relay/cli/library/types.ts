@@ -5,7 +5,7 @@ export interface GateOptions {
   home?: string | undefined;
   /** Where calls are judged and commands run. The default is the process's folder. */
   cwd?: string | undefined;
-  /** The default is the process's own. */
+  /** The environment variables. The default is the process's own. */
   env?: Record<string, string | undefined> | undefined;
   /** Groups this gate's records. The default is a new id. */
   session?: string | undefined;
@@ -28,13 +28,13 @@ export type Call = Within &
 
 export interface Decision {
   allowed: boolean;
-  /** Why not. Empty when it is allowed. */
+  /** Why the call was refused. Empty when it is allowed. */
   reason: string;
   /** The ids of the rules that refused or warned. */
   rules: string[];
   /** The warnings of rules, for a model. */
   context: string;
-  /** For a person. */
+  /** A message to show to a person. */
   notice: string;
 }
 

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { MAX_PAGE_SIZE, queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { EXPORT_TYPES, ExportFormat, formatRecords } from '../../../schema/export.ts';
-import { withHostNames } from '../../store/host-names.ts';
 import {
   type DeviceNames,
   lastArrival,
@@ -11,6 +10,7 @@ import {
   listTeams,
   namesOfDevices,
   recordsKeptSince,
+  withHostNames,
 } from '../../store/lookups.ts';
 import { listRecords, type Position, readRecords, STRETCHES_FOR_A_PAGE } from '../../store/records.ts';
 import { changing } from '../links.ts';

@@ -1,6 +1,6 @@
 // A device's health, in words.
 import type { Device, DeviceProblem, Standing } from '../../../schema/api.ts';
-import { describeStanding } from '../../../schema/standing.ts';
+import { describeStanding } from '../../../schema/device-state.ts';
 import { releaseLink } from '../links.ts';
 import { capitalised } from '../words.ts';
 import { Badge, None, Status, type Tone } from './text.tsx';

@@ -12,7 +12,7 @@ import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
 import { print, printJson, printTable } from '../../output.ts';
 import { ask, get, list, timeOption } from './request.ts';
 
-/** The server delivers once a minute, so a shorter wait is no delay. */
+/** The server delivers once a minute, so a shorter wait is not reported as a delay. */
 const USUAL_WAIT_MS = 2 * MINUTE_MS;
 
 function progressOf({ waiting_since, failures }: DeliveryStatus): string {

@@ -77,7 +77,7 @@ async function revert({ to, dryRun, json }: JsonFlag & { to?: number; dryRun?: b
   const policy = await (to === undefined ? policyBeforeLastChange(base) : policyOfRelease(base, to));
   const candidate = base.release?.candidate;
   const changes = diffPolicies(base.rollout?.state === 'running' ? candidate : base.settled, policy);
-  // Even a halted candidate is worth signing away, since the server could hand it out again.
+  // A halted candidate is still signed, so the server could hand it out again until a new release replaces it.
   const isDue = !dryRun && (changes.length > 0 || candidate !== undefined);
   const serial = isDue ? await publishOn(base, { stable: policy, revert: true }, Date.now()) : null;
   if (json) return printJson({ serial, changes });
