@@ -21,7 +21,7 @@ process.removeAllListeners('warning');
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0];
 const home = process.env.HOLDGATE_HOME || `${process.env.HOME}/.holdgate`;
 
-/** A home is not made just for this. The relay runs under V8 flags of its own, and so has code of its own. */
+/** Without a home there is no cache. The relay has a cache of its own, since it runs under other V8 flags. */
 function cachePath(): string | undefined {
   if (!command || !process.getBuiltinModule('node:fs').existsSync(home)) return undefined;
   const folder = process.env.NODE_COMPILE_CACHE || `${home}/compile-cache`;

@@ -1,5 +1,5 @@
 // Node's own compile cache is made before a module runs, so it holds none of the functions that the module goes on to
-// call. This one is made as the process ends, and takes a third off a hook that finds no relay.
+// call. This one is made as the process ends. With Node's, a hook that finds no relay takes about 40% more CPU time.
 const { hash } = process.getBuiltinModule('node:crypto');
 const { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
@@ -9,7 +9,7 @@ const { Script } = process.getBuiltinModule('node:vm');
 /** Each of this many runs adds what it needed, since one run sees only one kind of event. */
 export const LEARNING_RUNS = 5;
 
-const SEAL_BYTES = 32;
+const CHECKSUM_BYTES = 32;
 
 interface Compiled {
   runs: number;
@@ -17,16 +17,16 @@ interface Compiled {
 }
 
 /** V8 checks only the length of the source, and crashes on damaged code. */
-const sealOf = (source: Buffer, code: Buffer): Buffer =>
+const checksumOf = (source: Buffer, code: Buffer): Buffer =>
   hash('sha256', hash('sha256', source) + hash('sha256', code), 'buffer');
 
-/** The file is a seal, a count of runs, and the code. */
+/** The file is a checksum, a count of runs, and the code. */
 function readCompiled(path: string, source: Buffer): Compiled | undefined {
   try {
     const file = readFileSync(path);
-    const code = file.subarray(SEAL_BYTES + 1);
-    return sealOf(source, code).equals(file.subarray(0, SEAL_BYTES))
-      ? { runs: file.readUInt8(SEAL_BYTES), code }
+    const code = file.subarray(CHECKSUM_BYTES + 1);
+    return checksumOf(source, code).equals(file.subarray(0, CHECKSUM_BYTES))
+      ? { runs: file.readUInt8(CHECKSUM_BYTES), code }
       : undefined;
   } catch {
     return undefined;
@@ -37,10 +37,10 @@ function writeCompiled(path: string, source: Buffer, { runs, code }: Compiled): 
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     try {
-      writeFileSync(`${path}.tmp`, Buffer.concat([sealOf(source, code), Buffer.of(runs), code]), { mode: 0o600 });
+      writeFileSync(`${path}.tmp`, Buffer.concat([checksumOf(source, code), Buffer.of(runs), code]), { mode: 0o600 });
       renameSync(`${path}.tmp`, path);
     } finally {
-      // Or it would keep the last free space on a full disk.
+      // A partial file would otherwise use up the last free space on a full disk.
       rmSync(`${path}.tmp`, { force: true });
     }
   } catch {

@@ -11,7 +11,7 @@ import type { Installation } from '../host/installation.ts';
 import { isLocked } from '../host/lock.ts';
 import { identityOf } from '../host/process-identity.ts';
 import { type Address, readAddress } from '../host/relay-address.ts';
-import { isElsewhere, type Seat, seatIn } from '../host/seat.ts';
+import { isElsewhere, type RelayFiles, relayFilesIn } from '../host/seat.ts';
 import { isStarting, spawnRelay } from '../host/spawn.ts';
 
 const ANSWER_MS = 2000;
@@ -23,11 +23,11 @@ export type RelayInfo = v.InferOutput<typeof RelayInfo>;
 /** Tells one copy of the package from another, and from itself before an upgrade. */
 export const buildOf = ({ cli }: Installation): string => `${cli} ${fileStamp(cli)}`;
 
-/** Whether the process that has the relay's id here is that very relay, and still runs. */
-const isProven = ({ pid, identity }: Address): boolean => identity !== undefined && identityOf(pid) === identity;
+/** Whether the stored process id still belongs to that relay. */
+const isStillRunning = ({ pid, identity }: Address): boolean => identity !== undefined && identityOf(pid) === identity;
 
-async function ask({ port, knock, proof }: Address, method: string, path: string): Promise<RelayInfo | undefined> {
-  const headers = { authorization: `Bearer ${knock}` };
+async function ask({ port, token, proof }: Address, method: string, path: string): Promise<RelayInfo | undefined> {
+  const headers = { authorization: `Bearer ${token}` };
   const body = await new Promise((resolve) => {
     const options = {
       host: '127.0.0.1',
@@ -45,20 +45,20 @@ async function ask({ port, knock, proof }: Address, method: string, path: string
   return v.is(RelayInfo, body) && body.proof === proof ? body : undefined;
 }
 
-/** Leaves out one from another container, whose port means nothing here. */
-export function addressAt(seat: Seat): Address | undefined {
-  const address = readAddress(seat);
+/** Ignores the address of a relay in another container, since its port means nothing here. */
+export function addressAt(files: RelayFiles): Address | undefined {
+  const address = readAddress(files);
   return address && !isElsewhere(address) ? address : undefined;
 }
 
-/** This container's relay. By handshake, since a process id alone may be somebody else's by now. */
+/** Finds this container's relay by asking it, since its process id may have been reused. */
 export async function findRelay(home: Home): Promise<RelayInfo | undefined> {
-  const address = addressAt(seatIn(home));
+  const address = addressAt(relayFilesIn(home));
   return address && ask(address, 'GET', '/status');
 }
 
 export async function askToStop(home: Home): Promise<void> {
-  const address = addressAt(seatIn(home));
+  const address = addressAt(relayFilesIn(home));
   if (address) await ask(address, 'POST', '/stop');
 }
 
@@ -74,7 +74,7 @@ async function until<T>(check: () => T | Promise<T>, ms: number): Promise<T> {
 /** The only place where a stored process id is signalled. */
 export function killFrozenRelay(address: Address): void {
   try {
-    if (isProven(address)) process.kill(address.pid, 'SIGKILL');
+    if (isStillRunning(address)) process.kill(address.pid, 'SIGKILL');
   } catch (error) {
     if (!hasCode(error, 'ESRCH')) throw error;
   }
@@ -87,20 +87,20 @@ export async function stopRelay(home: Home): Promise<boolean> {
   const stopped = await until(async () => {
     // Read first: a relay clears the mark only after it has the lock.
     const starting = isStarting(home);
-    const seat = seatIn(home);
-    if (!isLocked(seat)) return !starting;
-    const address = addressAt(seat);
+    const files = relayFilesIn(home);
+    if (!isLocked(files)) return !starting;
+    const address = addressAt(files);
     if (!address) return false;
     found = true;
     if (!(await ask(address, 'POST', '/stop'))) killFrozenRelay(address);
     // The next relay may have the lock before this one is seen to be free.
-    await until(() => !isLocked(seat) || (readAddress(seat) ?? address).knock !== address.knock, PATIENCE_MS / 2);
-    await until(() => !isProven(address), 500);
+    await until(() => !isLocked(files) || (readAddress(files) ?? address).token !== address.token, PATIENCE_MS / 2);
+    await until(() => !isStillRunning(address), 500);
     return false;
   }, PATIENCE_MS);
   if (!stopped) throw new UserError(`The relay did not stop. See ${home.log}.`);
-  const seat = seatIn(home);
-  if (!isLocked(seat)) removeFile(seat.address);
+  const files = relayFilesIn(home);
+  if (!isLocked(files)) removeFile(files.address);
   return found;
 }
 

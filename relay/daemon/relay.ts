@@ -13,7 +13,7 @@ import { type Installation, VERSION } from '../host/installation.ts';
 import { isLocked, tryLock } from '../host/lock.ts';
 import type { Log } from '../host/log.ts';
 import { readAddress, writeAddress } from '../host/relay-address.ts';
-import { dropAbandonedSeats, isShared, type Seat, seatIn } from '../host/seat.ts';
+import { isShared, type RelayFiles, relayFilesIn, removeAbandonedRelayFiles } from '../host/seat.ts';
 import { endStart } from '../host/spawn.ts';
 import { OPS } from '../ops/index.ts';
 import { pruneWhenDue } from '../store/prune-when-due.ts';
@@ -24,12 +24,12 @@ import { addressAt, askToStop, buildOf, findRelay, killFrozenRelay } from './con
 import { refreshLauncher } from './launcher.ts';
 import { createRelayServer, type Service } from './server.ts';
 import { type SocketService, serveSocket } from './socket.ts';
-import { bandOf } from './status-band.ts';
-import { Upkeep } from './upkeep.ts';
+import { statusLineOf } from './status-line.ts';
+import { StoreMaintenance } from './store-maintenance.ts';
 
 const FROZEN_MS = 10_000;
 const WATCH_MS = 1000;
-/** By then the hooks that a killed relay left unanswered have found their answers, even if the clock has jumped. */
+/** Pruning drops stored answers, so it waits until the hooks that a killed relay left unanswered have fetched theirs. */
 const FIRST_PRUNE_MS = MINUTE_MS;
 const PRUNE_MS = 10 * MINUTE_MS;
 const BUSY_PRUNE_MS = FIRST_PRUNE_MS;
@@ -37,14 +37,14 @@ const LAST_ANSWERS_MS = 2000;
 /** SQLite waits on the relay's only thread, so it gives up early and the records are spooled. */
 const BUSY_TIMEOUT_MS = 100;
 
-/** Undefined when a working relay of this build has it. One of another build is told to leave, and a frozen one is ended. */
-async function takeSeat(home: Home, build: string): Promise<{ seat: Seat; release(): void } | undefined> {
-  const holder = addressAt(seatIn(home));
+/** Returns undefined if a working relay of this build has the lock. Another build is told to stop, and a frozen relay is killed. */
+async function takeRelayLock(home: Home, build: string): Promise<{ files: RelayFiles; release(): void } | undefined> {
+  const holder = addressAt(relayFilesIn(home));
   const started = performance.now();
   while (performance.now() - started < 2 * FROZEN_MS) {
-    const seat = seatIn(home);
-    const lock = tryLock(seat);
-    if (lock) return { seat, ...lock };
+    const files = relayFilesIn(home);
+    const lock = tryLock(files);
+    if (lock) return { files, ...lock };
     const holding = await findRelay(home);
     if (holding?.build === build) return undefined;
     if (holding) await askToStop(home);
@@ -57,19 +57,19 @@ async function takeSeat(home: Home, build: string): Promise<{ seat: Seat; releas
 /** Resolves when the relay has finished. */
 export async function serveRelay(home: Home, installation: Installation, log: Log): Promise<void> {
   const build = buildOf(installation);
-  const lock = await takeSeat(home, build);
+  const lock = await takeRelayLock(home, build);
   if (!lock) return endStart(home);
-  const { seat } = lock;
-  removeFile(seat.address);
-  // The lock's time says when the seat was last used.
-  utimesSync(seat.lock, new Date(), new Date());
+  const { files } = lock;
+  removeFile(files.address);
+  // The lock's modification time tells other relays that these files are still in use.
+  utimesSync(files.lock, new Date(), new Date());
 
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  const upkeep = new Upkeep(home, store, log);
-  const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log, onDamage: upkeep.noteDamage });
+  const maintenance = new StoreMaintenance(home, store, log);
+  const handler = new HookHandler({ home, store, ops: OPS, now: Date.now, log, onDamage: maintenance.noteDamage });
   const sync = new SyncLoops({ home, store, now: Date.now }, log);
   const { promise: stopping, resolve: stop } = Promise.withResolvers<void>();
-  const secrets = { knock: randomHex(16), proof: randomHex(16) };
+  const secrets = { token: randomHex(16), proof: randomHex(16) };
   const isCurrent = (): boolean => buildOf(installation) === build;
   let lastEventAt = performance.now();
 
@@ -91,38 +91,38 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const socketService: SocketService = {
     ...service,
-    // The socket can be reached from any container. The mod then asks the launcher, which finds the right relay.
+    // The socket can be reached from any container. The plugin then asks the launcher, which finds the right relay.
     isCurrent: () => isCurrent() && !isShared(home),
-    band: (viewer) => bandOf({ home, store, now: Date.now }, handler.layers, viewer),
+    statusLine: (query) => statusLineOf({ home, store, now: Date.now }, handler.layers, query),
   };
-  const socket = seat === home ? await serveSocket(home.socket, socketService) : undefined;
+  const socket = files === home ? await serveSocket(home.socket, socketService) : undefined;
   process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', stop);
-  upkeep.attempt('Updating the launcher', () => refreshLauncher(home, installation));
-  upkeep.attempt('Clearing away old relays', () => dropAbandonedSeats(home));
-  writeAddress(seat, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
+  maintenance.attempt('Updating the launcher', () => refreshLauncher(home, installation));
+  maintenance.attempt('Clearing away old relays', () => removeAbandonedRelayFiles(home));
+  writeAddress(files, { ...secrets, pid: process.pid, port: (server.address() as AddressInfo).port });
   endStart(home);
   removeFile(home.gone);
 
-  const isListed = (): boolean => readAddress(seat)?.knock === secrets.knock;
-  // Two that start at the same moment in one container can take a seat each.
-  const isSpare = (): boolean => seat !== home && addressAt(home)?.container !== undefined && isLocked(home);
+  const isListed = (): boolean => readAddress(files)?.token === secrets.token;
+  // Two relays that start at the same moment in one container can each take a lock. The extra one then stops.
+  const isSpare = (): boolean => files !== home && addressAt(home)?.container !== undefined && isLocked(home);
   const isWanted = (): boolean => isCurrent() && isListed() && !isSpare() && !otherChosenCopy(home, installation);
   const idleMs = 1000 * (Number(process.env.HOLDGATE_IDLE_SECONDS) || IDLE_SECONDS);
   const timers = [
     setInterval(() => (performance.now() - lastEventAt > idleMs || !isWanted()) && stop(), WATCH_MS),
-    setTimeout(upkeep.prune, FIRST_PRUNE_MS),
-    setInterval(upkeep.prune, PRUNE_MS),
-    // SQLite holds the id of every row that one statement deletes, so a busy relay prunes in smaller bites.
+    setTimeout(maintenance.prune, FIRST_PRUNE_MS),
+    setInterval(maintenance.prune, PRUNE_MS),
+    // SQLite holds the id of every row that one statement deletes, so a busy relay prunes more often.
     setInterval(() => pruneWhenDue(store, log), BUSY_PRUNE_MS),
   ];
   sync.start();
 
   await stopping;
   timers.forEach(clearInterval);
-  if (isListed()) removeFile(seat.address);
+  if (isListed()) removeFile(files.address);
   const closing = [server, socket].map((one) => one && new Promise((closed) => one.close(closed)));
   await Promise.race([Promise.all(closing), sleep(LAST_ANSWERS_MS)]);
-  upkeep.attempt('Storing what was kept for later', () => store.complete());
+  maintenance.attempt('Storing what was kept for later', () => store.complete());
   await sync.finish();
   store.close();
   lock.release();

@@ -17,7 +17,7 @@ import { END_OF_EVENT, OPEN_LENGTH } from './framing.ts';
 const HEARTBEAT_MS = 500;
 
 export interface Service {
-  secrets: Pick<Address, 'knock' | 'proof'>;
+  secrets: Pick<Address, 'token' | 'proof'>;
   info: RelayInfo;
   /** False once the package has changed under the relay: the launcher then falls back to the new one. */
   isCurrent(): boolean;
@@ -26,7 +26,7 @@ export interface Service {
   log: Log;
 }
 
-/** The launcher and the mod send `NAME=value` fields, each ended by a NUL, and then the event. */
+/** The launcher and the plugin send `NAME=value` fields, each ended by a NUL, and then the event. */
 export function parseCall(body: Buffer): HookCall | undefined {
   const end = body.lastIndexOf(0);
   const fields = body.toString('utf8', 0, Math.max(end, 0)).split('\0');
@@ -64,12 +64,12 @@ function readBody({ incoming, outgoing }: HttpBindings): Promise<Buffer> {
   });
 }
 
-/** Listens to nobody who has not read the address file. */
+/** Answers only callers that send the token from the address file. */
 export function createRelayServer(service: Service): Server {
-  const knock = Buffer.from(`Bearer ${service.secrets.knock}`);
-  const hasKnocked = ({ headers }: IncomingMessage): boolean => {
+  const expected = Buffer.from(`Bearer ${service.secrets.token}`);
+  const hasToken = ({ headers }: IncomingMessage): boolean => {
     const shown = Buffer.from(headers.authorization ?? '');
-    return shown.length === knock.length && timingSafeEqual(shown, knock);
+    return shown.length === expected.length && timingSafeEqual(shown, expected);
   };
 
   const app = new Hono<{ Bindings: HttpBindings }>()
@@ -97,13 +97,13 @@ export function createRelayServer(service: Service): Server {
 
   const route = getRequestListener(app.fetch, { hostname: 'relay' });
   const server = createServer({ requireHostHeader: false }, (request, response) => {
-    if (hasKnocked(request)) void route(request, response);
+    if (hasToken(request)) void route(request, response);
     else response.writeHead(401, { connection: 'close' }).end();
   });
 
   return server.on('checkContinue', (request, response) => {
     const fits = Number(request.headers['content-length']) <= OPEN_LENGTH;
-    if (!hasKnocked(request) || !fits || !service.isCurrent()) {
+    if (!hasToken(request) || !fits || !service.isCurrent()) {
       response.writeHead(417, { connection: 'close' }).end();
       return;
     }

@@ -1,4 +1,4 @@
-// The way in for the Claude Code mod. Only the user can open the socket or put another in its place, so it needs no secret.
+// The socket that the Claude Code plugin calls. Only the user can open the socket or put another in its place, so it needs no secret.
 import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
@@ -8,16 +8,16 @@ import * as v from 'valibot';
 import { messageOf } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
 import { parseCall, type Service } from './server.ts';
-import { type Segment, Viewer } from './status-band.ts';
+import { type Segment, StatusLineQuery } from './status-line.ts';
 
-/** On macOS. A longer path would be cut short, and the mod does not try one. */
+/** This is the limit on macOS. A longer path would be cut short, so the plugin does not try one. */
 const MAX_PATH_BYTES = 103;
 
 export interface SocketService extends Pick<Service, 'answer' | 'isCurrent' | 'log'> {
-  band(viewer: Viewer): Promise<Segment[]>;
+  statusLine(query: StatusLineQuery): Promise<Segment[]>;
 }
 
-/** Undefined where there can be no socket. The mod then asks the launcher. */
+/** Returns undefined if the socket cannot be made. The plugin then asks the launcher. */
 export async function serveSocket(path: string, service: SocketService): Promise<Server | undefined> {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES) return undefined;
   const app = new Hono<{ Bindings: HttpBindings }>()
@@ -26,9 +26,9 @@ export async function serveSocket(path: string, service: SocketService): Promise
       const call = parseCall(Buffer.concat(await c.env.incoming.toArray()));
       return call ? c.text(await service.answer(call)) : c.body(null, 400);
     })
-    .post('/band', async (c) => c.json(await service.band(v.parse(Viewer, await c.req.json()))))
+    .post('/band', async (c) => c.json(await service.statusLine(v.parse(StatusLineQuery, await c.req.json()))))
     .onError((error, c) => {
-      service.log(`A request of the mod failed: ${messageOf(error)}`);
+      service.log(`A request of the plugin failed: ${messageOf(error)}`);
       return c.body(null, 500);
     });
   const server = createServer(getRequestListener(app.fetch));

@@ -34,7 +34,7 @@ export function homeAt(root: string) {
     enrolling: join(root, 'enrolment.lock'),
     release: join(root, 'release.json'),
     userPolicy: join(root, 'user-policy.json'),
-    /** One word each, so that `on_error` outlives a damaged policy and the launcher can read it. */
+    /** Each holds one word, so that `on_error` outlives a damaged policy and the launcher can read it. */
     onError: { fleet: join(root, 'fleet.on-error'), user: join(root, 'user.on-error') },
     exceptions: join(root, 'exceptions.json'),
     overrides: join(root, 'overrides.json'),
@@ -48,16 +48,17 @@ export function homeAt(root: string) {
     database: join(root, 'relay.db'),
     repairing: join(root, 'repair.lock'),
     spool: join(root, 'spool'),
-    tally: join(root, 'tally'),
+    /** Holds the count of records that could be written nowhere, as on a full disk. */
+    unwritten: join(root, 'tally'),
     address: join(root, 'relay.address'),
     socket: join(root, 'relay.sock'),
     lock: join(root, 'relay.lock'),
     /** The locks and addresses of the relays of further containers that share this home. */
     relays: join(root, 'relays'),
     starting: join(root, 'relay.starting'),
-    /** The first hook that finds no relay leaves it, and the others wait until it has gone. */
+    /** The first hook that finds no relay creates this file, and other hooks wait until it is removed. */
     awaited: join(root, 'relay.awaited'),
-    /** The launcher leaves it once it has waited in vain for an upgrade to end. */
+    /** The launcher creates this file when it has waited for a missing package in vain, so that later hooks do not wait. */
     gone: join(root, 'package.gone'),
     rejects: join(root, 'rejects.jsonl'),
     log: join(root, 'relay.log'),

@@ -6,7 +6,7 @@ import { openSqlite } from './sqlite.ts';
 const SQLITE_BUSY = 5;
 
 /**
- * The right to be the relay. Node has no flock, so SQLite takes the lock:
+ * Takes an exclusive lock, or returns undefined if it is held. Node has no flock, so SQLite takes the lock:
  * the kernel drops it when the process ends, however it ends, and none can go stale.
  */
 export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefined {
@@ -25,7 +25,7 @@ export function tryLock(home: Pick<Home, 'lock'>): { release(): void } | undefin
 }
 
 export function isLocked(home: Pick<Home, 'lock'>): boolean {
-  // Looking must not make the file, or the home.
+  // A check must not create the lock file or the home.
   if (!existsSync(home.lock)) return false;
   const lock = tryLock(home);
   lock?.release();

@@ -5,7 +5,7 @@ const MAX_LOG_BYTES = 1 << 20;
 
 export type Log = (message: string) => void;
 
-/** The relay's own troubles: redacted, private, and never more than two files of a megabyte. */
+/** Logs the relay's own failures, redacted, to at most two private files of a megabyte each. */
 export function createLog(path: string): Log {
   return (message) => {
     try {

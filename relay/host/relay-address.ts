@@ -7,9 +7,9 @@ import { currentContainer, identityOf } from './process-identity.ts';
 export interface Address {
   pid: number;
   port: number;
-  /** The caller shows this. */
-  knock: string;
-  /** The relay shows this, before any event is sent. */
+  /** The caller sends this as a bearer token. */
+  token: string;
+  /** The relay sends this first, so that the caller gives no event to another listener on the port. */
   proof: string;
   /** The id of the container that it serves. A relay of 0.1.0 gives neither this nor its identity. */
   container?: string | undefined;
@@ -18,13 +18,13 @@ export interface Address {
 }
 
 /** Two lines of words, which the launcher reads without starting a program. */
-export function writeAddress(seat: Pick<Home, 'address'>, { pid, port, knock, proof }: Address): void {
+export function writeAddress(files: Pick<Home, 'address'>, { pid, port, token, proof }: Address): void {
   const { mount, id } = currentContainer();
-  replaceFile(seat.address, `${pid} ${port} ${knock} ${proof}\n${mount} ${id} ${identityOf(pid) ?? 'unknown'}\n`);
+  replaceFile(files.address, `${pid} ${port} ${token} ${proof}\n${mount} ${id} ${identityOf(pid) ?? 'unknown'}\n`);
 }
 
-export function readAddress(seat: Pick<Home, 'address'>): Address | undefined {
-  const [, pid, port, knock, proof, container, identity] =
-    /^([1-9]\d*) (\d+) (\w+) (\w+)\n(?:\w+ (\w+) (\w+)\n)?/.exec(realDisk.readText(seat.address, 256) ?? '') ?? [];
-  return knock && proof ? { pid: Number(pid), port: Number(port), knock, proof, container, identity } : undefined;
+export function readAddress(files: Pick<Home, 'address'>): Address | undefined {
+  const [, pid, port, token, proof, container, identity] =
+    /^([1-9]\d*) (\d+) (\w+) (\w+)\n(?:\w+ (\w+) (\w+)\n)?/.exec(realDisk.readText(files.address, 256) ?? '') ?? [];
+  return token && proof ? { pid: Number(pid), port: Number(port), token, proof, container, identity } : undefined;
 }

@@ -8,7 +8,7 @@ import type { Installation } from './installation.ts';
 import { networkSettings } from './network.ts';
 import { ownNodeEnv } from './node-settings.ts';
 
-/** Also the pause between tries when the relay cannot start. */
+/** How long a relay may take to start. It is also the pause before another try. */
 const START_WINDOW_MS = 15_000;
 
 /** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
@@ -52,7 +52,7 @@ export function spawnRelay(home: Home, own: Installation): void {
     .unref();
 }
 
-/** Of many hooks that find no relay, one starts it. The lock is what keeps it to one; this only saves the work. */
+/** Lets one of many hooks start the relay. This only saves work, since the lock already allows just one relay. */
 export function spawnRelayOnce(home: Home, installation: Installation): void {
   try {
     writeFileSync(home.starting, '', { flag: 'wx', mode: 0o600 });

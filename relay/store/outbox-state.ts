@@ -15,13 +15,13 @@ const counterIn = (folder: string): string | undefined => realDisk.list(folder).
  * Changes the count of records that could be written nowhere. The count is the name of an empty file, so that it can
  * change on a full disk. If two processes rename it at once, one fails and tries again. This never throws.
  */
-export function countUnwritten({ tally }: Home, change: (count: number) => number): void {
+export function countUnwritten({ unwritten: folder }: Home, change: (count: number) => number): void {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const name = counterIn(tally);
-    const next = join(tally, String(Math.max(0, change(Number(name ?? 0)))));
+    const name = counterIn(folder);
+    const next = join(folder, String(Math.max(0, change(Number(name ?? 0)))));
     try {
       if (name === undefined) writeFileSync(next, '', { mode: 0o600 });
-      else renameSync(join(tally, name), next);
+      else renameSync(join(folder, name), next);
       return;
     } catch (error) {
       if (name === undefined || !hasCode(error, 'ENOENT')) return;
@@ -31,6 +31,6 @@ export function countUnwritten({ tally }: Home, change: (count: number) => numbe
 
 export const outboxState = (home: Home, { records, facts }: Store): Health['outbox'] => ({
   pending: records.pendingCount(),
-  lost: facts.get('lost') + Number(counterIn(home.tally) ?? 0),
+  lost: facts.get('lost') + Number(counterIn(home.unwritten) ?? 0),
   ...(facts.get('lost_unknown') && { lost_unknown: true }),
 });

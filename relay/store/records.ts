@@ -87,7 +87,7 @@ export class Records {
     );
   }
 
-  /** The newest that match, oldest first. */
+  /** Returns the newest records that match, oldest first. */
   list({ kind, rule, session, since, uploads, limit }: RecordQuery): { record: FleetRecord; delivery: Delivery }[] {
     const rows = this.#db.all<{ json: string; delivery: Delivery }>(
       `SELECT json, delivery FROM records
@@ -130,7 +130,7 @@ export class Records {
     });
   }
 
-  /** The oldest in the outbox. */
+  /** Returns the oldest records in the outbox. */
   pending(limit: number): PendingRecord[] {
     return this.#db.all(
       `SELECT seq, id, json FROM records WHERE delivery = 'pending' AND ${IS_SEALED} ORDER BY seq LIMIT ?`,
@@ -142,7 +142,7 @@ export class Records {
     return this.#db.get<{ n: number }>("SELECT count(*) AS n FROM records WHERE delivery = 'pending'")?.n ?? 0;
   }
 
-  /** Takes records out of the outbox on the Worker's word. Refused ones are kept aside, and counted as lost. */
+  /** Takes records out of the outbox once the Worker has sent its receipt. Refused ones are kept aside, and counted as lost. */
   settle(sent: readonly PendingRecord[], refused: readonly PendingRecord[]): void {
     const mark = (delivery: Delivery, { seq, id }: PendingRecord): { weight: number }[] =>
       this.#db.all(

@@ -68,9 +68,9 @@ export class StoreHandle {
   }
 
   #openStore(): Store {
-    const { database, enrolment, tally } = this.#home;
-    // The tally folder is made after the database. If only the folder is there, the database has been lost.
-    const wasInUse = existsSync(tally);
+    const { database, enrolment, unwritten } = this.#home;
+    // The folder `unwritten` is made after the database. If only the folder is there, the database has been lost.
+    const wasInUse = existsSync(unwritten);
     const stats = this.#stats();
     if (wasInUse && !stats?.size) throw new Damage(`the file is ${stats ? 'empty' : 'missing'}`);
     // Restoring a backup changes the database's inode or birth time, or rewrites the enrolment.
@@ -78,8 +78,8 @@ export class StoreHandle {
     const born = stats?.birthtimeMs === stats?.ctimeMs ? 0 : stats?.birthtimeMs;
     const store = new Store(database, this.#busyTimeoutMs, `${stats?.ino}:${born}:${fileStamp(enrolment)}`);
     try {
-      if (!wasInUse && mkdirSync(tally, { recursive: true, mode: 0o700 }))
-        writeFileSync(join(tally, '0'), '', { mode: 0o600 });
+      if (!wasInUse && mkdirSync(unwritten, { recursive: true, mode: 0o700 }))
+        writeFileSync(join(unwritten, '0'), '', { mode: 0o600 });
     } catch {
       // The disk is full or read-only, and the store may still be readable.
     }

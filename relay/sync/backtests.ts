@@ -12,14 +12,14 @@ import type { Device } from '../store/device.ts';
 import type { PastCall } from '../store/history.ts';
 import { ApiFailure, callApi } from './api-client.ts';
 import type { Receiver } from './receivers.ts';
-import { keepScore } from './tracking.ts';
+import { tryWriteFacts } from './tracking.ts';
 
 const TOO_OLD: BacktestAnswer = { too_old: true, calls: 0, newly_refused: 0, newly_passed: 0, rules: [] };
 
 export const noteBacktests: Receiver = ({ backtests = [], team }, device) => {
   const asked = { ids: backtests, team };
   // Most polls ask for none, and those must not fail for a damaged store.
-  if (backtests.length === 0) keepScore(device, (facts) => facts.set('backtests', asked));
+  if (backtests.length === 0) tryWriteFacts(device, (facts) => facts.set('backtests', asked));
   else device.store.get().facts.set('backtests', asked);
 };
 

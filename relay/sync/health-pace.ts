@@ -1,7 +1,7 @@
 import type { Health } from '../../schema/api.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 
-/** Times and depths change all the time, and each report is a row written, so alone they are sent this often at most. */
+/** Each report costs the server a write, so one that differs only in timestamps and counts is sent at most this often. */
 const REFRESH_MS = 30 * MINUTE_MS;
 
 export interface Reported {
@@ -22,7 +22,7 @@ function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): st
   ]);
 }
 
-/** What to remember once this report is sent. Undefined when the last one still does. */
+/** Returns what to store once this report is sent, or undefined if the last report is still good enough. */
 export function reportDue(health: Health, last: Reported | null, now: number): Reported | undefined {
   const digest = digestOf(health);
   return last?.digest === digest && Math.abs(now - last.at) < REFRESH_MS ? undefined : { at: now, digest };

@@ -9,7 +9,7 @@ import { outboxState } from '../store/outbox-state.ts';
 import { agentHealth } from './agent-health.ts';
 import { callApi } from './api-client.ts';
 import { reportDue } from './health-pace.ts';
-import { advised } from './tracking.ts';
+import { withRejoinAdvice } from './tracking.ts';
 
 async function healthOf(device: Device): Promise<Health> {
   const { home, store } = device;
@@ -25,7 +25,7 @@ async function healthOf(device: Device): Promise<Health> {
     agents: await agentHealth(device),
     outbox: outboxState(home, store.get()),
     latency: facts.get('latency') ?? undefined,
-    // Without the message, which can quote a repository that is outside the fleet's scope.
+    // The message is left out, since it can quote a repository that is outside the fleet's scope.
     op_failures: Object.entries(facts.get('op_failures')).map(([op, { count, last_at }]) => ({ op, count, last_at })),
   };
 }
@@ -39,7 +39,7 @@ export async function reportHealth(
   const report = reportDue(health, always ? null : device.store.get().facts.get('reported'), device.now());
   if (!report) return;
   await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal }).catch((error) => {
-    throw advised(device, error);
+    throw withRejoinAdvice(device, error);
   });
   device.store.get().facts.set('reported', report);
 }

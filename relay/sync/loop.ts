@@ -3,16 +3,16 @@ import { ApiFailure } from './api-client.ts';
 
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = MINUTE_MS;
-/** A Worker may slow its devices, and not silence them. */
+/** The longest pause that a server can ask for, so that it cannot stop a device from syncing. */
 export const LONGEST_PAUSE_MS = HOUR_MS;
 
-/** So that a fleet which woke together does not poll together. */
+/** Varies a pause, so that devices that start together do not poll together. */
 export const jittered = (ms: number): number => ms * (0.75 + Math.random() / 2);
 
-/** A clock that nobody sets. A simulation brings its own. */
+/** A monotonic clock and its timers. Simulations supply their own. */
 export interface Timers {
   elapsed(): number;
-  /** Returns what cancels it. */
+  /** Returns a function that cancels the timer. */
   after(ms: number, run: () => Promise<void>): () => void;
 }
 

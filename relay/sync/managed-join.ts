@@ -6,7 +6,7 @@ import { type ManagedEnrolment, readManagedEnrolment } from '../policy/managed-e
 import type { Device } from '../store/device.ts';
 import { whoAmI } from './identity.ts';
 import { enrol, forgetFleet } from './membership.ts';
-import { tracked } from './tracking.ts';
+import { recordAttempt } from './tracking.ts';
 
 /** A damaged enrolment counts as none, since the user of a managed machine cannot `leave` to mend it. */
 function soundEnrolment(home: Home): Enrolment | undefined {
@@ -51,6 +51,6 @@ export async function ensureEnrolment(device: Device): Promise<Enrolment | undef
     const latest = soundEnrolment(home);
     if (latest?.fleet === invite.fleet) return latest;
     if (latest) forgetFleet(device);
-    return tracked(device, 'pull', async () => enrol(device, invite, await whoAmI()));
+    return recordAttempt(device, 'pull', async () => enrol(device, invite, await whoAmI()));
   });
 }

@@ -9,7 +9,7 @@ import type { Device } from '../store/device.ts';
 import { callApi } from './api-client.ts';
 import { receive } from './receivers.ts';
 import { catchUpOnKeys } from './rotations.ts';
-import { keepScore, tracked } from './tracking.ts';
+import { recordAttempt, tryWriteFacts } from './tracking.ts';
 
 export interface Pulled {
   changed: boolean;
@@ -21,14 +21,14 @@ export interface Pulled {
 }
 
 function noteRefusal(device: Device, refusal: ReleaseRefusal | null): void {
-  keepScore(device, (facts) => facts.set('refusal', refusal));
+  tryWriteFacts(device, (facts) => facts.set('refusal', refusal));
 }
 
 const AFTER_RESTORE = ' If the server was restored from a backup, its admin must run `holdgate fleet recover FILE`.';
 
 /**
- * A restored server gives serials out again, so they alone do not say which release is older. A time that is still to
- * come was a wrong clock's, and must not shut out the releases that follow it.
+ * A restored server reuses serials, so signing times are compared too. A signing time in the future came from a wrong
+ * clock, and must not block later releases.
  */
 function isSuperseded(release: Release, { serial, signed_at }: Enrolment, now: number): boolean {
   if (release.serial < serial) return true;
@@ -78,8 +78,8 @@ async function adopt(
 
 /** One conditional request, which brings the device's release and all else that the fleet has for it. */
 export function pull(device: Device, known: Enrolment): Promise<Pulled> {
-  return tracked(device, 'pull', async () => {
-    // So that a restart with the clock set back finds each lift at the age that it had reached.
+  return recordAttempt(device, 'pull', async () => {
+    // This stores the age of each exemption, so that setting the clock back cannot extend one.
     readExemptions(device.home, device.now());
     // A damaged release has no ETag to offer, so it is fetched again.
     const current = await readFleetPolicy(device.home).catch(() => undefined);
@@ -95,18 +95,18 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
 
     const poll = answer.status === 304 || answer.status === 204 ? undefined : answer.parse(Poll);
     const enrolment = await catchUpOnKeys(device.home, known, poll?.rotations);
-    // Before the release, since a device that must refuse it still needs the rest.
+    // These run first, since a device that refuses the release still needs the rest of the poll.
     const failures = poll ? await receive(poll, device, enrolment) : [];
 
     if (poll?.release) {
       const { team, variant } = poll;
-      // Without its ETag, a poll that was not all taken in comes again.
+      // If a receiver failed, the ETag is dropped so that the server sends the poll again.
       const etag = failures.length === 0 ? answer.headers.get('etag') : null;
       const release = await adopt(device, enrolment, { release: poll.release, team, variant }, etag, current);
       if (release) {
         pulled.serial = release.serial;
         pulled.inRollout = release.candidate !== undefined;
-        // Not by the signature, since a change of key signs the same release again.
+        // Signatures are not compared, since a key rotation signs the same release again.
         const isSame = release.serial === current?.serial && release.created_at === current.createdAt;
         pulled.changed = !isSame || variant !== current.variant || team !== current.team;
       }

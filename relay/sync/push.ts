@@ -3,7 +3,7 @@ import type { Enrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
 import type { PendingRecord } from '../store/records.ts';
 import { ApiFailure, callApi } from './api-client.ts';
-import { keepScore, tracked } from './tracking.ts';
+import { recordAttempt, tryWriteFacts } from './tracking.ts';
 
 export interface Pushed {
   sent: number;
@@ -43,14 +43,14 @@ const mayHaveDiedOfSize = ({ status, code }: ApiFailure): boolean =>
 
 /** Sends the whole outbox, oldest first. A record leaves it only on the Worker's receipt. */
 export function push(device: Device, enrolment: Enrolment): Promise<Pushed> {
-  return tracked(device, 'push', async () => {
+  return recordAttempt(device, 'push', async () => {
     const total = { sent: 0, refused: 0 };
     device.store.complete();
     // The size is kept between pushes, or a batch that kills its request would be sent again for ever.
     let size = device.store.get().facts.get('batch_size');
     function resize(records: number): void {
       size = Math.min(MAX_BATCH_RECORDS, Math.ceil(records));
-      keepScore(device, (facts) => facts.set('batch_size', size));
+      tryWriteFacts(device, (facts) => facts.set('batch_size', size));
     }
     for (let limit = MAX_BATCH_RECORDS; ; ) {
       const batch = batchOf(device.store.get().records.pending(Math.min(limit, size)));

@@ -2,13 +2,13 @@
 import { MINUTE_MS } from '../../schema/time.ts';
 import { jittered, LONGEST_PAUSE_MS, Loop, type Timers } from './loop.ts';
 
-/** After this long without an event the relay leaves, and so asks for nothing. */
+/** After this long without an event the relay exits, and so stops polling. */
 export const IDLE_SECONDS = 30 * 60;
 
 export const ACTIVE_POLL_MS = MINUTE_MS;
 const IDLE_POLL_MS = 10 * MINUTE_MS;
 const ACTIVE_FOR_MS = 5 * MINUTE_MS;
-/** Looks for what the fallback or a command has queued. With nothing to send, it sends nothing. */
+/** How often to look for records that the fallback or a command has queued. An empty outbox costs no request. */
 const PUSH_CHECK_MS = 30_000;
 /** Rejects come in bursts, which can share a request. */
 const GATHER_MS = 1000;
@@ -22,7 +22,7 @@ export interface SyncSteps {
   /** Sends the outbox and the device's health. */
   push(): Promise<void>;
   answerBacktests(): Promise<void>;
-  /** Told of the first failure of a row. */
+  /** Called for the first of consecutive failures. */
   onFailure(what: string, error: unknown): void;
   now(): number;
 }
@@ -84,7 +84,7 @@ export class SyncSchedule {
   async #push(): Promise<number> {
     const now = this.#steps.now();
     if (this.#sessionEnded || Math.abs(now - this.#sealedAt) >= SEAL_EVERY_MS) {
-      // Each record is rows written, so an hour's counts go up in parts only when someone is waiting for them.
+      // Each record costs the server writes, so an unfinished hour is sent only after a session or during a rollout.
       this.#steps.seal(this.#sessionEnded || this.#inRollout ? Infinity : now);
       this.#sealedAt = now;
       this.#sessionEnded = false;

@@ -5,8 +5,8 @@ import type { Device } from '../store/device.ts';
 import type { Facts } from '../store/facts.ts';
 import { ApiFailure } from './api-client.ts';
 
-/** New policy must still arrive when the store is damaged, so keeping score never fails a step. */
-export function keepScore({ store }: Device, write: (facts: Facts) => void): void {
+/** Ignores a failed write, since new policy must still arrive when the store is damaged. */
+export function tryWriteFacts({ store }: Device, write: (facts: Facts) => void): void {
   try {
     write(store.get().facts);
   } catch {
@@ -14,8 +14,8 @@ export function keepScore({ store }: Device, write: (facts: Facts) => void): voi
   }
 }
 
-/** Adds the way back when the fleet's server, and not a proxy, turns the device away. */
-export function advised({ home }: Device, error: unknown): unknown {
+/** Adds how to rejoin to the error, if the fleet's server and not a proxy refused the device's token. */
+export function withRejoinAdvice({ home }: Device, error: unknown): unknown {
   if (error instanceof ApiFailure && error.status === 401 && error.code) {
     error.message += `. ${isManaged(home) ? ASK_THE_ADMIN : 'Run `holdgate leave --force` and join with a new invite.'}`;
   }
@@ -23,15 +23,15 @@ export function advised({ home }: Device, error: unknown): unknown {
 }
 
 /** Runs a step and notes how it went, for `status`. */
-export async function tracked<T>(device: Device, name: 'pull' | 'push', step: () => Promise<T>): Promise<T> {
+export async function recordAttempt<T>(device: Device, name: 'pull' | 'push', step: () => Promise<T>): Promise<T> {
   try {
     const result = await step();
-    keepScore(device, (facts) => facts.set(name, { last_success_at: timestamp(device.now()), error: null }));
+    tryWriteFacts(device, (facts) => facts.set(name, { last_success_at: timestamp(device.now()), error: null }));
     return result;
   } catch (error) {
-    advised(device, error);
+    withRejoinAdvice(device, error);
     if (!device.signal?.aborted) {
-      keepScore(device, (facts) => facts.update(name, (before) => ({ ...before, error: messageOf(error) })));
+      tryWriteFacts(device, (facts) => facts.update(name, (before) => ({ ...before, error: messageOf(error) })));
     }
     throw error;
   }

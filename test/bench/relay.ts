@@ -21,7 +21,7 @@ const CALLS_PER_SESSION = 500;
 
 /** Speaks as the launcher does. Each call resolves to the milliseconds from the event to its answer. */
 function callerOf(machine, commands: string[]) {
-  const { port, knock, pid } = readAddress(homeAt(machine.holdgateHome));
+  const { port, token, pid } = readAddress(homeAt(machine.holdgateHome));
   let calls = 0;
   function nextBody(command = commands[calls % commands.length]) {
     const session_id = `session-${Math.floor(calls++ / CALLS_PER_SESSION)}`;
@@ -38,7 +38,7 @@ function callerOf(machine, commands: string[]) {
     const body = nextBody();
     const socket = connect({ port, host: '127.0.0.1', noDelay: true });
     socket.write(
-      `POST /hook HTTP/1.1\r\nAuthorization: Bearer ${knock}\r\nExpect: 100-continue\r\nContent-Length: ${body.length}\r\n\r\n`,
+      `POST /hook HTTP/1.1\r\nAuthorization: Bearer ${token}\r\nExpect: 100-continue\r\nContent-Length: ${body.length}\r\n\r\n`,
     );
     await once(socket, 'data');
     const started = performance.now();

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { describeLoss } from '../../../schema/loss.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
-import { STALE_AFTER_MS } from '../../daemon/status-band.ts';
+import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';

@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import type { RejectBody } from '../../../schema/record.ts';
 import { OptionalText } from '../../agents/formats/payload.ts';
 import { oneLine, printable } from '../../base/text.ts';
-import { bandOf, type Segment, type Viewer } from '../../daemon/status-band.ts';
+import { type Segment, type StatusLineQuery, statusLineOf } from '../../daemon/status-line.ts';
 import { LayerLoader } from '../../policy/layers.ts';
 import { gatherStatus } from '../../setup/diagnosis/status.ts';
 import type { Device } from '../../store/device.ts';
@@ -51,7 +51,7 @@ function describeReject({
   return { heading, detail: clean(evidence), reason: clean(reason) };
 }
 
-async function detailsOf(device: Device, { session, project }: Viewer): Promise<object> {
+async function detailsOf(device: Device, { session, project }: StatusLineQuery): Promise<object> {
   const status = await gatherStatus(device, { ...currentPlace(), project });
   const records =
     session && status.problems.length === 0
@@ -65,14 +65,14 @@ async function detailsOf(device: Device, { session, project }: Viewer): Promise<
 
 async function statusline({ json, details }: JsonFlag & { details?: boolean }): Promise<void> {
   const { session_id: session, workspace } = v.parse(Input, process.stdin.isTTY ? '' : await text(process.stdin));
-  const viewer = {
+  const query = {
     session,
     project: workspace?.project_dir ?? currentPlace().project,
     config: process.env.CLAUDE_CONFIG_DIR,
   };
   const device = currentDevice();
-  const band = await bandOf(device, new LayerLoader(device.home), viewer);
-  if (json || details) return printJson({ band, ...(details && (await detailsOf(device, viewer))) });
+  const band = await statusLineOf(device, new LayerLoader(device.home), query);
+  if (json || details) return printJson({ band, ...(details && (await detailsOf(device, query))) });
   // Claude Code reads the line from a pipe, and draws its colours.
   const paint = (style: Parameters<typeof styleText>[0], words: string): string =>
     process.env.NO_COLOR ? words : styleText(style, words, { validateStream: false });

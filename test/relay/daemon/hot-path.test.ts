@@ -26,8 +26,8 @@ async function enforcing(options = {}, policy = canaryPolicy()) {
   const machine = useMachine(options);
   await machine.enforce(policy);
   const addressPath = join(machine.holdgateHome, 'relay.address');
-  const [pid, port, knock] = readFileSync(addressPath, 'utf8').split(' ');
-  return { machine, addressPath, pid: Number(pid), port: Number(port), knock };
+  const [pid, port, token] = readFileSync(addressPath, 'utf8').split(' ');
+  return { machine, addressPath, pid: Number(pid), port: Number(port), token };
 }
 
 test('the relay and the fallback give the same answers', async () => {
@@ -70,7 +70,7 @@ test.for(['freezes', 'dies'])('a long event is still judged whole when the relay
   });
   await once(failing.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void failing.close());
-  writeFileSync(addressPath, `${process.pid} ${failing.address().port} knock proof\n`);
+  writeFileSync(addressPath, `${process.pid} ${failing.address().port} token proof\n`);
 
   const input = { content: 'x'.repeat(12_000_000), file_path: 'frozen/a' };
   const { stdout, stderr } = await machine.call('Write', input, { env: { HOLDGATE_NO_RELAY: '1' } });

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Upkeep } from '../../../relay/daemon/upkeep.ts';
+import { StoreMaintenance } from '../../../relay/daemon/store-maintenance.ts';
 import { homeAt } from '../../../relay/host/home.ts';
 import { outboxState } from '../../../relay/store/outbox-state.ts';
 import { repairIfDamaged } from '../../../relay/store/repair.ts';
@@ -110,7 +110,7 @@ test('the damaged file is kept as it was', () => {
 
 test('losses that 0.1.0 counted in the home and in the database outlast a repair', () => {
   const damaged = filled((file, rootOf) => wipePage(swap('lost0', 'lost2')(file), rootOf('outbox')));
-  renameSync(`${damaged.home.tally}/0`, `${damaged.home.tally}/5`);
+  renameSync(`${damaged.home.unwritten}/0`, `${damaged.home.unwritten}/5`);
   expect(repaired(damaged)).toEqual({ pending: 300, lost: 7 });
 });
 
@@ -118,7 +118,7 @@ test('a deleted database is a loss, and a first use is not', () => {
   const used = filled((file) => file);
   rmSync(used.home.database);
   expect(repaired(used)).toEqual({ pending: 0, lost: 0, lost_unknown: true });
-  for (const path of [used.home.database, used.home.tally]) rmSync(path, { recursive: true });
+  for (const path of [used.home.database, used.home.unwritten]) rmSync(path, { recursive: true });
   expect(repairIfDamaged(used.home, used.handle)).toBeUndefined();
 });
 
@@ -131,6 +131,6 @@ test('a database of a newer version is left alone', () => {
 test('the relay finds damage that troubles no hook', async () => {
   const { home, handle } = filled(HARMLESS["a bad byte in a fact's value"]);
   const log = vi.fn();
-  new Upkeep(home, handle, log).prune();
+  new StoreMaintenance(home, handle, log).prune();
   await expect.poll(() => log).toHaveBeenCalledWith(expect.stringContaining('300 saved, 0 lost'));
 });

@@ -9,7 +9,7 @@ import type { StoreHandle } from '../store/store-handle.ts';
 const REPAIR_PAUSE_MS = 10 * MINUTE_MS;
 
 /** Prunes and repairs the store between hooks. A failure is logged, and never ends the relay. */
-export class Upkeep {
+export class StoreMaintenance {
   readonly #home: Home;
   readonly #store: StoreHandle;
   readonly #log: Log;

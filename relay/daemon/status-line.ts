@@ -1,4 +1,4 @@
-// Holdgate's state in one line, for the mod's band and `holdgate statusline`.
+// Holdgate's state in one line, for the Claude Code plugin and `holdgate statusline`.
 import { homedir } from 'node:os';
 import * as v from 'valibot';
 import { DAY_MS } from '../../schema/time.ts';
@@ -13,13 +13,13 @@ import type { LayerLoader, Layers } from '../policy/layers.ts';
 import type { Device } from '../store/device.ts';
 import type { Store } from '../store/store.ts';
 
-/** The session that is looking, its project, and its CLAUDE_CONFIG_DIR. */
-export const Viewer = v.object({
+/** The session whose status is shown, its project, and its CLAUDE_CONFIG_DIR. */
+export const StatusLineQuery = v.object({
   session: v.optional(v.string()),
   project: v.string(),
   config: v.optional(v.string()),
 });
-export type Viewer = v.InferOutput<typeof Viewer>;
+export type StatusLineQuery = v.InferOutput<typeof StatusLineQuery>;
 
 export interface Segment {
   text: string;
@@ -56,10 +56,10 @@ function syncOf(store: Store, now: number): Segment {
     : { text: `synced${waiting}`, tone: 'plain' };
 }
 
-export async function bandOf(
+export async function statusLineOf(
   { home, store, now }: Device,
   loader: LayerLoader,
-  { session, project, config }: Viewer,
+  { session, project, config }: StatusLineQuery,
 ): Promise<Segment[]> {
   const env = { ...process.env, CLAUDE_CONFIG_DIR: config, CLAUDE_PROJECT_DIR: project };
   const files = wiredFiles(claudeCodeWiring, { userHome: homedir(), project, env });
