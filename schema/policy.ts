@@ -10,8 +10,7 @@ export type Mode = v.InferOutput<typeof Mode>;
 export const OnError = v.picklist(['deny', 'allow']);
 export type OnError = v.InferOutput<typeof OnError>;
 
-export const RuleAction = v.picklist(['deny', 'ask', 'warn']);
-export type RuleAction = v.InferOutput<typeof RuleAction>;
+const RuleAction = v.picklist(['deny', 'ask', 'warn']);
 
 const Exceptions = v.strictObject({ max: Duration, by: v.picklist(['approver', 'user']) });
 

@@ -27,7 +27,7 @@ export function normalise(path: string): string {
   return [top, ...kept].join('/') || '/';
 }
 
-export const isAbsolute = (path: string): boolean => path[0] === '/' || path[0] === UNKNOWN;
+const isAbsolute = (path: string): boolean => path[0] === '/' || path[0] === UNKNOWN;
 export const absolute = (path: string, cwd: string): string => (isAbsolute(path) ? path : `${cwd}/${path}`);
 
 /** The disk as the call would find it: what is there, with what its earlier steps made laid on top. */

@@ -13,7 +13,7 @@ const standardInput = new Set(['-', '/dev/stdin', '/dev/fd/0', '/proc/self/fd/0'
 export const isStdin = (path: string): boolean => standardInput.has(path);
 
 /** Of a URL, with or without a scheme, or of `user@host:path`. */
-export function hostOf(address: string): string {
+function hostOf(address: string): string {
   const rest = address.trim().replace(/^[a-z][a-z\d+.-]*:\/+/i, '');
   const authority = rest.split(/[/?#\\]/, 1)[0] ?? '';
   const host = authority.slice(authority.lastIndexOf('@') + 1).replace(/:[^:\]]*$/, '');

@@ -60,7 +60,7 @@ export interface Invocation {
  * - `code`: shell code that cannot be known is run, as in `eval "$X"`.
  * - `shell`: the shell is one that is not parsed, such as PowerShell.
  */
-export type Opacity = 'syntax' | 'code' | 'shell';
+type Opacity = 'syntax' | 'code' | 'shell';
 
 /**
  * One simple command, or one action of another tool, with its effects. Rules judge each step alone. A wrapper such as

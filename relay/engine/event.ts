@@ -4,7 +4,7 @@ import type { Actor } from '../rules/rule-set.ts';
 export const GEAR_ENDINGS = ['condition_met', 'iteration_cap'] as const;
 
 /** A gear is an orchestrator's loop of stages, which runs until its condition holds or it has used its iterations. */
-export type GearDetail =
+type GearDetail =
   | { kind: 'gear_stage_complete'; gear: string; stage: string; exitCode?: number; summary?: string }
   | {
       kind: 'gear_complete';

@@ -2,7 +2,7 @@
 export const MAX_EVENT_BYTES = 32 << 20;
 
 /** Of JSON: parsed, a value takes up to thirty times its bytes, and what copies an event goes as deep as it does. */
-export const EVENT_LIMITS = { values: 500_000, depth: 200 } as const;
+const EVENT_LIMITS = { values: 500_000, depth: 200 } as const;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 

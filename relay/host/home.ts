@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 export const LAUNCHER_NAME = 'holdgate-hook';
 
 /** Root's on Linux and macOS alike, unlike /usr/local, which Homebrew hands to a user. */
-export const USUAL_MANAGED_ROOT = '/opt/holdgate';
+const USUAL_MANAGED_ROOT = '/opt/holdgate';
 
 /** What `install --scope managed` puts on a machine, for all its users. */
-export function managedAt(root: string) {
+function managedAt(root: string) {
   return {
     root,
     launcher: join(root, 'bin', LAUNCHER_NAME),
@@ -67,6 +67,6 @@ export function homeAt(root: string) {
 
 export type Home = ReturnType<typeof homeAt>;
 
-export const defaultHomeRoot = (): string => join(homedir(), '.holdgate');
+const defaultHomeRoot = (): string => join(homedir(), '.holdgate');
 
 export const currentHome = (): Home => homeAt(resolve(process.env.HOLDGATE_HOME || defaultHomeRoot()));

@@ -4,7 +4,7 @@ import type { DatabaseSync, DatabaseSyncOptions } from 'node:sqlite';
 import { ensurePrivateFolder, fileStamp } from './files.ts';
 
 /** Loaded on first use, after the entry point has had its chance to silence the "experimental" warning. */
-export const sqliteModule = (): typeof import('node:sqlite') => process.getBuiltinModule('node:sqlite');
+const sqliteModule = (): typeof import('node:sqlite') => process.getBuiltinModule('node:sqlite');
 
 export const IN_MEMORY = ':memory:';
 

@@ -21,7 +21,7 @@ export function describeReservation(held: Reservation, now: number): string {
 }
 
 /** The context that one op fills at one event. Within this share, the pipeline cuts nothing that is marked as delivered. */
-export const contextShare = (budget: number): number => Math.floor(budget / 4);
+const contextShare = (budget: number): number => Math.floor(budget / 4);
 
 /** The leading items whose texts fit, and at least one. The rest wait for a later event. */
 export function fitting<Item extends { text: string }>(items: readonly Item[], budget: number): Item[] {

@@ -4,7 +4,7 @@ import type { Database } from './database.ts';
 export const MAX_TITLE_LENGTH = 200;
 export const MAX_GOTCHA_LENGTH = 1000;
 
-export const TASK_STATUSES = ['pending', 'in_progress', 'review', 'completed', 'dropped'] as const;
+const TASK_STATUSES = ['pending', 'in_progress', 'review', 'completed', 'dropped'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
 export interface Task {

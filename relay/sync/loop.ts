@@ -16,7 +16,7 @@ export interface Timers {
   after(ms: number, run: () => Promise<void>): () => void;
 }
 
-export const REAL_TIMERS: Timers = {
+const REAL_TIMERS: Timers = {
   elapsed: () => performance.now(),
   after(ms, run) {
     const timer = setTimeout(run, ms);

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { Match } from '../match.ts';
 import { between, opSettings, Paths, prose, setting, strict } from './common.ts';
 
-export const INDICATORS = [
+const INDICATORS = [
   'tree_clean',
   'tests_green',
   'docs_touched',

@@ -19,11 +19,11 @@ export const FileGuard = opSettings('Sessions and subagents reserve the files th
 
 export const Mail = opSettings('Unread messages surface at the next event.', {});
 
-export const MAX_PACK_LENGTH = 2000;
+const MAX_PACK_LENGTH = 2000;
 
 const Phrases = v.array(prose(200));
 
-export const knowledgePackEntries = {
+const knowledgePackEntries = {
   name: v.pipe(prose(100), v.description('Shown above the text.')),
   text: optional(prose(MAX_PACK_LENGTH), 'What the agent is told.'),
   keywords: optional(Phrases, 'Words or phrases of a prompt that bring it up, in any inflection.'),

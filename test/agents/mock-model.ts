@@ -5,10 +5,6 @@ import { createServer } from 'node:http';
 
 export const say = (text) => ({ type: 'text', text });
 export const tool = (name, input) => ({ type: 'tool_use', name, input });
-export const apiError = (status, type = 'invalid_request_error') => ({
-  status,
-  error: { type, message: 'scripted error' },
-});
 
 /** Plain text of a message's content, tool results included. */
 export function textOf(content) {

@@ -28,7 +28,7 @@ export async function run([program, ...args]: string[], { input = '', ...options
 }
 
 /** What Claude Code makes of a hook's result. */
-export function verdictOf({ status, stdout }) {
+function verdictOf({ status, stdout }) {
   if (status !== 0) return status === 2 ? 'deny' : 'error';
   const answer = JSON.parse(stdout);
   return answer.hookSpecificOutput?.permissionDecision ?? answer.decision ?? 'none';

@@ -3,8 +3,6 @@
 const ENTITIES = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#39;': "'" };
 const decode = (html: string) => html.replace(/&(amp|lt|gt|quot|#39);/g, (entity) => ENTITIES[entity]);
 
-export type Visitor = ReturnType<typeof createVisitor>;
-
 export function createVisitor(url: string, transport = fetch) {
   const cookies = new Map<string, string>();
 

@@ -7,7 +7,7 @@ import type { Fields, Visit } from './visit.ts';
 
 export type RouteName = `${Route['method']} /${string}`;
 
-export function routeNamed(name: RouteName): Route {
+function routeNamed(name: RouteName): Route {
   const found = ROUTES.find(({ method, path }) => `${method} ${path}` === name);
   if (!found) throw new TypeError(`The API has no route ${name}`);
   return found;

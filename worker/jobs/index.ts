@@ -8,7 +8,7 @@ import { erasure, retention } from './retention.ts';
 import { rolloutJob } from './rollouts.ts';
 
 /** In the order in which they run. Those that raise events come before delivery. */
-export const JOBS: Job[] = [rolloutJob, expireDevices, erasure, retention, eviction, delivery];
+const JOBS: Job[] = [rolloutJob, expireDevices, erasure, retention, eviction, delivery];
 
 /** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
 export async function runJobs({ db, variables, clock, databaseBytes, disk }: Services): Promise<string[]> {

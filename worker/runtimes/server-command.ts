@@ -16,7 +16,7 @@ declare const MIGRATIONS_JSON: string;
 
 const SHUTDOWN_GRACE_MS = 5000;
 
-export interface Listener {
+interface Listener {
   port: number;
   /** Resolves when the last answers have been sent. */
   close: () => Promise<void>;

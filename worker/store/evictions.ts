@@ -6,7 +6,7 @@ import { devices, evictions, records } from './tables.ts';
 
 const HEAVIEST_DEVICES = 1000;
 const RECORDS_SEARCHED_FOR_REPEATS = 20_000;
-export const EVICTIONS_SHOWN_DAYS = 7;
+const EVICTIONS_SHOWN_DAYS = 7;
 
 /** A number of records for each device. */
 export type RecordCounts = Map<string, number>;

@@ -24,10 +24,10 @@ const RELEASES_KEPT = 20;
 const RULE_NAMES_KEPT = 10_000;
 
 /** Looks only at the start of the table, which is in order of arrival. */
-export const deleteFirst = (db: Database, table: SQLiteTable, when: SQL) =>
+const deleteFirst = (db: Database, table: SQLiteTable, when: SQL) =>
   db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${ROWS_PER_STEP}) and ${when}`);
 
-export const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
+const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
   db.delete(table).where(sql`rowid in (select rowid from ${table} where ${when} limit ${ROWS_PER_STEP})`);
 
 export async function oldestArrival(db: Database): Promise<number | undefined> {

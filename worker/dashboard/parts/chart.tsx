@@ -2,7 +2,7 @@
 import { DAY_MS, HOUR_MS } from '../../../schema/time.ts';
 import { clockOf, dayOf, number, shortNumber } from '../words.ts';
 
-export interface Series {
+interface Series {
   label: string;
   /** Its class in the style sheet. */
   tone: 'calls' | 'enforced' | 'suppressed';
