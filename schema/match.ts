@@ -20,6 +20,10 @@ const oneOrMore = <S extends v.GenericSchema>(item: S) => v.union([item, listOf(
 export const optional = <S extends v.GenericSchema>(schema: S, description: string) =>
   v.optional(v.pipe(schema, v.description(description)));
 
+/** Marks an op, a field or a new form of a value as one that only devices of this feature level can enforce. */
+export const sinceLevel = <S extends v.GenericSchema>(level: number, schema: S) =>
+  v.pipe(schema, v.metadata({ level }));
+
 export const listed = <T>(value: T | readonly T[] | undefined): readonly T[] =>
   value === undefined ? [] : Array.isArray(value) ? value : [value as T];
 
@@ -86,6 +90,7 @@ export type Paths = v.InferOutput<typeof Paths>;
 export const pathConditionsOf = (paths: Paths): PathConditions =>
   typeof paths === 'string' || Array.isArray(paths) ? { path: paths } : paths;
 
+/** Each of these needs an entry in relay/rules/match-keys.ts, which does not compile without it. */
 const tests = {
   run: optional(oneOrMore(Run), 'A program that is run: "git push", or conditions on it.'),
   read: optional(Paths, 'Paths that are read.'),
@@ -102,6 +107,8 @@ const tests = {
   branch: optional(Names, 'The branch that is checked out.'),
 };
 
+export type MatchKey = keyof typeof tests;
+
 export interface Match extends v.InferOutput<v.StrictObjectSchema<typeof tests, undefined>> {
   any?: Match[] | undefined;
   all?: Match[] | undefined;
@@ -116,18 +123,6 @@ export const Match: v.GenericSchema<Match> = conditions({
   all: optional(listOf(Nested), 'All of these hold.'),
   not: optional(oneOrMore(Nested), 'None of these holds.'),
 });
-
-export type SubjectKind = 'call' | 'prompt';
-
-const CALL_KEYS = ['run', 'read', 'write', 'delete', 'fetch', 'content', 'unknown', 'tool', 'input'] as const;
-
-/** Whether a match has meaning for a kind of subject. One that has none neither holds nor fails, even under `not`. */
-export function appliesTo(match: Match, kind: SubjectKind): boolean {
-  const applies = (part: Match): boolean => appliesTo(part, kind);
-  const isForeign = kind === 'call' ? match.prompt !== undefined : CALL_KEYS.some((key) => match[key] !== undefined);
-  const alternatives = [listed(match.any), listed(match.not)].filter((parts) => parts.length > 0);
-  return !isForeign && listed(match.all).every(applies) && alternatives.every((parts) => parts.some(applies));
-}
 
 /** A match and all that are nested in it. */
 export const partsOf = (match: Match): Match[] => [

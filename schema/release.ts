@@ -5,7 +5,7 @@ import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
 import { type Envelope, verify } from './signing.ts';
 
-/** Rises whenever a policy can say something that an older relay would not enforce. */
+/** The highest level that this version enforces. A release's own level is that of the newest feature that it uses. */
 export const FEATURE_LEVEL = 1;
 
 /** Half of D1's 2 MB row. */
@@ -52,7 +52,7 @@ export type OpenedRelease =
 
 const refuse = (code: ReleaseRefusal['code'], message: string): OpenedRelease => ({ refusal: { code, message } });
 
-/** The one way to read a release, for the Worker and the relay alike. Nothing is parsed before it is verified. */
+/** Both the Worker and the relay read releases here. The signature is verified before anything is parsed. */
 export async function openRelease(envelope: Envelope, trust: ReleaseTrust): Promise<OpenedRelease> {
   if (utf8(envelope.payload).length > MAX_RELEASE_BYTES) {
     return refuse('too_large', `the release is larger than ${MAX_RELEASE_BYTES} bytes`);

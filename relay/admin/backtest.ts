@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Backtest, type Draft } from '../../schema/backtest.ts';
+import { Backtest, Draft } from '../../schema/backtest.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
-import { FEATURE_LEVEL } from '../../schema/release.ts';
 import { sign } from '../../schema/signing.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import type { Home } from '../host/home.ts';
+import { featureLevelOf } from '../policy/feature-level.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { openFleet } from './session.ts';
 
@@ -16,15 +16,16 @@ const LOOK_EVERY_MS = 2000;
 
 export async function startBacktest(home: Home, policy: CompiledPolicy, since: number, now: number): Promise<Backtest> {
   const { endpoint, fleet, keys } = await openFleet(home);
+  // No device runs a draft's scripts, so none is sent them.
+  const sent = { ...policy, files: undefined };
   const draft: Draft = {
     format: 1,
     fleet: fleet.id,
     id: timePrefixedId(now),
-    level: FEATURE_LEVEL,
+    level: featureLevelOf(Draft, { policy: sent }),
     since: timestamp(Math.max(0, since)),
     expires_at: timestamp(now + OPEN_FOR_MS),
-    // No device runs a draft's scripts, so none is sent them.
-    policy: { ...policy, files: undefined },
+    policy: sent,
   };
   return (await callApi(endpoint, 'POST', '/backtests', { body: await sign('draft', draft, keys) })).parse(Backtest);
 }

@@ -2,15 +2,16 @@ import * as v from 'valibot';
 import { type Fleet, Published, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
-import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
+import { openRelease, Release } from '../../schema/release.ts';
 import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schema/rollout.ts';
 import { sign } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
+import { featureLevelOf } from '../policy/feature-level.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
 import { notePublished, openFleet, refuseIfRestored } from './session.ts';
 
-/** Verified, since whatever is carried on from it gets signed. */
+/** The release is verified, since its policies may be signed again in the next one. */
 export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
   const stored = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
   const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial };
@@ -22,7 +23,7 @@ export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: num
   throw new UserError(`Nothing was published, since release ${serial} is unusable: ${problem}.${hint}`);
 }
 
-/** Undefined before the first. */
+/** Undefined until a first release is published. */
 export const currentRelease = async (endpoint: Endpoint, fleet: Fleet): Promise<Release | undefined> =>
   fleet.serial === 0 ? undefined : fetchRelease(endpoint, fleet, fleet.serial);
 
@@ -32,7 +33,7 @@ export const fetchRollout = async (endpoint: Endpoint, serial: number): Promise<
 export const rolloutOf = async (endpoint: Endpoint, release: Release | undefined): Promise<Rollout | undefined> =>
   release?.candidate ? fetchRollout(endpoint, release.serial) : undefined;
 
-/** What the next release follows. Its policies are undefined before the first. */
+/** The fleet's state that the next release builds on. It has no release or policy until a first is published. */
 export interface Base extends Awaited<ReturnType<typeof openFleet>> {
   home: Home;
   release: Release | undefined;
@@ -48,23 +49,23 @@ export async function readBase(home: Home): Promise<Base> {
   return { ...opened, home, release, rollout, settled: release && settledPolicy(release, rollout) };
 }
 
-export const fetchReadiness = async (endpoint: Endpoint): Promise<Readiness> =>
-  (await callApi(endpoint, 'GET', `/readiness?level=${FEATURE_LEVEL}`)).parse(Readiness);
+export const fetchReadiness = async (endpoint: Endpoint, content: Content): Promise<Readiness> =>
+  (await callApi(endpoint, 'GET', `/readiness?level=${featureLevelOf(Release, content)}`)).parse(Readiness);
 
-/** Devices that hold a release which the server lacks are the sign of a restore that every admin's machine can see. */
+/** A device with a release that the server lacks shows that the server was restored from a backup. */
 export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
   (await listAll(endpoint, '/devices', v.unknown(), { problem: 'ahead' }, 1)).length > 0;
 
 export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert' | 'finish'>;
 
-/** Signs the serial after the base's, and gives it. If anyone has published since the base was read, nothing is. */
+/** Publishes the next release and returns its serial. It fails if someone else published after the base was read. */
 export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {
   const { endpoint, fleet, keys } = base;
   const release: Release = {
     format: 1,
     fleet: fleet.id,
     serial: fleet.serial + 1,
-    level: FEATURE_LEVEL,
+    level: featureLevelOf(Release, content),
     // Devices refuse a release that is dated before their own, and admins' clocks differ.
     created_at: timestamp(Math.max(now, base.release ? Date.parse(base.release.created_at) + 1 : 0)),
     package: base.release?.package,

@@ -1,17 +1,19 @@
 // Changing the fleet's key, and getting a fleet back after a restore or a lost key.
+
 import { Fleet, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
-import { FEATURE_LEVEL, openRelease, type Release } from '../../schema/release.ts';
+import { openRelease, Release } from '../../schema/release.ts';
 import type { Rotation } from '../../schema/rotation.ts';
 import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
+import { featureLevelOf } from '../policy/feature-level.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';
 import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
 
-/** An attempt that got no answer may yet land, so the next one offers the same key. */
+/** A rotation that got no answer may still have succeeded, so a retry offers the same new key. */
 async function nextPair(home: Home): Promise<KeyPair> {
   if (keyFromEnv()) {
     throw new UserError(
@@ -37,7 +39,7 @@ async function successorOf(
   return next;
 }
 
-/** The same bytes, so that a rollout under way goes on. The server gets a signature only for what the old key signed. */
+/** Signs the current release's exact bytes, so its level and any rollout stay. The old signature is checked first. */
 async function signAgain(
   endpoint: Endpoint,
   fleet: Fleet,
@@ -59,7 +61,8 @@ function freshRelease(
   key: KeyPair,
   now: number,
 ): Promise<Envelope> {
-  const header = { format: 1, fleet: fleet.id, serial, level: FEATURE_LEVEL, created_at: timestamp(now) } as const;
+  const level = featureLevelOf(Release, { stable: policy });
+  const header = { format: 1, fleet: fleet.id, serial, level, created_at: timestamp(now) } as const;
   return sign('release', { ...header, stable: policy } satisfies Release, key);
 }
 

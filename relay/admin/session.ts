@@ -116,7 +116,7 @@ export function notePublished(home: Home, fleet: Fleet): void {
   if (saved) writeJson(home.admin, { ...saved, published: fleet.serial });
 }
 
-/** Whatever was built on such a server's release would be refused by devices, or would sign old rules anew. */
+/** Building on a restored server's release would sign old rules again, or make one that devices refuse. */
 export function refuseIfRestored(home: Home, endpoint: Endpoint, fleet: Fleet): void {
   const published = lastPublished(home, fleet);
   if (published <= fleet.serial) return;

@@ -49,7 +49,7 @@ export function keyFromEnv(): SigningKey | undefined {
 export const readKey = (home: Home): SigningKey | undefined =>
   readJson(home.signingKey, SigningKey, 'Remove it, and run `holdgate fleet login URL --key FILE` with your backup.');
 
-/** A key that this one does not succeed may be another fleet's only copy, so it is put aside. Gives where. */
+/** An unrelated key on disk may be another fleet's only copy, so it is moved aside and its new path returned. */
 export function saveKey(home: Home, key: SigningKey): string | undefined {
   const old = readKey(home)?.public_key;
   const aside =

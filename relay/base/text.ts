@@ -35,3 +35,6 @@ export function truncate(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
   return maxLength < 1 ? '' : `${text.slice(0, maxLength - 1).toWellFormed()}…`;
 }
+
+/** Someone's text inside a message: on one line, short, and with control characters spelt out. */
+export const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);

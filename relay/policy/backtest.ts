@@ -22,7 +22,7 @@ export interface Replayed {
   calls: number;
   /** Calls past a limit, which neither policy could judge. */
   unjudged: number;
-  /** By the draft, in all. */
+  /** All the calls that the draft refuses. */
   refused: number;
   newly_refused: number;
   newly_passed: number;
@@ -30,11 +30,11 @@ export interface Replayed {
   rules: RuleChange[];
 }
 
-/** Modes are left out of it: what a rule would refuse is the same question in observe mode. */
+/** A rule's mode is ignored, so one in observe mode counts for what it would refuse. */
 const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
   rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
 
-/** The step that a rule on a pipe matches, such as `sh`, says little without what feeds it. Content stays unshown. */
+/** A rule on a pipe shows the whole command, since `sh` alone explains nothing. A rule on content never does. */
 function sampleOf({ rule, evidence }: Hit, { call }: PastCall): string {
   const parts = partsOf(rule.match);
   const runs = parts.flatMap(({ run }) => listed(run)).map(runConditionsOf);

@@ -14,16 +14,15 @@ import {
 import { isCarried } from '../../schema/script.ts';
 import { spellingAmong } from '../../schema/team.ts';
 import { messageOf } from '../base/errors.ts';
+import { quoted } from '../base/text.ts';
+import { ADVICE, deadPatterns } from '../rules/dead-patterns.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
-import { type Budget, comparisonBudget, deadMatches } from './dead-matches.ts';
-import { ADVICE, deadPatterns } from './dead-patterns.ts';
-import { type Fault, matchFaults } from './match-faults.ts';
-import { opFaults, teamOpFaults } from './op-faults.ts';
+import { type Budget, comparisonBudget, deadMatches, type Fault, matchFaults } from './match-faults.ts';
 import { packSources } from './pack-sources.ts';
-import { PolicyError, type Position, type Problem, quoted, unknownName } from './problems.ts';
+import { PolicyError, type Position, type Problem, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
 import { secretPatternFaults } from './secret-patterns.ts';
-import { teamPackFaults } from './team-pack-faults.ts';
+import { opFaults, teamOpFaults, teamPackFaults } from './section-faults.ts';
 
 export { PolicyError };
 

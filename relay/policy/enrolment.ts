@@ -11,9 +11,9 @@ const Enrolment = v.object({
   fleet: Id,
   device: Id,
   token: v.string(),
-  /** Pinned at `join`, and moved only by a rotation that it signed. */
+  /** This is pinned at `join`, and changes only through a rotation that this key has signed. */
   public_key: PublicKey,
-  /** Newest first. They vouch for a release that is already on disk, and for nothing that a server sends. */
+  /** Earlier keys, newest first. They verify only a release that is already on disk, never one from a server. */
   former_keys: v.optional(v.array(PublicKey), []),
   /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
   serial: Count,
@@ -25,7 +25,7 @@ export type Enrolment = v.InferOutput<typeof Enrolment>;
 export const readEnrolment = (home: Home): Enrolment | undefined =>
   readJson(home.enrolment, Enrolment, 'Run `holdgate leave --force`, then join the fleet again.');
 
-/** The fleet's files are here without it, which `leave` never leaves. A managed machine enrols again by itself. */
+/** Whether the fleet's files remain without an enrolment. `leave` removes both, and a managed machine enrols itself. */
 export const hasLostEnrolment = (home: Home): boolean =>
   ![home.enrolment, home.managed.enrolment].some(fileStamp) && [home.release, home.onError.fleet].some(fileStamp);
 

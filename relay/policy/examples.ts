@@ -1,12 +1,13 @@
 import type { ExampleCall } from '../../schema/policy.ts';
 import { messageOf } from '../base/errors.ts';
+import { quoted } from '../base/text.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
 import { toolCallOf } from '../effects/tools.ts';
 import { examplePath, exampleWorld } from '../rules/example-world.ts';
 import { type Actor, createRuleSet, type RuleSet, type Subject } from '../rules/rule-set.ts';
 import type { Compiled, Example } from './compile.ts';
-import { type Problem, quoted } from './problems.ts';
+import type { Problem } from './problems.ts';
 
 export interface ExampleFailure extends Problem {
   rule: string;

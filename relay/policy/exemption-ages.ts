@@ -1,5 +1,5 @@
 // How long each exception and override has run. The wall clock can be set back, and the machine's uptime stands still
-// while a virtual machine is paused, so a lift is as old as the greater of the two says, and never grows younger.
+// while a virtual machine is paused, so an exemption's age is the greater of the two counts, and never falls.
 import { hostname, uptime } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
@@ -10,7 +10,7 @@ import type { Home } from '../host/home.ts';
 /** Some systems count their uptime in whole seconds, so smaller differences mean nothing. */
 const UPTIME_STEP_MS = 1000;
 
-/** The greatest age seen, and the uptime at which the lift began. Machines that share a home differ in their uptime. */
+/** The greatest age seen, and the uptime at which the exemption began. Machines that share a home differ in their uptime. */
 const Mark = v.object({ age: v.number(), host: v.string(), began: v.number() });
 type Mark = v.InferOutput<typeof Mark>;
 
@@ -42,7 +42,7 @@ function advance(exemption: Exemption, mark: Mark | undefined, now: number): Mar
   return { age, host, began: Math.min(began, up - age) };
 }
 
-/** Takes every lift that is held, and gives each with its times as the clock reads now, however it has been set. */
+/** Restates each exemption's times on the clock as it reads now. It must be given all that the device holds. */
 export function onPresentClock(home: Home, exemptions: readonly Exemption[], now: number): Exemption[] {
   const before = readMarks(home);
   const marks = new Map<string, Mark>();

@@ -1,4 +1,4 @@
-// Files, not the store: a rule that was lifted stays so while the store is locked or damaged.
+// Exceptions and overrides are kept in files, so that they still apply while the database is locked or damaged.
 import * as v from 'valibot';
 import { Id, Timestamp } from '../../schema/common.ts';
 import { ExceptionNotice } from '../../schema/exception.ts';
@@ -27,7 +27,7 @@ function readItems<Item extends v.GenericSchema>(path: string, item: Item): v.In
 function writeItems(home: Home, path: string, items: object[], now: number): void {
   if (items.length > 0) writeJson(path, { format: 1, items });
   else removeFile(path);
-  // Reading a new lift starts the count of its age.
+  // Reading a new exemption starts the count of its age.
   readExemptions(home, now);
 }
 
@@ -39,7 +39,7 @@ export const readOverrides = (home: Home): Override[] => readItems(home.override
 export const writeOverrides = (home: Home, items: Override[], now: number = Date.now()): void =>
   writeItems(home, home.overrides, items, now);
 
-/** Every lift that is held, ended or not, with its times on the clock that gave `now`. */
+/** Every exemption that is held, ended or not, with its times on the clock that gave `now`. */
 export function readExemptions(home: Home, now: number = Date.now()): Exemption[] {
   const grants = readExceptions(home).flatMap(({ id, rule, from, decided_at, expires_at }): Exemption[] => {
     if (!from || !decided_at) return [];
@@ -58,7 +58,7 @@ export function readExemptions(home: Home, now: number = Date.now()): Exemption[
   return onPresentClock(home, [...grants, ...overrides], now);
 }
 
-/** The ids of the lifts whose time has not run out. */
+/** The ids of the exemptions whose time has not run out. */
 export const runningExemptions = (home: Home, now: number): Set<string> =>
   new Set(readExemptions(home, now).flatMap(({ id, until }) => (now < until ? [id] : [])));
 

@@ -87,7 +87,7 @@ async function packagedPolicy(home: Home, managed: ManagedEnrolment | undefined)
   return assigned(release, { release: envelope, team, variant: 'stable' }, null);
 }
 
-/** Undefined until a first release has come. The signature is checked again, since the disk is not the fleet's. */
+/** Undefined until a first release has come. The signature is checked again, since anyone could edit the file. */
 export async function readFleetPolicy(home: Home): Promise<FleetPolicy | undefined> {
   const enrolment = readEnrolment(home);
   const managed = readManagedEnrolment(home);

@@ -21,7 +21,7 @@ export interface Layers {
   fleet: Loaded<FleetPolicy>;
   user: Loaded<UserPolicy>;
   repo: Loaded<RepoPolicy>;
-  /** Those that are set, highest first. */
+  /** The layers that have a policy, highest first. */
   all: Layer[];
 }
 
@@ -71,12 +71,12 @@ export class LayerLoader {
     const loaded = Promise.resolve()
       .then(() => read((other) => others.set(other, fileStamp(other))))
       .then((source): Loaded<Source> => {
-        // A repository's patterns would hide other repositories' evidence too.
+        // A repository's `redact` is ignored, since it would hide other repositories' evidence too.
         if (name !== 'repo') setOwnRedaction(path, redactorOf(source?.policy.privacy?.redact));
         return source && { ...source, ...layerOf(name, source.policy) };
       })
       .catch((error): BrokenLayer => {
-        // The fault may pass without the file changing. A repository's is too costly to compile again and again.
+        // A fault may clear without the file changing, so retry, except for a repository's costly policy.
         if (name !== 'repo') this.#cache.delete(path);
         return this.#broken(name, messageOf(error));
       });

@@ -1,6 +1,8 @@
-import { appliesTo, listed, type Match, pathConditionsOf } from '../../schema/match.ts';
-import { runConditionsOf } from '../rules/run-matcher.ts';
-import { quoted } from './problems.ts';
+// Finds the parts of a match that can never hold, which would leave a rule silently off.
+import { isDeepStrictEqual } from 'node:util';
+import { listed, type Match } from '../../schema/match.ts';
+import { appliesTo } from '../rules/conditions.ts';
+import { keysOf } from '../rules/match-keys.ts';
 import type { KeyPath } from './read-document.ts';
 
 export interface Fault {
@@ -8,32 +10,67 @@ export interface Fault {
   message: string;
 }
 
-/** What is well formed and yet could never match, which would leave a rule silently off. */
-export function* matchFaults(match: Match, path: KeyPath): Generator<Fault> {
-  if (!appliesTo(match, 'call') && !appliesTo(match, 'prompt')) {
-    yield { path, message: 'This asks for a prompt and a tool call at once, which never happens. Use "any".' };
-    return;
-  }
-  for (const key of ['read', 'write', 'delete'] as const) {
-    const paths = match[key];
-    const globs = listed(paths && pathConditionsOf(paths).path);
-    if (globs.length > 0 && globs.every((glob) => glob.startsWith('!'))) {
-      const message = `"${key}" has only exclusions. Add what they are taken from, such as "**" for the project.`;
-      yield { path: [...path, key], message };
-    }
-  }
-  for (const run of listed(match.run)) {
-    if (typeof run === 'string' && run.startsWith('!')) {
-      yield { path: [...path, 'run'], message: `${quoted(run)} cannot exclude from "run". Put it under "not".` };
-    }
-    for (const program of listed(runConditionsOf(run).program).filter((name) => /[\s/]/.test(name))) {
-      const fix = program.includes('/') ? 'Leave its folder out' : 'Put the other words under "subcommand"';
-      yield { path: [...path, 'run', 'program'], message: `${quoted(program)} is not a program's name. ${fix}.` };
-    }
-  }
+function* nestedIn(match: Match, path: KeyPath): Generator<[key: string, part: Match, path: KeyPath]> {
   for (const key of ['any', 'all', 'not'] as const) {
     for (const [index, part] of listed(match[key]).entries()) {
-      yield* matchFaults(part, Array.isArray(match[key]) ? [...path, key, index] : [...path, key]);
+      yield [key, part, Array.isArray(match[key]) ? [...path, key, index] : [...path, key]];
     }
   }
+}
+
+/** Mistakes that keep a policy from loading. */
+export function* matchFaults(match: Match, path: KeyPath): Generator<Fault> {
+  if (!appliesTo(match, 'call') && !appliesTo(match, 'prompt')) {
+    return yield { path, message: 'This asks for a prompt and a tool call at once, which never happens. Use "any".' };
+  }
+  for (const { key, entry, value } of keysOf(match)) {
+    for (const [message, ...within] of entry.faults?.(value) ?? []) yield { path: [...path, key, ...within], message };
+  }
+  for (const [, part, inner] of nestedIn(match, path)) yield* matchFaults(part, inner);
+}
+
+/** Why two matches cannot hold for the same step, judged by their own keys. */
+const clashOf = (first: Match, second: Match): string | undefined =>
+  keysOf(first)
+    .map(({ entry, value }) => entry.clash?.(value, second))
+    .find(Boolean);
+
+const conjuncts = (match: Match): Match[] => [match, ...listed(match.all).flatMap(conjuncts)];
+
+/**
+ * How much comparing is left for one policy, in characters of the matches compared. It grows with the square of their
+ * number, and a hook waits while a repository's policy is compiled.
+ */
+export const comparisonBudget = (): { left: number } => ({ left: 2_000_000 });
+export type Budget = ReturnType<typeof comparisonBudget>;
+
+const MAX_COMPARED = 20;
+
+function contradictionIn(parts: readonly Match[], budget: Budget): string | undefined {
+  if (budget.left < 0) return undefined;
+  const size = JSON.stringify(parts.map(({ any, all, ...own }) => own)).length;
+  budget.left -= size * Math.max(parts.length, size / 100);
+  if (budget.left < 0) return undefined;
+  const isRequired = ([key, value]: [string, unknown]): boolean =>
+    parts.some((part) => isDeepStrictEqual(listed(part[key as keyof Match]), listed(value)));
+  if (parts.flatMap(({ not }) => listed(not)).some((denied) => Object.entries(denied).every(isRequired)))
+    return 'Its "not" rules out what it requires.';
+  return parts.flatMap((first) => parts.map((second) => clashOf(first, second))).find(Boolean);
+}
+
+/** Mistakes with which a policy in force still loads. `around` has the matches that must hold together with this one. */
+export function* deadMatches(
+  match: Match,
+  path: KeyPath,
+  budget: Budget,
+  around: readonly Match[] = [],
+): Generator<Fault> {
+  for (const { key, entry, value } of keysOf(match)) {
+    for (const message of entry.deadParts?.(value) ?? []) yield { path: [...path, key], message };
+  }
+  const held = [...new Set([...around, ...conjuncts(match)])].slice(-MAX_COMPARED);
+  const contradiction = !around.includes(match) && contradictionIn(held, budget);
+  if (contradiction) return yield { path, message: `This can never match. ${contradiction}` };
+  for (const [key, part, inner] of nestedIn(match, path))
+    yield* deadMatches(part, inner, budget, key === 'not' ? [] : held);
 }

@@ -4,9 +4,9 @@ import type { Syntax } from '../../schema/match.ts';
 import { messageOf } from '../base/errors.ts';
 import { expandBraces, GlobError } from '../base/glob.ts';
 import { parsePathGlob } from '../base/path-glob.ts';
+import { quoted } from '../base/text.ts';
 import { wildcardsOf } from '../rules/name-matcher.ts';
 import { backslashFault } from './backslash-faults.ts';
-import { quoted } from './problems.ts';
 
 const withoutExclusion = (glob: string): string => glob.replace(/^!/, '');
 

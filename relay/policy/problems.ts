@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors.ts';
+import { quoted } from '../base/text.ts';
 
 export interface Position {
   line: number;
@@ -22,9 +23,6 @@ export class PolicyError extends UserError {
     this.problems = first.map(([, problem]) => problem);
   }
 }
-
-/** Someone's text inside a message: on one line, short, and with control characters spelt out. */
-export const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 
 /** Edits between two words, where swapping neighbours is one edit. */
 function distance(a: string, b: string): number {

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
+import { quoted } from '../base/text.ts';
 import { createPatternCheck } from './pattern-faults.ts';
-import { PolicyError, type Position, type Problem, quoted, unknownName } from './problems.ts';
+import { PolicyError, type Position, type Problem, unknownName } from './problems.ts';
 import { parseYaml } from './yaml-source.ts';
 
 export type KeyPath = readonly (string | number)[];
@@ -13,7 +14,7 @@ export interface Located<T> {
 }
 
 /** The parts of valibot's schemas that say what shape they take. */
-interface Shape extends v.GenericSchema {
+export interface Shape extends v.GenericSchema {
   wrapped?: Shape;
   getter?: (input: unknown) => Shape;
   options?: readonly unknown[];

@@ -68,7 +68,7 @@ async function compileOnce(home: Home, path: string, text: string, hash: string)
   return compiled;
 }
 
-/** What may come from a file that nobody has read: rules can only object, while ops and scripts act. */
+/** An untrusted file keeps its plain rules, which can only object. Its ops and scripts could act, so they go. */
 const withoutPowers = ({ run, files, ...policy }: CompiledPolicy): CompiledPolicy => ({
   ...policy,
   rules: policy.rules.filter(({ script }) => !script),

@@ -19,6 +19,7 @@ export interface YamlSource {
   positionOf(node: Node): Position;
 }
 
+const NOT_UTF8 = 'A character here is not UTF-8 (the file may be UTF-16). Save the file as UTF-8.';
 const START = { line: 1, column: 1 };
 
 const mustQuote = (sign: string): string =>
@@ -60,7 +61,6 @@ export function parseYaml(saved: string, file: string): YamlSource {
     throw refusal(`The policy is longer than the limit of ${MAX_POLICY_CHARACTERS.toLocaleString('en')} characters.`);
   }
   if (/^\s*```/.test(saved)) throw refusal('The file starts with a Markdown fence. Remove the ``` lines.');
-  if (saved.includes('\0')) throw refusal('The file is not UTF-8 text (it may be UTF-16). Save it as UTF-8.');
 
   const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
@@ -71,8 +71,8 @@ export function parseYaml(saved: string, file: string): YamlSource {
   };
   const positionOf = (node: Node): Position => positionAt(node.range?.[0] ?? 0);
 
-  const undecoded = text.indexOf('\uFFFD');
-  if (undecoded >= 0) throw refusal('A character here is not UTF-8. Save the file as UTF-8.', positionAt(undecoded));
+  const undecoded = text.search(/[\0\uFFFD]/);
+  if (undecoded >= 0) throw refusal(NOT_UTF8, positionAt(undecoded));
   const oddSpace = /^(?: *- | *)(?:[\w-]+:|-)?[\u00A0\u2000-\u200B\u3000]/m.exec(text);
   if (oddSpace) {
     throw refusal('This line has a no-break or wide space where YAML needs a plain one.', positionAt(oddSpace.index));

@@ -10,7 +10,7 @@ const HOME = /^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/;
 const BETWEEN_PATHS = /[\s=:,;&|<>()[\]"'`@]+/;
 const SHORT_OPTION = /^-[A-Za-z]/;
 
-/** Those within a longer text: `file:../a`, `../a:/mnt`, `open("../a")`, `-I../a`, PowerShell's `..\a`. */
+/** The paths within a longer text: `file:../a`, `../a:/mnt`, `open("../a")`, `-I../a`, PowerShell's `..\a`. */
 const pathsWithin = (text: string): string[] =>
   text
     .split(BETWEEN_PATHS)
@@ -59,7 +59,7 @@ export function namedPlaces(
   return [...new Set(spelt.values().map((path) => nearestExisting(files.resolve(path).real, world)))];
 }
 
-/** From the top down, so that a long path to nowhere costs few looks at the disk. */
+/** Walks from the root down, so that a long path that does not exist needs few reads of the disk. */
 function nearestExisting(path: string, { disk }: World): string {
   let found = '';
   for (const name of path.split('/').slice(1)) {

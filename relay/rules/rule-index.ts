@@ -1,24 +1,32 @@
-import { listed, type Match, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
+import { listed, type Match, type Paths, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
 import { canonical, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
 import { ANY_DEPTH, type PathGlob, parsePathGlob } from '../base/path-glob.ts';
 import { namesOf } from '../effects/call.ts';
-import { ACCESSES, type PathKey, type Scene } from './conditions.ts';
+import { ACCESSES, type PathKey, type Patterns, type StepContext } from './key-tests.ts';
 import { wildcardsOf } from './name-matcher.ts';
 import { runConditionsOf } from './run-matcher.ts';
 
 /**
- * A cue is something that is quick to see in a step, such as its program or a name in one of its paths. A rule is
- * filed under cues of which every step that it matches must show one, and is judged only for such steps.
+ * Something that is quick to see in a step, such as its program or a name in one of its paths. A rule is filed under
+ * index keys of which every step that it matches must show one, and is judged only for such steps.
  */
-type Cue = string;
+export type IndexKey = string;
 
-export const EVERY_STEP: Cue = '';
+export interface KeyIndex<Value> {
+  ofRule(value: Value): IndexKey[];
+  /** Adds the index keys that a step shows. */
+  ofStep(context: StepContext, keys: Set<IndexKey>): void;
+  /** Many steps share its index keys, so a rule is filed under them only when it has no others. */
+  isBroad?: true;
+}
+
+export const EVERY_STEP: IndexKey = '';
 
 const extensionOf = (name: string): string => name.slice(name.lastIndexOf('.'));
 const domainOf = (host: string): string => host.split('.').slice(-2).join('.');
 
 /** `label:name` for each name that is written out, and the bare label for a wildcard. */
-function nameCues(label: string, globs: readonly string[]): Cue[] {
+function nameKeys(label: string, globs: readonly string[]): IndexKey[] {
   const { included } = splitGlobs(globs);
   if (included.length === 0 || included.includes(UNKNOWN_PATTERN)) return [label];
   return included
@@ -29,54 +37,58 @@ function nameCues(label: string, globs: readonly string[]): Cue[] {
     });
 }
 
-function runCues({ program, code_from, stdin_from }: RunConditions): Cue[] {
-  if (program) return nameCues('run', listed(program));
+function runKeys({ program, code_from, stdin_from }: RunConditions): IndexKey[] {
+  if (program) return nameKeys('run', listed(program));
   return [code_from || stdin_from ? 'fed' : 'run'];
 }
 
-function globCue({ segments }: PathGlob): string {
+function globKey({ segments }: PathGlob): string {
   const name = segments.findLast((segment) => segment !== ANY_DEPTH && segment.literal !== undefined);
   if (typeof name === 'object') return `/${name.literal}`;
   const last = segments.at(-1);
   return typeof last === 'object' && last.suffix.includes('.') ? `*${extensionOf(last.suffix)}` : '';
 }
 
-function pathCues(key: PathKey, globs: readonly string[]): Cue[] {
-  const tails = splitGlobs(globs).included.flatMap((glob) =>
-    glob === UNKNOWN_PATTERN ? [''] : parsePathGlob(glob, true).map(globCue),
-  );
-  // A folder that is taken whole may hold a match without showing its name.
-  return ACCESSES[key].flatMap((access) => [...tails, '**'].map((tail) => access + tail));
-}
+export const toolIndex: KeyIndex<Patterns> = {
+  isBroad: true,
+  ofRule: (globs) => nameKeys('tool', listed(globs)),
+  ofStep({ subject }, keys) {
+    if ('call' in subject)
+      for (const name of namesOf(subject.call)) keys.add('tool').add(`tool:${canonical(name, true)}`);
+  },
+};
 
-export function cuesOfMatch(match: Match): Cue[] {
-  const choices: Cue[][] = [];
-  if (match.run) choices.push(listed(match.run).map(runConditionsOf).flatMap(runCues));
-  if (match.fetch) choices.push(nameCues('host', listed(match.fetch)));
-  for (const key of ['delete', 'write', 'read'] as const) {
-    if (match[key]) choices.push(pathCues(key, listed(pathConditionsOf(match[key]).path)));
-  }
-  if (match.unknown) choices.push(['opaque']);
-  if (match.any) choices.push(match.any.flatMap(cuesOfMatch));
-  choices.push(...listed(match.all).map(cuesOfMatch));
-  if (match.tool) choices.push(nameCues('tool', listed(match.tool)));
-  return choices.find((cues) => !cues.includes(EVERY_STEP)) ?? [EVERY_STEP];
-}
+export const runIndex: KeyIndex<Match['run']> = {
+  ofRule: (runs) => listed(runs).map(runConditionsOf).flatMap(runKeys),
+  ofStep({ step: { run } }, keys) {
+    if (run) keys.add('run').add(`run:${canonical(run.program, true)}`);
+    if (run?.codeFrom.length || run?.stdinFrom.length) keys.add('fed');
+  },
+};
 
-export function cuesOfScene({ subject, step, targets }: Scene): Cue[] {
-  const cues = [EVERY_STEP];
-  if ('call' in subject) cues.push('tool', ...namesOf(subject.call).map((name) => `tool:${canonical(name, true)}`));
-  if (step.opaque) cues.push('opaque');
-  if (step.run) cues.push('run', `run:${canonical(step.run.program, true)}`);
-  if (step.run?.codeFrom.length || step.run?.stdinFrom.length) cues.push('fed');
-  for (const host of step.hosts) cues.push('host', `host:${domainOf(canonical(host.replace(/\.$/, ''), true))}`);
-  for (const { effect, places } of targets) {
-    cues.push(effect.recursive ? `${effect.access}**` : effect.access);
-    if (effect.recursive) continue;
-    for (const { names } of places) {
-      for (const name of names) cues.push(`${effect.access}/${name.toLowerCase()}`);
-      cues.push(`${effect.access}*${extensionOf(names.at(-1) ?? '').toLowerCase()}`);
+export const hostIndex: KeyIndex<Patterns> = {
+  ofRule: (globs) => nameKeys('host', listed(globs)),
+  ofStep({ step }, keys) {
+    for (const host of step.hosts) keys.add('host').add(`host:${domainOf(canonical(host.replace(/\.$/, ''), true))}`);
+  },
+};
+
+export const pathIndex = (key: PathKey): KeyIndex<Paths> => ({
+  ofRule(paths) {
+    const tails = splitGlobs(listed(pathConditionsOf(paths).path)).included.flatMap((glob) =>
+      glob === UNKNOWN_PATTERN ? [''] : parsePathGlob(glob, true).map(globKey),
+    );
+    // A folder that is taken whole may hold a match without showing its name.
+    return ACCESSES[key].flatMap((access) => [...tails, '**'].map((tail) => access + tail));
+  },
+  ofStep({ targets }, keys) {
+    for (const { effect, places } of targets) {
+      if (effect.access !== key) continue;
+      keys.add(effect.recursive ? `${key}**` : key);
+      for (const { names } of effect.recursive ? [] : places) {
+        for (const name of names) keys.add(`${key}/${name.toLowerCase()}`);
+        keys.add(`${key}*${extensionOf(names.at(-1) ?? '').toLowerCase()}`);
+      }
     }
-  }
-  return cues;
-}
+  },
+});

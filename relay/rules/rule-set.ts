@@ -1,4 +1,4 @@
-import { appliesTo, listed, partsOf, pathConditionsOf, type SubjectKind } from '../../schema/match.ts';
+import { listed, partsOf, pathConditionsOf } from '../../schema/match.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
 import { lazy } from '../base/lazy.ts';
 import { parsePathGlob } from '../base/path-glob.ts';
@@ -6,11 +6,13 @@ import { truncate } from '../base/text.ts';
 import type { ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
-import { createMatchTest, type MatchTest, type PathKey, type Scene } from './conditions.ts';
+import { appliesTo, createMatchTest, indexKeysOfMatch, indexKeysOfStep, type MatchTest } from './conditions.ts';
 import { commandEvidence, MAX_EVIDENCE, redactorFor } from './evidence.ts';
+import type { PathKey, StepContext } from './key-tests.ts';
+import { keysOf, type SubjectKind } from './match-keys.ts';
 import { createLinkFinder, type Link } from './path-links.ts';
 import { soughtGlobs, targetOf } from './path-matcher.ts';
-import { cuesOfMatch, cuesOfScene, EVERY_STEP } from './rule-index.ts';
+import { EVERY_STEP } from './rule-index.ts';
 import { runConditionsOf } from './run-matcher.ts';
 
 export interface Actor {
@@ -43,7 +45,7 @@ interface Entry {
   order: number;
   /** Made when the rule is first reached. */
   test?: MatchTest;
-  /** Several cues of one step may lead to the rule, which is judged once. */
+  /** Several index keys of one step may lead to the rule, which is judged once. */
   judgedAt?: number;
 }
 
@@ -71,10 +73,16 @@ function indexRules(rules: readonly CompiledRule[], kind: SubjectKind): Map<stri
   for (const [order, rule] of rules.entries()) {
     const { match } = rule;
     if (!appliesTo(match, kind)) continue;
-    if (kind === 'prompt' && !partsOf(match).some((part) => part.prompt)) continue;
+    if (
+      kind === 'prompt' &&
+      !partsOf(match)
+        .flatMap(keysOf)
+        .some(({ entry }) => entry.subject === 'prompt')
+    )
+      continue;
     const entry = { rule, order };
-    for (const cue of new Set(orElse([EVERY_STEP], () => cuesOfMatch(match)))) {
-      if (!index.get(cue)?.push(entry)) index.set(cue, [entry]);
+    for (const key of new Set(orElse([EVERY_STEP], () => indexKeysOfMatch(match)))) {
+      if (!index.get(key)?.push(entry)) index.set(key, [entry]);
     }
   }
   return index;
@@ -86,7 +94,7 @@ function linkFinderFor(rules: readonly CompiledRule[], keys: readonly PathKey[])
   return createLinkFinder(globs.flatMap((glob) => orElse([], () => parsePathGlob(glob, false))));
 }
 
-/** A step such as `sh` says little without what feeds it. */
+/** Shows the command that feeds a step too, since `sh` alone would not explain a refusal. */
 function withSources(step: Step, steps: readonly Step[], show: (command: string) => string): string {
   const earlier = steps.slice(0, steps.indexOf(step));
   const source = earlier.findLast(({ run }) => run && run.program === step.run?.codeFrom[0]);
@@ -96,15 +104,15 @@ function withSources(step: Step, steps: readonly Step[], show: (command: string)
     : show(command);
 }
 
-function evidenceOf({ match }: CompiledRule, scene: Scene, hideSecrets: (text: string) => string): string {
-  const { subject, step, findings } = scene;
+function evidenceOf({ match }: CompiledRule, context: StepContext, hideSecrets: (text: string) => string): string {
+  const { subject, step, explanations } = context;
   if (!('call' in subject)) return 'the prompt matches';
   const parts = partsOf(match);
   const clip = (text: string): string => truncate(hideSecrets(text), MAX_EVIDENCE);
   const show = (command: string): string => commandEvidence(command, hideSecrets);
 
   function command(steps: readonly Step[]): string {
-    // What a rule on content finds may be a secret.
+    // Only the program is shown, since the text that a rule on content matched may be a secret.
     if (parts.some((part) => part.content)) return clip(step.run?.program ?? '');
     const runs = parts.flatMap(({ run }) => listed(run)).map(runConditionsOf);
     return runs.some((run) => run.code_from || run.stdin_from) ? withSources(step, steps, show) : show(step.text);
@@ -112,7 +120,7 @@ function evidenceOf({ match }: CompiledRule, scene: Scene, hideSecrets: (text: s
 
   const isShell = subject.call.actions.some((action) => action.kind === 'shell');
   const doer = (isShell && command(subject.steps)) || clip(subject.call.tool);
-  return (doer + (findings.length > 0 ? ` (${clip(findings.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
+  return (doer + (explanations.length > 0 ? ` (${clip(explanations.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
 }
 
 export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
@@ -132,15 +140,15 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     const hits = new Map<Entry, Hit>();
     const redactor = lazy(() => redactorFor(steps));
 
-    function judge(entry: Entry, scene: Scene): void {
+    function judge(entry: Entry, context: StepContext): void {
       const { rule } = entry;
       try {
         entry.test ??= createMatchTest(rule.match, kind);
-        if (entry.test(scene)) hits.set(entry, { rule, evidence: evidenceOf(rule, scene, redactor()) });
+        if (entry.test(context)) hits.set(entry, { rule, evidence: evidenceOf(rule, context, redactor()) });
       } catch (error) {
         hits.set(entry, { rule, evidence: '', error });
       }
-      if (scene.findings.length > 0) scene.findings = [];
+      if (context.explanations.length > 0) context.explanations = [];
     }
 
     for (const step of steps) {
@@ -148,12 +156,12 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
         targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
       );
       stepsJudged++;
-      const scene: Scene = { subject, step, targets, findings: [] };
-      for (const cue of new Set(cuesOfScene(scene))) {
-        for (const entry of index.get(cue) ?? []) {
+      const context: StepContext = { subject, step, targets, explanations: [] };
+      for (const key of indexKeysOfStep(context)) {
+        for (const entry of index.get(key) ?? []) {
           if (entry.judgedAt === stepsJudged || hits.has(entry)) continue;
           entry.judgedAt = stepsJudged;
-          judge(entry, scene);
+          judge(entry, context);
         }
       }
     }

@@ -30,7 +30,7 @@ function programMatcher(names: Names): (program: string, ignoreCase: boolean) =>
   };
 }
 
-/** Whether any operand matches, once those words have gone by. */
+/** Whether any operand after the subcommand's words matches. */
 function hasOperandAfter(run: Invocation, words: readonly NameMatcher[], matches: NameMatcher): boolean {
   let passed = 0;
   return run.operands.some((operand) => {
@@ -52,7 +52,7 @@ function wordsTest(subcommands: Names | undefined, operands: Names | undefined):
     !skipped.some((words) => hasSubcommand(run, words));
 }
 
-/** Against the values that something was given, or undefined when it was not given. */
+/** Tests the values of an option or a variable, which are undefined when it was not given. */
 function settingTest(setting: boolean | Names): (values: readonly string[] | undefined) => boolean {
   if (typeof setting === 'boolean') return (values) => (values !== undefined) === setting;
   const matches = nameMatcher(setting);
@@ -96,7 +96,7 @@ function argumentsTest({ subcommand, options, operands, env, stdin_from, code_fr
   return (run, ignoreCase) => tests.every((test) => test(run, ignoreCase));
 }
 
-/** Whether any of the alternatives holds. Lists are long and programs recur, so each one's share is kept. */
+/** Whether any of the alternatives holds. Lists are long, so the alternatives for each program are cached. */
 export function createRunMatcher(written: readonly (string | RunConditions)[]): RunTest {
   const alternatives = written.map(runConditionsOf).map((conditions) => ({
     isFor: conditions.program ? programMatcher(conditions.program) : () => true,

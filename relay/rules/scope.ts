@@ -38,13 +38,13 @@ export function isInScope(policy: CompiledPolicy, world: World): boolean {
 /** Finding a place's repository reads the disk, so a call that names more is taken to leave the scope. */
 const MAX_PLACES = 2000;
 
-/** It has no worktree to be found by, and so no name that a scope could admit. */
+/** A bare repository has no worktree, so its name is never found and no scope admits it. */
 const isBareRepository = (path: string, { disk }: World): boolean =>
   disk.kind(`${path}/HEAD`) === 'file' && disk.kind(`${path}/objects`) === 'directory';
 
 /**
  * Whether a call, or the evidence against it, names a place in another repository.
- * One of dotfiles holds all of the home folder, and is none.
+ * A dotfiles repository that holds the whole home folder does not count.
  */
 export function leavesScope(
   policy: CompiledPolicy,

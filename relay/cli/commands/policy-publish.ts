@@ -71,7 +71,7 @@ async function publishFile(file: string, options: Options): Promise<void> {
   const { endpoint, rollout: last } = base;
   const running = last?.state === 'running' ? last : undefined;
   const changes = diffPolicies(base.settled, policy);
-  const readiness = await fetchReadiness(endpoint);
+  const readiness = await fetchReadiness(endpoint, contentFor(base, policy, asked));
   if (!json) print(...diffLines(changes));
   warnOfOldDevices(readiness);
   if (await hasDevicesAhead(endpoint)) {

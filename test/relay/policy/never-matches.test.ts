@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { compilePolicy } from '../../../relay/policy/compile.ts';
-import { comparisonBudget, deadMatches } from '../../../relay/policy/dead-matches.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
+import { comparisonBudget, deadMatches } from '../../../relay/policy/match-faults.ts';
 import { PackName } from '../../../schema/policy.ts';
 import { canaryPolicy, useMachine } from '../../support/fixtures.ts';
 

@@ -1,9 +1,9 @@
 // Patterns that are well formed, but spelt in another tool's syntax or in a form that no value has.
-import { domainToASCII } from 'node:url';
+import { listed } from '../../schema/match.ts';
 import { expandBraces, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
 import { repositoryName } from '../base/paths.ts';
-import { createNameMatcher } from '../rules/name-matcher.ts';
-import { quoted } from './problems.ts';
+import { quoted } from '../base/text.ts';
+import { createNameMatcher } from './name-matcher.ts';
 
 /** Says how to mend one pattern, or nothing if it can match. */
 type Advice = (glob: string) => string | undefined;
@@ -82,7 +82,7 @@ export const ADVICE = {
     if (glob.startsWith('domain:')) return meant(glob.slice('domain:'.length));
     if (glob.startsWith('.')) return `Did you mean [${quoted(glob.slice(1))}, ${quoted(`*${glob}`)}]?`;
     if (glob.endsWith('.')) return meant(glob.slice(0, -1));
-    const ascii = /[^ -~]/.test(glob) && domainToASCII(glob);
+    const ascii = /[^ -~]/.test(glob) && URL.parse(`http://${glob}`)?.hostname;
     return ascii ? `Hosts are compared in their ASCII form. ${meant(ascii)}` : name(glob);
   },
   repo(glob) {
@@ -104,8 +104,8 @@ export const ADVICE = {
 export const isLiteral = (glob: string): boolean => glob !== UNKNOWN_PATTERN && !/^!|[*?[{\\]/.test(glob);
 
 /** A message for each pattern of a list that can never match, and one if its exclusions leave nothing. */
-export function* deadPatterns(globs: readonly string[], advise: Advice): Generator<string> {
-  const { included, excluded } = splitGlobs(globs);
+export function* deadPatterns(globs: string | readonly string[] | undefined, advise: Advice): Generator<string> {
+  const { included, excluded } = splitGlobs(listed(globs));
   for (const glob of [...included, ...excluded].filter((each) => each !== UNKNOWN_PATTERN)) {
     const advice = advise(glob);
     if (advice) yield `${quoted(glob)} can never match. ${advice}`;

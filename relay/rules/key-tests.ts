@@ -1,0 +1,128 @@
+// The tests that match keys make of a step. match-keys.ts says which key uses which.
+import { listed, type Match, type Paths, pathConditionsOf } from '../../schema/match.ts';
+import { createRegex } from '../base/regex.ts';
+import { namesOf, type ToolCall } from '../effects/call.ts';
+import type { Step } from '../effects/step.ts';
+import { createNameMatcher } from './name-matcher.ts';
+import { createPathMatcher, type Target } from './path-matcher.ts';
+import type { Actor, Subject } from './rule-set.ts';
+import { createRunMatcher } from './run-matcher.ts';
+
+/** One step of a subject, as a rule sees it. A prompt has one empty step. */
+export interface StepContext {
+  subject: Subject;
+  step: Step;
+  targets: readonly Target[];
+  /** Why the keys that hold do so, such as "deletes /etc". */
+  explanations: string[];
+}
+
+/** Text means that the key holds, and explains why to the user. */
+export type KeyTest = (context: StepContext) => boolean | string;
+export type Patterns = string | readonly string[];
+
+export const ACCESSES = { read: ['read'], write: ['write', 'delete'], delete: ['delete'] } as const;
+export type PathKey = keyof typeof ACCESSES;
+
+function regexTest(patterns: Patterns): (text: string) => boolean {
+  const regexes = listed(patterns).map(createRegex);
+  return (text) => regexes.some((regex) => regex.test(text));
+}
+
+export function toolTest(globs: Patterns): KeyTest {
+  const matches = createNameMatcher(listed(globs), { ignoreCase: true });
+  return ({ subject }) => 'call' in subject && namesOf(subject.call).some((name) => matches(name));
+}
+
+export function runTest(runs: Match['run']): KeyTest {
+  const matches = createRunMatcher(listed(runs));
+  return ({ subject, step: { run } }) =>
+    run !== undefined && !run.asksForHelp && matches(run, subject.world.caseInsensitive);
+}
+
+export function hostTest(globs: Patterns): KeyTest {
+  const matches = createNameMatcher(listed(globs), { ignoreCase: true });
+  return ({ step }) => {
+    const host = step.hosts.find((each) => matches(each.replace(/\.$/, '')));
+    return host !== undefined && `contacts ${host}`;
+  };
+}
+
+export function pathTest(key: PathKey, paths: Paths): KeyTest {
+  const { path, recursive, kind } = pathConditionsOf(paths);
+  const matcher = createPathMatcher(listed(path));
+  const accesses: readonly string[] = ACCESSES[key];
+  const kinds = listed(kind);
+  return ({ subject, targets }) => {
+    const effect = targets.find(
+      (target) =>
+        accesses.includes(target.effect.access) &&
+        (recursive === undefined || recursive === target.effect.recursive) &&
+        (kinds.length === 0 || kinds.includes(target.effect.kind)) &&
+        matcher.touchesTarget(target, subject.world),
+    )?.effect;
+    return effect !== undefined && `${effect.kind === 'move' ? 'move' : effect.access}s ${effect.real}`;
+  };
+}
+
+function childrenOf(value: unknown, key: string): unknown[] {
+  if (typeof value !== 'object' || value === null) return [];
+  if (key === '*') return Object.values(value);
+  if (Object.hasOwn(value, key)) return [(value as Record<string, unknown>)[key]];
+  return Array.isArray(value) ? value.flatMap((item) => (Array.isArray(item) ? [] : childrenOf(item, key))) : [];
+}
+
+/** Every plain value at or beneath a dotted field. A list stands for each of its items, and `*` for each key. */
+function valuesAt(input: ToolCall['input'], field: string): string[] {
+  const keys = Object.hasOwn(input, field) ? [field] : field.split('.');
+  const values = keys.reduce<unknown[]>((reached, key) => reached.flatMap((value) => childrenOf(value, key)), [input]);
+  // The loop reaches what it appends, so that deep input needs no recursion.
+  for (const value of values) for (const inner of childrenOf(value, '*')) values.push(inner);
+  return values.filter((value) => typeof value !== 'object' && value !== undefined).map(String);
+}
+
+export function inputTest(fields: Record<string, Patterns>): KeyTest {
+  const tests = Object.entries(fields).map(([field, patterns]) => ({ field, matches: regexTest(patterns) }));
+  const explanation = tests.map(({ field }) => `its ${field === '*' ? 'input' : field} matches`).join(', ');
+  const holds = ({ input }: ToolCall): boolean =>
+    tests.every(({ field, matches }) => valuesAt(input, field).some(matches));
+  // The input is the same for each of a call's steps, and may be large.
+  const answers = new WeakMap<Subject, boolean>();
+  return ({ subject }) => {
+    if (!answers.has(subject)) answers.set(subject, 'call' in subject && holds(subject.call));
+    return answers.get(subject) === true && explanation;
+  };
+}
+
+export function contentTest(patterns: Patterns): KeyTest {
+  const matches = regexTest(patterns);
+  return ({ step }) => (step.content.some(matches) || (step.run?.args.some(matches) ?? false)) && 'its content matches';
+}
+
+export function promptTest(patterns: Patterns): KeyTest {
+  const matches = regexTest(patterns);
+  return ({ subject }) => 'prompt' in subject && matches(subject.prompt);
+}
+
+/** A subagent whose type is called "lead" must not pass for the lead. */
+function namesOfActor({ id, type }: Actor): string[] {
+  const role = id ? 'subagent' : 'lead';
+  return type && !['lead', 'subagent'].includes(type.toLowerCase()) ? [role, type] : [role];
+}
+
+export function actorTest(names: Patterns): KeyTest {
+  const globs = listed(names);
+  const exclusions = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
+  const isIncluded = createNameMatcher(globs, { ignoreCase: true });
+  const isExcluded = createNameMatcher(exclusions, { ignoreCase: true });
+  return ({ subject }) => {
+    const own = namesOfActor(subject.actor);
+    return own.some(isIncluded) && !own.some(isExcluded);
+  };
+}
+
+export function repositoryTest(field: 'name' | 'branch', globs: Patterns): KeyTest {
+  const matches = createNameMatcher(listed(globs), { ignoreCase: field === 'name' });
+  return ({ subject, step }) =>
+    matches(step.cwd.startsWith('/') ? subject.world.repository(step.cwd)?.[field] : undefined);
+}
