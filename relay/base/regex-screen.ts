@@ -51,5 +51,8 @@ export function screenOf(pattern: string): RegExp | undefined {
   if (NOT_UNDERSTOOD.test(body)) return undefined;
   const [start = '', words = ''] = WORDS.exec(body) ?? [];
   const source = words.replace('(', '(?:') + beginningsOf(body.slice(start.length).matchAll(PIECE));
-  return source.split(/[\\[]/).length > MAX_ATOMS ? undefined : new RegExp(source, flags.includes('i') ? 'iu' : '');
+  // Without the group, V8 searches for a plain word more slowly.
+  return source.split(/[\\[]/).length > MAX_ATOMS
+    ? undefined
+    : new RegExp(`(?:${source})`, flags.includes('i') ? 'iu' : '');
 }
