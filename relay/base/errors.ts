@@ -15,8 +15,8 @@ export function hasCode(error: unknown, code: string): boolean {
 /** relay.db says something that Holdgate never wrote. */
 export class Damage extends Error {}
 
-export const [SQLITE_ERROR, SQLITE_READONLY] = [1, 8];
-const [SQLITE_CORRUPT, SQLITE_NOTADB] = [11, 26];
+export const SQLITE_READONLY = 8;
+const [SQLITE_ERROR, SQLITE_CORRUPT, SQLITE_NOTADB] = [1, 11, 26];
 /** Holdgate's statements are fixed, so these mean that the file has changed under them. */
 const MISFIT = /no such (table|column|index)|has no column|has \d+ columns|already exists|malformed JSON|file format/;
 

@@ -10,7 +10,7 @@ import type { PastCall } from '../store/history.ts';
 const EXAMPLES_PER_RULE = 3;
 const SLICE_MS = 0.25;
 
-export interface RuleChange {
+interface RuleChange {
   rule: string;
   newly_refused: number;
   newly_passed: number;

@@ -25,7 +25,7 @@ const globChecks: Record<Exclude<Syntax, 'regex'>, (pattern: string) => unknown>
 };
 
 /** Of all of a policy's patterns, with their braces and repeats written out. It bounds the matchers' memory. */
-export const MAX_PATTERN_CHARACTERS = 200_000;
+const MAX_PATTERN_CHARACTERS = 200_000;
 
 function causeOf(error: unknown, syntax: Syntax, pattern: string): string {
   if (syntax !== 'regex') return `Bad pattern ${quoted(pattern)}: ${messageOf(error)}.`;

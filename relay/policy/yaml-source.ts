@@ -10,7 +10,7 @@ import {
 } from 'yaml';
 import { PolicyError, type Position, type Problem } from './problems.ts';
 
-export const MAX_POLICY_CHARACTERS = 1_000_000;
+const MAX_POLICY_CHARACTERS = 1_000_000;
 
 export interface YamlSource {
   root: Node;

@@ -1,5 +1,5 @@
 // A scripted, loopback-only stand-in for the Messages API.
-// A turn is say(text), tool(name, input), a list of those, apiError(status), or a function of the request's body.
+// A turn is say(text), tool(name, input), a list of those, or a function of the request's body.
 // A request belongs to a subagent when its first user message holds that subagent's key.
 import { createServer } from 'node:http';
 
@@ -70,7 +70,6 @@ export async function startMockModel({ lead = [], subagents = {}, side = [], com
 
     let turn = queues.get(lane).shift() ?? fallback;
     if (typeof turn === 'function') turn = await turn(body);
-    if (turn.error) return json(res, turn.status, { type: 'error', error: turn.error });
 
     const content = [turn]
       .flat()

@@ -1,26 +1,10 @@
 import { expect, test } from 'vitest';
 import { MAX_OPEN_BACKTESTS } from '../../schema/backtest.ts';
-import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { generateKeyPair, sign } from '../../schema/signing.ts';
 import { backtestAnswers, drafts } from '../../worker/store/tables.ts';
-import { policy } from '../schema/release-fixture.ts';
 import { failureOf, keys, times } from './client.ts';
-import { clockedFleet, DATABASES, HOUR } from './clocked.ts';
-
-async function draftFor(fleet, fields = {}) {
-  const now = ++fleet.clock.now;
-  const times = { since: timestamp(0), expires_at: timestamp(now + HOUR) };
-  return {
-    format: 1,
-    fleet: (await fleet.get('/fleet')).id,
-    id: timePrefixedId(now),
-    level: 1,
-    ...times,
-    policy,
-    ...fields,
-  };
-}
+import { clockedFleet, DATABASES, draftFor, HOUR } from './clocked.ts';
 
 const send = async (fleet, draft) => fleet.admin('POST', '/backtests', await sign('draft', draft, keys));
 

@@ -2,6 +2,7 @@
 import { DatabaseSync } from 'node:sqlite';
 import { drizzle } from 'drizzle-orm/d1';
 import { expect, onTestFinished } from 'vitest';
+import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { readMigrations } from '../../scripts/migrations.ts';
@@ -64,6 +65,21 @@ export async function clockedFleet(database = 'sqlite', settings = {}) {
     counts: (fields) => record('counts', { ts: timestamp(clock.now), allowed: 0, refused: 0, errors: 0, ...fields }),
     events: async (type) => (await db.select().from(events)).filter((event) => event.type === type),
     actions: async (action) => (await api.get(`/audit?action=${action}`)).items,
+  };
+}
+
+/** An unsigned draft that asks the fleet for a backtest. */
+export async function draftFor(fleet, fields = {}) {
+  const now = ++fleet.clock.now;
+  const times = { since: timestamp(0), expires_at: timestamp(now + HOUR) };
+  return {
+    format: 1,
+    fleet: (await fleet.get('/fleet')).id,
+    id: timePrefixedId(now),
+    level: 1,
+    ...times,
+    policy,
+    ...fields,
   };
 }
 

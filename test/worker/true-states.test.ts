@@ -1,12 +1,9 @@
 // What an admin is offered and told matches what can really happen.
 import { expect, test } from 'vitest';
-import { timePrefixedId } from '../../schema/bytes.ts';
-import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
-import { policy } from '../schema/release-fixture.ts';
 import { signedIn } from '../support/visitor.ts';
 import { failureOf, keys } from './client.ts';
-import { clockedFleet, DATABASES, HOUR, liftablePolicy, percents } from './clocked.ts';
+import { clockedFleet, DATABASES, draftFor, HOUR, liftablePolicy, percents } from './clocked.ts';
 
 test("a release's page says Enforcing only while the whole fleet is given it", async () => {
   const fleet = await clockedFleet();
@@ -40,16 +37,7 @@ test.for(['revoked', 'left'])('a device that is %s cannot be moved, nor its gran
 test.for(Object.keys(DATABASES))('on %s, a backtest counts a late joiner as asked', async (database) => {
   const fleet = await clockedFleet(database);
   await fleet.enrol();
-  const { now } = fleet.clock;
-  const times = { since: timestamp(now), expires_at: timestamp(now + HOUR) };
-  const draft = {
-    format: 1,
-    fleet: (await fleet.get('/fleet')).id,
-    id: timePrefixedId(now),
-    level: 1,
-    ...times,
-    policy,
-  };
+  const draft = await draftFor(fleet);
   await fleet.admin('POST', '/backtests', await sign('draft', draft, keys));
   fleet.clock.now += 1000;
   const answer = { calls: 1, newly_refused: 0, newly_passed: 0, rules: [] };

@@ -148,7 +148,7 @@ export const invites = sqliteTable('invites', {
 });
 export type InviteRow = typeof invites.$inferSelect;
 
-/** A query must say it in these words to use the index. */
+/** A query must repeat this exact condition to use the partial index. */
 export const LISTED_DEVICE = sql`state in ('active', 'left')`;
 
 /** Nothing that changes often is indexed, so that an update writes one row. */
@@ -166,14 +166,14 @@ export const devices = sqliteTable(
     enrolledAt: integer('enrolled_at').notNull(),
     lastSeenAt: integer('last_seen_at').notNull(),
     health: text('health', { mode: 'json' }).$type<Health>(),
-    /** The owner as it is compared. */
+    /** The owner's name, normalised for comparison. */
     ownerKey: text('owner_key'),
   },
   (table) => [index('devices_by_invite').on(table.invite).where(LISTED_DEVICE)],
 );
 export type DeviceRow = typeof devices.$inferSelect;
 
-/** What an op refused by itself. A query must say it in these words to use the index. */
+/** What an op refused by itself. A query must repeat this exact condition to use the partial index. */
 export const REJECT_WITHOUT_RULE = sql`rule is null and +kind = 'reject'`;
 
 /**
@@ -261,7 +261,7 @@ export const rulesFired = sqliteTable(
 export const mail = sqliteTable(
   'mail',
   {
-    /** Never reused: it is what a device remembers. */
+    /** Never reused, since devices remember messages by it. */
     seq: integer('seq').primaryKey({ autoIncrement: true }),
     id: text('id').notNull().unique(),
     /** `fleet`, `team:NAME` or `device:ID`. */
