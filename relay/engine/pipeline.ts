@@ -9,6 +9,7 @@ import { isActive } from './layer.ts';
 import type { Op, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
+import { announceReplies } from './reply-notice.ts';
 import { judgeRules } from './rules-gate.ts';
 import { settleScripts } from './script-gate.ts';
 import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
@@ -92,6 +93,7 @@ export async function runPipeline(
       if (trouble) changes.notify(`Holdgate: ${trouble}`);
     }
   }
+  announceReplies(situation, changes);
   if (changes.notices.length > 0) outcome.notice = changes.notices.join('\n');
   return { outcome, violations, changes };
 }

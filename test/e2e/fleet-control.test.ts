@@ -147,7 +147,7 @@ test('a refusal is reported, and lifted by a grant and by an override, offline t
   const fleet = await useFleet();
   const { admin } = fleet;
   const head =
-    'mode: enforce\nops: { session_context: {} }\npacks: [safety]\npack_rules: { safety/git-stash-drop: { exceptions: { max: 30m, by: user } } }';
+    'mode: enforce\npacks: [safety]\npack_rules: { safety/git-stash-drop: { exceptions: { max: 30m, by: user } } }';
   await fleet.publish(canaryPolicy(head) + denying('no-deploy', 'deploy', 'exceptions: { max: 4h, by: approver }'));
   const device = await joined(fleet);
   const reasonFor = async (command) =>

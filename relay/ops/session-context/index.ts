@@ -4,7 +4,6 @@ import { isActive } from '../../engine/layer.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
 import { isStrict } from '../guards.ts';
 import { announceRelease } from './notices.ts';
-import { announceReplies } from './reply-notice.ts';
 
 type Context = OpContext<SettingsOf<'session_context'>>;
 
@@ -63,9 +62,6 @@ export const sessionContext: Op<SettingsOf<'session_context'>> = {
   },
   record(context) {
     const { event, unattended } = context;
-    if ((event.kind === 'session_start' || event.kind === 'prompt') && !unattended) {
-      announceRelease(context);
-      announceReplies(context);
-    }
+    if ((event.kind === 'session_start' || event.kind === 'prompt') && !unattended) announceRelease(context);
   },
 };
