@@ -102,6 +102,27 @@ test('a collector that refuses old logs gets the backlog under the present time,
   expect(logs.at(-1).timeUnixNano).toBe(`${Date.parse(live.ts)}000000`);
 });
 
+test.each([
+  ["a record's time", 400, (body) => body.data.records.map(({ ts }) => ts)],
+  ["the message's time", 422, (body) => [body.timestamp]],
+])('a webhook that refuses %s as too old gets the whole backlog in one run', async (_, refusal, timesIn) => {
+  const hook = await useReceiver();
+  const fleet = await clockedFleet('sqlite', { HOLDGATE_RECORDS_WEBHOOK_URL: hook.url });
+  const isOld = (time) => fleet.clock.now - Date.parse(time) > HOUR;
+  hook.answer = ({ body }) => ({ status: timesIn(body).some(isOld) ? refusal : 200 });
+  const [device, backlog, arrivedAt] = [await fleet.enrol(), times(1000, () => reject()), timestamp(fleet.clock.now)];
+  for (const first of [0, 500]) await device.push(backlog.slice(first, first + 500));
+  fleet.clock.now += 3 * HOUR;
+  const live = reject({ ts: timestamp(fleet.clock.now) });
+  await device.push([live]);
+  await fleet.tick();
+  const taken = hook.accepted.flatMap(({ body }) => body.data.records);
+  expect(taken.map(({ id }) => id)).toEqual([...backlog, live].map(({ id }) => id));
+  expect(taken[0]).toMatchObject({ written_at: backlog[0].ts, arrived_at: arrivedAt });
+  expect(taken.at(-1).ts).toBe(live.ts);
+  expect((await fleet.get('/status')).deliveries).toMatchObject([{ dropped: 0, waiting_since: null }]);
+});
+
 test('a collector that refuses everything costs one record a minute', async () => {
   const { collector, fleet, status, device } = await withCollector();
   collector.answer = () => ({ status: 400 });

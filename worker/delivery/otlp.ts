@@ -1,16 +1,13 @@
 // Records as OpenTelemetry logs, in the JSON encoding of OTLP over HTTP.
 import * as v from 'valibot';
 import type { StoredRecord } from '../../schema/api.ts';
-import { timestamp } from '../../schema/common.ts';
-import { MINUTE_MS } from '../../schema/time.ts';
 import type { NumberedRecord } from '../store/records.ts';
 import { recordFeed } from './feeds.ts';
+import { redated } from './redating.ts';
 import type { Message, Sink } from './sink.ts';
 
 const INFO = { severityNumber: 9, severityText: 'INFO' };
 const WARN = { severityNumber: 13, severityText: 'WARN' };
-/** By default Loki takes a log up to ten minutes ahead of its clock, and an hour behind the newest that it has. */
-const SAFE_TIME_GAP_MS = 10 * MINUTE_MS;
 
 function anyValue(value: unknown): object {
   if (typeof value === 'boolean') return { boolValue: value };
@@ -42,14 +39,6 @@ function logRecord({ ts, received_at, format: _format, ...fields }: StoredRecord
   };
 }
 
-const isFarFrom = (now: number, { ts }: StoredRecord): boolean => Math.abs(Date.parse(ts) - now) > SAFE_TIME_GAP_MS;
-
-/** The log is filed under the present, and its own times become attributes. */
-function redated(record: StoredRecord, now: number): StoredRecord {
-  const { ts, received_at } = record;
-  return { ...record, ts: timestamp(now), received_at: timestamp(now), written_at: ts, arrived_at: received_at };
-}
-
 function messageOf(records: StoredRecord[], headers: Record<string, string>): Message {
   const scopeLogs = [{ scope: { name: 'holdgate' }, logRecords: records.map(logRecord) }];
   const resource = { attributes: [attribute('service.name', 'holdgate')] };
@@ -71,10 +60,9 @@ export const otlpSink = (url: string, headers: Record<string, string>): Sink<Num
     const records = items.map(({ record }) => record);
     return messageOf(records, headers);
   },
-  encodeAgain(items, now) {
-    if (!items.some(({ record }) => isFarFrom(now, record))) return undefined;
-    const records = items.map(({ record }) => (isFarFrom(now, record) ? redated(record, now) : record));
-    return messageOf(records, headers);
+  async encodeAgain(items, now) {
+    const records = redated(items, now);
+    return records && messageOf(records, headers);
   },
   async discarded(answer) {
     const parsed = v.safeParse(PartialSuccess, await answer.json().catch(() => undefined));

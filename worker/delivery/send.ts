@@ -3,8 +3,9 @@ import type { Message, Sink } from './sink.ts';
 const TIMEOUT_MS = 10_000;
 /** Three sinks stay under the free plan's 50 subrequests. */
 const REQUESTS_PER_RUN = 14;
+const BAD_CONTENT = [400, 422];
 /** The receiver will never take this content. Any other status may be an outage, or a setting that will be mended. */
-const REFUSALS = [400, 413, 422];
+const REFUSALS = [...BAD_CONTENT, 413];
 /** With two tries at each size, quartering gets from 1,000 items to one within a run's requests. */
 const PARTS_OF_REFUSED = 4;
 
@@ -40,7 +41,7 @@ export async function send(sink: Sink, items: { seq: number }[], now: number): P
     if (!answer) return { ...progress, failure: { message: 'it could not be reached in time', retryAfterMs: 0 } };
     const discarded = answer.ok ? Math.min(batch.length, (await sink.discarded?.(answer)) ?? 0) : 0;
     if (!answer.bodyUsed) await answer.body?.cancel().catch(() => {});
-    secondTry = answer.status === 400 && !secondTry ? sink.encodeAgain?.(batch, now) : undefined;
+    secondTry = BAD_CONTENT.includes(answer.status) && !secondTry ? await sink.encodeAgain?.(batch, now) : undefined;
     if (secondTry) continue;
 
     if (answer.ok) {

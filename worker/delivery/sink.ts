@@ -25,8 +25,8 @@ export interface Sink<Item extends { seq: number } = { seq: number }> {
   /** The most items in a message. */
   batchSize: number;
   encode(items: Item[], now: number): Promise<Message>;
-  /** Another form of a message that got 400, where one stands a better chance. */
-  encodeAgain?(items: Item[], now: number): Message | undefined;
+  /** Another form of a message whose content was refused, where one stands a better chance. */
+  encodeAgain?(items: Item[], now: number): Promise<Message | undefined>;
   /** How many items of a message that was accepted the answer says were thrown away. */
   discarded?: (answer: Response) => Promise<number>;
 }

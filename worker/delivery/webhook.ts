@@ -1,8 +1,10 @@
 // Messages are signed as the Standard Webhooks specification says, so its libraries can verify them.
+import type { StoredRecord } from '../../schema/api.ts';
 import { type Bytes, sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { NumberedRecord } from '../store/records.ts';
 import { type EventRow, eventFeed, recordFeed } from './feeds.ts';
+import { redated } from './redating.ts';
 import type { Message, Sink } from './sink.ts';
 
 /** The id is the body's hash, so a message that is sent again has the same one. */
@@ -32,6 +34,12 @@ export const eventWebhook = (url: string, secret: Bytes | undefined): Sink<Event
   },
 });
 
+const contentOf = (records: StoredRecord[]): object => ({
+  type: 'records.received',
+  timestamp: records.at(-1)?.received_at,
+  data: { records },
+});
+
 export const recordWebhook = (url: string, secret: Bytes | undefined): Sink<NumberedRecord> => ({
   name: 'records_webhook',
   url,
@@ -39,6 +47,10 @@ export const recordWebhook = (url: string, secret: Bytes | undefined): Sink<Numb
   batchSize: 500,
   encode(items, now) {
     const records = items.map(({ record }) => record);
-    return signed({ type: 'records.received', timestamp: records.at(-1)?.received_at, data: { records } }, secret, now);
+    return signed(contentOf(records), secret, now);
+  },
+  async encodeAgain(items, now) {
+    const records = redated(items, now);
+    return records && signed(contentOf(records), secret, now);
   },
 });
