@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { policy } from '../schema/release-fixture.ts';
-import { reject, times, useFleet } from '../worker/client.ts';
+import { record, reject, times, useFleet } from '../worker/client.ts';
 import { askException, created, RULE, startRollout } from '../worker/dashboard/seed.ts';
 import { launchChromium } from './chromium.ts';
 import { button, link, newTab, signIn, textOf } from './tabs.ts';
@@ -99,6 +99,19 @@ test('a real double click makes one invite, and advances a rollout by one stage'
   expect(await logged('rollout.advance')).toBe(1);
 });
 
+test('a reply has room to be typed, and a double click closes one report', async () => {
+  const reports = times(3, () => record('report', { reject: 'x', op: 'rules', rule: RULE.id, evidence: 'a call' }));
+  await (await api.enrol()).push(reports);
+  const page = await open('/reports');
+  await button(page.locator('article').first(), 'Answer').dblclick();
+  const dialog = page.getByRole('alertdialog');
+  await dialog.getByLabel('Reply').fill('Mended.');
+  expect((await dialog.getByLabel('Reply').boundingBox()).width).toBeGreaterThan(200);
+  await button(dialog, 'Answer').dblclick();
+  await textOf(page.getByRole('status')).toContain('Closed the report of frozen');
+  expect((await api.get('/reports?state=closed')).items).toMatchObject([{ reply: 'Mended.' }]);
+});
+
 test('Back and the link up show the filters that apply, and a paused list stays paused', async () => {
   await (await api.enrol()).push(rejects(3, { evidence: 'needle' }));
   const page = await open('/rejects?q=needle');
@@ -136,7 +149,7 @@ test('rows hold still under a reader who has scrolled, and Live is green only wh
   await page.locator('h1').selectText();
   await textOf(live).toBe('Paused while you select');
   await page.evaluate(() => getSelection().empty());
-  await page.route('**/pulse?*', () => {});
+  await page.route('**/live-check?*', () => {});
   await expect.poll(() => live.innerText(), { timeout: 30_000 }).toBe('Reconnecting');
 });
 

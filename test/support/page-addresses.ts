@@ -24,6 +24,7 @@ export async function addressesOfPages(get) {
     backtests: '/policy/backtests',
     backtest: `/policy/backtests/${backtest.id}`,
     exceptions: '/exceptions',
+    reports: '/reports',
     tokens: '/tokens',
     audit: '/audit',
   };

@@ -120,9 +120,9 @@ test('no page of the dashboard scans records or roll-ups, or comes near the limi
   const visitor = await signedIn({ ...api, transport: (url, init) => app.request(url, init, services) });
   const [{ id }] = (await api.get('/records?kind=reject&limit=1')).items;
   const addresses = [
-    ...PAGES.map(({ path }) => path).filter((path) => !/:|session|pulse/.test(path)),
+    ...PAGES.map(({ path }) => path).filter((path) => !/:|session|live-check/.test(path)),
     ...[`/rejects/${device.id}/${id}`, `/devices/${device.id}`, `/board/session?device=${device.id}&session=s`],
-    ...['/?period=30d', '/policy/releases/1', `/pulse?kind=reject&after=${RECORDS - 5}`],
+    ...['/?period=30d', '/policy/releases/1', `/live-check?kind=reject&after=${RECORDS - 5}`],
   ];
   for (const address of addresses) {
     const { plan, queries, read, written, result } = await costOf(() => visitor.get(address));

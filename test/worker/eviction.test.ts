@@ -44,6 +44,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     ]);
     expect(kept.slice(11).map(({ id }) => id)).toEqual(loop.slice(631).map(({ id }) => id));
     expect((await visitor.get('/')).text).toContain('631 records deleted early, loopy losing the most');
+    expect((await visitor.get('/')).all(/<a [^>]*>(.*?)<\/a>/gs).join()).not.toContain('deleted early');
     expect((await visitor.get('/?team=red')).text).not.toContain('deleted early');
     expect(await storageOf(fleet)).toMatchObject({ deleted_early: 631 });
     await fleet.tick(9 * DAY);

@@ -12,7 +12,7 @@ import { readBody, readQuery } from '../routes/input.ts';
 import { hashToken } from '../secrets.ts';
 import { ASSETS } from './assets.ts';
 import { callApi, type Form, roleFor } from './form.ts';
-import { Frame, Lobby, Notice } from './frame.tsx';
+import { Frame, Notice, SignedOutFrame } from './frame.tsx';
 import { fillPath, returnTo, withKnownParameters, withQuery } from './links.ts';
 import type { View } from './page.ts';
 import { FORMS, PAGES } from './pages/index.ts';
@@ -115,7 +115,7 @@ export function failurePage(http: Context, failure: ApiFailure): Response | Prom
   const notice = <Notice tone="bad" text={text} />;
   const visit: Visit | undefined = http.get('visit');
   if (visit) return show(visit, { title, body: notice }, status);
-  return http.html(<Lobby title={title}>{notice}</Lobby>, status);
+  return http.html(<SignedOutFrame title={title}>{notice}</SignedOutFrame>, status);
 }
 
 /** What needs neither settings nor a database, so that even a page which says that those are missing has its style. */

@@ -1,4 +1,4 @@
-// What an admin should look at, decisions first.
+// The list under "Needs attention" on the Overview. What waits for a decision comes first.
 
 import type { DeviceProblem } from '../../schema/api.ts';
 import type { Scope } from '../auth.ts';
@@ -16,7 +16,8 @@ import { plural } from './words.ts';
 export interface Concern {
   tone: Tone;
   text: string;
-  href: string;
+  /** A concern that counts something links only to a list of exactly those rows. */
+  href?: string;
 }
 
 function aboutPolicy({ serial, rollout, policy }: Published): Concern[] {
@@ -37,12 +38,12 @@ function aboutPolicy({ serial, rollout, policy }: Published): Concern[] {
   return concerns.filter((concern) => concern !== false);
 }
 
+/** The records that it counts are gone, so it has no link. */
 function aboutStorage({ records, device }: Evicted): Concern {
   const lost = records > 0 ? plural(records, 'record') : 'old totals and releases';
   return {
     tone: 'bad',
     text: `The database filled up this week: ${lost} deleted early${device ? `, ${device.hostname} losing the most` : ''}`,
-    href: device ? `/devices/${device.id}` : '/devices',
   };
 }
 

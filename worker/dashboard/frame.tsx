@@ -41,10 +41,10 @@ export const Notice = ({ tone, text }: Outcome) => (
   </p>
 );
 
-/** For those who are not signed in. */
-export const Lobby = ({ title, children }: PropsWithChildren<{ title: string }>) => (
+/** The frame of a page for someone who is not signed in, which has no navigation. */
+export const SignedOutFrame = ({ title, children }: PropsWithChildren<{ title: string }>) => (
   <Document title={title}>
-    <main class="lobby">
+    <main class="signed-out">
       <Brand />
       <div class="card">
         <h1>{title}</h1>

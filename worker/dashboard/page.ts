@@ -12,11 +12,11 @@ type Parsed<S extends Schema> = S extends v.GenericSchema ? v.InferOutput<S> : u
 /** What a page puts into the frame that all pages share. */
 export interface View {
   title: string;
-  /** The way back up. */
+  /** The link to the list that this page belongs to. */
   parent?: { label: string; href: string };
   /** A line under the title. */
   lead?: Child;
-  /** Beside the title. */
+  /** Controls that stand beside the title. */
   tools?: Child;
   body: Child;
 }

@@ -11,13 +11,13 @@ export type Period = keyof typeof PERIODS;
 
 export const Period = v.picklist(Object.keys(PERIODS) as Period[], `Expected ${Object.keys(PERIODS).join(', ')}`);
 
-/** On the edge of a bar, so that a list holds exactly what the chart that links to it counted. */
+/** A period starts where a bar starts, so that a list holds exactly what the chart that links to it counted. */
 export function startOf(period: Period, now: number): number {
   const { ms, barMs } = PERIODS[period];
   return (Math.floor(now / barMs) + 1) * barMs - ms;
 }
 
-/** To the end of today, since the totals of a whole day are the cheapest to read. */
+/** A period runs to the end of today, since the totals of a whole day are the cheapest to read. */
 export const boundsOf = (period: Period, now: number): { since: number; until: number } => ({
   since: startOf(period, now),
   until: startOfDay(now) + DAY_MS,

@@ -16,7 +16,7 @@ export const pageHeaders = secureHeaders({
   },
   // With `no-referrer`, browsers would send the dashboard's own forms with `Origin: null`.
   referrerPolicy: 'same-origin',
-  // That is for whoever owns the domain to decide.
+  // Whether browsers must always use https is for the owner of the domain to decide.
   strictTransportSecurity: false,
   xFrameOptions: 'DENY',
 });

@@ -31,5 +31,5 @@ export function useVisit(): Visit {
   return visit;
 }
 
-/** From the page's address, as it was typed. */
+/** Gives a parameter of the page's address as it was typed. */
 export const useParameter = (name: string): string => new URL(useVisit().url).searchParams.get(name) ?? '';

@@ -53,6 +53,7 @@ async function busyFleet() {
     expect(await device.push([...sent, ...others])).toMatchObject({ refused: [] });
     if (leaves) await device.call('DELETE', '/device');
   }
+  await created(api.admin('POST', `/reports/${(await api.get('/reports')).items[0].id}/close`, {}));
   return signedIn(api);
 }
 
@@ -121,7 +122,9 @@ test('each linked number on each page opens that many rows, for any team and per
     }
   }
   const lists = [...opened.keys()].map((href) => href.split('?')[0]);
-  expect(lists).toEqual(expect.arrayContaining(['/rejects', '/devices', '/devices/missing', '/exceptions']));
+  expect(lists).toEqual(
+    expect.arrayContaining(['/rejects', '/devices', '/devices/missing', '/exceptions', '/reports']),
+  );
   expect(opened.size).toBeGreaterThan(150);
 });
 

@@ -111,11 +111,11 @@ test('an export that is cut short says so in its name', async () => {
 
 test('a live list hears of a match, even one uploaded late, and of nothing else', async () => {
   const { visitor, device, ago } = await openDashboard();
-  let [pulse] = (await visitor.get('/rejects?rule=a&period=24h')).all(/data-live="([^"]*)"/g);
+  let [liveCheck] = (await visitor.get('/rejects?rule=a&period=24h')).all(/data-live="([^"]*)"/g);
   async function changedBy(records) {
     await device.push(records);
-    const { changed, next } = JSON.parse((await visitor.get(pulse)).html);
-    pulse = next;
+    const { changed, next } = JSON.parse((await visitor.get(liveCheck)).html);
+    liveCheck = next;
     return changed;
   }
   expect(await changedBy([reject({ rule: 'b', ts: ago(0) }), reject({ rule: 'a', ts: ago(48 * HOUR) })])).toBe(false);
@@ -160,7 +160,7 @@ test('the board pages through notes and findings as one list, beside the session
     record('session', { session: 's', state: 'unposted', changes: 3, holds: 1 }),
     record('session', { session: 't', state: 'ended', changes: 9, repo: 'unposted' }),
   ]);
-  const posts = (page) => page.all(/class="passage"><bdi>([^<]*)/g);
+  const posts = (page) => page.all(/class="long-text"><bdi>([^<]*)/g);
   expect((await everyPage(visitor, '/board', posts)).flat()).toEqual(texts);
   expect(posts(await visitor.get('/board?q=POST+60.'))).toEqual(['post 60.']);
   for (const address of ['/board', '/board?show=unposted']) {

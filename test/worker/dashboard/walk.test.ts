@@ -182,7 +182,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
 
   test('with no fleet yet, every list says what to run', async () => {
     const visitor = await signedIn(await freshServer(runtime));
-    const lists = PAGES.map(({ path }) => path).filter((path) => !/:|pulse|export|session/.test(path));
+    const lists = PAGES.map(({ path }) => path).filter((path) => !/:|live-check|export|session/.test(path));
     for (const path of lists) {
       const { status, all } = await visitor.get(path);
       expect([status, all(/class="command"><code>([^<]*)/g)[0]], path).toEqual([

@@ -20,7 +20,7 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
   if (target === null) return null;
   if (names.has(target)) return <DeviceName id={target} names={names} />;
   if (/^(release|rollout)\./.test(action)) return <a href={releaseLink(Number(target))}>Release {target}</a>;
-  // The end of an id is its random part.
+  // Ids begin with a time, so their random end is what tells them apart.
   const short = target.length > SHORT_ID * 2 ? `…${target.slice(-SHORT_ID)}` : target;
   return (
     <a href={withQuery('/audit', { target })} title={target}>

@@ -6,7 +6,7 @@ import { changing, sessionLink, withQuery } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { Filters, Kept, Search, TeamChoice } from '../parts/filters.tsx';
-import { DeviceName, filedAt, isKind, nameOfDevice, Passage, type RecordOf } from '../parts/records.tsx';
+import { DeviceName, filedAt, isKind, LongText, nameOfDevice, type RecordOf } from '../parts/records.tsx';
 import { NothingYet, RecordPager } from '../parts/search-reach.tsx';
 import { Badge, Meta, Time, Written } from '../parts/text.tsx';
 import { unpostedWork } from './session.tsx';
@@ -49,7 +49,7 @@ const Post = ({ record, names }: { record: StoredRecord; names: DeviceNames }) =
         <Written text={`${record.subagent}: ${record.task}`} />
       </b>
     )}
-    {isUnposted(record) ? <p>{unpostedWork(record)}</p> : <Passage text={String(record.text)} />}
+    {isUnposted(record) ? <p>{unpostedWork(record)}</p> : <LongText text={String(record.text)} />}
   </article>
 );
 

@@ -12,7 +12,7 @@ import { Card, Empty } from '../parts/blocks.tsx';
 import { titleOf } from '../parts/devices.tsx';
 import { Filters, TeamChoice } from '../parts/filters.tsx';
 import { Post } from '../parts/forms.tsx';
-import { Passage } from '../parts/records.tsx';
+import { LongText } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
 import { Badge, Code, Meta, None, Time, type Tone, Written } from '../parts/text.tsx';
 import { capitalised, number } from '../words.ts';
@@ -88,7 +88,7 @@ function Request({ exception }: { exception: Exception }) {
           </b>{' '}
           asks to lift <Code text={rule} /> for {length}
         </p>
-        <Passage text={reason} />
+        <LongText text={reason} />
         <Meta
           items={[
             <Asker device={device} />,

@@ -8,9 +8,9 @@ import { device, moveDevice, revokeDevice } from './device.tsx';
 import { devices, missingOwners } from './devices.tsx';
 import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
 import { createInvite, invites, revokeInvite } from './invites.tsx';
+import { liveCheck } from './live-check.ts';
 import { overview } from './overview.tsx';
 import { advanceRollout, haltRollout, policy } from './policy.tsx';
-import { pulse } from './pulse.ts';
 import { reject } from './reject.tsx';
 import { rejects, rejectsExport } from './rejects.tsx';
 import { release } from './release.tsx';
@@ -35,7 +35,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
 /** A fixed path comes before one with a parameter in its place. */
 export const PAGES: Page[] = [
   ...SECTIONS.map(({ page }) => page),
-  ...[rejectsExport, reject, session, pulse],
+  ...[rejectsExport, reject, session, liveCheck],
   ...[invites, missingOwners, device],
   ...[release, rules, backtests, backtest],
 ];

@@ -68,10 +68,16 @@ const Attention = ({ concerns }: { concerns: Concern[] }) => (
       <ul class="rows">
         {concerns.map(({ tone, text, href }) => (
           <li>
-            <a href={href}>
-              <Status tone={tone}>{text}</Status>
-              <Icon name="next" />
-            </a>
+            {href ? (
+              <a href={href}>
+                <Status tone={tone}>{text}</Status>
+                <Icon name="next" />
+              </a>
+            ) : (
+              <div>
+                <Status tone={tone}>{text}</Status>
+              </div>
+            )}
           </li>
         ))}
       </ul>

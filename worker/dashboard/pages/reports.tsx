@@ -10,7 +10,7 @@ import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { titleOf } from '../parts/devices.tsx';
 import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
 import { Confirm, Field } from '../parts/forms.tsx';
-import { Passage } from '../parts/records.tsx';
+import { LongText } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
 import { Code, Meta, Time, Written } from '../parts/text.tsx';
 
@@ -38,7 +38,7 @@ function Entry({ report }: { report: Report }) {
           </b>{' '}
           says that <Code text={rule} /> was wrong
         </p>
-        {reason && <Passage text={reason} />}
+        {reason && <LongText text={reason} />}
         {evidence && (
           <pre class="evidence">
             <Code text={evidence} />
@@ -51,7 +51,7 @@ function Entry({ report }: { report: Report }) {
             </a>,
             device.team,
             <Time at={report.received_at} />,
-            <a href={withQuery('/rejects', { device: device.id })}>Its rejects</a>,
+            <a href={withQuery('/rejects', { device: device.id })}>This device's rejects</a>,
           ]}
         />
         {closed_at && (

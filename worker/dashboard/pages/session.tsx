@@ -7,14 +7,14 @@ import { listRecords } from '../../store/records.ts';
 import { rejectLink } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
-import { DeviceName, filedAt, Live, LiveSwitch, nameOfCause, Passage, rowId, Verdict } from '../parts/records.tsx';
+import { DeviceName, filedAt, Live, LiveSwitch, LongText, nameOfCause, rowId, Verdict } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
 import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
 import { clockOf, dayOf, fullTime, plural } from '../words.ts';
 
-const MOMENTS_A_PAGE = 100;
+const ENTRIES_PER_PAGE = 100;
 
-interface Moment {
+interface TimelineEntry {
   mark: Child;
   title?: Child;
   detail?: Child;
@@ -25,7 +25,7 @@ export function unpostedWork({ changes, holds }: { changes?: number; holds?: num
   return counts.filter(Boolean).join(', ');
 }
 
-function momentOf(stored: StoredRecord, isPostedLater: boolean): Moment {
+function timelineEntryOf(stored: StoredRecord, isPostedLater: boolean): TimelineEntry {
   const record = stored as StoredRecord & RecordBody;
   switch (record.kind) {
     case 'reject':
@@ -38,7 +38,7 @@ function momentOf(stored: StoredRecord, isPostedLater: boolean): Moment {
         ),
         detail: (
           <>
-            <Passage text={record.reason} />
+            <LongText text={record.reason} />
             <pre class="evidence">
               <Code text={record.evidence} />
             </pre>
@@ -49,10 +49,10 @@ function momentOf(stored: StoredRecord, isPostedLater: boolean): Moment {
       return {
         mark: <Badge tone="info">Finding</Badge>,
         title: <Written text={`${record.subagent}: ${record.task}`} />,
-        detail: <Passage text={record.text} />,
+        detail: <LongText text={record.text} />,
       };
     case 'note':
-      return { mark: <Badge tone="good">Note</Badge>, detail: <Passage text={record.text} /> };
+      return { mark: <Badge tone="good">Note</Badge>, detail: <LongText text={record.text} /> };
     case 'session':
       if (record.state !== 'unposted') return { mark: <Badge>Session</Badge>, title: <Written text={record.state} /> };
       if (isPostedLater) return { mark: <Badge>Left, and posted later</Badge>, title: unpostedWork(record) };
@@ -65,7 +65,7 @@ function momentOf(stored: StoredRecord, isPostedLater: boolean): Moment {
       return {
         mark: <Badge tone="warn">Reported as wrong</Badge>,
         title: <Written text={nameOfCause(record)} />,
-        detail: record.reason && <Passage text={record.reason} />,
+        detail: record.reason && <LongText text={record.reason} />,
       };
     default:
       return {
@@ -82,7 +82,7 @@ interface EntryProps {
 }
 
 function Entry({ record, previous, isPostedLater }: EntryProps) {
-  const { mark, title, detail } = momentOf(record, isPostedLater);
+  const { mark, title, detail } = timelineEntryOf(record, isPostedLater);
   const at = filedAt(record);
   const time = Date.parse(at);
   return (
@@ -114,7 +114,7 @@ export const session = page(
     const { cursor, ...filters } = query;
     const after = await lastArrival(db);
     const [{ items, next }, names] = await Promise.all([
-      listRecords(db, { ...query, order: 'oldest', limit: MOMENTS_A_PAGE }),
+      listRecords(db, { ...query, order: 'oldest', limit: ENTRIES_PER_PAGE }),
       namesOfDevices(db, [query.device]),
     ]);
     const [first] = items;

@@ -1,15 +1,15 @@
-import { Lobby, Notice } from '../frame.tsx';
+import { Notice, SignedOutFrame } from '../frame.tsx';
 
 export const SIGN_IN_PATH = '/sign-in';
 
-/** A page of this dashboard, whatever host a link or a proxy named. */
+/** Keeps the redirect after a sign-in on this dashboard, whatever host a link or a proxy named. */
 export function ownPage(next: string | undefined): string {
   const url = URL.parse(next ?? '/', 'http://dashboard');
   return url && /^https?:$/.test(url.protocol) ? url.pathname.replace(/^\/*/, '/') + url.search : '/';
 }
 
 export const SignIn = ({ next, problem }: { next: string; problem?: string }) => (
-  <Lobby title="Sign in">
+  <SignedOutFrame title="Sign in">
     {problem && <Notice tone="bad" text={problem} />}
     <form method="post" action={SIGN_IN_PATH} data-sign-in>
       <input type="hidden" name="next" value={next} />
@@ -24,5 +24,5 @@ export const SignIn = ({ next, problem }: { next: string; problem?: string }) =>
     <p class="muted">
       Use a token from <code>holdgate fleet token create</code>, or the server's <code>HOLDGATE_ADMIN_TOKEN</code>.
     </p>
-  </Lobby>
+  </SignedOutFrame>
 );

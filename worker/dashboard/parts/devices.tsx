@@ -15,14 +15,14 @@ export const STANDINGS: Record<Standing, { tone: Tone; note: string }> = {
 
 interface Wording {
   label: string;
-  /** Follows "3 devices". */
+  /** The words that follow a count on the Overview, such as "3 devices". */
   fleet: string;
   /** What to do, on the device unless it says otherwise. */
   fix: string;
   tone: Tone;
 }
 
-/** The gravest first. */
+/** The problems are listed with the gravest first. */
 export const PROBLEMS: Record<DeviceProblem, Wording> = {
   unwired: { tone: 'bad', label: 'No hooks', fleet: 'with no hooks wired', fix: 'Run `holdgate install` on it.' },
   refusing: {

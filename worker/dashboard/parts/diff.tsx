@@ -5,7 +5,7 @@ import { Empty } from './blocks.tsx';
 import { Badge, Code, type Tone, Written } from './text.tsx';
 
 const TONES: Record<PolicyChange['change'], Tone> = { added: 'good', removed: 'bad', changed: 'warn' };
-/** With more, each starts closed: a pack alone adds dozens. */
+/** A diff with more changes than this shows each one folded, since one pack can add dozens of rules. */
 const MAX_OPEN_CHANGES = 12;
 const MAX_VALUE_LENGTH = 4000;
 

@@ -11,7 +11,7 @@ interface Target {
   params?: Record<string, string | number>;
 }
 
-/** Left out for a role that the route would refuse. */
+/** A form that changes something. It is left out for a role that its route would refuse. */
 export function Post({ form, params = {}, class: style, children }: PropsWithChildren<Target & { class?: string }>) {
   if (!maySend(useVisit(), form)) return null;
   return (
@@ -73,7 +73,7 @@ export const Select = ({ label, name, of, value }: { label: string; name: string
   </label>
 );
 
-/** Any name will do, and those in use are offered. */
+/** A field for a team's name, which suggests the teams that are in use. */
 export const TeamField = ({ teams, value }: { teams: string[]; value?: string }) => (
   <>
     <Field label="Team" name="team" value={value} list="teams" maxlength={64} placeholder="No team" />

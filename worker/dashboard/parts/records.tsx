@@ -104,18 +104,18 @@ export const RejectTable = ({ rejects, names }: { rejects: RecordOf<'reject'>[];
 const FOLD_LENGTH = 600;
 const FOLD_LINES = 8;
 
-/** A long text opens on request. */
-export function Passage({ text }: { text: string }) {
+/** A long text is shortened until the reader unfolds it. */
+export function LongText({ text }: { text: string }) {
   const start = text.split('\n', FOLD_LINES).join('\n').slice(0, FOLD_LENGTH).toWellFormed();
   const whole = (
-    <p class="passage">
+    <p class="long-text">
       <Written text={text} />
     </p>
   );
   if (text.trimEnd().length <= start.length) return whole;
   return (
     <div class="folded">
-      <p class="passage">
+      <p class="long-text">
         <Written text={`${start.replace(/\ufffd$/, '')}…`} />
       </p>
       <details>
@@ -126,9 +126,9 @@ export function Passage({ text }: { text: string }) {
   );
 }
 
-/** The script asks for `pulse` now and then, and fetches this part of the page again when a match has arrived. */
+/** The script asks for `/live-check` now and then, and fetches this part of the page again when a match has arrived. */
 export const Live = ({ after, filters, children }: PropsWithChildren<{ after?: number; filters: Query }>) => (
-  <div class="watched" data-live={after === undefined ? undefined : withQuery('/pulse', { ...filters, after })}>
+  <div class="watched" data-live={after === undefined ? undefined : withQuery('/live-check', { ...filters, after })}>
     {children}
   </div>
 );

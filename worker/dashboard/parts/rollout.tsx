@@ -27,7 +27,7 @@ export function Stages({ rollout }: { rollout: Rollout }) {
   );
 }
 
-/** Where it stands, and why. */
+/** Says which stage a rollout has reached, and what it waits for or why it stopped. */
 export function Progress({ rollout }: { rollout: Rollout }) {
   const { state, stage, stages, halt, ended_at } = rollout;
   if (!ended_at) {

@@ -8,8 +8,8 @@ import { page } from '../page.ts';
 
 const Arrival = v.pipe(v.string(), v.regex(/^\d{1,15}$/, 'Expected a place in arrival order'), v.transform(Number));
 
-export const pulse = page(
-  { path: '/pulse', access: 'viewer', query: queryOf({ ...RECORD_FILTERS, after: Arrival }) },
+export const liveCheck = page(
+  { path: '/live-check', access: 'viewer', query: queryOf({ ...RECORD_FILTERS, after: Arrival }) },
   async ({ db, http, url, query: { after, ...filters } }) => {
     const last = await lastArrival(db);
     const news = last > after ? await exportRecords(db, { ...filters, cursor: after, limit: 1 }) : undefined;
