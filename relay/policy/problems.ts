@@ -1,3 +1,4 @@
+import editDistance from 'damerau-levenshtein';
 import { UserError } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 
@@ -22,22 +23,6 @@ export class PolicyError extends UserError {
     super(first.map(([text]) => text).join('\n'));
     this.problems = first.map(([, problem]) => problem);
   }
-}
-
-/** Edits between two words, where swapping neighbours is one edit. */
-function distance(a: string, b: string): number {
-  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
-  const cell = (i: number, j: number): number => rows[i]?.[j] ?? Number.POSITIVE_INFINITY;
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    rows.push(row);
-    for (let j = 1; j <= b.length; j++) {
-      const changed = cell(i - 1, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
-      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? cell(i - 2, j - 2) + 1 : changed;
-      row.push(Math.min(cell(i - 1, j) + 1, cell(i, j - 1) + 1, changed, swapped));
-    }
-  }
-  return cell(a.length, b.length);
 }
 
 /** Words that other tools use for what this language calls something else. */
@@ -66,7 +51,9 @@ function likelyAmong(word: string, known: readonly string[]): string | undefined
   const typed = word.trim().toLowerCase().slice(0, 100);
   const synonym = SYNONYMS.get(typed);
   if (synonym && known.includes(synonym)) return synonym;
-  const [nearest] = known.map((name) => ({ name, edits: distance(typed, name) })).sort((a, b) => a.edits - b.edits);
+  const [nearest] = known
+    .map((name) => ({ name, edits: editDistance(typed, name).steps }))
+    .sort((a, b) => a.edits - b.edits);
   if (nearest && nearest.edits <= Math.max(1, typed.length / 3)) return nearest.name;
   return typed.length > 2 ? known.find((name) => name.startsWith(typed) || name.endsWith(`/${typed}`)) : undefined;
 }
