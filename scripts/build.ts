@@ -2,6 +2,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { packSources } from '../relay/policy/pack-sources.ts';
+import { FORMAT_FILE, MIGRATIONS } from '../relay/store/migrations.ts';
 import { readMigrations } from './migrations.ts';
 import { noticesFor } from './notices.ts';
 
@@ -61,4 +62,5 @@ for (const name of ['holdgate', 'holdgate-server', 'holdgate-server-deno'])
 await bundle({ index: 'relay/cli/library/library.ts' });
 const types = readFileSync(join(root, 'relay/cli/library/types.ts'), 'utf8');
 writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);
+writeFileSync(join(outdir, FORMAT_FILE), `${MIGRATIONS.length}\n`);
 writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, inputs));

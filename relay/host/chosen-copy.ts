@@ -23,11 +23,15 @@ export const isSameCopy = (one: Installation, other: Installation): boolean =>
   realPath(one.cli) === realPath(other.cli);
 
 /**
- * The copy that enforces, unless it is `own`. An organisation's comes before the user's.
+ * An organisation's copy comes before the user's.
  * While the chosen copy is missing any other may stand in, so that rules still hold and policy still arrives.
  */
+export const chosenCopy = (home: Home): Installation | undefined =>
+  [home.managed.launcher, home.launcher].map(namedIn).find((one) => one && existsSync(one.cli));
+
+/** The copy that enforces, unless it is `own`. */
 export function otherChosenCopy(home: Home, own: Installation): Installation | undefined {
-  const chosen = [home.managed.launcher, home.launcher].map(namedIn).find((one) => one && existsSync(one.cli));
+  const chosen = chosenCopy(home);
   return chosen && !isSameCopy(chosen, own) ? { ...chosen, cli: realPath(chosen.cli) } : undefined;
 }
 

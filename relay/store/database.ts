@@ -2,7 +2,9 @@ import { accessSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { Damage, hasCode, SQLITE_READONLY, sqliteCodeOf, UserError } from '../base/errors.ts';
+import { homeAt } from '../host/home.ts';
 import { openSqlite } from '../host/sqlite.ts';
+import { olderChosenCopy } from './chosen-format.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** Of the files that make up one database. */
@@ -119,6 +121,12 @@ export class Database {
   #migrate(path: string): void {
     const version = this.#version();
     if (version > MIGRATIONS.length) throw new UserError(`${path} was written by a newer Holdgate. Upgrade this one.`);
+    const older = olderChosenCopy(homeAt(dirname(path)));
+    if (older) {
+      throw new UserError(
+        `The hooks use an older Holdgate, which could not open ${path} after this one. Run ${older}, or choose this copy with \`holdgate install\`.`,
+      );
+    }
     for (const migration of MIGRATIONS.slice(version)) this.#sqlite.exec(migration);
     this.#sqlite.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
   }

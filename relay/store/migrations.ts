@@ -2,6 +2,9 @@ import { COORDINATION_TABLES } from './coordination-tables.ts';
 import { MARKER_TABLE } from './markers.ts';
 import { REPEATS_TABLE } from './repeats.ts';
 
+/** The build writes the number of migrations to this file in dist/, for other copies of the package to read. */
+export const FORMAT_FILE = 'store-format.txt';
+
 /** Applied in order; `user_version` counts those done. A released one never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -44,4 +47,14 @@ export const MIGRATIONS: readonly string[] = [
     seq INTEGER PRIMARY KEY, record TEXT NOT NULL UNIQUE, rule TEXT NOT NULL, closed_at TEXT NOT NULL,
     closed_by TEXT NOT NULL, reply TEXT, announced INTEGER NOT NULL DEFAULT 0
   );`,
+  `
+  -- What was queued before the device held a release waits for one. Counts name no repository, and so never go up.
+  CREATE TABLE unscoped (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  INSERT OR IGNORE INTO unscoped SELECT id FROM records
+    WHERE delivery = 'pending' AND kind NOT IN ('exception', 'override', 'report')
+      AND iif(json_valid(json), json ->> 'serial' IS NULL, 0);
+  UPDATE records SET delivery = 'local' WHERE id IN (SELECT id FROM unscoped);
+  DELETE FROM unscoped WHERE id IN (SELECT id FROM records WHERE kind = 'counts');
+  DELETE FROM open_counts WHERE serial = 0;
+  `,
 ];

@@ -8,6 +8,8 @@ const UNKNOWN_FLEET = '';
 export function withholdOutbox({ db, records }: Store, fleet: string | undefined): number {
   if (fleet) records.sealCounts();
   db.run("INSERT OR IGNORE INTO withheld SELECT ?, id FROM records WHERE delivery = 'pending'", fleet ?? UNKNOWN_FLEET);
+  // The next fleet's release must not admit what was queued for this one.
+  db.run('DELETE FROM unscoped');
   return records.withdrawPending();
 }
 

@@ -10,6 +10,7 @@ import { ensureEnrolment } from './managed-join.ts';
 import { type Pulled, pull } from './pull.ts';
 import { push } from './push.ts';
 import { SyncSchedule } from './schedule.ts';
+import { queueUnscopedRecords } from './unscoped.ts';
 
 const LAST_PUSH_MS = 3000;
 
@@ -73,6 +74,7 @@ export class SyncLoops {
   async #push(device: Device): Promise<void> {
     const enrolment = readEnrolment(device.home);
     if (!enrolment) return;
+    await queueUnscopedRecords(device);
     const { records, facts } = device.store.complete();
     const latency = this.#latency.takeSummary();
     if (latency) facts.set('latency', latency);

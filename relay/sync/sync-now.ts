@@ -5,6 +5,7 @@ import { answerBacktests } from './backtests.ts';
 import { reportHealth } from './health.ts';
 import { type Pulled, pull } from './pull.ts';
 import { type Pushed, push } from './push.ts';
+import { queueUnscopedRecords } from './unscoped.ts';
 
 export interface Synced {
   pulled: Pulled | undefined;
@@ -14,6 +15,7 @@ export interface Synced {
 
 /** Sends everything, the running counts and the device's health included. */
 export async function flush(device: Device, enrolment: Enrolment): Promise<Pushed> {
+  await queueUnscopedRecords(device);
   device.store.complete().records.sealCounts();
   const pushed = await push(device, enrolment);
   await reportHealth(device, enrolment, { always: true });

@@ -1,8 +1,12 @@
 // Nothing goes to a fleet from a repository that its policy does not name.
+import { rmSync } from 'node:fs';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { publishOn, readBase } from '../../relay/admin/publish.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { compilePolicy } from '../../relay/policy/compile.ts';
+import { MIGRATIONS } from '../../relay/store/migrations.ts';
+import { timePrefixedId } from '../../schema/bytes.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
 
 const UNSCOPED = canaryPolicy().replace(/^scope:.*\n/m, '');
@@ -72,4 +76,46 @@ test('a release that was signed with no scope still uploads, and can be re-signe
   expect((await device.shell('touch a')).verdict).toBe('deny');
   await device.must(['sync']);
   expect(await fleet.records()).toHaveLength(1);
+});
+
+/** Leaves the device's database as 0.1.0 did when it had joined and held no release. */
+function queueAsFirstRelease(device, bodies) {
+  const { database } = homeAt(device.holdgateHome);
+  for (const suffix of ['', '-wal', '-shm']) rmSync(database + suffix, { force: true });
+  using db = new DatabaseSync(database);
+  db.exec(`${MIGRATIONS.slice(0, 3).join(';')}; PRAGMA user_version = 3`);
+  for (const body of bodies) {
+    const record = { id: timePrefixedId(Date.now()), format: 1, ts: new Date().toISOString(), ...body };
+    db.prepare("INSERT INTO records VALUES (NULL, ?, 'pending', ?, ?)").run(
+      body.kind,
+      record.id,
+      JSON.stringify(record),
+    );
+  }
+  db.prepare("INSERT INTO open_counts VALUES (0, 0, 'stable', 1, 0, 0, ?, '')").run(timePrefixedId(0));
+}
+
+test.for([
+  ['scope: { repos: ["github.com/example/*"] }', ['work', 'touch a']],
+  ['scope: { repos: ["github.com/example/*"] }\nprivacy: { evidence: false }', ['work', '']],
+  ['scope: { repos: ["*", unknown] }', ['work', 'diary', 'nowhere', 'touch a']],
+])('what 0.1.0 queued before any release goes up as the first release says: %j', async ([settings, sent]) => {
+  const fleet = await useFleet();
+  const { device } = await joined(fleet);
+  const repo = 'github.com/Example/shop';
+  const reject = { kind: 'reject', event: 'PreToolUse', op: 'rules', layer: 'user', action: 'deny', reason: 'No.' };
+  queueAsFirstRelease(device, [
+    { kind: 'note', repo, text: 'work' },
+    { kind: 'note', repo: 'github.com/other/diary', text: 'diary' },
+    { kind: 'note', text: 'nowhere' },
+    { ...reject, repo, evidence: 'touch a' },
+    { kind: 'counts', allowed: 3, refused: 0, errors: 0 },
+  ]);
+  expect(await device.must(['sync'])).toContain('Sent 0 records');
+
+  await fleet.publish(canaryPolicy(`mode: enforce\n${settings}`));
+  expect(await device.must(['sync'])).toContain(`Sent ${sent.length} records`);
+  const { items } = await fleet.get('/records?order=arrival');
+  expect(items.map(({ text, evidence }) => text ?? evidence).sort()).toEqual(sent.toSorted());
+  expect(await device.must(['journal', '--notes', '--all'])).toContain('diary');
 });

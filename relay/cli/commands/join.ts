@@ -3,10 +3,13 @@ import * as v from 'valibot';
 import { EnrolRequest } from '../../../schema/api.ts';
 import { wiredAgents } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
+import { writeLauncher } from '../../daemon/launcher.ts';
+import { currentInstallation } from '../../host/installation.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
 import { readManagedEnrolment, refuseIfManaged } from '../../policy/managed-enrolment.ts';
 import { limitedScope } from '../../rules/scope.ts';
+import { olderChosenCopy } from '../../store/chosen-format.ts';
 import { whoAmI } from '../../sync/identity.ts';
 import { enrol } from '../../sync/membership.ts';
 import { syncNow } from '../../sync/sync-now.ts';
@@ -32,6 +35,8 @@ async function join(
     throw new UserError(`This machine is in another fleet, at ${earlier.url}. Run \`holdgate leave\` first.`);
   }
 
+  // Enrolling opens the database, which this copy may migrate only once it is the chosen one.
+  if (options.install && olderChosenCopy(device.home)) writeLauncher(device.home, currentInstallation());
   const enrolment = earlier ?? (await enrol(device, invite, await whoAmI(options.owner)));
   print(`${earlier ? 'Already in' : 'Joined'} the fleet at ${enrolment.url}, as device ${enrolment.device}.`);
   if (options.install) await install({ agent: options.agent, scope: 'user' });

@@ -2,10 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { shellQuote } from '../../../relay/base/shell-quote.ts';
 import { namedIn } from '../../../relay/host/chosen-copy.ts';
 import { homeAt } from '../../../relay/host/home.ts';
+import { FORMAT_FILE, MIGRATIONS } from '../../../relay/store/migrations.ts';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../../support/fixtures.ts';
 import { DIST, run } from '../../support/machine.ts';
 import { copyOfPackage } from './support.ts';
@@ -83,4 +85,48 @@ test('`doctor` says when the chosen copy has gone', async () => {
     status: 1,
     stdout: expect.stringContaining(`${cli}, which has gone`),
   });
+});
+
+/** A machine whose hooks name a copy that states no format, as 0.1.0 does, and whose database is that release's. */
+async function withOlderCopy() {
+  const machine = useMachine();
+  machine.env.HOLDGATE_NO_RELAY = '1';
+  const { folder, cli } = copyOfPackage();
+  await machine.use(canaryPolicy());
+  await run([process.execPath, cli, 'install'], { cwd: machine.project, env: machine.env });
+  rmSync(join(folder, 'dist', FORMAT_FILE));
+  const { database } = homeAt(machine.holdgateHome);
+  for (const suffix of ['', '-wal', '-shm']) rmSync(database + suffix, { force: true });
+  function query(work) {
+    const db = new DatabaseSync(database);
+    try {
+      return work(db);
+    } finally {
+      db.close();
+    }
+  }
+  query((db) => db.exec(`${MIGRATIONS.slice(0, 3).join(';')}; PRAGMA user_version = 3`));
+  return { machine, cli, format: () => query((db) => db.prepare('PRAGMA user_version').get().user_version) };
+}
+
+test('a newer second copy judges its calls, and leaves the database in the format of the chosen one', async () => {
+  const { machine, cli, format } = await withOlderCopy();
+  const library = `const { createGate } = await import(process.argv[1]);
+    for (const command of ['ls', 'touch a']) console.log((await createGate().check({ command })).allowed);`;
+  const argv = [process.execPath, '--input-type=module', '-e', library, join(DIST, 'index.js')];
+  expect((await run(argv, { cwd: machine.project, env: machine.env })).stdout).toBe('true\nfalse\n');
+  expect((await machine.holdgate(['gate', 'fix', 'verify', 'ls'])).status).toBe(0);
+  expect((await machine.holdgate(['gate', 'fix', 'verify', 'touch b'])).status).toBe(126);
+  expect(await machine.holdgate(['rejects'])).toMatchObject({ status: 1, stderr: expect.stringContaining(cli) });
+  expect(format()).toBe(3);
+
+  await machine.must(['install']);
+  expect(await machine.rejects()).toHaveLength(2);
+  expect(format()).toBe(MIGRATIONS.length);
+});
+
+test('`join --install` with a newer copy chooses it, and migrates the database', async () => {
+  const [fleet, { machine, format }] = [await useFleet(), await withOlderCopy()];
+  await machine.must(['join', (await fleet.admin.must(['fleet', 'invite'])).trim(), '--install']);
+  expect(format()).toBe(MIGRATIONS.length);
 });
