@@ -1,11 +1,12 @@
 // What goes wrong between a device and its server, chosen by a seed.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
+import { expect, onTestFinished } from 'vitest';
 
 /** `npm run test:faults` sets it. */
 export const IS_LONG = Boolean(process.env.HOLDGATE_LONG);
@@ -84,28 +85,54 @@ export function killable([program, ...args]: string[], env: object) {
   };
 }
 
-/** Node processes that get `env` have a clock that is off by whatever was last `set`. */
-export function skewedClock(folder: string) {
-  const [offset, preload] = [join(folder, 'skew'), join(folder, 'skew.cjs')];
-  const set = (ms: number) => writeFileSync(offset, String(Math.round(ms)));
-  set(0);
+/**
+ * Variables that load `source` into a Node process. It calls `tookEffect()` when it changes something, and the test fails
+ * if no process did, as happens behind the launcher, which keeps NODE_OPTIONS from Node.
+ */
+function preloaded(folder: string, name: string, source: string) {
+  const [preload, marks] = [join(folder, `${name}.cjs`), join(folder, `${name}.marks`)];
+  writeFileSync(marks, '');
   writeFileSync(
     preload,
-    `const real = Date.now;
-Date.now = () => real() + Number(require('node:fs').readFileSync(${JSON.stringify(offset)}, 'utf8'));`,
+    `let marked;
+const tookEffect = () => {
+  if (!marked) require('node:fs').appendFileSync(${JSON.stringify(marks)}, process.argv[2] + '\\n');
+  marked = true;
+};
+${source}`,
   );
-  return { set, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } };
+  /** The commands, such as `relay` or `hook`, in which it took effect. */
+  const affected = () => [...new Set(readFileSync(marks, 'utf8').split('\n').filter(Boolean))];
+  onTestFinished(() => expect(affected(), `the commands that ${name} took effect in`).not.toEqual([]));
+  return { affected, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } };
+}
+
+/** Node processes that get `env` have a clock that is off by whatever was last `set`. */
+export function skewedClock(folder: string) {
+  const offset = join(folder, 'skew');
+  function set(ms: number) {
+    // By a rename, since a running process may read it at any moment.
+    writeFileSync(`${offset}.next`, String(Math.round(ms)));
+    renameSync(`${offset}.next`, offset);
+  }
+  set(0);
+  const source = `const real = Date.now;
+Date.now = () => {
+  const skew = Number(require('node:fs').readFileSync(${JSON.stringify(offset)}, 'utf8'));
+  if (skew !== 0) tookEffect();
+  return real() + skew;
+};`;
+  return { set, ...preloaded(folder, 'skewed-clock', source) };
 }
 
 /** Node processes that get these variables wait only a moment where they would wait exactly `ms`. */
 export function withoutWaitOf(ms: number, folder: string) {
-  const preload = join(folder, 'hurry.cjs');
-  writeFileSync(
-    preload,
-    `for (const name of ['setTimeout', 'setInterval']) {
+  const source = `for (const name of ['setTimeout', 'setInterval']) {
   const real = globalThis[name];
-  globalThis[name] = (run, wait, ...rest) => real(run, wait === ${ms} ? 50 : wait, ...rest);
-}`,
-  );
-  return { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+  globalThis[name] = (run, wait, ...rest) => {
+    if (wait === ${ms}) tookEffect();
+    return real(run, wait === ${ms} ? 50 : wait, ...rest);
+  };
+}`;
+  return preloaded(folder, 'shortened-wait', source).env;
 }

@@ -20,6 +20,8 @@ const HOUR_MS = 3_600_000;
 const NO_RELAY = { env: { HOLDGATE_NO_RELAY: '1' } };
 const ADMIN_TOKEN = 'admin-token-for-loopback-tests';
 const SERVE = [process.execPath, join(DIST, 'holdgate.js'), 'relay', 'serve'];
+/** Past the launcher, which keeps the skewed clock's settings from Node. */
+const LONE_HOOK = { argv: [process.execPath, join(DIST, 'holdgate.js'), 'hook'] };
 const FIRST_PRUNE_MS = 60_000;
 const RULES = 10;
 const CALLS = IS_LONG ? 10_500 : 100;
@@ -72,13 +74,18 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   await admin.must(['fleet', 'init', proxy.url]);
   await admin.must(['policy', 'publish', admin.write('holdgate.yaml', JSON.stringify(policy))]);
   await laptop.must(['join', (await admin.must(['fleet', 'invite'])).trim(), '--install']);
+  // From the start, since a short run may make all its calls before the clock is first set.
+  clock.set(-36 * HOUR_MS);
   relay.start();
   onTestFinished(() => relay.kill());
   proxy.state.faulty = true;
 
   let made = 0;
   async function agent() {
-    while (made < CALLS) expect((await laptop.shell(`touch ${made++}`)).verdict).toBe('deny');
+    while (made < CALLS) {
+      const options = made % 50 === 0 ? LONE_HOOK : {};
+      expect((await laptop.shell(`touch ${made++}`, options)).verdict).toBe('deny');
+    }
   }
   // Uploads beside the relay's own, so that many meet a fault, and some records are sent by both.
   async function syncs() {
@@ -109,6 +116,8 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   expect(Object.keys(met).sort()).toEqual([...new Set([...NETWORK_FAULT_NAMES, ...TURMOIL])].sort());
   expect([rejects.length, new Set(rejects).size]).toEqual([CALLS * RULES, CALLS * RULES]);
   expect(counted).toBe(CALLS);
+  expect(clock.affected()).toEqual(expect.arrayContaining(['hook', 'relay', 'sync']));
+  expect(arrived.some(({ kind, ts }) => kind === 'reject' && Date.parse(ts) < Date.now() - 24 * HOUR_MS)).toBe(true);
   expect((await laptop.status()).outbox).toEqual({ pending: 0, lost: 0 });
 });
 
