@@ -23,11 +23,34 @@ stream_rest() {
   exec < <(tee >(exec sh -c 'tail -c @STREAMED@ && printf "\4"' >&3) | tail -c @STREAMED@)
 }
 
+# A project's hooks are shell lines, and the user's are not.
+is_wired_by_project() {
+  local folder=${CLAUDE_PROJECT_DIR:-$PWD}/ file
+  while [[ $folder == */* ]]; do
+    folder=${folder%/*}
+    for file in "$folder"/.claude/settings{,.local}.json; do
+      [[ -f $file && $(<"$file") == *'|| exec '*/bin/holdgate-hook* ]] && return
+    done
+  done
+  return 1
+}
+
+# Claude Code puts its shell prefix, a program with any options, before a hook that is a shell line.
+prefix_prints() {
+  [[ -n $CLAUDE_CODE_SHELL_PREFIX ]] && is_wired_by_project || return
+  local program=${CLAUDE_CODE_SHELL_PREFIX% -*}
+  [[ $("$program" ${CLAUDE_CODE_SHELL_PREFIX#"$program"} true </dev/null 2>/dev/null) == *[![:space:]]* ]]
+}
+
 # Prints the answer and exits. A shell's startup file may have printed first, which voids the JSON, so a refusal also
 # ends with status 2 and its reason on stderr. Claude Code needs that only where it may have started such a shell.
 give_answer() {
   printf '%s\n' "$answer"
-  [[ $answer == *'ecision":"'[bd]* ]] || exit 0
+  if [[ $answer != *'ecision":"'[bd]* ]]; then
+    # No status means "ask", so a question that would be lost becomes a refusal.
+    [[ $answer == *'ecision":"ask"'* ]] && prefix_prints || exit 0
+    echo 'Refused, since Holdgate cannot ask the user while CLAUDE_CODE_SHELL_PREFIX prints to stdout. It would have asked:' >&2
+  fi
   [[ $agent != generic && ($agent != claude-code || -n $COPILOT_CLI$CLAUDE_CODE_SHELL_PREFIX) ]] || exit 0
   local reason='"(permissionDecisionReason|reason)":"(([^"\]|\\.)*)"' quote='"'
   [[ $answer =~ $reason ]] && printf '%b\n' "${BASH_REMATCH[2]//\\$quote/$quote}" >&2
@@ -108,9 +131,11 @@ fi
 # There while Holdgate has not come back from an absence, so that only the first hooks wait for it.
 gone=$home/package.gone
 
-# Exits with the answer, if the given command has one.
+# Exits with the answer, if the given command has one. Node will not start with a proxy whose address it cannot read,
+# and a hook uses no network, so that setting is only handed on for the relay.
 ask_process() {
   answer=$(printf '%s' "$event" | LC_ALL=$caller_locale HOLDGATE_HOME=$home \
+    HOLDGATE_RELAY_USES_PROXY=$NODE_USE_ENV_PROXY NODE_USE_ENV_PROXY= \
     "$@" hook --agent "$agent" --event "$wired_for" --call-id "$call_id")
   case $? in
     0)

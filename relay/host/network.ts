@@ -15,6 +15,8 @@ export function networkSettings(env: NodeJS.ProcessEnv): Record<string, string> 
   const flags = Object.entries(FLAGS).filter(([, flag]) => hasFlag(env, flag));
   return {
     ...Object.fromEntries(flags.map(([name]) => [name, '1'])),
+    // The launcher keeps the setting from the hook's own Node.
+    ...(env.HOLDGATE_RELAY_USES_PROXY === '1' && { NODE_USE_ENV_PROXY: '1' }),
     ...(hasFlag(env, OPENSSL_CA) && { NODE_OPTIONS: OPENSSL_CA }),
     ...(env.NODE_EXTRA_CA_CERTS && { NODE_EXTRA_CA_CERTS: resolve(env.NODE_EXTRA_CA_CERTS) }),
   };

@@ -17,6 +17,7 @@ export const PROJECT_NODE_SETTINGS = [
   'NODE_TLS_REJECT_UNAUTHORIZED',
   'NODE_CHANNEL_FD',
   'NODE_UNIQUE_ID',
+  'OPENSSL_CONF',
 ];
 
 /** The launcher and bin/holdgate keep each setting under its name with this prefix. */

@@ -1,4 +1,5 @@
 // A shell's startup file can print before a hook answers, and no client then reads the answer as JSON.
+import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { CLIENTS } from './clients.ts';
@@ -52,5 +53,21 @@ test.for(
     expect(JSON.stringify(requests.at(-1).body)).toContain('Leave it alone');
     expect(machine.has('../spoken')).toBe(client.agent !== 'claude-code');
     expect(prompted.requests).toEqual([]);
+  },
+);
+
+test.for(['user', 'project'])(
+  "refusals and questions stop a call behind Claude Code's shell prefix at %s scope",
+  async (scope) => {
+    const machine = useMachine();
+    await machine.use(POLICY);
+    await machine.must(['install', '--scope', scope]);
+    const prefix = machine.write('../prefix.sh', '#!/bin/sh\necho Welcome back\nexec bash -c "$1"\n');
+    chmodSync(prefix, 0o700);
+    const lead = ['touch canary', 'echo > asked', 'echo > allowed'].map((command) => claude.shell(command));
+    const { requests } = await claude.run(machine, { lead }, { env: { CLAUDE_CODE_SHELL_PREFIX: prefix } });
+    expect(['canary', 'asked', 'allowed'].filter(machine.has)).toEqual(['allowed']);
+    // The user's hooks are started without the prefix, so their question stays one.
+    expect(JSON.stringify(requests.at(-1).body).includes('cannot ask the user')).toBe(scope === 'project');
   },
 );

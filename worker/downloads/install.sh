@@ -17,7 +17,7 @@ drop_node_settings() {
   options=${NODE_OPTIONS-}
   unset NODE_OPTIONS NODE_PATH NODE_DEBUG NODE_DEBUG_NATIVE NODE_V8_COVERAGE NODE_ICU_DATA NODE_PRESERVE_SYMLINKS \
     NODE_PRESERVE_SYMLINKS_MAIN NODE_PENDING_DEPRECATION NODE_REDIRECT_WARNINGS NODE_TLS_REJECT_UNAUTHORIZED \
-    NODE_CHANNEL_FD NODE_UNIQUE_ID
+    NODE_CHANNEL_FD NODE_UNIQUE_ID OPENSSL_CONF
   case " $options " in *' --use-env-proxy '*) export NODE_USE_ENV_PROXY=1 ;; esac
   case " $options " in *' --use-system-ca '*) export NODE_USE_SYSTEM_CA=1 ;; esac
   case " $options " in *' --use-openssl-ca '*) export NODE_OPTIONS=--use-openssl-ca ;; esac

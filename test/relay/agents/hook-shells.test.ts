@@ -1,5 +1,6 @@
 // The hook's command line, run by the shells that agents use.
 import { spawnSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useMachine } from '../../support/fixtures.ts';
@@ -31,6 +32,32 @@ test.for(['relay', 'fallback'])('a refusal through the %s has status 2 and its r
   expect([status, stderr]).toEqual([2, `${permissionDecisionReason}\n`]);
   expect(await ask('ls')).toMatchObject({ status: 0, stdout: 'Welcome\n{}\n', stderr: '' });
 });
+
+test.for([
+  ['project', 'echo Welcome', '', 'deny'],
+  ['project', '[ "$1" = --loud ] && echo Welcome', ' --loud', 'deny'],
+  ['project', 'echo Welcome >&2', '', 'ask'],
+  ['user', 'echo Welcome', '', 'ask'],
+])(
+  'at %s scope, with a shell prefix that runs `%s`%s, a question ends as %s',
+  async ([scope, body, flags, verdict]) => {
+    const machine = useMachine();
+    await machine.use(POLICY.replace('"deny"', '"ask"'));
+    await machine.must(['install', '--scope', scope]);
+    const prefix = machine.write('../my prefix', `#!/bin/sh\n${body}\n`);
+    chmodSync(prefix, 0o700);
+    const options = {
+      argv: machine.installedHook(
+        'PreToolUse',
+        join(scope === 'user' ? machine.home : machine.project, '.claude/settings.json'),
+      ),
+      env: { CLAUDE_CODE_SHELL_PREFIX: prefix + flags, HOLDGATE_NO_RELAY: '1' },
+    };
+    const stderr = verdict === 'ask' ? '' : expect.stringContaining(REASON);
+    expect(await machine.shell('touch a', options)).toMatchObject({ verdict, stderr });
+    expect((await machine.shell('ls', options)).verdict).toBe('none');
+  },
+);
 
 test('doctor names what the shell prints', async () => {
   const machine = useMachine();

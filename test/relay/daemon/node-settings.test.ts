@@ -38,6 +38,18 @@ test("a project's settings for Node change no verdict, and the relay still start
   expect(machine.has('coverage')).toBe(false);
 });
 
+test('settings with which Node would not start change no verdict', async () => {
+  const { machine } = await installed();
+  for (const settings of [
+    { NODE_USE_ENV_PROXY: '1', HTTPS_PROXY: '127.0.0.1:9' },
+    { OPENSSL_CONF: machine.write('openssl.cnf', '[unclosed') },
+  ]) {
+    const env = { ...settings, HOLDGATE_NO_RELAY: '1' };
+    expect(await machine.shell('ls', { env })).toMatchObject({ stdout: '{}\n', stderr: '' });
+    expect((await machine.shell('touch a', { env })).stdout).toContain('no-touch');
+  }
+});
+
 test('the command that `holdgate run` starts gets them as they were', async () => {
   const { machine, home } = await installed();
   const options = { cwd: machine.project, env: { ...machine.env, ...PROJECT } };
@@ -60,13 +72,20 @@ test.for(['launcher', 'command', 'installer'])(
     const seen = machine
       .read('seen')
       .split('\n')
-      .filter((line) => /^(NODE_|HTTPS_)/.test(line));
+      .filter((line) => /^(NODE_|HTTPS_|OPENSSL_).*=./.test(line))
+      // The hook only hands this one on to the relay.
+      .concat(
+        name === 'launcher' && /^HOLDGATE_RELAY_USES_PROXY=1$/m.test(machine.read('seen'))
+          ? 'NODE_USE_ENV_PROXY=1'
+          : [],
+      );
     expect(Object.fromEntries(seen.map((line) => line.split('=')))).toEqual({ ...NETWORK, ...FROM_FLAGS });
   },
 );
 
 test('so does Holdgate, when it starts another Node', () => {
   expect(ownNodeEnv({ ...PROJECT, ...NETWORK, NODE_OPTIONS: FLAGS })).toEqual({ ...NETWORK, ...FROM_FLAGS });
+  expect(ownNodeEnv({ HOLDGATE_RELAY_USES_PROXY: '1', NODE_USE_ENV_PROXY: '' }).NODE_USE_ENV_PROXY).toBe('1');
 });
 
 /** This Node under another version number. */
