@@ -80,7 +80,8 @@ test(`${CALLS * RULES} rejects arrive exactly once through kills, a bad network 
   onTestFinished(() => relay.kill());
   proxy.state.faulty = true;
 
-  let made = 0;
+  expect((await laptop.shell('touch 0', LONE_HOOK)).verdict).toBe('deny');
+  let made = 1;
   async function agent() {
     while (made < CALLS) {
       const options = made % 50 === 0 ? LONE_HOOK : {};
