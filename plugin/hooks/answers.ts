@@ -1,4 +1,4 @@
-// The relay answers the mod exactly as it answers the launcher. This says the same in a mod's terms.
+// The relay answers the plugin exactly as it answers the launcher. This says the same in a plugin's terms.
 import type { PreToolUseResult, ProcessRunResult } from 'claude-code';
 
 export interface Answer {

@@ -20,7 +20,7 @@ const LAUNCHER_TIMEOUT_MS = 600_000;
 type Payload = { hook_event_name: string; cwd: string };
 type Caller = Record<string, string | undefined>;
 
-/** Undefined until it is known, which it is not after the client has restarted its mods. */
+/** Undefined until the settings are read, and again after the client has restarted its plugins. */
 let claim: Claim | undefined;
 let announced: Claim | undefined;
 /** Asked for once a turn, since each question to the client takes time from a call. */
@@ -31,7 +31,7 @@ const agentTypes = new Map<string, string | undefined>();
 /** The subagent behind each call that is under way. */
 const actors = new Map<string, string>();
 
-/** The launcher may still be hidden after a restart, and the announcement outlives one. */
+/** After a restart the launcher may still be hidden. HOLDGATE_MOD_EVENTS survives, and says for which events. */
 async function recoverClaim($: EngineInterface): Promise<Claim> {
   const events = (await $.env.get('HOLDGATE_MOD_EVENTS'))?.split(' ');
   if (!events) return NO_CLAIM;
@@ -40,7 +40,7 @@ async function recoverClaim($: EngineInterface): Promise<Claim> {
   return home ? { home, events } : NO_CLAIM;
 }
 
-/** An event that is announced is known by its tool call's own id, so it counts once whoever else delivers it. */
+/** The relay knows the announced events by their tool call's id, so one that the launcher also delivers counts once. */
 async function announce($: EngineInterface): Promise<void> {
   const current = claim;
   if (!current || current === announced) return;
@@ -119,7 +119,7 @@ async function askRelay($: EngineInterface, payload: Payload): Promise<Answer> {
 const ask = ($: EngineInterface, payload: Payload): Promise<Answer> =>
   askRelay($, payload).catch(() => askLauncher($, payload));
 
-/** Only this event comes to a mod without the payload that a command hook gets. */
+/** Only this event comes to a plugin without the payload that a command hook gets. */
 async function payloadOf($: EngineInterface, call: ClassicEventOf['classic.PreToolUse']): Promise<Payload> {
   const { tool: tool_name, tool_use_id, ...tool_input } = call;
   const agent_id = actors.get(tool_use_id);
@@ -148,7 +148,7 @@ export function registerGate(on: On): void {
     const read = await next(e);
     // An older client never asks on its own behalf, and so keeps the launcher.
     if (next.origin.plugin !== 'engine' || e.source || !read.value) return read;
-    // Under managed settings a user's mod is not told of hook events.
+    // Under managed settings a user's plugin is not told of hook events.
     claim = e.layers.some(({ source }) => source === 'policy') ? NO_CLAIM : claimFrom(read.value);
     caller = undefined;
     return { value: withoutLauncher(read.value, claim) };
@@ -182,7 +182,7 @@ export function registerGate(on: On): void {
     const [others, answer] = await Promise.all([next(e), payloadOf($, e).then((payload) => ask($, payload))]);
     return withVerdict(others, answer);
   }).catch(async ($, e, next) => {
-    // The client also comes here, in a fresh copy of the module, when the thread that runs mods has died.
+    // The client also comes here, in a fresh copy of the module, when the thread that runs plugins has died.
     if (!(await owns($, 'PreToolUse', e.tool))) return next(e);
     return withVerdict(await next(e), await askLauncher($, await payloadOf($, e)));
   });

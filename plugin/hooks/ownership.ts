@@ -1,5 +1,5 @@
-// Which events the mod takes over from the launcher. It takes one by hiding the launcher's entry from the running
-// client, never from the file, so wherever the mod does not load or is not heard, the launcher is still there.
+// Which events the plugin takes over from the launcher. It takes one by hiding the launcher's entry from the running
+// client, never from the file, so wherever the plugin does not load or is not heard, the launcher is still there.
 import type { Settings } from 'claude-code';
 
 /** Those that come with every tool call. The rest are rare, and some need what only a command hook is given. */
@@ -10,7 +10,7 @@ const LAUNCHER = '/bin/holdgate-hook';
 /** The longest path of a Unix socket on macOS. */
 const MAX_SOCKET_BYTES = 103;
 
-/** A mod gets a tool's arguments mixed with fields of the client's, which an MCP tool's may collide with. */
+/** A plugin gets a tool's arguments mixed with fields of the client's, which an MCP tool's may collide with. */
 export const LEFT_TO_LAUNCHER = /^mcp__/;
 
 interface Group {

@@ -1,7 +1,9 @@
+import type { RunConditions } from '../../schema/match.ts';
+import type { ShellVariables } from '../effects/world.ts';
 import type { Event, Outcome } from '../engine/event.ts';
 import type { Violation } from '../engine/violation.ts';
-import type { CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
+import type { Wiring } from './wiring.ts';
 
 export interface Delivery {
   /** The event that the hook was wired for, which still tells a Stop from a tool call when the payload cannot. */
@@ -12,14 +14,41 @@ export interface Delivery {
 /** Translates between one agent's hooks and the pipeline. */
 export interface Adapter {
   name: string;
+  /** The events that come before a tool runs. When Holdgate fails on one of them, the call is refused. */
+  gates: readonly [string, ...string[]];
   /** With no policy, or on any error, its calls are denied. */
   failsClosed?: boolean;
-  /** The adapter of another agent that runs this one's hooks, if the payload came from it. */
-  guestOf?(payload: unknown): Adapter | undefined;
   /** Throws when the payload is unreadable. Unknown events and fields are not. */
   read(payload: unknown, delivery: Delivery): Event;
   unreadable(problem: string, payload: unknown, delivery: Delivery): Event;
   answer(outcome: Outcome, event: Event, violations?: readonly Violation[]): object;
-  projectDir(env: CallerEnv): string | undefined;
-  agentHome(env: CallerEnv, userHome: string): string;
+  projectDir(env: NodeJS.Dict<string>): string | undefined;
+  agentHome(env: NodeJS.Dict<string>, userHome: string): string;
+}
+
+/** Everything that Holdgate knows about one agent. */
+export interface Agent extends Adapter {
+  /** Left out when `holdgate install` cannot wire it. */
+  wiring?: Wiring;
+  /** Set when it runs the hooks that were wired for other agents, so that only the payload shows who is calling. */
+  guest?: { of: readonly string[]; sent(payload: unknown): boolean };
+  /** A refusal ends the hook with status 2 as well. With this list, it does so only if one of these variables is set. */
+  exitsTwoOnlyWith?: readonly string[];
+  variables: {
+    /** Those that the adapter reads. They travel with each call, since one relay serves many agents. */
+    perCall?: readonly string[];
+    /** Those that the relay inherits, so that it can find the agent's settings. */
+    inherited?: readonly string[];
+    /** Those that the agent sets for its commands, which show that no person typed them. */
+    markers?: readonly string[];
+    inShell?: ShellVariables;
+  };
+  /** Globs of the files that wire its hooks or can turn them off. The safety pack refuses writes to them. */
+  settingsFiles?: readonly string[];
+  /** Globs of the files that hold its sign-in. The secrets pack refuses reads of them. */
+  tokenFiles?: readonly string[];
+  /** The ways to start it without hooks, which the safety pack refuses. */
+  startsWithoutHooks?: readonly RunConditions[];
+  /** The folders that hold a file for each session, from the agent's home. A star stands for every name. */
+  sessionFolders?: string;
 }

@@ -3,14 +3,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { ADAPTERS } from './index.ts';
-
-/** The folders that hold the sessions, from the agent's home. A star stands for every name. */
-const SESSION_FOLDERS: Record<string, string> = {
-  'claude-code': 'projects/*',
-  codex: 'sessions/*/*/*',
-  gemini: 'tmp/*/chats',
-};
+import { AGENTS } from './index.ts';
 
 const pathsIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder).catch((): string[] => [])).map((name) => join(folder, name));
@@ -21,12 +14,12 @@ const timeOf = (path: string, which: 'mtimeMs' | 'birthtimeMs'): Promise<number>
     () => 0,
   );
 
-/** By when its file was made, since an agent also writes to a session that is idle. */
-export async function beganSessionAfter(agent: string, time: number): Promise<boolean> {
-  const [adapter, pattern] = [ADAPTERS.get(agent), SESSION_FOLDERS[agent]];
-  if (!adapter || !pattern) return false;
-  let folders = [adapter.agentHome(process.env, homedir())];
-  for (const part of pattern.split('/')) {
+/** Goes by when a session's file was made, since an agent also writes to a session that is idle. */
+export async function beganSessionAfter(name: string, time: number): Promise<boolean> {
+  const agent = AGENTS.get(name);
+  if (!agent?.sessionFolders) return false;
+  let folders = [agent.agentHome(process.env, homedir())];
+  for (const part of agent.sessionFolders.split('/')) {
     folders = part === '*' ? (await Promise.all(folders.map(pathsIn))).flat() : folders.map((one) => join(one, part));
   }
   for (const folder of folders) {

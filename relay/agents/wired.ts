@@ -1,3 +1,4 @@
+// Which agents have Holdgate's hooks on this machine, and in which files.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
@@ -5,17 +6,14 @@ import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { findOnPath } from '../host/path-search.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
-import { claudeCodeWiring } from './claude-code/wiring.ts';
-import { codexWiring } from './codex/wiring.ts';
-import { type Entry, entriesIn, isWhole } from './formats/hook-entries.ts';
+import { type Entry, entriesIn, seesEveryCall } from './formats/hook-entries.ts';
 import { readSettings } from './formats/settings-file.ts';
-import { geminiWiring } from './gemini/wiring.ts';
-import { DEFAULT_AGENT } from './index.ts';
+import { AGENTS, DEFAULT_AGENT } from './index.ts';
 import { type Install, readInstalls } from './installs.ts';
 import type { Place, Scope, Wiring } from './wiring.ts';
 
 export const WIRINGS: ReadonlyMap<string, Wiring> = new Map(
-  [claudeCodeWiring, codexWiring, geminiWiring].map((wiring) => [wiring.name, wiring]),
+  [...AGENTS].flatMap(([name, { wiring }]) => (wiring ? [[name, wiring] as const] : [])),
 );
 
 export const installCommand = (agent: string): string =>
@@ -37,7 +35,7 @@ function inspect(wiring: Wiring, scope: WiredFile['scope'], path: string): Wired
     // The agent loads no hooks from such a file either.
     return [];
   }
-  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event && isWhole(entry)));
+  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event && seesEveryCall(entry)));
   return entries.length > 0 ? [{ scope, path, entries, missing }] : [];
 }
 
@@ -89,7 +87,7 @@ export function wiredAgents(
       .filter(({ agent }) => agent === wiring.name)
       .flatMap(({ scope, path }) => inspect(wiring, scope, path))
       .concat(isManaged(home) ? managedFiles(wiring, place.env) : []);
-    const works = (file: WiredFile): boolean => isComplete(file, home) && wiring.trapsIn(file.path, place).length === 0;
+    const works = (file: WiredFile): boolean => isComplete(file, home) && wiring.obstaclesIn(file.path, place).length === 0;
     const installedIn = installs.filter(({ scope }) => scope !== 'user').map(({ path }) => dirname(dirname(path)));
     const isOff = (project: string): boolean => wiring.overrides({ ...place, project }).length > 0;
     const isOffInAProject = (): boolean =>

@@ -12,7 +12,8 @@ export interface Place {
   env: NodeJS.ProcessEnv;
 }
 
-export interface Trap {
+/** A setting that keeps wired hooks from running, and what to do about it. */
+export interface Obstacle {
   problem: string;
   fix: string;
 }
@@ -20,9 +21,9 @@ export interface Trap {
 /** How one agent's hooks are set up. */
 export interface Wiring {
   name: string;
-  /** Its command. */
+  /** The command that starts the agent. */
   program: string;
-  /** Those that it has a settings file for. */
+  /** The scopes at which it has a settings file. */
   scopes: readonly Scope[];
   syntax?: Syntax;
   /** Every event that any rule or op may need, so that a new policy needs no new install. */
@@ -34,11 +35,11 @@ export interface Wiring {
   /** The entry of `permissions.allow` that lets the agent run `holdgate note`, where its settings have that list. */
   noteRule?: string;
   /** Whatever keeps wired hooks from running here. */
-  traps(place: Place): Trap[];
+  obstacles(place: Place): Obstacle[];
   /** The same, for one settings file. */
-  trapsIn(path: string, place: Place): Trap[];
-  /** Those of the traps that are set in one file and turn off the hooks of another, such as an organisation's. */
-  overrides(place: Place): Trap[];
+  obstaclesIn(path: string, place: Place): Obstacle[];
+  /** Those of the obstacles that are set in one file and turn off the hooks of another, such as an organisation's. */
+  overrides(place: Place): Obstacle[];
   /** The folders that the user has opened it in, if it keeps a list. */
   openedProjects?(place: Place): string[];
   /** The shell that runs a hook's command line, where that is not /bin/sh. */

@@ -1,4 +1,4 @@
-// The mod inside the real Claude Code: who delivers each event, and that the outcome never depends on it.
+// The plugin inside the real Claude Code: who delivers each event, and that the outcome never depends on it.
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
@@ -24,7 +24,7 @@ function alteredPlugin(machine, from: string, to: string) {
   return args;
 }
 
-async function workThrough({ mod = false, relay = true }) {
+async function workThrough({ plugin = false, relay = true }) {
   const machine = useMachine({ user: 'a user' });
   await machine.enforce(POLICY);
   if (!relay) await machine.must(['relay', 'stop']);
@@ -42,7 +42,7 @@ async function workThrough({ mod = false, relay = true }) {
       ],
       subagents: { WORKER: [bash('echo > helper'), bash('echo > allowed')] },
     },
-    { args: mod ? pluginArgs(machine) : [], env: { HOLDGATE_NO_RELAY: '1' } },
+    { args: plugin ? pluginArgs(machine) : [], env: { HOLDGATE_NO_RELAY: '1' } },
   );
   using store = new DatabaseSync(join(machine.holdgateHome, 'relay.db'));
   const answers = store.prepare('SELECT answer FROM answers').all();
@@ -58,7 +58,7 @@ async function workThrough({ mod = false, relay = true }) {
   };
 }
 
-test('mod, launcher and fallback give identical answers, and the mod starts no process', async () => {
+test('plugin, launcher and fallback give identical answers, and the plugin starts no process', async () => {
   const launcher = await workThrough({});
   expect(launcher.outcome).toMatchObject({
     files: ['warned', 'allowed'],
@@ -66,14 +66,14 @@ test('mod, launcher and fallback give identical answers, and the mod starts no p
     told: [1, 1, 1],
   });
   expect(launcher.launchedForTools).toBe(12);
-  expect((await workThrough({ mod: true, relay: false })).outcome).toEqual(launcher.outcome);
+  expect((await workThrough({ plugin: true, relay: false })).outcome).toEqual(launcher.outcome);
 
-  // The client does not wait for a mod's settings, so on a busy machine the launcher may run as well.
+  // The client does not wait for a plugin's settings, so on a busy machine the launcher may run as well.
   const launches = [];
   while (launches.length < 3 && !launches.includes(0)) {
-    const mod = await workThrough({ mod: true });
-    expect(mod.outcome).toEqual(launcher.outcome);
-    launches.push(mod.launchedForTools);
+    const plugin = await workThrough({ plugin: true });
+    expect(plugin.outcome).toEqual(launcher.outcome);
+    launches.push(plugin.launchedForTools);
   }
   expect(launches).toContain(0);
 });
@@ -84,7 +84,7 @@ test.for([
   ['does not load', OWNS, `${OWNS} ]`],
   ['is restarted during a call', OWNS, 'claim = undefined; throw new Error("restarted");'],
   ['fails to take the launcher out', 'withoutLauncher(read.value, claim)', 'read.value'],
-])('a mod that %s loses nothing, and nothing counts twice', async ([, from, to]) => {
+])('a plugin that %s loses nothing, and nothing counts twice', async ([, from, to]) => {
   const machine = useMachine();
   await machine.enforce(canaryPolicy());
   await claude(
@@ -138,7 +138,7 @@ test("installed from the repository as a marketplace, it leaves the user's own h
   expect(launched()).toContain('PreToolUse');
 });
 
-test('a settings change that the safety pack refuses does not release the mod', async () => {
+test('a settings change that the safety pack refuses does not release the plugin', async () => {
   const machine = useMachine();
   await machine.enforce(canaryPolicy('mode: enforce\npacks: [safety]'));
   const removeHooks = async () => {

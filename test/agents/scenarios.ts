@@ -129,16 +129,16 @@ export async function withPlugin(client) {
     const lead = [client.shell('touch canary'), client.shell('mkdir allowed')];
     await client.run(machine, { lead }, { args: [...pluginArgs(machine), ...args] });
     const once = !machine.has('canary') && machine.has('allowed') && (await machine.rejects()).length === 1;
-    return { once, byMod: !launched().includes('PreToolUse') };
+    return { once, byPlugin: !launched().includes('PreToolUse') };
   };
   const first = await attempt();
-  // The client does not wait for a mod's settings, so on a busy machine the launcher may run as well.
-  const plain = first.once && !first.byMod && !client.older ? await attempt() : first;
+  // The client does not wait for a plugin's settings, so on a busy machine the launcher may run as well.
+  const plain = first.once && !first.byPlugin && !client.older ? await attempt() : first;
   const managed = await attempt('--managed-settings', '{"permissions": {"deny": ["WebSearch"]}}');
   return {
     'With the plugin, a refusal holds and is logged once': plain.once,
     'With the plugin and managed settings, the same': managed.once,
-    'The mod takes tool calls over from the launcher': plain.byMod,
-    'It does so under managed settings': managed.byMod,
+    'The plugin takes tool calls over from the launcher': plain.byPlugin,
+    'It does so under managed settings': managed.byPlugin,
   };
 }

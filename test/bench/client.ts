@@ -40,11 +40,11 @@ export async function benchClient() {
   if (!existsSync(CLAUDE)) return console.log('\nThe client benchmark needs `npm ci --prefix test/agents`.');
   const fleet = await createFleet();
   const machines = Array.from({ length: 4 }, () => createMachine());
-  const [bare, mod, launcher, node] = machines;
+  const [bare, plugin, launcher, node] = machines;
   const clients = {};
   try {
     await fleet.publish(fullPolicy());
-    for (const machine of [mod, launcher]) {
+    for (const machine of [plugin, launcher]) {
       await fleet.enrol(machine);
       await machine.must(['relay', 'start']);
     }
@@ -53,21 +53,21 @@ export async function benchClient() {
     for (const machine of machines) {
       for (let round = 0; round < WARM_UP + ROUNDS; round++) machine.write(`src/${round}.ts`, 'export {};\n');
     }
-    const launched = watchLauncher(mod);
+    const launched = watchLauncher(plugin);
     clients['no hook'] = await heldClient(bare);
-    clients.mod = await heldClient(mod, pluginArgs(mod));
+    clients.plugin = await heldClient(plugin, pluginArgs(plugin));
     clients.launcher = await heldClient(launcher);
     clients['node -e 0'] = await heldClient(node);
 
     const contenders = Object.fromEntries(Object.entries(clients).map(([name, { read }]) => [name, read]));
     const samples = await interleave(contenders, ROUNDS, WARM_UP);
-    if (launched().includes('PreToolUse')) throw new Error('The mod left calls to the launcher.');
+    if (launched().includes('PreToolUse')) throw new Error('The plugin left calls to the launcher.');
 
     // A call costs more as the conversation grows, so each is compared with the bare one of its own round.
     const added = (name) => median(samples[name].map((ms, round) => ms - samples['no hook'][round]));
     const rows = Object.keys(samples).map((name) => {
       const ratio = added(name) / added('node -e 0');
-      const target = name === 'mod' ? against(ratio, 0.15) : '';
+      const target = name === 'plugin' ? against(ratio, 0.15) : '';
       return [name, median(samples[name]).toFixed(1), added(name).toFixed(1), ratio.toFixed(3), target];
     });
     report(`A Read call in Claude Code, with a hook before it and after it (${ROUNDS} rounds)`, [

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { toolCallOf } from '../../effects/tools.ts';
-import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
+import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
-import { copilot, isFromCopilot } from '../copilot/adapter.ts';
-import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
+import { answer, GATES, lifecycleDetailOf, TAKES_PERMISSION } from '../formats/claude-hooks.ts';
 import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { whyHooksWouldStop } from './live-change.ts';
 import { notifiedSubagent, outcomeOf } from './results.ts';
@@ -21,10 +20,6 @@ const TAKES_CONTEXT = new Set([
   'PostToolUseFailure',
   'SubagentStart',
 ]);
-
-/** A shell command inside a slash command fires the second and not the first. */
-const GATES = ['PreToolUse', 'PreSkillShellCommand'] as const;
-const TAKES_PERMISSION = new Set<string>(GATES);
 
 function callIn(payload: unknown): ReturnType<typeof toolCallOf> {
   const { tool_name, tool_input } = v.parse(ToolPayload, payload);
@@ -65,23 +60,7 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
   }
 }
 
-/** One wrong or null field voids the whole answer and lets the tool run, so each event gets only its own. */
-function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: Event): object {
-  const general: Record<string, unknown> = notice ? { systemMessage: notice } : {};
-  const specific: Record<string, unknown> = context ? { additionalContext: context } : {};
-  if (verdict && TAKES_PERMISSION.has(name)) {
-    specific.permissionDecision = verdict.action === 'ask' ? 'ask' : 'deny';
-    specific.permissionDecisionReason = verdict.reason;
-  } else if (verdict || reply !== undefined) {
-    general.decision = 'block';
-    general.reason = verdict?.reason ?? reply;
-    if (!verdict) specific.suppressOriginalPrompt = true;
-  }
-  if (Object.keys(specific).length > 0) general.hookSpecificOutput = { hookEventName: name, ...specific };
-  return general;
-}
-
-export const claudeCode: Adapter = {
+export const adapter: Adapter = {
   ...readerOf({
     name: 'claude-code',
     gates: GATES,
@@ -92,7 +71,6 @@ export const claudeCode: Adapter = {
     }),
     detailOf,
   }),
-  guestOf: (payload) => (isFromCopilot(payload) ? copilot : undefined),
   answer,
   projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
   agentHome: (env, userHome) => env.CLAUDE_CONFIG_DIR || join(userHome, '.claude'),

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
-import { entriesIn, isWhole } from '../formats/hook-entries.ts';
+import { entriesIn, seesEveryCall } from '../formats/hook-entries.ts';
 import { fileBehind, readSettings } from '../formats/settings-file.ts';
 import { readInstalls } from '../installs.ts';
 import { mistypedKey, offSwitch } from './off-switches.ts';
@@ -13,7 +13,7 @@ export function whyHooksWouldStop(path: string, home: Home): string | undefined 
   try {
     const { settings } = readSettings(path);
     if (!holdsHooks) return offSwitch(settings);
-    const entries = entriesIn(settings).filter(isWhole);
+    const entries = entriesIn(settings).filter(seesEveryCall);
     const gone = GUARDS.find((event) => !entries.some((entry) => entry.event === event));
     return offSwitch(settings) ?? mistypedKey(settings) ?? (gone && `Holdgate's ${gone} hook is gone or narrowed`);
   } catch (error) {

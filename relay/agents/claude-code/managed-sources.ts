@@ -6,8 +6,8 @@ import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../formats/hook-entries.ts';
 import { readSettings, type Settings } from '../formats/settings-file.ts';
-import type { Place, Trap } from '../wiring.ts';
-import { claudeCode } from './adapter.ts';
+import type { Place, Obstacle } from '../wiring.ts';
+import { adapter } from './adapter.ts';
 import { offSwitch } from './off-switches.ts';
 
 interface Document {
@@ -36,7 +36,7 @@ function sourcePaths({ env, userHome }: Place): string[][] {
   const names = realDisk.list(dropIns).filter((name) => name.endsWith('.json') && !name.startsWith('.'));
   return [
     // The client keeps the settings from the organisation's admin console here.
-    [join(claudeCode.agentHome(env, userHome), 'remote-settings.json')],
+    [join(adapter.agentHome(env, userHome), 'remote-settings.json')],
     managedProfiles('com.anthropic.claudecode', userHome, env.HOLDGATE_CLAUDE_MANAGED_DIR).slice(0, 1),
     [join(folder, 'managed-settings.json'), ...names.toSorted().map((name) => join(dropIns, name))],
   ];
@@ -51,14 +51,14 @@ const lastWith = (source: Document[], key: string): Document | undefined =>
 const hasOurHooks = ({ settings }: Document): boolean => entriesIn(settings).length > 0;
 
 /** `isWired` says that the client runs Holdgate's hooks as managed ones, which users' settings cannot turn off. */
-export function managedSettings(place: Place): { isWired: boolean; traps: Trap[] } {
-  const traps: Trap[] = [];
+export function managedSettings(place: Place): { isWired: boolean; obstacles: Obstacle[] } {
+  const obstacles: Obstacle[] = [];
   const sources = sourcePaths(place).map((paths) =>
     paths.flatMap((path) => {
       try {
         return [readDocument(path)];
       } catch (error) {
-        traps.push({ problem: `${messageOf(error)} Claude Code loads no hooks from it.`, fix: ASK_THE_ADMIN });
+        obstacles.push({ problem: `${messageOf(error)} Claude Code loads no hooks from it.`, fix: ASK_THE_ADMIN });
         return [];
       }
     }),
@@ -71,7 +71,7 @@ export function managedSettings(place: Place): { isWired: boolean; traps: Trap[]
 
   const passedOver = isWired ? undefined : present.flat().find(hasOurHooks);
   if (passedOver) {
-    traps.push({
+    obstacles.push({
       problem: `Claude Code takes its managed settings from ${heeded[0]?.[0]?.path} alone, so the hooks in ${passedOver.path} do not run.`,
       fix: `Ask your organisation's admin to set "managedSourcesBehavior" to "merge" there, or to put the hooks there.`,
     });
@@ -80,13 +80,13 @@ export function managedSettings(place: Place): { isWired: boolean; traps: Trap[]
     for (const key of ['disableAllHooks', 'env']) {
       const file = lastWith(source, key);
       const off = file && offSwitch({ [key]: file.settings[key] });
-      if (off) traps.push({ problem: `${file.path}: ${off}, which turns hooks off.`, fix: ASK_THE_ADMIN });
+      if (off) obstacles.push({ problem: `${file.path}: ${off}, which turns hooks off.`, fix: ASK_THE_ADMIN });
     }
     const lock = lastWith(source, 'allowManagedHooksOnly');
     if (!isWired && lock?.settings.allowManagedHooksOnly === true) {
       const problem = `${lock.path}: "allowManagedHooksOnly" is true, so users' hooks do not run.`;
-      traps.push({ problem, fix: ASK_THE_ADMIN });
+      obstacles.push({ problem, fix: ASK_THE_ADMIN });
     }
   }
-  return { isWired, traps };
+  return { isWired, obstacles };
 }

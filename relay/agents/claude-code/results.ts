@@ -1,10 +1,10 @@
-// What tool responses and stop events say. A shape that is not known gives nothing, and is never an error.
+// What tool responses and notifications say. A shape that is not known gives nothing, and is never an error.
 import * as v from 'valibot';
 import type { ToolCall } from '../../effects/call.ts';
-import type { Stopping, SubagentReport, ToolOutcome } from '../../engine/event.ts';
-import { isContinued, lenient, listIn, responseIn, statusOf, textOf, textsIn, todoList } from '../formats/payload.ts';
+import type { SubagentReport, ToolOutcome } from '../../engine/event.ts';
+import { lenient, listIn, responseIn, statusOf, textOf, textsIn, todoList } from '../formats/payload.ts';
 
-function particulars({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
+function detailsOf({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
   switch (tool) {
     case 'Agent': {
       const { agentId, agentType, status } = textsIn(response, 'agentId', 'agentType', 'status');
@@ -40,34 +40,7 @@ export function outcomeOf(call: ToolCall, payload: unknown, failed: boolean): To
     call.input.run_in_background === true ||
     Boolean(textsIn(response, 'backgroundTaskId').backgroundTaskId) ||
     v.is(v.object({ interrupted: v.literal(true) }), response);
-  return { failed, output, response, unfinished, ...particulars(call, response, output) };
-}
-
-const backgroundTasks = (payload: unknown): { id?: string; type?: string; status?: string; description?: string }[] =>
-  listIn(payload, 'background_tasks').map((task) => textsIn(task, 'id', 'type', 'status', 'description'));
-
-/** A shell or a monitor can run for as long as the session does, so it is no reason to wait. */
-const NOT_AGENTS = new Set<string | undefined>(['shell', 'monitor']);
-
-const ListsTasks = v.object({ background_tasks: v.array(v.unknown()) });
-
-const agentsAtWork = (payload: unknown): number =>
-  backgroundTasks(payload).filter(
-    ({ type, status = 'running' }) => !NOT_AGENTS.has(type) && (status === 'running' || status === 'pending'),
-  ).length;
-
-export const stoppingOf = (payload: unknown): Stopping => ({
-  continued: isContinued(payload),
-  lastMessage: textsIn(payload, 'last_assistant_message').last_assistant_message,
-  ...(v.is(ListsTasks, payload) && { backgroundAgents: agentsAtWork(payload) }),
-});
-
-/** Undefined for the agent's own helpers, such as the one that compacts, which have no type. */
-export function stoppedSubagent(payload: unknown): SubagentReport | undefined {
-  const fields = textsIn(payload, 'agent_id', 'agent_type', 'last_assistant_message');
-  const { agent_id: id, agent_type: type, last_assistant_message: result } = fields;
-  if (!id || !type) return undefined;
-  return { id, type, task: backgroundTasks(payload).find((task) => task.id === id)?.description, result };
+  return { failed, output, response, unfinished, ...detailsOf(call, response, output) };
 }
 
 function within(text: string, start: string, end: string, last: boolean = false): string | undefined {

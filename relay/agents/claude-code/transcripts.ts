@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import * as v from 'valibot';
 import { toolCallOf } from '../../effects/tools.ts';
 import type { PastCall } from '../../store/history.ts';
-import { claudeCode } from './adapter.ts';
+import { adapter } from './adapter.ts';
 
 const Line = v.pipe(
   v.string(),
@@ -46,7 +46,7 @@ export async function* callsInTranscripts(path: string, since: number): AsyncGen
         if (seen.has(id)) continue;
         seen.add(id);
         try {
-          yield { agent: claudeCode.name, cwd, projectDir, actor, call: toolCallOf(name, input) };
+          yield { agent: adapter.name, cwd, projectDir, actor, call: toolCallOf(name, input) };
         } catch {
           // The client refuses a call with bad arguments before any hook sees it.
         }

@@ -3,8 +3,8 @@ import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../formats/hook-entries.ts';
 import { isObject, readSettings, type Settings } from '../formats/settings-file.ts';
-import { type Place, probeOf, SCOPES, type Scope, type Trap, type Wiring } from '../wiring.ts';
-import { claudeCode } from './adapter.ts';
+import { type Place, probeOf, SCOPES, type Scope, type Obstacle, type Wiring } from '../wiring.ts';
+import { adapter } from './adapter.ts';
 import { managedPath, managedSettings } from './managed-sources.ts';
 import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';
 
@@ -27,7 +27,7 @@ const EVENTS = [
 ];
 
 function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
-  if (scope === 'user') return join(claudeCode.agentHome(env, userHome), 'settings.json');
+  if (scope === 'user') return join(adapter.agentHome(env, userHome), 'settings.json');
   return join(project, '.claude', scope === 'project' ? 'settings.json' : 'settings.local.json');
 }
 
@@ -37,26 +37,26 @@ function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
  */
 function handler(event: string, scope: Scope, home: Home, place: Place): Handler {
   // Copilot CLI reads a project's two files, drops `args`, and gives `command` to a shell.
-  if (scope === 'user') return { type: 'command', command: home.launcher, args: [claudeCode.name, event] };
+  if (scope === 'user') return { type: 'command', command: home.launcher, args: [adapter.name, event] };
   // Output from BASH_ENV would void Copilot's holds and blocked prompts, whatever the status. Claude Code ignores `env`.
-  return { type: 'command', command: committedCommand(home, place, claudeCode.name, event), env: { BASH_ENV: '' } };
+  return { type: 'command', command: committedCommand(home, place, adapter.name, event), env: { BASH_ENV: '' } };
 }
 
-const offTrap = (path: string, off: string | undefined): Trap[] =>
+const offObstacle = (path: string, off: string | undefined): Obstacle[] =>
   off ? [{ problem: `${path}: ${off}, which turns hooks off.`, fix: 'Remove that setting.' }] : [];
 
-function trapsIn(path: string): Trap[] {
+function obstaclesIn(path: string): Obstacle[] {
   let settings: Settings;
   try {
     settings = readSettings(path).settings;
   } catch (error) {
     return [{ problem: `${messageOf(error)} Claude Code loads no hooks from it.`, fix: 'Mend the file.' }];
   }
-  const traps = offTrap(path, offSwitch(settings));
+  const obstacles = offObstacle(path, offSwitch(settings));
   const mistyped = entriesIn(settings).length > 0 && mistypedKey(settings);
   if (mistyped)
-    traps.push({ problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`, fix: 'Correct the value.' });
-  return traps;
+    obstacles.push({ problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`, fix: 'Correct the value.' });
+  return obstacles;
 }
 
 /** The client ignores a file that it cannot read. */
@@ -68,18 +68,18 @@ function settingsIn(path: string): Settings {
   }
 }
 
-/** The organisation's traps, and those that `find` sees in the user's files, unless the hooks are beyond their reach. */
-function withManaged(place: Place, find: (path: string) => Trap[]): Trap[] {
-  const { isWired, traps } = managedSettings(place);
+/** The organisation's obstacles, and those that `find` sees in the user's files, unless the hooks are beyond their reach. */
+function withManaged(place: Place, find: (path: string) => Obstacle[]): Obstacle[] {
+  const { isWired, obstacles } = managedSettings(place);
   const own = isWired ? [managedPath(process.platform, place.env)] : SCOPES.map((scope) => settingsPath(scope, place));
-  const found = [...[...new Set(own)].flatMap(find), ...traps];
-  return found.filter((trap, index) => found.findIndex(({ problem }) => problem === trap.problem) === index);
+  const found = [...[...new Set(own)].flatMap(find), ...obstacles];
+  return found.filter((obstacle, index) => found.findIndex(({ problem }) => problem === obstacle.problem) === index);
 }
 
-function traps(place: Place): Trap[] {
+function obstacles(place: Place): Obstacle[] {
   const variable = offVariable(place.env);
   return [
-    ...withManaged(place, trapsIn),
+    ...withManaged(place, obstaclesIn),
     ...(variable ? [{ problem: `${variable} is set, which turns hooks off.`, fix: 'Unset it.' }] : []),
   ];
 }
@@ -89,8 +89,8 @@ function openedProjects({ env, userHome }: Place): string[] {
   return isObject(projects) ? Object.keys(projects) : [];
 }
 
-export const claudeCodeWiring: Wiring = {
-  name: claudeCode.name,
+export const wiring: Wiring = {
+  name: adapter.name,
   program: 'claude',
   scopes: SCOPES,
   events: EVENTS,
@@ -98,9 +98,9 @@ export const claudeCodeWiring: Wiring = {
   managedPath,
   handler,
   noteRule: 'Bash(holdgate note *)',
-  traps,
-  trapsIn,
-  overrides: (place) => withManaged(place, (path) => offTrap(path, offSwitch(settingsIn(path)))),
+  obstacles,
+  obstaclesIn,
+  overrides: (place) => withManaged(place, (path) => offObstacle(path, offSwitch(settingsIn(path)))),
   openedProjects,
   caveat: 'A session started with --bare or --safe-mode runs no hooks.',
   probe: probeOf('PreToolUse'),

@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter } from '../agent.ts';
-import { claudeCode } from '../claude-code/adapter.ts';
-import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
+import { answer as claudeAnswer, lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { outcomeOf, toolCallOf } from './tools.ts';
 
@@ -34,17 +33,17 @@ function detailOf(name: string, payload: unknown): EventDetail {
   }
 }
 
-export const codex: Adapter = {
+export const adapter: Adapter = {
   ...readerOf({
     name: 'codex',
     gates: ['PreToolUse'],
-    // Told to ask, Codex runs the tool.
+    // Codex runs the tool when a hook tells it to ask.
     abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, subagents: true }),
     detailOf,
   }),
   /** Claude Code's format, but a key that Codex does not know voids the answer, as `suppressOriginalPrompt` would. */
   answer: ({ answer, ...outcome }, event) =>
-    claudeCode.answer(
+    claudeAnswer(
       answer === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason: answer } },
       event,
     ),

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../formats/hook-entries.ts';
-import type { Place, Trap } from '../wiring.ts';
+import type { Place, Obstacle } from '../wiring.ts';
 import { type Config, hooksFeature, parseConfig, readConfig } from './config.ts';
 
 /** A macOS profile holds each TOML file as base64. */
@@ -31,7 +31,7 @@ function problemIn(place: Place): string | undefined {
   return `${lock.path}: "allow_managed_hooks_only" is true, so users' and projects' hooks do not run.`;
 }
 
-export function requirementTraps(place: Place): Trap[] {
+export function requirementObstacles(place: Place): Obstacle[] {
   try {
     const problem = problemIn(place);
     return problem ? [{ problem, fix: ASK_THE_ADMIN }] : [];

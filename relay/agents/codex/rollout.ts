@@ -31,7 +31,7 @@ export function exitCodeIn(transcript: string, callId: string): number | undefin
       if (entry?.success && entry.output.payload.item.id === callId) return entry.output.payload.item.exit_code;
     }
   } catch {
-    // Not knowing is an answer that ops allow for.
+    // Ops accept an unknown exit code, so an unreadable transcript is no error.
   }
   return undefined;
 }

@@ -1,17 +1,10 @@
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
-import { changesInPatch } from '../../effects/special/apply-patch.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
-import { listIn, requiredText, responseIn, textOf, textsIn, todoList } from '../formats/payload.ts';
+import { listIn, patchActions, requiredText, responseIn, textOf, textsIn, todoList } from '../formats/payload.ts';
 import { exitCodeIn } from './rollout.ts';
 
 type Input = Record<string, unknown>;
-
-export function patchActions(patch: string): Action[] {
-  return changesInPatch(patch).map(({ path, isDeleted, added }) =>
-    isDeleted ? { kind: 'delete', path } : { kind: 'write', path, content: added.join('\n') },
-  );
-}
 
 const TOOLS = new Map<string, { aliases?: string[]; actions?(input: Input): Action[] }>([
   ['Bash', { actions: (input) => [{ kind: 'shell', shell: 'bash', command: requiredText(input, 'command') }] }],
@@ -29,7 +22,7 @@ export function toolCallOf(tool: string, input: Input): ToolCall {
 
 const Spawned = v.pipe(v.string(), v.parseJson(), v.object({ agent_id: v.string() }));
 
-function particulars({ tool, input }: ToolCall, payload: unknown, output: string): Partial<ToolOutcome> {
+function detailsOf({ tool, input }: ToolCall, payload: unknown, output: string): Partial<ToolOutcome> {
   switch (tool) {
     case 'Bash': {
       const { transcript_path, tool_use_id } = textsIn(payload, 'transcript_path', 'tool_use_id');
@@ -54,5 +47,5 @@ function particulars({ tool, input }: ToolCall, payload: unknown, output: string
 export function outcomeOf(call: ToolCall, payload: unknown): ToolOutcome {
   const response = responseIn(payload);
   const output = textOf(response);
-  return { failed: false, output, response, ...particulars(call, payload, output) };
+  return { failed: false, output, response, ...detailsOf(call, payload, output) };
 }

@@ -4,10 +4,10 @@ import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn, handlersIn } from '../formats/hook-entries.ts';
 import { readSettings, type SettingsFile } from '../formats/settings-file.ts';
-import { type Place, probeOf, type Trap, type Wiring } from '../wiring.ts';
-import { codex } from './adapter.ts';
+import { type Place, probeOf, type Obstacle, type Wiring } from '../wiring.ts';
+import { adapter } from './adapter.ts';
 import { hooksFeature, readConfig } from './config.ts';
-import { requirementTraps } from './requirements.ts';
+import { requirementObstacles } from './requirements.ts';
 import { definitionHash, stateKey } from './trust.ts';
 
 const EVENTS = [
@@ -26,7 +26,7 @@ const EVENTS = [
 const KNOWN_KEYS = ['description', 'hooks'];
 const KNOWN_TYPES: unknown[] = ['command', 'mcp_tool', 'prompt', 'agent'];
 
-const codexHome = ({ env, userHome }: Place): string => codex.agentHome(env, userHome);
+const codexHome = ({ env, userHome }: Place): string => adapter.agentHome(env, userHome);
 
 /** Codex drops the whole file for any of these. */
 function faultIn({ bom, settings }: SettingsFile): string | undefined {
@@ -37,7 +37,7 @@ function faultIn({ bom, settings }: SettingsFile): string | undefined {
   return entry && `has a ${entry.event} hook of the unknown type "${entry.handler.type}"`;
 }
 
-function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
+function trustObstacles({ path, settings }: SettingsFile, home: string): Obstacle[] {
   const config = readConfig(join(home, 'config.toml'));
   const spellings = [path, join(realPath(dirname(path)), 'hooks.json')];
   const skipped = entriesIn(settings).filter((entry) =>
@@ -46,25 +46,25 @@ function trustTraps({ path, settings }: SettingsFile, home: string): Trap[] {
       return state('trusted_hash') !== definitionHash(entry) || state('enabled') === false;
     }),
   );
-  const traps: Trap[] = [];
+  const obstacles: Obstacle[] = [];
   if (skipped.length > 0) {
     const events = skipped.length === EVENTS.length ? '' : ` for ${skipped.map(({ event }) => event).join(', ')}`;
-    traps.push({
+    obstacles.push({
       problem: `Codex skips Holdgate's hooks in ${path}${events}: they are not trusted, or are turned off.`,
       fix: 'Start `codex`, run /hooks, and trust and enable them.',
     });
   }
   const project = dirname(dirname(path));
   if (dirname(path) !== home && config('projects', project, 'trust_level') !== 'trusted') {
-    traps.push({
+    obstacles.push({
       problem: `Codex reads ${path} only in a trusted project.`,
       fix: `Start \`codex\` in ${project} and trust the folder.`,
     });
   }
-  return traps;
+  return obstacles;
 }
 
-function switchTraps(folder: string): Trap[] {
+function switchObstacles(folder: string): Obstacle[] {
   const path = join(folder, 'config.toml');
   try {
     const off = hooksFeature(readConfig(path)) === false;
@@ -74,7 +74,7 @@ function switchTraps(folder: string): Trap[] {
   }
 }
 
-function trapsIn(path: string, place: Place): Trap[] {
+function obstaclesIn(path: string, place: Place): Obstacle[] {
   try {
     const file = readSettings(path);
     if (entriesIn(file.settings).length === 0) return [];
@@ -82,22 +82,22 @@ function trapsIn(path: string, place: Place): Trap[] {
     if (fault) return [{ problem: `${path} ${fault}, so Codex loads no hooks from it.`, fix: 'Remove that.' }];
     // CODEX_HOME may not be set here, but only that can have put the file in a folder of another name.
     const home = basename(dirname(path)) === '.codex' ? codexHome(place) : dirname(path);
-    return [...switchTraps(home), ...trustTraps(file, home)];
+    return [...switchObstacles(home), ...trustObstacles(file, home)];
   } catch (error) {
     return [{ problem: `${messageOf(error)} Codex loads no hooks from it.`, fix: 'Mend the file.' }];
   }
 }
 
-const overrides = (place: Place): Trap[] => [...requirementTraps(place), ...switchTraps(join(place.project, '.codex'))];
+const overrides = (place: Place): Obstacle[] => [...requirementObstacles(place), ...switchObstacles(join(place.project, '.codex'))];
 
-function traps(place: Place): Trap[] {
+function obstacles(place: Place): Obstacle[] {
   const inProject = join(place.project, '.codex');
-  const all = [codexHome(place), inProject].flatMap((folder) => trapsIn(join(folder, 'hooks.json'), place));
+  const all = [codexHome(place), inProject].flatMap((folder) => obstaclesIn(join(folder, 'hooks.json'), place));
   return [...all, ...overrides(place)];
 }
 
-export const codexWiring: Wiring = {
-  name: codex.name,
+export const wiring: Wiring = {
+  name: adapter.name,
   program: 'codex',
   scopes: ['user', 'project'],
   events: EVENTS,
@@ -107,13 +107,13 @@ export const codexWiring: Wiring = {
     type: 'command',
     command:
       scope === 'project'
-        ? committedCommand(home, place, codex.name, event)
-        : `${shellQuote(home.launcher)} ${codex.name} ${event}`,
+        ? committedCommand(home, place, adapter.name, event)
+        : `${shellQuote(home.launcher)} ${adapter.name} ${event}`,
     // The most that Codex allows there, in place of one second.
     ...(event === 'SessionEnd' && { timeout: 3 }),
   }),
-  traps,
-  trapsIn,
+  obstacles,
+  obstaclesIn,
   overrides,
   shell: ({ env }) => env.SHELL || '/bin/sh',
   caveat: 'A session started with --disable hooks runs no hooks.',

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
-import { patchActions } from '../codex/tools.ts';
-import { lenient, requiredText, textsIn } from '../formats/payload.ts';
+import { lenient, patchActions, requiredText, textsIn } from '../formats/payload.ts';
 
 type Input = Record<string, unknown>;
 

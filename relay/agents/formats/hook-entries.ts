@@ -53,7 +53,7 @@ export function handlersIn({ hooks }: Settings): Entry[] {
 export const entriesIn = (settings: Settings): Entry[] => handlersIn(settings).filter(({ handler }) => isOurs(handler));
 
 /** Whether an entry sees every call of its event, and is waited for. */
-export const isWhole = ({ group, handler }: Entry): boolean =>
+export const seesEveryCall = ({ group, handler }: Entry): boolean =>
   (!group.matcher || group.matcher === '*') &&
   handler.type === 'command' &&
   !(handler.if || handler.async || handler.asyncRewake || handler.once);

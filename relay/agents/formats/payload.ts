@@ -1,4 +1,6 @@
 // Reading hook payloads, whose common fields every agent names alike.
+import type { Action } from '../../effects/call.ts';
+import { changesInPatch } from '../../effects/special/apply-patch.ts';
 import * as v from 'valibot';
 import type { Abilities, AgentTask, Event, EventDetail } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
@@ -52,6 +54,12 @@ export function todoList(todos: readonly unknown[], titleKey: string): { whole: 
   return { whole: true, items };
 }
 
+export function patchActions(patch: string): Action[] {
+  return changesInPatch(patch).map(({ path, isDeleted, added }) =>
+    isDeleted ? { kind: 'delete', path } : { kind: 'write', path, content: added.join('\n') },
+  );
+}
+
 export const ToolPayload = v.object({ tool_name: v.string(), tool_input: v.nullish(v.looseObject({}), {}) });
 
 const COMMON = {
@@ -63,15 +71,12 @@ const COMMON = {
   tool_use_id: OptionalText,
 };
 
-export interface Dialect {
-  name: string;
-  /** The events that come before a tool runs. */
-  gates: readonly [string, ...string[]];
+interface Dialect extends Pick<Adapter, 'name' | 'gates'> {
   abilities(event: string): Abilities;
   detailOf(event: string, payload: unknown, delivery: Delivery): EventDetail;
 }
 
-export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'read' | 'unreadable'> {
+export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'gates' | 'read' | 'unreadable'> {
   function eventOf(name: string, common: { [Key in keyof typeof COMMON]?: string }, detail: EventDetail): Event {
     return {
       ...detail,
@@ -88,6 +93,7 @@ export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'read' | 'unr
   const Common = v.object(COMMON);
   return {
     name: dialect.name,
+    gates: dialect.gates,
     read(payload, delivery) {
       const common = v.parse(Common, payload);
       const name = common.hook_event_name ?? delivery.wiredFor;

@@ -38,7 +38,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
       return { kind: 'session_start', source: textsIn(payload, 'source').source ?? 'startup' };
     case 'SessionEnd':
       return { kind: 'session_end' };
-    // PreCompress is among the rest: it fires before every request to the model, compressed or not.
+    // PreCompress is ignored, because it fires before every request to the model, compressed or not.
     default:
       return { kind: 'other' };
   }
@@ -48,13 +48,13 @@ function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: 
   const reason = verdict?.reason ?? reply;
   return {
     ...(reason !== undefined && { decision: 'deny', reason }),
-    // Of a blocked prompt Gemini shows this in place of the reason.
+    // For a blocked prompt, Gemini shows this message in place of the reason.
     ...(notice && { systemMessage: reason && name === 'BeforeAgent' ? `${reason}\n${notice}` : notice }),
     ...(context && { hookSpecificOutput: { hookEventName: name, additionalContext: context } }),
   };
 }
 
-export const gemini: Adapter = {
+export const adapter: Adapter = {
   ...readerOf({
     name: 'gemini',
     gates: ['BeforeTool'],

@@ -1,8 +1,8 @@
-// Gemini's file tools mend the paths that they are given, after the hook has seen them.
+// Gemini's file tools rewrite the paths that they are given, after the hook has seen them.
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { realDisk } from '../../host/disk.ts';
 
-/** How far `replace` looks for a file, and twice that, since it skips ignored folders and this does not. */
+/** Twice as many folders as `replace` searches, since it skips ignored folders and this search does not. */
 const SEARCHED_FOLDERS = 100;
 const UNSEARCHED = new Set(['.git', 'node_modules']);
 
@@ -15,7 +15,7 @@ function decoded(path: string): string {
 }
 
 /** The path that Gemini uses: it drops NULs and the `@` of a mention, and undoes URL escapes. */
-export function mended(path: string, cwd: string): string {
+export function cleanedPath(path: string, cwd: string): string {
   const clean = path.replaceAll('\0', '');
   const isMention = clean.startsWith('@') && !realDisk.kind(resolve(cwd, clean.split('/', 1)[0] ?? ''));
   return decoded(isMention ? clean.replace(/^@[\\/]*/, '') : clean);

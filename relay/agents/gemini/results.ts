@@ -11,7 +11,7 @@ const MAX_PLAN_BYTES = 1 << 20;
 const FAILED = /\n(Exit Code: -?[1-9]\d*|Signal: \w+)(\nBackground PIDs: .*)?(\nProcess Group PGID: \d+)?$/;
 const UNFINISHED = /^Command (is running in|moved to) background|^Command was (automatically )?cancelled/;
 
-function particulars({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
+function detailsOf({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
   switch (tool) {
     case 'run_shell_command':
       return { failed: FAILED.test(output), unfinished: input.is_background === true || UNFINISHED.test(output) };
@@ -38,5 +38,5 @@ export function outcomeOf(call: ToolCall, payload: unknown): ToolOutcome {
   if (error !== undefined) return { failed: true, output: error };
   const told = textOf(lenient({ llmContent: v.unknown() }, response).llmContent);
   const output = told.replace(/^<untrusted_context>\n(Output: )?|\n<\/untrusted_context>$/g, '');
-  return { failed: false, output, response, ...particulars(call, response, output) };
+  return { failed: false, output, response, ...detailsOf(call, response, output) };
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import { lenient, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
-import { filesMeant, mended } from './paths.ts';
+import { filesMeant, cleanedPath } from './paths.ts';
 import { commandsMeant } from './shell-wrappers.ts';
 
 type Input = Record<string, unknown>;
@@ -13,11 +13,11 @@ interface Tool {
   actions?(input: Input, cwd: string): Action[];
 }
 
-const fileIn = (input: Input, cwd: string): string => mended(requiredText(input, 'file_path'), cwd);
+const fileIn = (input: Input, cwd: string): string => cleanedPath(requiredText(input, 'file_path'), cwd);
 
 function folderIn(input: Input, cwd: string): string | undefined {
   const folder = textsIn(input, 'dir_path').dir_path;
-  return folder ? mended(folder, cwd) : undefined;
+  return folder ? cleanedPath(folder, cwd) : undefined;
 }
 
 function shell(input: Input, cwd: string): Action[] {

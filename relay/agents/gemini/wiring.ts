@@ -6,8 +6,8 @@ import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn } from '../formats/hook-entries.ts';
 import { lenient } from '../formats/payload.ts';
 import { readSettings, type Settings } from '../formats/settings-file.ts';
-import { type Place, probeOf, type Scope, type Trap, type Wiring } from '../wiring.ts';
-import { gemini } from './adapter.ts';
+import { type Place, probeOf, type Scope, type Obstacle, type Wiring } from '../wiring.ts';
+import { adapter } from './adapter.ts';
 
 /** What /hooks shows, and what `hooksConfig.disabled` would list. */
 const HOOK_NAME = 'holdgate';
@@ -22,7 +22,7 @@ const HOOKS_CONFIG = {
 };
 const NoFolderTrust = v.object({ security: v.object({ folderTrust: v.object({ enabled: v.literal(false) }) }) });
 
-const geminiHome = ({ env, userHome }: Place): string => gemini.agentHome(env, userHome);
+const geminiHome = ({ env, userHome }: Place): string => adapter.agentHome(env, userHome);
 
 const settingsPath = (scope: Scope, place: Place): string =>
   join(scope === 'user' ? geminiHome(place) : join(place.project, '.gemini'), 'settings.json');
@@ -34,7 +34,7 @@ function managedPath(platform: string, env: NodeJS.ProcessEnv): string {
 
 const systemPath = ({ env }: Place): string => managedPath(process.platform, env);
 
-function trapsIn(path: string): Trap[] {
+function obstaclesIn(path: string): Obstacle[] {
   let settings: Settings;
   try {
     settings = readSettings(path, SYNTAX).settings;
@@ -69,10 +69,10 @@ function isTrusted(place: Place): boolean {
   return level === 'TRUST_FOLDER' || level === 'TRUST_PARENT';
 }
 
-const overrides = (place: Place): Trap[] =>
-  [settingsPath('user', place), settingsPath('project', place), systemPath(place)].flatMap(trapsIn);
+const overrides = (place: Place): Obstacle[] =>
+  [settingsPath('user', place), settingsPath('project', place), systemPath(place)].flatMap(obstaclesIn);
 
-function traps(place: Place): Trap[] {
+function obstacles(place: Place): Obstacle[] {
   const own = [settingsPath('user', place), settingsPath('project', place)];
   const found = overrides(place);
   try {
@@ -87,8 +87,8 @@ function traps(place: Place): Trap[] {
   return [...found, { problem, fix: 'Start `gemini` there and trust the folder, or run /permissions.' }];
 }
 
-export const geminiWiring: Wiring = {
-  name: gemini.name,
+export const wiring: Wiring = {
+  name: adapter.name,
   program: 'gemini',
   scopes: ['user', 'project'],
   syntax: SYNTAX,
@@ -98,12 +98,12 @@ export const geminiWiring: Wiring = {
   handler(event, scope, home, place) {
     // Gemini takes a missing command for a refusal, which would lock it out once Holdgate's home is removed.
     const launcher = shellQuote(home.launcher);
-    const own = `test -x ${launcher} && exec ${launcher} ${gemini.name} ${event}`;
-    const command = scope === 'project' ? committedCommand(home, place, gemini.name, event) : own;
+    const own = `test -x ${launcher} && exec ${launcher} ${adapter.name} ${event}`;
+    const command = scope === 'project' ? committedCommand(home, place, adapter.name, event) : own;
     return { type: 'command', name: HOOK_NAME, command, timeout: TIMEOUT };
   },
-  traps,
-  trapsIn,
+  obstacles,
+  obstaclesIn,
   overrides,
   shell: () => 'bash',
   caveat: 'It runs no hooks in a folder that is not trusted.',

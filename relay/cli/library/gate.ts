@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type GenericAnswer, program } from '../../agents/generic/adapter.ts';
+import { type GenericAnswer, program } from '../../agents/generic/index.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { isActive, type Layer } from '../../engine/layer.ts';
 import { type Handled, HookHandler } from '../../hook/handler.ts';

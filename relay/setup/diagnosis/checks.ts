@@ -68,11 +68,11 @@ function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
   const files = wiredFiles(wiring, place);
   const checks = [
     ...files.map((file) => fileCheck(wiring, file, place, status)),
-    ...wiring.traps(place).map((trap) => problem(wiring.name, trap.problem, trap.fix)),
+    ...wiring.obstacles(place).map((obstacle) => problem(wiring.name, obstacle.problem, obstacle.fix)),
   ];
   if (files.length === 0) {
     const fix = `Run \`${installCommand(wiring.name)}\`.`;
-    // An agent that is merely there, beside one that is wired, may be one that nobody uses.
+    // When another agent is wired, an agent that is only installed may be unused.
     if (status.agents.some((agent) => agent.files.length > 0))
       return [warning(wiring.name, 'No hooks are wired.', fix)];
     return [problem(wiring.name, 'No hooks are wired.', fix), ...checks];
@@ -116,7 +116,7 @@ async function missedSessionChecks(device: Device): Promise<Check[]> {
 }
 
 export async function runChecks(device: Device, place: Place): Promise<Check[]> {
-  // First, since the rest read what it mends.
+  // The home is checked first, since the other checks read the files that this repairs.
   const home = homeChecks(device);
   const status = await gatherStatus(device, place);
   return [

@@ -59,7 +59,7 @@ function storeCheck({ home, store }: Device): Check {
   }
 }
 
-/** Another copy may be standing in, but only the user can choose it. */
+/** Hooks may be falling back on another copy of Holdgate, but only the user can make that copy the chosen one. */
 function copyChecks({ launcher }: Home): Check[] {
   const named = namedIn(launcher);
   if (!named || existsSync(named.cli)) return [];

@@ -109,7 +109,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
       name: wiring.name,
       wired: files.some((file) => isComplete(file, home)),
       files: files.map(({ path }) => path),
-      problems: files.flatMap(({ path }) => wiring.trapsIn(path, place)).map(({ problem }) => problem),
+      problems: files.flatMap(({ path }) => wiring.obstaclesIn(path, place)).map(({ problem }) => problem),
       last_event_at: stored?.lastEvent[wiring.name] ?? null,
     };
   });

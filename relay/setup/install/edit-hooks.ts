@@ -1,6 +1,6 @@
 // Adds Holdgate's hooks to the text of a settings file and removes them, leaving the rest as the user wrote it.
 import { isDeepStrictEqual } from 'node:util';
-import { type Entry, entriesIn, type Handler, isWhole } from '../../agents/formats/hook-entries.ts';
+import { type Entry, entriesIn, type Handler, seesEveryCall } from '../../agents/formats/hook-entries.ts';
 import { isObject, parseValidJson, type Settings, type SettingsFile } from '../../agents/formats/settings-file.ts';
 import { UserError } from '../../base/errors.ts';
 import { append, remove } from './json-text.ts';
@@ -42,7 +42,7 @@ export function withEntries(file: SettingsFile, wanted: ReadonlyMap<string, Hand
   const present = entriesIn(file.settings);
   const settled = [...wanted.keys()].filter((event) => {
     const [entry, ...others] = present.filter((one) => one.event === event);
-    return entry && others.length === 0 && isWhole(entry) && isDeepStrictEqual(entry.handler, wanted.get(event));
+    return entry && others.length === 0 && seesEveryCall(entry) && isDeepStrictEqual(entry.handler, wanted.get(event));
   });
   let text = removeEntries(file.text?.trim() ? file.text : '{}\n', ({ event }) => !settled.includes(event), keep);
   for (const [event, handler] of wanted) {

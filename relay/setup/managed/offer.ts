@@ -41,7 +41,7 @@ export async function fetchOffer(given: InviteCode): Promise<Offer> {
   const trust = { publicKey: public_key, fleet: invite.fleet, minSerial: invite.serial };
   const opened = envelope && (await openRelease(envelope, trust));
   if (opened?.refusal) throw refuse(opened.refusal.message);
-  // No user may then be handed a release older than the packaged one.
+  // This keeps the server from handing any user a release older than the packaged one.
   const serial = opened?.release.serial ?? 0;
   return {
     enrolment: { format: 1, invite: { ...invite, serial }, public_key, team, release: envelope },

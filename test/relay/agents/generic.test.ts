@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { generic } from '../../../relay/agents/generic/adapter.ts';
+import { generic } from '../../../relay/agents/generic/index.ts';
 import { HookHandler } from '../../../relay/hook/handler.ts';
 import { touchRule, useGate } from '../../support/gate.ts';
 import { useOps } from '../../support/ops.ts';

@@ -19,8 +19,8 @@ function problemsOf(wiring, files) {
     machine.write(path, typeof content === 'string' ? content : JSON.stringify(content));
   }
   const place = { userHome: machine.home, project: machine.project, env: machine.env };
-  expect(wiring.overrides(place)).toEqual(wiring.traps(place));
-  return wiring.traps(place).map(({ problem }) => problem);
+  expect(wiring.overrides(place)).toEqual(wiring.obstacles(place));
+  return wiring.obstacles(place).map(({ problem }) => problem);
 }
 
 test.for([

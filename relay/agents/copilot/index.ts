@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
-import type { Adapter } from '../agent.ts';
+import type { Agent } from '../agent.ts';
 import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { outcomeOf, toolCallIn } from './tools.ts';
@@ -15,7 +15,7 @@ const TAKES_CONTEXT = new Set(['SessionStart', 'UserPromptSubmit', 'PreToolUse',
  * Copilot stamps every event with the time, and names a transcript only at a stop, where Claude Code always names one.
  * Its COPILOT_CLI variable would not do, since a Claude Code that was started from Copilot's shell inherits it.
  */
-export const isFromCopilot = (payload: unknown): boolean =>
+const isFromCopilot = (payload: unknown): boolean =>
   typeof payload === 'object' &&
   payload !== null &&
   'timestamp' in payload &&
@@ -77,10 +77,12 @@ function answer({ verdict, answer: reply, context }: Outcome, { name }: Event): 
   return { permissionDecision: 'deny', permissionDecisionReason: reason, decision: 'block', reason, ...added };
 }
 
-export const copilot: Adapter = {
+export const copilot: Agent = {
   ...reader,
   read: (payload, delivery) => reader.read(withCommonFields(payload), delivery),
   answer,
   projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
   agentHome: (_env, userHome) => join(userHome, '.copilot'),
+  guest: { of: ['claude-code'], sent: isFromCopilot },
+  variables: { perCall: ['CLAUDE_PROJECT_DIR'] },
 };

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { truncate } from '../../base/text.ts';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import type { Violation } from '../../engine/violation.ts';
-import type { Adapter, Delivery } from '../agent.ts';
+import type { Agent, Delivery } from '../agent.ts';
 import { detailOf, eventNamed, OptionalText } from './events.ts';
 
 const CONTEXT_LIMIT = 10_000;
@@ -66,7 +66,7 @@ function answer(outcome: Outcome, event: Event, violations: readonly Violation[]
   };
 }
 
-function adapterNamed(agent: string, { alwaysWithin }: { alwaysWithin: boolean }): Adapter {
+function agentNamed(agent: string, { alwaysWithin }: { alwaysWithin: boolean }): Agent {
   function eventOf(name: string, common: Common, detail: EventDetail): Event {
     const { gear = '', stage = '' } = common;
     return {
@@ -84,6 +84,9 @@ function adapterNamed(agent: string, { alwaysWithin }: { alwaysWithin: boolean }
 
   return {
     name: agent,
+    gates: ['tool_call'],
+    exitsTwoOnlyWith: [],
+    variables: {},
     read(payload, delivery) {
       const common = v.parse(Common, payload);
       const spelling = spellingOf(common, delivery);
@@ -107,7 +110,7 @@ function adapterNamed(agent: string, { alwaysWithin }: { alwaysWithin: boolean }
 }
 
 /** For a home-made harness. */
-export const generic: Adapter = adapterNamed('generic', { alwaysWithin: false });
+export const generic: Agent = agentNamed('generic', { alwaysWithin: false });
 
-/** For `run`, `gate`, `emit` and the library, where no agent and no person is. */
-export const program: Adapter = { ...adapterNamed('program', { alwaysWithin: true }), failsClosed: true };
+/** For `run`, `gate`, `emit` and the library, where there is no agent and nobody to ask. */
+export const program: Agent = { ...agentNamed('program', { alwaysWithin: true }), failsClosed: true };
