@@ -35,7 +35,9 @@ function inspect(wiring: Wiring, scope: WiredFile['scope'], path: string): Wired
     // The agent loads no hooks from such a file either.
     return [];
   }
-  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event && seesEveryCall(entry)));
+  const missing = wiring.events.filter(
+    (event) => !entries.some((entry) => entry.event === event && seesEveryCall(entry)),
+  );
   return entries.length > 0 ? [{ scope, path, entries, missing }] : [];
 }
 
@@ -87,7 +89,8 @@ export function wiredAgents(
       .filter(({ agent }) => agent === wiring.name)
       .flatMap(({ scope, path }) => inspect(wiring, scope, path))
       .concat(isManaged(home) ? managedFiles(wiring, place.env) : []);
-    const works = (file: WiredFile): boolean => isComplete(file, home) && wiring.obstaclesIn(file.path, place).length === 0;
+    const works = (file: WiredFile): boolean =>
+      isComplete(file, home) && wiring.obstaclesIn(file.path, place).length === 0;
     const installedIn = installs.filter(({ scope }) => scope !== 'user').map(({ path }) => dirname(dirname(path)));
     const isOff = (project: string): boolean => wiring.overrides({ ...place, project }).length > 0;
     const isOffInAProject = (): boolean =>

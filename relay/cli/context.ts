@@ -1,6 +1,6 @@
 // The project, device and session in which a command runs.
 import { homedir } from 'node:os';
-import { claudeCode } from '../agents/claude-code/adapter.ts';
+import { claudeCode } from '../agents/claude-code/index.ts';
 import type { Place } from '../agents/wiring.ts';
 import type { World } from '../effects/world.ts';
 import { worldOf } from '../hook/call.ts';

@@ -2,11 +2,20 @@ import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
+import { AGENT_LISTS } from '../agents/policy.ts';
 import { UserError } from '../base/errors.ts';
 import { plural } from '../base/text.ts';
-import { type Compiled, compilePolicy } from '../policy/compile.ts';
+import { filesBeside } from '../policy/carried-files.ts';
+import { type Compiled, compileLeniently, PolicyError } from '../policy/compile.ts';
 import { type ExampleFailure, runExamples } from '../policy/examples.ts';
 import { SAMPLE_SCOPE, scopeFromOrigin } from '../policy/origin-scope.ts';
+
+/** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
+export function compilePolicy(text: string, file: string): Compiled {
+  const { dead, ...compiled } = compileLeniently(text, file, filesBeside(file), AGENT_LISTS);
+  if (dead.length > 0) throw new PolicyError(file, dead);
+  return compiled;
+}
 
 export function compileFile(file: string): Compiled {
   const stats = statSync(file, { throwIfNoEntry: false });

@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { hasCode, UserError } from '../base/errors.ts';
+import { isStarting, spawnRelay } from '../hook/spawn.ts';
 import { otherChosenCopy } from '../host/chosen-copy.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -12,7 +13,6 @@ import { isLocked } from '../host/lock.ts';
 import { identityOf } from '../host/process-identity.ts';
 import { type Address, readAddress } from '../host/relay-address.ts';
 import { isElsewhere, type RelayFiles, relayFilesIn } from '../host/seat.ts';
-import { isStarting, spawnRelay } from '../host/spawn.ts';
 
 const ANSWER_MS = 2000;
 const PATIENCE_MS = 20_000;

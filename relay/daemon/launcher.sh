@@ -7,7 +7,7 @@ home=@HOME@
 node=@NODE@
 cli=@CLI@
 @EXPORTS@
-agent=${1:-claude-code} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
+agent=${1:-@DEFAULT@} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
 caller_locale=${LC_ALL-}
 LC_ALL=C # Lengths are in bytes.
 trap '' PIPE
@@ -43,7 +43,7 @@ prefix_prints() {
 }
 
 # Prints the answer and exits. A shell's startup file may have printed first, which voids the JSON, so a refusal also
-# ends with status 2 and its reason on stderr. Claude Code needs that only where it may have started such a shell.
+# ends with status 2 and its reason on stderr. Some agents never need that, or only with certain variables set.
 give_answer() {
   printf '%s\n' "$answer"
   if [[ $answer != *'ecision":"'[bd]* ]]; then
@@ -51,7 +51,7 @@ give_answer() {
     [[ $answer == *'ecision":"ask"'* ]] && prefix_prints || exit 0
     echo 'Refused, since Holdgate cannot ask the user while CLAUDE_CODE_SHELL_PREFIX prints to stdout. It would have asked:' >&2
   fi
-  [[ $agent != generic && ($agent != claude-code || -n $COPILOT_CLI$CLAUDE_CODE_SHELL_PREFIX) ]] || exit 0
+  case $agent in @EXEMPT@ esac
   local reason='"(permissionDecisionReason|reason)":"(([^"\]|\\.)*)"' quote='"'
   [[ $answer =~ $reason ]] && printf '%b\n' "${BASH_REMATCH[2]//\\$quote/$quote}" >&2
   exit 2
@@ -128,7 +128,7 @@ fi
 # Of an event past the limit, only enough is kept to show that it is.
 [[ -z $more ]] || event=$event$(PATH=/usr/bin:/bin:$PATH && head -c @STREAMED@ && exec cat >/dev/null)
 
-# There while Holdgate has not come back from an absence, so that only the first hooks wait for it.
+# This file exists while the package is missing, so that only the first hooks wait for it to return.
 gone=$home/package.gone
 
 # Exits with the answer, if the given command has one. Node will not start with a proxy whose address it cannot read,
@@ -180,7 +180,7 @@ if [[ ! -e $gone && -w $home ]]; then
   true >"$gone"
 fi
 
-if [[ -n $crashed && $wired_for =~ ^(PreToolUse|PreSkillShellCommand|BeforeTool)?$ ]]; then
+if [[ -n $crashed && $wired_for =~ ^(@GATES@)?$ ]]; then
   for file in "$home"/*.on-error; do
     if [[ -f $file && $(<"$file") != allow ]]; then
       echo 'Refused by Holdgate: it failed while checking this call. The user can run `holdgate doctor`.' >&2

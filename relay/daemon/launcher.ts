@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
+import type { Agent } from '../agents/agent.ts';
+import { AGENTS, CALLER_VARIABLES, DEFAULT_AGENT, fromEveryAgent } from '../agents/index.ts';
 import { UserError } from '../base/errors.ts';
 import { shellQuote } from '../base/shell-quote.ts';
-import { CALLER_VARIABLES } from '../host/caller-env.ts';
 import { isSameCopy, namedIn, withWorkingNode } from '../host/chosen-copy.ts';
 import { readIfPresent, replaceFile } from '../host/files.ts';
 import type { Home, Managed } from '../host/home.ts';
@@ -21,11 +22,18 @@ function findBash(): string {
   return bash;
 }
 
+/** The branch of a `case` that ends a refusal with status 0, for an agent that does not always take status 2. */
+const exitCase = ({ name, exitsTwoOnlyWith: variables }: Agent): string[] =>
+  variables ? [`${name}) [[ -n "${variables.map((one) => `$${one}`).join('')}" ]] || exit 0 ;;`] : [];
+
 function fill(template: string, { node, cli }: Installation, own: Record<string, string>): string {
   const values: Record<string, string> = {
     NODE: shellQuote(node),
     CLI: shellQuote(cli),
     VARIABLES: CALLER_VARIABLES.map((name) => `"${name}=$${name}"`).join(' '),
+    DEFAULT: DEFAULT_AGENT,
+    GATES: fromEveryAgent(({ gates }) => gates).join('|'),
+    EXEMPT: [...AGENTS.values()].flatMap(exitCase).join(' '),
     STREAMED: String(MAX_STREAMED_BYTES),
     OPEN: String(OPEN_LENGTH),
     SUITABLE: SUITABLE_NODE,
@@ -57,13 +65,13 @@ function writeScript(path: string, text: string): boolean {
   return changed;
 }
 
-/** It has the same home as the hook. */
+/** Writes the `holdgate` command, which uses the same home as the hook. */
 export function writeCommand(home: Home, installation: Installation): void {
   const exports = `export HOLDGATE_HOME=${shellQuote(home.root)}`;
   writeScript(home.command, fill(commandTemplate, installation, { EXPORTS: exports }));
 }
 
-/** And the command beside it. Returns whether the launcher had to be written. */
+/** Writes the launcher and the command. Returns whether the launcher had to be written. */
 export function writeLauncher(home: Home, installation: Installation): boolean {
   writeCommand(home, installation);
   return writeScript(home.launcher, launcherText(home, installation));

@@ -5,7 +5,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
-import { ADAPTERS } from '../agents/index.ts';
+import { AGENTS } from '../agents/index.ts';
 import { messageOf } from '../base/errors.ts';
 import type { HookCall } from '../hook/call.ts';
 import type { Log } from '../host/log.ts';
@@ -33,7 +33,7 @@ export function parseCall(body: Buffer): HookCall | undefined {
   const { agent, wired_for, call_id, cwd, ...env } = Object.fromEntries(
     fields.map((field) => [field.slice(0, field.indexOf('=')), field.slice(field.indexOf('=') + 1)]),
   );
-  const adapter = ADAPTERS.get(agent ?? '');
+  const adapter = AGENTS.get(agent ?? '');
   if (!adapter || !v.is(Id, call_id)) return undefined;
   return {
     adapter,

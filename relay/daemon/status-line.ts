@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import * as v from 'valibot';
 import { DAY_MS } from '../../schema/time.ts';
-import { claudeCode } from '../agents/claude-code/adapter.ts';
-import { claudeCodeWiring } from '../agents/claude-code/wiring.ts';
+import { claudeCode } from '../agents/claude-code/index.ts';
+import { wiring as claudeCodeWiring } from '../agents/claude-code/wiring.ts';
 import { isComplete, wiredFiles } from '../agents/wired.ts';
 import { isActive } from '../engine/layer.ts';
 import { worldOf } from '../hook/call.ts';
@@ -61,7 +61,7 @@ export async function statusLineOf(
   loader: LayerLoader,
   { session, project, config }: StatusLineQuery,
 ): Promise<Segment[]> {
-  const env = { ...process.env, CLAUDE_CONFIG_DIR: config, CLAUDE_PROJECT_DIR: project };
+  const env: NodeJS.ProcessEnv = { ...process.env, CLAUDE_CONFIG_DIR: config, CLAUDE_PROJECT_DIR: project };
   const files = wiredFiles(claudeCodeWiring, { userHome: homedir(), project, env });
   if (!files.some((file) => isComplete(file, home))) {
     return [{ text: 'not wired: run `holdgate install`', tone: 'bad' }];

@@ -8,6 +8,12 @@ export interface Disk {
   readText(path: string, maxBytes: number): string | undefined;
 }
 
+/** The calling agent's names for the variables that a command can use for these folders. */
+export interface ShellVariables {
+  project?: string;
+  agentHome?: string;
+}
+
 /** Where a call is made. Every path is absolute, with symlinks resolved. */
 export interface World {
   cwd: string;
@@ -19,6 +25,7 @@ export interface World {
   holdgateHome: string;
   /** The agent's own folder, such as ~/.claude. */
   agentHome: string;
+  shellVariables?: ShellVariables | undefined;
   caseInsensitive: boolean;
   disk: Disk;
   /** The repository that holds a folder. Read from .git, without running git. */

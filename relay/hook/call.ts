@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
-import type { Adapter, Delivery } from '../agents/agent.ts';
-import { claudeCode } from '../agents/claude-code/adapter.ts';
-import { ADAPTERS } from '../agents/index.ts';
+import type { Agent, Delivery } from '../agents/agent.ts';
+import { claudeCode } from '../agents/claude-code/index.ts';
+import { AGENTS, senderOf } from '../agents/index.ts';
 import { messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import { LONGEST_PATH } from '../effects/limits.ts';
@@ -16,7 +16,7 @@ import type { PastCall } from '../store/history.ts';
 import { excessOf } from './event-limits.ts';
 
 export interface HookCall {
-  adapter: Adapter;
+  adapter: Agent;
   wiredFor: string | undefined;
   /** The same for the relay and the fallback, when both see one event. */
   callId: string;
@@ -43,7 +43,7 @@ function located(event: Event, base: string): Event {
 /** The event, and the call with the adapter of the agent that really sent it. */
 export function readCall(call: HookCall, delivery: Delivery): { call: HookCall; event: Event } {
   const event = located(parseEvent(call, delivery), call.cwd);
-  const guest = event.agent === call.adapter.name ? undefined : ADAPTERS.get(event.agent);
+  const guest = event.agent === call.adapter.name ? undefined : AGENTS.get(event.agent);
   return { call: guest ? { ...call, adapter: guest } : call, event };
 }
 
@@ -54,7 +54,7 @@ function parseEvent({ adapter: wired, payload }: HookCall, delivery: Delivery): 
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(payload));
-    adapter = wired.guestOf?.(json) ?? wired;
+    adapter = senderOf(wired, json);
     return adapter.read(json, delivery);
   } catch (error) {
     // The parser's own message quotes the input, which may be a prompt or a file.
@@ -68,7 +68,7 @@ function parseEvent({ adapter: wired, payload }: HookCall, delivery: Delivery): 
 
 type Caller = Pick<HookCall, 'adapter' | 'env' | 'cwd'> & Pick<Event, 'projectDir'>;
 
-/** The mod and the launcher cannot agree on an id, so an event that the mod has announced is known by what it is. */
+/** The plugin and the launcher cannot agree on an id, so an event that the plugin has announced is known by what it is. */
 export function callIdOf({ callId, env }: HookCall, event: Event): string {
   if (!('call' in event && event.toolUseId && env.HOLDGATE_MOD_EVENTS?.split(' ').includes(event.name))) return callId;
   // Some gateways give every call the same id, so the id alone could hand one call another's verdict.
@@ -85,11 +85,12 @@ export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): 
     tempDir: env.TMPDIR,
     holdgateHome: home.root,
     agentHome: adapter.agentHome(env, userHome),
+    shellVariables: adapter.variables.inShell,
   });
 }
 
 /** Where a past call was made, on the disk as it is now. */
 export function worldOfPast({ agent, cwd, projectDir }: PastCall, home: Home): World {
-  const adapter = { ...(ADAPTERS.get(agent) ?? claudeCode), projectDir: () => projectDir };
+  const adapter = { ...(AGENTS.get(agent) ?? claudeCode), projectDir: () => projectDir };
   return worldOf({ adapter, env: process.env, cwd }, home);
 }

@@ -1,3 +1,4 @@
+import { createLayerLoader } from '../agents/policy.ts';
 import { Conflict, isDamage, messageOf } from '../base/errors.ts';
 import { analyseOnce } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
@@ -10,7 +11,7 @@ import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
-import { LayerLoader, type Layers } from '../policy/layers.ts';
+import type { LayerLoader, Layers } from '../policy/layers.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -59,7 +60,7 @@ export class HookHandler {
 
   constructor(parts: HookParts) {
     this.#parts = parts;
-    this.layers = new LayerLoader(parts.home);
+    this.layers = createLayerLoader(parts.home);
   }
 
   handle(sent: HookCall): Promise<Handled> {

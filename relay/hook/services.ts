@@ -1,11 +1,12 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { CALLER_VARIABLES } from '../agents/index.ts';
 import { lazy } from '../base/lazy.ts';
 import { shellQuote } from '../base/shell-quote.ts';
 import type { World } from '../effects/world.ts';
 import type { Requests } from '../engine/op.ts';
 import type { Services } from '../engine/services.ts';
-import { CALLER_VARIABLES, type CallerEnv } from '../host/caller-env.ts';
+import type { CallerEnv } from '../host/caller-env.ts';
 import type { Home } from '../host/home.ts';
 import { currentInstallation, type Installation } from '../host/installation.ts';
 import { findOnPath } from '../host/path-search.ts';
@@ -32,7 +33,9 @@ const commandIn = (home: Home): string | undefined => [home.managed.command, hom
 export function servicesFor({ home, store, env, world, session, installation }: Surroundings): Services {
   const run: Services['run'] = (argv, options) => {
     // Only what travels with a call, so that the relay and the fallback run the same thing.
-    const own = Object.fromEntries(CALLER_VARIABLES.filter((name) => env[name]).map((name) => [name, env[name]]));
+    const own = Object.fromEntries(
+      Object.entries(env).filter(([name, value]) => value && CALLER_VARIABLES.includes(name)),
+    );
     const cwd = options.cwd ?? world.roots[0];
     return runProgram(argv, { ...options, cwd, env: { ...own, PWD: cwd, ...options.env } });
   };

@@ -1,15 +1,11 @@
-/** The variables of the agent's process that travel with each call, since one relay serves many. */
-export const CALLER_VARIABLES = [
+/** The caller's variables that Holdgate's own code reads. They travel with each call, as do those that agents list. */
+export const OWN_VARIABLES = [
   'HOME',
   'PATH',
   'TMPDIR',
   'PWD',
-  'CLAUDE_PROJECT_DIR',
-  'CLAUDE_CONFIG_DIR',
   'CLAUDE_ENV_FILE',
-  'CODEX_HOME',
-  'GEMINI_PROJECT_DIR',
-  'GEMINI_CLI_HOME',
+  // The plugin sets this one. It keeps its name, since a plugin and a relay of different versions may meet.
   'HOLDGATE_MOD_EVENTS',
   'HOLDGATE_EXECUTOR',
   'PILOT_EXECUTOR',
@@ -18,4 +14,4 @@ export const CALLER_VARIABLES = [
   'HOLDGATE_FILE_GUARD_MODE',
 ] as const;
 
-export type CallerEnv = { [Name in (typeof CALLER_VARIABLES)[number]]?: string | undefined };
+export type CallerEnv = { [Name in (typeof OWN_VARIABLES)[number]]?: string | undefined };

@@ -14,6 +14,7 @@ export interface Whereabouts {
   tempDir?: string | undefined;
   holdgateHome: string;
   agentHome: string;
+  shellVariables?: World['shellVariables'];
 }
 
 /** Resolves symlinks in as much of the path as exists. */
@@ -79,6 +80,7 @@ export function createWorld(where: Whereabouts): World {
     get agentHome() {
       return agentHome();
     },
+    shellVariables: where.shellVariables,
     caseInsensitive: isCaseInsensitive(roots[0]),
     disk: realDisk,
     repository,

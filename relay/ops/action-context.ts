@@ -1,9 +1,11 @@
 // What the commands and the MCP tools have in common.
+
 import type { Ops } from '../../schema/ops.ts';
+import { createLayerLoader } from '../agents/policy.ts';
 import { UserError } from '../base/errors.ts';
 import type { World } from '../effects/world.ts';
 import { selectOps } from '../engine/op-selection.ts';
-import { LayerLoader, type Layers } from '../policy/layers.ts';
+import type { Layers } from '../policy/layers.ts';
 import type { Device } from '../store/device.ts';
 import type { Holder } from '../store/reservations.ts';
 import type { Store } from '../store/store.ts';
@@ -30,7 +32,7 @@ export interface Reply {
 
 /** With no `call`, the person is known to be the one asking. */
 export async function openDesk(device: Device, world: World, call?: OwnCall, inherited?: string): Promise<Desk> {
-  const layers = await new LayerLoader(device.home).load(world.roots);
+  const layers = await createLayerLoader(device.home).load(world.roots);
   const ops = Object.fromEntries(selectOps(OPS, layers.all, world).map(({ op, settings }) => [op.name, settings]));
   const store = device.store.get();
   const now = device.now();

@@ -16,7 +16,7 @@ import { spellingAmong } from '../../schema/team.ts';
 import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 import { ADVICE, deadPatterns } from '../rules/dead-patterns.ts';
-import { filesBeside, type ReadCarried } from './carried-files.ts';
+import type { ReadCarried } from './carried-files.ts';
 import { type Budget, comparisonBudget, deadMatches, type Fault, matchFaults } from './match-faults.ts';
 import { packSources } from './pack-sources.ts';
 import { PolicyError, type Position, type Problem, unknownName } from './problems.ts';
@@ -57,22 +57,34 @@ function compileRule({ examples, ...rule }: Rule, file: string, locate: Locate):
   return { rule, file, examples: located };
 }
 
-const loadedPacks = new Map<PackName, RuleExamples[]>();
+/** What the packs need to know of the agents. An item such as `- <tokenFiles>` in a pack stands for that list. */
+export type AgentLists = Record<'settingsFiles' | 'tokenFiles' | 'startsWithoutHooks', readonly unknown[]>;
 
-function loadPack(name: PackName): RuleExamples[] {
-  const loaded = loadedPacks.get(name);
+/** By the pack's text, with the agents' lists filled in. */
+const loadedPacks = new Map<string, RuleExamples[]>();
+
+function loadPack(name: PackName, agents: AgentLists): RuleExamples[] {
+  const text = packSources[name].replace(/^( +- )<(\w+)>$/gm, (_, dash: string, list: keyof AgentLists) =>
+    agents[list].map((item) => dash + JSON.stringify(item)).join('\n'),
+  );
+  const loaded = loadedPacks.get(text);
   if (loaded) return loaded;
   const file = `packs/${name}.yaml`;
-  const { value, locate } = readDocument(Pack, packSources[name], file);
+  const { value, locate } = readDocument(Pack, text, file);
   const rules = value.rules.map((rule, index) =>
     compileRule({ ...rule, id: `${name}/${rule.id}` }, file, (path) => locate(['rules', index, ...path])),
   );
-  loadedPacks.set(name, rules);
+  loadedPacks.set(text, rules);
   return rules;
 }
 
-function expandPacks({ packs, pack_rules: changes = {} }: Section, at: KeyPath, faults: Fault[]): RuleExamples[] {
-  const entries = [...new Set(packs)].flatMap(loadPack);
+function expandPacks(
+  { packs, pack_rules: changes = {} }: Section,
+  at: KeyPath,
+  faults: Fault[],
+  agents: AgentLists,
+): RuleExamples[] {
+  const entries = [...new Set(packs)].flatMap((pack) => loadPack(pack, agents));
   const ids = entries.map(({ rule }) => rule.id);
   for (const id of Object.keys(changes).filter((changed) => !ids.includes(changed))) {
     const [pack = ''] = id.split('/');
@@ -98,15 +110,13 @@ function* deadInSection({ rules = [], ops }: Section, at: KeyPath, budget: Budge
   }
 }
 
-/** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
-export function compilePolicy(text: string, file: string, readCarried: ReadCarried = filesBeside(file)): Compiled {
-  const { dead, ...compiled } = compileLeniently(text, file, readCarried);
-  if (dead.length > 0) throw new PolicyError(file, dead);
-  return compiled;
-}
-
 /** For a file that is in force as it stands: what can never match is listed, and does not take its other rules away. */
-export function compileLeniently(text: string, file: string, readCarried: ReadCarried): Compiled & { dead: Problem[] } {
+export function compileLeniently(
+  text: string,
+  file: string,
+  readCarried: ReadCarried,
+  agents: AgentLists,
+): Compiled & { dead: Problem[] } {
   const { value: written, locate } = readDocument(Policy, text, file);
   const faults: Fault[] = [];
   const dead: Fault[] = [];
@@ -142,7 +152,7 @@ export function compileLeniently(text: string, file: string, readCarried: ReadCa
     }
     dead.push(...deadInSection(section, at, budget));
     faults.push(...opFaults(section.ops, [...at, 'ops']));
-    return [...expandPacks(section, at, faults), ...own];
+    return [...expandPacks(section, at, faults, agents), ...own];
   }
 
   const sharedIds = new Map<string, number>();
@@ -157,7 +167,7 @@ export function compileLeniently(text: string, file: string, readCarried: ReadCa
       faults.push({ path: ['teams', name], message });
     }
     faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
-    const shipped = rulesOf((section.packs ?? []).flatMap(loadPack));
+    const shipped = rulesOf((section.packs ?? []).flatMap((pack) => loadPack(pack, agents)));
     dead.push(...teamPackFaults(section, shipped, rulesOf(shared), ['teams', name]));
     return { name, entries, ops: section.ops };
   });

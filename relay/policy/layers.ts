@@ -7,6 +7,7 @@ import { realDisk } from '../host/disk.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { createRuleSet } from '../rules/rule-set.ts';
+import type { AgentLists } from './compile.ts';
 import { type FleetPolicy, readFleetPolicy } from './fleet-policy.ts';
 import { findRepoPolicy, type RepoPolicy, readRepoPolicy } from './repo-policy.ts';
 import { redactorOf } from './secret-patterns.ts';
@@ -34,10 +35,12 @@ export const layerOf = (name: LayerName, policy: CompiledPolicy): ActiveLayer =>
 /** The policies in force. Files are checked for change at every call, so the relay never lags behind the fallback. */
 export class LayerLoader {
   readonly #home: Home;
+  readonly #agents: AgentLists;
   readonly #cache = new Map<string, { stamp: string; others: Map<string, string>; loaded: Promise<unknown> }>();
 
-  constructor(home: Home) {
+  constructor(home: Home, agents: AgentLists) {
     this.#home = home;
+    this.#agents = agents;
   }
 
   async load(roots: readonly string[]): Promise<Layers> {
@@ -49,7 +52,9 @@ export class LayerLoader {
       : undefined;
     const user = await this.#cached('user', home.userPolicy, '', () => readUserPolicy(home));
     const repo = repoFile
-      ? await this.#cached('repo', repoFile, fileStamp(home.trusted), (watch) => readRepoPolicy(home, repoFile, watch))
+      ? await this.#cached('repo', repoFile, fileStamp(home.trusted), (watch) =>
+          readRepoPolicy(home, repoFile, this.#agents, watch),
+        )
       : undefined;
     return { enrolled: enrolment !== '', fleet, user, repo, all: [fleet, user, repo].filter((layer) => !!layer) };
   }

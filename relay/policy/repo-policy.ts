@@ -9,6 +9,7 @@ import type { Home } from '../host/home.ts';
 import { VERSION } from '../host/installation.ts';
 import { findWorktree } from '../host/repository.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
+import type { AgentLists } from './compile.ts';
 import { unheededInRepo } from './privacy-caveats.ts';
 
 export const REPO_POLICY_NAME = '.holdgate.yaml';
@@ -52,13 +53,13 @@ export function setTrust(home: Home, path: string, hash: string | undefined): vo
 }
 
 /** YAML is parsed once for each content, not at each hook. Scripts change apart from it, so their text is left out. */
-async function compileOnce(home: Home, path: string, text: string, hash: string): Promise<Cached> {
+async function compileOnce(home: Home, path: string, text: string, hash: string, agents: AgentLists): Promise<Cached> {
   const cache = join(home.repoPolicies, `${VERSION}-${hash}.json`);
   const cached = v.safeParse(v.pipe(v.string(), v.parseJson(), Cached), realDisk.readText(cache, Infinity));
   if (cached.success) return cached.output;
 
   const { compileLeniently } = await import('./compile.ts');
-  const { policy, dead } = compileLeniently(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''));
+  const { policy, dead } = compileLeniently(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''), agents);
   const compiled = { policy, dead: dead[0] && `${dead[0].line}:${dead[0].column}: ${dead[0].message}` };
   try {
     writeJson(cache, compiled);
@@ -102,12 +103,17 @@ function withheldRules(path: string, { rules }: CompiledPolicy): string | undefi
 }
 
 /** `onRead` hears of each script that the result depends on. */
-export async function readRepoPolicy(home: Home, path: string, onRead?: (path: string) => void): Promise<RepoPolicy> {
+export async function readRepoPolicy(
+  home: Home,
+  path: string,
+  agents: AgentLists,
+  onRead?: (path: string) => void,
+): Promise<RepoPolicy> {
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
   if (text === undefined)
     throw new UserError(`${path} is not a readable file of at most ${MAX_REPO_POLICY_BYTES} bytes.`);
   const textHash = sha256(text);
-  const { policy: bare, dead } = await compileOnce(home, path, text, textHash);
+  const { policy: bare, dead } = await compileOnce(home, path, text, textHash, agents);
   const whole = withScripts(bare, filesBeside(path, onRead));
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };

@@ -38,6 +38,7 @@ export function exampleWorld({ repo, branch, files = [] }: ExampleCall): World {
     tempDirs: ['/tmp', '/var/tmp'],
     holdgateHome: `${HOME}/.holdgate`,
     agentHome: `${HOME}/.claude`,
+    shellVariables: { project: 'CLAUDE_PROJECT_DIR', agentHome: 'CLAUDE_CONFIG_DIR' },
     caseInsensitive: false,
     disk: diskWith([...FILES, ...files].map(examplePath)),
     repository: (folder) => (isWithin(folder, PROJECT) ? repository : undefined),

@@ -1,7 +1,7 @@
 import type { Health } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
-import { claudeCode } from '../agents/claude-code/adapter.ts';
+import { claudeCode } from '../agents/claude-code/index.ts';
 import { beganSessionAfter } from '../agents/session-files.ts';
 import { wiredAgents } from '../agents/wired.ts';
 import { worldOf } from '../hook/call.ts';

@@ -1,8 +1,8 @@
 // Analysis and matching alone, in this process, on a real project folder.
 import { join } from 'node:path';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { analyse } from '../../relay/effects/analyse.ts';
 import { createWorld } from '../../relay/host/world.ts';
-import { compilePolicy } from '../../relay/policy/compile.ts';
 import { createRuleSet } from '../../relay/rules/rule-set.ts';
 import { createMachine } from '../support/machine.ts';
 import { against, interleave, median, quantile, report } from './measure.ts';

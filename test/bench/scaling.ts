@@ -1,6 +1,7 @@
 // Whether cost grows faster than input: each kind of work at a large size and at ten times that, in turns.
+
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { redact } from '../../relay/effects/redaction/redact.ts';
-import { compilePolicy } from '../../relay/policy/compile.ts';
 import { API_PREFIX } from '../../schema/api.ts';
 import { createHandler } from '../faults/handler.ts';
 import { HEAVY_COMMANDS, HEAVY_EVENTS, HEAVY_TEXTS } from '../faults/heavy-inputs.ts';

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
+import { claudeCode } from '../../relay/agents/claude-code/index.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { Store } from '../../relay/store/store.ts';

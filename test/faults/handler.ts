@@ -1,11 +1,11 @@
 // The relay's real handler and store, in this process, with every pack and op on.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { ADAPTERS } from '../../relay/agents/index.ts';
+import { AGENTS } from '../../relay/agents/index.ts';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { OPS } from '../../relay/ops/index.ts';
-import { compilePolicy } from '../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../relay/policy/user-policy.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { fullPolicy } from '../bench/workload.ts';
@@ -33,7 +33,7 @@ export function createHandler(policy = fullPolicy()) {
     machine,
     logged,
     async send(payload: Uint8Array, agent = 'claude-code', wiredFor?: string) {
-      const call = { adapter: ADAPTERS.get(agent), wiredFor, callId: randomUUID(), cwd, env, payload };
+      const call = { adapter: AGENTS.get(agent), wiredFor, callId: randomUUID(), cwd, env, payload };
       return JSON.parse((await handler.handle(call)).answer);
     },
     close() {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
+import { claudeCode } from '../../relay/agents/claude-code/index.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';

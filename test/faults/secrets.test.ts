@@ -2,12 +2,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ADAPTERS } from '../../relay/agents/index.ts';
+import { AGENTS } from '../../relay/agents/index.ts';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { createLog } from '../../relay/host/log.ts';
 import { OPS } from '../../relay/ops/index.ts';
-import { compilePolicy } from '../../relay/policy/compile.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { Ops } from '../../schema/ops.ts';
 import { useFleet, useMachine } from '../support/fixtures.ts';
@@ -75,7 +75,7 @@ async function sendEverything(laptop, texts: string[], path: string) {
   const handler = new HookHandler({ home, store, installation, ops: OPS, now: Date.now, log: createLog(home.log) });
   const send = (payload: string, agent = 'claude-code') =>
     handler.handle({
-      ...{ adapter: ADAPTERS.get(agent), wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
+      ...{ adapter: AGENTS.get(agent), wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
       env: { ...laptop.env, CLAUDE_PROJECT_DIR: laptop.project },
       payload: Buffer.from(payload),
     });

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { claudeCode } from '../../relay/agents/claude-code/index.ts';
 import { analyse } from '../../relay/effects/analyse.ts';
 import { createWorld } from '../../relay/host/world.ts';
 import { createRuleSet } from '../../relay/rules/rule-set.ts';
@@ -34,7 +35,13 @@ export function createProject() {
   for (const path of FILES) write(path);
   write('.git/HEAD', 'ref: refs/heads/work\n');
   const where = { cwd: root, projectDir: root, home, holdgateHome: `${home}/.holdgate`, agentHome: `${home}/.claude` };
-  return { base, root, write, world: () => createWorld(where), remove: () => rmSync(base, { recursive: true }) };
+  return {
+    base,
+    root,
+    write,
+    world: () => createWorld({ ...where, shellVariables: claudeCode.variables.inShell }),
+    remove: () => rmSync(base, { recursive: true }),
+  };
 }
 
 /** Judges shell commands in-process. Nothing is run. */

@@ -3,13 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { claudeCode } from '../../relay/agents/claude-code/adapter.ts';
-import { ADAPTERS } from '../../relay/agents/index.ts';
+import { claudeCode } from '../../relay/agents/claude-code/index.ts';
+import { AGENTS } from '../../relay/agents/index.ts';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { worldOf } from '../../relay/hook/call.ts';
 import { HookHandler } from '../../relay/hook/handler.ts';
 import { homeAt } from '../../relay/host/home.ts';
 import { OPS } from '../../relay/ops/index.ts';
-import { compilePolicy } from '../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../relay/policy/user-policy.ts';
 import { StoreHandle } from '../../relay/store/store-handle.ts';
 import { DIST, projectTools, scratchFolder } from './machine.ts';
@@ -52,7 +52,7 @@ export function useOps(ops = {}, { policy = {}, registry = OPS, root = scratchFo
     const text = readFileSync(join(RECORDED, agent, `${recorded}.json`), 'utf8').replaceAll('/home/dev', userHome);
     const payload = Buffer.from(JSON.stringify({ ...JSON.parse(text), session_id: 's1', cwd: project, ...fields }));
     const caller = { ...env, PWD: project, GEMINI_PROJECT_DIR: project, ...more };
-    const call = { adapter: ADAPTERS.get(agent), wiredFor: undefined, callId, cwd: project, env: caller, payload };
+    const call = { adapter: AGENTS.get(agent), wiredFor: undefined, callId, cwd: project, env: caller, payload };
     const answer = JSON.parse((await handler.handle(call)).answer);
     const specific = answer.hookSpecificOutput ?? {};
     return {

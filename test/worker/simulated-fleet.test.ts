@@ -1,7 +1,7 @@
 // Fleets of simulated laptops against the real server. Each enrols, polls and uploads counts through the API. Its
 // calls are drawn at random, and the real rule engine says which kinds the policy that its poll gave it refuses.
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { compilePolicy } from '../../relay/policy/compile.ts';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { API_PREFIX } from '../../schema/api.ts';
 import { createJudge, createProject } from '../support/judge.ts';
 import { seeded } from '../support/seeded.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compilePolicy } from '../../relay/policy/compile.ts';
+import { compilePolicy } from '../../relay/cli/policy-file.ts';
 import { forTeam } from '../../relay/policy/fleet-policy.ts';
 import { isAddressedTo } from '../../schema/mail.ts';
 import { policy } from '../schema/release-fixture.ts';

@@ -6,7 +6,7 @@ import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../formats/hook-entries.ts';
 import { readSettings, type Settings } from '../formats/settings-file.ts';
-import type { Place, Obstacle } from '../wiring.ts';
+import type { Obstacle, Place } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 import { offSwitch } from './off-switches.ts';
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../formats/hook-entries.ts';
 import { isObject, readSettings, type Settings } from '../formats/settings-file.ts';
-import { type Place, probeOf, SCOPES, type Scope, type Obstacle, type Wiring } from '../wiring.ts';
+import { type Obstacle, type Place, probeOf, SCOPES, type Scope, type Wiring } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 import { managedPath, managedSettings } from './managed-sources.ts';
 import { mistypedKey, offSwitch, offVariable } from './off-switches.ts';
@@ -55,7 +55,10 @@ function obstaclesIn(path: string): Obstacle[] {
   const obstacles = offObstacle(path, offSwitch(settings));
   const mistyped = entriesIn(settings).length > 0 && mistypedKey(settings);
   if (mistyped)
-    obstacles.push({ problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`, fix: 'Correct the value.' });
+    obstacles.push({
+      problem: `${path}: ${mistyped}, so Claude Code drops the file's hooks.`,
+      fix: 'Correct the value.',
+    });
   return obstacles;
 }
 

@@ -43,10 +43,7 @@ export const adapter: Adapter = {
   }),
   /** Claude Code's format, but a key that Codex does not know voids the answer, as `suppressOriginalPrompt` would. */
   answer: ({ answer, ...outcome }, event) =>
-    claudeAnswer(
-      answer === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason: answer } },
-      event,
-    ),
+    claudeAnswer(answer === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason: answer } }, event),
   // The event's `cwd` follows a command's `workdir`, but the hook itself runs where the session started.
   projectDir: (env) => env.PWD || undefined,
   agentHome: (env, userHome) => env.CODEX_HOME || join(userHome, '.codex'),

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import { managedProfiles, readPlist } from '../../host/plist.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { entriesIn } from '../formats/hook-entries.ts';
-import type { Place, Obstacle } from '../wiring.ts';
+import type { Obstacle, Place } from '../wiring.ts';
 import { type Config, hooksFeature, parseConfig, readConfig } from './config.ts';
 
 /** A macOS profile holds each TOML file as base64. */

@@ -4,7 +4,7 @@ import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn, handlersIn } from '../formats/hook-entries.ts';
 import { readSettings, type SettingsFile } from '../formats/settings-file.ts';
-import { type Place, probeOf, type Obstacle, type Wiring } from '../wiring.ts';
+import { type Obstacle, type Place, probeOf, type Wiring } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 import { hooksFeature, readConfig } from './config.ts';
 import { requirementObstacles } from './requirements.ts';
@@ -88,7 +88,10 @@ function obstaclesIn(path: string, place: Place): Obstacle[] {
   }
 }
 
-const overrides = (place: Place): Obstacle[] => [...requirementObstacles(place), ...switchObstacles(join(place.project, '.codex'))];
+const overrides = (place: Place): Obstacle[] => [
+  ...requirementObstacles(place),
+  ...switchObstacles(join(place.project, '.codex')),
+];
 
 function obstacles(place: Place): Obstacle[] {
   const inProject = join(place.project, '.codex');

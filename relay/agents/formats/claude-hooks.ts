@@ -67,4 +67,3 @@ export function answer({ verdict, answer: reply, context, notice }: Outcome, { n
   if (Object.keys(specific).length > 0) general.hookSpecificOutput = { hookEventName: name, ...specific };
   return general;
 }
-

@@ -1,7 +1,8 @@
 // Reading hook payloads, whose common fields every agent names alike.
+
+import * as v from 'valibot';
 import type { Action } from '../../effects/call.ts';
 import { changesInPatch } from '../../effects/special/apply-patch.ts';
-import * as v from 'valibot';
 import type { Abilities, AgentTask, Event, EventDetail } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import { lenient, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
-import { filesMeant, cleanedPath } from './paths.ts';
+import { cleanedPath, filesMeant } from './paths.ts';
 import { commandsMeant } from './shell-wrappers.ts';
 
 type Input = Record<string, unknown>;

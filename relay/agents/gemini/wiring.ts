@@ -6,7 +6,7 @@ import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn } from '../formats/hook-entries.ts';
 import { lenient } from '../formats/payload.ts';
 import { readSettings, type Settings } from '../formats/settings-file.ts';
-import { type Place, probeOf, type Scope, type Obstacle, type Wiring } from '../wiring.ts';
+import { type Obstacle, type Place, probeOf, type Scope, type Wiring } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 
 /** What /hooks shows, and what `hooksConfig.disabled` would list. */

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { claudeCode } from '../../agents/claude-code/adapter.ts';
+import { claudeCode } from '../../agents/claude-code/index.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { oneLine, table } from '../../base/text.ts';
@@ -12,7 +13,7 @@ import { describeViolation, verdictOf } from '../../engine/violation.ts';
 import { currentHome } from '../../host/home.ts';
 import { readExemptions } from '../../policy/exemption-files.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
-import { LayerLoader, layerOf } from '../../policy/layers.ts';
+import { layerOf } from '../../policy/layers.ts';
 import { currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
@@ -75,7 +76,7 @@ async function explain(words: string[], options: Options): Promise<void> {
   const steps = 'call' in event ? analyse(event.call, world) : [];
   const layers = options.policy
     ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
-    : (await new LayerLoader(home).load(world.roots)).all;
+    : (await createLayerLoader(home).load(world.roots)).all;
   const exemptions = options.policy ? undefined : () => readExemptions(home);
   const situation = { event, world, layers, unattended: false, now: Date.now(), exemptions, steps: () => steps };
   const matches = judgeRules(situation, { thorough: true });

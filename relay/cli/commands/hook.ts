@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from 'commander';
 import { Id } from '../../../schema/common.ts';
-import type { Adapter } from '../../agents/agent.ts';
-import { ADAPTERS } from '../../agents/index.ts';
+import type { Agent } from '../../agents/agent.ts';
+import { AGENTS } from '../../agents/index.ts';
 import { messageOf } from '../../base/errors.ts';
 import { lazy } from '../../base/lazy.ts';
 import { MAX_EVENT_BYTES } from '../../hook/event-limits.ts';
 import { HookHandler } from '../../hook/handler.ts';
+import { spawnRelayOnce } from '../../hook/spawn.ts';
 import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
 import { hasRelay } from '../../host/seat.ts';
-import { spawnRelayOnce } from '../../host/spawn.ts';
 import { OPS } from '../../ops/index.ts';
 import { isManaged } from '../../policy/managed-enrolment.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';
@@ -62,7 +62,7 @@ async function hook(options: Options): Promise<void> {
   });
   setTimeout(startRelay, START_RELAY_MS).unref();
   const { answer } = await new HookHandler({ home, store, ...chosen, now: Date.now, log }).handle({
-    adapter: ADAPTERS.get(options.agent) as Adapter,
+    adapter: AGENTS.get(options.agent) as Agent,
     wiredFor: options.event || undefined,
     callId: options.callId ?? randomUUID(),
     cwd: '.',
@@ -77,7 +77,7 @@ async function hook(options: Options): Promise<void> {
 export function define(command: Command): void {
   command
     .description('answer one hook event from stdin, in this process')
-    .addOption(agentOption(ADAPTERS.keys()))
+    .addOption(agentOption(AGENTS.keys()))
     .option('--event <name>', 'the event, for when the payload does not say')
     .option('--op <name>', "run only this op and no rules, with the policy's settings for it or else its defaults")
     .option('--call-id <id>', 'an event handled twice under one id counts once', parsedBy(Id))

@@ -21,7 +21,7 @@ function report({ wiring, place }: Target, plan: Plan): void {
     const removal = `holdgate uninstall --agent ${wiring.name} --scope ${scope}`;
     remark(`${path} is wired too. One is enough: \`${removal}\` removes that one.`);
   }
-  for (const { problem, fix } of wiring.trapsIn(plan.path, place)) remark(`Warning: ${problem} ${fix}`);
+  for (const { problem, fix } of wiring.obstaclesIn(plan.path, place)) remark(`Warning: ${problem} ${fix}`);
 }
 
 /** A second set of hooks would count every event twice. A project's hooks are exempt, since colleagues use them. */

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { prose } from '../../../schema/ops/common.ts';
 import { MAX_NAME_LENGTH, MAX_TEXT_LENGTH } from '../../../schema/record.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { servicesFor } from '../../hook/services.ts';
 import { callerOf } from '../../ops/caller.ts';
 import { projectOf } from '../../ops/project.ts';
 import { markerRow, markerSections, takeMarker } from '../../ops/snapshot/markers.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
 import { print, printJson, printJsonLines, printTable } from '../output.ts';
@@ -24,7 +24,7 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const world = currentWorld();
   const services = servicesFor({ home, store, env: process.env, world, session: session ?? '' });
   // The policies are loaded first, because they name secrets to redact.
-  await new LayerLoader(home).load([]);
+  await createLayerLoader(home).load([]);
   const marker = await takeMarker({ services, world, now: now() }, { name, session, summary });
   store.get().markers.save(marker);
   if (json) printJson(marker);

@@ -3,10 +3,11 @@ import type { Command } from 'commander';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { durationText, timestamp } from '../../../schema/common.ts';
 import { MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
+import { fromEveryAgent } from '../../agents/index.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import { readOverrides, runningExemptions, writeOverrides } from '../../policy/exemption-files.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import { logOutsideHooks } from '../../store/own-records.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { currentDevice, currentWorld } from '../context.ts';
@@ -21,10 +22,7 @@ interface Options extends JsonFlag {
 
 /** Agents and unattended runs set these for the commands that they start, some of which get a terminal. */
 const AGENT_VARIABLES = [
-  'CLAUDECODE',
-  'CODEX_THREAD_ID',
-  'CODEX_SANDBOX',
-  'GEMINI_CLI',
+  ...fromEveryAgent(({ variables }) => variables.markers),
   'HOLDGATE_EXECUTOR',
   'PILOT_EXECUTOR',
 ];
@@ -52,7 +50,7 @@ async function override(rule: string, { reason, end, json, for: askedMs }: Optio
 
   if (!reason) throw new UserError('Say why, with --reason "TEXT". It is logged.');
   requirePerson();
-  const { all } = await new LayerLoader(home).load(currentWorld().roots);
+  const { all } = await createLayerLoader(home).load(currentWorld().roots);
   const { ms, layers, caveat } = allowanceFor(all, rule, 'override', askedMs);
   const taken = { id: timePrefixedId(now), rule, expires_at: timestamp(now + ms) };
   const upload = layers.includes('fleet');

@@ -4,6 +4,7 @@ import { durationMs, durationText } from '../../../schema/common.ts';
 import type { CompiledPolicy } from '../../../schema/policy.ts';
 import { startBacktest } from '../../admin/backtest.ts';
 import { callsInTranscripts } from '../../agents/claude-code/transcripts.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { oneLine, plural } from '../../base/text.ts';
 import { isActive } from '../../engine/layer.ts';
@@ -12,7 +13,6 @@ import { fileStamp } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
 import { type Replayed, replay } from '../../policy/backtest.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import type { Device } from '../../store/device.ts';
 import type { PastCall } from '../../store/history.ts';
 import { currentDevice, currentWorld } from '../context.ts';
@@ -64,7 +64,7 @@ async function baseline(
   { home }: Device,
   file: string | undefined,
 ): Promise<{ against: string; policy?: CompiledPolicy; team?: string | null }> {
-  const { user, fleet } = await new LayerLoader(home).load([]);
+  const { user, fleet } = await createLayerLoader(home).load([]);
   const team = fleet && isActive(fleet) ? fleet.team : null;
   if (file) return { against: file, policy: forTeam(compileFile(file).policy, team), team };
   if (user && isActive(user)) return { against: "this user's policy", policy: user.policy };

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { startRelay, stopRelay } from '../../daemon/control.ts';
+import { endStart } from '../../hook/spawn.ts';
 import { otherChosenCopy } from '../../host/chosen-copy.ts';
 import { removeFile } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
-import { endStart } from '../../host/spawn.ts';
 import { print } from '../output.ts';
 
 async function serve(): Promise<void> {

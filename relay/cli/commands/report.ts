@@ -3,12 +3,12 @@ import { timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { type FleetRecord, MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
 import type { ReportReply } from '../../../schema/report.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { ago, oneLine } from '../../base/text.ts';
 import { excerpt, redact } from '../../effects/redaction/redact.ts';
 import { isActive } from '../../engine/layer.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import type { Delivery, Records } from '../../store/records.ts';
 import { push } from '../../sync/push.ts';
 import { reasonOption } from '../appeal-options.ts';
@@ -46,7 +46,7 @@ async function report(which: string | undefined, { reason, json }: JsonFlag & { 
   }
 
   // Loading the policies puts their `privacy.redact` in force.
-  const { fleet } = await new LayerLoader(device.home).load([]);
+  const { fleet } = await createLayerLoader(device.home).load([]);
   if (fleet && !isActive(fleet)) throw new UserError(`Nothing was reported. ${fleet.problem}`);
 
   const now = device.now();

@@ -4,9 +4,9 @@ import type { Command } from 'commander';
 import * as v from 'valibot';
 import type { RejectBody } from '../../../schema/record.ts';
 import { OptionalText } from '../../agents/formats/payload.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { oneLine, printable } from '../../base/text.ts';
 import { type Segment, type StatusLineQuery, statusLineOf } from '../../daemon/status-line.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import { gatherStatus } from '../../setup/diagnosis/status.ts';
 import type { Device } from '../../store/device.ts';
 import { currentDevice, currentPlace } from '../context.ts';
@@ -71,7 +71,7 @@ async function statusline({ json, details }: JsonFlag & { details?: boolean }): 
     config: process.env.CLAUDE_CONFIG_DIR,
   };
   const device = currentDevice();
-  const band = await statusLineOf(device, new LayerLoader(device.home), query);
+  const band = await statusLineOf(device, createLayerLoader(device.home), query);
   if (json || details) return printJson({ band, ...(details && (await detailsOf(device, query))) });
   // Claude Code reads the line from a pipe, and draws its colours.
   const paint = (style: Parameters<typeof styleText>[0], words: string): string =>

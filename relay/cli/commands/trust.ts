@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { AGENT_LISTS } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { currentHome } from '../../host/home.ts';
 import { findRepoPolicy, REPO_POLICY_NAME, readRepoPolicy, setTrust } from '../../policy/repo-policy.ts';
@@ -17,7 +18,7 @@ async function trust({ revoke }: { revoke?: boolean }): Promise<void> {
   }
   // A missing script is reported here, although hooks carry on without it.
   compileFile(path);
-  const { hash, written } = await readRepoPolicy(home, path);
+  const { hash, written } = await readRepoPolicy(home, path, AGENT_LISTS);
   setTrust(home, path, hash);
   const scripts = Object.keys(written.files ?? {}).map((word) => `, or to ${word}`);
   print(`Trusted ${path}: ${summarise(written)}.`, `Any change to the file${scripts.join('')} ends the trust.`);

@@ -103,11 +103,9 @@ function inherited(name: string, scope: Scope, world: World): string | undefined
       return world.tempDirs[0];
     case 'HOLDGATE_HOME':
       return world.holdgateHome;
-    case 'CLAUDE_CONFIG_DIR':
-    case 'CODEX_HOME':
+    case world.shellVariables?.agentHome:
       return world.agentHome;
-    case 'CLAUDE_PROJECT_DIR':
-    case 'GEMINI_PROJECT_DIR':
+    case world.shellVariables?.project:
       return world.roots.at(-1);
     case 'SHELL':
       return `${UNKNOWN}/sh`;

@@ -1,12 +1,13 @@
 // Posting a note, for `holdgate note` and for any tool that does the same.
+
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { MAX_TEXT_LENGTH } from '../../../schema/record.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import type { World } from '../../effects/world.ts';
 import { settingsInForce } from '../../engine/op-selection.ts';
 import { headerOf, uploadsFrom } from '../../hook/commit.ts';
-import { LayerLoader } from '../../policy/layers.ts';
 import type { Device } from '../../store/device.ts';
 import { EXPECTED_MS } from '../caller.ts';
 import { digestOf } from '../digest.ts';
@@ -66,7 +67,7 @@ export async function postNote(device: Device, world: World, note: Note): Promis
       `The note has ${text.length} characters, and the most is ${MAX_TEXT_LENGTH}. Post it in parts.`,
     );
   }
-  const layers = await new LayerLoader(device.home).load(world.roots);
+  const layers = await createLayerLoader(device.home).load(world.roots);
   const uploads = uploadsFrom(layers, world);
   const store = device.store.get();
   const now = device.now();

@@ -7,11 +7,11 @@ import { timePrefixedId } from '../../../schema/bytes.ts';
 import { MAX_HANDLER_MS } from '../../../schema/ops/notify.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { hasCode, messageOf } from '../../base/errors.ts';
+import { backgroundEnv } from '../../hook/spawn.ts';
 import { ensurePrivateFolder, removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import type { Installation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
-import { backgroundEnv } from '../../host/spawn.ts';
 
 const MAX_COURIERS = 8;
 const MAX_WAITING = 1000;

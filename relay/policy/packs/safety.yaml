@@ -1,5 +1,6 @@
 description: Stops what cannot be undone, keeps credentials out of the transcript and protects Holdgate itself.
 
+# A name in angle brackets stands for that list from every agent's descriptor in relay/agents/.
 # A command that an `instead` suggests is in backticks, and a test checks that it passes every pack.
 rules:
   - id: git-hard-reset
@@ -323,14 +324,7 @@ rules:
     match:
       any:
         - write:
-            # The two usual names are written out so that a symlink to either is followed.
-            - "{.,~}/.claude/settings{,.local,*}.json"
-            - "{.,~}/.codex/{hooks.json,config.toml}"
-            - "{.,~}/.gemini/{settings,trustedFolders}.json"
-            - $AGENT_HOME/plugins/cache/holdgate/**
-            - $AGENT_HOME/{settings*.json,hooks.json,config.toml}
-            - /etc/{claude-code,codex,gemini-cli}/**
-            - /Library/Application Support/{ClaudeCode,GeminiCli}/**
+            - <settingsFiles>
         - { tool: ConfigChange, input: { hooks_off: . } }
     examples:
       match:
@@ -460,16 +454,7 @@ rules:
     match:
       any:
         - run:
-            - { program: &claude [claude, claude-code], options: [--bare, --safe-mode] }
-            - { program: *claude, options: { --settings: "*{disableAllHooks,allowManagedHooksOnly}*" } }
-            - { program: *claude, options: { --managed-settings: "*{disableAllHooks,allowManagedHooksOnly}*" } }
-            - { program: *claude, options: { --setting-sources: "!*user*" } }
-            - { program: codex, options: { --disable: "*hooks" } }
-            - { program: codex, options: { -c: "features.*hooks*=*false" } }
-            - { program: codex, options: { --config: "features.*hooks*=*false" } }
-            - { program: *claude, env: { "{CLAUDE_CONFIG_DIR,CLAUDE_CODE_SIMPLE,HOME}": true } }
-            - { program: codex, env: { "{CODEX_HOME,HOME}": true } }
-            - { program: gemini, env: { "{GEMINI_CLI_HOME,GEMINI_CLI_SYSTEM_SETTINGS_PATH,HOME}": true } }
+            - <startsWithoutHooks>
       not:
         run: { options: [--help, --version] }
     examples:

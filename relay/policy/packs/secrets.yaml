@@ -109,7 +109,7 @@ rules:
         - ~/.docker/config.json
         - ~/.config/gh/hosts.yml
         - ~/.{cargo,gem,terraform.d}/credentials*
-        - $AGENT_HOME/{.credentials,auth,oauth_creds}.json
+        - <tokenFiles>
         # Searching these folders is not aimed at the one file.
         - "!{~/.config,~/.cargo,~/.gem,$AGENT_HOME}"
     examples:

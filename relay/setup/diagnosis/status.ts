@@ -3,6 +3,7 @@ import { timestamp } from '../../../schema/common.ts';
 import type { Mode } from '../../../schema/policy.ts';
 import type { LayerName, Variant } from '../../../schema/record.ts';
 import type { ReleaseRefusal } from '../../../schema/release.ts';
+import { createLayerLoader } from '../../agents/policy.ts';
 import { isComplete, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
 import type { Place } from '../../agents/wiring.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -15,7 +16,7 @@ import { VERSION } from '../../host/installation.ts';
 import { hasLostEnrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { exemptionsInForce } from '../../policy/exemption-files.ts';
 import { updateOffered } from '../../policy/fleet-policy.ts';
-import { LayerLoader, type Layers } from '../../policy/layers.ts';
+import type { Layers } from '../../policy/layers.ts';
 import { readManagedEnrolment } from '../../policy/managed-enrolment.ts';
 import type { Device } from '../../store/device.ts';
 import type { Attempts } from '../../store/facts.ts';
@@ -100,7 +101,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     : undefined;
   const enrolment = attempt(() => readEnrolment(home));
   const invite = attempt(() => readManagedEnrolment(home))?.invite;
-  const layers = await new LayerLoader(home).load([place.project]);
+  const layers = await createLayerLoader(home).load([place.project]);
   const release = layers.fleet && 'serial' in layers.fleet ? layers.fleet : undefined;
 
   const agents = wiringsInUse(place).map((wiring) => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { openRelease } from '../../../schema/release.ts';
 import { generateKeyPair, sign } from '../../../schema/signing.ts';
 import { releaseOf } from '../../schema/release-fixture.ts';

@@ -3,8 +3,8 @@ import { expect, test, vi } from 'vitest';
 import { startBacktest } from '../../../relay/admin/backtest.ts';
 import { fetchReadiness, publishOn, readBase } from '../../../relay/admin/publish.ts';
 import { recoverFleet, rotateKey } from '../../../relay/admin/rotate.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { homeAt } from '../../../relay/host/home.ts';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { MATCH_KEYS } from '../../../relay/rules/match-keys.ts';
 import { canaryPolicy, useFleet, useMachine } from '../../support/fixtures.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { claudeCode } from '../../../relay/agents/claude-code/adapter.ts';
+import { claudeCode } from '../../../relay/agents/claude-code/index.ts';
 import { homeAt } from '../../../relay/host/home.ts';
 
 const folder = join(import.meta.dirname, '../../fixtures/events/claude-code');

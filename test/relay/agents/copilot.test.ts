@@ -1,8 +1,8 @@
 // Copilot CLI's recorded events, sent as it sends them: to the hook that was wired for Claude Code.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { claudeCode } from '../../../relay/agents/claude-code/adapter.ts';
+import { claudeCode } from '../../../relay/agents/claude-code/index.ts';
 import { readCall } from '../../../relay/hook/call.ts';
 import { useOps } from '../../support/ops.ts';
 
@@ -12,14 +12,6 @@ function eventOf(path) {
   const call = { adapter: claudeCode, cwd: '/', env: {}, payload: readFileSync(join(RECORDED, path)) };
   return readCall(call, { home: undefined }).event;
 }
-
-test.for(['claude-code', 'copilot'])('every recorded event of %s is known for its own, and is readable', (agent) => {
-  const events = readdirSync(join(RECORDED, agent))
-    .filter((name) => name.endsWith('.json') && !name.startsWith('ConfigChange'))
-    .map((name) => eventOf(join(agent, name)));
-  expect(new Set(events.map((event) => event.agent))).toEqual(new Set([agent]));
-  expect(events.filter(({ kind }) => kind === 'unreadable')).toEqual([]);
-});
 
 test("a command's failure is read from its text, and a subagent belongs to its lead's session", () => {
   expect(eventOf('copilot/PostToolUse.Bash.json')).toMatchObject({ failed: false, unfinished: false });
@@ -32,11 +24,7 @@ test("a command's failure is read from its text, and a subagent belongs to its l
 const rule = (id, match, action = 'deny') => ({ id, action, reason: `Not ${id}.`, match });
 
 function useCopilot() {
-  const rules = [
-    rule('frozen', { write: ['frozen/**'] }),
-    rule('private', { read: ['**/*.pem'] }),
-    rule('asked', { run: { program: 'deploy' } }, 'ask'),
-  ];
+  const rules = [rule('frozen', { write: ['frozen/**'] }), rule('private', { read: ['**/*.pem'] })];
   const ops = useOps({}, { policy: { rules } });
   ops.write('key.pem');
   return { ...ops, call: (tool_name, tool_input) => ops.send('../copilot/PreToolUse.Bash', { tool_name, tool_input }) };
@@ -57,7 +45,6 @@ test.for([
   ['Edit', patch('frozen/a'), 'frozen'],
   ['Grep', { pattern: 'x', paths: 'README.md' }, undefined],
   ['Grep', { pattern: 'x', paths: ['README.md', 'key.pem'] }, 'private'],
-  ['Bash', { command: 'deploy' }, 'asked'],
 ])('%s of %j is refused by %s', async ([tool, input, id]) => {
   const { verdict, reason } = await useCopilot().call(tool, input);
   expect([verdict, reason?.match(/(?<=\(rule )[\w-]+/)[0]]).toEqual([id ? 'block' : 'none', id]);

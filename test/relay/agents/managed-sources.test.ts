@@ -1,7 +1,7 @@
 // Settings outside the wired file can turn Holdgate's hooks off, and both `doctor` and the fleet must hear of it.
 import { expect, test } from 'vitest';
-import { claudeCodeWiring } from '../../../relay/agents/claude-code/wiring.ts';
-import { codexWiring } from '../../../relay/agents/codex/wiring.ts';
+import { wiring as claudeCodeWiring } from '../../../relay/agents/claude-code/wiring.ts';
+import { wiring as codexWiring } from '../../../relay/agents/codex/wiring.ts';
 import { canaryPolicy, useFleet, useMachine } from '../../support/fixtures.ts';
 
 const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: '/opt/holdgate/bin/holdgate-hook' }] }] };

@@ -5,7 +5,8 @@ import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import manifest from '../../../package.json';
 import plugin from '../../../plugin/.claude-plugin/plugin.json';
-import { CALLER_VARIABLES } from '../../../relay/host/caller-env.ts';
+import { claudeCode } from '../../../relay/agents/claude-code/index.ts';
+import { OWN_VARIABLES } from '../../../relay/host/caller-env.ts';
 import { canaryPolicy, useFleet, useMachine } from '../../support/fixtures.ts';
 
 const inputOf = ({ session, project }) => JSON.stringify({ session_id: session, workspace: { project_dir: project } });
@@ -21,7 +22,7 @@ test('the line says what is off, and counts what observing would have refused', 
   expect(await line(machine)).toBe('Holdgate observe · 0 refused · 1 would be refused\n');
 });
 
-test("the line and the mod's band show the release, the session's refusals and a sync that fails", async () => {
+test("the line and the plugin's band show the release, the session's refusals and a sync that fails", async () => {
   const [fleet, machine] = [await useFleet(), useMachine()];
   await fleet.publish(canaryPolicy());
   await fleet.enrol(machine);
@@ -47,9 +48,9 @@ test("the line and the mod's band show the release, the session's refusals and a
   expect(statSync(socketPath).mode & 0o777).toBe(0o600);
 });
 
-test('the plugin has the version of the package, and its mod sends each variable that the launcher does', () => {
+test('the plugin has the version of the package, and sends each variable that the launcher does', () => {
   expect(plugin.version).toBe(manifest.version);
   const source = readFileSync(join(import.meta.dirname, '../../../plugin/hooks/gate.ts'), 'utf8');
-  const ofOtherAgentsOrEvents = /^(PWD|CODEX_.*|GEMINI_.*|CLAUDE_ENV_FILE)$/;
-  expect(CALLER_VARIABLES.filter((name) => !ofOtherAgentsOrEvents.test(name) && !source.includes(name))).toEqual([]);
+  const needed = [...OWN_VARIABLES, ...claudeCode.variables.perCall];
+  expect(needed.filter((name) => !source.includes(name))).toEqual(['PWD', 'CLAUDE_ENV_FILE']);
 });

@@ -75,7 +75,7 @@ describe.runIf(canUnshare).for([
   });
 });
 
-test.runIf(canUnshare)('the socket, which any container can reach, sends the mod to the launcher', async () => {
+test.runIf(canUnshare)('the socket, which any container can reach, sends the plugin to the launcher', async () => {
   const { machine, home } = await installed();
   await machine.must(['relay', 'start']);
   const body = `agent=claude-code\0call_id=one\0${machine.payload('Stop')}`;

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { analyse } from '../../../relay/effects/analyse.ts';
 import { joinWithin } from '../../../relay/engine/context-budget.ts';
 import { runPipeline } from '../../../relay/engine/pipeline.ts';
 import { createWorld } from '../../../relay/host/world.ts';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { layerOf } from '../../../relay/policy/layers.ts';
 
 const world = createWorld({

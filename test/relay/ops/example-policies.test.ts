@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { postNote } from '../../../relay/ops/exit-hold/actions.ts';
 import { startTask } from '../../../relay/ops/task-guard/actions.ts';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { writeUserPolicy } from '../../../relay/policy/user-policy.ts';
 import { deskOf } from '../../support/action-context.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
 import { UserError } from '../../../relay/base/errors.ts';
-import { compilePolicy, PolicyError } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
+import { PolicyError } from '../../../relay/policy/compile.ts';
 import { CompiledPolicy } from '../../../schema/policy.ts';
 
 const HEAD = 'version: 1\nmode: enforce\n';

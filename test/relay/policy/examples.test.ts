@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
 
 const run = (rules) => runExamples(compilePolicy(`version: 1\nmode: observe\n${rules}`, 'p.yaml'));

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { expect, onTestFinished, test } from 'vitest';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { featureLevelOf } from '../../../relay/policy/feature-level.ts';
 import { MATCH_KEYS } from '../../../relay/rules/match-keys.ts';
 import { Match, optional, sinceLevel } from '../../../schema/match.ts';

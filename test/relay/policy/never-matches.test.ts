@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
 import { comparisonBudget, deadMatches } from '../../../relay/policy/match-faults.ts';
 import { PackName } from '../../../schema/policy.ts';

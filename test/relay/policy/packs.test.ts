@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
 import { PackName } from '../../../schema/policy.ts';
 import { createJudge, createProject, labelledCases } from '../../support/judge.ts';

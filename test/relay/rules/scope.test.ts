@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { analyse } from '../../../relay/effects/analyse.ts';
 import { createWorld } from '../../../relay/host/world.ts';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { leavesScope } from '../../../relay/rules/scope.ts';
 import { createMachine } from '../../support/machine.ts';
 

@@ -7,7 +7,7 @@ import { pipeline, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
 import { fingerprint, generateKeyPair, sign } from '../../../schema/signing.ts';
 import { shortened } from '../../faults/chaos.ts';

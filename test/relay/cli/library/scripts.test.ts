@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { AGENT_LISTS } from '../../../../relay/agents/policy.ts';
 import { readRepoPolicy, setTrust } from '../../../../relay/policy/repo-policy.ts';
 import { isRunning, PATIENTLY, useFleet, useMachine } from '../../../support/fixtures.ts';
 import { CANARY, policyText, touchRule, useGate } from '../../../support/gate.ts';
@@ -175,7 +176,7 @@ describe("a repository's script", () => {
   ])('that is %s after trust does not run, and does not lift its rule', async (_, spoil) => {
     const machine = useRepository();
     const { gate, files, path, has } = machine;
-    setTrust(files, path, (await readRepoPolicy(files, path)).hash);
+    setTrust(files, path, (await readRepoPolicy(files, path, AGENT_LISTS)).hash);
     expect((await gate.check({ command: CANARY })).allowed).toBe(true);
     spoil(machine);
     expect(await gate.run(CANARY)).toMatchObject({ exitCode: 126, reason: expect.stringContaining('holdgate trust') });

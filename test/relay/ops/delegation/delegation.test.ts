@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { compilePolicy } from '../../../../relay/cli/policy-file.ts';
 import { delegation } from '../../../../relay/ops/delegation/index.ts';
-import { compilePolicy } from '../../../../relay/policy/compile.ts';
 import { forTeam } from '../../../../relay/policy/fleet-policy.ts';
 import { labelledCases } from '../../../support/judge.ts';
 import { jsonLines } from '../../../support/machine.ts';

@@ -1,19 +1,20 @@
 import { spawn } from 'node:child_process';
 import { statSync, writeFileSync } from 'node:fs';
+import { fromEveryAgent } from '../agents/index.ts';
 import { hasCode } from '../base/errors.ts';
-import { otherChosenCopy, withWorkingNode } from './chosen-copy.ts';
-import { ensurePrivateFolder, removeFile } from './files.ts';
-import type { Home } from './home.ts';
-import type { Installation } from './installation.ts';
-import { networkSettings } from './network.ts';
-import { ownNodeEnv } from './node-settings.ts';
+import { otherChosenCopy, withWorkingNode } from '../host/chosen-copy.ts';
+import { ensurePrivateFolder, removeFile } from '../host/files.ts';
+import type { Home } from '../host/home.ts';
+import type { Installation } from '../host/installation.ts';
+import { networkSettings } from '../host/network.ts';
+import { ownNodeEnv } from '../host/node-settings.ts';
 
 /** How long a relay may take to start. It is also the pause before another try. */
 const START_WINDOW_MS = 15_000;
 
 /** The relay outlives the agent that started it, so it takes none of the agent's keys along. */
 const INHERITED =
-  /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|CODEX_HOME|GEMINI_CLI_SYSTEM_SETTINGS_PATH|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
+  /^(HOME|USER|LOGNAME|PATH|LANG|TZ|TMPDIR|HOLDGATE_(IDLE_SECONDS|\w*MANAGED_DIR)|NODE_COMPILE_CACHE|NODE_EXTRA_CA_CERTS|NODE_USE_\w+|SSL_CERT_\w+|(https?|no)_proxy)$/i;
 
 const V8_FLAGS = [
   // Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away.
@@ -30,7 +31,8 @@ export function isStarting(home: Home): boolean {
 
 /** For the relay, and for the other processes that Holdgate leaves in the background. */
 export function backgroundEnv(home: Home): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const ofAgents = fromEveryAgent(({ variables }) => variables.inherited);
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name) || ofAgents.includes(name));
   return { ...ownNodeEnv(Object.fromEntries(inherited)), ...networkSettings(process.env), HOLDGATE_HOME: home.root };
 }
 
