@@ -11,6 +11,8 @@ agent=${1:-@DEFAULT@} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
 caller_locale=${LC_ALL-}
 LC_ALL=C # Lengths are in bytes.
 trap '' PIPE
+# With -N, bash 5 reads a known number of bytes in one system call. With -n, any bash reads up to that many of a line.
+if ((BASH_VERSINFO >= 5)); then up_to=-N; else up_to=-n; fi
 
 # `more` says that the rest of a long event is still on stdin. Before bash 5, `read` takes a byte at a time.
 if ((BASH_VERSINFO >= 5)); then read -r -N 32768 event; else IFS= read -r -d '' -n 4096 event; fi && more=1
@@ -59,7 +61,7 @@ give_answer() {
 
 # Talks on descriptor 3. The event is sent only once the listener has shown the relay's secret.
 ask_relay() {
-  local line format length extent=-n64
+  local line format length
   reached=1
   set -- "agent=$agent" "wired_for=$wired_for" "call_id=$call_id" "cwd=$PWD" @VARIABLES@
   line="$* "
@@ -68,13 +70,11 @@ ask_relay() {
     [[ -e /dev/fd/0 ]] || return
     length=@OPEN@
   fi
-  # A format's own line ends would each make a packet.
-  printf -v line 'POST /hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
-    "$knock" "$length"
-  printf %s "$line" >&3
-  # A length that is known lets bash 5 take the proof in one read.
-  ((BASH_VERSINFO < 5)) || extent=-N$((${#proof} + 14))
-  read -r -t 1 "$extent" line <&3 && [[ $line == "HTTP/1.1 100 $proof"$'\r' ]] || return
+  # Bash would send each line as a packet, unless the lines are in an argument that follows other output.
+  printf -v line '/hook HTTP/1.1\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %s\r\n\r\n' \
+    "$token" "$length"
+  printf 'POST %s' "$line" >&3
+  read -r -t 1 -u 3 "$up_to" $((${#proof} + 17)) line && [[ $line == "HTTP/1.1 100 $proof"$'\r'* ]] || return
   sent=1
 
   # One printf, so that the fields (each ended by a NUL) and a short event leave in one packet.
@@ -83,20 +83,24 @@ ask_relay() {
   [[ -z $more ]] || stream_rest
 
   # A relay at work sends interim answers, so two silent seconds mean that it has stopped.
-  while read -r -t 2 line <&3 && [[ $line != 'HTTP/1.1 '[2-5]* ]]; do :; done
-  [[ $line == 'HTTP/1.1 200 '* ]] || return
-  while read -r -t 2 line <&3 && [[ $line != $'\r' ]]; do :; done
-  IFS= read -r -t 2 answer <&3
+  read -r -t 2 -u 3 "$up_to" 19 line || return
+  if [[ $line != $'HTTP/1.1 200 OK\r\n\r\n' ]]; then
+    while [[ $line != 'HTTP/1.1 '[2-5]* ]]; do read -r -t 2 -u 3 line || return; done
+    [[ $line == 'HTTP/1.1 200 '* ]] || return
+    while read -r -t 2 -u 3 line && [[ $line != $'\r' ]]; do :; done
+  fi
+  IFS= read -r -t 2 -u 3 answer
 }
 
 # Gets the answer of the relay that the file names. One in another container sees other files, and is passed over.
 ask_address() {
-  local port knock proof mount own_mount
-  { read -r _ port knock proof && read -r mount _; } <"$1"
+  local port token proof mount own_mount
+  { read -r _ port token proof && read -r mount _; } <"$1"
   [[ -n $proof && -z $sent ]] || return
   if [[ $mount == [0-9]* ]]; then
-    read -r -n 24 own_mount _ </proc/self/mountinfo
-    [[ $mount == "$own_mount" ]] || return
+    # The kernel describes only as many mounts as it takes to fill the read.
+    read -r "$up_to" 12 own_mount </proc/self/mountinfo
+    [[ $own_mount == "$mount "* ]] || return
   fi
   ask_relay 3<>"/dev/tcp/127.0.0.1/$port"
 }
@@ -149,7 +153,7 @@ ask_process() {
   crashed=1
 }
 
-# So short a process is better off never collecting its garbage.
+# A larger young generation saves so short a process from collecting garbage.
 ask_node() {
   [[ -x $1 && -f $2 && -z $crashed ]] && ask_process "$1" --min-semi-space-size=16 "$2"
 }
