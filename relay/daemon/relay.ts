@@ -15,7 +15,7 @@ import { isLocked, tryLock } from '../host/lock.ts';
 import type { Log } from '../host/log.ts';
 import { readAddress, writeAddress } from '../host/relay-address.ts';
 import { isShared, type RelayFiles, relayFilesIn, removeAbandonedRelayFiles } from '../host/seat.ts';
-import { OPS } from '../ops/index.ts';
+import { OP_TABLES, OPS } from '../ops/index.ts';
 import { pruneWhenDue } from '../store/prune-when-due.ts';
 import { StoreHandle } from '../store/store-handle.ts';
 import { SyncLoops } from '../sync/loops.ts';
@@ -113,7 +113,7 @@ export async function serveRelay(home: Home, installation: Installation, log: Lo
     setTimeout(maintenance.prune, FIRST_PRUNE_MS),
     setInterval(maintenance.prune, PRUNE_MS),
     // SQLite holds the id of every row that one statement deletes, so a busy relay prunes more often.
-    setInterval(() => pruneWhenDue(store, log), BUSY_PRUNE_MS),
+    setInterval(() => pruneWhenDue(store, log, OP_TABLES), BUSY_PRUNE_MS),
   ];
   sync.start();
 

@@ -2,6 +2,7 @@ import { MINUTE_MS } from '../../schema/time.ts';
 import { isDamage, messageOf } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
+import { OP_TABLES } from '../ops/index.ts';
 import { checkTables, repairIfDamaged } from '../store/repair.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 
@@ -34,7 +35,7 @@ export class StoreMaintenance {
     this.attempt('Pruning', () => {
       // Some damage stops only the sync, so no hook would ever report it.
       checkTables(this.#store.get().db);
-      this.#store.complete().prune(Date.now());
+      this.#store.complete().prune(Date.now(), OP_TABLES);
     });
 
   /** Repairs the store without waiting for `doctor`, since nothing is uploaded while it is damaged. */
@@ -43,7 +44,7 @@ export class StoreMaintenance {
     this.#repairedAt = performance.now();
     setImmediate(() =>
       this.attempt('Repairing the store', () => {
-        const repair = repairIfDamaged(this.#home, this.#store);
+        const repair = repairIfDamaged(this.#home, this.#store, OP_TABLES);
         if (repair) this.#log(repair);
         this.#store.complete();
       }),

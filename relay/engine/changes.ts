@@ -1,5 +1,5 @@
 import type { RecordBody } from '../../schema/record.ts';
-import type { OpFailure, OpWrite, StateUpdate, Store } from '../store/store.ts';
+import type { OpFailure, OpStore, OpWrite, StateUpdate } from '../store/store.ts';
 import type { RecordOptions, Requests } from './op.ts';
 
 /** All that one event leaves behind, gathered so that it can be committed at once. */
@@ -12,7 +12,7 @@ export class Changes implements Requests {
   readonly opFailures: OpFailure[] = [];
   readonly #op: string;
 
-  /** `op` is who gets the blame when a write or an effect fails. */
+  /** A write or an effect that fails is reported under the name `op`. */
   constructor(op: string = 'pipeline') {
     this.#op = op;
   }
@@ -25,7 +25,7 @@ export class Changes implements Requests {
     this.records.push({ body, ...options });
   };
 
-  write = (change: (store: Store) => void): void => {
+  write = (change: (store: OpStore) => void): void => {
     this.writes.push({ op: this.#op, change });
   };
 

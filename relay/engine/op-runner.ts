@@ -65,7 +65,7 @@ export class OpRunner {
     }
   }
 
-  /** What an op asks for counts only if it finishes. */
+  /** An op's requested changes are kept only if the phase finishes. */
   async #run<T>(selected: SelectedOp, phase: Phase<T>): Promise<T> {
     const { op, settings, layer } = selected;
     const asked = new Changes(op.name);

@@ -30,10 +30,3 @@ export function selectOps(ops: readonly Op[], layers: readonly Layer[], world: W
 
   return ops.map((op) => selectOp(op, inScope)).filter((one) => one !== undefined);
 }
-
-/** Undefined when the op is off here. */
-export const settingsInForce = <Settings>(
-  op: Op<Settings>,
-  layers: readonly Layer[],
-  world: World,
-): Settings | undefined => selectOps([op as Op], layers, world)[0]?.settings as Settings | undefined;

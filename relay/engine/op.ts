@@ -3,7 +3,8 @@ import type { Mode } from '../../schema/policy.ts';
 import type { RecordBody, RejectBody } from '../../schema/record.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
-import type { Store } from '../store/store.ts';
+import type { OpTablesList } from '../store/op-tables.ts';
+import type { OpStore } from '../store/store.ts';
 import type { Event, Outcome } from './event.ts';
 import type { Exemption } from './exemptions.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
@@ -19,11 +20,11 @@ export interface Objection {
   evidence: string;
   /** More about it, which is shown and never logged. */
   detail?: string | undefined;
-  /** The way forward. */
+  /** What the agent can do instead. */
   instead?: string | undefined;
 }
 
-/** An event and all that surrounds it. */
+/** An event, with the policies and services that are needed to judge it. */
 export interface Situation {
   event: Event;
   world: World;
@@ -45,7 +46,7 @@ export interface Situation {
 
 export interface RecordOptions {
   upload: boolean;
-  /** Whose record it is, when not this event's session's. */
+  /** The session that the record belongs to, if it is not the event's. */
   of?: { session: string; agent: string | undefined };
 }
 
@@ -56,7 +57,7 @@ export interface Requests {
   /** Rejects are left out: only the pipeline logs those. */
   record(body: Exclude<RecordBody, RejectBody>, options?: RecordOptions): void;
   /** For state that sessions share. It runs inside the commit, and is undone alone if it throws. See `Conflict`. */
-  write(change: (store: Store) => void): void;
+  write(change: (store: OpStore) => void): void;
   /** For what lies outside the store, such as a file. It runs before the answer is sent, so it must be quick. */
   afterCommit(effect: () => void): void;
   /** A line for the person, which the model does not see. */
@@ -86,9 +87,11 @@ export interface CommonSettings {
 export interface Op<Settings = unknown> {
   /** Its key under `ops`. */
   name: string;
+  /** The tables that it owns. Listing them here has them pruned, and carried over when the database is repaired. */
+  tables?: OpTablesList;
   /** When its gate fails on a tool call, `on_error` decides. Otherwise a failing op is skipped. */
   failsClosed?: boolean;
-  /** It has nothing to do before a tool call, which is where time counts most. */
+  /** Set this to skip the op before tool calls, where latency matters most. */
   skipsToolCalls?: boolean;
   gate?(context: OpContext<Settings>): Awaitable<Objection | undefined>;
   /** Answers a prompt without the model. */

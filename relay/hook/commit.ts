@@ -19,7 +19,7 @@ import type { HookCall } from './call.ts';
 export const uploadsFrom = ({ enrolled, fleet }: Layers, world: World): boolean =>
   enrolled && fleet !== undefined && isActive(fleet) && isInScope(fleet.policy, world);
 
-/** Decided as the record is written, so that a later, looser release sends no more. */
+/** This is decided when the record is written, so that a later, looser release cannot upload the evidence. */
 function withholdsEvidence(
   { fleet }: Layers,
   world: World,

@@ -1,7 +1,7 @@
 /** An Edit event carries the whole file, so real ones reach megabytes. */
 export const MAX_EVENT_BYTES = 32 << 20;
 
-/** Of JSON: parsed, a value takes up to thirty times its bytes, and what copies an event goes as deep as it does. */
+/** Parsed JSON takes up to thirty times its size in memory, and deep nesting overflows the stack when it is copied. */
 const EVENT_LIMITS = { values: 500_000, depth: 200 } as const;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');

@@ -24,7 +24,7 @@ import { putCommandOnPath, servicesFor } from './services.ts';
 /** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
 export const PROBE_TOOL = 'HoldgateProbe';
 
-/** Each conflict is another event's progress, so a second one is already rare. */
+/** A conflict means that another event committed first, so the event is judged again. Two in a row are rare. */
 const MAX_RETRIES = 5;
 
 export interface Handled {
@@ -51,11 +51,11 @@ export interface HookParts {
   adjust?(layers: Layers, world: World): Layers;
 }
 
-/** Adapter, pipeline, store, adapter: the one path of an event, in the resident relay and in the fallback alike. */
+/** Reads an event, runs the pipeline, commits the result and answers. The relay and the fallback both use it. */
 export class HookHandler {
   readonly #parts: HookParts;
   readonly layers: LayerLoader;
-  /** By call id, so that a caller who tires of waiting and asks again does not run a slow check twice. */
+  /** Keyed by call id, so that a caller that times out and asks again does not run a slow check twice. */
   readonly #underWay = new Map<string, Promise<Handled>>();
 
   constructor(parts: HookParts) {
@@ -149,7 +149,7 @@ export class HookHandler {
         try {
           store.get().noteFailure(op, messageOf(error));
         } catch {
-          // The log has it.
+          // The failure is already in the log.
         }
       }
     }

@@ -8,7 +8,7 @@ const Refusals = v.fallback(v.object({ refused: v.number(), observed: v.number()
 
 export const refusalsIn = (stored: unknown): v.InferOutput<typeof Refusals> => v.parse(Refusals, stored);
 
-/** Once for an event, however many rules object to it. */
+/** Counts an event once, however many rules object to it. */
 export function countRefusal({ violations, changes }: PipelineResult): void {
   const denials = violations.filter(({ action }) => action === 'deny');
   if (denials.length === 0) return;

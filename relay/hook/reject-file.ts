@@ -3,7 +3,7 @@ import type { FleetRecord } from '../../schema/record.ts';
 import { replaceFile } from '../host/files.ts';
 
 const MAX_LINES = 500;
-/** Cutting deeper than needed spares most rejects a rewrite, and `tail -F` a replay. */
+/** Trimming well below the limit makes rewrites rare. Each one makes `tail -F` print the file again. */
 const KEPT_LINES = 400;
 
 /** A copy of the newest rejects as JSON Lines, for tail and jq. The store has them all. */

@@ -32,7 +32,7 @@ const commandIn = (home: Home): string | undefined => [home.managed.command, hom
 
 export function servicesFor({ home, store, env, world, session, installation }: Surroundings): Services {
   const run: Services['run'] = (argv, options) => {
-    // Only what travels with a call, so that the relay and the fallback run the same thing.
+    // Pass only the variables that the hook sends, so that the relay and the fallback run the same thing.
     const own = Object.fromEntries(
       Object.entries(env).filter(([name, value]) => value && CALLER_VARIABLES.includes(name)),
     );
@@ -66,7 +66,7 @@ export function putCommandOnPath({ home, env }: Services, requests: Requests): v
   const file = env.CLAUDE_ENV_FILE;
   const command = commandIn(home);
   if (!file || !command) return;
-  // One that is found already must still use the hook's home, or its note would release nothing.
+  // A `holdgate` that is already on PATH must still use the hook's home, or its note would release no hold.
   const assignment = isOnPath(env)
     ? `HOLDGATE_HOME=${shellQuote(home.root)}`
     : `PATH="$PATH":${shellQuote(dirname(command))}`;

@@ -7,17 +7,15 @@ import type { World } from '../effects/world.ts';
 import { selectOps } from '../engine/op-selection.ts';
 import type { Layers } from '../policy/layers.ts';
 import type { Device } from '../store/device.ts';
-import type { Holder } from '../store/reservations.ts';
-import type { Store } from '../store/store.ts';
-import type { Hand } from '../store/tasks.ts';
-import { callerOf, type OwnCall, PERSON } from './caller.ts';
+import type { OpStore } from '../store/store.ts';
+import { ExpectedCalls, type OwnCall } from './caller.ts';
 import { OPS } from './index.ts';
-import { projectOf } from './project.ts';
+import { type Holder, type ProjectSession, projectOf } from './project.ts';
 
-/** Who is asking, where and when. */
-export interface Desk extends Hand, Holder {
+/** What an op's action knows of its caller, the project and the policies in force. */
+export interface ActionContext extends ProjectSession, Holder {
   device: Device;
-  store: Store;
+  store: OpStore;
   world: World;
   layers: Layers;
   /** The settings of the ops that are on here. */
@@ -30,13 +28,18 @@ export interface Reply {
   data: unknown;
 }
 
-/** With no `call`, the person is known to be the one asking. */
-export async function openDesk(device: Device, world: World, call?: OwnCall, inherited?: string): Promise<Desk> {
+/** Without a `call`, the caller is the user. */
+export async function openActionContext(
+  device: Device,
+  world: World,
+  call?: OwnCall,
+  inherited?: string,
+): Promise<ActionContext> {
   const layers = await createLayerLoader(device.home).load(world.roots);
   const ops = Object.fromEntries(selectOps(OPS, layers.all, world).map(({ op, settings }) => [op.name, settings]));
   const store = device.store.get();
   const now = device.now();
-  const caller = call ? callerOf(store, call, inherited, now) : PERSON;
+  const caller = call ? store.tables(ExpectedCalls).callerOf(call, inherited ?? '', now) : { session: '', agent: '' };
   return { ...caller, device, store, world, layers, ops, now, project: projectOf(world) };
 }
 
@@ -49,6 +52,6 @@ export function checkedText(what: string, given: string | undefined, maxLength: 
   return text;
 }
 
-/** Said after a change that nothing will act on. */
-export const unlessOn = ({ ops }: Desk, op: keyof Ops, consequence: string): string[] =>
+/** Returns a warning when the op that would act on a change is off. */
+export const unlessOn = ({ ops }: ActionContext, op: keyof Ops, consequence: string): string[] =>
   ops[op] ? [] : [`No policy here turns on ${op}, so ${consequence}.`];

@@ -1,63 +1,83 @@
-// A command or an MCP tool is not told which session or subagent runs it. The hook that saw it coming leaves word.
+// A command or MCP tool is not told which session runs it, so the hook before the call records that here.
 
-import { MINUTE_MS } from '../../schema/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import { sha256 } from '../base/hash.ts';
 import { isKnown } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
 import type { OpContext } from '../engine/op.ts';
-import type { Holder } from '../store/reservations.ts';
-import type { Store } from '../store/store.ts';
-import { holderOf } from './project.ts';
-
-export const PERSON: Holder = { session: '', agent: '' };
+import { OpTables, type PruneTimes } from '../store/op-tables.ts';
+import { type Holder, holderOf } from './project.ts';
 
 /** Long enough for a person to answer a permission prompt. */
-export const EXPECTED_MS = 10 * MINUTE_MS;
+const EXPECTED_MS = 10 * MINUTE_MS;
 
 /** One of Holdgate's commands with its arguments, or one of its tools with its input. */
 export interface OwnCall {
   name: string;
-  given: readonly string[] | ToolCall['input'];
+  /** Undefined when the hook cannot know them, as with `$(cat file)`. Such a call is matched by name and `project`. */
+  given: readonly string[] | ToolCall['input'] | undefined;
+  project?: string;
 }
 
-function keyOf({ name, given }: OwnCall): string {
+/** Who is about to run which of Holdgate's own commands and tools. */
+export class ExpectedCalls extends OpTables {
+  expect(call: string, { session, agent }: Holder, now: number): void {
+    this.db.run('INSERT INTO expected_calls VALUES (?, ?, ?, ?)', call, session, agent, now);
+  }
+
+  /** Says who made a call. `inherited` is the session in the environment, which may be stale and names no subagent. */
+  callerOf(call: OwnCall, inherited: string, now: number): Holder {
+    const since = now - EXPECTED_MS;
+    // An exact match is removed, so that identical calls in parallel each get a different caller.
+    const exact = `DELETE FROM expected_calls WHERE rowid =
+      (SELECT rowid FROM expected_calls WHERE call = ? AND at > ? ORDER BY session = ? DESC, rowid DESC LIMIT 1)
+      RETURNING session, agent`;
+    // A match by name stays, because one shell loop can make many such calls.
+    const byName = `SELECT session, agent FROM expected_calls
+      WHERE call = ? AND at > ? AND ? IN ('', session) ORDER BY rowid DESC`;
+    const find = (sql: string, sought: OwnCall): Holder | undefined =>
+      this.db.get(sql, keyOf(sought), since, inherited);
+    return find(exact, call) ?? find(byName, { ...call, given: undefined }) ?? { session: inherited, agent: '' };
+  }
+
+  forget({ session, agent }: Holder, call?: string): void {
+    const sql = 'DELETE FROM expected_calls WHERE session = ? AND agent = ? AND call = coalesce(?, call)';
+    this.db.run(sql, session, agent, call ?? null);
+  }
+
+  override prune({ now }: PruneTimes): void {
+    this.db.run('DELETE FROM expected_calls WHERE at < ?', now - DAY_MS);
+  }
+}
+
+function keyOf({ name, given, project }: OwnCall): string {
+  if (!given) return project ? `${name} in ${project}` : name;
   const entries = Object.entries(given).sort(([a], [b]) => (a < b ? -1 : 1));
   return `${name} ${sha256(JSON.stringify(entries))}`;
 }
 
-/** A command with an argument that cannot be known goes by its name alone. */
-function keysIn(name: string, { tool, input }: ToolCall, steps: readonly Step[]): string[] {
-  if (tool.startsWith('mcp_') && tool.endsWith(`_${name}`)) return [keyOf({ name, given: input })];
+function callsIn(name: string, { tool, input }: ToolCall, steps: readonly Step[]): OwnCall[] {
+  if (tool.startsWith('mcp_') && tool.endsWith(`_${name}`)) return [{ name, given: input }];
   return steps.flatMap(({ run }) => {
     if (run?.args[0] !== name || !/^holdgate(\.js)?$/.test(run.program)) return [];
-    return run.args.every(isKnown) ? keyOf({ name, given: run.args.slice(1) }) : name;
+    return { name, given: run.args.every(isKnown) ? run.args.slice(1) : undefined };
   });
 }
 
-/** For the recorder of the op that the command belongs to. */
-export function expectCalls(name: string, { event, outcome, now, steps, write }: OpContext<unknown>): void {
+/** An op calls this in its `record` phase with the name of its command, or with a function that finds the calls. */
+export function expectCalls(
+  command: string | ((call: ToolCall, steps: readonly Step[]) => OwnCall[]),
+  { event, outcome, now, steps, write }: OpContext<unknown>,
+): void {
   const holder = holderOf(event);
+  const keysIn = (call: ToolCall): string[] =>
+    (typeof command === 'string' ? callsIn(command, call, steps()) : command(call, steps())).map(keyOf);
   if (event.kind === 'tool_call' && outcome.verdict?.action !== 'deny') {
-    for (const key of keysIn(name, event.call, steps())) write(({ callers }) => callers.expect(key, holder, now));
+    for (const key of keysIn(event.call)) write((store) => store.tables(ExpectedCalls).expect(key, holder, now));
   } else if (event.kind === 'tool_result' && !event.unfinished) {
-    for (const key of keysIn(name, event.call, steps())) write(({ callers }) => callers.forget(holder, key));
+    for (const key of keysIn(event.call)) write((store) => store.tables(ExpectedCalls).forget(holder, key));
   } else if (event.kind === 'subagent_stop' || event.kind === 'session_end') {
-    write(({ callers }) => callers.forget(holder));
+    write((store) => store.tables(ExpectedCalls).forget(holder));
   }
-}
-
-/** `inherited` is the session that the environment names, which can be out of date and never tells a subagent. */
-export function callerOf({ callers }: Store, call: OwnCall, inherited: string | undefined, now: number): Holder {
-  const since = now - EXPECTED_MS;
-  const exact = callers.take(keyOf(call), inherited ?? '', since);
-  if (exact) return exact;
-  // Not taken, since a loop makes many such calls.
-  const vague = callers.expecting(call.name, since).find(({ session }) => !inherited || session === inherited);
-  return vague ?? { session: inherited ?? '', agent: '' };
-}
-
-export function describeHolder({ session, agent }: Holder): string {
-  if (!session) return 'the user';
-  return agent ? `subagent ${agent} of session ${session}` : `session ${session}`;
 }

@@ -1,8 +1,9 @@
 import { isWithin } from '../base/paths.ts';
 import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
-import type { Situation } from '../engine/op.ts';
+import type { OpContext, Situation } from '../engine/op.ts';
 import { createPathMatcher, type PathMatcher } from '../rules/path-matcher.ts';
+import { cached } from './session-state.ts';
 
 /** Writes and deletes that alter what files hold. A new folder or mode is not one. */
 export const fileChanges = (steps: readonly Step[]): PathEffect[] =>
@@ -19,11 +20,8 @@ export function changesMade({ event, steps }: Pick<Situation, 'event' | 'steps'>
 const matchers = new WeakMap<readonly string[], PathMatcher>();
 
 /** Globs are compiled once for as long as their list lives, which for a setting is as long as its policy. */
-export function isAmong(globs: readonly string[], path: string, world: World): boolean {
-  const matcher = matchers.get(globs) ?? createPathMatcher(globs);
-  matchers.set(globs, matcher);
-  return matcher.matches(path, world);
-}
+export const isAmong = (globs: readonly string[], path: string, world: World): boolean =>
+  cached(matchers, globs, () => createPathMatcher(globs)).matches(path, world);
 
 /** From the project's root. Undefined for a path outside the project. */
 export function projectPath(path: string, { roots }: World): string | undefined {
@@ -34,3 +32,16 @@ export function projectPath(path: string, { roots }: World): string | undefined 
 const TEMP_DIR = ['$TMPDIR/**'];
 
 export const isTemporary = (path: string, world: World): boolean => isAmong(TEMP_DIR, path, world);
+
+/** The variable can make a guard strict. Any other value leaves it as the policy has it. */
+export const isStrict = ({ strict }: { strict: boolean }, variable: string | undefined): boolean =>
+  strict || variable?.trim().toLowerCase() === 'strict';
+
+export const goesAhead = ({ event, outcome }: OpContext<unknown>): boolean =>
+  event.kind === 'tool_call' && outcome.verdict?.action !== 'deny';
+
+/** The real paths that a call changes, among those that the globs name. */
+export const changedAmong = (globs: readonly string[], { steps, world }: Situation): string[] =>
+  fileChanges(steps())
+    .map(({ real }) => real)
+    .filter((path) => isAmong(globs, path, world));

@@ -1,4 +1,6 @@
 import type { Op } from '../engine/op.ts';
+import type { OpTablesList } from '../store/op-tables.ts';
+import { ExpectedCalls } from './caller.ts';
 import { completion } from './completion/index.ts';
 import { delegation } from './delegation/index.ts';
 import { exitHold } from './exit-hold/index.ts';
@@ -37,3 +39,5 @@ export const OPS: readonly Op[] = [
   planSync,
   notify,
 ];
+
+export const OP_TABLES: OpTablesList = [ExpectedCalls, ...OPS.flatMap(({ tables = [] }) => tables)];

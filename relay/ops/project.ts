@@ -2,8 +2,20 @@ import { basename, dirname } from 'node:path';
 import type { World } from '../effects/world.ts';
 import type { Event } from '../engine/event.ts';
 import type { Situation } from '../engine/op.ts';
-import type { Holder } from '../store/reservations.ts';
-import type { Hand, Task } from '../store/tasks.ts';
+import { cached } from './session-state.ts';
+
+/** Identifies a session's lead (`agent` is empty), one of its subagents, or the user (both are empty). */
+export interface Holder {
+  session: string;
+  agent: string;
+}
+
+/** A session that acts in a project at some time. An empty `session` is the user. */
+export interface ProjectSession {
+  project: string;
+  session: string;
+  now: number;
+}
 
 const projects = new WeakMap<World, string>();
 
@@ -15,20 +27,16 @@ function findProject({ roots: [root], repository }: World): string {
 }
 
 /** What tasks, mail and findings belong to. All worktrees of a repository are one project. */
-export function projectOf(world: World): string {
-  const project = projects.get(world) ?? findProject(world);
-  projects.set(world, project);
-  return project;
-}
+export const projectOf = (world: World): string => cached(projects, world, () => findProject(world));
 
 export const holderOf = ({ session, actor }: Event): Holder => ({ session, agent: actor.id ?? '' });
 
-export const handOf = ({ event, world, now }: Pick<Situation, 'event' | 'world' | 'now'>): Hand => ({
+export const projectSessionOf = ({
+  event,
+  world,
+  now,
+}: Pick<Situation, 'event' | 'world' | 'now'>): ProjectSession => ({
   project: projectOf(world),
   session: event.session,
   now,
 });
-
-/** The task that the event's session works under. It may be in review or completed. */
-export const activeTask = (situation: Situation): Task | undefined =>
-  situation.services.store().tasks.active(handOf(situation));

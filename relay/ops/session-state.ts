@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { sha256 } from '../base/hash.ts';
 import type { OpContext, Requests, Situation } from '../engine/op.ts';
 
 export interface SessionState<Value> {
@@ -33,7 +34,7 @@ export function sessionState<Schema extends v.GenericSchema>(
   };
 }
 
-/** Counts the holds of a turn. Suppressed ones are counted apart, so that observing spends none of the real ones. */
+/** Counts the holds of a turn. Suppressed holds are counted separately, so that they do not use up the limit. */
 export function holdCounter(key: string): Pick<SessionState<unknown>, 'reset'> & {
   /** This hold's number, or undefined when `most` have been taken. */
   take(context: OpContext<unknown>, most: number): number | undefined;
@@ -51,15 +52,21 @@ export function holdCounter(key: string): Pick<SessionState<unknown>, 'reset'> &
   };
 }
 
-/** For a recorder: a person's prompt that reaches the model. */
+/** In the `record` phase, says whether the event is a user's prompt that reaches the model. */
 export const startsTurn = ({ event, outcome }: OpContext<unknown>): boolean =>
   event.kind === 'prompt' && !outcome.verdict && outcome.answer === undefined;
 
 /** Works a thing out once for each event, however many ops and phases ask. */
 export function perEvent<Context extends Situation, Value>(work: (context: Context) => Value): typeof work {
   const known = new WeakMap<object, Value>();
-  return (context) => {
-    if (!known.has(context.event)) known.set(context.event, work(context));
-    return known.get(context.event) as Value;
-  };
+  return (context) => cached(known, context.event, () => work(context));
 }
+
+/** Returns what the cache holds for a key, and makes it the first time. */
+export function cached<Key extends object, Value>(cache: WeakMap<Key, Value>, key: Key, make: () => Value): Value {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as Value;
+}
+
+/** Lets state remember a text without storing it. */
+export const digestOf = (text: string): string => sha256(text.trim());

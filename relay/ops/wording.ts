@@ -1,7 +1,5 @@
 import { timestamp } from '../../schema/common.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
-import type { Reservation } from '../store/reservations.ts';
-import { describeHolder } from './caller.ts';
 
 export const moment = (ms: number): string => `${timestamp(ms).slice(0, 19)}Z`;
 
@@ -14,12 +12,6 @@ export const quotedLines = (text: string): string =>
     .map((line) => `> ${line}`)
     .join('\n');
 
-export function describeReservation(held: Reservation, now: number): string {
-  const minutes = Math.ceil((held.expires_at - now) / MINUTE_MS);
-  const until = `${moment(held.expires_at)} (${minutes} min from now)`;
-  return `reserved by ${describeHolder(held)} for ${JSON.stringify(held.purpose)} until ${until}`;
-}
-
 /** The context that one op fills at one event. Within this share, the pipeline cuts nothing that is marked as delivered. */
 const contextShare = (budget: number): number => Math.floor(budget / 4);
 
@@ -31,4 +23,17 @@ export function fitting<Item extends { text: string }>(items: readonly Item[], b
     return left < 0;
   });
   return items.slice(0, overflow < 0 ? undefined : Math.max(1, overflow));
+}
+
+/** Titles that differ only in letter case, spacing or punctuation have the same key. */
+export const titleKey = (title: string): string =>
+  title
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}+#]+/gu)
+    ?.join(' ') ?? title;
+
+export function localTime(time: number): string {
+  const shifted = new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS);
+  return shifted.toISOString().slice(0, 19).replace('T', ' ');
 }

@@ -81,6 +81,10 @@ export class Database {
     yield* this.#prepared(sql).statement.iterate() as Iterable<Row>;
   }
 
+  get isInTransaction(): boolean {
+    return this.#sqlite.isTransaction;
+  }
+
   transaction<T>(work: () => T): T {
     if (this.#sqlite.isTransaction) return work();
     this.run('BEGIN IMMEDIATE');
@@ -91,6 +95,19 @@ export class Database {
     } finally {
       if (this.#sqlite.isTransaction) this.run('ROLLBACK');
     }
+  }
+
+  /** Runs those of an op's migrations that have not run yet, all or none. */
+  migrateOp(name: string, steps: readonly string[]): void {
+    const version = (): number =>
+      this.get<{ version: number }>('SELECT version FROM op_versions WHERE name = ?', name)?.version ?? 0;
+    if (version() === steps.length) return;
+    this.transaction(() => {
+      const done = version();
+      if (done > steps.length) throw new UserError(`${this.#path} was written by a newer Holdgate. Upgrade this one.`);
+      for (const step of steps.slice(done)) this.#sqlite.exec(step);
+      this.run('INSERT OR REPLACE INTO op_versions VALUES (?, ?)', name, steps.length);
+    });
   }
 
   close(): void {

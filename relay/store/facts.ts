@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { type Health, MAX_BATCH_RECORDS } from '../../schema/api.ts';
 import { Count, Timestamp } from '../../schema/common.ts';
-import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { ReleaseRefusal } from '../../schema/release.ts';
 import { type Database, parseStored } from './database.ts';
 
@@ -29,9 +28,6 @@ export const FACTS = {
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
   reported: orNull(v.object({ at: v.number(), digest: v.string() })),
-  /** The release that the user was last told of, and its policy, which is large and so kept apart. */
-  announced_release: orNull(v.string()),
-  announced_policy: orNull(shaped<CompiledPolicy>({ rules: v.array(v.unknown()), ops: v.object({}) })),
   /** The backtests that wait for this device's answer, and its team when they came. */
   backtests: v.optional(v.object({ ids: v.array(v.string()), team: v.nullable(v.string()) }), { ids: [], team: null }),
   /** When each agent's hooks last fired. */
@@ -75,8 +71,6 @@ export class Facts {
       'reported',
       'wired_at',
       'backtests',
-      'announced_release',
-      'announced_policy',
     ] as const)
       this.set(key, FACTS[key].default as Known[typeof key]);
   }

@@ -5,7 +5,7 @@ import type { Health } from '../../schema/api.ts';
 import { hasCode } from '../base/errors.ts';
 import { realDisk } from '../host/disk.ts';
 import type { Home } from '../host/home.ts';
-import type { Store } from './store.ts';
+import type { OpStore } from './store.ts';
 
 const MAX_TRIES = 100;
 
@@ -29,7 +29,7 @@ export function countUnwritten({ unwritten: folder }: Home, change: (count: numb
   }
 }
 
-export const outboxState = (home: Home, { records, facts }: Store): Health['outbox'] => ({
+export const outboxState = (home: Home, { records, facts }: OpStore): Health['outbox'] => ({
   pending: records.pendingCount(),
   lost: facts.get('lost') + Number(counterIn(home.unwritten) ?? 0),
   ...(facts.get('lost_unknown') && { lost_unknown: true }),

@@ -1,4 +1,5 @@
 // Finds damage in relay.db. A damaged file is set aside, and its readable rows are copied into a new one.
+
 import { renameSync } from 'node:fs';
 import type { DatabaseSync, SQLInputValue } from 'node:sqlite';
 import * as v from 'valibot';
@@ -11,6 +12,7 @@ import { tryLock } from '../host/lock.ts';
 import { IN_MEMORY, openSqlite } from '../host/sqlite.ts';
 import { type Database, SUFFIXES } from './database.ts';
 import { FACTS } from './facts.ts';
+import type { OpTablesList } from './op-tables.ts';
 import { Store } from './store.ts';
 import type { StoreHandle } from './store-handle.ts';
 
@@ -98,6 +100,8 @@ function copyRows(from: DatabaseSync, to: Database, table: string, where = ''): 
 function copyTables(from: DatabaseSync, to: Database): Loss {
   const loss = { lost: 0, lost_unknown: false };
   for (const table of tablesOf(to)) {
+    // The new file keeps its own count of the ops' migrations.
+    if (table === 'op_versions') continue;
     const { isRead, dropped } = copyRows(from, to, table);
     if (table === 'open_counts') loss.lost += dropped.length;
     if (table === 'open_counts' || table === 'facts') loss.lost_unknown ||= !isRead;
@@ -121,11 +125,13 @@ function copyTables(from: DatabaseSync, to: Database): Loss {
 }
 
 /** Writes a new database at `path`, and describes what became of the outbox. */
-function rebuild(damaged: DatabaseSync, path: string, cause: string): string {
+function rebuild(damaged: DatabaseSync, path: string, cause: string, opTables: OpTablesList): string {
   for (const suffix of SUFFIXES) removeFile(path + suffix);
   const store = new Store(path, BUSY_TIMEOUT_MS);
   try {
     return store.db.transaction(() => {
+      // Opening an op's tables creates them, so that their rows can be copied.
+      for (const Tables of opTables) store.tables(Tables);
       const loss = copyTables(damaged, store.db);
       store.facts.update('lost', (before) => before + loss.lost);
       if (loss.lost_unknown) store.facts.set('lost_unknown', true);
@@ -138,7 +144,7 @@ function rebuild(damaged: DatabaseSync, path: string, cause: string): string {
 }
 
 /** The old file stays in place until the new one is whole. Other processes notice that it has been replaced. */
-function replace(database: string, cause: string): string {
+function replace(database: string, cause: string, opTables: OpTablesList): string {
   const [draft, keptAt] = [`${database}.new`, `${database}.damaged`];
   const damaged = openSqlite(database, BUSY_TIMEOUT_MS, { defensive: false });
   try {
@@ -149,7 +155,7 @@ function replace(database: string, cause: string): string {
       // If the file is too damaged to lock, no other process can write to it either.
       if (!isDamage(error) && sqliteCodeOf(error) !== SQLITE_READONLY) throw error;
     }
-    const outcome = rebuild(damaged, draft, cause);
+    const outcome = rebuild(damaged, draft, cause, opTables);
     for (const suffix of SUFFIXES) {
       removeFile(keptAt + suffix);
       if (fileStamp(database + suffix)) renameSync(database + suffix, keptAt + suffix);
@@ -162,7 +168,7 @@ function replace(database: string, cause: string): string {
 }
 
 /** Returns what was wrong and what was saved, or undefined when the store is sound. */
-export function repairIfDamaged(home: Home, store: StoreHandle): string | undefined {
+export function repairIfDamaged(home: Home, store: StoreHandle, opTables: OpTablesList): string | undefined {
   if (findDamage(store) === undefined) return undefined;
   const lock = tryLock({ lock: home.repairing });
   if (!lock) throw new UserError('another process is repairing it');
@@ -170,7 +176,7 @@ export function repairIfDamaged(home: Home, store: StoreHandle): string | undefi
     // Another process may have repaired it before this one took the lock.
     const cause = findDamage(store);
     store.close();
-    return cause === undefined ? undefined : replace(home.database, cause);
+    return cause === undefined ? undefined : replace(home.database, cause, opTables);
   } finally {
     lock.release();
   }

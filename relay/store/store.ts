@@ -3,23 +3,15 @@ import type { FleetRecord } from '../../schema/record.ts';
 import { DAY_MS, startOfMinute } from '../../schema/time.ts';
 import { Conflict, messageOf } from '../base/errors.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
-import { Callers } from './callers.ts';
 import { Database, parseStored } from './database.ts';
 import { Facts } from './facts.ts';
-import { Findings } from './findings.ts';
 import { History, type PastCall } from './history.ts';
-import { Knowledge } from './knowledge.ts';
-import { Mail } from './mail.ts';
-import { Markers } from './markers.ts';
-import { Plans } from './plans.ts';
+import type { OpTables, OpTablesList } from './op-tables.ts';
 import { type CallCount, Records } from './records.ts';
 import { Replies } from './replies.ts';
-import { Reservations } from './reservations.ts';
-import { Tasks } from './tasks.ts';
-import { TestRuns } from './test-runs.ts';
 
 const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
-/** Records and calls. By growth and not by the clock, so that setting the clock prunes nothing. */
+/** Pruning is due after this many new records and calls. It is not timed, so changing the clock triggers none. */
 const PRUNE_EVERY = 500;
 
 /** The part of a commit that must not be lost, even while the database cannot be written. */
@@ -33,7 +25,7 @@ export interface Entry {
 }
 
 export type StateUpdate = { key: string; update: (stored: unknown) => unknown };
-export type OpWrite = { op: string; change: (store: Store) => void };
+export type OpWrite = { op: string; change: (store: OpStore) => void };
 export type OpFailure = { op: string; problem: string };
 
 export interface Commit extends Entry {
@@ -44,21 +36,16 @@ export interface Commit extends Entry {
   past?: PastCall | undefined;
 }
 
+/** The store as ops see it. It has no SQL, so an op's rows are reached only through that op's `OpTables` class. */
+export type OpStore = Omit<Store, 'db' | 'commit' | 'prune' | 'isDueForPruning' | 'close'>;
+
 export class Store {
   readonly db: Database;
   readonly facts: Facts;
   readonly records: Records;
   readonly history: History;
-  readonly tasks: Tasks;
-  readonly reservations: Reservations;
-  readonly mail: Mail;
   readonly replies: Replies;
-  readonly markers: Markers;
-  readonly callers: Callers;
-  readonly findings: Findings;
-  readonly knowledge: Knowledge;
-  readonly testRuns: TestRuns;
-  readonly plans: Plans;
+  readonly #opTables = new Map<typeof OpTables, OpTables>();
   /** Each agent's last event is stored to the minute, so that most events write nothing for it. */
   readonly #notedMinutes = new Map<string, number>();
 
@@ -68,24 +55,29 @@ export class Store {
     this.facts = new Facts(this.db);
     this.records = new Records(this.db, this.facts, copy);
     this.history = new History(this.db);
-    this.tasks = new Tasks(this.db);
-    this.reservations = new Reservations(this.db);
-    this.mail = new Mail(this.db);
     this.replies = new Replies(this.db);
-    this.markers = new Markers(this.db);
-    this.callers = new Callers(this.db);
-    this.findings = new Findings(this.db);
-    this.knowledge = new Knowledge(this.db);
-    this.testRuns = new TestRuns(this.db);
-    this.plans = new Plans(this.db);
+  }
+
+  /** Opens an op's tables, and migrates them first if they are behind. */
+  tables<Class extends typeof OpTables>(Tables: Class): InstanceType<Class> {
+    let tables = this.#opTables.get(Tables);
+    if (!tables) {
+      const { migrations } = Tables;
+      if (migrations) this.db.migrateOp(migrations.name, migrations.steps);
+      tables = new Tables(this.db);
+      // An open transaction may still roll the migration back, so the next use must check again.
+      if (!migrations || !this.db.isInTransaction) this.#opTables.set(Tables, tables);
+    }
+    return tables as InstanceType<Class>;
+  }
+
+  transaction<T>(work: () => T): T {
+    return this.db.transaction(work);
   }
 
   recall(session: string, key: string): unknown {
-    const row = this.db.get<{ json: string }>(
-      'SELECT json FROM session_state WHERE session = ? AND key = ?',
-      session,
-      key,
-    );
+    const sql = 'SELECT json FROM session_state WHERE session = ? AND key = ?';
+    const row = this.db.get<{ json: string }>(sql, session, key);
     return row && parseStored(row.json);
   }
 
@@ -139,7 +131,7 @@ export class Store {
     return Math.abs(this.#size() - this.facts.get('pruned_at_size')) >= PRUNE_EVERY;
   }
 
-  prune(now: number): void {
+  prune(now: number, opTables: OpTablesList): void {
     const oldest = now - LIMITS.days * DAY_MS;
     this.db.run('DELETE FROM answers WHERE at < ?', now - DAY_MS);
     this.db.run(
@@ -149,10 +141,7 @@ export class Store {
     this.history.prune(LIMITS.history, oldest);
     this.records.prune(LIMITS);
     this.records.repeats.prune(now);
-    for (const kept of [this.tasks, this.mail, this.knowledge, this.testRuns, this.plans]) kept.prune(oldest);
-    this.findings.prune();
-    this.reservations.prune(now);
-    this.callers.prune(now - DAY_MS);
+    for (const Tables of opTables) this.tables(Tables).prune?.({ now, before: oldest });
     this.facts.set('pruned_at_size', this.#size());
   }
 
@@ -165,8 +154,8 @@ export class Store {
     return this.db.get<{ size: number }>(sql)?.size ?? 0;
   }
 
-  /** One op's fault must not cost the others their state. */
-  #writeAlone(op: string, change: (store: Store) => void): void {
+  /** Runs a write in a savepoint, so that one op's failure does not undo the other ops' writes. */
+  #writeAlone(op: string, change: (store: OpStore) => void): void {
     this.db.run('SAVEPOINT op');
     try {
       change(this);

@@ -1,4 +1,5 @@
 // Joining and leaving a fleet.
+
 import type * as v from 'valibot';
 import { Enrolled, type EnrolRequest } from '../../schema/api.ts';
 import type { InviteCode } from '../../schema/invite-code.ts';
@@ -6,6 +7,7 @@ import { fingerprint } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import { OP_TABLES } from '../ops/index.ts';
 import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
 import { fleetOfHeldRelease, removeFleetPolicy } from '../policy/fleet-policy.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
@@ -35,11 +37,11 @@ export function forgetFleet({ home, store: handle }: Device): number {
   removeFile(home.exceptions);
   removeFile(home.overrides);
   const store = handle.complete();
-  const { db, facts, mail } = store;
+  const { db, facts } = store;
   countUnwritten(home, () => 0);
   return db.transaction(() => {
     facts.forgetFleet();
-    mail.withdrawAdminMail();
+    for (const Tables of OP_TABLES) store.tables(Tables).forgetFleet?.();
     return withholdOutbox(store, fleet);
   });
 }

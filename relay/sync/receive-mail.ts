@@ -1,5 +1,6 @@
 import { isAddressedTo, openMail } from '../../schema/mail.ts';
 import { UserError } from '../base/errors.ts';
+import { Mail } from '../ops/mail/tables.ts';
 import { trustOf } from '../policy/enrolment.ts';
 import type { Receiver } from './receivers.ts';
 
@@ -13,7 +14,8 @@ export const receiveMail: Receiver = async ({ mail: envelopes = [], team }, { st
     else if (Date.parse(mail.expires_at) > now()) {
       const times = { sent_at: Date.parse(mail.sent_at), expires_at: Date.parse(mail.expires_at) };
       const { id, text } = mail;
-      store.get().mail.add({ id, text, ...times, rank: 'admin', sender: '', recipient: null, project: null });
+      const inbox = store.get().tables(Mail);
+      inbox.add({ id, text, ...times, rank: 'admin', sender: '', recipient: null, project: null });
     }
   }
   if (problem) throw new UserError(`Refused mail from ${enrolment.url}: ${problem}. Tell the fleet's admin.`);

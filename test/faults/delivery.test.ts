@@ -162,7 +162,7 @@ test('a week offline drains in order, over several batches', async () => {
   const { fleet, refuse, sync, arrived, counted } = await enrolled();
   const week = named('call', 7 * 24 * 4);
   await fleet.stopServer();
-  await refuse(week, (store) => store.prune(Date.now()), HOUR_MS / 4);
+  await refuse(week, (store) => store.prune(Date.now(), []), HOUR_MS / 4);
   expect((await sync()).status).toBe(1);
   await fleet.startServer();
   expect((await sync()).status).toBe(0);

@@ -1,6 +1,6 @@
-import { openDesk } from '../../relay/ops/action-context.ts';
+import { openActionContext } from '../../relay/ops/action-context.ts';
 import type { useOps } from './ops.ts';
 
 /** What a command finds when a session runs it, or with none, the person. */
-export const deskOf = (box: ReturnType<typeof useOps>, session?: string) =>
-  openDesk(box.device, box.world(), session ? { name: 'test', given: [] } : undefined, session);
+export const actionContextOf = (box: ReturnType<typeof useOps>, session?: string) =>
+  openActionContext(box.device, box.world(), session ? { name: 'test', given: [] } : undefined, session);

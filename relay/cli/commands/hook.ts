@@ -13,7 +13,7 @@ import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
 import { hasRelay } from '../../host/seat.ts';
-import { OPS } from '../../ops/index.ts';
+import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { isManaged } from '../../policy/managed-enrolment.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';
 import { StoreHandle } from '../../store/store-handle.ts';
@@ -70,7 +70,7 @@ async function hook(options: Options): Promise<void> {
     payload: await readPayload(),
   });
   process.stdout.write(`${answer}\n`);
-  pruneWhenDue(store, log);
+  pruneWhenDue(store, log, OP_TABLES);
   startRelay();
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { timestamp } from '../../../schema/common.ts';
-import { type Finding, searchJournal } from '../../ops/journal/actions.ts';
+import { type JournalEntry, searchJournal } from '../../ops/journal/actions.ts';
 import { formatEntry } from '../../ops/journal/file.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, milliseconds, wholeNumber } from '../options.ts';
@@ -16,7 +16,7 @@ interface Options extends JsonFlag {
 
 const SHOWN_BY_DEFAULT = 50;
 
-function show(found: Finding): string {
+function show(found: JournalEntry): string {
   const heading = found.kind === 'journal' ? found : { subagent: 'note', task: found.session ?? 'no session' };
   return formatEntry({ ...heading, kind: 'journal', text: found.text }, Date.parse(found.ts));
 }

@@ -3,9 +3,9 @@ import { durationMs, Id, TeamName } from '../../../schema/common.ts';
 import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
 import { sendAdminMail } from '../../admin/mail.ts';
 import { UserError } from '../../base/errors.ts';
-import { checkedText, type Desk, type Reply } from '../../ops/action-context.ts';
+import { type ActionContext, checkedText, type Reply } from '../../ops/action-context.ts';
 import { checkedLife, listMail, listSessions, sendMail } from '../../ops/mail/actions.ts';
-import { deskAction, isPersonAtTerminal } from '../op-action.ts';
+import { isPersonAtTerminal, opAction } from '../op-action.ts';
 import { milliseconds, parsedBy } from '../options.ts';
 
 interface Options {
@@ -23,14 +23,14 @@ function audienceOf({ fleet, team, device }: Options): Audience | undefined {
   return fleet ? { kind: 'fleet' } : undefined;
 }
 
-async function send(desk: Desk, words: string[], options: Options): Promise<Reply> {
+async function send(context: ActionContext, words: string[], options: Options): Promise<Reply> {
   const { to, overseer = isPersonAtTerminal(), expires } = options;
   const audience = audienceOf(options);
-  if (!audience) return sendMail(desk, { text: words.join(' '), to, overseer, lifeMs: expires });
-  if (desk.session) throw new UserError('An agent sends as a peer. Admin mail is sent by a person.');
+  if (!audience) return sendMail(context, { text: words.join(' '), to, overseer, lifeMs: expires });
+  if (context.session) throw new UserError('An agent sends as a peer. Admin mail is sent by a person.');
   const text = checkedText('message', words.join(' '), MAX_MAIL_LENGTH);
   const lifeMs = checkedLife(expires ?? durationMs('1d'));
-  const { id, expires_at } = await sendAdminMail(desk.device.home, { text, audience, lifeMs }, desk.now);
+  const { id, expires_at } = await sendAdminMail(context.device.home, { text, audience, lifeMs }, context.now);
   return {
     lines: [`Signed and sent. Devices take it at their next poll, until ${expires_at}.`],
     data: { id, rank: 'admin', audience, expires_at },
@@ -39,11 +39,11 @@ async function send(desk: Desk, words: string[], options: Options): Promise<Repl
 
 export function define(command: Command): void {
   command.description('send messages that surface in running agents');
-  deskAction(command.command('list').description('list the unexpired mail here'), listMail);
-  deskAction(command.command('sessions').description('list the open sessions on this machine'), listSessions);
+  opAction(command.command('list').description('list the unexpired mail here'), listMail);
+  opAction(command.command('sessions').description('list the open sessions on this machine'), listSessions);
   const admin = (flags: string, whom: string, ...others: string[]): Option =>
     new Option(flags, `as admin, signed, to ${whom}`).conflicts(['to', 'overseer', ...others]);
-  deskAction(
+  opAction(
     command
       .command('send <text...>')
       .description("send to this project's sessions, or to those that an option names")

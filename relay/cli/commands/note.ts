@@ -1,7 +1,8 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../base/errors.ts';
-import { describePosted, NOT_STORED, postNote } from '../../ops/exit-hold/actions.ts';
+import { describePosted, postNote } from '../../ops/exit-hold/actions.ts';
+import { NOT_STORED } from '../../ops/exit-hold/unposted.ts';
 import { currentDevice, currentWorld, inheritedSession } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';

@@ -1,29 +1,10 @@
-import { basename } from 'node:path';
 import type { Command } from 'commander';
-import { timestamp } from '../../../schema/common.ts';
-import { UserError } from '../../base/errors.ts';
-import { table } from '../../base/text.ts';
-import type { Desk, Reply } from '../../ops/action-context.ts';
-import { moment } from '../../ops/wording.ts';
-import { deskAction } from '../op-action.ts';
-
-const nameOf = (path: string): string => basename(path).replace(/\.md$/i, '');
-
-function plan({ store, project }: Desk, [wanted]: string[]): Reply {
-  const plans = store.plans.synced(project);
-  const data = plans.map(({ at, ...one }) => ({ name: nameOf(one.path), ...one, synced_at: timestamp(at) }));
-  if (wanted === undefined) {
-    const rows = plans.map(({ path, at, text }) => [nameOf(path), moment(at), /[^#\s].{0,80}/.exec(text)?.[0] ?? '']);
-    return { data, lines: rows.length > 0 ? table(rows) : ['No plans.'] };
-  }
-  const found = data.find(({ name }) => name === nameOf(wanted));
-  if (!found) throw new UserError(`This project has no plan "${wanted}". \`holdgate plan\` lists them.`);
-  return { data: found, lines: [found.text.trimEnd()] };
-}
+import { showPlans } from '../../ops/plan-sync/actions.ts';
+import { opAction } from '../op-action.ts';
 
 export function define(command: Command): void {
-  deskAction(
+  opAction(
     command.description("list this project's synced plans, newest first, or print one").argument('[name]'),
-    plan,
+    showPlans,
   );
 }

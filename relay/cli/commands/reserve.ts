@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UserError } from '../../base/errors.ts';
 import { listReservations, release, reserve } from '../../ops/file-guard/actions.ts';
-import { deskAction } from '../op-action.ts';
+import { opAction } from '../op-action.ts';
 import { milliseconds } from '../options.ts';
 
 interface Options {
@@ -21,10 +21,10 @@ export function define(command: Command): void {
     .addOption(new Option('--list', 'list the reservations').conflicts(['purpose', 'for', 'release']))
     .addOption(new Option('--release', 'free these paths, or with none, all of yours').conflicts(['purpose', 'for']))
     .option('--force', 'with --release, whoever holds them; not for agents');
-  deskAction<Options>(command, (desk, paths, options) => {
-    if (options.release) return release(desk, paths, options.force);
+  opAction<Options>(command, (context, paths, options) => {
+    if (options.release) return release(context, paths, options.force);
     if (options.force) throw new UserError('--force goes with --release. Free the path first, then reserve it.');
     const lists = options.list || (paths.length === 0 && !options.purpose && !options.for);
-    return lists ? listReservations(desk) : reserve(desk, paths, options.purpose, options.for);
+    return lists ? listReservations(context) : reserve(context, paths, options.purpose, options.for);
   });
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../ops/task-guard/actions.ts';
-import { deskAction } from '../op-action.ts';
+import { opAction } from '../op-action.ts';
 
 const ENDINGS = [
   ['review', 'review', 'mark a task ready for review'],
@@ -10,30 +10,30 @@ const ENDINGS = [
 
 export function define(command: Command): void {
   command.description("keep this project's task list");
-  deskAction<{ all?: boolean }>(
+  opAction<{ all?: boolean }>(
     command
       .command('list')
       .description('list the open tasks, with their gotchas')
       .option('--all', 'completed and dropped ones too'),
-    (desk, _, { all }) => listTasks(desk, all),
+    (context, _, { all }) => listTasks(context, all),
   );
-  deskAction(command.command('add <title...>').description('add a task for later'), (desk, words) =>
-    addTask(desk, words.join(' ')),
+  opAction(command.command('add <title...>').description('add a task for later'), (context, words) =>
+    addTask(context, words.join(' ')),
   );
-  deskAction(
+  opAction(
     command.command('start <id-or-title...>').description('work under a task, adding it if the title is new'),
-    (desk, words) => startTask(desk, words.join(' ')),
+    (context, words) => startTask(context, words.join(' ')),
   );
   for (const [name, status, description] of ENDINGS) {
-    deskAction(command.command(`${name} [id]`).description(`${description} (default: the active one)`), (desk, [id]) =>
-      finishTask(desk, status, id),
+    opAction(command.command(`${name} [id]`).description(`${description} (default: the active one)`), (context, [id]) =>
+      finishTask(context, status, id),
     );
   }
-  deskAction<{ task?: string }>(
+  opAction<{ task?: string }>(
     command
       .command('gotcha <text...>')
       .description('note a trap for whoever works on the task next')
       .option('--task <id>', 'which task (default: the active one)'),
-    (desk, words, { task }) => noteGotcha(desk, words.join(' '), task),
+    (context, words, { task }) => noteGotcha(context, words.join(' '), task),
   );
 }

@@ -14,7 +14,7 @@ import type { Installation } from '../../host/installation.ts';
 import { createLog, type Log } from '../../host/log.ts';
 import { callersEnv } from '../../host/node-settings.ts';
 import { hasRelay } from '../../host/seat.ts';
-import { OPS } from '../../ops/index.ts';
+import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { notify } from '../../ops/notify/index.ts';
 import type { Layers } from '../../policy/layers.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
@@ -138,7 +138,7 @@ export class ProgramGate implements Gate {
       env: this.#env,
       payload: Buffer.from(JSON.stringify({ session_id: this.#session, ...fields })),
     });
-    pruneWhenDue(this.#store, this.#log);
+    pruneWhenDue(this.#store, this.#log, OP_TABLES);
     this.#keepInSync();
     // Handlers start on the next turn, and the caller may exit as soon as it has its answer.
     await nextTurn();

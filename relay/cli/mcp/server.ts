@@ -2,7 +2,7 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import type { World } from '../../effects/world.ts';
 import { VERSION } from '../../host/installation.ts';
-import { openDesk } from '../../ops/action-context.ts';
+import { openActionContext } from '../../ops/action-context.ts';
 import type { Device } from '../../store/device.ts';
 import { TOOLS } from './tools.ts';
 
@@ -12,8 +12,8 @@ export function createMcpServer(device: Device, world: () => World, inheritedSes
   for (const [name, { description, input, readOnly = false, act }] of Object.entries(TOOLS)) {
     const annotations = { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false };
     server.registerTool(name, { description, annotations, inputSchema: toStandardJsonSchema(input) }, async (given) => {
-      const desk = await openDesk(device, world(), { name, given }, inheritedSession);
-      return { content: [{ type: 'text', text: (await act(desk, given)).join('\n') }] };
+      const context = await openActionContext(device, world(), { name, given }, inheritedSession);
+      return { content: [{ type: 'text', text: (await act(context, given)).join('\n') }] };
     });
   }
   return server;

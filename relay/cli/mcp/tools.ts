@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { Duration, durationMs } from '../../../schema/common.ts';
 import { optional } from '../../../schema/match.ts';
 import { between } from '../../../schema/ops/common.ts';
-import type { Desk } from '../../ops/action-context.ts';
+import type { ActionContext } from '../../ops/action-context.ts';
 import { describePosted, postNote } from '../../ops/exit-hold/actions.ts';
 import { listReservations, release, reserve } from '../../ops/file-guard/actions.ts';
 import { searchJournal } from '../../ops/journal/actions.ts';
@@ -18,7 +18,7 @@ export interface Tool<Input = Record<string, unknown>> {
   description: string;
   input: v.GenericSchema<unknown, Input>;
   readOnly?: boolean;
-  act(desk: Desk, input: Input): string[] | Promise<string[]>;
+  act(context: ActionContext, input: Input): string[] | Promise<string[]>;
 }
 
 const tool = <Input extends Record<string, unknown>>(definition: Tool<Input>): Tool => definition;
@@ -45,13 +45,13 @@ const task = tool({
     text: optional(v.string(), 'For gotcha: a trap that whoever works on the task next should know.'),
     all: optional(v.boolean(), 'For list: completed and dropped tasks too.'),
   }),
-  act(desk, { action, id, title, text, all }) {
+  act(context, { action, id, title, text, all }) {
     const given = id?.toString();
-    if (action === 'list') return listTasks(desk, all).lines;
-    if (action === 'add') return addTask(desk, title).lines;
-    if (action === 'start') return startTask(desk, given ?? title).lines;
-    if (action === 'gotcha') return noteGotcha(desk, text, given).lines;
-    return finishTask(desk, ENDINGS[action], given).lines;
+    if (action === 'list') return listTasks(context, all).lines;
+    if (action === 'add') return addTask(context, title).lines;
+    if (action === 'start') return startTask(context, given ?? title).lines;
+    if (action === 'gotcha') return noteGotcha(context, text, given).lines;
+    return finishTask(context, ENDINGS[action], given).lines;
   },
 });
 
@@ -63,9 +63,9 @@ const reserveTool = tool({
     purpose: optional(v.string(), 'Shown to whoever runs into the reservation.'),
     for: optional(Duration, 'How long, such as 30m.'),
   }),
-  act(desk, { action, paths = [], purpose, for: life }) {
-    if (action === 'list') return listReservations(desk).lines;
-    return (action === 'release' ? release(desk, paths) : reserve(desk, paths, purpose, lifeOf(life))).lines;
+  act(context, { action, paths = [], purpose, for: life }) {
+    if (action === 'list') return listReservations(context).lines;
+    return (action === 'release' ? release(context, paths) : reserve(context, paths, purpose, lifeOf(life))).lines;
   },
 });
 
@@ -77,9 +77,9 @@ const mail = tool({
     to: optional(v.string(), "A session's id. Without it, every other session of this project."),
     expires: optional(Duration, 'How long it waits, such as 30m. Default: 4h.'),
   }),
-  act(desk, { action, text, to, expires }) {
-    if (action === 'send') return sendMail(desk, { text, to, lifeMs: lifeOf(expires) }).lines;
-    return (action === 'list' ? listMail(desk) : listSessions(desk)).lines;
+  act(context, { action, text, to, expires }) {
+    if (action === 'send') return sendMail(context, { text, to, lifeMs: lifeOf(expires) }).lines;
+    return (action === 'list' ? listMail(context) : listSessions(context)).lines;
   },
 });
 

@@ -1,15 +1,17 @@
 // The completion indicators, from what a turn's calls have shown. `completion` and loop mode share them.
+
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { CALL_SETTINGS, Completion, type Indicator } from '../../../schema/ops/completion.ts';
 import type { SettingsOf } from '../../../schema/ops.ts';
-import type { Step } from '../../effects/step.ts';
-import type { Event } from '../../engine/event.ts';
+import { lazy } from '../../base/lazy.ts';
+import type { ToolCall } from '../../effects/call.ts';
+import type { Invocation, Step } from '../../effects/step.ts';
+import type { Event, ToolOutcome } from '../../engine/event.ts';
 import type { OpContext } from '../../engine/op.ts';
 import { createRuleSet, type RuleSet } from '../../rules/rule-set.ts';
 import { changesMade, isAmong } from '../changed-files.ts';
-import { perEvent, sessionState, startsTurn } from '../session-state.ts';
-import { testsPassed } from './test-result.ts';
+import { cached, perEvent, sessionState, startsTurn } from '../session-state.ts';
 
 type Settings = SettingsOf<'completion'>;
 type Context = OpContext<unknown>;
@@ -44,22 +46,39 @@ const MISSING: Record<Indicator, string> = {
 export const describeUnmet = (unmet: readonly Indicator[]): string =>
   unmet.map((name) => `${MISSING[name]} (${name})`).join('; ');
 
-let defaults: Settings | undefined;
+const defaults = lazy(() => v.parse(Completion.wrapped, {}));
 
-export function completionSettings({ ops }: Context): Settings {
-  if (ops.completion) return ops.completion;
-  defaults ??= v.parse(Completion.wrapped, {});
-  return defaults;
-}
+export const completionSettings = ({ ops }: Context): Settings => ops.completion ?? defaults();
 
 const ruleSets = new WeakMap<Settings, RuleSet>();
 
-function callsThatCount(settings: Settings): RuleSet {
-  const rules =
-    ruleSets.get(settings) ??
-    createRuleSet(CALL_SETTINGS.map((id) => ({ id, action: 'warn', reason: id, match: settings[id] })));
-  ruleSets.set(settings, rules);
-  return rules;
+const callsThatCount = (settings: Settings): RuleSet =>
+  cached(ruleSets, settings, () =>
+    createRuleSet(CALL_SETTINGS.map((id) => ({ id, action: 'warn', reason: id, match: settings[id] }))),
+  );
+
+const MAX_READ = 20_000;
+
+const FAILURES = [
+  /\b[1-9]\d* (?:tests? )?(?:failed|failing|fail|failures?|errors?)\b/i,
+  /\b(?:failed|failures|errors)[:=] {0,8}[1-9]|^\W fail [1-9]/im,
+  /\bFAIL(?:ED|URES?)?\b|^[ \t]{0,16}not ok\b|^npm (?:ERR!|error)|^make.{0,8}: \*\*\*/m,
+];
+const SUCCESS = /\b(?:pass(?:ed|ing)?|ok|success(?:ful)?|succeeded|0 failures)\b/i;
+
+/** After `npm test | tail` or `npm test || true`, the exit code is another program's. */
+function hidesExitCode({ actions }: ToolCall, run: Invocation | undefined): boolean {
+  const command = actions.find((action) => action.kind === 'shell')?.command;
+  if (!command || !run) return false;
+  return /[|;\n]|&$/.test(command.slice(Math.max(0, command.indexOf(run.program))).trimEnd());
+}
+
+/** By the exit code where that is the runner's, and otherwise by what it printed. */
+function testsPassed(result: ToolOutcome & { call: ToolCall }, run: Invocation | undefined): boolean {
+  if (result.failed || result.unfinished) return false;
+  if (!hidesExitCode(result.call, run)) return true;
+  const output = (result.output ?? '').slice(-MAX_READ);
+  return SUCCESS.test(output) && !FAILURES.some((pattern) => pattern.test(output));
 }
 
 function shownBy(step: Step, event: Event & { kind: 'tool_result' }, context: Context): Evidence {

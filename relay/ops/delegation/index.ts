@@ -39,7 +39,7 @@ export const delegation: Op<Settings> = {
   failsClosed: true,
   gate({ event, settings, steps, world }) {
     if (event.kind !== 'tool_call' || !isLead(event, settings)) return undefined;
-    // By where the bytes land, so that a link in an allowed folder opens no door.
+    // Judge the real path, so that a link in an allowed folder cannot reach a file outside it.
     const refused = fileChanges(steps()).filter(
       ({ real }) => !isTemporary(real, world) && !isAmong(settings.allow, real, world),
     );

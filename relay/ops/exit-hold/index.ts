@@ -9,11 +9,9 @@ import type { Step } from '../../effects/step.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
 import type { Services } from '../../engine/services.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
+import { expectCalls } from '../caller.ts';
 import { changesMade, isTemporary } from '../changed-files.ts';
-import { digestOf } from '../digest.ts';
-import { NOT_STORED } from './actions.ts';
-import { recordAbandoned, recordEnd } from './session-ends.ts';
-import { afterNote, type Unposted, unposted } from './unposted.ts';
+import { afterNote, NOT_STORED, noteCall, recordAbandoned, recordEnd, type Unposted, unposted } from './unposted.ts';
 
 type Settings = SettingsOf<'exit_hold'>;
 type Context = OpContext<Settings>;
@@ -100,11 +98,13 @@ export const exitHold: Op<Settings> = {
   inject: (context) => strandedNote(context) && "The note is posted: Holdgate's hook has kept it.",
   record(context) {
     const { event, settings, now, outcome } = context;
+    expectCalls((call, steps) => {
+      const text = noteIn(call, steps);
+      return text === undefined ? [] : [noteCall(text, context.world)];
+    }, context);
     if (event.kind === 'tool_call' && outcome.verdict?.action !== 'deny') {
-      // The command runs outside any hook, so this is how it learns whose it is.
-      const text = noteIn(event.call, context.steps());
-      const digest = text && isKnown(text) ? digestOf(text) : undefined;
-      if (text !== undefined) change(context, () => ({ expected: { at: now, digest } }));
+      // The note's record names the agent, which only a hook knows.
+      if (noteIn(event.call, context.steps()) !== undefined) change(context, () => ({}));
     } else if (event.kind === 'tool_result') {
       const stranded = strandedNote(context);
       if (stranded) context.record({ kind: 'note', text: excerpt(stranded, MAX_TEXT_LENGTH) });

@@ -6,12 +6,12 @@ import { canonical } from '../../base/glob.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import type { Reservation } from '../../store/reservations.ts';
 import { expectCalls } from '../caller.ts';
-import { changesMade, fileChanges, isAmong, projectPath } from '../changed-files.ts';
-import { goesAhead, isStrict } from '../guards.ts';
-import { handOf, holderOf } from '../project.ts';
-import { describeReservation } from '../wording.ts';
+import { changesMade, fileChanges, goesAhead, isAmong, isStrict, projectPath } from '../changed-files.ts';
+import { type Holder, holderOf, projectSessionOf } from '../project.ts';
+import { activeTask } from '../task-guard/index.ts';
+import { moment } from '../wording.ts';
+import { type Reservation, Reservations } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'file_guard'>>;
 
@@ -34,9 +34,9 @@ const targetsOf = ({ steps, world }: Context): Target[] =>
     }));
 
 const obstacleTo = ({ path, whole }: Target, { services, event, now }: Context): Reservation | undefined =>
-  services.store().reservations.obstacle(path, whole, holderOf(event), now);
+  services.store().tables(Reservations).obstacle(path, whole, holderOf(event), now);
 
-/** What each event's gate was told is taken, so that its commit can tell whether that is still all. */
+/** The paths that each event's gate found reserved. The commit uses them to detect newer reservations. */
 const contested = new WeakMap<object, Set<string>>();
 
 /** Clearing a folder does not reserve it: that would lock others out of all that they put there. */
@@ -48,15 +48,16 @@ const reservable = (context: Context, wanted: (target: Target) => boolean = () =
 function take(context: Context, basis: 'pending' | 'write'): void {
   const { event, now, settings } = context;
   const holder = holderOf(event);
-  // What it holds already is renewed once the write has happened.
-  const isHeld = ({ path }: Target): boolean =>
-    basis === 'pending' && context.services.store().reservations.has(path, holder, now + SOON_MS);
+  // A reservation that the writer already holds is renewed after the write, not before it.
+  const reserved = (): Reservations => context.services.store().tables(Reservations);
+  const isHeld = ({ path }: Target): boolean => basis === 'pending' && reserved().has(path, holder, now + SOON_MS);
   const targets = reservable(context, (target) => !isHeld(target));
   if (targets.length === 0) return;
-  const hand = handOf(context);
+  const who = projectSessionOf(context);
   const expires_at = now + durationMs(settings.ttl);
-  context.write(({ reservations, tasks }) => {
-    const purpose = tasks.active(hand)?.title ?? 'editing';
+  context.write((store) => {
+    const reservations = store.tables(Reservations);
+    const purpose = activeTask(store, who)?.title ?? 'editing';
     for (const { path } of targets) {
       if (!reservations.obstacle(path, false, holder, now)) {
         reservations.put({ ...holder, path, purpose, expires_at, basis }, now);
@@ -68,7 +69,18 @@ function take(context: Context, basis: 'pending' | 'write'): void {
 }
 
 function free(context: Context, which: Partial<Reservation>): void {
-  context.write(({ reservations }) => void reservations.release(which));
+  context.write((store) => void store.tables(Reservations).release(which));
+}
+
+function describeHolder({ session, agent }: Holder): string {
+  if (!session) return 'the user';
+  return agent ? `subagent ${agent} of session ${session}` : `session ${session}`;
+}
+
+export function describeReservation(held: Reservation, now: number): string {
+  const minutes = Math.ceil((held.expires_at - now) / MINUTE_MS);
+  const until = `${moment(held.expires_at)} (${minutes} min from now)`;
+  return `reserved by ${describeHolder(held)} for ${JSON.stringify(held.purpose)} until ${until}`;
 }
 
 function wayForward(held: Reservation, { event, ops, services }: Context): string {
@@ -83,6 +95,7 @@ function wayForward(held: Reservation, { event, ops, services }: Context): strin
 
 export const fileGuard: Op<Context['settings']> = {
   name: 'file_guard',
+  tables: [Reservations],
 
   gate(context) {
     const { event, settings, services, world, now } = context;
@@ -119,7 +132,7 @@ export const fileGuard: Op<Context['settings']> = {
       // No event follows a write that the user declines, or a subagent that the user interrupts.
       free(context, { ...holder, basis: 'pending' });
       if (event.backgroundAgents === 0 && !holder.agent) {
-        context.write(({ reservations }) => reservations.releaseSubagents(event.session));
+        context.write((store) => store.tables(Reservations).releaseSubagents(event.session));
       }
     }
   },

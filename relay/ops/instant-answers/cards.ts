@@ -11,7 +11,7 @@ import { VERSION } from '../../host/installation.ts';
 import type { Attempts } from '../../store/facts.ts';
 import { outboxState } from '../../store/outbox-state.ts';
 import { projectOf } from '../project.ts';
-import { markerRow } from '../snapshot/markers.ts';
+import { markerRows } from '../snapshot/index.ts';
 import type { CardName } from './index.ts';
 
 type Context = OpContext<unknown>;
@@ -52,8 +52,8 @@ function features({ ops, layers }: Context): Rows {
 }
 
 function markers({ services, world }: Context): Rows {
-  const found = services.store().markers.list({ project: projectOf(world) }, MAX_MARKERS);
-  return found.length > 0 ? found.map(markerRow) : [['None in this project.']];
+  const found = markerRows(services.store(), projectOf(world), MAX_MARKERS);
+  return found.length > 0 ? found : [['None in this project.']];
 }
 
 function layerRow(layer: Layer): string[] {

@@ -1,6 +1,6 @@
 import type { SettingsOf } from '../../../schema/ops.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import { blockOnce, describeGaps, type Scores, scoresOf } from '../prompt-gate/scores.ts';
+import { blockOnce, describeGaps, type Scores, scoresOf } from '../prompt-gate/index.ts';
 
 type Settings = SettingsOf<'intent_brief'>;
 

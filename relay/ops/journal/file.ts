@@ -1,8 +1,8 @@
 import { appendFileSync, copyFileSync, lstatSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JournalBody } from '../../../schema/record.ts';
-import { MINUTE_MS } from '../../../schema/time.ts';
 import type { World } from '../../effects/world.ts';
+import { localTime } from '../wording.ts';
 import { keepOutsideProject } from './link.ts';
 
 const SEPARATOR = '\n---\n\n';
@@ -10,12 +10,7 @@ const SEPARATOR = '\n---\n\n';
 /** In the folder that the agent was started in, even when a subagent works in another worktree. */
 export const journalPath = ({ roots }: World): string => join(roots.at(-1) ?? roots[0], '.claude/session-journal.md');
 
-export function localTime(time: number): string {
-  const shifted = new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS);
-  return shifted.toISOString().slice(0, 19).replace('T', ' ');
-}
-
-/** A result cannot pass for the end of its entry, or the start of another. */
+/** Escapes the lines of a result that would look like an entry's heading or separator. */
 export function formatEntry({ subagent, task, text }: JournalBody, time: number): string {
   const body = text.replace(/\r\n?/g, '\n').replace(/^(?=---[ \t]*$|## \d{4}-\d\d-\d\d )/gm, '\\');
   return `## ${localTime(time)} -- ${subagent} (${task})\n\n${body}\n`;

@@ -4,9 +4,10 @@ import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH } from '../../../schema/record.ts'
 import { excerpt } from '../../effects/redaction/redact.ts';
 import type { SubagentReport } from '../../engine/event.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import { digestOf } from '../digest.ts';
-import { sessionState } from '../session-state.ts';
+import { digestOf, sessionState } from '../session-state.ts';
 import { appendToJournal, moveJournalOut } from './file.ts';
+
+export { journalPath } from './file.ts';
 
 type Context = OpContext<SettingsOf<'journal'>>;
 

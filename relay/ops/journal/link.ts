@@ -1,11 +1,11 @@
-// Packers and Docker builds take what git only hides, so the journal is kept outside the project, behind a link.
+// Package tools and Docker builds include files that git ignores, so the journal is kept outside the project, behind a link.
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { World } from '../../effects/world.ts';
 import { ensurePrivateFolder, readIfPresent, removeFile, replaceFile } from '../../host/files.ts';
 import { findWorktree } from '../../host/repository.ts';
-import { digestOf } from '../digest.ts';
+import { digestOf } from '../session-state.ts';
 
 const IGNORED = '**/.claude/session-journal*.md';
 /** Not Holdgate's home, which agents may not read. */

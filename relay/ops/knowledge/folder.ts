@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
 import type { Disk } from '../../effects/world.ts';
 import { fileStamp } from '../../host/files.ts';
-import type { FolderPacks } from '../../store/knowledge.ts';
+import type { FolderPacks } from './tables.ts';
 
 const MAX_FILES = 500;
 const MAX_FILE_BYTES = 256_000;

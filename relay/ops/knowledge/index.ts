@@ -5,14 +5,15 @@ import { Conflict } from '../../base/errors.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { Event } from '../../engine/event.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import type { FindingSource } from '../../store/findings.ts';
+import type { ActionContext } from '../action-context.ts';
 import { expectCalls } from '../caller.ts';
 import { fileChanges } from '../changed-files.ts';
-import { handOf, holderOf } from '../project.ts';
+import { holderOf, projectSessionOf } from '../project.ts';
 import { fitting } from '../wording.ts';
-import { clockOf, describeFinding, learn, matchingFindings } from './findings.ts';
+import { decayContextOf, describeFinding, learn, matchingFindings } from './findings.ts';
 import { folderStamp, readFolder } from './folder.ts';
-import { type Cues, type Item, matchingPacks } from './packs.ts';
+import { type Item, matchingPacks, type Triggers } from './packs.ts';
+import { type FindingSource, Findings, KnowledgeCache } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'knowledge'>>;
 type Packs = readonly KnowledgePack[];
@@ -27,7 +28,7 @@ const cached = new Map<string, Packs>();
 const folderOf = ({ world, settings }: Context): string => join(world.roots[0], settings.folder);
 
 function storedPacks(context: Context): Packs {
-  const { knowledge: stored } = context.services.store();
+  const stored = context.services.store().tables(KnowledgeCache);
   const folder = folderOf(context);
   const stamp = stored.stampOf(folder);
   if (!stamp) return NO_PACKS;
@@ -42,39 +43,38 @@ async function freshPacks(context: Context): Promise<Packs> {
   const { world, services, event, now } = context;
   const folder = folderOf(context);
   const stamp = folderStamp(folder, world.disk);
-  const { knowledge: stored } = services.store();
+  const stored = services.store().tables(KnowledgeCache);
   const changed = stamp !== stored.stampOf(folder);
   if (!changed && event.kind !== 'session_start') return storedPacks(context);
   const found = changed ? await readFolder(folder, world.disk) : stored.packsIn(folder);
-  if (changed) context.write((store) => store.knowledge.putFolder(folder, stamp, found, now));
+  if (changed) context.write((store) => store.tables(KnowledgeCache).putFolder(folder, stamp, found, now));
   for (const problem of found.problems.slice(0, 3)) context.notify(`Holdgate: knowledge: ${problem}`);
   return found.packs;
 }
 
-function findingsFor(context: Context, cues: Cues): Item[] {
+function findingsFor(context: Context, triggers: Triggers): Item[] {
   const { event, settings, services, world } = context;
-  if (settings.findings.length === 0 || (cues.prompt === undefined && cues.paths.length === 0)) return [];
-  return matchingFindings(services.store(), clockOf(handOf(context), settings), cues, world)
+  if (settings.findings.length === 0 || (triggers.prompt === undefined && triggers.paths.length === 0)) return [];
+  return matchingFindings(services.store(), decayContextOf(projectSessionOf(context), settings), triggers, world)
     .filter(
       ({ source, session }) => settings.findings.includes(source) && (session !== event.session || event.actor.id),
     )
     .map((found) => ({ id: `finding ${found.id}`, text: describeFinding(found) }));
 }
 
-function surface(context: Context, folderPacks: Packs, cues: Cues): string | undefined {
+function surface(context: Context, folderPacks: Packs, triggers: Triggers): string | undefined {
   const { event, settings, services, world, now } = context;
-  const packs = matchingPacks([settings.packs, folderPacks], cues, world);
-  const matching = [...packs, ...findingsFor(context, cues)];
+  const packs = matchingPacks([settings.packs, folderPacks], triggers, world);
+  const matching = [...packs, ...findingsFor(context, triggers)];
   if (matching.length === 0) return undefined;
   const reader = holderOf(event);
-  const { knowledge: stored } = services.store();
-  const unseen = [...new Map(matching.map((item) => [item.id, item])).values()].filter(
-    ({ id }) => !stored.wasShown(reader, id),
-  );
+  const stored = services.store().tables(KnowledgeCache);
+  const distinct = new Map(matching.map((item) => [item.id, item]));
+  const unseen = [...distinct.values()].filter(({ id }) => !stored.wasShown(reader, id));
   const due = fitting(unseen.slice(0, settings.max_items), event.abilities.context);
   if (due.length === 0) return undefined;
   context.write((store) => {
-    if (!due.every(({ id }) => store.knowledge.markShown(reader, id, now)))
+    if (!due.every(({ id }) => store.tables(KnowledgeCache).markShown(reader, id, now)))
       throw new Conflict('it has just been shown');
   });
   const texts = due.map(({ text }) => text);
@@ -96,6 +96,7 @@ function lessonIn(event: Event): [FindingSource, string] | undefined {
 
 export const knowledge: Op<Context['settings']> = {
   name: 'knowledge',
+  tables: [Findings, KnowledgeCache],
 
   inject(context) {
     const { event } = context;
@@ -116,11 +117,17 @@ export const knowledge: Op<Context['settings']> = {
     expectCalls('knowledge', context);
     const lesson = lessonIn(event);
     if (lesson && settings.findings.includes(lesson[0])) {
-      context.write((store) => learn(store, clockOf(handOf(context), settings), ...lesson));
+      context.write((store) => learn(store, decayContextOf(projectSessionOf(context), settings), ...lesson));
     }
     const startsAfresh = event.kind === 'session_start' && (event.source === 'compact' || event.source === 'clear');
     if (startsAfresh || event.kind === 'post_compact') {
-      context.write((store) => store.knowledge.forgetShown(holderOf(event)));
+      context.write((store) => store.tables(KnowledgeCache).forgetShown(holderOf(event)));
     }
   },
 };
+
+/** Keeps a posted note as a finding, if the policy in force asks for that. */
+export function learnFromNote(context: ActionContext, text: string): void {
+  const settings = context.ops.knowledge;
+  if (settings?.findings.includes('note')) learn(context.store, decayContextOf(context, settings), 'note', text);
+}

@@ -3,6 +3,7 @@ import { sha256 } from '../../base/hash.ts';
 import type { ToolCall } from '../../effects/call.ts';
 import type { World } from '../../effects/world.ts';
 import { isAmong } from '../changed-files.ts';
+import { cached } from '../session-state.ts';
 import { flattened } from '../wording.ts';
 import { keywordsIn } from './words.ts';
 
@@ -22,7 +23,7 @@ interface Entry extends Item {
 }
 
 /** What an event offers to match against. */
-export interface Cues {
+export interface Triggers {
   prompt?: string;
   call?: ToolCall;
   /** The files being changed. */
@@ -31,15 +32,8 @@ export interface Cues {
 
 const folded = (text: string): string => flattened(text).toLowerCase();
 
-function entriesOf({
-  name,
-  text,
-  keywords = [],
-  input = [],
-  paths = [],
-  index = {},
-  priority = 0,
-}: KnowledgePack): Entry[] {
+function entriesOf(pack: KnowledgePack): Entry[] {
+  const { name, text, keywords = [], input = [], paths = [], index = {}, priority = 0 } = pack;
   const entry = (heading: string, body: string, triggers: Partial<Entry>): Entry => {
     const whole = `Knowledge pack ${heading}:\n${body}`;
     const id = sha256(whole, 'base64url');
@@ -54,31 +48,20 @@ function entriesOf({
 
 const compiled = new WeakMap<readonly KnowledgePack[], Entry[]>();
 
-function compile(packs: readonly KnowledgePack[]): Entry[] {
-  const entries = compiled.get(packs) ?? packs.flatMap(entriesOf);
-  compiled.set(packs, entries);
-  return entries;
-}
-
 function textOf({ tool, input }: ToolCall): string {
   const values = Object.values(input).map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
   return folded([tool, ...values.map((value) => value.slice(0, MAX_FIELD_LENGTH))].join(' '));
 }
 
 /** By priority, then by how many of their triggers match. */
-export function matchingPacks(lists: readonly (readonly KnowledgePack[])[], cues: Cues, world: World): Item[] {
-  const entries = lists.flatMap(compile);
-  const { prompt, call, paths } = cues;
-  const said =
-    prompt === undefined
-      ? undefined
-      : keywordsIn(
-          prompt,
-          entries.flatMap(({ keywords }) => keywords),
-        );
+export function matchingPacks(lists: readonly (readonly KnowledgePack[])[], triggers: Triggers, world: World): Item[] {
+  const entries = lists.flatMap((packs) => cached(compiled, packs, () => packs.flatMap(entriesOf)));
+  const { prompt, call, paths } = triggers;
+  const keywords = prompt === undefined ? [] : entries.flatMap((entry) => entry.keywords);
+  const said = keywordsIn(prompt ?? '', keywords);
   const given = call && entries.some(({ input }) => input.length > 0) ? textOf(call) : '';
   const hitsOf = (entry: Entry): number =>
-    (said ? entry.keywords.filter((keyword) => said.has(keyword)).length : 0) +
+    entry.keywords.filter((keyword) => said.has(keyword)).length +
     entry.input.filter((text) => given.includes(text)).length +
     Number(entry.paths.length > 0 && paths.some((path) => isAmong(entry.paths, path, world)));
   return entries

@@ -1,7 +1,8 @@
 import type { StatementSync } from 'node:sqlite';
-import { phrase } from '../../store/findings.ts';
+import { lazy } from '../../base/lazy.ts';
+import { phrase } from './tables.ts';
 
-/** Of a long prompt, such as one with a pasted log, the request is at one end or the other. */
+/** In a long prompt, such as one with a pasted log, the request is at the start or the end. */
 const READ_AT_EACH_END = 4000;
 const MAX_TERMS = 40;
 
@@ -25,22 +26,19 @@ export function termsOf(text: string): string[] {
   return [...new Set(words)].filter((word) => !COMMON.has(word)).slice(0, MAX_TERMS);
 }
 
-let index: Record<'put' | 'has', StatementSync> | undefined;
-
-function openIndex(): NonNullable<typeof index> {
+const promptIndex = lazy((): Record<'put' | 'has', StatementSync> => {
   const memory = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(':memory:');
   memory.exec("CREATE VIRTUAL TABLE prompt USING fts5(text, tokenize = 'porter unicode61')");
   return {
     put: memory.prepare('INSERT OR REPLACE INTO prompt (rowid, text) VALUES (1, ?)'),
     has: memory.prepare('SELECT 1 FROM prompt WHERE prompt MATCH ?'),
   };
-}
+});
 
 /** The keywords that a prompt has, as whole words in any case or inflection. It is indexed in memory and never stored. */
 export function keywordsIn(prompt: string, keywords: readonly string[]): Set<string> {
   if (keywords.length === 0) return new Set();
-  index ??= openIndex();
-  const { put, has } = index;
+  const { put, has } = promptIndex();
   const text = ends(prompt);
   put.run(text);
   // The index drops signs, so it would take any "c" for "c++", and it cannot split scripts that have no spaces.

@@ -1,10 +1,10 @@
 import type { SettingsOf } from '../../../schema/ops.ts';
 import { Conflict } from '../../base/errors.ts';
 import type { Op } from '../../engine/op.ts';
-import type { Message } from '../../store/mail.ts';
 import { expectCalls } from '../caller.ts';
 import { holderOf, projectOf } from '../project.ts';
 import { fitting, moment, quotedLines } from '../wording.ts';
+import { Mail, type Message } from './tables.ts';
 
 function senderOf({ rank, sender }: Message): string {
   if (rank === 'admin') return "the fleet's admin (signature verified)";
@@ -17,19 +17,19 @@ export const describeMessage = (message: Message): string =>
 
 export const mail: Op<SettingsOf<'mail'>> = {
   name: 'mail',
+  tables: [Mail],
 
   inject({ event, world, now, services, write }) {
-    const { mail: box } = services.store();
+    const box = services.store().tables(Mail);
     if (!box.hasAny(now)) return undefined;
     const reader = holderOf(event);
     const unread = box.unread(reader, projectOf(world), now);
-    const due = fitting(
-      unread.map((message) => ({ id: message.id, text: describeMessage(message) })),
-      event.abilities.context,
-    );
+    const described = unread.map((message) => ({ id: message.id, text: describeMessage(message) }));
+    const due = fitting(described, event.abilities.context);
     if (due.length === 0) return undefined;
     write((store) => {
-      if (!due.every(({ id }) => store.mail.markRead(id, reader))) throw new Conflict('mail has just been delivered');
+      if (!due.every(({ id }) => store.tables(Mail).markRead(id, reader)))
+        throw new Conflict('mail has just been delivered');
     });
     return due.map(({ text }) => text).join('\n\n');
   },
@@ -38,7 +38,7 @@ export const mail: Op<SettingsOf<'mail'>> = {
     const { event, world, now, write } = context;
     expectCalls('mail', context);
     if (event.kind === 'session_start' || event.kind === 'prompt') {
-      write((store) => store.mail.openBox({ session: event.session, project: projectOf(world), seen_at: now }));
-    } else if (event.kind === 'session_end') write((store) => store.mail.closeBox(event.session));
+      write((store) => store.tables(Mail).openBox({ session: event.session, project: projectOf(world), seen_at: now }));
+    } else if (event.kind === 'session_end') write((store) => store.tables(Mail).closeBox(event.session));
   },
 };

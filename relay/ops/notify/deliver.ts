@@ -37,7 +37,7 @@ function report(home: Home, problem: string): void {
   try {
     store.get().noteFailure('notify', problem);
   } catch {
-    // The log has it.
+    // The failure is already in the log.
   }
   store.close();
 }

@@ -24,7 +24,7 @@ function newlyCompleted(context: Context): AgentTask[] {
   const { event, settings } = context;
   const tasks = tasksIn(event).filter(({ status }) => status);
   if (tasks.length === 0 || !settings.on_task_complete) return [];
-  // A program that says so twice means it twice.
+  // Events that a program emits are never treated as duplicates.
   if (event.name === 'task_complete') return tasks;
   const known = completedTasks.get(context);
   const completed = tasks.filter(({ status }) => status === 'completed');

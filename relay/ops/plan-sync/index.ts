@@ -9,14 +9,13 @@ import { redact } from '../../effects/redaction/redact.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
 import { replaceFile } from '../../host/files.ts';
 import { realPath } from '../../host/world.ts';
-import type { Store } from '../../store/store.ts';
-import type { Hand } from '../../store/tasks.ts';
-import { fileChanges } from '../changed-files.ts';
-import { goesAhead } from '../guards.ts';
+import { fileChanges, goesAhead } from '../changed-files.ts';
 import { announceTask } from '../notify/index.ts';
-import { handOf, projectOf } from '../project.ts';
+import { projectOf, projectSessionOf } from '../project.ts';
 import { sessionState } from '../session-state.ts';
+import { importPlanSteps } from '../task-guard/index.ts';
 import { stepsOf } from './steps.ts';
+import { Plans } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'plan_sync'>>;
 
@@ -49,8 +48,8 @@ function plansTouched(context: Context): string[] {
 /** The project's plans, and any that appeared during this session and that no other session's call has named. */
 function plansToRead(context: Context): Candidate[] {
   const { world, services } = context;
-  const { plans, history } = services.store();
-  const known = plans.all();
+  const { history } = services.store();
+  const known = services.store().tables(Plans).all();
   const claimed = new Set(known.map(({ path }) => basename(path)));
   const since = (startedAt.get(context) ?? Infinity) - CLOCK_SLACK_MS;
   const folder = plansFolder(context);
@@ -71,33 +70,24 @@ function copyInto(folder: string, path: string, text: string, { world }: Context
   replaceFile(join(target, basename(path)), text, 0o644);
 }
 
-/** Returns the titles of the open tasks that the plan now has ticked. */
-function importTasks({ tasks }: Store, hand: Hand, path: string, text: string): string[] {
-  const open = tasks.list(hand.project);
-  tasks.mirror({ ...hand, session: '' }, 'plan', `plan ${path}`, stepsOf(text));
-  return open.filter(({ id }) => tasks.find(hand.project, id)?.status === 'completed').map(({ title }) => title);
-}
-
-function announce(completed: readonly string[], { event, layers, world, services, now }: Context): void {
-  for (const task of completed) {
-    announceTask({ agent: event.agent, session_id: event.session, task }, layers, { ...services, world, now });
-  }
-}
-
 function sync(context: Context, { path, hash: before }: Candidate): void {
-  const { world, settings, now } = context;
+  const { event, layers, services, world, settings, now } = context;
   if (!world.disk.kind(path)) return;
   const text = world.disk.readText(path, MAX_PLAN_BYTES)?.replace(/\r\n?/g, '\n');
   const hash = text === undefined ? UNREADABLE : sha256(text);
   if (hash === before) return;
-  const hand = handOf(context);
+  const who = projectSessionOf(context);
+  const source = { agent: event.agent, session_id: event.session };
   let ticked: string[] = [];
   context.write((store) => {
-    if (before === undefined) store.plans.claim(path, hand);
-    const changed = store.plans.put(path, hash, text && redact(text), now);
-    if (changed && text !== undefined && settings.import_tasks) ticked = importTasks(store, hand, path, text);
+    if (before === undefined) store.tables(Plans).claim(path, who);
+    const changed = store.tables(Plans).put(path, hash, text && redact(text), now);
+    if (changed && text !== undefined && settings.import_tasks)
+      ticked = importPlanSteps(store, who, path, stepsOf(text));
   });
-  context.afterCommit(() => announce(ticked, context));
+  context.afterCommit(() => {
+    for (const task of ticked) announceTask({ ...source, task }, layers, { ...services, world, now });
+  });
   const { copy_to } = settings;
   if (text === undefined) {
     context.notify(`Holdgate: ${path} is not synced. A plan is a readable file of at most ${MAX_PLAN_BYTES} bytes.`);
@@ -106,13 +96,16 @@ function sync(context: Context, { path, hash: before }: Candidate): void {
 
 export const planSync: Op<Context['settings']> = {
   name: 'plan_sync',
+  tables: [Plans],
 
   record(context) {
     const { event, now } = context;
     if (event.kind === 'session_start') startedAt.update(context, (at) => (event.source === 'compact' && at) || now);
     else if (event.kind === 'stop') for (const plan of plansToRead(context)) sync(context, plan);
     for (const path of plansTouched(context)) {
-      context.write(({ plans }) => plans.claim(join(realPath(dirname(path)), basename(path)), handOf(context)));
+      context.write((store) =>
+        store.tables(Plans).claim(join(realPath(dirname(path)), basename(path)), projectSessionOf(context)),
+      );
     }
   },
 };

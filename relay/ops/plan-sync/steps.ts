@@ -1,6 +1,6 @@
 import { excerpt } from '../../effects/redaction/redact.ts';
-import { type ListedTask, MAX_TITLE_LENGTH, titleKey } from '../../store/tasks.ts';
-import { flattened } from '../wording.ts';
+import { type ListedTask, MAX_TITLE_LENGTH } from '../task-guard/index.ts';
+import { flattened, titleKey } from '../wording.ts';
 
 const MAX_STEPS = 100;
 

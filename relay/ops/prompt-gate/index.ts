@@ -3,9 +3,11 @@ import { GAPS } from '../../../schema/ops/prompts.ts';
 import type { SettingsOf } from '../../../schema/ops.ts';
 import { plural } from '../../base/text.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
-import { completionSettings, describeUnmet, gatherEvidence, standingOf } from '../completion/indicators.ts';
+import { completionSettings, describeUnmet, gatherEvidence, standingOf } from '../completion/index.ts';
 import { holdCounter, sessionState, startsTurn } from '../session-state.ts';
 import { blockOnce, scoresOf } from './scores.ts';
+
+export { blockOnce, describeGaps, type Scores, scoresOf } from './scores.ts';
 
 type Settings = SettingsOf<'prompt_gate'>;
 type Context = OpContext<Settings>;

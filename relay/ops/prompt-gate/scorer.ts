@@ -47,7 +47,7 @@ const score = (value: number): number => Math.round(100 * Math.min(1, Math.max(0
 
 export function scorePrompt(prompt: string, own: Words = {}): Required<PromptScores> {
   const text = prompt.slice(0, MAX_SCORED);
-  // What is pasted or quoted is not what is asked.
+  // Code and quotations are not part of the request, so they are not scored.
   const prose = text.replace(/```[\s\S]*?(?:```|$)|`[^`\n]*`|"[^"\n]*"|(?:^|\n)>.*/g, ' ');
   const words = spaced(prose);
   const hits = (kind: keyof Words): number[] =>

@@ -3,9 +3,8 @@ import * as v from 'valibot';
 import { describeIssues, durationMs } from '../../../schema/common.ts';
 import { PromptScores } from '../../../schema/ops/prompts.ts';
 import type { Objection, OpContext } from '../../engine/op.ts';
-import { digestOf } from '../digest.ts';
 import { isInstant } from '../instant-answers/index.ts';
-import { perEvent, sessionState } from '../session-state.ts';
+import { digestOf, perEvent, sessionState } from '../session-state.ts';
 import { scorePrompt } from './scorer.ts';
 
 type Context = OpContext<unknown>;
@@ -43,7 +42,7 @@ export const scoresOf = perEvent(async (context: Context): Promise<Scores | unde
 
 const lastBlocked = sessionState('prompt.blocked', v.string(), '');
 
-/** Words are a rough guide, so the person has the last one: the same prompt sent again goes through. */
+/** The scores are only a guess, so the same prompt passes when the user sends it again. */
 export function blockOnce(context: Context, reason: string, scores: Scores): Objection | undefined {
   const digest = context.event.kind === 'prompt' ? digestOf(context.event.prompt) : '';
   if (lastBlocked.get(context) === digest) return undefined;

@@ -7,8 +7,7 @@ import type { Event } from '../../engine/event.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
 import { fileStamp } from '../../host/files.ts';
 import { changesMade, fileChanges, isAmong, projectPath } from '../changed-files.ts';
-import { digestOf } from '../digest.ts';
-import { perEvent, sessionState, startsTurn } from '../session-state.ts';
+import { digestOf, perEvent, sessionState, startsTurn } from '../session-state.ts';
 
 type Context = OpContext<SettingsOf<'read_guard'>>;
 

@@ -2,8 +2,9 @@ import type { SettingsOf } from '../../../schema/ops.ts';
 import type { CompiledRule } from '../../../schema/policy.ts';
 import { isActive } from '../../engine/layer.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import { isStrict } from '../guards.ts';
+import { isStrict } from '../changed-files.ts';
 import { announceRelease } from './notices.ts';
+import { AnnouncedRelease } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'session_context'>>;
 
@@ -13,7 +14,7 @@ const VERBS = { deny: 'refused', ask: 'needs approval', warn: 'warned of' } as c
 const describeRule = ({ id, action, reason, instead }: CompiledRule): string =>
   `- ${id} (${VERBS[action]}): ${reason}${instead && !id.includes('/') ? ` Instead: ${instead}` : ''}`;
 
-/** What it is for the lead to act on. */
+/** Describes the ops that the lead agent must follow. */
 function workflowLines({ ops, layers, services, event, unattended }: Context): string[] {
   if (event.kind !== 'session_start' || unattended) return [];
   const isEnforced = (name: 'delegation' | 'exit_hold' | 'task_guard'): boolean =>
@@ -54,6 +55,7 @@ function digest(context: Context): string | undefined {
 
 export const sessionContext: Op<SettingsOf<'session_context'>> = {
   name: 'session_context',
+  tables: [AnnouncedRelease],
   skipsToolCalls: true,
   inject(context) {
     const { event, settings } = context;

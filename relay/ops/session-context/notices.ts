@@ -2,6 +2,7 @@ import type { CompiledPolicy } from '../../../schema/policy.ts';
 import { diffPolicies, type PolicyChange } from '../../../schema/policy-diff.ts';
 import { isActive } from '../../engine/layer.ts';
 import type { OpContext } from '../../engine/op.ts';
+import { AnnouncedRelease } from './tables.ts';
 
 const MAX_NAMED = 4;
 
@@ -16,20 +17,17 @@ function describe(before: CompiledPolicy | undefined, after: CompiledPolicy): st
   return [...changes.slice(0, MAX_NAMED), ...more].join(', ');
 }
 
-/** Once on this machine, and only of what changed for it: a release that concerns another team passes in silence. */
+/** Tells the user once what a release changed for this device. It says nothing if only other teams are affected. */
 export function announceRelease({ layers, services, notify, write }: OpContext<unknown>): void {
   const fleet = layers.filter(isActive).find(({ name }) => name === 'fleet');
   if (!fleet || !('serial' in fleet && 'variant' in fleet && 'team' in fleet && 'createdAt' in fleet)) return;
   const release = `${fleet.serial} ${fleet.createdAt} ${fleet.variant} ${fleet.team}`;
-  const { facts } = services.store();
-  if (facts.get('announced_release') === release) return;
+  const announced = services.store().tables(AnnouncedRelease);
+  if (announced.release() === release) return;
 
   const policy = { ...fleet.policy, teams: {} };
-  const news = describe(facts.get('announced_policy') ?? undefined, policy);
+  const news = describe(announced.policy(), policy);
   const contact = policy.contact ? ` Contact: ${policy.contact.replace(/\s+/g, ' ')}` : '';
   if (news) notify(`Holdgate: policy release ${fleet.serial} is in force: ${news}.${contact}`);
-  write((store) => {
-    store.facts.set('announced_release', release);
-    store.facts.set('announced_policy', policy);
-  });
+  write((store) => store.tables(AnnouncedRelease).set(release, policy));
 }

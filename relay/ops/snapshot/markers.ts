@@ -1,13 +1,15 @@
 // Taking and showing markers, for `snapshot` and `holdgate marker`.
+
 import * as v from 'valibot';
 import { randomHex } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { redact } from '../../effects/redaction/redact.ts';
 import type { Situation } from '../../engine/op.ts';
-import type { Marker } from '../../store/markers.ts';
-import { localTime } from '../journal/file.ts';
 import { projectOf } from '../project.ts';
 import { sessionState } from '../session-state.ts';
+import { activeTask, gotchasOf } from '../task-guard/index.ts';
+import { localTime } from '../wording.ts';
+import type { Marker } from './tables.ts';
 
 const MAX_CHANGES = 50;
 
@@ -31,7 +33,7 @@ export async function takeMarker(
   const store = services.store();
   const project = projectOf(world);
   const { todos, plan } = agenda.parse(session && store.recall(session, agenda.key));
-  const task = store.tasks.active({ project, session: session ?? '', now });
+  const task = activeTask(store, { project, session: session ?? '', now });
   const more = changes.length > MAX_CHANGES ? [`and ${changes.length - MAX_CHANGES} more`] : [];
   return {
     id: randomHex(5),
@@ -44,22 +46,22 @@ export async function takeMarker(
     task: task && `${task.title} (task ${task.id}, ${task.status})`,
     todos: todos.map(({ id, title = id, status = 'pending' }) => `${title} (${status})`),
     plan,
-    gotchas: task ? store.tasks.gotchas(task.id) : [],
+    gotchas: task ? gotchasOf(store, task) : [],
     summary: summary && redact(summary),
   };
 }
 
-export const markerRow = ({ id, ts, name, branch }: Marker): string[] => [
+export const markerRow = ({ id, ts, name, branch = '' }: Marker): string[] => [
   id,
   localTime(Date.parse(ts)),
-  branch ?? '',
+  branch,
   name,
 ];
 
 const listed = (heading: string, items: readonly string[]): string | false =>
   items.length > 0 && [`${heading}:`, ...items.map((item) => `- ${item}`)].join('\n');
 
-/** Apart, so that a long one can be cut without costing the others. */
+/** Returns separate sections, so that a long one can be cut without shortening the others. */
 export const markerSections = (marker: Marker): string[] =>
   [
     marker.branch && `Branch: ${marker.branch}`,

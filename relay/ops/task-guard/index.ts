@@ -3,15 +3,30 @@ import { display } from '../../base/unknown.ts';
 import { excerpt, redact } from '../../effects/redaction/redact.ts';
 import type { AgentTask, Event } from '../../engine/event.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
-import { type ListedTask, MAX_TITLE_LENGTH, type Task } from '../../store/tasks.ts';
+import type { OpStore } from '../../store/store.ts';
 import { expectCalls } from '../caller.ts';
-import { fileChanges, projectPath } from '../changed-files.ts';
-import { changedAmong, goesAhead, isStrict } from '../guards.ts';
-import { activeTask, handOf } from '../project.ts';
+import { changedAmong, fileChanges, goesAhead, isStrict, projectPath } from '../changed-files.ts';
+import { type ProjectSession, projectSessionOf } from '../project.ts';
 import { perEvent } from '../session-state.ts';
 import { flattened, quotedLines } from '../wording.ts';
+import { type ListedTask, MAX_TITLE_LENGTH, type Task, Tasks } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'task_guard'>>;
+
+export { type ListedTask, MAX_TITLE_LENGTH };
+
+/** Returns the task that a session works under. It may be in review or completed. */
+export const activeTask = (store: OpStore, who: ProjectSession): Task | undefined => store.tables(Tasks).active(who);
+
+export const gotchasOf = (store: OpStore, { id }: Task): string[] => store.tables(Tasks).gotchas(id);
+
+/** Mirrors a plan's steps into the task list, and returns the titles of the open tasks that this completed. */
+export function importPlanSteps(store: OpStore, who: ProjectSession, path: string, steps: ListedTask[]): string[] {
+  const tasks = store.tables(Tasks);
+  const open = tasks.list(who.project);
+  tasks.mirror({ ...who, session: '' }, 'plan', `plan ${path}`, steps);
+  return open.filter(({ id }) => tasks.find(who.project, id)?.status === 'completed').map(({ title }) => title);
+}
 
 /** A write that no task in progress covers. */
 interface Uncovered {
@@ -22,7 +37,7 @@ interface Uncovered {
 
 const uncovered = perEvent((context: Context): Uncovered | undefined => {
   if (context.event.kind !== 'tool_call' || fileChanges(context.steps()).length === 0) return undefined;
-  const task = activeTask(context);
+  const task = activeTask(context.services.store(), projectSessionOf(context));
   const [path] = task?.status === 'in_progress' ? [] : changedAmong(context.settings.paths, context);
   return path ? { task, file: display(projectPath(path, context.world) ?? path) } : undefined;
 });
@@ -37,7 +52,7 @@ const listed = ({ id, title, status }: AgentTask): ListedTask => ({
 });
 
 function tasksIn(event: Event): { whole: boolean; items: AgentTask[] } | undefined {
-  // What a program emits is news for handlers. It belongs to no agent's list.
+  // A `task_complete` that a program emits is only for notify's handlers, and is in no agent's list.
   if (event.kind === 'task' && event.name !== 'task_complete') return { whole: false, items: [event.task] };
   return event.kind === 'tool_result' ? event.tasks : undefined;
 }
@@ -47,32 +62,35 @@ function takeAgentTasks(context: Context): void {
   const { event } = context;
   const own = tasksIn(event);
   if (!own) return;
-  const hand = handOf(context);
+  const who = projectSessionOf(context);
   const items = own.items.map(listed);
-  context.write(({ tasks }) => {
-    if (own.whole) tasks.mirror(hand, 'agent', `todos ${event.session} ${event.actor.id ?? ''}`, items);
-    else for (const item of items) tasks.absorb(hand, 'agent', `tasks ${event.session}`, item);
+  context.write((store) => {
+    const tasks = store.tables(Tasks);
+    if (own.whole) tasks.mirror(who, 'agent', `todos ${event.session} ${event.actor.id ?? ''}`, items);
+    else for (const item of items) tasks.absorb(who, 'agent', `tasks ${event.session}`, item);
   });
 }
 
 function workUnderTask(context: Context, file: string): void {
-  const hand = handOf(context);
-  context.write(({ tasks }) => {
+  const who = projectSessionOf(context);
+  context.write((store) => {
+    const tasks = store.tables(Tasks);
     // Read again, so that parallel writes make one task between them.
-    const id = tasks.active(hand)?.id ?? tasks.add(hand, titled(`Edit ${file}`), 'write');
-    tasks.move(hand, id, 'in_progress');
+    const id = tasks.active(who)?.id ?? tasks.add(who, titled(`Edit ${file}`), 'write');
+    tasks.move(who, id, 'in_progress');
   });
 }
 
 function gotchasOfTask(context: Context): string | undefined {
-  const task = activeTask(context);
-  const gotchas = task?.status === 'in_progress' ? context.services.store().tasks.gotchas(task.id) : [];
+  const task = activeTask(context.services.store(), projectSessionOf(context));
+  const gotchas = task?.status === 'in_progress' ? gotchasOf(context.services.store(), task) : [];
   if (!task || gotchas.length === 0) return undefined;
   return `Gotchas noted on the active task, ${task.id} (${task.title}):\n${gotchas.map(quotedLines).join('\n')}`;
 }
 
 export const taskGuard: Op<Context['settings']> = {
   name: 'task_guard',
+  tables: [Tasks],
 
   gate(context) {
     const { event, settings, services } = context;

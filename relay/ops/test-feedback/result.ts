@@ -10,7 +10,7 @@ const LAST_LINES = 8;
 const TROUBLE = /fail|error|panic|assert|expected|not ok|traceback|[✗✖×●]|^E {2}/i;
 const PASSING = /^\s*(?:[✓✔√]|ok\b|PASS\b)|\b(?:PASSED|\.\.\. ok)\b/;
 
-/** All that says what a run is. A change to any of it starts another. */
+/** The settings that identify a test run. Changing any of them starts a new run. */
 export interface Suite {
   paths: readonly string[];
   run: readonly string[];

@@ -1,10 +1,12 @@
 // Faults of Holdgate's own folder. Those that can be mended at no cost to the user are mended.
+
 import { chmodSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../base/errors.ts';
 import { namedIn } from '../../host/chosen-copy.ts';
 import { removeFile, replaceFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
+import { OP_TABLES } from '../../ops/index.ts';
 import type { Device } from '../../store/device.ts';
 import { repairIfDamaged } from '../../store/repair.ts';
 import { type Check, ok, problem, repaired } from './check.ts';
@@ -50,7 +52,7 @@ function unwritable({ root }: Home, error: unknown): Check {
 
 function storeCheck({ home, store }: Device): Check {
   try {
-    const repair = repairIfDamaged(home, store);
+    const repair = repairIfDamaged(home, store, OP_TABLES);
     store.complete();
     return repair ? repaired('store', repair) : ok('store', `${home.database} is sound.`);
   } catch (error) {

@@ -1,10 +1,12 @@
 // Each op gets what it needs from the Codex and Gemini adapters. The table of ops in docs/agents.md rests on this.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { OPS } from '../../../relay/ops/index.ts';
 import { sendMail } from '../../../relay/ops/mail/actions.ts';
-import { deskOf } from '../../support/action-context.ts';
+import { Plans } from '../../../relay/ops/plan-sync/tables.ts';
+import { actionContextOf } from '../../support/action-context.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';
 import { useOps } from '../../support/ops.ts';
 
@@ -153,7 +155,7 @@ const TRIALS = {
   mail: [
     {},
     async ({ run, box }) => {
-      sendMail(await deskOf(box), { text: 'Main is frozen', overseer: true });
+      sendMail(await actionContextOf(box), { text: 'Main is frozen', overseer: true });
       return (await run('ls')).told.includes('Main is frozen') && !(await run('ls')).told;
     },
   ],
@@ -180,7 +182,7 @@ const TRIALS = {
       const tool_response = { returnDisplay: `Plan approved: ${write('../.gemini/tmp/plans/a.md', '# Plan')}` };
       await send('after', { tool_name: 'exit_plan_mode', tool_input: {}, tool_response });
       await send('stop');
-      return store.get().plans.all().length === 1;
+      return store.get().tables(Plans).all().length === 1;
     },
   ],
 };

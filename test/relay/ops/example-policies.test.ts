@@ -6,7 +6,7 @@ import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { postNote } from '../../../relay/ops/exit-hold/actions.ts';
 import { startTask } from '../../../relay/ops/task-guard/actions.ts';
 import { writeUserPolicy } from '../../../relay/policy/user-policy.ts';
-import { deskOf } from '../../support/action-context.ts';
+import { actionContextOf } from '../../support/action-context.ts';
 import { SUBAGENT, useOps } from '../../support/ops.ts';
 
 function useExample(name) {
@@ -43,7 +43,7 @@ test('several agents in one repository', async () => {
   const box = useExample('shared-repository.yaml');
   const edit = (session_id) => box.shell('touch src/billing/tax.ts', { session_id });
   expect((await edit('s1')).reason).toContain('task_guard');
-  for (const session of ['s1', 's2']) startTask(await deskOf(box, session), `Work of ${session}`);
+  for (const session of ['s1', 's2']) startTask(await actionContextOf(box, session), `Work of ${session}`);
   expect(await edit('s1')).toMatchObject({ verdict: 'none', context: expect.stringContaining('whole cents') });
   expect((await edit('s2')).reason).toMatch(/"Work of s1".*holdgate mail send --to s1/s);
   for (const advised of ['holdgate mail send --to s1 "TEXT"', 'holdgate task list', 'holdgate reserve src/api']) {

@@ -2,6 +2,8 @@ import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'no
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { StoreMaintenance } from '../../../relay/daemon/store-maintenance.ts';
 import { homeAt } from '../../../relay/host/home.ts';
+import { OP_TABLES } from '../../../relay/ops/index.ts';
+import { Tasks } from '../../../relay/ops/task-guard/tables.ts';
 import { outboxState } from '../../../relay/store/outbox-state.ts';
 import { repairIfDamaged } from '../../../relay/store/repair.ts';
 import { StoreHandle } from '../../../relay/store/store-handle.ts';
@@ -15,7 +17,8 @@ function filled(damage: (file: Buffer, rootOf: (name: string) => number) => Buff
   const home = homeAt(scratchDir());
   const handle = new StoreHandle(home, 100);
   onTestFinished(() => handle.close());
-  const { db, records, facts, tasks } = handle.get();
+  const { db, records, facts } = handle.get();
+  const tasks = handle.get().tables(Tasks);
   db.transaction(() => {
     for (let n = 0; n < 300; n++) {
       records.add({ id: `l${n}`, format: 1, ts: TS, kind: 'note', text: 'private' }, false);
@@ -40,8 +43,8 @@ const wipePage = (file: Buffer, offset: number) => {
 };
 
 function repaired({ home, handle }) {
-  expect(repairIfDamaged(home, handle)).toContain('was damaged');
-  expect(repairIfDamaged(home, handle)).toBeUndefined();
+  expect(repairIfDamaged(home, handle, OP_TABLES)).toContain('was damaged');
+  expect(repairIfDamaged(home, handle, OP_TABLES)).toBeUndefined();
   expect(readdirSync(home.root).filter((name) => name.includes('.new'))).toEqual([]);
   expect(JSON.stringify(handle.get().records.pending(999))).not.toContain('private');
   return outboxState(home, handle.get());
@@ -61,7 +64,7 @@ const HARMLESS = {
 test.for(Object.keys(HARMLESS))('with %s, everything is saved', (name) => {
   const damaged = filled(HARMLESS[name]);
   expect(repaired(damaged)).toEqual({ pending: 300, lost: 0 });
-  expect(damaged.handle.get().tasks.list('p')).toMatchObject([{ title: 'Keep me' }]);
+  expect(damaged.handle.get().tables(Tasks).list('p')).toMatchObject([{ title: 'Keep me' }]);
 });
 
 const COUNTABLE = {
@@ -119,12 +122,12 @@ test('a deleted database is a loss, and a first use is not', () => {
   rmSync(used.home.database);
   expect(repaired(used)).toEqual({ pending: 0, lost: 0, lost_unknown: true });
   for (const path of [used.home.database, used.home.unwritten]) rmSync(path, { recursive: true });
-  expect(repairIfDamaged(used.home, used.handle)).toBeUndefined();
+  expect(repairIfDamaged(used.home, used.handle, OP_TABLES)).toBeUndefined();
 });
 
 test('a database of a newer version is left alone', () => {
   const { home, handle } = filled((file) => file.fill(99, 63, 64));
-  expect(() => repairIfDamaged(home, handle)).toThrow('newer Holdgate');
+  expect(() => repairIfDamaged(home, handle, OP_TABLES)).toThrow('newer Holdgate');
   expect(readdirSync(home.root)).not.toContain('relay.db.damaged');
 });
 

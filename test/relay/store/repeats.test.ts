@@ -26,7 +26,7 @@ test('21,000 rejects that are alike become eleven records, and the notes stay', 
   const { store, add, reject, all } = open();
   add({ kind: 'note', text: 'mine' }, { upload: false });
   reject(21_000, {}, { upload: false });
-  store.prune(0);
+  store.prune(0, []);
   expect([all('reject').length, total(all('reject')), all('note').length]).toEqual([11, 21_000, 1]);
 });
 

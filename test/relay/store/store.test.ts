@@ -92,12 +92,3 @@ test("an op's failure is redacted before it is cut, whoever reports it", () => {
   store.noteFailure('op', `${'x'.repeat(280)} ghp_${'a1B2'.repeat(9)}`);
   expect(store.facts.get('op_failures').op.last).toBe(`${'x'.repeat(280)} [redacted]`);
 });
-
-test('a reservation covers all beneath it, whatever else is reserved beside it', () => {
-  const { reservations } = open().store;
-  const held = { session: 'other', agent: '', purpose: '', expires_at: 10, basis: 'command' };
-  for (const path of ['/p/é', '/p/é-x', '/p/é/a', '/p/a', '/q/a/b/c']) reservations.put({ ...held, path }, 0);
-  const obstacle = (path) => reservations.obstacle(path, false, { session: 'mine', agent: '' }, 0)?.path;
-  const asked = ['/p/é/b/c/d', '/p/é/0', '/p/a', '/p/ab', '/p/b/c', '/q/a/b/c/d', '/a'];
-  expect(asked.map(obstacle)).toEqual(['/p/é', '/p/é', '/p/a', undefined, undefined, '/q/a/b/c', undefined]);
-});

@@ -1,10 +1,11 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openDesk } from '../../../../relay/ops/action-context.ts';
+import { openActionContext } from '../../../../relay/ops/action-context.ts';
 import { listReservations, release, reserve } from '../../../../relay/ops/file-guard/actions.ts';
+import { Reservations } from '../../../../relay/ops/file-guard/tables.ts';
 import { startTask } from '../../../../relay/ops/task-guard/actions.ts';
-import { deskOf } from '../../../support/action-context.ts';
+import { actionContextOf } from '../../../support/action-context.ts';
 import { SUBAGENT, useOps } from '../../../support/ops.ts';
 
 const OTHER = { session_id: 's2' };
@@ -17,13 +18,13 @@ const verdict = async (...args) => (await write(...args)).verdict;
 test('by default it warns, naming holder, purpose and expiry, and the holder keeps the file', async () => {
   const box = useOps({ file_guard: {} });
   box.clock.now = Date.parse('2027-01-05T10:00:00Z');
-  startTask(await deskOf(box, 's1'), 'Fix tax');
+  startTask(await actionContextOf(box, 's1'), 'Fix tax');
   expect((await write(box)).answer).toEqual({});
   const { verdict, context } = await write(box, OTHER);
   expect(verdict).toBe('none');
   expect(context).toContain('src/a.ts is reserved by session s1 for "Fix tax" until 2027-01-05T10:15:00Z');
   await box.edit('src/a.ts', OTHER);
-  expect(listReservations(await deskOf(box)).data).toMatchObject([{ session: 's1' }]);
+  expect(listReservations(await actionContextOf(box)).data).toMatchObject([{ session: 's1' }]);
 });
 
 test('the variable tightens it, and cannot loosen it', async () => {
@@ -57,7 +58,7 @@ test('of twenty that race for a file, one wins', async () => {
 
 test("a lead's reservation lets its own subagents in, and theirs lasts until they end", async () => {
   const box = useOps(STRICT);
-  reserve(await deskOf(box, 's1'), ['src']);
+  reserve(await actionContextOf(box, 's1'), ['src']);
   expect(await verdict(box, { ...SUBAGENT, ...OTHER })).toBe('deny');
   expect(await verdict(box, SUBAGENT)).toBe('none');
   expect([await verdict(box, SIBLING), await verdict(box)]).toEqual(['deny', 'deny']);
@@ -83,7 +84,7 @@ test('it outlasts the turn, is renewed by writing, and expires', async () => {
 test('a write that is refused, fails or is declined holds nothing', async () => {
   const rules = [{ id: 'no', action: 'deny', reason: 'No.', match: { write: ['refused'] } }];
   const box = useOps(STRICT, { policy: { rules } });
-  const held = async () => listReservations(await deskOf(box)).data;
+  const held = async () => listReservations(await actionContextOf(box)).data;
   await write(box, {}, 'refused');
   await write(box, {}, 'failed');
   const tool_input = { file_path: join(box.project, 'failed') };
@@ -96,7 +97,11 @@ test('a write that is refused, fails or is declined holds nothing', async () => 
 
 test('reserving takes all or nothing, and only the holder or the user frees it', async () => {
   const box = useOps(STRICT);
-  const [one, two, user] = [await deskOf(box, 's1'), await deskOf(box, 's2'), await deskOf(box)];
+  const [one, two, user] = [
+    await actionContextOf(box, 's1'),
+    await actionContextOf(box, 's2'),
+    await actionContextOf(box),
+  ];
   reserve(one, ['src/a.ts'], 'Rename');
   expect(() => reserve(two, ['docs', 'src'])).toThrow('reserved by session s1 for "Rename"');
   expect(listReservations(user).data).toHaveLength(1);
@@ -109,7 +114,7 @@ test('reserving takes all or nothing, and only the holder or the user frees it',
 test('the command belongs to the subagent whose hook saw it coming', async () => {
   const box = useOps(STRICT);
   const caller = async (...given) => {
-    const { session, agent } = await openDesk(box.device, box.world(), { name: 'reserve', given }, 's1');
+    const { session, agent } = await openActionContext(box.device, box.world(), { name: 'reserve', given }, 's1');
     return `${session}/${agent}`;
   };
   await box.shell('holdgate reserve "a b"', SUBAGENT);
@@ -131,4 +136,13 @@ test('a subagent that was interrupted does not lock its session out', async () =
   expect((await write(box, SIBLING)).reason).toContain('the lead can free it: `holdgate reserve --release');
   await box.stop();
   expect([await verdict(box, SIBLING), await verdict(box, OTHER, 'src/b.ts')]).toEqual(['none', 'deny']);
+});
+
+test('a reservation covers all beneath it, whatever else is reserved beside it', () => {
+  const reservations = useOps().store.get().tables(Reservations);
+  const held = { session: 'other', agent: '', purpose: '', expires_at: 10, basis: 'command' };
+  for (const path of ['/p/é', '/p/é-x', '/p/é/a', '/p/a', '/q/a/b/c']) reservations.put({ ...held, path }, 0);
+  const obstacle = (path) => reservations.obstacle(path, false, { session: 'mine', agent: '' }, 0)?.path;
+  const asked = ['/p/é/b/c/d', '/p/é/0', '/p/a', '/p/ab', '/p/b/c', '/q/a/b/c/d', '/a'];
+  expect(asked.map(obstacle)).toEqual(['/p/é', '/p/é', '/p/a', undefined, undefined, '/q/a/b/c', undefined]);
 });

@@ -2,8 +2,9 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { postNote } from '../../../../relay/ops/exit-hold/actions.ts';
-import { clockOf } from '../../../../relay/ops/knowledge/findings.ts';
-import { deskOf } from '../../../support/action-context.ts';
+import { decayContextOf } from '../../../../relay/ops/knowledge/findings.ts';
+import { Findings } from '../../../../relay/ops/knowledge/tables.ts';
+import { actionContextOf } from '../../../support/action-context.ts';
 import { SUBAGENT, useOps } from '../../../support/ops.ts';
 
 const DAY = 86_400_000;
@@ -94,8 +95,12 @@ describe('findings', () => {
   const NOTE = 'Webhook retries double-charge unless charge.ts sends an idempotency key.';
   const ASK = 'why is the webhook retrying?';
   const note = (box, text = NOTE, session = 'old') => postNote(box.device, box.world(), { text, session });
-  const clock = async (box, session?) => clockOf(await deskOf(box, session), undefined);
-  const strength = async (box) => box.store.get().findings.find(await clock(box), 1).strength;
+  const clock = async (box, session?) => decayContextOf(await actionContextOf(box, session), undefined);
+  const strength = async (box) =>
+    box.store
+      .get()
+      .tables(Findings)
+      .find(await clock(box), 1).strength;
 
   test('a note reaches the next session that needs it, by prompt or by file, and no other', async () => {
     const box = useOps({ knowledge: {} });
@@ -116,9 +121,12 @@ describe('findings', () => {
     await box.send('SubagentStop.foreground', { last_assistant_message: NOTE });
     await box.after('Agent', {}, { tool_response: { status: 'completed', content: [{ text: NOTE }] } });
     await box.send('SubagentStop.compaction', { last_assistant_message: 'Summary of webhook retries' });
-    expect(box.store.get().findings.strongest(await clock(box), 9)).toMatchObject([
-      { source: 'journal', strength: 0.6 },
-    ]);
+    expect(
+      box.store
+        .get()
+        .tables(Findings)
+        .strongest(await clock(box), 9),
+    ).toMatchObject([{ source: 'journal', strength: 0.6 }]);
     expect(await said(box, ASK, { session_id: 's2' })).toContain("a subagent's result");
   });
 
@@ -129,7 +137,7 @@ describe('findings', () => {
     expect(await strength(box)).toBeCloseTo(0.5);
     box.clock.now += 60 * DAY;
     expect(await said(box, ASK)).toBeUndefined();
-    const { findings } = box.store.get();
+    const findings = box.store.get().tables(Findings);
     const by = async (session) => findings.confirm(await clock(box, session), 1);
     expect([await by('old'), await by('s2'), await by('s2')]).toEqual([false, true, false]);
     await note(box, NOTE.toUpperCase(), 's3');
@@ -140,7 +148,10 @@ describe('findings', () => {
   test('of two that match alike, the confirmed one ranks first', async () => {
     const box = useOps({ knowledge: {} });
     for (const word of ['alpha', 'gamma']) await note(box, `Webhook retries need ${word}`);
-    box.store.get().findings.confirm(await clock(box), 1);
+    box.store
+      .get()
+      .tables(Findings)
+      .confirm(await clock(box), 1);
     expect(await said(box, ASK)).toMatch(/alpha.*gamma/s);
   });
 });

@@ -2,8 +2,10 @@ import { rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stepsOf } from '../../../../relay/ops/plan-sync/steps.ts';
+import { Plans } from '../../../../relay/ops/plan-sync/tables.ts';
 import { finishTask } from '../../../../relay/ops/task-guard/actions.ts';
-import { deskOf } from '../../../support/action-context.ts';
+import { Tasks } from '../../../../relay/ops/task-guard/tables.ts';
+import { actionContextOf } from '../../../support/action-context.ts';
 import { useOps } from '../../../support/ops.ts';
 
 const save = (box, text, name = 'tax') => box.write(`../.claude/plans/${name}.md`, text);
@@ -12,12 +14,14 @@ const plan = (box, text, name?, fields = {}, options = {}) =>
 const synced = (box) =>
   box.store
     .get()
-    .plans.synced(box.project)
+    .tables(Plans)
+    .synced(box.project)
     .map(({ path }) => basename(path));
 const tasks = (box) =>
   box.store
     .get()
-    .tasks.list(box.project, { all: true })
+    .tables(Tasks)
+    .list(box.project, { all: true })
     .map(({ title, status }) => `${title}: ${status}`);
 
 test.for([
@@ -50,7 +54,7 @@ test('steps become tasks once, however the plan is renumbered or repeated', asyn
   const box = useOps({ plan_sync: { import_tasks: true }, task_guard: {} });
   await plan(box, '- [ ] One\n- [ ] Two\n- [ ] Three\n- [ ] Four\n');
   await Promise.all([box.stop(), box.stop({ session_id: 's2' })]);
-  finishTask(await deskOf(box), 'completed', '1');
+  finishTask(await actionContextOf(box), 'completed', '1');
   save(box, '- [ ] New\n- [x] two.\n- [ ] One\n- [ ] Four\n');
   await plan(box, '1. Four', 'other');
   await box.stop();

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addTask, finishTask, listTasks, noteGotcha, startTask } from '../../../../relay/ops/task-guard/actions.ts';
-import { deskOf } from '../../../support/action-context.ts';
+import { actionContextOf } from '../../../support/action-context.ts';
 import { SUBAGENT, useOps } from '../../../support/ops.ts';
 
 const write = (box, path = 'src/a.ts', fields = {}, options = {}) =>
   box.before('Write', { file_path: join(box.project, path), content: '' }, fields, options);
 const todos = (box, list, fields = {}) =>
   box.after('TodoWrite', { todos: Object.entries(list).map(([content, status]) => ({ content, status })) }, fields);
-const tasks = async (box) => listTasks(await deskOf(box), true).data;
+const tasks = async (box) => listTasks(await actionContextOf(box), true).data;
 const states = async (box) => (await tasks(box)).map(({ title, status }) => `${title}: ${status}`);
 
 test('parallel writes create one task for each session, and reads create none', async () => {
@@ -27,11 +27,11 @@ test('strict refuses a write by any tool until the session starts a task', async
   expect((await box.shell('holdgate task start "What this work is"')).verdict).toBe('none');
   expect(await tasks(box)).toEqual([]);
 
-  startTask(await deskOf(box, 's1'), 'Fix tax');
+  startTask(await actionContextOf(box, 's1'), 'Fix tax');
   expect((await write(box)).answer).toEqual({});
   expect((await write(box, 'b', SUBAGENT)).verdict).toBe('none');
   expect((await write(box, 'b', { session_id: 's2' })).verdict).toBe('deny');
-  startTask(await deskOf(box), "The user's");
+  startTask(await actionContextOf(box), "The user's");
   expect((await write(box, 'b', { session_id: 's2' })).verdict).toBe('none');
 });
 
@@ -40,7 +40,7 @@ test('a subagent in another worktree works under the same task', async () => {
   box.git('worktree', 'add', '-q', '../tree');
   const there = () => box.shell('touch a', { ...SUBAGENT, cwd: join(box.userHome, 'tree') });
   expect((await there()).verdict).toBe('deny');
-  startTask(await deskOf(box, 's1'), 'Fix tax');
+  startTask(await actionContextOf(box, 's1'), 'Fix tax');
   expect((await there()).verdict).toBe('none');
 });
 
@@ -57,7 +57,7 @@ test.for([
 
 test.for(['review', 'completed'])('an edit takes a task back from %s, and its review is stale', async (status) => {
   const box = useOps({ task_guard: { strict: true } });
-  const desk = await deskOf(box, 's1');
+  const desk = await actionContextOf(box, 's1');
   startTask(desk, 'Fix tax');
   finishTask(desk, status, undefined);
   expect((await write(box)).context).toContain('its review is stale');
@@ -75,7 +75,7 @@ test('a write that a rule refuses changes no task', async () => {
 
 test("the agent's task events feed the list, each once", async () => {
   const box = useOps({ task_guard: { strict: true } });
-  addTask(await deskOf(box), 'write  tests.');
+  addTask(await actionContextOf(box), 'write  tests.');
   await box.send('TaskCreated');
   await box.send('PostToolUse.TaskCreate');
   expect(await states(box)).toEqual(['Write tests: pending']);
@@ -95,14 +95,14 @@ test("a todo list is mirrored, and one agent's list leaves another's alone", asy
 
 test('gotchas reach subagents and whoever starts the task next', async () => {
   const box = useOps({ task_guard: {} });
-  startTask(await deskOf(box, 's1'), 'Fix tax');
-  noteGotcha(await deskOf(box, 's1'), 'Rates are in basis points', undefined);
+  startTask(await actionContextOf(box, 's1'), 'Fix tax');
+  noteGotcha(await actionContextOf(box, 's1'), 'Rates are in basis points', undefined);
   expect((await box.send('SubagentStart.foreground')).context).toContain('> Rates are in basis points');
-  expect(startTask(await deskOf(box, 's2'), '1').lines.join('\n')).toContain('basis points');
+  expect(startTask(await actionContextOf(box, 's2'), '1').lines.join('\n')).toContain('basis points');
 });
 
 test('bad input is refused with its cause', async () => {
-  const desk = await deskOf(useOps({ task_guard: {} }));
+  const desk = await actionContextOf(useOps({ task_guard: {} }));
   expect(() => addTask(desk, ' ')).toThrow('empty');
   expect(() => addTask(desk, 'x'.repeat(201))).toThrow('the most is 200');
   expect(() => startTask(desk, '9')).toThrow('no task 9');
@@ -111,13 +111,13 @@ test('bad input is refused with its cause', async () => {
 
 test.for(['s1', undefined])('todos do not take the place of the task that %s started', async (starter) => {
   const box = useOps({ task_guard: { strict: true } });
-  startTask(await deskOf(box, starter), 'Fix tax');
-  noteGotcha(await deskOf(box, starter), 'Rates are in basis points', undefined);
+  startTask(await actionContextOf(box, starter), 'Fix tax');
+  noteGotcha(await actionContextOf(box, starter), 'Rates are in basis points', undefined);
   await todos(box, { One: 'in_progress' });
   expect((await box.send('SubagentStart.foreground')).context).toContain('basis points');
   await todos(box, { One: 'completed' });
   expect((await write(box)).answer).toEqual({});
-  finishTask(await deskOf(box, 's1'), 'completed', undefined);
+  finishTask(await actionContextOf(box, 's1'), 'completed', undefined);
   expect(await states(box)).toEqual(['Fix tax: completed', 'One: completed']);
 });
 

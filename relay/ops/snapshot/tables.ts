@@ -1,12 +1,7 @@
-import { type Database, parseStored } from './database.ts';
+import { parseStored } from '../../store/database.ts';
+import { OpTables } from '../../store/op-tables.ts';
 
 const MAX_MARKERS = 500;
-
-export const MARKER_TABLE = `
-  CREATE TABLE markers (
-    seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, session TEXT, json TEXT NOT NULL
-  );
-`;
 
 /** Where a session's work stood. It never leaves the machine. */
 export interface Marker {
@@ -28,25 +23,19 @@ export interface Marker {
   compact_summary?: string | undefined;
 }
 
-export class Markers {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Markers extends OpTables {
   /** Adds a marker, or replaces the one with its id. The oldest make room. */
   save(marker: Marker): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR REPLACE INTO markers (id, project, session, json) VALUES (?, ?, ?, ?)',
       ...[marker.id, marker.project, marker.session ?? null, JSON.stringify(marker)],
     );
-    this.#db.run('DELETE FROM markers WHERE seq <= (SELECT max(seq) FROM markers) - ?', MAX_MARKERS);
+    this.db.run('DELETE FROM markers WHERE seq <= (SELECT max(seq) FROM markers) - ?', MAX_MARKERS);
   }
 
   /** Newest first. */
   list(of: { project?: string; session?: string; id?: string }, limit: number = MAX_MARKERS): Marker[] {
-    const rows = this.#db.all<{ json: string }>(
+    const rows = this.db.all<{ json: string }>(
       `SELECT json FROM markers
        WHERE (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR session = ?2) AND (?3 IS NULL OR id = ?3)
        ORDER BY seq DESC LIMIT ?4`,

@@ -1,5 +1,7 @@
-import { HOUR_MS } from '../../schema/time.ts';
-import type { Database } from './database.ts';
+import { HOUR_MS } from '../../../schema/time.ts';
+import { OpTables, type PruneTimes } from '../../store/op-tables.ts';
+import type { ProjectSession } from '../project.ts';
+import { titleKey } from '../wording.ts';
 
 export const MAX_TITLE_LENGTH = 200;
 export const MAX_GOTCHA_LENGTH = 1000;
@@ -27,67 +29,41 @@ export interface ListedTask {
   status?: TaskStatus | undefined;
 }
 
-/** Who changes a project's tasks, and when. */
-export interface Hand {
-  project: string;
-  session: string;
-  now: number;
-}
-
 const COLUMNS = 'id, title, status, review_stale, source, tasks.session, updated_at';
 const IS_OPEN = "status NOT IN ('completed', 'dropped')";
 /** How long the person's completed task still stands for sessions that have none. */
 const LINGER_MS = HOUR_MS;
 
-/** Titles that differ only in letter case, spacing or punctuation name one task. */
-export const titleKey = (title: string): string =>
-  title
-    .normalize('NFKC')
-    .toLowerCase()
-    .match(/[\p{L}\p{M}\p{N}+#]+/gu)
-    ?.join(' ') ?? title;
-
 /** Each project's task list, and the task that each session works under. */
-export class Tasks {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Tasks extends OpTables {
   find(project: string, id: number): Task | undefined {
-    return this.#db.get(`SELECT ${COLUMNS} FROM tasks WHERE project = ? AND id = ?`, project, id);
+    return this.db.get(`SELECT ${COLUMNS} FROM tasks WHERE project = ? AND id = ?`, project, id);
   }
 
   list(project: string, { all = false } = {}): Task[] {
-    return this.#db.all(
-      `SELECT ${COLUMNS} FROM tasks WHERE project = ? AND (? OR ${IS_OPEN}) ORDER BY id`,
-      project,
-      +all,
-    );
+    const sql = `SELECT ${COLUMNS} FROM tasks WHERE project = ? AND (? OR ${IS_OPEN}) ORDER BY id`;
+    return this.db.all(sql, project, +all);
   }
 
   /** The open task of that title. */
   titled(project: string, title: string): number | undefined {
     const sql = `SELECT id FROM tasks WHERE project = ? AND title_key = ? AND ${IS_OPEN}`;
-    return this.#db.get<{ id: number }>(sql, project, titleKey(title))?.id;
+    return this.db.get<{ id: number }>(sql, project, titleKey(title))?.id;
   }
 
   /** The session's own task, or else the one that the person started. */
-  active({ project, session, now }: Hand): Task | undefined {
-    return this.#db.get(
+  active({ project, session, now }: ProjectSession): Task | undefined {
+    return this.db.get(
       `SELECT ${COLUMNS} FROM active_tasks AS active JOIN tasks ON id = task
        WHERE active.project = ?1 AND active.session IN (?2, '') AND status NOT IN ('pending', 'dropped')
          AND (active.session = ?2 OR status != 'completed' OR updated_at > ?3)
        ORDER BY active.session DESC LIMIT 1`,
-      project,
-      session,
-      now - LINGER_MS,
+      ...[project, session, now - LINGER_MS],
     );
   }
 
-  add({ project, session, now }: Hand, title: string, source: Task['source']): number {
-    const row = this.#db.get<{ id: number }>(
+  add({ project, session, now }: ProjectSession, title: string, source: Task['source']): number {
+    const row = this.db.get<{ id: number }>(
       `INSERT INTO tasks (project, title, title_key, status, source, session, updated_at)
        VALUES (?, ?, ?, 'pending', ?, ?, ?) RETURNING id`,
       ...[project, title, titleKey(title), source, session, now],
@@ -96,13 +72,13 @@ export class Tasks {
   }
 
   /** Starting a task makes it the session's active one. Taking up a finished one makes its review stale. */
-  move(hand: Hand, id: number, status: TaskStatus): void {
-    this.#setStatus(hand, id, status);
-    if (status === 'in_progress') this.#activate(hand, id);
+  move(who: ProjectSession, id: number, status: TaskStatus): void {
+    this.#setStatus(who, id, status);
+    if (status === 'in_progress') this.#activate(who, id);
   }
 
-  #setStatus({ session, now }: Hand, id: number, status: TaskStatus): void {
-    this.#db.run(
+  #setStatus({ session, now }: ProjectSession, id: number, status: TaskStatus): void {
+    this.db.run(
       `UPDATE tasks SET status = ?1, updated_at = ?2, session = iif(?3 = '', session, ?3), review_stale = CASE
          WHEN ?1 = 'review' THEN 0 WHEN ?1 = 'in_progress' AND status IN ('review', 'completed') THEN 1
          ELSE review_stale END
@@ -111,86 +87,84 @@ export class Tasks {
     );
   }
 
-  #activate({ project, session }: Hand, id: number): void {
-    this.#db.run('INSERT OR REPLACE INTO active_tasks VALUES (?, ?, ?)', project, session, id);
+  #activate({ project, session }: ProjectSession, id: number): void {
+    this.db.run('INSERT OR REPLACE INTO active_tasks VALUES (?, ?, ?)', project, session, id);
   }
 
   /** An agent's own items are the steps of a task that was started by name, and never take its place. */
-  #moveListed(hand: Hand, id: number, status: TaskStatus): void {
-    const { project, session } = hand;
-    const active = this.active(hand);
-    this.#setStatus(hand, id, status);
+  #moveListed(who: ProjectSession, id: number, status: TaskStatus): void {
+    const { project, session } = who;
+    const active = this.active(who);
+    this.#setStatus(who, id, status);
     if (status === 'in_progress') {
       const isNamed = active?.status === 'in_progress' && (active.source === 'command' || active.source === 'plan');
-      if (!isNamed || this.find(project, id)?.source !== 'agent') this.#activate(hand, id);
+      if (!isNamed || this.find(project, id)?.source !== 'agent') this.#activate(who, id);
     } else if (session && active?.id === id) {
       // The lead or a sibling may still be at an item of its own.
-      const other = this.#db.get<{ id: number }>(
+      const other = this.db.get<{ id: number }>(
         `SELECT id FROM tasks WHERE project = ? AND session = ? AND status = 'in_progress' AND source != 'write'
          ORDER BY updated_at DESC LIMIT 1`,
         ...[project, session],
       );
-      if (other) this.#activate(hand, other.id);
+      if (other) this.#activate(who, other.id);
     }
   }
 
   /** Takes in one task of another list. It is added only if neither its ref nor its title is known. */
-  absorb(hand: Hand, source: 'agent' | 'plan', list: string, { ref, title, status }: ListedTask): boolean {
-    const { project, session } = hand;
-    const known = this.#db.get<{ task: number; status: TaskStatus }>(
+  absorb(who: ProjectSession, source: 'agent' | 'plan', list: string, { ref, title, status }: ListedTask): boolean {
+    const { project, session } = who;
+    const known = this.db.get<{ task: number; status: TaskStatus }>(
       'SELECT task, status FROM task_refs WHERE project = ? AND list = ? AND ref = ?',
       ...[project, list, ref],
     );
     const twin = known || title === undefined ? undefined : this.#twin(project, session, list, title);
-    const id = known?.task ?? twin ?? (title === undefined ? undefined : this.add(hand, title, source));
+    const id = known?.task ?? twin ?? (title === undefined ? undefined : this.add(who, title, source));
     if (id === undefined) return false;
     if (known && title !== undefined) {
-      this.#db.run('UPDATE tasks SET title = ?, title_key = ? WHERE id = ?', title, titleKey(title), id);
+      this.db.run('UPDATE tasks SET title = ?, title_key = ? WHERE id = ?', title, titleKey(title), id);
     }
-    // Only a change in the other list moves the task, so that repeating itself undoes nothing that was done here.
+    // Move the task only when the other list changed its status, so that a repeated list undoes no local change.
     const before = known?.status ?? 'pending';
-    if (status && status !== before) this.#moveListed(hand, id, status);
-    this.#db.run('INSERT OR REPLACE INTO task_refs VALUES (?, ?, ?, ?, ?)', project, list, ref, id, status ?? before);
+    if (status && status !== before) this.#moveListed(who, id, status);
+    this.db.run('INSERT OR REPLACE INTO task_refs VALUES (?, ?, ?, ?, ?)', project, list, ref, id, status ?? before);
     return !known && twin === undefined;
   }
 
   /** Takes in a whole list, and drops the unfinished tasks that only it had and has no more. Returns how many are new. */
-  mirror(hand: Hand, source: 'agent' | 'plan', list: string, items: readonly ListedTask[]): number {
-    const gone = this.#db.all<{ task: number }>(
+  mirror(who: ProjectSession, source: 'agent' | 'plan', list: string, items: readonly ListedTask[]): number {
+    const gone = this.db.all<{ task: number }>(
       'DELETE FROM task_refs WHERE project = ? AND list = ? AND ref NOT IN (SELECT value FROM json_each(?)) RETURNING task',
-      ...[hand.project, list, JSON.stringify(items.map(({ ref }) => ref))],
+      ...[who.project, list, JSON.stringify(items.map(({ ref }) => ref))],
     );
     for (const { task } of gone) {
-      this.#db.run(
+      this.db.run(
         `UPDATE tasks SET status = 'dropped', updated_at = ?1
          WHERE id = ?2 AND source = ?3 AND (status = 'pending' OR (status = 'in_progress' AND source = 'agent'))
            AND NOT EXISTS (SELECT 1 FROM task_refs WHERE task = ?2)`,
-        ...[hand.now, task, source],
+        ...[who.now, task, source],
       );
     }
-    return items.filter((item) => this.absorb(hand, source, list, item)).length;
+    return items.filter((item) => this.absorb(who, source, list, item)).length;
   }
 
   addGotcha(task: number, text: string): void {
-    this.#db.run('INSERT OR IGNORE INTO gotchas (task, text) VALUES (?, ?)', task, text);
+    this.db.run('INSERT OR IGNORE INTO gotchas (task, text) VALUES (?, ?)', task, text);
   }
 
   gotchas(task: number): string[] {
-    const rows = this.#db.all<{ text: string }>('SELECT text FROM gotchas WHERE task = ? ORDER BY rowid', task);
+    const rows = this.db.all<{ text: string }>('SELECT text FROM gotchas WHERE task = ? ORDER BY rowid', task);
     return rows.map(({ text }) => text);
   }
 
   /** Closed tasks go, and those that an agent made and left. What a person or a plan added stays until it is closed. */
-  prune(before: number): void {
-    this.#db.run(
-      `DELETE FROM tasks WHERE updated_at < ? AND (NOT (${IS_OPEN}) OR source IN ('write', 'agent'))`,
-      before,
-    );
+  override prune({ before }: PruneTimes): void {
+    const sql = `DELETE FROM tasks WHERE updated_at < ? AND (NOT (${IS_OPEN}) OR source IN ('write', 'agent'))`;
+    this.db.run(sql, before);
   }
 
   /** An open task of that title, unless another session is at it or this list already has it under another ref. */
   #twin(project: string, session: string, list: string, title: string): number | undefined {
-    return this.#db.get<{ id: number }>(
+    return this.db.get<{ id: number }>(
       `SELECT id FROM tasks WHERE project = ?1 AND title_key = ?2 AND ${IS_OPEN}
          AND (session IN (?3, '') OR source IN ('command', 'plan'))
          AND NOT EXISTS (SELECT 1 FROM task_refs WHERE task = id AND list = ?4)`,

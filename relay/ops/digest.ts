@@ -1,3 +1,0 @@
-import { sha256 } from '../base/hash.ts';
-
-export const digestOf = (text: string): string => sha256(text.trim());
