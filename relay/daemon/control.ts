@@ -12,7 +12,7 @@ import type { Installation } from '../host/installation.ts';
 import { isLocked } from '../host/lock.ts';
 import { identityOf } from '../host/process-identity.ts';
 import { type Address, readAddress } from '../host/relay-address.ts';
-import { isElsewhere, type RelayFiles, relayFilesIn } from '../host/seat.ts';
+import { isElsewhere, type RelayFiles, relayFilesIn } from '../host/relay-files.ts';
 
 const ANSWER_MS = 2000;
 const PATIENCE_MS = 20_000;

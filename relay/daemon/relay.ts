@@ -14,7 +14,7 @@ import { type Installation, VERSION } from '../host/installation.ts';
 import { isLocked, tryLock } from '../host/lock.ts';
 import type { Log } from '../host/log.ts';
 import { readAddress, writeAddress } from '../host/relay-address.ts';
-import { isShared, type RelayFiles, relayFilesIn, removeAbandonedRelayFiles } from '../host/seat.ts';
+import { isShared, type RelayFiles, relayFilesIn, removeAbandonedRelayFiles } from '../host/relay-files.ts';
 import { OP_TABLES, OPS } from '../ops/index.ts';
 import { pruneWhenDue } from '../store/prune-when-due.ts';
 import { StoreHandle } from '../store/store-handle.ts';

@@ -12,7 +12,7 @@ import { fileStamp } from '../../host/files.ts';
 import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { createLog } from '../../host/log.ts';
-import { hasRelay } from '../../host/seat.ts';
+import { hasRelay } from '../../host/relay-files.ts';
 import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { isManaged } from '../../policy/managed-enrolment.ts';
 import { pruneWhenDue } from '../../store/prune-when-due.ts';

@@ -13,7 +13,7 @@ import { type Home, homeAt } from '../../host/home.ts';
 import type { Installation } from '../../host/installation.ts';
 import { createLog, type Log } from '../../host/log.ts';
 import { callersEnv } from '../../host/node-settings.ts';
-import { hasRelay } from '../../host/seat.ts';
+import { hasRelay } from '../../host/relay-files.ts';
 import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { notify } from '../../ops/notify/index.ts';
 import type { Layers } from '../../policy/layers.ts';
