@@ -1,11 +1,13 @@
 // A roster as people have it: a plain list, or a directory's or a spreadsheet's table.
+import { parse } from 'csv-parse/sync';
 import { UserError } from '../base/errors.ts';
 
 const BETWEEN_WORDS = /[\s,;:"<>()|]+/;
 const OWNER_HEADING = /^(?:(?:work|primary|user)[ _-]?)?(?:e[ -]?mail|mail|owner)(?:s|[ _-]?address(?:es)?)?$/i;
 /** Such as "Employee email". It counts only right above the first address. */
 const MAIL_HEADING = /(?:\b|_)e-?mail/i;
-const DELIMITERS = [',', ';', '\t', '\\|'];
+const DELIMITERS = [',', ';', '\t', '|'];
+const LENIENT = { ltrim: true, relax_quotes: true, relax_column_count: true };
 const MAX_LINE_LENGTH = 2000;
 
 interface Row {
@@ -13,23 +15,22 @@ interface Row {
   cells: string[];
 }
 
-/** Rows that hold something. A quoted cell may hold the delimiter and line breaks. */
-function rowsOf(text: string, delimiter: string): Row[] {
-  const cell = RegExp(` *(?:"([^"]*(?:""[^"]*)*)" *|([^${delimiter}\n]*))(${delimiter}|\n)`, 'gy');
+/** The rows that hold something, each with the line on which it ends. */
+function rowsOf(text: string, fault: (line: number, problem: string) => UserError): Row[] {
+  const unquoted = text.replace(/"[^"\n]*"/g, '');
+  const [delimiter] = DELIMITERS.toSorted((a, b) => unquoted.split(b).length - unquoted.split(a).length);
   const rows: Row[] = [];
-  let row: Row = { line: 1, cells: [] };
-  let line = 1;
-  for (const [whole, quoted, bare = '', end] of `${text}\n`.matchAll(cell)) {
-    row.cells.push((quoted?.replaceAll('""', '"') ?? bare).trim());
-    line += whole.split('\n').length - 1;
-    if (end !== '\n') continue;
-    if (row.cells.some(Boolean)) rows.push(row);
-    row = { line, cells: [] };
-  }
-  return rows;
+  const unclosed = (): never => {
+    throw fault((rows.at(-1)?.line ?? 0) + 1, 'opens a quote that is never closed. Close it or remove it.');
+  };
+  const add = (cells: string[], { lines }: { lines: number }): undefined => {
+    // A stray quote has swallowed the following rows, up to the next quote.
+    if (cells.some((cell) => cell.startsWith('"') && cell.includes('\n'))) unclosed();
+    rows.push({ line: lines, cells: cells.map((cell) => cell.trim()) });
+  };
+  parse(text, { ...LENIENT, delimiter, on_record: add, skip_records_with_error: true, on_skip: unclosed });
+  return rows.filter(({ cells }) => cells.some(Boolean));
 }
-
-const cellsIn = (rows: readonly Row[]): number => rows.reduce((sum, { cells }) => sum + cells.length, 0);
 
 const addressesIn = (cells: readonly string[]): string[] =>
   cells
@@ -63,10 +64,9 @@ export function parseRoster(given: string, file: string): string[] {
   const long = lines.findIndex(({ length }) => length > MAX_LINE_LENGTH);
   if (long >= 0) throw fault(long + 1, 'is too long. Give one owner a line.');
 
-  const text = lines.map((line) => line.replace(/^\ufeff|^\s*#(?:[^,;\t].*)?$|^sep=.$/gi, '')).join('\n');
-  const readings = DELIMITERS.map((delimiter) => rowsOf(text, delimiter)).sort((a, b) => cellsIn(b) - cellsIn(a));
-  const [all = []] = readings;
-  const column = readings.map(ownerColumn).find(Boolean);
+  const text = lines.map((line) => line.replace(/^\ufeff|^\s*#(?:[^,;\t].*)?$|^sep=.$/gi, '').trimEnd()).join('\n');
+  const all = rowsOf(text, fault);
+  const column = ownerColumn(all);
   const isTable = all.some(({ cells }) => cells.filter(Boolean).length > 1);
 
   return (column ?? all).map(({ line, cells }) => {

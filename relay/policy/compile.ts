@@ -32,7 +32,7 @@ export interface Example extends Position {
 }
 
 /** A rule with its examples, which may be none. */
-export interface RuleExamples {
+interface RuleExamples {
   rule: CompiledRule;
   /** Where the examples are written: the policy's file, or a pack's. */
   file: string;

@@ -12,6 +12,7 @@ test.each([
   'Staff list\nExported 3 May\n\nName,Email\nAl,al@example.com\nBo,bo@example.com',
   'sep=;\n#;Name;Email address\n1;Ng, Al, Jr, PhD;al@example.com\n2;Bo;mailto:bo@example.com',
   'manager,email,note\ncy@example.com,al@example.com,"on leave,\nask ""Cy"" first"\n,\'bo@example.com,',
+  '"Ng, Al" <al@example.com>\n"bo@example.com"  ',
   'Email\nal@example.com\nEmail\nbo@example.com',
   'Employee email\nal@example.com\nbo@example.com',
 ])('%j names the same two owners', (text) => {
@@ -29,6 +30,8 @@ test.each([
   ['Staff list\nAl,al@example.com', 'people.csv:1: the line has no owner'],
   ['zo\ufffd@example.com', 'people.csv:1: the line is not UTF-8'],
   ['al@example.com\n\nBo,red', 'people.csv:3: the line has no owner'],
+  ['Name,Email\n\n"Al,al@example.com\nBo,bo@example.com', 'people.csv:3: the line opens a quote'],
+  ['Email,Note\nal@example.com,"away\nbo@example.com,"here"', 'people.csv:2: the line opens a quote'],
   ['a\0l\0', 'not UTF-8'],
   ['a'.repeat(100_000), 'too long'],
 ])('an ambiguous file names the cause (%#)', (text, cause) => {
