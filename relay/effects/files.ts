@@ -1,6 +1,6 @@
 import { isWithin } from '../base/paths.ts';
 import { UNKNOWN } from '../base/unknown.ts';
-import { LONGEST_PATH } from './limits.ts';
+import { FILE_LIMITS, LONGEST_PATH } from './limits.ts';
 import { hasMark, type Value } from './value.ts';
 import type { Disk, World } from './world.ts';
 
@@ -40,6 +40,8 @@ export class Files {
   #links: Map<string, string> | undefined;
   #contents: Map<string, Value> | undefined;
   #origins: Map<string, string> | undefined;
+  #texts: Map<string, string | undefined> | undefined;
+  #changed: Set<string> | undefined;
   #listings: Map<string, readonly string[]> | undefined;
 
   /** `spend` is told the cost of each lookup, which grows with a path's length and its depth. */
@@ -132,7 +134,26 @@ export class Files {
     this.#contents.set(real, content);
   }
 
-  /** What an earlier step of this call wrote there. Files on disk are never read: a script is opaque. */
+  noteChange(real: string): void {
+    this.#changed ??= new Set();
+    this.#changed.add(real);
+  }
+
+  isChanged(real: string): boolean {
+    return this.#changed?.has(real) ?? false;
+  }
+
+  /** Undefined for anything but a text file within the limits. */
+  textOnDisk(real: string): string | undefined {
+    this.#texts ??= new Map();
+    if (!this.#texts.has(real) && this.#texts.size < FILE_LIMITS.files) {
+      const text = this.#world.disk.readText(real, FILE_LIMITS.bytes);
+      this.#texts.set(real, text === undefined || hasMark(text) ? undefined : text.replaceAll('\r\n', '\n'));
+    }
+    return this.#texts.get(real);
+  }
+
+  /** What an earlier step of this call wrote there. */
   content(path: string): Value | undefined {
     return this.#contents?.get(this.resolve(path).real);
   }

@@ -3,7 +3,7 @@ import type { Context } from './analysis.ts';
 import { Arguments, type Assigned, assignRoles } from './arguments.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
-import { runGivenCode, runSavedProgram } from './run-code.ts';
+import { runGivenCode, runProgramFile } from './run-code.ts';
 import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
 import { specials } from './special/index.ts';
@@ -133,7 +133,7 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   builder.step.run = running.run;
   if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
-  const delegated = (name.text.includes('/') ? runSavedProgram(name, running) : undefined) ?? perform(running);
+  const delegated = (name.text.includes('/') ? runProgramFile(name, running) : undefined) ?? perform(running);
   const own = delegated ?? outputOf(running);
   if (!context.captured) return EMPTY;
   const from = union(union(stdin.from, own.from), [running.program]);

@@ -22,6 +22,16 @@ export const LIMITS = {
   expansion: 16_000_000,
 } as const;
 
+/** For the scripts and task files that one call runs. Past these, a file is opaque. */
+export const FILE_LIMITS = {
+  bytes: 256_000,
+  /** Of scripts and tasks that run one another. */
+  depth: 12,
+  files: 100,
+  /** Of all files together. Each file that the call itself names also has the limits of a command. */
+  steps: 30_000,
+} as const;
+
 /** As on Linux. */
 export const LONGEST_PATH = 4096;
 

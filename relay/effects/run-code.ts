@@ -5,6 +5,7 @@ import type { Context } from './analysis.ts';
 import { scanCode } from './code/scan.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
+import { inScriptFile, readScriptFile } from './script-files.ts';
 import { runCode } from './shell/walk.ts';
 import { isStdin } from './step-builder.ts';
 import { specOf } from './table.ts';
@@ -33,19 +34,22 @@ function runAs(language: Language, code: Value, running: Running, context: Conte
   return UNKNOWN_VALUE;
 }
 
-/** A script on disk is opaque. One that the call itself supplies is followed. */
+/** Follows a script that is on disk, that an earlier step wrote, or that comes on stdin. */
 export function runScriptFile(file: Value, language: Language, running: Running, context: Context): Value {
   if (/^https?:\/\//.test(file.text)) running.builder.fetch(file.text);
-  const code = running.builder.contentOf(file, context.stdin);
+  const given = running.builder.contentOf(file, context.stdin);
+  const script = file.stream || isStdin(file.text) ? undefined : readScriptFile(file.text, running);
+  const code = script ? { text: script.text, from: given.from } : given;
   if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
   // A script that runs itself is followed once.
   if (context.scope.calls.includes(code.text)) return UNKNOWN_VALUE;
   const { scope } = context;
   const { calls } = scope;
   scope.calls = [...calls, code.text];
-  const output = runAs(language, code, running, isStdin(file.text) ? { ...context, stdin: EMPTY } : context);
+  const run = (): Value => runAs(language, code, running, isStdin(file.text) ? { ...context, stdin: EMPTY } : context);
+  const output = script ? inScriptFile(script, running, run) : run();
   scope.calls = calls;
-  return output;
+  return output ?? UNKNOWN_VALUE;
 }
 
 function withArguments(args: readonly Value[], running: Running): Context {
@@ -55,9 +59,9 @@ function withArguments(args: readonly Value[], running: Running): Context {
   return context;
 }
 
-/** For `./install.sh`, when an earlier step wrote it. */
-export function runSavedProgram(file: Value, running: Running): Value | undefined {
-  const code = running.builder.saved(file.text);
+/** For a program that is named by its path, such as `./install.sh`. */
+export function runProgramFile(file: Value, running: Running): Value | undefined {
+  const code = readScriptFile(file.text, running);
   if (!code) return undefined;
   const interpreter = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(code.text.slice(0, 256))?.[1];
   const language = interpreter ? (specOf(baseName(interpreter)).usage.language ?? 'other') : 'shell';

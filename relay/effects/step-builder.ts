@@ -42,6 +42,7 @@ export class StepBuilder {
     this.#cwd = cwd;
     this.step = {
       text: hasMark(text) ? display(plainUnknowns(text)) : text,
+      via: analysis.via,
       run: undefined,
       cwd: plainUnknowns(analysis.files.resolve(cwd).real),
       paths: [],
@@ -180,6 +181,7 @@ export class StepBuilder {
     }
     this.#analysis.spend('paths', 1);
     const { real } = files.resolve(full.length > LONGEST_PATH ? path : full, followsLink);
+    if (access !== 'read' && kind !== 'metadata') files.noteChange(real);
     const someEntries = hasMark(path) && isKnown(path);
     this.step.paths.push({
       access,

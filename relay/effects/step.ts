@@ -59,8 +59,21 @@ export interface Invocation {
  * - `syntax`: the line does not parse. What did parse has steps of its own.
  * - `code`: shell code that cannot be known is run, as in `eval "$X"`.
  * - `shell`: the shell is one that is not parsed, such as PowerShell.
+ * - `file`: a script or program is run that is not read: a binary, an installed dependency, or a file past a limit.
  */
-type Opacity = 'syntax' | 'code' | 'shell';
+type Opacity = 'syntax' | 'code' | 'shell' | 'file';
+
+/** A script or task file through which a step was reached. */
+export interface Via {
+  /** The command that ran it, such as `npm run ship`. */
+  caller: string;
+  /** Absolute, with symlinks resolved. */
+  path: string;
+  /** Of the step, or of the command that leads on to it. */
+  line: number | undefined;
+  /** An earlier step of this call changes the file, so whatever git has of it is not what runs. */
+  isChangedByCall: boolean;
+}
 
 /**
  * One simple command, or one action of another tool, with its effects. Rules judge each step alone. A wrapper such as
@@ -71,6 +84,8 @@ export interface Step {
   text: string;
   /** The innermost pipeline that feeds it, as the agent wrote it. A very long one is left out. */
   pipeline?: string;
+  /** The files that lead to it, outermost first. Empty for what the agent typed. */
+  via: readonly Via[];
   /** Absent for other tools than the shell, and for a bare redirect. */
   run: Invocation | undefined;
   /** The folder that it runs in, after `cd` and `git -C`, with symlinks resolved. */

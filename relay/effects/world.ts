@@ -40,6 +40,8 @@ export interface Repository {
   /** The origin as `host/owner/name`, whichever URL form it has. */
   name: string | undefined;
   branch: string | undefined;
+  /** Whether a file is as the last commit has it. This can start git, so ask only when a verdict depends on it. */
+  isCommitted(path: string): boolean;
   /** Whether it keeps its refs in tables, and not in files, and has this one. */
   hasInReftable?(ref: string): boolean;
 }

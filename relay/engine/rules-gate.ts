@@ -22,7 +22,11 @@ function subjectOf({ event, world, steps }: RuleSituation): Subject | undefined 
   return event.kind === 'prompt' ? { actor, world, prompt: event.prompt } : undefined;
 }
 
-function violationOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situation: RuleSituation): Violation {
+function violationOf(
+  { rule, evidence, error, isCommitted }: Hit,
+  layer: ActiveLayer,
+  situation: RuleSituation,
+): Violation {
   const { unattended, failsClosed } = situation;
   const observed = isSuppressed(layer, unattended) || rule.mode === 'observe';
   // For each hit, since a stricter rule may have the same id.
@@ -40,7 +44,9 @@ function violationOf({ rule, evidence, error }: Hit, layer: ActiveLayer, situati
   };
   if (error === undefined) {
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
-    return { ...source, action: rule.action, reason: rule.reason, instead: rule.instead, evidence, script };
+    // A pack cannot know a project's own scripts, so there it leaves the decision to a person.
+    const action = isCommitted && rule.action === 'deny' && rule.id.includes('/') ? 'ask' : rule.action;
+    return { ...source, action, reason: rule.reason, instead: rule.instead, evidence, script };
   }
   const onError = failsClosed ? 'deny' : (rule.on_error ?? layer.policy.on_error);
   // A rule that fails can do no more than it would have done by matching.

@@ -2,6 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { lazy } from '../base/lazy.ts';
 import { repositoryName } from '../base/paths.ts';
 import type { Disk, Repository } from '../effects/world.ts';
+import { isCommitted } from './committed.ts';
 import { findInReftable } from './reftable.ts';
 
 /** What the HEAD file names in a repository that keeps its refs in tables. */
@@ -24,6 +25,7 @@ export class GitWorktree implements Repository {
   readonly root: string;
   readonly #disk: Disk;
   readonly #files = new Map<string, string | undefined>();
+  readonly #committed = new Map<string, boolean>();
   readonly #refs = new Map<string, boolean>();
   readonly #reftableHead = lazy(() => findInReftable(this.gitDir, 'HEAD')?.target ?? '');
 
@@ -52,6 +54,12 @@ export class GitWorktree implements Repository {
     const named = /^ref: (.+)$/.exec(this.#read(join(this.gitDir, 'HEAD')) ?? '')?.[1];
     const ref = named === REFTABLE_STUB ? this.#reftableHead() : named;
     return /^refs\/heads\/(.+)$/.exec(ref ?? '')?.[1];
+  }
+
+  isCommitted(path: string): boolean {
+    const answer = this.#committed.get(path) ?? isCommitted(this.root, path);
+    this.#committed.set(path, answer);
+    return answer;
   }
 
   hasInReftable(ref: string): boolean {

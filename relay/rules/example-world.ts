@@ -30,7 +30,12 @@ function diskWith(files: readonly string[]): Disk {
 
 /** The same imaginary machine for everyone, so that an example means the same on a laptop and in CI. */
 export function exampleWorld({ repo, branch, files = [] }: ExampleCall): World {
-  const repository = { root: PROJECT, name: repo ?? 'github.com/example/project', branch: branch ?? 'work' };
+  const repository = {
+    root: PROJECT,
+    name: repo ?? 'github.com/example/project',
+    branch: branch ?? 'work',
+    isCommitted: () => false,
+  };
   return {
     cwd: PROJECT,
     roots: [PROJECT],

@@ -6,6 +6,7 @@ import { truncate } from '../base/text.ts';
 import type { ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import { chainOf, definitePart, isCommittedStep } from './committed-steps.ts';
 import { appliesTo, createMatchTest, indexKeysOfMatch, indexKeysOfStep, type MatchTest } from './conditions.ts';
 import { commandEvidence, MAX_EVIDENCE, redactorFor } from './evidence.ts';
 import type { PathKey, StepContext } from './key-tests.ts';
@@ -31,6 +32,8 @@ export interface Hit {
   rule: CompiledRule;
   /** The offending part, in one line. Never a file's content or a prompt's text. */
   evidence: string;
+  /** It comes from a file that is committed and unchanged. */
+  isCommitted?: boolean;
   /** Set when the rule could not be judged, in which case `on_error` decides. */
   error?: unknown;
 }
@@ -51,6 +54,7 @@ interface Entry {
 
 const emptyStep = (cwd: string): Step => ({
   text: '',
+  via: [],
   run: undefined,
   cwd,
   paths: [],
@@ -120,7 +124,8 @@ function evidenceOf({ match }: CompiledRule, context: StepContext, hideSecrets: 
 
   const isShell = subject.call.actions.some((action) => action.kind === 'shell');
   const doer = (isShell && command(subject.steps)) || clip(subject.call.tool);
-  return (doer + (explanations.length > 0 ? ` (${clip(explanations.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
+  const chain = [...chainOf(step, subject.world).map(show), doer].join(' > ');
+  return (chain + (explanations.length > 0 ? ` (${clip(explanations.join(', '))})` : '')).replace(/\p{Cc}/gu, ' ');
 }
 
 export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
@@ -140,26 +145,36 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     const hits = new Map<Entry, Hit>();
     const redactor = lazy(() => redactorFor(steps));
 
+    function contextOf(step: Step): StepContext {
+      const targets = step.paths.map((effect) =>
+        targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
+      );
+      return { subject, step, targets, explanations: [] };
+    }
+
     function judge(entry: Entry, context: StepContext): void {
       const { rule } = entry;
       try {
         entry.test ??= createMatchTest(rule.match, kind);
-        if (entry.test(context)) hits.set(entry, { rule, evidence: evidenceOf(rule, context, redactor()) });
+        if (!entry.test(context)) return;
+        const isCommitted = isCommittedStep(context.step, world);
+        const counted = isCommitted ? contextOf(definitePart(context.step)) : context;
+        if (isCommitted && (hits.has(entry) || !entry.test(counted))) return;
+        hits.set(entry, { rule, evidence: evidenceOf(rule, counted, redactor()), ...(isCommitted && { isCommitted }) });
       } catch (error) {
         hits.set(entry, { rule, evidence: '', error });
+      } finally {
+        if (context.explanations.length > 0) context.explanations = [];
       }
-      if (context.explanations.length > 0) context.explanations = [];
     }
 
     for (const step of steps) {
-      const targets = step.paths.map((effect) =>
-        targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
-      );
       stepsJudged++;
-      const context: StepContext = { subject, step, targets, explanations: [] };
+      const context = contextOf(step);
       for (const key of indexKeysOfStep(context)) {
         for (const entry of index.get(key) ?? []) {
-          if (entry.judgedAt === stepsJudged || hits.has(entry)) continue;
+          // A hit in a committed file may weigh less than one that comes later.
+          if (entry.judgedAt === stepsJudged || (hits.has(entry) && !hits.get(entry)?.isCommitted)) continue;
           entry.judgedAt = stepsJudged;
           judge(entry, context);
         }

@@ -32,6 +32,7 @@ const OPACITY = {
   syntax: 'this does not parse',
   code: 'it runs code that cannot be known',
   shell: 'its shell is not parsed',
+  file: 'it runs a file that is not read',
 } as const;
 
 function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_name: string; tool_input: object } {

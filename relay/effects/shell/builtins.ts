@@ -97,8 +97,10 @@ function shift({ operands, context: { scope, analysis } }: Running): void {
 
 function trap(running: Running): void {
   const [code, signal] = running.operands;
-  if (code && signal && code.text !== '-')
-    running.context.analysis.atExit.push(() => runShellCode(code, running, running.context));
+  if (!code || !signal || code.text === '-') return;
+  const { analysis } = running.context;
+  const { origin } = analysis;
+  analysis.atExit.push(() => analysis.from(origin, () => runShellCode(code, running, running.context)));
 }
 
 function printf({ operands, values, context: { scope, analysis } }: Running): Value | undefined {

@@ -47,7 +47,8 @@ function callFunction(definition: ShellFunction, args: readonly Value[], context
   const { scope } = context;
   const { positional, calls, shadowed } = scope;
   Object.assign(scope, { positional: args, calls: [...calls, definition], shadowed: new Map() });
-  const output = run(definition.body, { ...context, source: definition.source });
+  const { body, source, origin } = definition;
+  const output = context.analysis.from(origin, () => run(body, { ...context, source }));
   for (const state of [scope, ...scope.others]) {
     for (const [local, hidden] of state.shadowed) setVariable(state, local, hidden ?? [UNKNOWN_VALUE]);
     Object.assign(state, { positional, calls, shadowed });

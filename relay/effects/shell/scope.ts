@@ -1,4 +1,5 @@
 import { UNKNOWN } from '../../base/unknown.ts';
+import type { Origin } from '../analysis.ts';
 import { checkLimit } from '../limits.ts';
 import { join, literal, NAME, NONE, plainUnknowns, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { World } from '../world.ts';
@@ -7,6 +8,7 @@ import type { FunctionDefinition } from './syntax.ts';
 export interface ShellFunction {
   body: FunctionDefinition['body'];
   source: string;
+  origin: Origin | undefined;
   isExported: boolean;
 }
 

@@ -99,7 +99,12 @@ function runCompound(node: SyntaxNode, context: Context): Value {
     }
     case 'Function':
       for (const state of [scope, ...scope.others]) {
-        state.functions = withEntry(state.functions, node.name.value, { body: node.body, source, isExported: false });
+        state.functions = withEntry(state.functions, node.name.value, {
+          body: node.body,
+          source,
+          origin: analysis.origin,
+          isExported: false,
+        });
       }
       return EMPTY;
     case 'Redirected': {
@@ -116,6 +121,7 @@ function runCompound(node: SyntaxNode, context: Context): Value {
 /** Adds the steps of a command of any kind, and returns what it prints. */
 export function run(node: SyntaxNode, context: Context): Value {
   context.analysis.spend('words', 1);
+  context.analysis.atOffset(context.source, node.pos);
   context.analysis.spendOnScope(context.scope, 1 + context.scope.others.length);
   switch (node.type) {
     case 'Command':

@@ -1,0 +1,32 @@
+// A file that is committed and unchanged is the project's own, so only its definite effects count.
+// One that is untracked or changed is judged as if the agent had typed it.
+import { isKnown } from '../base/unknown.ts';
+import type { Step, Via } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
+
+export const isCommittedFile = ({ path, isChangedByCall }: Via, world: World): boolean =>
+  !isChangedByCall && (world.repository(path.slice(0, path.lastIndexOf('/')) || '/')?.isCommitted(path) ?? false);
+
+export function isCommittedStep({ via }: Step, world: World): boolean {
+  const file = via.at(-1);
+  return file !== undefined && isCommittedFile(file, world);
+}
+
+/** `migrations/$NAME` is still a file in that folder, but it no longer counts as an unknown path. */
+export const definitePart = (step: Step): Step => ({
+  ...step,
+  paths: step.paths
+    .filter(({ real }) => real[0] === '/')
+    .map((effect) => ({ ...effect, someEntries: !isKnown(effect.real) })),
+  hosts: step.hosts.filter(isKnown),
+  opaque: undefined,
+});
+
+/** Such as `npm run ship`, `package.json:7`, `scripts/push.sh:12`. Empty for a step that the agent typed. */
+export function chainOf({ via }: Step, { roots: [root] }: World): string[] {
+  const places = via.map(({ path, line }) => {
+    const name = path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path;
+    return line === undefined ? name : `${name}:${line}`;
+  });
+  return via[0] ? [via[0].caller, ...places] : [];
+}
