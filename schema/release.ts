@@ -6,7 +6,7 @@ import { CompiledPolicy } from './policy.ts';
 import { type Envelope, verify } from './signing.ts';
 
 /** The highest level that this version enforces. A release's own level is that of the newest feature that it uses. */
-export const FEATURE_LEVEL = 1;
+export const FEATURE_LEVEL = 2;
 
 /** Half of D1's 2 MB row. */
 export const MAX_RELEASE_BYTES = 1_000_000;
