@@ -138,7 +138,7 @@ export async function withPlugin(client) {
   return {
     'With the plugin, a refusal holds and is logged once': plain.once,
     'With the plugin and managed settings, the same': managed.once,
-    'The mod takes tool calls over from the launcher': plain.byPlugin,
+    'The plugin takes tool calls over from the launcher': plain.byPlugin,
     'It does so under managed settings': managed.byPlugin,
   };
 }
