@@ -55,17 +55,3 @@ export function analyse(call: ToolCall, world: World): Step[] {
   if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });
   return analysis.steps;
 }
-
-/** Analyses on the first request. Each layer and op asks, so a refusal at a limit is remembered too. */
-export function analyseOnce(call: ToolCall, world: World): () => readonly Step[] {
-  let outcome: { steps: Step[] } | { error: unknown } | undefined;
-  return () => {
-    try {
-      outcome ??= { steps: analyse(call, world) };
-    } catch (error) {
-      outcome = { error };
-    }
-    if ('error' in outcome) throw outcome.error;
-    return outcome.steps;
-  };
-}

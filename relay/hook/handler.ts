@@ -1,7 +1,7 @@
 import { createLayerLoader } from '../agents/policy.ts';
 import { Conflict, isDamage, messageOf } from '../base/errors.ts';
-import { analyseOnce } from '../effects/analyse.ts';
 import type { Step } from '../effects/step.ts';
+import { StepCache } from '../effects/step-cache.ts';
 import type { World } from '../effects/world.ts';
 import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
@@ -55,6 +55,7 @@ export interface HookParts {
 export class HookHandler {
   readonly #parts: HookParts;
   readonly layers: LayerLoader;
+  readonly #steps = new StepCache();
   /** Keyed by call id, so that a caller that times out and asks again does not run a slow check twice. */
   readonly #underWay = new Map<string, Promise<Handled>>();
 
@@ -91,7 +92,7 @@ export class HookHandler {
     const now = this.#parts.now();
     const services = servicesFor({ home, store, env, world, session: event.session, installation });
     let steps: readonly Step[] | undefined;
-    const findSteps = 'call' in event ? analyseOnce(event.call, world) : (): Step[] => [];
+    const findSteps = 'call' in event ? this.#steps.lazySteps(event.call, world) : (): Step[] => [];
     const result = await runPipeline(
       {
         event,

@@ -2,23 +2,36 @@ import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
+import { realDisk } from './disk.ts';
 
 const GIT_TIMEOUT_MS = 1000;
 
 /** Nothing of the agent's environment may point git elsewhere, and a partial clone must not go to the network. */
 const GIT_ENV = { PATH: `${process.env.PATH}:/usr/bin:/bin`, HOME: process.env.HOME, GIT_NO_LAZY_FETCH: '1' };
 
+const MOST_REMEMBERED = 2000;
+
+/** By commit and path. A commit never changes, so neither does an answer. */
+const blobs = new Map<string, string | undefined>();
+
 /** `ls-tree` runs no hook, filter or file system monitor. */
-function blobInHead(root: string, path: string): string | undefined {
+function blobInHead(root: string, head: string, path: string): string | undefined {
+  const key = `${head} ${path}`;
+  if (blobs.has(key)) return blobs.get(key);
   const args = ['-c', 'protocol.allow=never', '--literal-pathspecs', 'ls-tree', 'HEAD', '--', relative(root, path)];
-  const { stdout } = spawnSync('git', args, { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS });
-  return /^\d+ blob (\w+)/.exec(stdout ?? '')?.[1];
+  const listed = spawnSync('git', args, { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS });
+  if (listed.status !== 0) return undefined;
+  if (blobs.size >= MOST_REMEMBERED) blobs.clear();
+  return blobs.set(key, /^\d+ blob (\w+)/.exec(listed.stdout)?.[1]).get(key);
 }
 
-/** Whether the file holds what the last commit has. The index does not count, since `git add` is no commit. */
-export function isCommitted(root: string, path: string): boolean {
-  const blob = blobInHead(root, path);
-  if (!blob) return false;
+/**
+ * Whether the file holds what the last commit has. The index does not count, since `git add` is no commit.
+ * `head` is any text that changes whenever HEAD names another commit.
+ */
+export function isCommitted(root: string, head: string, path: string): boolean {
+  const blob = blobInHead(root, head, path);
+  if (!blob || realDisk.kind(path) !== 'file') return false;
   const onDisk = readFileSync(path, 'latin1');
   // Git may have converted the line ends on checkout.
   return [onDisk, onDisk.replaceAll('\r\n', '\n')].some(

@@ -3,6 +3,7 @@ import { lazy } from '../base/lazy.ts';
 import { repositoryName } from '../base/paths.ts';
 import type { Disk, Repository } from '../effects/world.ts';
 import { isCommitted } from './committed.ts';
+import { fileStamp } from './files.ts';
 import { findInReftable } from './reftable.ts';
 
 /** What the HEAD file names in a repository that keeps its refs in tables. */
@@ -57,7 +58,7 @@ export class GitWorktree implements Repository {
   }
 
   isCommitted(path: string): boolean {
-    const answer = this.#committed.get(path) ?? isCommitted(this.root, path);
+    const answer = this.#committed.get(path) ?? isCommitted(this.root, this.#headState(), path);
     this.#committed.set(path, answer);
     return answer;
   }
@@ -66,6 +67,16 @@ export class GitWorktree implements Repository {
     const isReftable = this.#read(join(this.gitDir, 'HEAD')) === `ref: ${REFTABLE_STUB}`;
     if (isReftable && !this.#refs.has(ref)) this.#refs.set(ref, findInReftable(this.commonDir, ref) !== undefined);
     return this.#refs.get(ref) ?? false;
+  }
+
+  /** Covers each place where git can keep the commit that HEAD names. */
+  #headState(): string {
+    const head = this.#read(join(this.gitDir, 'HEAD')) ?? '';
+    if (head === `ref: ${REFTABLE_STUB}`) {
+      return [this.gitDir, this.commonDir].map((folder) => this.#read(join(folder, 'reftable/tables.list'))).join();
+    }
+    if (!head.startsWith('ref: ')) return head;
+    return this.#read(join(this.commonDir, head.slice(5))) ?? head + fileStamp(join(this.commonDir, 'packed-refs'));
   }
 
   #read(path: string): string | undefined {

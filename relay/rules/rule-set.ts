@@ -1,6 +1,7 @@
 import { listed, partsOf, pathConditionsOf } from '../../schema/match.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
 import { lazy } from '../base/lazy.ts';
+import { type Memo, memo } from '../base/memo.ts';
 import { parsePathGlob } from '../base/path-glob.ts';
 import { truncate } from '../base/text.ts';
 import type { ToolCall } from '../effects/call.ts';
@@ -183,5 +184,15 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     return [...hits].sort(([a], [b]) => a.order - b.order).map(([, hit]) => hit);
   }
 
-  return { match };
+  // The relay hands over the same steps for a script that has not changed, so their hits can be kept too.
+  const known = new WeakMap<readonly Step[], Memo<Subject, Hit[]>>();
+  return {
+    match(subject) {
+      if (!('call' in subject) || !subject.steps.some(({ via }) => via.length > 0)) return match(subject);
+      const earlier = known.get(subject.steps);
+      const current = earlier?.holdsFor(subject) ? earlier : memo(subject, match);
+      known.set(subject.steps, current);
+      return current.result;
+    },
+  };
 }

@@ -5,7 +5,7 @@ import { createFleet } from '../support/fleet.ts';
 import { createMachine } from '../support/machine.ts';
 import { against, median, quantile, report } from './measure.ts';
 import { installPeer } from './peer.ts';
-import { fullPolicy, megabyteOfSource } from './workload.ts';
+import { fullPolicy, longScript, megabyteOfSource } from './workload.ts';
 
 const WARM_UP = 20;
 
@@ -39,12 +39,26 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
       contender(warm, warm.installedHook('PreToolUse'), [
         { ...usual, tool_name: 'Write', tool_input: { file_path: 'src/large.ts', content } },
       ]);
+    // Each copy of the script is new to the relay when its turn comes.
+    const copies = Array.from({ length: WARM_UP + rounds }, (_, n) => `scripts/test-${n}.sh`);
+    for (const path of ['scripts/test.sh', ...copies]) warm.write(path, `${longScript()}# ${path}\n`);
+    warm.write('package.json', JSON.stringify({ scripts: { test: 'bash scripts/test.sh' } }));
+    warm.git('add', '.');
+    warm.git('commit', '-qm', 'Add the tests');
+    const running = (lines: string[]) =>
+      contender(
+        warm,
+        warm.installedHook('PreToolUse'),
+        lines.map((command) => ({ ...usual, tool_name: 'Bash', tool_input: { command } })),
+      );
     const peer = installPeer();
     const samples = interleave(
       {
         'node -e 0': contender(warm, [process.execPath, '-e', '0'], shell),
         'bash -c :': contender(warm, ['/bin/bash', '-p', '-c', ':'], shell),
         'installed hook': contender(warm, warm.installedHook('PreToolUse'), shell),
+        'npm test, with a 300-line script': running(['npm test']),
+        'that script, read for the first time': running(copies.map((path) => `bash ${path}`)),
         'installed hook, 1 MB event': writing(megabyteOfSource()),
         'installed hook, 1 MB that names a key': writing(megabyteOfSource({ namesKeys: true })),
         'fallback, with no relay': contender(cold, cold.installedHook('PreToolUse'), shell, { HOLDGATE_NO_RELAY: '1' }),
@@ -56,6 +70,8 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
 
     const targets = {
       'installed hook': 0.25,
+      'npm test, with a 300-line script': 0.25,
+      'that script, read for the first time': 1,
       'installed hook, 1 MB event': 1,
       'installed hook, 1 MB that names a key': 1,
       'fallback, with no relay': 3,

@@ -42,3 +42,24 @@ export function fullPolicy({ extraRules = 0, withOps = true } = {}) {
     })),
   });
 }
+
+/** A test script of 300 lines, as projects write them: functions, conditions, loops, tools and files. */
+export function longScript() {
+  const section = (n: number) => `
+check_${n}() {
+  local name="package-${n}"
+  echo "Checking $name"
+  if [ -d "packages/$name" ]; then
+    mkdir -p "$OUT/$name"
+    rm -rf "$OUT/$name/cache" "$CACHE_DIR/$name"
+    cp "packages/$name/package.json" "$OUT/$name/"
+  fi
+  for kind in unit integration; do
+    npx vitest run "packages/$name/$kind" --reporter=json > "$OUT/$name/$kind.json"
+  done
+  grep -c passed "$OUT/$name/unit.json" | tee -a "$OUT/summary.txt"
+}
+check_${n}`;
+  const start = '#!/usr/bin/env bash\nset -euo pipefail\ncd "$(dirname "$0")/.."\nOUT=build/test';
+  return `${start}${Array.from({ length: 22 }, (_, n) => section(n)).join('')}\n`;
+}
