@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { utf8 } from './bytes.ts';
 import { Count, describeIssues, Id, Timestamp, text } from './common.ts';
+import { newerRulesUpTo, withNewerRules } from './newer-rules.ts';
 import { CompiledPolicy } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 import { FEATURE_LEVEL, MAX_RELEASE_BYTES, type ReleaseRefusal, type ReleaseTrust } from './release.ts';
@@ -26,6 +27,7 @@ export const Draft = v.object({
   /** No device answers after this. */
   expires_at: Timestamp,
   policy: CompiledPolicy,
+  newer_rules: newerRulesUpTo(FEATURE_LEVEL),
 });
 export type Draft = v.InferOutput<typeof Draft>;
 
@@ -50,7 +52,9 @@ export async function openDraft(envelope: Envelope, trust: Omit<ReleaseTrust, 'm
   if (fleet !== trust.fleet) return refuse('wrong_fleet', `belongs to another fleet (${fleet})`);
   if (format > 1 || level > FEATURE_LEVEL) return refuse('needs_upgrade', 'needs a newer version of Holdgate');
   const body = v.safeParse(Draft, header.output);
-  return body.success ? { draft: body.output } : refuse('malformed', `is malformed: ${describeIssues(body.issues)}`);
+  return body.success
+    ? { draft: withNewerRules(body.output) }
+    : refuse('malformed', `is malformed: ${describeIssues(body.issues)}`);
 }
 
 /** Far above what a device keeps, and low enough that no sum overflows. */

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { utf8 } from './bytes.ts';
 import { Count, describeIssues, Id, Timestamp } from './common.ts';
+import { newerRulesUpTo, withNewerRules } from './newer-rules.ts';
 import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
 import { type Envelope, verify } from './signing.ts';
@@ -27,6 +28,7 @@ export const Release = v.object({
   created_at: Timestamp,
   stable: CompiledPolicy,
   candidate: v.optional(CompiledPolicy),
+  newer_rules: newerRulesUpTo(FEATURE_LEVEL),
   /** Set by `fleet rollout revert`, so that a repeat can tell that its work is done. */
   revert: v.optional(v.boolean()),
   /** Set by `fleet rollout finish`, for the audit log. */
@@ -74,5 +76,5 @@ export async function openRelease(envelope: Envelope, trust: ReleaseTrust): Prom
   }
   const body = v.safeParse(Release, header.output);
   if (!body.success) return refuse('malformed', `release ${serial} is malformed: ${describeIssues(body.issues)}`);
-  return { release: body.output };
+  return { release: withNewerRules(body.output) };
 }

@@ -6,7 +6,7 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import { sign } from '../../schema/signing.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import type { Home } from '../host/home.ts';
-import { featureLevelOf } from '../policy/feature-level.ts';
+import { forOlderDevices } from '../policy/older-devices.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { openFleet } from './session.ts';
 
@@ -22,10 +22,9 @@ export async function startBacktest(home: Home, policy: CompiledPolicy, since: n
     format: 1,
     fleet: fleet.id,
     id: timePrefixedId(now),
-    level: featureLevelOf(Draft, { policy: sent }),
     since: timestamp(Math.max(0, since)),
     expires_at: timestamp(now + OPEN_FOR_MS),
-    policy: sent,
+    ...forOlderDevices(Draft, { policy: sent }),
   };
   return (await callApi(endpoint, 'POST', '/backtests', { body: await sign('draft', draft, keys) })).parse(Backtest);
 }

@@ -7,7 +7,7 @@ import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schem
 import { sign } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
-import { featureLevelOf } from '../policy/feature-level.ts';
+import { forOlderDevices } from '../policy/older-devices.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
 import { notePublished, openFleet, refuseIfRestored } from './session.ts';
 
@@ -50,7 +50,7 @@ export async function readBase(home: Home): Promise<Base> {
 }
 
 export const fetchReadiness = async (endpoint: Endpoint, content: Content): Promise<Readiness> =>
-  (await callApi(endpoint, 'GET', `/readiness?level=${featureLevelOf(Release, content)}`)).parse(Readiness);
+  (await callApi(endpoint, 'GET', `/readiness?level=${forOlderDevices(Release, content).level}`)).parse(Readiness);
 
 /** A device with a release that the server lacks shows that the server was restored from a backup. */
 export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
@@ -65,11 +65,10 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
     format: 1,
     fleet: fleet.id,
     serial: fleet.serial + 1,
-    level: featureLevelOf(Release, content),
     // Devices refuse a release that is dated before their own, and admins' clocks differ.
     created_at: timestamp(Math.max(now, base.release ? Date.parse(base.release.created_at) + 1 : 0)),
     package: base.release?.package,
-    ...content,
+    ...forOlderDevices(Release, content),
   };
   const envelope = await sign('release', release, keys);
   const { refusal } = await openRelease(envelope, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 });

@@ -8,7 +8,7 @@ import type { Rotation } from '../../schema/rotation.ts';
 import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
-import { featureLevelOf } from '../policy/feature-level.ts';
+import { forOlderDevices } from '../policy/older-devices.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
 import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';
 import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
@@ -61,9 +61,8 @@ function freshRelease(
   key: KeyPair,
   now: number,
 ): Promise<Envelope> {
-  const level = featureLevelOf(Release, { stable: policy });
-  const header = { format: 1, fleet: fleet.id, serial, level, created_at: timestamp(now) } as const;
-  return sign('release', { ...header, stable: policy } satisfies Release, key);
+  const header = { format: 1, fleet: fleet.id, serial, created_at: timestamp(now) } as const;
+  return sign('release', { ...header, ...forOlderDevices(Release, { stable: policy }) } satisfies Release, key);
 }
 
 async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Fleet> {

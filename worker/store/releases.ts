@@ -1,6 +1,7 @@
 import { desc, eq, lt, sql } from 'drizzle-orm';
 import type { ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
+import { withNewerRules } from '../../schema/newer-rules.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { oncePer } from '../once-per.ts';
@@ -65,4 +66,4 @@ export async function listReleases(db: Database, { limit, cursor }: ReleasesQuer
 }
 
 /** It was verified and checked when it was stored. */
-export const contentOf = ({ release }: StoredRelease): Release => JSON.parse(release.payload);
+export const contentOf = ({ release }: StoredRelease): Release => withNewerRules(JSON.parse(release.payload));

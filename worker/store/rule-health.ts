@@ -1,6 +1,7 @@
 import { and, desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
+import { withNewerRules } from '../../schema/newer-rules.ts';
 import type { Release } from '../../schema/release.ts';
 import { isSameTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
@@ -18,7 +19,7 @@ const NO_COUNTS = { enforced: 0, suppressed: 0, exceptions: 0, overrides: 0, rep
 async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<Set<string>> {
   const row = await db.select().from(releases).where(eq(releases.serial, currentSerial)).get();
   if (!row) return new Set();
-  const { stable, candidate }: Release = JSON.parse(row.payload);
+  const { stable, candidate }: Release = withNewerRules(JSON.parse(row.payload));
   const sections = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) => [
     policy,
     ...Object.entries(policy.teams).flatMap(([name, added]) =>
