@@ -14,6 +14,14 @@ const compose: Row = {
 /** One side is a bucket, a container or a pod. */
 const remoteCopy: Row = { operands: 'copy... target', recursive: '-r --recursive', remote: true };
 
+/** The same for a whole folder. */
+const remoteSync: Row = { ...remoteCopy, recursive: true };
+
+const s3Transfer: Row = {
+  options: '--exclude= --include= --acl= --content-type= --cache-control= --storage-class= --sse=',
+  dryRun: '--dryrun',
+};
+
 const pruning: Row = { options: '-a|--all -f|--force --volumes --filter=' };
 
 const terraform: Row = {
@@ -48,7 +56,9 @@ export const infrastructure: Programs = {
     subcommands: {
       s3: {
         subcommands: {
-          cp: { ...remoteCopy, options: '--exclude= --include= --acl= --content-type=', dryRun: '--dryrun' },
+          cp: { ...remoteCopy, ...s3Transfer },
+          mv: { ...remoteCopy, ...s3Transfer },
+          sync: { ...remoteSync, ...s3Transfer },
         },
       },
     },
@@ -56,9 +66,40 @@ export const infrastructure: Programs = {
   gcloud: {
     help: '--help -h',
     options: '--project= --account= --configuration= --zone= --region= --format= --filter= -q|--quiet',
-    subcommands: { storage: { subcommands: { cp: remoteCopy } } },
+    subcommands: {
+      storage: {
+        subcommands: {
+          cp: remoteCopy,
+          mv: remoteSync,
+          rsync: { ...remoteSync, options: '-x|--exclude=', dryRun: '--dry-run' },
+        },
+      },
+      compute: { subcommands: { scp: { ...remoteCopy, options: '--recurse', recursive: '--recurse' } } },
+    },
   },
-  gsutil: { options: '-m -q -o= -u= -r|-R', subcommands: { cp: remoteCopy } },
+  gsutil: {
+    options: '-m -q -o= -u= -h= -r|-R',
+    subcommands: { cp: remoteCopy, mv: remoteSync, rsync: { ...remoteSync, options: '-d -n -c -x=', dryRun: '-n' } },
+  },
+  azcopy: {
+    options: '--recursive=? --dry-run=? --delete-destination= --exclude-pattern= --exclude-path= --include-pattern=',
+    dryRun: '--dry-run',
+    subcommands: { copy: remoteCopy, cp: remoteCopy, sync: remoteSync },
+  },
+  rclone: {
+    options: `-n|--dry-run -P|--progress -v|--verbose --config= --exclude= --exclude-from= --include= -f|--filter=
+      --transfers= --checkers= --bwlimit= --backup-dir= --min-age= --max-age= --log-level= --log-file=write`,
+    dryRun: '-n',
+    subcommands: {
+      ...Object.fromEntries(['copy', 'copyto', 'sync', 'move', 'moveto'].map((name) => [name, remoteSync])),
+      rcat: { operands: 'target', remote: true },
+    },
+  },
+  s3cmd: {
+    options: '-n|--dry-run -r|--recursive -c|--config= --exclude= --include=',
+    dryRun: '-n',
+    subcommands: { put: remoteCopy, sync: remoteSync },
+  },
   az: {
     help: '--help -h',
     options: '-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -y|--yes -h|--help',

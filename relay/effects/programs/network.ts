@@ -26,11 +26,14 @@ export const network: Programs = {
     operands: 'url...',
     special: 'wget',
   },
-  'http https xh': {
+  'http https xh xhs': {
     options: '-o|--output=write -a|--auth=secret -p|--print=',
     operands: 'url upload...',
     subcommands: Object.fromEntries(
-      ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD'].map((method) => [method, { operands: 'url upload...' }]),
+      ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD'].map((method) => [
+        `${method} ${method.toLowerCase()}`,
+        { operands: 'url upload...' },
+      ]),
     ),
   },
   aria2c: { options: '-o|--out=write -d|--dir=cwd -x= -s= --http-passwd=secret', operands: 'url...' },

@@ -1,6 +1,7 @@
 import type { Programs, Row } from './row.ts';
 
 const publish: Row = { options: '--dry-run --tag= --access= --otp=secret --registry=' };
+const withBody: Row = { options: '-t|--title= -b|--body= -F|--body-file=read' };
 const withdrawals: Programs = { unpublish: {}, deprecate: {} };
 
 /** Registries and code hosts: the subcommands that release something, under all their aliases. */
@@ -31,11 +32,22 @@ export const publishing: Programs = {
     help: '--help',
     options: '-R|--repo=',
     subcommands: {
+      api: {
+        options: '-X|--method= -H|--header= -f|--raw-field= -F|--field=upload --input=read -q|--jq= -t|--template=',
+      },
+      issue: { subcommands: { 'create new': withBody, comment: withBody, edit: withBody } },
+      pr: { subcommands: { 'create new': withBody, comment: withBody, edit: withBody, review: withBody } },
       gist: {
         subcommands: { 'create new': { options: '-d|--desc= -f|--filename= -p|--public', operands: 'read...' } },
       },
       release: {
-        subcommands: { 'create new': { options: '-d|--draft -t|--title= -n|--notes= -F|--notes-file=read' } },
+        subcommands: {
+          'create new': {
+            options: '-d|--draft -p|--prerelease -t|--title= -n|--notes= -F|--notes-file=read --target=',
+            operands: 'text read...',
+          },
+          upload: { options: '--clobber', operands: 'text read...' },
+        },
       },
     },
   },
