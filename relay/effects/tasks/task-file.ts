@@ -1,0 +1,93 @@
+// What all task runners share: finding their file, and running a task's code as lines of that file.
+import { UNKNOWN } from '../../base/unknown.ts';
+import type { Context } from '../analysis.ts';
+import { childContext, type Running } from '../invoke.ts';
+import { runShellCode } from '../run-code.ts';
+import { inScriptFile, readScriptFile, type ScriptFile } from '../script-files.ts';
+import { setVariable } from '../shell/scope.ts';
+import { hasMark, literal, type Value } from '../value.ts';
+
+export const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/')) || '/';
+
+/** Says that the step runs a task whose effects cannot be known. */
+export function markUnread({ builder }: Running): undefined {
+  builder.step.opaque ??= 'file';
+  return undefined;
+}
+
+/** A file that the call rewrites in an unknown way is opaque, and what it holds now is the best guide to it. */
+export function readTaskFile(path: string, running: Running): ScriptFile | undefined {
+  const file = readScriptFile(path, running);
+  if (file?.text.trim() !== UNKNOWN) return file;
+  markUnread(running);
+  const text = running.context.analysis.files.textOnDisk(file.path);
+  return text === undefined ? undefined : { path: file.path, text };
+}
+
+/** The first of these files that is in the folder. */
+export function findIn(folder: string, names: readonly string[], running: Running): ScriptFile | undefined {
+  for (const name of names) {
+    const file = readTaskFile(`${folder}/${name}`, running);
+    if (file) return file;
+  }
+  return undefined;
+}
+
+/** A folder and those above it, nearest first. */
+export function foldersUpFrom(start: string, running: Running): string[] {
+  const { real } = running.builder.look(start);
+  if (hasMark(real)) return markUnread(running) ?? [];
+  const folders = [real];
+  for (let folder = real; folder !== '/'; folders.push(folder)) folder = folderOf(folder);
+  return folders;
+}
+
+export function findUp(start: string, names: readonly string[], running: Running): ScriptFile | undefined {
+  for (const folder of foldersUpFrom(start, running)) {
+    const file = findIn(folder, names, running);
+    if (file) return file;
+  }
+  return undefined;
+}
+
+/** Counted from 1. */
+export const lineAt = (text: string, offset: number): number => text.slice(0, Math.max(0, offset)).split('\n').length;
+
+export interface TaskCode {
+  file: ScriptFile;
+  line: number;
+  code: string;
+  cwd: string;
+  /** The code stands in the file line for line, so each of its steps has a line of its own. */
+  isBlock?: boolean;
+  env?: Iterable<readonly [string, string]>;
+  positional?: readonly string[];
+  /** Whether what it prints is used. */
+  captured?: boolean;
+}
+
+/** The shell in which a task's code starts. */
+export function taskContext(task: Omit<TaskCode, 'code' | 'line'>, running: Running): Context {
+  const context = childContext(running);
+  const { scope } = context;
+  scope.cwd = running.builder.look(task.cwd).real;
+  scope.positional = (task.positional ?? []).map(literal);
+  for (const [name, value] of task.env ?? []) setVariable(scope, name, [literal(value)], true);
+  return { ...context, captured: task.captured ?? context.captured };
+}
+
+/** Adds the steps of a task's shell code, and returns what it prints. A task that runs itself is followed once. */
+export function runTaskCode(task: TaskCode, running: Running): Value | undefined {
+  const { file, line, isBlock } = task;
+  const { analysis, scope } = running.context;
+  const key = `${file.path}:${line}:${task.cwd}:${task.code}`;
+  if (scope.calls.includes(key)) return undefined;
+  // Empty lines put the code where it is in the file.
+  const code = isBlock ? '\n'.repeat(line - 1) + task.code : task.code;
+  return inScriptFile({ ...file, text: isBlock ? code : '' }, running, () => {
+    const context = taskContext(task, running);
+    context.scope.calls = [...scope.calls, key];
+    analysis.atLine(line);
+    return runShellCode(literal(code), running, context);
+  });
+}
