@@ -74,10 +74,11 @@ export class Analysis {
   }
 
   /** A file that the agent names is counted apart, so that a long script cannot take the call itself past a limit. */
-  inFile<T>({ path, text }: ScriptFile, caller: string, work: () => T): T {
+  inFile<T>({ path, text, script }: ScriptFile, caller: string, work: () => T): T {
     const { spent } = this;
     if (!this.origin) this.spent = nothingSpent();
-    const via = [...this.via, { caller, path, line: undefined, isChangedByCall: this.files.isChanged(path) }];
+    const isChangedByCall = this.files.isChanged(path);
+    const via = [...this.via, { caller, path, line: undefined, isChangedByCall, ...(script && { script }) }];
     try {
       return this.from({ text, via }, work);
     } finally {

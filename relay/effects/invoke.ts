@@ -10,6 +10,7 @@ import { specials } from './special/index.ts';
 import type { Invocation } from './step.ts';
 import type { StepBuilder } from './step-builder.ts';
 import { specOf, type UsageSpec } from './table.ts';
+import { runTasks } from './tasks/index.ts';
 import { baseName, EMPTY, NONE, plainUnknowns, union, type Value } from './value.ts';
 import type { World } from './world.ts';
 
@@ -115,7 +116,7 @@ function perform(running: Running): Value | undefined {
   if (printed) return printed;
   applyRoles(running);
   const { special } = parsed.spec.row;
-  const output = special && specials[special].apply(running);
+  const output = (special && specials[special].apply(running)) ?? runTasks(running);
   if (output) return output;
   const command = parsed.command ?? withRole(running, 'command');
   // `uv run -` takes its code from stdin.

@@ -1,6 +1,7 @@
 // Reads the scripts and task files that a call runs. Nothing is run to find out what they do.
 import type { Running } from './invoke.ts';
 import { FILE_LIMITS, LimitError } from './limits.ts';
+import type { Via } from './step.ts';
 import { hasMark } from './value.ts';
 
 export interface ScriptFile {
@@ -8,6 +9,7 @@ export interface ScriptFile {
   path: string;
   /** With plain line ends. */
   text: string;
+  script?: Via['script'];
 }
 
 /** Installed dependencies are not the project's code, and are far too much to read. */

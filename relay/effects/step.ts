@@ -73,6 +73,8 @@ export interface Via {
   line: number | undefined;
   /** An earlier step of this call changes the file, so whatever git has of it is not what runs. */
   isChangedByCall: boolean;
+  /** The script that runs, if the file is a package.json. It may be unchanged while the rest of the file is not. */
+  script?: { name: string; code: string };
 }
 
 /**

@@ -42,6 +42,8 @@ export interface Repository {
   branch: string | undefined;
   /** Whether a file is as the last commit has it. This can start git, so ask only when a verdict depends on it. */
   isCommitted(path: string): boolean;
+  /** What the last commit has in a file. This can start git too. */
+  committedText?(path: string): string | undefined;
   /** Whether it keeps its refs in tables, and not in files, and has this one. */
   hasInReftable?(ref: string): boolean;
 }

@@ -39,3 +39,17 @@ export function isCommitted(root: string, head: string, path: string): boolean {
       hash(blob.length === 40 ? 'sha1' : 'sha256', Buffer.from(`blob ${text.length}\0${text}`, 'latin1')) === blob,
   );
 }
+
+/** One file is asked about many times in a row, once for each of its steps that a rule matches. */
+let lastRead: { blob: string; text: string } | undefined;
+
+export function committedText(root: string, head: string, path: string): string | undefined {
+  const blob = blobInHead(root, head, path);
+  if (!blob) return undefined;
+  if (lastRead?.blob === blob) return lastRead.text;
+  const args = ['-c', 'protocol.allow=never', 'cat-file', 'blob', blob];
+  const shown = spawnSync('git', args, { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS });
+  if (shown.status !== 0) return undefined;
+  lastRead = { blob, text: shown.stdout };
+  return shown.stdout;
+}

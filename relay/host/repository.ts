@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { lazy } from '../base/lazy.ts';
 import { repositoryName } from '../base/paths.ts';
 import type { Disk, Repository } from '../effects/world.ts';
-import { isCommitted } from './committed.ts';
+import { committedText, isCommitted } from './committed.ts';
 import { fileStamp } from './files.ts';
 import { findInReftable } from './reftable.ts';
 
@@ -61,6 +61,10 @@ export class GitWorktree implements Repository {
     const answer = this.#committed.get(path) ?? isCommitted(this.root, this.#headState(), path);
     this.#committed.set(path, answer);
     return answer;
+  }
+
+  committedText(path: string): string | undefined {
+    return committedText(this.root, this.#headState(), path);
   }
 
   hasInReftable(ref: string): boolean {

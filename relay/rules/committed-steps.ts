@@ -4,8 +4,20 @@ import { isKnown } from '../base/unknown.ts';
 import type { Step, Via } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 
-export const isCommittedFile = ({ path, isChangedByCall }: Via, world: World): boolean =>
-  !isChangedByCall && (world.repository(path.slice(0, path.lastIndexOf('/')) || '/')?.isCommitted(path) ?? false);
+function isScriptIn(manifest: string | undefined, { name, code }: NonNullable<Via['script']>): boolean {
+  try {
+    return JSON.parse(manifest ?? '{}').scripts?.[name] === code;
+  } catch {
+    return false;
+  }
+}
+
+/** A new dependency changes a package.json, but its scripts are still the project's own. */
+export function isCommittedFile({ path, isChangedByCall, script }: Via, world: World): boolean {
+  const repository = isChangedByCall ? undefined : world.repository(path.slice(0, path.lastIndexOf('/')) || '/');
+  if (!repository) return false;
+  return repository.isCommitted(path) || (script !== undefined && isScriptIn(repository.committedText?.(path), script));
+}
 
 export function isCommittedStep({ via }: Step, world: World): boolean {
   const file = via.at(-1);

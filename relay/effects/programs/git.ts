@@ -154,6 +154,5 @@ export const git: Programs = {
     options: `-C=cwd -c|--config-env= --attr-source= --git-dir= --work-tree= --namespace= --exec-path=? -P|--no-pager -p|--paginate --bare
       --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice`,
     subcommands,
-    special: 'git',
   },
 };

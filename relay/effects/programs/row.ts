@@ -41,7 +41,6 @@ export type Special =
   | 'dd'
   | 'fd'
   | 'find'
-  | 'git'
   | 'git-checkout'
   | 'git-clean'
   | 'git-remote'

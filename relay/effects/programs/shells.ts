@@ -37,7 +37,7 @@ export const shells: Programs = {
     language: 'javascript',
     operands: 'script text...',
     when: [{ has: '-p', operands: 'code text...' }],
-    dryRun: '-c -v --test --run',
+    dryRun: '-c -v --test',
   },
   deno: {
     subcommands: {

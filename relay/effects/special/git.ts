@@ -1,25 +1,9 @@
 import { absolute } from '../files.ts';
-import { childContext, type Running, runChild } from '../invoke.ts';
-import { runShellCode } from '../run-code.ts';
+import type { Running } from '../invoke.ts';
 import { hasWildcard, markWildcards } from '../shell/pattern.ts';
-import { EVERY, FOUND, hasMark, join, literal, split, type Value } from '../value.ts';
+import { EVERY, FOUND, hasMark, literal } from '../value.ts';
 
 const LARGEST_REF_LIST = 4_000_000;
-
-/** Reached for a subcommand that has no row, which may be an alias that the same line defines. */
-export function git(running: Running): Value | undefined {
-  const { args, operands, values } = running;
-  const [name] = operands;
-  const prefix = `alias.${name?.text}=`;
-  const meaning = values('-c')
-    .findLast((setting) => setting.startsWith(prefix))
-    ?.slice(prefix.length);
-  if (!name || meaning === undefined) return undefined;
-  const rest = args.slice(args.indexOf(name) + 1);
-  const context = childContext(running);
-  if (meaning[0] === '!') return runShellCode(join([literal(meaning.slice(1)), ...rest], ' '), running, context);
-  return runChild([literal('git'), ...split(literal(meaning), /\s+/), ...rest], context);
-}
 
 function isBranch(name: string, { builder, context }: Running): boolean {
   const { world } = context.analysis;

@@ -4,7 +4,7 @@ import type { Value } from '../value.ts';
 import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
 import { curl, wget } from './download.ts';
 import { fd, find } from './find.ts';
-import { git, gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
+import { gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
 import { patch } from './patch.ts';
 import { search } from './search.ts';
 import { awk, sed } from './stream-editors.ts';
@@ -37,7 +37,6 @@ export const specials: Readonly<Record<Special, Handler>> = {
   dd: effectsOnly(dd),
   fd: { apply: fd },
   find: { apply: find },
-  git: { apply: git },
   'git-checkout': effectsOnly(gitCheckout),
   'git-clean': effectsOnly(gitClean),
   'git-remote': effectsOnly(gitRemote),

@@ -30,13 +30,15 @@ const TEST = wordSet('test t tst');
 
 /** A client's own commands come before a script of the same name. */
 const SHARED_COMMANDS = 'add audit create exec help info init install link pack publish remove unlink why';
-const PNPM_COMMANDS = wordSet(`${SHARED_COMMANDS} approve-builds bin c config dedupe deploy dlx doctor env fetch i import
+const PNPM_COMMANDS =
+  wordSet(`${SHARED_COMMANDS} approve-builds bin c config dedupe deploy dlx doctor env fetch i import
   install-test it licenses list ln ls outdated patch patch-commit prune rb rebuild rm root self-update setup store un
   uninstall up update upgrade version view`);
 const BERRY_COMMANDS = `${SHARED_COMMANDS} bin cache config dedupe dlx explain node npm patch plugin rebuild set up version`;
 const YARN_COMMANDS = {
   berry: wordSet(BERRY_COMMANDS),
-  classic: wordSet(`${SHARED_COMMANDS} autoclean bin cache check config dlx global import licenses list login logout node
+  classic:
+    wordSet(`${SHARED_COMMANDS} autoclean bin cache check config dlx global import licenses list login logout node
     outdated owner tag team upgrade upgrade-interactive version versions`),
 };
 const BUN_COMMANDS = wordSet(`${SHARED_COMMANDS} a build ci i outdated patch pm repl rm test update upgrade x`);
@@ -101,7 +103,8 @@ function editPackage([, verb, ...settings]: readonly string[], pkg: Package, run
   if (verb !== 'set' && verb !== 'delete') return;
   running.builder.write(pkg.file.path);
   for (const setting of settings) {
-    const [, dotted, bracketed, code] = /^scripts(?:\.([^=]+)|\[['"]?([^\]'"]+)['"]?\])(?:=(.*))?$/s.exec(setting) ?? [];
+    const [, dotted, bracketed, code] =
+      /^scripts(?:\.([^=]+)|\[['"]?([^\]'"]+)['"]?\])(?:=(.*))?$/s.exec(setting) ?? [];
     const name = dotted?.replace(/^(['"])(.*)\1$/, '$2') ?? bracketed;
     if (name) setScript(pkg, name, code, running);
   }
@@ -150,8 +153,12 @@ const withoutDashes = (args: readonly string[]): readonly string[] => (args[0] =
 function scriptsNamed(name: string, pkg: Package): string[] {
   const body = /^\/(.+)\/$/.exec(name)?.[1];
   if (!body) return [name];
-  const glob = `*${body}*`.replace(/^\*\^|\$\*$/g, '').replace(/(?:\(.*\)|\[.*\]|\\\w|.)[*+?]|\(.*\)|\[.*\]|\\\w|\./g, '*');
-  const tests = glob.split('|').map((one) => compilePattern(glob.includes('|') ? `*${one.replace(/[$^]/g, '')}*` : one));
+  const glob = `*${body}*`
+    .replace(/^\*\^|\$\*$/g, '')
+    .replace(/(?:\(.*\)|\[.*\]|\\\w|.)[*+?]|\(.*\)|\[.*\]|\\\w|\./g, '*');
+  const tests = glob
+    .split('|')
+    .map((one) => compilePattern(glob.includes('|') ? `*${one.replace(/[$^]/g, '')}*` : one));
   return Object.keys(pkg.scripts).filter((script) => tests.some((test) => test(script)));
 }
 
@@ -202,7 +209,10 @@ function yarnWorkspaces(words: readonly string[], running: Running): Value {
     command === 'workspace'
       ? [[second], rest]
       : second === 'foreach'
-        ? [[...each.values('--include'), ...excluded], [...each.operands, ...each.passed]]
+        ? [
+            [...each.values('--include'), ...excluded],
+            [...each.operands, ...each.passed],
+          ]
         : [[], second === 'run' ? ['run', ...rest] : []];
   const withRoot = second === 'foreach' && filters.length === 0 && running.context.analysis.via.length === 0;
   if (inner.length > 0)

@@ -83,7 +83,8 @@ export function runScript(pkg: Package, name: string, args: readonly string[], r
     ...Object.entries(pkg.config).map(([key, value]): [string, unknown] => [`npm_package_config_${key}`, value]),
   ];
   const env = known.filter(([key]) => code.includes(key)).map(([key, value]) => [key, String(value)] as const);
-  const file = { ...pkg.file, script: { name, code } };
+  // A script that takes values from the rest of the file is unchanged only if the whole file is.
+  const file = code.includes('npm_package_config_') ? pkg.file : { ...pkg.file, script: { name, code } };
   const line = lineOfKey(file, 'scripts', name);
   runTaskCode({ file, line, code: withArguments(code, args), cwd: pkg.folder, env }, running);
 }
@@ -157,7 +158,8 @@ const dependsOn = (pkg: Package, { name }: Package): boolean => name in pkg.depe
 export function related(start: readonly Package[], all: readonly Package[], way: 'dependencies' | 'dependents') {
   const found = new Set(start);
   for (const pkg of found)
-    for (const other of all) if (way === 'dependencies' ? dependsOn(pkg, other) : dependsOn(other, pkg)) found.add(other);
+    for (const other of all)
+      if (way === 'dependencies' ? dependsOn(pkg, other) : dependsOn(other, pkg)) found.add(other);
   return [...found].filter((pkg) => !start.includes(pkg));
 }
 
