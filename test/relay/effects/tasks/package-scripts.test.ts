@@ -84,7 +84,7 @@ test.for([
 });
 
 test('a step has the line of each script that leads to it', () => {
-  expect(places('npm run both')).toEqual(['package.json:22 package.json:11', 'package.json:22 package.json:17']);
+  expect(places('npm run both')).toEqual(['package.json:23 package.json:11', 'package.json:23 package.json:18']);
 });
 
 test.for(['npm run "$NAME"', 'cd "$DIR" && npm test', 'generate > package.json; npm test'])(
