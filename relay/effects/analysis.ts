@@ -30,6 +30,10 @@ export class Analysis {
   origin: Origin | undefined;
   /** Against globs. */
   namesTried = 0;
+  /** How often a guessed value has been expanded. A word is a guess if this grows while it is expanded. */
+  doubts = 0;
+  /** How often a known condition has chosen a branch. */
+  decisions = 0;
   #depth = 0;
   #stepsInFiles = 0;
   #lineStarts: Map<string, number[]> | undefined;

@@ -6,6 +6,8 @@ import { scanCode } from './code/scan.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
 import { inScriptFile, readScriptFile } from './script-files.ts';
+import { handedOver } from './shell/command.ts';
+import { resume } from './shell/flow.ts';
 import { runCode } from './shell/walk.ts';
 import { isStdin } from './step-builder.ts';
 import { specOf } from './table.ts';
@@ -22,7 +24,11 @@ function noteSource(code: Value, { run }: Running): boolean {
 
 export function runShellCode(code: Value, running: Running, context: Context): Value {
   if (noteSource(code, running)) running.builder.step.opaque = 'code';
-  return code.text.trim() === UNKNOWN ? UNKNOWN_VALUE : runCode(code.text, context);
+  if (code.text.trim() === UNKNOWN) return UNKNOWN_VALUE;
+  const output = runCode(code.text, context);
+  // `exit` ends the caller's shell only in code that it sources or evaluates.
+  if (context.scope !== running.context.scope) resume(context.scope);
+  return output;
 }
 
 function runAs(language: Language, code: Value, running: Running, context: Context): Value {
@@ -45,17 +51,18 @@ export function runScriptFile(file: Value, language: Language, running: Running,
   if (context.scope.calls.includes(code.text)) return UNKNOWN_VALUE;
   const { scope } = context;
   const { calls } = scope;
+  if (script) scope.sourceFile = file;
   scope.calls = [...calls, code.text];
   const run = (): Value => runAs(language, code, running, isStdin(file.text) ? { ...context, stdin: EMPTY } : context);
   const output = script ? inScriptFile(script, running, run) : run();
-  scope.calls = calls;
+  for (const state of [scope, ...scope.others]) state.calls = calls;
   return output ?? UNKNOWN_VALUE;
 }
 
 function withArguments(args: readonly Value[], running: Running): Context {
   const context = childContext(running);
   context.scope.scriptName = args[0] ?? UNKNOWN_VALUE;
-  context.scope.positional = args.slice(1);
+  context.scope.positional = handedOver(args.slice(1), context);
   return context;
 }
 

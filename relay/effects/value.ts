@@ -25,12 +25,26 @@ export interface Value {
   allOf?: string;
   /** For `<(command)`: what reading it gives. */
   stream?: Value;
+  /** The text is likely but not certain, as for `${NAME:-default}`. It names paths, but decides no condition. */
+  isGuess?: true;
+  /** It was in quotes, so it is one word whatever it holds. */
+  isOneWord?: boolean;
+  /** For an argument of a script or function: how many files led to the code that gave it. */
+  givenAt?: number;
+  /** For what a file on disk holds, which is read only if it is run. */
+  draft?: Draft;
 }
+
+/** The text of a file, made from files on disk and from what the call adds or edits. */
+export type Draft = readonly (string | { file: string } | { edit(text: string): string | undefined })[];
 
 export const NONE: readonly never[] = [];
 export const literal = (text: string): Value => ({ text, from: NONE });
 export const EMPTY = literal('');
 export const UNKNOWN_VALUE = literal(UNKNOWN);
+
+export const guess = (value: Value): Value => (value.isGuess ? value : { ...value, isGuess: true });
+export const isExact = ({ text, isGuess }: Value): boolean => !isGuess && !hasMark(text);
 
 export function union(first: readonly string[], second: readonly string[]): readonly string[] {
   if (second.length === 0 || first === second) return first;
@@ -39,10 +53,15 @@ export function union(first: readonly string[], second: readonly string[]): read
 
 export function join(values: readonly Value[], separator = ''): Value {
   if (values.length < 2) return values[0] ?? EMPTY;
-  return {
+  const joined: Value = {
     text: values.map((value) => value.text).join(separator),
     from: [...new Set(values.flatMap((value) => value.from))],
   };
+  if (values.some((value) => value.isGuess)) joined.isGuess = true;
+  if (values[0]?.givenAt !== undefined) joined.givenAt = values[0].givenAt;
+  if (separator === '' && values.some((value) => value.draft))
+    joined.draft = values.flatMap((value) => value.draft ?? value.text);
+  return joined;
 }
 
 /** The non-empty pieces between separators. */

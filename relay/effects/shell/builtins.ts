@@ -5,9 +5,24 @@ import { absolute, normalise } from '../files.ts';
 import type { Running } from '../invoke.ts';
 import { LONGEST_PATH } from '../limits.ts';
 import { runScriptFile, runShellCode } from '../run-code.ts';
-import { EMPTY, EVERY, FOUND, join, literal, NAME, split, UNKNOWN_VALUE, type Value } from '../value.ts';
+import {
+  EMPTY,
+  EVERY,
+  FOUND,
+  guess,
+  isExact,
+  join,
+  literal,
+  NAME,
+  split,
+  UNKNOWN_VALUE,
+  type Value,
+} from '../value.ts';
+import { forgetNumbers, integerOf } from './arithmetic.ts';
+import { doubtChanges, resume, setStatus, untilReturn } from './flow.ts';
+import { getopts } from './getopts.ts';
 import { formatPrintf } from './printf.ts';
-import { getVariable, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';
+import { getVariable, newScope, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';
 
 function moveTo(folder: string, { context: { scope, analysis }, has }: Running): void {
   // Entering each of the folders that a search finds is entering one of them.
@@ -49,14 +64,18 @@ function declare(running: Running): void {
   const { scope, analysis } = running.context;
   if (has('-f') && (program === 'export' || has('-x'))) exportFunctions(running);
   if (has('-f') || has('-p')) return;
-  for (const { text, from } of operands) {
+  for (const operand of operands) {
+    const { text } = operand;
     const [, name, assigned] = /^(\w+)(?:=(.*))?$/s.exec(text) ?? [];
     if (!name) continue;
     const known = getVariable(name, scope, analysis.world);
     // An assignment that the parser saw as one has been made already, and may hold an array.
     const isMade = assigned === undefined || known?.[0]?.text === assigned;
-    const values = isMade ? (known ?? [UNKNOWN_VALUE]) : [{ text: assigned, from }];
-    setVariable(scope, name, values, program === 'export' || has('-x'));
+    const values = isMade ? (known ?? [UNKNOWN_VALUE]) : [{ ...operand, text: assigned }];
+    // These options change what is assigned later, and a bare `local` hides the old value.
+    const isChanged = ['-n', '-i', '-l', '-u', '-A'].some(has) || (program === 'local' && assigned === undefined);
+    if (program !== 'export' && has('-n') && assigned) setVariable(scope, assigned, [UNKNOWN_VALUE]);
+    setVariable(scope, name, isChanged ? values.map(guess) : values, program === 'export' || has('-x'));
     if (program === 'export' && has('-n')) unexport(scope, name);
   }
 }
@@ -86,13 +105,19 @@ function mapfile({ operands, context: { scope, stdin } }: Running): void {
   setVariable(scope, operands[0]?.text ?? 'MAPFILE', stdin.text ? split(stdin, '\n') : [UNKNOWN_VALUE]);
 }
 
-function set({ args, operands, context: { scope } }: Running): void {
-  if (args[0]?.text === '--' || /^[^+-]/.test(args[0]?.text ?? '')) scope.positional = operands;
+function set({ args, context: { scope } }: Running): void {
+  const end = args.findIndex(({ text }) => text === '--');
+  if (end >= 0) scope.positional = args.slice(end + 1);
+  else if (/^[^+-]/.test(args[0]?.text ?? '')) scope.positional = args;
 }
 
-function shift({ operands, context: { scope, analysis } }: Running): void {
-  analysis.spend('words', scope.positional?.length ?? 0);
-  scope.positional = scope.positional?.slice(Number(operands[0]?.text ?? 1));
+function shift({ operands: [given], context: { scope, analysis } }: Running): void {
+  const { positional } = scope;
+  analysis.spend('words', positional?.length ?? 0);
+  const count = given ? integerOf(given.text) : 1;
+  if (!positional || count === undefined) scope.positional = undefined;
+  else if (count <= positional.length) scope.positional = positional.slice(count);
+  if (positional?.every(isExact) && count !== undefined) scope.succeeded = count <= positional.length;
 }
 
 function trap(running: Running): void {
@@ -100,7 +125,10 @@ function trap(running: Running): void {
   if (!code || !signal || code.text === '-') return;
   const { analysis } = running.context;
   const { origin } = analysis;
-  analysis.atExit.push(() => analysis.from(origin, () => runShellCode(code, running, running.context)));
+  analysis.atExit.push(() => {
+    resume(running.context.scope);
+    analysis.from(origin, () => runShellCode(code, running, running.context));
+  });
 }
 
 function printf({ operands, values, context: { scope, analysis } }: Running): Value | undefined {
@@ -110,10 +138,47 @@ function printf({ operands, values, context: { scope, analysis } }: Running): Va
   return EMPTY;
 }
 
-function source(running: Running): Value {
-  const [file] = running.operands;
-  return file ? runScriptFile(file, 'shell', running, running.context) : EMPTY;
+/** Code that is not all read may set any variable. */
+function runInThisShell({ builder, context: { scope, analysis } }: Running, work: () => Value): Value {
+  const { length } = analysis.steps;
+  const output = work();
+  if (builder.step.opaque || (output === UNKNOWN_VALUE && analysis.steps.length === length)) {
+    doubtChanges(scope, [newScope(scope.cwd)]);
+    setStatus(scope, undefined);
+  }
+  return output;
 }
+
+function source(running: Running): Value {
+  const { scope, analysis } = running.context;
+  const [file, ...args] = running.operands;
+  if (!file) return EMPTY;
+  const { positional, sourceFile, scriptName } = scope;
+  if (args.length > 0) scope.positional = args.map((value) => ({ givenAt: analysis.via.length, ...value }));
+  if (scope.dialect === 'zsh') scope.scriptName = file;
+  scope.sourceFile = file;
+  return runInThisShell(running, () => {
+    const output = untilReturn(scope, () => runScriptFile(file, 'shell', running, running.context));
+    for (const state of [scope, ...scope.others])
+      Object.assign(state, { sourceFile, scriptName }, args.length > 0 && { positional });
+    return output;
+  });
+}
+
+function evaluate(running: Running): Value {
+  const code = join(running.operands, ' ');
+  return runInThisShell(running, () => runShellCode(code, running, running.context));
+}
+
+/** For those that set variables from input, which is never known for certain. */
+const guessing =
+  (change: (running: Running) => Value | undefined) =>
+  (running: Running): Value | undefined => {
+    const before = { ...running.context.scope };
+    const output = change(running);
+    doubtChanges(running.context.scope, [before]);
+    return output;
+  };
 
 const silent =
   (change: (running: Running) => void) =>
@@ -136,14 +201,16 @@ export const builtins = new Map<string, (running: Running) => Value | undefined>
   ['popd', silent(popd)],
   ...['export', 'declare', 'typeset', 'local', 'readonly'].map((name) => [name, naming(declare)] as const),
   ['unset', naming(unset)],
-  ['read', naming(read)],
-  ['mapfile', silent(mapfile)],
-  ['readarray', silent(mapfile)],
+  ['read', guessing(naming(read))],
+  ['mapfile', guessing(silent(mapfile))],
+  ['readarray', guessing(silent(mapfile))],
+  ['getopts', silent(getopts)],
+  ['let', silent(({ args, context }) => forgetNumbers(join(args, ' ').text, context))],
   ['set', silent(set)],
   ['shift', silent(shift)],
   ['trap', silent(trap)],
-  ['printf', printf],
+  ['printf', guessing(printf)],
   ['source', source],
   ['.', source],
-  ['eval', (running) => runShellCode(join(running.operands, ' '), running, running.context)],
+  ['eval', evaluate],
 ]);

@@ -2,9 +2,12 @@ import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
 import { invoke, programName } from '../invoke.ts';
 import type { StepBuilder } from '../step-builder.ts';
-import { EMPTY, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
+import { EMPTY, guess, isExact, join, NONE, UNKNOWN_VALUE, union, type Value } from '../value.ts';
+import { integerOf } from './arithmetic.ts';
+import { decideTest } from './conditions.ts';
+import { inEachState, jump, setStatus, untilReturn } from './flow.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
-import { getVariable, mergeStates, type Scope, type ShellFunction, setVariable, withEntry } from './scope.ts';
+import { getVariable, type Scope, type ShellFunction, setVariable, statesOf, withEntry } from './scope.ts';
 import type { Assignment, Command } from './syntax.ts';
 import { run } from './walk.ts';
 import { expandText, expandWord, expandWords } from './words.ts';
@@ -18,7 +21,8 @@ function assign({ name, value, append, index }: Assignment, target: Scope, expor
   const values = value.type === 'ArrayValue' || index ? [...old, ...added] : [join([...old.slice(0, 1), ...added])];
   context.analysis.spend('expansion', values[0]?.text.length ?? 0);
   context.analysis.spendOnScope(target);
-  setVariable(target, name, values, exports);
+  // An element is added at the end, wherever its index would put it.
+  setVariable(target, name, index ? values.map(guess) : values, exports);
   return values[0] ?? EMPTY;
 }
 
@@ -36,24 +40,70 @@ function expandArguments(node: Command, context: Context): Value[] {
   for (const argument of node.suffix) {
     if (argument.type === 'Word') expandWord(argument, words, context);
     else if (argument.type === 'Assignment') {
-      const { text, from } = assign(argument, context.scope, false, context);
-      words.push({ text: `${argument.name}=${text}`, from });
+      const value = assign(argument, context.scope, false, context);
+      words.push({ ...value, text: `${argument.name}=${value.text}` });
     }
   }
   return words;
 }
 
+/** Notes whose words these are, in case the script or function that is given them runs them as a command. */
+export const handedOver = (args: readonly Value[], { analysis }: Context): Value[] =>
+  args.map((value) => (value.givenAt === undefined ? { ...value, givenAt: analysis.via.length } : value));
+
 function callFunction(definition: ShellFunction, args: readonly Value[], context: Context): Value {
-  const { scope } = context;
-  const { positional, calls, shadowed } = scope;
-  Object.assign(scope, { positional: args, calls: [...calls, definition], shadowed: new Map() });
+  const { scope, analysis } = context;
+  const { positional, calls, shadowed, sourceFile } = scope;
   const { body, source, origin } = definition;
-  const output = context.analysis.from(origin, () => run(body, { ...context, source }));
+  Object.assign(scope, {
+    positional: origin?.text === analysis.origin?.text ? args : handedOver(args, context),
+    calls: [...calls, definition],
+    shadowed: new Map(),
+    sourceFile: definition.sourceFile,
+  });
+  const output = untilReturn(scope, () => analysis.from(origin, () => run(body, { ...context, source })));
   for (const state of [scope, ...scope.others]) {
     for (const [local, hidden] of state.shadowed) setVariable(state, local, hidden ?? [UNKNOWN_VALUE]);
-    Object.assign(state, { positional, calls, shadowed });
+    Object.assign(state, { positional, calls, shadowed, sourceFile });
   }
   return output;
+}
+
+/** For the builtins that only give a status or leave the code. A program of the same name, like `./test`, is none. */
+function steer([name, ...args]: readonly Value[], context: Context): void {
+  const { scope } = context;
+  const [first] = args;
+  const number = first && isExact(first) ? integerOf(first.text) : undefined;
+  switch (name?.isGuess ? undefined : name?.text) {
+    case 'true':
+    case ':':
+    case 'false':
+      scope.succeeded = name?.text !== 'false';
+      return;
+    case 'test':
+      scope.succeeded = decideTest(args, context);
+      return;
+    case '[':
+      if (args.at(-1)?.text === ']') scope.succeeded = decideTest(args.slice(0, -1), context);
+      return;
+    case 'exec':
+      if (first && isExact(first) && first.text[0] !== '-') jump(scope, 'exit');
+      return;
+    case 'exit':
+      if (args.length < 2 && first?.text !== '--help') jump(scope, 'exit');
+      return;
+    case 'return':
+      scope.succeeded = number === undefined ? undefined : number % 256 === 0;
+      if (scope.flow.canReturn) jump(scope, 'return');
+      else scope.succeeded = undefined;
+      return;
+    case 'break':
+    case 'continue':
+      if (scope.flow.loops > 0 && (!first || (number ?? 0) > 0))
+        jump(scope, name?.text === 'break' ? 'break' : 'continue', Math.min(number ?? 1, scope.flow.loops));
+      return;
+    default:
+  }
 }
 
 function dispatch(words: readonly Value[], builder: StepBuilder, context: Context): Value {
@@ -64,7 +114,10 @@ function dispatch(words: readonly Value[], builder: StepBuilder, context: Contex
   const definition = functions.get(name);
   // A function that calls itself is followed one level down, where its arguments may differ.
   const isFollowed = definition && calls.indexOf(definition) === calls.lastIndexOf(definition);
-  return isFollowed ? callFunction(definition, words.slice(1), context) : invoke(words, builder, context);
+  if (isFollowed) return callFunction(definition, words.slice(1), context);
+  const output = invoke(words, builder, context);
+  if (!definition) steer(words, context);
+  return output;
 }
 
 /** In `curl URL > >(sh)`, the substitution reads what the command writes. */
@@ -78,7 +131,10 @@ function runInState(node: Command, context: Context): Value {
   const { analysis, scope } = context;
   const text = context.source.slice(node.pos, node.end);
   const expanding = feedingSubstitutions(node, text, context);
+  const { doubts } = analysis;
   const words = expandArguments(node, expanding);
+  // A guess that expands to nothing leaves no word to carry the doubt.
+  const isDoubtful = analysis.doubts !== doubts && /^(?:test|\[)$/.test(words[0]?.text ?? '');
   const redirects = node.redirects.length > 0 ? expandRedirects(node.redirects, expanding) : undefined;
   const { variables, exported } = scope;
   let hasPrefix = false;
@@ -87,12 +143,16 @@ function runInState(node: Command, context: Context): Value {
     hasPrefix = true;
     assign(item, scope, words.length > 0, context);
   }
+  scope.succeeded = words.length === 0 && !redirects && analysis.doubts === doubts ? true : undefined;
   if (words.length === 0 && !redirects) return EMPTY;
+  analysis.atOffset(context.source, node.pos);
   const builder = analysis.open(text, scope);
   const output = redirects
     ? withRedirects(redirects, builder, context, (inner) => dispatch(words, builder, inner))
     : dispatch(words, builder, context);
-  if (hasPrefix && words.length > 0) undoPrefix(node, scope, { variables, exported });
+  if (redirects || isDoubtful) setStatus(scope, undefined);
+  if (hasPrefix && words.length > 0)
+    for (const state of statesOf(scope)) undoPrefix(node, state, { variables, exported });
   return output;
 }
 
@@ -105,18 +165,5 @@ function undoPrefix(node: Command, scope: Scope, before: Pick<Scope, 'variables'
   scope.exported = restore(scope.exported, before.exported);
 }
 
-/** Runs a simple command in each state that the shell may be in, keeping only the steps that differ. */
-export function runCommand(node: Command, context: Context): Value {
-  const { scope, analysis } = context;
-  if (scope.others.length === 0) return runInState(node, context);
-  const states = [scope, ...scope.others];
-  scope.others = NONE;
-  const start = analysis.steps.length;
-  const outputs = states.map((state) => runInState(node, { ...context, scope: state }));
-  const distinct = new Map(
-    analysis.steps.splice(start).map((step) => [JSON.stringify([step, [...(step.run?.env ?? [])]]), step]),
-  );
-  for (const step of distinct.values()) analysis.steps.push(step);
-  mergeStates(scope, states);
-  return join([...new Map(outputs.map((output) => [output.text, output])).values()]);
-}
+export const runCommand = (node: Command, context: Context): Value =>
+  inEachState(context, (inner) => runInState(node, inner));

@@ -1,48 +1,18 @@
-// No condition is decided: every branch is taken, and every loop runs.
-import type { Context } from '../analysis.ts';
-import { split, summarise, UNKNOWN_VALUE, type Value } from '../value.ts';
-import { mergeStates, setVariable } from './scope.ts';
-import type { AndOr, For, If, Select, SyntaxNode, While } from './syntax.ts';
-import { inSubshell, joinOutputs, run } from './walk.ts';
-import { expandWords } from './words.ts';
+// Branches. A condition that is known takes one branch, and any other takes them all.
+import type { Analysis, Context } from '../analysis.ts';
+import { EMPTY, NONE, summarise, type Value } from '../value.ts';
+import { anyOf, matchesWord, type Truth } from './conditions.ts';
+import { doubtChanges, inEachState, partByStatus, setStatus, snapshot } from './flow.ts';
+import { mergeStates, type Scope, statesOf } from './scope.ts';
+import type { AndOr, Case, CaseItem, If, SyntaxNode } from './syntax.ts';
+import { joinOutputs, run } from './walk.ts';
+import { expandText } from './words.ts';
 
 /** A loop's remaining turns are taken as one once the call has this many steps, paths or words, or the loop this much text. */
 const UNROLLED = { steps: 2_000, paths: 4_000, words: 50_000, text: 1_000_000 };
 
-function leavesShell(node: SyntaxNode | undefined): boolean {
-  if (node?.type === 'BraceGroup') return leavesShell(node.body);
-  if (node?.type === 'CompoundList') return leavesShell(node.commands.at(-1)?.command);
-  return node?.type === 'Command' && node.name?.value === 'exit';
-}
-
-/** Runs each branch from the present state. Afterwards the shell may be in the state that any of them left. */
-export function runBranches(branches: readonly SyntaxNode[], isExhaustive: boolean, context: Context): Value {
-  const outcomes = isExhaustive ? [] : [context.scope];
-  const outputs = branches.map((branch) => {
-    const inner = inSubshell(context);
-    if (!leavesShell(branch)) outcomes.push(inner.scope);
-    return run(branch, inner);
-  });
-  if (outcomes.length > 0) mergeStates(context.scope, outcomes);
-  return joinOutputs(outputs, context);
-}
-
-export function runIf(node: If, context: Context): Value {
-  const arms = [node, ...node.elif];
-  const tested = arms.map((arm) => run(arm.clause, context));
-  const branches = [...arms.map((arm) => arm.then), ...(node.else ? [node.else] : [])];
-  return joinOutputs([...tested, runBranches(branches, node.else !== undefined, context)], context);
-}
-
-/** What follows `&&` is taken to run, and what follows `||` to be a fallback. */
-export function runAndOr({ commands, operators }: AndOr, context: Context): Value {
-  const outputs: Value[] = [];
-  for (const [index, command] of commands.entries()) {
-    if (operators[index - 1] !== '||') outputs.push(run(command, context));
-    else outputs.push({ text: '', from: runBranches([command], false, context).from });
-  }
-  return joinOutputs(outputs, context);
-}
+export const isSpent = ({ spent }: Analysis): boolean =>
+  (['steps', 'paths', 'words'] as const).some((limit) => spent[limit] > UNROLLED[limit]);
 
 export function forEachTurn(items: readonly Value[], context: Context, turn: (item: Value) => Value): Value {
   const { spent } = context.analysis;
@@ -50,33 +20,101 @@ export function forEachTurn(items: readonly Value[], context: Context, turn: (it
   const mostText = textSpent() + UNROLLED.text;
   const outputs: Value[] = [];
   for (const [index, item] of items.entries()) {
-    const isSpent =
-      (['steps', 'paths', 'words'] as const).some((limit) => spent[limit] > UNROLLED[limit]) || textSpent() > mostText;
-    const isSummary = isSpent && index < items.length - 1;
+    const isSummary = (isSpent(context.analysis) || textSpent() > mostText) && index < items.length - 1;
     outputs.push(turn(isSummary ? summarise(items.slice(index)) : item));
     if (isSummary) break;
   }
   return joinOutputs(outputs, context);
 }
 
-export function runFor({ name, wordlist, body }: For | Select, context: Context): Value {
-  const { scope } = context;
-  const items = wordlist ? expandWords(wordlist, context) : (scope.positional ?? []);
-  return forEachTurn(items.length > 0 ? items : [UNKNOWN_VALUE], context, (item) => {
-    for (const state of [scope, ...scope.others]) setVariable(state, name.value, [item]);
-    return run(body, context);
-  });
+/** Runs a branch from these states, and adds those that it leaves to the outcomes. */
+function runFrom(states: readonly Scope[], branch: SyntaxNode, outcomes: Scope[], context: Context): Value {
+  mergeStates(context.scope, states);
+  const output = run(branch, context);
+  outcomes.push(...snapshot(context.scope));
+  return output;
 }
 
-/** A `while read` loop takes a turn for each line that is known to reach it. Any other takes one. */
-export function runWhile({ clause, body }: While, context: Context): Value {
-  const condition = clause.commands[0]?.command;
-  const first = condition?.type === 'AndOr' ? condition.commands[0] : condition;
-  const lines = first?.type === 'Command' && first.name?.value === 'read' ? split(context.stdin, '\n') : [];
-  context.analysis.spend('expansion', context.stdin.text.length);
-  return forEachTurn(lines.length > 0 ? lines : [context.stdin], context, (line) => {
-    const turn = { ...context, stdin: line };
-    run(clause, turn);
-    return run(body, turn);
+export function runIf(node: If, context: Context): Value {
+  const { scope } = context;
+  const outputs: Value[] = [];
+  const outcomes: Scope[] = [];
+  for (const arm of [node, ...node.elif]) {
+    outputs.push(run(arm.clause, context));
+    const { taken, skipped } = partByStatus(context, true);
+    outputs.push(runFrom(taken, arm.then, outcomes, context));
+    mergeStates(scope, skipped);
+  }
+  if (node.else) outputs.push(run(node.else, context));
+  else setStatus(scope, true);
+  mergeStates(scope, node.else ? [...outcomes, scope] : [scope, ...outcomes]);
+  return joinOutputs(outputs, context);
+}
+
+/** Which items each state enters, and which states may enter none. */
+function chooseItems({ word, items }: Case, context: Context): { entering: Map<CaseItem, Scope[]>; passing: Scope[] } {
+  const entering = new Map<CaseItem, Scope[]>(items.map((item) => [item, []]));
+  const passing: Scope[] = [];
+  inEachState(context, (inner) => {
+    const value = expandText(word, inner);
+    for (const item of items) {
+      const isMatch: Truth = anyOf(item.pattern.map((pattern) => matchesWord(value, pattern, inner)));
+      if (isMatch !== undefined) context.analysis.decisions++;
+      if (isMatch !== false) entering.get(item)?.push({ ...inner.scope, others: NONE });
+      if (isMatch && item.terminator !== ';;&') return EMPTY;
+    }
+    passing.push({ ...inner.scope, others: NONE, succeeded: true });
+    return EMPTY;
   });
+  return { entering, passing };
+}
+
+export function runCase(node: Case, context: Context): Value {
+  const { entering, passing: outcomes } = chooseItems(node, context);
+  const outputs: Value[] = [];
+  let carried: Scope[] = [];
+  for (const [item, states] of entering) {
+    const left: Scope[] = [];
+    const from = [...states, ...carried];
+    if (from.length > 0) outputs.push(runFrom(from, item.body, left, context));
+    // After `;;&` the later patterns are tried too, so the state may enter the next item or none.
+    carried = item.terminator === ';&' || item.terminator === ';;&' ? left : [];
+    if (item.terminator !== ';&') outcomes.push(...left);
+  }
+  mergeStates(context.scope, [...outcomes, ...carried]);
+  return joinOutputs(outputs, context);
+}
+
+function isTest(node: SyntaxNode | undefined): boolean {
+  if (node?.type === 'Command') return node.name?.value === '[' || node.name?.value === 'test';
+  return node?.type === 'TestCommand' || node?.type === 'ArithmeticCommand';
+}
+
+/**
+ * A program before `&&` is taken to succeed, so that `mkdir x && cd x` leaves the shell in one folder. That is only a
+ * guess, so it decides no later condition and hides nothing behind an `exit`. What follows `||` is a fallback.
+ */
+export function runAndOr({ commands, operators }: AndOr, context: Context): Value {
+  const { scope } = context;
+  const outputs: Value[] = [];
+  for (const [index, command] of commands.entries()) {
+    if (index === 0) {
+      outputs.push(run(command, context));
+      continue;
+    }
+    const isAnd = operators[index - 1] === '&&';
+    const isAssumed =
+      isAnd && !isTest(commands[index - 1]) && statesOf(scope).every((state) => state.succeeded === undefined);
+    const { taken, skipped } = partByStatus(context, isAnd);
+    const jumps = scope.flow.jumps.length;
+    const outcomes: Scope[] = [];
+    const output = runFrom(taken, command, outcomes, context);
+    outputs.push(isAnd || skipped.length === 0 ? output : { text: '', from: output.from });
+    const keepsArguments = outcomes.every((state) => skipped.some(({ positional }) => positional === state.positional));
+    if (isAssumed && scope.flow.jumps.length === jumps && keepsArguments) {
+      doubtChanges(scope, skipped);
+      setStatus(scope, undefined);
+    } else mergeStates(scope, isAnd ? [...outcomes, ...skipped] : [...skipped, ...outcomes]);
+  }
+  return joinOutputs(outputs, context);
 }

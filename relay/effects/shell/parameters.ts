@@ -1,8 +1,9 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
-import { hasMark, join, literal, NAME, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { guess, hasMark, isExact, join, literal, NAME, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { integerOf } from './arithmetic.ts';
 import { compilePattern, hasWildcard, unescapePattern } from './pattern.ts';
-import { getVariable, setVariable } from './scope.ts';
+import { countOf, elementAt, getVariable, setVariable } from './scope.ts';
 import type { ParameterExpansionPart } from './syntax.ts';
 import { runSubstitutionsIn } from './walk.ts';
 import { expandPattern, expandText } from './words.ts';
@@ -45,8 +46,9 @@ function orDefault(
   { operator, operand }: Operation & { type: 'Default' },
   context: Context,
 ): readonly Value[] {
-  const fallback = expandText(operand, context);
   const isSet = values !== undefined && values.length > 0 && (operator[0] !== ':' || join(values).text !== '');
+  if (isSet && values.every(isExact) && !operator.endsWith('+')) return values;
+  const fallback = values ? expandText(operand, context) : guess(expandText(operand, context));
   if (operator.endsWith('?')) return values ?? [UNKNOWN_VALUE];
   if (operator.endsWith('+')) return isSet ? [fallback] : values ? [] : [UNKNOWN_VALUE];
   if (isSet) return values;
@@ -59,16 +61,37 @@ function elementsOf({ parameter, index }: ParameterExpansionPart, context: Conte
   const values = getVariable(parameter, context.scope, context.analysis.world);
   const position = index ? (index.text === '*' ? '@' : expandText(index, context).text) : '0';
   if (!values || position === '@' || parameter === '@' || parameter === '*') return values;
-  return /^\d+$/.test(position) ? values.slice(Number(position), Number(position) + 1) : undefined;
+  return /^\d+$/.test(position) ? elementAt(values, Number(position)) : undefined;
+}
+
+/** `${@:2}`, `${list[@]:1:2}` and `${text:0:1}`. */
+function slice(part: ParameterExpansionPart, values: readonly Value[], context: Context): readonly Value[] | undefined {
+  if (part.operation?.type !== 'Slice') return undefined;
+  const { offset, length } = part.operation;
+  const start = integerOf(expandText(offset, context).text.trim());
+  const count = length ? integerOf(expandText(length, context).text.trim()) : Number.POSITIVE_INFINITY;
+  if (start === undefined || count === undefined || count < 0) return [UNKNOWN_VALUE];
+  const cut = <T>(items: readonly T[]): T[] => (-start > items.length ? [] : items.slice(start).slice(0, count));
+  if (/^[@*]$/.test(part.parameter)) return cut([context.scope.scriptName, ...values]);
+  if (/^[@*]$/.test(part.index?.text ?? '')) return cut(values);
+  return values.map(({ text, from }) => ({ text: hasMark(text) ? UNKNOWN : cut([...text]).join(''), from }));
 }
 
 /** The value of `${...}`: several for `${list[@]}`. */
 export function expandParameter(part: ParameterExpansionPart, context: Context): readonly Value[] {
   const { operation, prefix } = part;
   const values = elementsOf(part, context);
+  if (operation && values && !values.every(isExact)) context.analysis.doubts++;
+  if (prefix === '#' && !operation && /^[@*]$/.test(part.index?.text ?? part.parameter)) return [countOf(values)];
   if (!prefix && operation?.type === 'Default') return orDefault(part.parameter, values, operation, context);
   if (values && !prefix) {
     if (!operation) return values;
+    const sliced = slice(part, values, context);
+    if (sliced) return sliced;
+    if (operation.type === 'CaseModification' && !operation.operand && operation.operator.length === 2) {
+      const isUpper = operation.operator === '^^';
+      return values.map(({ text, from }) => ({ text: isUpper ? text.toUpperCase() : text.toLowerCase(), from }));
+    }
     if (operation.type === 'Remove') {
       const pattern = expandPattern(operation.operand, context);
       return values.map(({ text, from }) => ({ text: trim(text, operation.operator, pattern, context), from }));

@@ -1,7 +1,7 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Origin } from '../analysis.ts';
 import { checkLimit } from '../limits.ts';
-import { join, literal, NAME, NONE, plainUnknowns, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { guess, isExact, join, literal, NAME, NONE, plainUnknowns, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { World } from '../world.ts';
 import type { FunctionDefinition } from './syntax.ts';
 
@@ -9,7 +9,17 @@ export interface ShellFunction {
   body: FunctionDefinition['body'];
   source: string;
   origin: Origin | undefined;
+  /** `$BASH_SOURCE` where it was defined. */
+  sourceFile: Value | undefined;
   isExported: boolean;
+}
+
+/** A state that has left the code, and where it will go on. */
+export interface Jump {
+  kind: 'exit' | 'return' | 'break' | 'continue';
+  /** Of loops. */
+  levels: number;
+  state: Scope;
 }
 
 /** A shell's state. Its collections are replaced and never changed, so a copy is cheap. */
@@ -24,6 +34,15 @@ export interface Scope {
   /** `$1` onwards, if known. */
   positional: readonly Value[] | undefined;
   scriptName: Value;
+  /** The file being run or sourced, as it was spelt. */
+  sourceFile: Value | undefined;
+  dialect: 'bash' | 'zsh';
+  /** The last command's status, if known. */
+  succeeded: boolean | undefined;
+  /** No state gets this far, so nothing runs. */
+  isStopped: boolean;
+  /** Shared by all the states of one shell. */
+  flow: { jumps: Jump[]; loops: number; canReturn: boolean };
   functions: ReadonlyMap<string, ShellFunction>;
   /** The functions and the scripts being run, so that recursion ends. */
   calls: readonly (ShellFunction | string)[];
@@ -38,14 +57,22 @@ export interface Scope {
 const nothing: ReadonlyMap<string, never> = new Map<string, never>();
 const MOST_STATES = 4;
 
-export const newScope = (cwd: string): Scope => ({
+/** `$0` outside a script. */
+const SOME_SHELL = literal(`${UNKNOWN}/bash`);
+
+export const newScope = (cwd: string, dialect: Scope['dialect'] = 'bash'): Scope => ({
   cwd,
   previousCwd: UNKNOWN,
   pushedFolders: NONE,
   variables: nothing,
   exported: nothing,
   positional: undefined,
-  scriptName: UNKNOWN_VALUE,
+  scriptName: SOME_SHELL,
+  sourceFile: undefined,
+  dialect,
+  succeeded: undefined,
+  isStopped: false,
+  flow: { jumps: [], loops: 0, canReturn: false },
   functions: nothing,
   calls: NONE,
   shadowed: nothing,
@@ -53,10 +80,17 @@ export const newScope = (cwd: string): Scope => ({
   others: NONE,
 });
 
-export const copyScope = (scope: Scope): Scope => ({
-  ...scope,
-  others: scope.others.length === 0 ? NONE : scope.others.map((other) => ({ ...other })),
-});
+/** The state of a subshell. */
+export function copyScope(scope: Scope): Scope {
+  const flow = { jumps: [], loops: 0, canReturn: scope.flow.canReturn };
+  return {
+    ...scope,
+    flow,
+    others: scope.others.length === 0 ? NONE : scope.others.map((other) => ({ ...other, flow })),
+  };
+}
+
+export const statesOf = (scope: Scope): Scope[] => (scope.isStopped ? [] : [scope, ...scope.others]);
 
 /** What a program started from this shell inherits. */
 export function childScope(scope: Scope, cwd: string, env: ReadonlyMap<string, string>): Scope {
@@ -90,7 +124,7 @@ export function unexport(scope: Scope, name: string): void {
   scope.exported = withoutEntry(scope.exported, name);
 }
 
-const nameLike = new Set(['$', '!', '?', '#', 'RANDOM', 'PPID', 'BASHPID', 'UID', 'USER', 'LOGNAME', 'HOSTNAME']);
+const nameLike = new Set(['$', '!', '?', 'RANDOM', 'PPID', 'BASHPID', 'UID', 'USER', 'LOGNAME', 'HOSTNAME']);
 
 function inherited(name: string, scope: Scope, world: World): string | undefined {
   if (nameLike.has(name)) return NAME;
@@ -111,6 +145,8 @@ function inherited(name: string, scope: Scope, world: World): string | undefined
       return world.roots.at(-1);
     case 'SHELL':
       return `${UNKNOWN}/sh`;
+    case 'OPTIND':
+      return '1';
     case 'IFS':
       return ' \t\n';
     default:
@@ -118,41 +154,68 @@ function inherited(name: string, scope: Scope, world: World): string | undefined
   }
 }
 
+const isOneWord = (value: Value): boolean => value.isOneWord || isExact(value);
+
+/** An unknown among the words may stand for several or for none, so it makes their count a guess. */
+export function countOf(values: readonly Value[] | undefined): Value {
+  if (!values) return literal(NAME);
+  const count = literal(String(values.length));
+  return values.every(isOneWord) ? count : guess(count);
+}
+
+/** For the same reason, which word comes after an unknown one is a guess. */
+export function elementAt(values: readonly Value[], index: number): readonly Value[] {
+  const found = values.slice(index, index + 1);
+  if (values.every((value, at) => at >= index || isOneWord(value))) return found;
+  return [guess(found[0] ?? literal(''))];
+}
+
 /** Undefined for a variable that neither the call nor the world sets. */
 export function getVariable(name: string, scope: Scope, world: World): readonly Value[] | undefined {
   if (name === '@' || name === '*') return scope.positional;
   if (name === '0') return [scope.scriptName];
-  if (/^\d/.test(name)) return scope.positional?.slice(Number(name) - 1, Number(name));
+  if (name === '#') return [countOf(scope.positional)];
+  if (name === 'BASH_SOURCE' && scope.sourceFile) return [scope.sourceFile, UNKNOWN_VALUE];
+  if (/^\d/.test(name)) return scope.positional && elementAt(scope.positional, Number(name) - 1);
   const own = scope.variables.get(name);
   if (own) return own;
   const text = inherited(name, scope, world);
   return text === undefined ? undefined : [literal(text)];
 }
 
+const areSame = (a: readonly Value[] | undefined, b: readonly Value[] | undefined): boolean =>
+  a === b ||
+  (a !== undefined &&
+    a.length === b?.length &&
+    a.every(({ text, isGuess }, index) => text === b[index]?.text && isGuess === b[index].isGuess));
+
 const isSameState = (a: Scope, b: Scope): boolean =>
-  a.cwd === b.cwd && a.variables === b.variables && a.positional === b.positional && a.functions === b.functions;
+  a.cwd === b.cwd && a.variables === b.variables && a.functions === b.functions && areSame(a.positional, b.positional);
 
 /** Makes `state` stand for `other` too, by forgetting where they differ. */
 function blur(state: Scope, other: Scope): void {
   if (state.cwd !== other.cwd) state.cwd = UNKNOWN;
-  if (state.positional !== other.positional) state.positional = undefined;
+  if (!areSame(state.positional, other.positional)) state.positional = undefined;
+  if (state.functions !== other.functions) state.functions = new Map([...other.functions, ...state.functions]);
   const variables = new Map(state.variables);
-  for (const [name, values] of other.variables) {
-    const own = variables.get(name);
-    if (!own) variables.set(name, values);
-    else if (own !== values && join(own).text !== join(values).text) variables.set(name, [UNKNOWN_VALUE]);
+  for (const name of new Set([...variables.keys(), ...other.variables.keys()])) {
+    const [own, values] = [variables.get(name), other.variables.get(name)];
+    if (areSame(own, values)) continue;
+    const kept = own && values && join(own).text !== join(values).text ? NONE : (own ?? values ?? NONE);
+    variables.set(name, kept.length > 0 ? kept.map(guess) : [UNKNOWN_VALUE]);
   }
   state.variables = variables;
 }
 
-/** Leaves the scope in any of these states. */
+/** Leaves the scope in any of these states. With none, it is stopped. */
 export function mergeStates(scope: Scope, outcomes: readonly Scope[]): void {
   const states: Scope[] = [];
-  for (const state of outcomes.flatMap((outcome) => [outcome, ...outcome.others])) {
-    if (states.some((kept) => isSameState(kept, state))) continue;
-    const last = states[MOST_STATES - 1];
-    if (last) blur(last, state);
-    else states.push({ ...state, others: NONE });
+  for (const state of outcomes.flatMap(statesOf)) {
+    const same = states.find((kept) => isSameState(kept, state));
+    const kept = same ?? states[MOST_STATES - 1];
+    if (!kept) states.push({ ...state, others: NONE });
+    else if (kept.succeeded !== state.succeeded) kept.succeeded = undefined;
+    if (kept && !same) blur(kept, state);
   }
-  Object.assign(scope, states[0], { others: states.slice(1) });
+  Object.assign(scope, states[0], { others: states.slice(1), isStopped: states.length === 0 });
 }

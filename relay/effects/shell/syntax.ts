@@ -4,7 +4,11 @@ import { checkLimit } from '../limits.ts';
 
 export type {
   AndOr,
+  ArithmeticExpression,
+  ArithmeticFor,
   Assignment,
+  Case,
+  CaseItem,
   Command,
   For,
   Function as FunctionDefinition,
@@ -17,6 +21,7 @@ export type {
   Select,
   Statement,
   SyntaxNode,
+  TestExpression,
   While,
   Word,
   WordPart,

@@ -1,6 +1,7 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
-import { join, literal, NAME, NONE, trimEnd, UNKNOWN_VALUE, union, type Value } from '../value.ts';
+import { guess, isExact, join, literal, NAME, NONE, trimEnd, UNKNOWN_VALUE, union, type Value } from '../value.ts';
+import { runArithmetic } from './arithmetic.ts';
 import { expandBraces } from './braces.ts';
 import { expandGlob } from './glob.ts';
 import { expandParameter } from './parameters.ts';
@@ -46,6 +47,7 @@ function addValues(values: readonly Value[], inQuotes: boolean, pieces: Piece[],
   analysis.spend('words', values.length);
   for (const [index, value] of values.entries()) {
     analysis.spend('expansion', value.text.length);
+    if (value.isGuess) analysis.doubts++;
     if (index > 0) pieces.push(BREAK);
     pieces.push({ value, kind: inQuotes ? 'quoted' : 'unquoted' });
   }
@@ -80,10 +82,19 @@ function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Co
       return;
     }
     case 'CommandExpansion': {
-      const { text, from } = runSubstitution(part.script, context);
-      addValues([{ text: trimEnd(text, '\n'), from }], inQuotes, pieces, context);
+      const { text, from, draft } = runSubstitution(part.script, context);
+      // What a command prints is only ever approximated.
+      addValues(
+        [{ text: trimEnd(text, '\n'), from, isGuess: true, ...(draft && { draft }) }],
+        inQuotes,
+        pieces,
+        context,
+      );
       return;
     }
+    case 'ArithmeticExpansion':
+      pieces.push(quoted(String(runArithmetic(part.expression, context) ?? NAME)));
+      return;
     case 'ProcessSubstitution': {
       const stream = runSubstitution(part.script, context);
       pieces.push({ value: { text: '/dev/fd/63', from: NONE, stream }, kind: 'quoted' });
@@ -91,6 +102,7 @@ function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Co
     }
     default:
       if (/[$`]/.test(part.text)) runSubstitutionsIn(part, context);
+      if (part.type === 'ExtendedGlob') context.analysis.doubts++;
       pieces.push(otherPiece(part));
   }
 }
@@ -113,7 +125,11 @@ function valueOfPieces(pieces: readonly Piece[]): Value {
   let whole = literal('');
   for (const { value } of pieces) {
     if (whole.text === '' && whole.from.length === 0) whole = value;
-    else whole = { text: whole.text + value.text, from: union(whole.from, value.from) };
+    else {
+      const { givenAt } = whole;
+      whole = { text: whole.text + value.text, from: union(whole.from, value.from) };
+      if (givenAt !== undefined) whole.givenAt = givenAt;
+    }
   }
   return whole;
 }
@@ -169,6 +185,7 @@ function addFields(word: Word, words: Value[], context: Context): void {
 /** Adds the arguments that a word becomes: braces, `~`, variables and substitutions, splitting, then globs. */
 export function expandWord(word: Word, words: Value[], context: Context): void {
   const before = words.length;
+  const { doubts } = context.analysis;
   if (word.text.includes('{') && word.parts?.some((part) => part.type === 'BraceExpansion')) {
     for (const text of expandBraces(word, context.analysis)) {
       context.analysis.spend('characters', text.length);
@@ -177,6 +194,15 @@ export function expandWord(word: Word, words: Value[], context: Context): void {
     }
   } else addFields(word, words, context);
   context.analysis.spend('words', words.length - before);
+  // `"$@"` hands on each word as sure as it was.
+  if (!word.parts || /^"\$(?:@|\{@\})"$/.test(word.text)) return;
+  const isGuess = context.analysis.doubts !== doubts;
+  for (let at = before; at < words.length; at++) {
+    const value = words[at] as Value;
+    if (!isGuess && isExact(value)) continue;
+    const isOneWord = !word.text.includes('@') && word.parts.every(({ type }) => /Literal|Quoted/.test(type));
+    words[at] = { ...(isGuess ? guess(value) : value), isOneWord };
+  }
 }
 
 export function expandWords(list: readonly Word[], context: Context): Value[] {
@@ -186,8 +212,12 @@ export function expandWords(list: readonly Word[], context: Context): Value[] {
 }
 
 /** As on the right of an assignment: one value, with no splitting and no globs. */
-export const expandText = (word: Word, context: Context): Value =>
-  word.parts ? valueOfPieces(piecesOf(word.parts, false, context)) : literal(withTilde(word.text, word.value, context));
+export function expandText(word: Word, context: Context): Value {
+  if (!word.parts) return literal(withTilde(word.text, word.value, context));
+  const { doubts } = context.analysis;
+  const value = valueOfPieces(piecesOf(word.parts, false, context));
+  return context.analysis.doubts === doubts ? value : guess(value);
+}
 
 export const expandPattern = (word: Word, context: Context): string =>
   word.parts ? patternOfPieces(piecesOf(word.parts, false, context)) : word.text;

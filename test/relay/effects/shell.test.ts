@@ -7,7 +7,7 @@ const programsOf = (command) => stepsOf(command).flatMap((step) => step.run?.pro
 describe('what runs', () => {
   test.each([
     ['a; b && c || d | e & f', 'a b c d e f'],
-    ['(a); { b; }; if c; then d; elif e; then f; else g; fi', 'a b c e d f g'],
+    ['(a); { b; }; if c; then d; elif e; then f; else g; fi', 'a b c d e f g'],
     ['while a; do b; done; case $(c) in x) d;; esac; for ((i=0; i<$(e); i++)); do f; done', 'a b c d e f'],
     ['a "$(b)" `c` <(d) ${X:-$(e)} $(( $(f) ))', 'b c d e f a'],
     ['[[ -n $(a) ]]; x=$(b); y=($(c))', 'a b c'],
