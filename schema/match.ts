@@ -74,6 +74,16 @@ export type RunConditions = v.InferOutput<typeof RunConditions>;
 
 const Run = v.union([pattern('words'), RunConditions]);
 
+const PathExemption = conditions({
+  path: optional(oneOrMore(PathGlob), 'It is one of these paths.'),
+  committed: optional(v.literal(true), 'The file is committed and unchanged.'),
+  shows: optional(
+    oneOrMore(v.picklist(['nothing', 'names'])),
+    'The read shows nothing of the content, or only what is before the = on each line.',
+  ),
+});
+export type PathExemption = v.InferOutput<typeof PathExemption>;
+
 const PathConditions = v.strictObject({
   path: oneOrMore(PathGlob),
   recursive: optional(v.boolean(), 'Whether all that is beneath the path is affected too.'),
@@ -81,6 +91,9 @@ const PathConditions = v.strictObject({
     oneOrMore(v.picklist(['content', 'move', 'folder', 'metadata'])),
     'What happens to the path. By default, any of these.',
   ),
+  loses: optional(sinceLevel(2, v.boolean()), 'Whether a file that is there is deleted or replaced whole.'),
+  remote: optional(sinceLevel(2, v.boolean()), 'With true, paths on other machines and in containers, not local ones.'),
+  unless: optional(sinceLevel(2, oneOrMore(PathExemption)), 'A path does not count when one of these holds for it.'),
 });
 export type PathConditions = v.InferOutput<typeof PathConditions>;
 
@@ -104,6 +117,7 @@ const tests = {
   prompt: optional(Regexes, "A regex on the user's prompt."),
   actor: optional(Names, 'lead, subagent or an agent type.'),
   repo: optional(Names, 'The origin of the repository, as host/owner/name.'),
+  scratch: optional(v.picklist(['worktree', 'repository']), 'A git command touches only such a one in the temp dir.'),
   branch: optional(Names, 'The branch that is checked out.'),
 };
 

@@ -22,6 +22,9 @@ function globsIn(field: string, analysis: Analysis): string[] {
   return field.split(/\s+/).flatMap((globs) => (globs.includes('{') ? globs : globs.split(',')));
 }
 
+/** The agents' other tools for writing change a part of a file. */
+const WRITES_WHOLE_FILE = /^(?:write|create)$|(?:write|create)_(?:text_)?file$/i;
+
 function addAction(action: Action, tool: string, analysis: Analysis): void {
   const { cwd, home } = analysis.world;
   const place = { cwd, elsewhere: false };
@@ -43,7 +46,8 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
     builder.read(path, builder.isFolder(path));
     for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(builder, path, glob, analysis);
   } else {
-    builder.write(path);
+    if (WRITES_WHOLE_FILE.test(tool)) builder.write(path);
+    else builder.amend(path);
     if (action.content) builder.step.content.push(action.content);
   }
 }

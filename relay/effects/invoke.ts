@@ -6,6 +6,7 @@ import { applyRoles } from './roles.ts';
 import { runGivenCode, runProgramFile } from './run-code.ts';
 import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
+import { noteWhatIsShown } from './shown-values.ts';
 import { specials } from './special/index.ts';
 import type { Invocation } from './step.ts';
 import type { StepBuilder } from './step-builder.ts';
@@ -135,6 +136,7 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
   const delegated = (name.text.includes('/') ? runProgramFile(name, running) : undefined) ?? perform(running);
+  noteWhatIsShown(builder.step);
   const own = delegated ?? outputOf(running);
   if (!context.captured) return EMPTY;
   const from = union(union(stdin.from, own.from), [running.program]);

@@ -13,6 +13,12 @@ function isRecursive({ usage, parsed }: Running): boolean {
   return usage.recursive === true || parsed.hasAny(usage.recursive);
 }
 
+function write(path: string, recursive: boolean, { builder, parsed }: Running): void {
+  const { keeps } = parsed.spec.row;
+  if (keeps === true || (keeps && parsed.hasAny(keeps.split(' ')))) builder.amend(path, recursive);
+  else builder.write(path, recursive);
+}
+
 /** Where a source lands: in the target if that is a folder, or else at the target itself. */
 function destination(source: string, target: string, isFolder: boolean, running: Running): string {
   const name = baseName(isRemote(source, running) ? source.slice(source.indexOf(':') + 1) : source);
@@ -27,14 +33,14 @@ function transfer(role: Role, source: Value, target: string, isFolder: boolean, 
   const path = destination(source.text, target, isFolder, running);
   if (role === 'link') {
     const { real } = builder.look(path, false);
-    builder.replace(path);
+    builder.replace(path, running.has('-f') && !running.has('-b'));
     context.analysis.files.noteLink(real, running.has('-s') ? source.text : absolute(source.text, builder.cwd));
     return;
   }
   const { real, kind } = builder.look(source.text);
   if (role === 'move') context.analysis.files.noteMove(real, builder.look(path).real);
   const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
-  builder.write(path, mayBeFolder && !path.endsWith(FOUND));
+  write(path, mayBeFolder && !path.endsWith(FOUND), running);
   const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : builder.saved(source.text));
   if (content) builder.save(path, content);
 }
@@ -63,13 +69,14 @@ function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
   switch (role) {
     case 'copy':
     case 'read':
+      if (isRemote(text, running)) builder.addRemote('read', text.slice(text.indexOf(':') + 1), false, 'content');
       if (isRemote(text, running)) builder.fetch(text.replace(/:(?!\/\/).*/s, ''));
       // A `dir/*` that matches nothing yet is still aimed at all of the folder.
       else if (allOf && text.endsWith('*')) builder.read(allOf, true);
       else builder.read(text, isRecursive(running) && builder.look(text).kind !== 'file');
       return;
     case 'write':
-      builder.write(text);
+      write(text, false, running);
       return;
     case 'edit':
       builder.edit(text);

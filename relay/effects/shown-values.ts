@@ -50,7 +50,7 @@ function masks(pattern: string, replacement: string, printsOnlyMatches: boolean)
   if (!start?.endsWith('=') || /&|\\0/.test(replacement)) return false;
   const name = SED_NAME.exec(start)?.[2];
   if (name === undefined) return false;
-  return printsOnlyMatches || /^(?:\[\^=\](?:\*|\\?\+))?$/.test(name) && start !== '^=';
+  return printsOnlyMatches || (/^(?:\[\^=\](?:\*|\\?\+))?$/.test(name) && start !== '^=');
 }
 
 function sed(run: Invocation): Shown {
@@ -68,9 +68,7 @@ function awk(run: Invocation): Shown {
     return undefined;
   const [, condition = '', action] = /^([^{};]*)\{([^{}]*)\}\s*$/.exec(program) ?? [];
   if (action === undefined || /FS|getline|system/.test(condition + action)) return undefined;
-  const rest = action
-    .replace(/"[^"]*"/g, '""')
-    .replace(/length\(\$\d\)|\$\d\s*[=!]=\s*""|\$\d\s*\?|\$1(?!\d)/g, 'x');
+  const rest = action.replace(/"[^"]*"/g, '""').replace(/length\(\$\d\)|\$\d\s*[=!]=\s*""|\$\d\s*\?|\$1(?!\d)/g, 'x');
   return /\$|\bprint\s*(?:[;>|\n]|$)/.test(rest) ? undefined : 'names';
 }
 

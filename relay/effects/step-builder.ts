@@ -76,12 +76,19 @@ export class StepBuilder {
   }
 
   write(path: string, recursive = false): void {
+    const effect = this.#add('write', path, recursive, 'content');
+    if (!recursive) this.#noteLoss(effect);
+  }
+
+  /** A write that keeps what the file holds, such as an append or an edit. */
+  amend(path: string, recursive = false): void {
     this.#add('write', path, recursive, 'content');
   }
 
   /** Puts something else at a path. A symlink that is there is replaced, not followed. */
-  replace(path: string): void {
-    this.#add('write', path, false, 'content', false);
+  replace(path: string, isForced = true): void {
+    const effect = this.#add('write', path, false, 'content', false);
+    if (isForced) this.#noteLoss(effect);
   }
 
   /** Writes files of unknown names in a folder. */
@@ -95,12 +102,12 @@ export class StepBuilder {
       return;
     }
     this.read(path);
-    this.write(path);
+    this.amend(path);
   }
 
   delete(path: string, recursive = false): void {
     // Deleting what a search turns up reaches down the tree, whatever does the deleting.
-    this.#add('delete', path, recursive || path.includes(FOUND), 'content');
+    this.#noteLoss(this.#add('delete', path, recursive || path.includes(FOUND), 'content'));
   }
 
   moveAway(path: string): void {
@@ -155,29 +162,59 @@ export class StepBuilder {
     return file.stream ?? (isStdin(file.text) ? stdin : (this.saved(file.text) ?? UNKNOWN_VALUE));
   }
 
+  /** For a path that an operand such as `host:path` names, and for every path of a command that runs elsewhere. */
+  addRemote(
+    access: PathEffect['access'],
+    spelt: string,
+    recursive: boolean,
+    kind: PathEffect['kind'],
+  ): PathEffect | undefined {
+    const full = shortened(normalise(absolute(spelt, this.#elsewhere ? this.#cwd : UNKNOWN)));
+    if (notAFile.test(full)) return undefined;
+    this.#analysis.spend('paths', 1);
+    this.#analysis.spend('expansion', full.length + (this.step.remotePaths?.length ?? 0));
+    const path = plainUnknowns(full);
+    // A glob cannot be expanded there, and `dir/*` is all that the folder holds.
+    const takesAll = access === 'delete' && path.endsWith('/*');
+    const effect = { access, path, real: path, recursive: recursive || takesAll, kind, someEntries: false };
+    this.step.remotePaths = [...(this.step.remotePaths ?? []), effect];
+    return effect;
+  }
+
+  #noteLoss(effect: PathEffect | undefined): void {
+    if (!effect) return;
+    const { access, real } = effect;
+    const isThere = (): boolean =>
+      isKnown(real)
+        ? this.#analysis.files.resolve(real, false).kind === 'file'
+        : access === 'delete' && real[0] === '/';
+    if (this.#elsewhere || isThere()) effect.loses = true;
+  }
+
   #add(
     access: PathEffect['access'],
     spelt: string,
     recursive: boolean,
     kind: PathEffect['kind'],
     followsLink = access !== 'delete',
-  ): void {
-    if (spelt === '' || this.#elsewhere) return;
+  ): PathEffect | undefined {
+    if (spelt === '') return undefined;
+    if (this.#elsewhere) return this.addRemote(access, spelt, recursive, kind);
     if (spelt.endsWith(EVERY) && (spelt.length === 1 || spelt.at(-2) === '/')) {
       // Rewriting each file that is found is not replacing the folder.
       if (access === 'write') this.#add(access, spelt.slice(0, -1) + FOUND, recursive, kind);
       else this.#add(access, `${spelt.slice(0, -1)}.`, true, kind);
-      return;
+      return undefined;
     }
     const { files } = this.#analysis;
     const full = absolute(spelt, spelt.includes('..') ? files.resolve(this.#cwd).real : this.#cwd);
     this.#analysis.spend('expansion', full.length);
     const path = shortened(normalise(full));
-    if (access !== 'delete' && notAFile.test(path)) return;
+    if (access !== 'delete' && notAFile.test(path)) return undefined;
     const host = socket.exec(path)?.[1];
     if (host) {
       this.fetch(host);
-      return;
+      return undefined;
     }
     this.#analysis.spend('paths', 1);
     const { real } = files.resolve(full.length > LONGEST_PATH ? path : full, followsLink);
@@ -191,5 +228,6 @@ export class StepBuilder {
       kind,
       someEntries,
     });
+    return this.step.paths.at(-1);
   }
 }

@@ -22,6 +22,10 @@ export interface PathEffect {
    * `find . -name '*.map' -delete` is a recursive delete of `/project/\0.map` with this set.
    */
   someEntries: boolean;
+  /** A file that is there is deleted or replaced whole. Appending, editing and creating lose nothing. */
+  loses?: true;
+  /** For a read whose output has none of the content, or only what is before the `=` on each line. */
+  shows?: 'nothing' | 'names';
 }
 
 /** A program with its arguments, after expansion. */
@@ -94,6 +98,8 @@ export interface Step {
   cwd: string;
   /** Writes to /dev/null, the terminal and the like are left out. */
   paths: readonly PathEffect[];
+  /** Paths on another machine or in a container, as spelt. Whatever is written or deleted there is taken to exist. */
+  remotePaths?: readonly PathEffect[];
   /** Lower case, without port or user. */
   hosts: readonly string[];
   /** Literal text that it is given or writes: a heredoc, a here-string, what echo pipes to it, a Write's content. */

@@ -59,8 +59,13 @@ const mergeRows = (first: Row, second: Row): Row => ({
   ...first,
   ...second,
   options: `${first.options ?? ''} ${second.options ?? ''}`,
-  subcommands: { ...first.subcommands, ...second.subcommands },
+  ...((first.subcommands || second.subcommands) && { subcommands: mergeSubcommands(first, second) }),
 });
+
+function mergeSubcommands({ subcommands: first = {} }: Row, { subcommands: second = {} }: Row): Programs {
+  const merged = Object.entries(second).map(([key, row]) => [key, first[key] ? mergeRows(first[key], row) : row]);
+  return { ...first, ...Object.fromEntries(merged) };
+}
 
 function lookupIn(groups: readonly Programs[], parent?: Spec): Spec['subcommand'] {
   const entries = new Map<string, { name: string; row: Row; found?: { name: string; spec: Spec } }>();

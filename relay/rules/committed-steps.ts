@@ -30,6 +30,7 @@ export const definitePart = (step: Step): Step => ({
   paths: step.paths
     .filter(({ real }) => real[0] === '/')
     .map((effect) => ({ ...effect, someEntries: !isKnown(effect.real) })),
+  ...(step.remotePaths && { remotePaths: step.remotePaths.filter(({ real }) => isKnown(real)) }),
   hosts: step.hosts.filter(isKnown),
   opaque: undefined,
 });

@@ -1,10 +1,13 @@
 // The tests that match keys make of a step. match-keys.ts says which key uses which.
-import { listed, type Match, type Paths, pathConditionsOf } from '../../schema/match.ts';
+import { posix } from 'node:path';
+import { listed, type Match, type PathExemption, type Paths, pathConditionsOf } from '../../schema/match.ts';
 import { createRegex } from '../base/regex.ts';
+import { isKnown } from '../base/unknown.ts';
 import { namesOf, type ToolCall } from '../effects/call.ts';
 import type { Step } from '../effects/step.ts';
+import type { World } from '../effects/world.ts';
 import { createNameMatcher } from './name-matcher.ts';
-import { createPathMatcher, type Target } from './path-matcher.ts';
+import { createPathMatcher, type Target, targetOf } from './path-matcher.ts';
 import type { Actor, Subject } from './rule-set.ts';
 import { createRunMatcher } from './run-matcher.ts';
 
@@ -48,18 +51,30 @@ export function hostTest(globs: Patterns): KeyTest {
   };
 }
 
+function exemptionTest({ path, committed, shows }: PathExemption): (target: Target, world: World) => boolean {
+  const matcher = path && createPathMatcher(listed(path));
+  return ({ effect: { real, shows: shown, recursive } }, world) =>
+    (!shows || listed(shows).some((each) => each === shown)) &&
+    (!matcher || matcher.matches(real, world)) &&
+    (!committed || (!recursive && isKnown(real) && world.repository(posix.dirname(real))?.isCommitted(real) === true));
+}
+
 export function pathTest(key: PathKey, paths: Paths): KeyTest {
-  const { path, recursive, kind } = pathConditionsOf(paths);
+  const { path, recursive, kind, loses, remote, unless } = pathConditionsOf(paths);
   const matcher = createPathMatcher(listed(path));
   const accesses: readonly string[] = ACCESSES[key];
   const kinds = listed(kind);
-  return ({ subject, targets }) => {
-    const effect = targets.find(
+  const exemptions = listed(unless).map(exemptionTest);
+  return ({ subject, step, targets }) => {
+    const candidates = remote ? (step.remotePaths ?? []).map((each) => targetOf(each, subject.world, [])) : targets;
+    const effect = candidates.find(
       (target) =>
         accesses.includes(target.effect.access) &&
         (recursive === undefined || recursive === target.effect.recursive) &&
         (kinds.length === 0 || kinds.includes(target.effect.kind)) &&
-        matcher.touchesTarget(target, subject.world),
+        (loses === undefined || loses === (target.effect.loses ?? false)) &&
+        matcher.touchesTarget(target, subject.world) &&
+        !exemptions.some((isExempt) => isExempt(target, subject.world)),
     )?.effect;
     return effect !== undefined && `${effect.kind === 'move' ? 'move' : effect.access}s ${effect.real}`;
   };

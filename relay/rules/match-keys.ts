@@ -4,6 +4,7 @@ import { ADVICE, deadPatterns } from './dead-patterns.ts';
 import * as faults from './key-faults.ts';
 import * as tests from './key-tests.ts';
 import { hostIndex, type KeyIndex, pathIndex, runIndex, toolIndex } from './rule-index.ts';
+import { scratchTest } from './scratch-repository.ts';
 
 export type SubjectKind = 'call' | 'prompt';
 
@@ -91,6 +92,7 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
   delete: pathEntry('delete'),
   repo: repositoryEntry('repo'),
   branch: repositoryEntry('branch'),
+  scratch: { level: 2, subject: 'call', test: scratchTest, isSlow: true, index: null },
   input: { level: 1, subject: 'call', test: tests.inputTest, isSlow: true, index: null },
   content: { level: 1, subject: 'call', test: tests.contentTest, isSlow: true, index: null },
   prompt: { level: 1, subject: 'prompt', test: tests.promptTest, isSlow: true, index: null },

@@ -75,13 +75,15 @@ export const hostIndex: KeyIndex<Patterns> = {
 
 export const pathIndex = (key: PathKey): KeyIndex<Paths> => ({
   ofRule(paths) {
+    if (pathConditionsOf(paths).remote) return ['remote'];
     const tails = splitGlobs(listed(pathConditionsOf(paths).path)).included.flatMap((glob) =>
       glob === UNKNOWN_PATTERN ? [''] : parsePathGlob(glob, true).map(globKey),
     );
     // A folder that is taken whole may hold a match without showing its name.
     return ACCESSES[key].flatMap((access) => [...tails, '**'].map((tail) => access + tail));
   },
-  ofStep({ targets }, keys) {
+  ofStep({ step, targets }, keys) {
+    if (step.remotePaths) keys.add('remote');
     for (const { effect, places } of targets) {
       if (effect.access !== key) continue;
       keys.add(effect.recursive ? `${key}**` : key);

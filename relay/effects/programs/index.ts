@@ -8,6 +8,7 @@ import { holdgate } from './holdgate.ts';
 import { infrastructure } from './infrastructure.ts';
 import { network } from './network.ts';
 import { publishing } from './publishing.ts';
+import { remote } from './remote.ts';
 import type { Programs } from './row.ts';
 import { runners } from './runners.ts';
 import { shells } from './shells.ts';
@@ -26,6 +27,7 @@ export const families: readonly Programs[] = [
   infrastructure,
   network,
   publishing,
+  remote,
   runners,
   shells,
   text,

@@ -52,10 +52,11 @@ export const network: Programs = {
       --delete|--del|--delete-before|--delete-during|--delete-after|--delete-delay|--delete-excluded`,
     operands: 'copy... target',
     recursive: '-r -a',
+    keeps: '--ignore-existing --backup -b --append',
     dryRun: '-n --list-only',
     remote: true,
     special: 'rsync',
   },
   'nc ncat netcat telnet': { options: '-w= -p= -s= -q= -i= -x= -l', operands: 'host', dryRun: '-l' },
-  'ssh-keygen': { options: '-f= -t= -b= -C= -N=secret -P=secret -R= -F=' },
+  'ssh-keygen': { options: '-f= -t= -b= -C= -N=secret -P=secret -R= -F=', special: 'ssh-keygen' },
 };

@@ -51,6 +51,7 @@ export type Special =
   | 'rsync'
   | 'search'
   | 'sed'
+  | 'ssh-keygen'
   | 'tar'
   | 'unzip'
   | 'wget'
@@ -87,6 +88,8 @@ export interface Row extends Usage {
   options?: string;
   /** Other usages. The first for which any option in `has` is given overrides the row's own. */
   when?: readonly (Usage & { has: string })[];
+  /** What a file holds survives its write: always, or with any of these options. */
+  keeps?: true | string;
   /** With any of these options it touches no file and runs nothing. */
   dryRun?: string;
   /**

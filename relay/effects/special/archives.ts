@@ -75,7 +75,11 @@ export function rsync(running: Running): void {
   const sources = withRole(running, 'copy');
   const target = withRole(running, 'target').find(isLocal);
   if (has('--remove-source-files')) for (const { text } of sources.filter(isLocal)) builder.moveAway(text);
-  if (!target || !has('--delete')) return;
+  if (!has('--delete')) return;
+  for (const { text } of withRole(running, 'target').filter((each) => !isLocal(each))) {
+    builder.addRemote('delete', `${text.slice(text.indexOf(':') + 1) || '.'}/${FOUND}`, true, 'content');
+  }
+  if (!target) return;
   for (const { text } of sources) {
     const folder = text.endsWith('/') ? target.text : `${target.text}/${baseName(text)}`;
     // Mirroring an empty folder is a known way to empty another.

@@ -7,6 +7,7 @@ import { fd, find } from './find.ts';
 import { gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
 import { patch } from './patch.ts';
 import { search } from './search.ts';
+import { sshKeygen } from './ssh-keygen.ts';
 import { awk, sed } from './stream-editors.ts';
 import { parallel, xargs } from './xargs.ts';
 
@@ -47,6 +48,7 @@ export const specials: Readonly<Record<Special, Handler>> = {
   rsync: effectsOnly(rsync),
   search: effectsOnly(search),
   sed: effectsOnly(sed),
+  'ssh-keygen': effectsOnly(sshKeygen),
   tar: { ...effectsOnly(tar), prepare: unbundle },
   unzip: effectsOnly(unzip),
   wget: effectsOnly(wget),

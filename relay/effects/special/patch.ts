@@ -43,7 +43,7 @@ export function patch(running: Running): void {
   for (const { path, isDeleted } of targets) {
     const target = folder ? `${folder}/${path}` : path;
     if (isDeleted) builder.delete(target);
-    else builder.write(target);
+    else builder.amend(target);
   }
   if (targets.length === 0 || !isKnown(diff)) builder.fill(folder ?? '.');
 }
