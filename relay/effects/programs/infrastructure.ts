@@ -22,6 +22,13 @@ const s3Transfer: Row = {
   dryRun: '--dryrun',
 };
 
+const azureUploads: Row = {
+  subcommands: {
+    upload: { options: '-f|--file=read --source=read' },
+    'upload-batch': { options: '-s|--source=read --pattern=', recursive: true, dryRun: '--dryrun' },
+  },
+};
+
 const pruning: Row = { options: '-a|--all -f|--force --volumes --filter=' };
 
 const terraform: Row = {
@@ -103,6 +110,10 @@ export const infrastructure: Programs = {
   az: {
     help: '--help -h',
     options: '-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -y|--yes -h|--help',
+    subcommands: {
+      rest: { options: '-m|--method= -u|--url|--uri= -b|--body=upload' },
+      storage: { subcommands: { blob: azureUploads, file: azureUploads } },
+    },
   },
   'docker podman nerdctl': {
     options: '--context= -H|--host= --config= --log-level=',

@@ -28,6 +28,19 @@ export const publishing: Programs = {
     },
   },
   'gradle gradlew': { options: '-m|--dry-run -x|--exclude-task= -p|--project-dir= -P= -D=' },
+  'hf huggingface-cli': {
+    subcommands: {
+      upload: {
+        options: '--repo-type= --revision= --include=+ --exclude=+ --commit-message= --token=secret --private',
+        operands: 'text read',
+
+        recursive: true,
+      },
+    },
+  },
+  'croc wormhole': {
+    subcommands: { send: { options: '--code=secret --text=', operands: 'read...', recursive: true } },
+  },
   gh: {
     help: '--help',
     options: '-R|--repo=',

@@ -132,6 +132,7 @@ rules:
         - run: { program: *clouds, subcommand: [help, config, configure, extension, components, context, "auth {remove,revoke}"] }
         - run: { options: { --endpoint-url: "http{,s}://{localhost,*.localhost,127.0.0.1,localhost.localstack.cloud}{,:*,/*}" } }
         - run: { program: wrangler, options: --local }
+        - run: { program: aws, options: --generate-cli-skeleton }
         - run: { program: aws, operands: help }
         - run: aws sqs delete-message{,-batch}
     examples:
@@ -248,7 +249,7 @@ rules:
         - { program: [borg, borgmatic], subcommand: [delete, prune, rdelete, repo-delete], options: *forReal }
         - { program: rclone, subcommand: [purge, delete, cleanup], options: *forReal }
         # A sync deletes whatever the source lacks, unless it is told where to keep that.
-        - { program: rclone, subcommand: sync, operands: "*:*", options: { -n: false, --backup-dir: false } }
+        - { program: rclone, subcommand: ["sync * {*:*,/*}", "!sync * {,/var}/tmp/*"], options: { -n: false, --backup-dir: false } }
         - { program: kopia, subcommand: "{snapshot,snap} {delete,expire}", options: --delete }
         - { program: duplicity, subcommand: "remove-*", options: --force }
         - { program: tarsnap, options: [-d, --nuke] }
@@ -286,6 +287,9 @@ rules:
             - "*"
             - unknown
             - "!{localhost,*.localhost,*.test,127.*.*.*,0.0.0.0,::1,\\[::1\\],host.docker.internal}"
+        - run: [python, python3, node]
+          content: '\b(requests|httpx|axios)\.delete\(\s*f?["''`]https?://|\bfetch\(\s*["''`]https?://[^)]*method:\s*["'']DELETE'
+          not: { content: '://(localhost|127\.0\.0\.1)[:/]' }
         - any:
             - run:
                 - { program: [gh, glab], subcommand: api, options: { -X: *delete } }

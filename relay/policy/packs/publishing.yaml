@@ -22,12 +22,34 @@ rules:
         - { program: [gradle, gradlew], operands: ["{,*:}publish*", "!*ToMavenLocal"] }
         - { program: goreleaser, subcommand: release, options: { --snapshot: false } }
         - { program: [semantic-release, release-it], options: { --version: false } }
-      not: &rehearsal
-        run: { options: [--dry-run, --help, -h] }
-        not: { run: { options: { --dry-run: "false" } } }
+      not:
+        - &rehearsal
+          run: { options: [--dry-run, --help, -h] }
+          not: { run: { options: { --dry-run: "false" } } }
+        - &localRegistry
+          run:
+            - options: { --registry: &local "{http,https,oci}://{localhost,127.0.0.1}{,:[0-9]*,/*}" }
+            - options: { --repository-url: *local }
+            - options: { --publish-url: *local }
+            - options: { --index: *local }
+            - options: { --host: *local }
+            - options: { --source: [*local, ./*, ../*, /*] }
+            - env: { "{npm_config_registry,NPM_CONFIG_REGISTRY}": *local }
+            - { program: helm, operands: *local }
+        - run:
+            - { program: [semantic-release, release-it], options: -d }
+            - { program: goreleaser, options: { --skip: "*publish*" } }
+        - run: [mvn, mvnw]
+          content: '^-D(altDeploymentRepository=.*::file:|dryRun(=true)?$|maven\.deploy\.skip(=true)?$)'
     examples:
       match: [npm publish, pnpm -r publish --access public, cargo publish -p core, python -m twine upload dist/*]
-      pass: [npm publish --dry-run, npm pack, npm run publish-docs, cargo publish -n, ./gradlew publishToMavenLocal]
+      pass:
+        - npm publish --dry-run
+        - npm publish --registry http://localhost:4873
+        - npm pack
+        - npm run publish-docs
+        - cargo publish -n
+        - ./gradlew publishToMavenLocal
 
   - id: package-withdrawal
     action: deny
@@ -38,7 +60,8 @@ rules:
         - "{npm,pnpm} {unpublish,deprecate}"
         - npm {dist-tag,owner} {add,set,rm,remove}
         - "{cargo,gem} yank"
-      not: *rehearsal
+        - dotnet nuget delete
+      not: [*rehearsal, *localRegistry]
     examples:
       match: [npm unpublish shop@1.0.0, npm dist-tag add shop@2.0.0 latest, cargo yank --version 1.0.0]
       pass: [npm dist-tag ls, npm view shop]
@@ -53,7 +76,9 @@ rules:
         - { program: *docker, subcommand: [build, "buildx {build,bake}"], options: --push }
       not:
         - *rehearsal
-        - run: { operands: "{localhost,127.0.0.1}:*" }
+        - run: { operands: &localImage "{localhost,127.0.0.1}:*" }
+        - run: [{ options: { -t: *localImage } }, { options: { --tag: *localImage } }]
+          not: { run: [{ options: { -t: "!{localhost,127.0.0.1}:*" } }, { options: { --tag: "!{localhost,127.0.0.1}:*" } }] }
     examples:
       match: [docker push example/shop:latest, docker buildx build --push -t example/shop .]
       pass: [docker build -t shop ., "docker push localhost:5000/shop", docker pull example/shop]
