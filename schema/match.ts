@@ -69,6 +69,7 @@ const RunConditions = conditions({
   env: optional(mapOf(NameGlob, Setting), 'Variables that the call sets for the program.'),
   stdin_from: optional(Names, 'A program whose output is piped to it.'),
   code_from: optional(Names, 'A program whose output it runs as code.'),
+  shown: optional(sinceLevel(2, v.boolean()), 'Whether what it prints reaches the agent.'),
 });
 export type RunConditions = v.InferOutput<typeof RunConditions>;
 

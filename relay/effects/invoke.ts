@@ -4,8 +4,10 @@ import { Arguments, type Assigned, assignRoles } from './arguments.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
 import { runGivenCode, runProgramFile } from './run-code.ts';
+import { addSentFiles } from './sent-files.ts';
 import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
+import { markShown } from './shown-output.ts';
 import { noteWhatIsShown } from './shown-values.ts';
 import { specials } from './special/index.ts';
 import type { Invocation } from './step.ts';
@@ -138,7 +140,11 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   const delegated = (name.text.includes('/') ? runProgramFile(name, running) : undefined) ?? perform(running);
   noteWhatIsShown(builder.step);
   const own = delegated ?? outputOf(running);
-  if (!context.captured) return EMPTY;
+  addSentFiles(running);
+  if (!context.captured) {
+    markShown(running);
+    return EMPTY;
+  }
   const from = union(union(stdin.from, own.from), [running.program]);
   analysis.spend('words', from.length);
   return { text: own.text, from };

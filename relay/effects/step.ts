@@ -56,6 +56,8 @@ export interface Invocation {
    * or saved to a file earlier in the call and run. Empty when that output is only data.
    */
   codeFrom: readonly string[];
+  /** What it prints reaches the agent, directly or through filters, and not only a file, a variable or a program. */
+  isShown?: true;
 }
 
 /**

@@ -86,8 +86,9 @@ function sourcesTest(names: Names, field: 'stdinFrom' | 'codeFrom'): RunTest {
 }
 
 /** All the conditions but `program`. */
-function argumentsTest({ subcommand, options, operands, env, stdin_from, code_from }: RunConditions): RunTest {
+function argumentsTest({ subcommand, options, operands, env, stdin_from, code_from, shown }: RunConditions): RunTest {
   const tests: RunTest[] = [];
+  if (shown !== undefined) tests.push((run) => (run.isShown ?? false) === shown);
   if (options) tests.push(...optionsTests(options));
   if (env) tests.push(...Object.entries(env).map(envTest));
   if (subcommand || operands) tests.push(wordsTest(subcommand, operands));

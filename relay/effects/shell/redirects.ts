@@ -52,7 +52,7 @@ export function withRedirects(
   for (const text of texts) builder.give(text);
   const stdin = !input ? context.stdin : 'text' in input ? input.text : builder.contentOf(input.file, context.stdin);
   const target = output && output.path !== '/dev/null' ? builder.look(output.path).real : undefined;
-  const printed = work({ ...context, stdin, captured: output ? target !== undefined : context.captured });
+  const printed = work({ ...context, stdin, captured: output !== undefined || context.captured });
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {
     builder.give(printed.text);
