@@ -1,5 +1,4 @@
 // The tests that match keys make of a step. match-keys.ts says which key uses which.
-import { posix } from 'node:path';
 import { listed, type Match, type PathExemption, type Paths, pathConditionsOf } from '../../schema/match.ts';
 import { createRegex } from '../base/regex.ts';
 import { isKnown } from '../base/unknown.ts';
@@ -56,7 +55,10 @@ function exemptionTest({ path, committed, shows }: PathExemption): (target: Targ
   return ({ effect: { real, shows: shown, recursive } }, world) =>
     (!shows || listed(shows).some((each) => each === shown)) &&
     (!matcher || matcher.matches(real, world)) &&
-    (!committed || (!recursive && isKnown(real) && world.repository(posix.dirname(real))?.isCommitted(real) === true));
+    (!committed ||
+      (!recursive &&
+        isKnown(real) &&
+        world.repository(real.slice(0, real.lastIndexOf('/')) || '/')?.isCommitted(real) === true));
 }
 
 export function pathTest(key: PathKey, paths: Paths): KeyTest {
