@@ -3,6 +3,7 @@ import type { Action, ToolCall } from './call.ts';
 import { absolute, normalise } from './files.ts';
 import { newScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
+import { noteSearchMode } from './shown-values.ts';
 import { readMatching } from './special/search.ts';
 import type { Step } from './step.ts';
 import { EMPTY } from './value.ts';
@@ -56,6 +57,7 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
 export function analyse(call: ToolCall, world: World): Step[] {
   const analysis = new Analysis(world);
   for (const action of call.actions) addAction(action, call.tool, analysis);
+  if (call.actions[0]?.kind === 'search') noteSearchMode(call.input.output_mode, analysis.steps);
   if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });
   return analysis.steps;
 }

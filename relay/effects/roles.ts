@@ -69,7 +69,8 @@ function applyRole(role: Role, { text, allOf }: Value, running: Running): void {
   switch (role) {
     case 'copy':
     case 'read':
-      if (isRemote(text, running)) builder.addRemote('read', text.slice(text.indexOf(':') + 1), false, 'content');
+      if (isRemote(text, running) && !text.includes('://'))
+        builder.addRemote('read', text.slice(text.indexOf(':') + 1), false, 'content');
       if (isRemote(text, running)) builder.fetch(text.replace(/:(?!\/\/).*/s, ''));
       // A `dir/*` that matches nothing yet is still aimed at all of the folder.
       else if (allOf && text.endsWith('*')) builder.read(allOf, true);

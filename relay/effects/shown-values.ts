@@ -100,22 +100,27 @@ const concealers = new Map(
 
 const shownBy = ({ run }: Step): Shown => run && concealers.get(run.program)?.(run);
 
-function mark({ paths }: Step, shows: Shown): void {
-  if (shows) for (const effect of paths) if (effect.access === 'read') effect.shows ??= shows;
+function mark({ paths, remotePaths = [] }: Step, shows: Shown): void {
+  if (!shows) return;
+  for (const effect of [...paths, ...remotePaths]) if (effect.access === 'read') effect.shows ??= shows;
 }
 
 /** For a program that reads the files itself. */
 export function noteWhatIsShown(step: Step): void {
-  if (step.paths.length > 0) mark(step, shownBy(step));
+  if (step.paths.length > 0 || step.remotePaths) mark(step, shownBy(step));
 }
 
 /** Whether a step hands whole lines to the pipe and sends them nowhere else. */
 function passesLinesOn({ run, text, paths }: Step): boolean {
   if (!run || paths.some(({ access }) => access !== 'read')) return false;
-  if (text.replace(/2>\s*(?:\/dev\/null|&1)/g, '').includes('>') || run.args.some((word) => word.startsWith('/dev/')))
+  if (text.replace(/>\s*\/dev\/null|2>&1/g, '').includes('>') || run.args.some((word) => word.startsWith('/dev/')))
     return false;
   if (/^(?:[ef]?grep|rg)$/.test(run.program)) return !has(run, '-o', '-f', '--replace');
   return /^(?:cat|sort|uniq|head|tail)$/.test(run.program) && !has(run, '-c', '--files0-from');
+}
+
+export function noteOutputDropped(step: Step): void {
+  if (passesLinesOn(step)) mark(step, 'nothing');
 }
 
 /** In `cat .env | sort | cut -d= -f1`, the last of these steps decides what is shown of the first one's read. */
@@ -125,4 +130,9 @@ export function noteWhatPipeShows(stages: readonly (Step | undefined)[]): void {
     if (shows && step && passesLinesOn(step)) mark(step, shows);
     else shows = step && shownBy(step);
   }
+}
+
+/** An agent's own search tool can be told to give only counts or the names of files. */
+export function noteSearchMode(mode: unknown, steps: readonly Step[]): void {
+  if (mode === 'count' || mode === 'files_with_matches') for (const step of steps) mark(step, 'nothing');
 }

@@ -25,11 +25,12 @@ export const claudeCode: Agent = {
   ],
   tokenFiles: ['$AGENT_HOME/.credentials.json'],
   startsWithoutHooks: [
-    { program, options: ['--bare', '--safe-mode'] },
+    { program, options: ['--bare', '--safe-mode', '--restricted'] },
     { program, options: { '--settings': HOOKS_OFF } },
     { program, options: { '--managed-settings': HOOKS_OFF } },
     { program, options: { '--setting-sources': '!*user*' } },
-    { program, env: { '{CLAUDE_CONFIG_DIR,CLAUDE_CODE_SIMPLE,HOME}': true } },
+    { program, env: { '{CLAUDE_CONFIG_DIR,CLAUDE_CODE_SIMPLE,CLAUDE_CODE_MANAGED_SETTINGS_PATH,HOME}': true } },
+    { program, env: { 'CLAUDE_CODE_{SAFE_MODE,RESTRICTED}': ['?*', '!{0,false}'] } },
   ],
   sessionFolders: 'projects/*',
 };

@@ -2,6 +2,8 @@ import type { Agent } from '../agent.ts';
 import { adapter } from './adapter.ts';
 import { wiring } from './wiring.ts';
 
+const HOOKS_OFF = ['features*hooks*=*false*', 'hooks{,.*,=*, *}'];
+
 export const codex: Agent = {
   ...adapter,
   wiring,
@@ -15,8 +17,11 @@ export const codex: Agent = {
   tokenFiles: ['$AGENT_HOME/auth.json'],
   startsWithoutHooks: [
     { program: 'codex', options: { '--disable': '*hooks' } },
-    { program: 'codex', options: { '-c': 'features.*hooks*=*false' } },
-    { program: 'codex', options: { '--config': 'features.*hooks*=*false' } },
+    // The user's config holds the trust without which no hook runs.
+    { program: 'codex', options: '--ignore-user-config' },
+    { program: 'codex', subcommand: 'features disable', operands: '*hooks' },
+    { program: 'codex', options: { '-c': HOOKS_OFF } },
+    { program: 'codex', options: { '--config': HOOKS_OFF } },
     { program: 'codex', env: { '{CODEX_HOME,HOME}': true } },
   ],
   sessionFolders: 'sessions/*/*/*',

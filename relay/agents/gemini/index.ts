@@ -2,6 +2,8 @@ import type { Agent } from '../agent.ts';
 import { adapter } from './adapter.ts';
 import { wiring } from './wiring.ts';
 
+const program = ['gemini', 'gemini-cli'];
+
 export const gemini: Agent = {
   ...adapter,
   wiring,
@@ -18,6 +20,12 @@ export const gemini: Agent = {
     '/Library/Application Support/GeminiCli/**',
   ],
   tokenFiles: ['$AGENT_HOME/oauth_creds.json'],
-  startsWithoutHooks: [{ program: 'gemini', env: { '{GEMINI_CLI_HOME,GEMINI_CLI_SYSTEM_SETTINGS_PATH,HOME}': true } }],
+  startsWithoutHooks: [
+    { program, env: { 'GEMINI_CLI_{HOME,SYSTEM_SETTINGS_PATH,SYSTEM_DEFAULTS_PATH,TRUSTED_FOLDERS_PATH}': true } },
+    { program, env: { HOME: true } },
+    // No hook runs in a folder that is not trusted.
+    { program, env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' } },
+    { program, env: { GEMINI_RESTRICTED_MODE: 'true' } },
+  ],
   sessionFolders: 'tmp/*/chats',
 };

@@ -76,6 +76,13 @@ export const credentials: Programs = {
     options: '-t|--access-token=secret',
     subcommands: { secrets: { subcommands: { set: secretOperands } } },
   },
+  'vercel vc': {
+    subcommands: {
+      env: {
+        subcommands: { pull: { options: '--environment= --git-branch=', operands: 'write', otherwise: '.env.local' } },
+      },
+    },
+  },
   heroku: { subcommands: { 'config:set': { ...secretOperands, options: '-a|--app=' } } },
   pulumi: {
     subcommands: {

@@ -22,7 +22,10 @@ export const remote: Programs = {
   'docker-machine': inSubcommand('ssh', onHost('', 'text line')),
   oc: inSubcommand('rsh', onHost('-c|--container= -n|--namespace= --shell=', 'text command')),
   adb: { options: '-s= -t= -H= -P=', ...inSubcommand('shell', onHost('', 'line')) },
-  gcloud: inSubcommand('compute ssh', givenAs('--command=shell --zone= --ssh-flag=')),
+  gcloud: inSubcommand(
+    'compute ssh',
+    onHost('--command=shell --zone= --project= --ssh-flag= --ssh-key-file= --container=', 'text line'),
+  ),
   aws: inSubcommand('ecs execute-command', givenAs('--command=shell --cluster= --task= --container=')),
   az: {
     subcommands: {

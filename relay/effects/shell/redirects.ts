@@ -1,4 +1,5 @@
 import type { Context } from '../analysis.ts';
+import { noteOutputDropped } from '../shown-values.ts';
 import type { StepBuilder } from '../step-builder.ts';
 import { EMPTY, union, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
@@ -8,7 +9,7 @@ export interface Redirects {
   /** The file or the text that replaces stdin. */
   input: { file: Value } | { text: Value } | undefined;
   reads: string[];
-  writes: string[];
+  writes: { path: string; keeps: boolean }[];
   /** Heredocs for other descriptors than stdin. */
   texts: string[];
   /** Where stdout goes, if to a file. */
@@ -32,7 +33,7 @@ export function expandRedirects(nodes: readonly Redirection[], context: Context)
       const isDescriptor = operator === '<&' || (operator === '>&' && (!isStandard || /^\d*-?$/.test(file.text)));
       if (isDescriptor) continue;
       if (isInput) redirects.reads.push(file.text);
-      if (operator !== '<') redirects.writes.push(file.text);
+      if (operator !== '<') redirects.writes.push({ path: file.text, keeps: /^<>|>>/.test(operator.replace('&', '')) });
       if (isStandard && isInput) redirects.input = { file };
       else if (isStandard) redirects.output = { path: file.text, appends: operator.endsWith('>>') };
     }
@@ -48,11 +49,12 @@ export function withRedirects(
   work: (context: Context) => Value,
 ): Value {
   for (const path of reads) builder.read(path);
-  for (const path of writes) builder.write(path);
+  for (const { path, keeps } of writes) builder[keeps ? 'amend' : 'write'](path);
   for (const text of texts) builder.give(text);
   const stdin = !input ? context.stdin : 'text' in input ? input.text : builder.contentOf(input.file, context.stdin);
   const target = output && output.path !== '/dev/null' ? builder.look(output.path).real : undefined;
   const printed = work({ ...context, stdin, captured: output !== undefined || context.captured });
+  if (output?.path === '/dev/null') noteOutputDropped(builder.step);
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {
     builder.give(printed.text);

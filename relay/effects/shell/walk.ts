@@ -1,5 +1,7 @@
 import type { Context } from '../analysis.ts';
 import { LIMITS } from '../limits.ts';
+import { noteWhatPipeShows } from '../shown-values.ts';
+import type { Step } from '../step.ts';
 import { EMPTY, join, UNKNOWN_VALUE, type Value } from '../value.ts';
 import { runArithmetic } from './arithmetic.ts';
 import { runCommand } from './command.ts';
@@ -81,6 +83,7 @@ function runPipeline({ commands, prefixes, pos, end }: Pipeline, context: Contex
   }
   const { steps } = context.analysis;
   const written = end - pos > LONGEST_KEPT_PIPELINE ? undefined : context.source.slice(pos, end);
+  const stages: (Step | undefined)[] = [];
   let stdin = context.stdin;
   for (const [index, command] of commands.entries()) {
     const captured = context.captured || index < commands.length - 1;
@@ -89,7 +92,10 @@ function runPipeline({ commands, prefixes, pos, end }: Pipeline, context: Contex
     const lasts = context.scope.dialect === 'zsh' && index === commands.length - 1;
     stdin = (lasts ? run : runInSubshell)(command, { ...context, stdin, captured });
     if (index > 0 && written) for (const step of steps.slice(start)) step.pipeline ??= written;
+    const own = steps.slice(start).filter((step) => step.run?.program !== 'sudo' || step.text.includes('>'));
+    stages.push(command.type === 'Command' && own.length === 1 ? own[0] : undefined);
   }
+  noteWhatPipeShows(stages);
   setStatus(context.scope, undefined);
   return stdin;
 }
