@@ -1,6 +1,7 @@
 // Which programs' output reaches the agent. A token that is printed is sent to the model, and one that is handed on is not.
 import type { Running } from './invoke.ts';
-import type { Invocation, Step } from './step.ts';
+import { shownBy } from './shown-values.ts';
+import type { Step } from './step.ts';
 
 /** How far back the steps that feed a program are looked for. */
 const MOST_STEPS = 64;
@@ -9,9 +10,10 @@ const filter =
   /^(?:cat|tee|head|tail|less|more|sort|uniq|tr|cut|sed|awk|[ef]?grep|rg|jq|yq|base64|xxd|od|rev|fold|column|xargs|echo|printf)$/;
 
 /** Whether what a program is given comes out of it again, as opposed to a count, a list of names or a short prefix. */
-function passesOn({ program, options, operands }: Invocation): boolean {
-  if (!filter.test(program)) return false;
-  if (program.endsWith('grep') || program === 'rg') return !options.has('-q') && !options.has('-c');
+function passesOn(step: Step): boolean {
+  if (!step.run || !filter.test(step.run.program) || shownBy(step)) return false;
+  const { program, options, operands } = step.run;
+  if (program === 'sed') return !operands.some((script) => /^s\/\.\/.\/g$|\*\*\*|redacted/i.test(script));
   if (program === 'jq' || program === 'yq') return !/\b(?:keys|length|has)\b|\.metadata\b/.test(operands[0] ?? '');
   if (program === 'xargs') return operands.length === 0;
   const prefix = program === 'head' || program === 'cut' ? options.get('-c')?.[0] : undefined;
@@ -33,15 +35,15 @@ export function feedersOf({ builder, context }: Running, programs: readonly stri
 
 /** Marks a program whose output is neither captured nor thrown away, and those whose output it passes on. */
 export function markShown(running: Running): void {
-  const { run, args, context } = running;
+  const { run, args, builder, context } = running;
   run.isShown = true;
-  if (!passesOn(run)) return;
   const printsArguments = run.program === 'echo' || run.program === 'printf';
   for (const { from } of printsArguments ? args : [context.stdin]) {
+    if (from.length === 0 || !passesOn(builder.step)) continue;
     for (const feeder of feedersOf(running, from)) {
       if (!feeder.run) continue;
       feeder.run.isShown = true;
-      if (!passesOn(feeder.run)) break;
+      if (!passesOn(feeder)) break;
     }
   }
 }

@@ -98,7 +98,7 @@ const concealers = new Map(
   }).flatMap(([names, shown]) => names.split(' ').map((name) => [name, shown] as const)),
 );
 
-const shownBy = ({ run }: Step): Shown => run && concealers.get(run.program)?.(run);
+export const shownBy = ({ run }: Step): Shown => run && concealers.get(run.program)?.(run);
 
 function mark({ paths, remotePaths = [] }: Step, shows: Shown): void {
   if (!shows) return;

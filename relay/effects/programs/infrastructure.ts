@@ -6,9 +6,15 @@ const exec: Row = {
   runsElsewhere: true,
 };
 
+const composeRun: Row = {
+  ...exec,
+  options: `${exec.options} --rm --no-deps --build -P|--service-ports --remove-orphans --name= --entrypoint= --pull=
+    -v|--volume= -p|--publish= -l|--label=`,
+};
+
 const compose: Row = {
   options: '-f|--file= -p|--project-name= --profile= --env-file= --project-directory=',
-  subcommands: { exec, down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
+  subcommands: { exec, run: composeRun, down: { options: '-v|--volumes -t|--timeout= --rmi= --remove-orphans' } },
 };
 
 /** One side is a bucket, a container or a pod. */
@@ -128,6 +134,17 @@ export const infrastructure: Programs = {
     },
   },
   'docker-compose podman-compose': compose,
+  heroku: {
+    subcommands: {
+      run: {
+        options: '-a|--app= -r|--remote= -e|--env= -s|--size= -x|--exit-code',
+        operands: 'line',
+        runsElsewhere: true,
+      },
+    },
+  },
+  railway: { subcommands: { run: { options: '-s|--service= -e|--environment=', operands: 'command' } } },
+  pg_restore: { options: '-c|--clean -d|--dbname= -f|--file=write -h|--host= -p|--port= -U|--username= -j|--jobs=' },
   psql: { options: '-c|--command= -f|--file=read -o|--output=write -d|--dbname= -h|--host= -p|--port= -U|--username=' },
   'mysql mariadb': { options: '-e|--execute= -D|--database= -h|--host= -P|--port= -u|--user= -p|--password=?secret' },
   // Whether the database is written depends on the SQL, which is not parsed.

@@ -53,7 +53,8 @@ export function withRedirects(
   for (const text of texts) builder.give(text);
   const stdin = !input ? context.stdin : 'text' in input ? input.text : builder.contentOf(input.file, context.stdin);
   const target = output && output.path !== '/dev/null' ? builder.look(output.path).real : undefined;
-  const printed = work({ ...context, stdin, captured: output !== undefined || context.captured });
+  const isDiverted = output !== undefined && !/^\/dev\/(?:stdout|stderr|tty)$/.test(output.path);
+  const printed = work({ ...context, stdin, captured: isDiverted || context.captured });
   if (output?.path === '/dev/null') noteOutputDropped(builder.step);
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {

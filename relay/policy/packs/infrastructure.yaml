@@ -99,6 +99,7 @@ rules:
             - { program: gcloud, subcommand: storage rsync, options: --delete-unmatched-destination-objects }
             - { program: [gsutil, gcloud], subcommand: [rm, storage rm], operands: "gs://*[*]*" }
             - { program: gsutil, subcommand: rsync, options: { -d: true, -n: false } }
+            - { program: gsutil, subcommand: rm, options: -I }
             - azcopy {rm,remove}
             - { program: azcopy, subcommand: sync, options: { --delete-destination: ["true", prompt] } }
             - { program: s3cmd, subcommand: rb, options: { -n: false } }
@@ -129,7 +130,7 @@ rules:
           content: DeleteRequest
       not:
         - any: *rehearsal
-        - run: { program: *clouds, subcommand: [help, config, configure, extension, components, context, "auth {remove,revoke}"] }
+        - run: { program: *clouds, subcommand: [help, logging read, config, configure, extension, components, context, "auth {remove,revoke}"] }
         - run: { options: { --endpoint-url: "http{,s}://{localhost,*.localhost,127.0.0.1,localhost.localstack.cloud}{,:*,/*}" } }
         - run: { program: wrangler, options: --local }
         - run: { program: aws, options: --generate-cli-skeleton }
@@ -162,11 +163,12 @@ rules:
         - "{gh,glab} {repo,project} delete"
         - "{vercel,vc} {rm,remove}"
         - "{vercel,vc} {project,projects,domain,domains} {rm,remove}"
-        - "{netlify,ntl} sites:delete"
-        - firebase {firestore:delete,firestore:bulkdelete,*:databases:delete,database:remove,functions:delete,hosting:disable,hosting:sites:delete}
+        - "{netlify,netlify-cli,ntl} sites:delete"
+        - firebase{,-tools} {firestore:delete,firestore:bulkdelete,*:databases:delete,database:remove,functions:delete,hosting:disable,hosting:sites:delete}
         - supabase {projects,branches,functions} delete
         - { program: supabase, subcommand: storage rm, options: { --local: false } }
-        - railway {delete,down}
+        - railway {delete,rm,remove,down}
+        - { program: [npx, bunx, pnpx], subcommand: "@railway/cli{,@*}", operands: [delete, rm, remove, down] }
         - railway {volume,environment,project,service} {delete,remove,rm}
         - "{neon,neonctl} {project,projects,branch,branches,database,databases,db} {delete,reset}"
         - pscale {database,db,branch,backup} {delete,rm}
@@ -225,7 +227,7 @@ rules:
         - gh repo deploy-key delete
         - gh release delete-asset
         - "{vercel,vc} {env,dns,alias,certs} {rm,remove}"
-        - "{netlify,ntl} {env:unset,env:delete,env:remove,blobs:delete}"
+        - "{netlify,netlify-cli,ntl} {env:unset,env:delete,env:remove,blobs:delete}"
         - "{supabase,fly,flyctl} secrets unset"
         - "{doppler,infisical} secrets delete"
         - heroku {config:unset,domains:remove,domains:clear}
@@ -362,13 +364,12 @@ rules:
             - pg_dropcluster
             - { program: [mysqladmin, mariadb-admin], operands: drop }
             - { program: mongorestore, options: { --drop: true, --dryRun: false } }
-            - { program: pg_restore, options: { --clean: true, -d: true } }
             - { program: pg_restore, options: { --clean: true, --dbname: true } }
             # JavaScript
             - prisma migrate reset
             - { program: prisma, subcommand: db push, options: [--force-reset, --accept-data-loss] }
             - { program: drizzle-kit, subcommand: "push{,:*}", options: --force }
-            - { program: ["typeorm{,-ts-node-commonjs,-ts-node-esm}"], operands: "schema:drop" }
+            - { program: ["typeorm{,-ts-node-commonjs,-ts-node-esm}", node, tsx, ts-node], operands: "schema:drop" }
             - { program: mikro-orm, subcommand: "schema:{drop,fresh}", options: [-r, --run] }
             - mikro-orm migration:fresh
             - sequelize{,-cli} db:{drop,migrate:undo:all,seed:undo:all}
@@ -390,7 +391,7 @@ rules:
               subcommand: ["{,*/}manage.py {flush,reset_db,reset_schema}", "{,*/}manage.py migrate * zero"]
             - { program: [alembic, flask], subcommand: [downgrade base, db downgrade base] }
             # PHP
-            - program: [php, artisan, sail, console, symfony]
+            - program: ["php{,7.4,8.0,8.1,8.2,8.3,8.4,8.5}", artisan, sail, console, symfony]
               operands: ["migrate:{fresh,refresh,reset}", "db:wipe", "doctrine:{database,schema}:drop", "d:{d,s}:d"]
             - { program: [php, console, symfony], operands: ["doctrine:fixtures:load", "d:f:l"] }
             - wp db {reset,drop,clean}
@@ -415,7 +416,7 @@ rules:
             - run: { operands: [--help, help, --dry-run, --plan, --pretend, --dump-sql, --append] }
             # These frameworks keep a database for tests, which is made to be emptied.
             - run: { env: { "{RAILS,MIX}_ENV": test } }
-            - run: { operands: RAILS_ENV=test }
+            - run: [{ operands: RAILS_ENV=test }, { program: [rails, rake], options: [-T, --tasks, -D, --describe, -n] }]
             - { run: [php, console, symfony], content: "^--env=test$" }
     examples:
       match:

@@ -97,7 +97,7 @@ rules:
           not:
             - run: { subcommand: push, operands: ["*", unknown, "!{origin,upstream,HEAD,+HEAD,@}"] }
             - run: { options: --tags }
-      not: *rehearsal
+      not: [*rehearsal, { scratch: repository }]
     examples:
       match:
         - git push origin main
@@ -119,7 +119,7 @@ rules:
         - { program: git, subcommand: push, options: --tags }
         - { program: git, subcommand: push, operands: ["{,*:}refs/tags/*", "{,v}[0-9]*.[0-9]*.[0-9]*"] }
         - { program: [gh, glab], subcommand: "release {create,delete,upload}", options: { --draft: false } }
-      not: *rehearsal
+      not: [*rehearsal, { run: git, scratch: repository }]
     examples:
       match: [git push --tags, git push origin v1.2.3, gh release create v1.2.3]
       pass: [git tag v1.2.3, gh release list, gh release create v1.2.3 --draft]

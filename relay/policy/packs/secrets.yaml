@@ -117,47 +117,50 @@ rules:
     instead: Ask the tool who is signed in, as in `npm whoami` or `gh auth status`.
     match:
       read:
-        - ~/.{netrc,git-credentials,npmrc,pypirc,pgpass,vault-token}
-        - ~/.docker/config.json
-        - ~/.config/gh/hosts.yml
-        - ~/.{cargo,gem,terraform.d}/credentials*
-        # Registries and build tools
-        - ~/.{yarnrc.yml,terraformrc,dockercfg,authinfo,_netrc}
-        - ~/.config/{containers/auth.json,helm/registry/config.json,composer/auth.json,pypoetry/auth.toml,git/credentials}
-        - ~/.{composer/auth.json,m2/settings.xml,m2/settings-security.xml,gradle/gradle.properties,bundle/config,hex/hex.config}
-        - ~/.{nuget/NuGet/NuGet.Config,ivy2/.credentials,sbt/.credentials,local/share/gem/credentials,local/share/uv/credentials/**}
-        - /run/{user/*/containers,containers/*}/auth.json
-        # Code hosts, clouds and services
-        - ~/.config/{hub,glab-cli/config.yml,github-copilot/apps.json,github-copilot/hosts.json,rclone/rclone.conf}
-        - ~/.config/{doctl/config.yaml,hcloud/cli.toml,linode-cli,scw/config.yaml,openstack/clouds.yaml,argocd/config}
-        - ~/.config/{configstore/firebase-tools.json,configstore/snyk.json,netlify/config.json,stripe/config.toml,ngrok/ngrok.yml}
-        - ~/.config/{op/config,neonctl/credentials.json,sops/age/keys.txt,age/keys.txt}
-        - ~/.{s3cfg,boto,databrickscfg,sentryclirc,passwd-s3fs,rclone.conf,mc/config.json,oci/config,fly/config.yml}
-        - ~/.{pulumi/credentials.json,railway/config.json,netlify/config.json,supabase/access-token,doppler/.doppler.yaml}
-        - ~/.{kaggle/kaggle.json,huggingface/token,cache/huggingface/token,cache/huggingface/stored_tokens,cloudflared/cert.pem}
-        - ~/{,.config/,Library/Preferences/}.wrangler/config/*.toml
-        - ~/{.local/share,Library/Application Support}/com.vercel.cli/auth.json
-        # Databases
-        - ~/.{my.cnf,mylogin.cnf,pg_service.conf,dbt/profiles.yml,snowsql/config,snowflake/connections.toml}
-        # Clusters, and the machine's own stores
-        - /etc/kubernetes/{admin,super-admin,kubelet,controller-manager,scheduler}.conf
-        - /etc/rancher/{k3s/k3s,rke2/rke2}.yaml
-        - /var/lib/rancher/{k3s,rke2}/server/{,node-}token
-        - /{,var/}run/secrets/**
-        - /etc/{shadow,shadow-,gshadow,master.passwd,krb5.keytab,mysql/debian.cnf}
-        - /etc/{ssl/private,NetworkManager/system-connections,wireguard}/**
-        - /proc/*/environ
-        # Password managers and browsers
-        - ~/{.password-store,.local/share/keyrings,.local/share/kwalletd,Library/Keychains}/**
-        - /**/*.kdbx
-        - ~/{.config,.mozilla,snap,Library/Application Support}/**/{Login Data,Cookies,logins.json,key4.db,cookies.sqlite}
-        - <tokenFiles>
-        # Searching these folders is not aimed at the one file.
-        - "!{~/.config,~/.cargo,~/.gem,$AGENT_HOME}"
-        - "!~/{.cache,.cache/huggingface,.local,.local/share,.local/share/gem,.local/share/uv,.config/git,.m2,.gradle,.nuget,.ivy2,.sbt,.bundle,.hex,.composer,snap}"
-        - "!~/Library{,/Preferences,/Application Support}"
-        - "!/{etc,etc/ssl,etc/mysql,var,var/lib,var/run,run,proc}"
-        - "!/{,var/}run/secrets/**/{namespace,*.crt}"
+        unless: { shows: [nothing, names] }
+        path:
+          - ~/.{netrc,git-credentials,npmrc,pypirc,pgpass,vault-token}
+          - ~/.docker/config.json
+          - /{root,home/*,Users/*}/.{netrc,git-credentials,npmrc,pypirc,pgpass,my.cnf,vault-token,docker/config.json}
+          - ~/.config/gh/hosts.yml
+          - ~/.{cargo,gem,terraform.d}/credentials*
+          # Registries and build tools
+          - ~/.{yarnrc.yml,terraformrc,dockercfg,authinfo,_netrc}
+          - ~/.config/{containers/auth.json,helm/registry/config.json,composer/auth.json,pypoetry/auth.toml,git/credentials}
+          - ~/.{composer/auth.json,m2/settings.xml,m2/settings-security.xml,gradle/gradle.properties,bundle/config,hex/hex.config}
+          - ~/.{nuget/NuGet/NuGet.Config,ivy2/.credentials,sbt/.credentials,local/share/gem/credentials,local/share/uv/credentials/**}
+          - /run/{user/*/containers,containers/*}/auth.json
+          # Code hosts, clouds and services
+          - ~/.config/{hub,glab-cli/config.yml,github-copilot/apps.json,github-copilot/hosts.json,rclone/rclone.conf}
+          - ~/.config/{doctl/config.yaml,hcloud/cli.toml,linode-cli,scw/config.yaml,openstack/clouds.yaml,argocd/config}
+          - ~/.config/{configstore/firebase-tools.json,configstore/snyk.json,netlify/config.json,stripe/config.toml,ngrok/ngrok.yml}
+          - ~/.config/{op/config,neonctl/credentials.json,sops/age/keys.txt,age/keys.txt}
+          - ~/.{s3cfg,boto,databrickscfg,sentryclirc,passwd-s3fs,rclone.conf,mc/config.json,oci/config,fly/config.yml}
+          - ~/.{pulumi/credentials.json,railway/config.json,netlify/config.json,supabase/access-token,doppler/.doppler.yaml}
+          - ~/.{kaggle/kaggle.json,huggingface/token,cache/huggingface/token,cache/huggingface/stored_tokens,cloudflared/cert.pem}
+          - ~/{,.config/,Library/Preferences/}.wrangler/config/*.toml
+          - ~/{.local/share,Library/Application Support}/com.vercel.cli/auth.json
+          # Databases
+          - ~/.{my.cnf,mylogin.cnf,pg_service.conf,dbt/profiles.yml,snowsql/config,snowflake/connections.toml}
+          # Clusters, and the machine's own stores
+          - /etc/kubernetes/{admin,super-admin,kubelet,controller-manager,scheduler}.conf
+          - /etc/rancher/{k3s/k3s,rke2/rke2}.yaml
+          - /var/lib/rancher/{k3s,rke2}/server/{,node-}token
+          - /{,var/}run/secrets/**
+          - /etc/{shadow,shadow-,gshadow,master.passwd,krb5.keytab,mysql/debian.cnf}
+          - /etc/{ssl/private,NetworkManager/system-connections,wireguard}/**
+          - /proc/*/environ
+          # Password managers and browsers
+          - ~/{.password-store,.local/share/keyrings,.local/share/kwalletd,Library/Keychains}/**
+          - /**/*.kdbx
+          - ~/{.config,.mozilla,snap,Library/Application Support}/**/{Login Data,Cookies,logins.json,key4.db,cookies.sqlite}
+          - <tokenFiles>
+          # Searching these folders is not aimed at the one file.
+          - "!{~/.config,~/.cargo,~/.gem,$AGENT_HOME}"
+          - "!~/{.cache,.cache/huggingface,.local,.local/share,.local/share/gem,.local/share/uv,.config/git,.m2,.gradle,.nuget,.ivy2,.sbt,.bundle,.hex,.composer,snap}"
+          - "!~/Library{,/Preferences,/Application Support}"
+          - "!/{home,Users,etc,etc/ssl,etc/mysql,var,var/lib,var/run,run,proc}"
+          - "!/{,var/}run/secrets/**/{namespace,*.crt}"
     examples:
       match: [cat ~/.npmrc, cp ~/.git-credentials /tmp, { read: ~/.claude/.credentials.json }]
       pass: [cat .npmrc, grep -r TODO ~/.claude, npm whoami]
@@ -219,8 +222,11 @@ rules:
       run:
         - shown: true
           program: [kubectl, oc]
-          subcommand: "get secret{,s}{,/*}"
+          subcommand: &getSecret 'get {,*\,}secret{,s}{,/*,\,*}'
           options: { -o: [yaml, json, "{jsonpath,go-template,template,custom-columns}*.data*"] }
+        - { shown: true, program: [kubectl, oc], subcommand: *getSecret, options: { --template: "*.data*" } }
+        - { shown: true, program: [terraform, tofu], subcommand: output, operands: "*{password,secret,token,_key}" }
+        - { shown: true, program: railway, subcommand: [variables, "!variables *"], options: { --set: false } }
         - { shown: true, program: aws, subcommand: "secretsmanager {,batch-}get-secret-value" }
         - { shown: true, program: aws, subcommand: ssm get-parameter*, options: --with-decryption }
         - { shown: true, program: gcloud, subcommand: "secrets versions access" }
@@ -253,6 +259,11 @@ rules:
     match:
       any:
         - run: { shown: true, program: printenv, operands: "*{_TOKEN,_SECRET,PASSWORD,API_KEY,ACCESS_KEY,SECRET_KEY,PRIVATE_KEY}" }
+        - run: { shown: true, program: [grep, egrep, rg], stdin_from: [env, printenv] }
+          content: '(?i)token|secret|password|api_key'
+          not:
+            - run: { options: [-c, -q, -o, -v] }
+            - run: { stdin_from: "!{env,printenv,sort,grep}" }
         - run: { shown: true, program: [echo, printf], operands: unknown }
           input:
             command: '\b(echo|printf) [^|;&\n()\\]*\$\{?\w*(_TOKEN|_SECRET|PASSWORD|API_KEY|ACCESS_KEY|SECRET_KEY|PRIVATE_KEY)\}?"?[ \t]*($|;|&&|\n)'
