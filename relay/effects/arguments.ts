@@ -7,6 +7,10 @@ export interface Assigned {
   value: Value;
 }
 
+/** An option that may take a value of another kind is off only when that value is `false`. */
+const FALSE = /^false$/i;
+const OFF: Partial<Record<OptionSpec['takes'], RegExp>> = { nothing: /^(?:false|f|0|no|off)$/i, attached: FALSE };
+
 /** A program's arguments, sorted into subcommand, options and operands by its row. */
 export class Arguments {
   /** The row of the innermost subcommand. */
@@ -16,6 +20,8 @@ export class Arguments {
   readonly operands: Value[] = [];
   readonly doubtful: number[] = [];
   readonly options = new Map<string, string[]>();
+  /** Flags that were given as `--flag=false`. */
+  switchedOff: Map<string, string[]> | undefined;
   /** Option values that have a role. */
   readonly assigned: Assigned[] = [];
   /** How many operands came before `--`, if there was one. */
@@ -78,7 +84,20 @@ export class Arguments {
     if (value !== undefined) values.push(plainUnknowns(value));
   }
 
+  /** `--flag=false` is not the flag, and takes back an earlier one. */
+  #switchOff(names: readonly string[], value: string): void {
+    this.switchedOff ??= new Map();
+    for (const name of names) {
+      this.options.delete(name);
+      this.switchedOff.set(name, [value]);
+    }
+  }
+
   #use(option: OptionSpec, attached: Value | undefined): void {
+    if (attached && OFF[option.takes]?.test(attached.text)) {
+      this.#switchOff(option.names, attached.text);
+      return;
+    }
     let value = attached ?? (option.takes === 'nothing' || option.takes === 'attached' ? undefined : this.#take());
     for (const name of option.names) this.#record(name, value?.text);
     while (option.takes === 'many' && !this.#isOption(this.#args[this.#next]?.text ?? '--')) {
@@ -121,6 +140,10 @@ export class Arguments {
       this.#use(option, attached);
       return;
     }
+    if (attached && FALSE.test(attached.text)) {
+      this.#switchOff([plainUnknowns(name)], attached.text);
+      return;
+    }
     this.#record(plainUnknowns(name), attached?.text);
     if (!attached) this.#unlisted = [plainUnknowns(name)];
     if (!isLong && name.length > 2) this.#guessCluster(text);
@@ -144,6 +167,10 @@ export class Arguments {
     for (let at = 1; at < text.length; at++) {
       const name = `-${text[at]}`;
       const option = this.spec.options.get(name);
+      if (text[at + 1] === '=' && (option ? option.takes === 'nothing' : FALSE.test(text.slice(at + 2)))) {
+        this.#use(option ?? { names: [name], takes: 'nothing', role: 'text' }, { text: text.slice(at + 2), from });
+        return;
+      }
       if (option && option.takes !== 'nothing') {
         const rest = text.slice(text[at + 1] === '=' ? at + 2 : at + 1);
         this.#use(option, at + 1 < text.length ? { text: rest, from } : undefined);

@@ -1,6 +1,8 @@
 import { isWithin } from '../base/paths.ts';
 import { UNKNOWN } from '../base/unknown.ts';
 import { FILE_LIMITS, LONGEST_PATH } from './limits.ts';
+import { LineFacts } from './line-facts.ts';
+import { Summaries } from './selection.ts';
 import { hasMark, type Value } from './value.ts';
 import type { Disk, World } from './world.ts';
 
@@ -32,6 +34,8 @@ export const absolute = (path: string, cwd: string): string => (isAbsolute(path)
 
 /** The disk as the call would find it: what is there, with what its earlier steps made laid on top. */
 export class Files {
+  readonly facts: LineFacts;
+  readonly summaries = new Summaries();
   readonly #world: World;
   readonly #spend: (cost: number) => void;
   readonly #kinds = new Map<string, Kind>();
@@ -47,6 +51,7 @@ export class Files {
   /** `spend` is told the cost of each lookup, which grows with a path's length and its depth. */
   constructor(world: World, spend: (cost: number) => void) {
     this.#world = world;
+    this.facts = new LineFacts(world);
     this.#spend = spend;
   }
 

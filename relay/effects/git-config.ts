@@ -29,7 +29,7 @@ const canonicalKey = (key: string): string => key.replace(/^[^.]*|\.[^.]*$/g, (p
 const unquote = (value: string): string =>
   value.trim().replace(/\\(.)|"/gs, (_, escaped?: string) => (escaped ? (ESCAPES[escaped] ?? escaped) : ''));
 
-function parseConfig(text: string, path: string): GitSetting[] {
+export function parseConfig(text: string, path: string): GitSetting[] {
   const entry =
     /\[([\w.-]+)(?:[ \t]+"((?:\\.|[^"\\\n])*)")?\]|([a-z][\w-]*)[ \t]*(?:=((?:\\[\s\S]|"(?:\\[\s\S]|[^"\\\n])*"|[^"\\\n#;])*))?|[#;].*|\n/gi;
   const settings: GitSetting[] = [];

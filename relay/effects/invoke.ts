@@ -1,6 +1,7 @@
 import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { Arguments, type Assigned, assignRoles } from './arguments.ts';
+import { applyFacts } from './facts/index.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
 import { runGivenCode, runProgramFile } from './run-code.ts';
@@ -87,6 +88,7 @@ function describe(program: string, args: readonly Value[], builder: StepBuilder,
     subcommandLength: subcommand.length,
     doubtful: parsed.doubtful,
     options,
+    switchedOff: parsed.switchedOff,
     asksForHelp: parsed.asksForHelp,
     env: context.scope.exported,
     stdinFrom: context.stdin.from,
@@ -118,6 +120,7 @@ function perform(running: Running): Value | undefined {
   const printed = builtins.get(program)?.(running);
   if (printed) return printed;
   applyRoles(running);
+  applyFacts(running);
   const { special } = parsed.spec.row;
   const output = (special && specials[special].apply(running)) ?? runTasks(running);
   if (output) return output;

@@ -1,9 +1,13 @@
 // What programs print, where that follows from their arguments. It feeds substitutions, pipes and `xargs`.
 import { posix } from 'node:path';
 import { UNKNOWN } from '../base/unknown.ts';
+import { type Decoder, decoders } from './decoders.ts';
+import { currentBranches } from './facts/git-branch.ts';
 import { absolute, normalise } from './files.ts';
 import { type Running, withRole } from './invoke.ts';
+import { listOf } from './selection.ts';
 import { formatPrintf, unescapeText } from './shell/printf.ts';
+import { filesWithMatches, searchTestOf, trackedFiles } from './special/listings.ts';
 import {
   baseName,
   EMPTY,
@@ -53,24 +57,39 @@ function input(running: Running): Value {
 }
 
 /** A filter's output is some of its input's lines. Only a listing, or names in one folder, is followed. */
-function someLines(running: Running): Value {
+function someLines(running: Running, keeps?: (line: string) => boolean): Value {
+  const { summaries } = running.context.analysis.files;
   const { text, from } = input(running);
   const isListing = text.includes(FOUND) || text.includes(EVERY);
   const all = split({ text, from }, '\n');
   if (!isListing) {
+    if (keeps && !text.includes(UNKNOWN)) {
+      const kept = all.flatMap((line) =>
+        hasMark(line.text) ? summaries.narrow(line.text, keeps) : keeps(line.text) ? line.text : [],
+      );
+      return { text: lines(kept).text, from };
+    }
     const summary = summarise(all).text;
-    return { text: summary.includes('/') && !/\s/.test(summary) ? `${summary}\n` : UNKNOWN, from };
+    return { text: summary.includes('/') && !/\s/.test(summary) ? `${summaries.ofList(all).text}\n` : UNKNOWN, from };
   }
-  const listed = all.map((line) => line.text).filter(hasMark);
+  const marked = all.map((line) => line.text).filter(hasMark);
+  const listed = keeps ? marked.map((line) => summaries.narrow(line, keeps)) : marked;
   return { text: `${listed.join('\n').replaceAll(EVERY, FOUND)}\n`, from };
 }
 
 function search(running: Running): Value {
   const listsFiles =
     running.has('--files-with-matches') || running.has('--files-without-match') || running.has('--files');
-  if (!listsFiles) return running.has('-o') || running.has('-c') ? unknown(running) : someLines(running);
+  if (!listsFiles) {
+    if (running.parsed.hasAny(['-o', '-c', '-n', '-q'])) return unknown(running);
+    const matches = running.parsed.hasAny(['-A', '-B', '-C']) ? undefined : searchTestOf(running);
+    const wanted = !running.has('-v');
+    return someLines(running, matches && ((line) => matches(line) === wanted));
+  }
   return lines(
-    withRole(running, 'read').map(({ text }) => (running.builder.isFolder(text) ? `${text}/${FOUND}` : text)),
+    withRole(running, 'read').map(({ text }) =>
+      running.builder.isFolder(text) ? filesWithMatches(text, running) : text,
+    ),
   );
 }
 
@@ -85,15 +104,27 @@ function mktemp({ operands, has, values, builder, context }: Running): Value {
   return lines([path]);
 }
 
-function ls({ operands, has, builder }: Running): Value {
+function ls({ operands, has, builder, context }: Running): Value {
   if (has('-l')) return UNKNOWN_VALUE;
-  if (operands.length === 0) return lines([EVERY]);
-  return lines(operands.map(({ text }) => (!has('-d') && builder.isFolder(text) ? NAME : text)));
+  const { files } = context.analysis;
+  const namesIn = (folder: string, mark: string): string => {
+    const names = files.list(absolute(folder, builder.cwd)) ?? [];
+    return files.summaries.tag(mark, listOf(has('-a') || has('-A') ? names : names.filter((name) => name[0] !== '.')));
+  };
+  if (operands.length === 0) return lines([namesIn('.', EVERY)]);
+  return lines(operands.map(({ text }) => (!has('-d') && builder.isFolder(text) ? namesIn(text, NAME) : text)));
 }
 
-function git({ parsed, has, builder, context }: Running): Value {
+function git(running: Running): Value {
+  const { parsed, has, builder, context } = running;
   const [subcommand] = parsed.subcommand;
-  if (subcommand === 'ls-files' || has('--name-only') || has('--files-with-matches')) return lines([FOUND]);
+  if (subcommand === 'ls-files' || has('--files-with-matches')) return lines([trackedFiles(running)]);
+  if (has('--name-only')) return lines([FOUND]);
+  const namesBranch = has('--show-current') || (has('--abbrev-ref') && running.operands[0]?.text === 'HEAD');
+  if (namesBranch || (subcommand === 'symbolic-ref' && has('--short') && running.operands[0]?.text === 'HEAD')) {
+    const branches = currentBranches(running);
+    return lines(branches.length === 1 ? branches : [UNKNOWN]);
+  }
   if (subcommand !== 'rev-parse') return UNKNOWN_VALUE;
   const { real } = builder.look('.');
   const root = (hasMark(real) ? undefined : context.analysis.world.repository(real)?.root) ?? UNKNOWN;
@@ -102,9 +133,24 @@ function git({ parsed, has, builder, context }: Running): Value {
   return lines([isGitDir ? `${root}/.git` : has('--short') ? NAME : UNKNOWN]);
 }
 
-function base64(running: Running): Value {
+/** A decoder may write to a file of its own, which a later step runs. */
+function decoded(decode: Decoder, running: Running): Value {
+  const [file] = withRole(running, 'write');
+  if (!running.context.captured && !file) return EMPTY;
   const { text, from } = input(running);
-  return { text: running.has('--decode') && !hasMark(text) ? Buffer.from(text, 'base64').toString() : UNKNOWN, from };
+  running.context.analysis.spend('expansion', text.length);
+  const output = { text: (hasMark(text) ? undefined : decode(text, running)) ?? UNKNOWN, from };
+  if (!file || file.text === '-') return output;
+  running.builder.save(file.text, output);
+  return EMPTY;
+}
+
+function seq({ operands, has, parsed, context }: Running): Value {
+  const numbers = operands.map(({ text }) => (/^\d+$/.test(text) ? Number(text) : Number.NaN));
+  const [first = 1, last = Number.NaN] = [numbers.length > 1 ? numbers[0] : 1, numbers.at(-1)];
+  if (numbers.some(Number.isNaN) || parsed.hasAny(['-f', '--format', '-s', '--separator'])) return lines([NAME]);
+  const width = has('-w') ? String(Math.max(first, last)).length : 0;
+  return lines([context.analysis.files.summaries.ofRange(first, last, (numbers.length > 2 && numbers[1]) || 1, width)]);
 }
 
 function dirname(path: string): string {
@@ -131,19 +177,19 @@ const printers = new Map(
     cat: input,
     'tee sponge': ({ context }) => context.stdin,
     'sort tac': input,
-    'head tail uniq shuf': someLines,
+    'head tail uniq shuf': (running) => someLines(running),
     'grep egrep fgrep rg': search,
     pwd: ({ builder, has }) => lines([has('-P') ? builder.look('.').real : builder.cwd]),
     mktemp,
     ls,
     git,
-    base64,
     basename,
     dirname: eachOperand(dirname),
     realpath: realPath,
     readlink: (running) => (running.has('-f') ? realPath(running) : UNKNOWN_VALUE),
     'which command': eachOperand((text) => `${UNKNOWN}/${text}`),
-    'date whoami hostname uname id uuidgen seq nproc': () => lines([NAME]),
+    seq,
+    'date whoami hostname uname id uuidgen nproc': () => lines([NAME]),
     'true false : test [ mkdir sleep exit': () => EMPTY,
   }).flatMap(([names, printer]) => names.split(' ').map((name) => [name, printer] as const)),
 );
@@ -154,5 +200,7 @@ export function outputOf(running: Running): Value {
   if (program === 'printf') return printf(running);
   if (program === 'tee' || program === 'sponge')
     for (const { text } of running.operands) builder.save(text, context.stdin);
+  const decode = decoders.get(program);
+  if (decode) return decoded(decode, running);
   return context.captured ? (printers.get(program) ?? unknown)(running) : EMPTY;
 }

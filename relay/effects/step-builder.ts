@@ -2,8 +2,9 @@ import { display, isKnown, UNKNOWN } from '../base/unknown.ts';
 import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
 import { LONGEST_PATH } from './limits.ts';
+import { withoutTags } from './selection.ts';
 import type { Scope } from './shell/scope.ts';
-import type { PathEffect, Step } from './step.ts';
+import type { PathEffect, Selection, Step } from './step.ts';
 import { EVERY, FOUND, hasMark, NAME, plainUnknowns, UNKNOWN_VALUE, type Value } from './value.ts';
 
 const notAFile = /^\/(?:dev\/(?:null|zero|full|u?random|std(?:in|out|err)|tty|fd\/.*|pts\/.*)|proc\/self\/fd\/.*)$/;
@@ -50,6 +51,7 @@ export class StepBuilder {
       content: [],
       opaque: undefined,
     };
+    this.#noteBranches();
   }
 
   get cwd(): string {
@@ -59,6 +61,12 @@ export class StepBuilder {
   enter(folder: string): void {
     this.#cwd = this.look(folder).real;
     this.step.cwd = plainUnknowns(this.#cwd);
+    this.#noteBranches();
+  }
+
+  #noteBranches(): void {
+    const branches = this.#analysis.files.facts.branchesAt(this.step.cwd);
+    if (branches || this.step.branches) this.step.branches = branches;
   }
 
   look(path: string, followLast = true): Entry {
@@ -107,11 +115,20 @@ export class StepBuilder {
 
   delete(path: string, recursive = false): void {
     // Deleting what a search turns up reaches down the tree, whatever does the deleting.
-    this.#noteLoss(this.#add('delete', path, recursive || path.includes(FOUND), 'content'));
+    this.#noteLoss(
+      this.#add('delete', path, recursive || path.includes(FOUND), 'content', false, this.#among(path, recursive)),
+    );
   }
 
   moveAway(path: string): void {
-    this.#add('delete', path.replaceAll(EVERY, NAME), this.look(path, false).kind === 'directory', 'move');
+    this.#add(
+      'delete',
+      path.replaceAll(EVERY, NAME),
+      this.look(path, false).kind === 'directory',
+      'move',
+      false,
+      this.#among(path, true),
+    );
   }
 
   makeFolder(path: string): void {
@@ -133,10 +150,12 @@ export class StepBuilder {
       this.read(address.replace(/^file:(?:\/\/[^/]*)?/i, ''));
       return;
     }
-    const host = plainUnknowns(hostOf(address));
-    if (!host) return;
+    const host = hostOf(address);
+    // A summary in the host's name stands for each of its items.
+    const hosts = (hasMark(host) && this.#analysis.files.summaries.spellOut(address)?.map(hostOf)) || [host];
     this.#analysis.spend('paths', 1);
-    this.step.hosts.push(host);
+    this.#analysis.spend('expansion', hosts.length * host.length);
+    for (const each of new Set(hosts)) if (each) this.step.hosts.push(plainUnknowns(each));
   }
 
   /** Records literal text that the step is given or writes. */
@@ -191,19 +210,26 @@ export class StepBuilder {
     if (this.#elsewhere || isThere()) effect.loses = true;
   }
 
+  #among(spelt: string, takesFolders: boolean): Selection | undefined {
+    const { files } = this.#analysis;
+    return hasMark(spelt) ? files.summaries.select(spelt, this.#cwd, takesFolders, files) : undefined;
+  }
+
   #add(
     access: PathEffect['access'],
     spelt: string,
     recursive: boolean,
     kind: PathEffect['kind'],
     followsLink = access !== 'delete',
+    among = this.#among(spelt, recursive),
   ): PathEffect | undefined {
     if (spelt === '') return undefined;
     if (this.#elsewhere) return this.addRemote(access, spelt, recursive, kind);
-    if (spelt.endsWith(EVERY) && (spelt.length === 1 || spelt.at(-2) === '/')) {
+    const folder = spelt.endsWith(EVERY) ? withoutTags(spelt).slice(0, -1) : undefined;
+    if (folder === '' || folder?.endsWith('/')) {
       // Rewriting each file that is found is not replacing the folder.
-      if (access === 'write') this.#add(access, spelt.slice(0, -1) + FOUND, recursive, kind);
-      else this.#add(access, `${spelt.slice(0, -1)}.`, true, kind);
+      if (access === 'write') this.#add(access, folder + FOUND, recursive, kind, followsLink, among);
+      else this.#add(access, `${folder}.`, true, kind);
       return undefined;
     }
     const { files } = this.#analysis;
@@ -227,6 +253,7 @@ export class StepBuilder {
       recursive,
       kind,
       someEntries,
+      ...(among && { among }),
     });
     return this.step.paths.at(-1);
   }

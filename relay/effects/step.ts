@@ -1,3 +1,28 @@
+import type { Disk } from './world.ts';
+
+export interface FoundEntry {
+  path: string;
+  /** From the folder that the search starts in. */
+  relative: string;
+  kind: ReturnType<Disk['kind']>;
+}
+
+/** What find, or a program like it, would select. Where only the run can tell, an entry is taken. */
+export interface Search {
+  /** It asks for certain names, and does not sweep up everything. */
+  isAimed: boolean;
+  takes(entry: FoundEntry, disk: Disk): boolean;
+  enters(folder: FoundEntry): boolean;
+}
+
+/** The paths that a summary stands for. They are worked out only as far as a rule needs them. */
+export type Selection = {
+  /** Tells two selections of one call apart. */
+  id: string;
+  /** A folder among them is affected with all that it holds. */
+  takesFolders: boolean;
+} & ({ paths(): readonly string[] } | { root: string; search: Search });
+
 export interface PathEffect {
   access: 'read' | 'write' | 'delete';
   /**
@@ -22,6 +47,8 @@ export interface PathEffect {
    * `find . -name '*.map' -delete` is a recursive delete of `/project/\0.map` with this set.
    */
   someEntries: boolean;
+  /** Set when the path summarises others that can be known: those of a large glob, a long loop or a search. */
+  among?: Selection | undefined;
   /** A file that is there is deleted or replaced whole. Appending, editing and creating lose nothing. */
   loses?: true;
   /** For a read whose output has none of the content, or only what is before the `=` on each line. */
@@ -45,6 +72,8 @@ export interface Invocation {
   doubtful: readonly number[];
   /** Under every alias, dashes included: `-f` is also found as `--force`. One value for each use; a flag has none. */
   options: ReadonlyMap<string, readonly string[]>;
+  /** Flags that were given as `--flag=false`, with those values. They are not among `options`. */
+  switchedOff?: ReadonlyMap<string, readonly string[]> | undefined;
   /** It only prints its help, so no condition on what is run holds. Never set for a program that the table lacks. */
   asksForHelp: boolean;
   /** Variables that the call sets for it: by a prefix, `env`, `sudo` or an earlier `export`. */
@@ -98,6 +127,8 @@ export interface Step {
   run: Invocation | undefined;
   /** The folder that it runs in, after `cd` and `git -C`, with symlinks resolved. */
   cwd: string;
+  /** The branches that may be checked out there, when an earlier step of the call has changed that. */
+  branches?: readonly string[] | undefined;
   /** Writes to /dev/null, the terminal and the like are left out. */
   paths: readonly PathEffect[];
   /** Paths on another machine or in a container, as spelt. Whatever is written or deleted there is taken to exist. */

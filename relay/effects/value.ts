@@ -9,7 +9,10 @@ export const EVERY = '\x02';
 /** Part of one name, such as a date or a process id. Unlike UNKNOWN, it cannot start an absolute path. */
 export const NAME = '\x03';
 
-const mark = new RegExp(`[${UNKNOWN}-${NAME}]`);
+/** The digits of the tag that says which paths a summary stands for. See selection.ts. */
+export const TAG_DIGITS = '\x04\x05';
+
+const mark = new RegExp(`[${UNKNOWN}-${NAME}${TAG_DIGITS}]`);
 const marks = new RegExp(`${mark.source}+`, 'g');
 
 export const hasMark = (text: string): boolean => mark.test(text);

@@ -4,6 +4,9 @@ export interface Disk {
   kind(path: string): 'file' | 'directory' | 'symlink' | 'other' | undefined;
   linkTarget(path: string): string | undefined;
   list(directory: string): readonly string[];
+  /** A folder's names with their kinds, in one look. Only rules use this and `size`, to search behind a summary. */
+  entries?(directory: string): ReadonlyMap<string, ReturnType<Disk['kind']>>;
+  size?(path: string): number | undefined;
   /** Undefined for anything but a regular file of at most `maxBytes`. */
   readText(path: string, maxBytes: number): string | undefined;
 }

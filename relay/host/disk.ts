@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import type { Disk } from '../effects/world.ts';
 
 /** A path that cannot be looked at (too long, no permission, a loop) counts as absent. */
@@ -10,14 +10,22 @@ function attempt<T>(look: () => T): T | undefined {
   }
 }
 
+function kindOf(entry: Stats | Dirent): ReturnType<Disk['kind']> {
+  if (entry.isSymbolicLink()) return 'symlink';
+  if (entry.isDirectory()) return 'directory';
+  return entry.isFile() ? 'file' : 'other';
+}
+
 export const realDisk: Disk = {
   kind(path) {
     const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
-    if (!stats) return undefined;
-    if (stats.isSymbolicLink()) return 'symlink';
-    if (stats.isDirectory()) return 'directory';
-    return stats.isFile() ? 'file' : 'other';
+    return stats && kindOf(stats);
   },
+  entries: (directory) =>
+    new Map(
+      attempt(() => readdirSync(directory, { withFileTypes: true }))?.map((entry) => [entry.name, kindOf(entry)]),
+    ),
+  size: (path) => attempt(() => lstatSync(path).size),
   linkTarget: (path) => attempt(() => readlinkSync(path)),
   list: (directory) => attempt(() => readdirSync(directory)) ?? [],
   readText: (path, maxBytes) =>

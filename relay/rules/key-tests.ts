@@ -3,7 +3,7 @@ import { listed, type Match, type PathExemption, type Paths, pathConditionsOf } 
 import { createRegex } from '../base/regex.ts';
 import { isKnown } from '../base/unknown.ts';
 import { namesOf, type ToolCall } from '../effects/call.ts';
-import type { Step } from '../effects/step.ts';
+import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { createNameMatcher } from './name-matcher.ts';
 import { createPathMatcher, type Target, targetOf } from './path-matcher.ts';
@@ -67,18 +67,19 @@ export function pathTest(key: PathKey, paths: Paths): KeyTest {
   const accesses: readonly string[] = ACCESSES[key];
   const kinds = listed(kind);
   const exemptions = listed(unless).map(exemptionTest);
+  const hasShape = (effect: PathEffect): boolean =>
+    (recursive === undefined || recursive === effect.recursive) &&
+    (kinds.length === 0 || kinds.includes(effect.kind)) &&
+    (loses === undefined || loses === (effect.loses ?? false));
   return ({ subject, step, targets }) => {
     const candidates = remote ? (step.remotePaths ?? []).map((each) => targetOf(each, subject.world, [])) : targets;
-    const effect = candidates.find(
-      (target) =>
-        accesses.includes(target.effect.access) &&
-        (recursive === undefined || recursive === target.effect.recursive) &&
-        (kinds.length === 0 || kinds.includes(target.effect.kind)) &&
-        (loses === undefined || loses === (target.effect.loses ?? false)) &&
-        matcher.touchesTarget(target, subject.world) &&
-        !exemptions.some((isExempt) => isExempt(target, subject.world)),
-    )?.effect;
-    return effect !== undefined && `${effect.kind === 'move' ? 'move' : effect.access}s ${effect.real}`;
+    const isExempt = (target: Target): boolean => exemptions.some((holds) => holds(target, subject.world));
+    for (const target of candidates) {
+      const effect =
+        accesses.includes(target.effect.access) && matcher.reached(target, subject.world, hasShape, isExempt);
+      if (effect) return `${effect.kind === 'move' ? 'move' : effect.access}s ${effect.real}`;
+    }
+    return false;
   };
 }
 
@@ -141,5 +142,7 @@ export function actorTest(names: Patterns): KeyTest {
 export function repositoryTest(field: 'name' | 'branch', globs: Patterns): KeyTest {
   const matches = createNameMatcher(listed(globs), { ignoreCase: field === 'name' });
   return ({ subject, step }) =>
-    matches(step.cwd.startsWith('/') ? subject.world.repository(step.cwd)?.[field] : undefined);
+    field === 'branch' && step.branches
+      ? step.branches.some((branch) => matches(branch))
+      : matches(step.cwd.startsWith('/') ? subject.world.repository(step.cwd)?.[field] : undefined);
 }

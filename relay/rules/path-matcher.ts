@@ -5,6 +5,7 @@ import type { PathEffect } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { createLinkFinder, type Link, spellingsThrough } from './path-links.ts';
 import { type Place, placeOf } from './place.ts';
+import { findSelected } from './selected-paths.ts';
 
 /** An effect's path under each of its names. Making it once serves every rule. */
 export interface Target {
@@ -12,6 +13,7 @@ export interface Target {
   real: Place;
   /** The real place comes first. */
   places: readonly Place[];
+  links: readonly Link[];
 }
 
 export interface PathMatcher {
@@ -19,13 +21,19 @@ export interface PathMatcher {
   matches(path: string, world: World): boolean;
   /** Whether an effect reaches anything that matches: by any spelling, or inside a folder that it takes whole. */
   touches(effect: PathEffect, world: World): boolean;
-  touchesTarget(target: Target, world: World): boolean;
+  /** The effect that matches: the target's own, or that on one of the paths that it summarises. */
+  reached(
+    target: Target,
+    world: World,
+    hasShape: (effect: PathEffect) => boolean,
+    isExempt: (target: Target) => boolean,
+  ): PathEffect | undefined;
 }
 
 export function targetOf(effect: PathEffect, world: World, links: readonly Link[]): Target {
   const real = placeOf(effect.real, world);
   const others = [effect.path, ...spellingsThrough(links, effect.real)].filter((path) => path !== effect.real);
-  return { effect, real, places: [real, ...others.map((path) => placeOf(path, world))] };
+  return { effect, real, links, places: [real, ...others.map((path) => placeOf(path, world))] };
 }
 
 /** The globs of a list that name paths to look for. */
@@ -97,11 +105,31 @@ export function createPathMatcher(globs: readonly string[]): PathMatcher {
     return isFound && !isSkipped(real);
   }
 
+  const reached: PathMatcher['reached'] = (target, world, hasShape, isExempt) => {
+    const { effect, links } = target;
+    const counts = (each: Target): boolean => hasShape(each.effect) && touchesTarget(each, world) && !isExempt(each);
+    if (counts(target)) return effect;
+    const { among: selection } = effect;
+    if (!selection || ![true, false].some((recursive) => hasShape({ ...effect, recursive }))) return undefined;
+    const { sought, skipped } = globsFor(world);
+    const trees = skipped.filter(({ segments }) => segments.at(-1) === ANY_DEPTH);
+    const skips = (folder: string): boolean => trees.some((glob) => isAt(glob, placeOf(folder, world)));
+    const holds = (member: PathEffect): boolean => counts(targetOf(member, world, links));
+    return findSelected({ effect, selection, globs: sought, skips, holds }, world);
+  };
+
   return {
-    touchesTarget,
+    reached,
     touches(effect, world) {
       findLinks ??= createLinkFinder(soughtGlobs(globs).flatMap((glob) => parsePathGlob(glob, false)));
-      return touchesTarget(targetOf(effect, world, findLinks(world)), world);
+      return (
+        reached(
+          targetOf(effect, world, findLinks(world)),
+          world,
+          () => true,
+          () => false,
+        ) !== undefined
+      );
     },
     matches(path, world) {
       const effect: PathEffect = {

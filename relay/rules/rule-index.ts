@@ -86,6 +86,7 @@ export const pathIndex = (key: PathKey): KeyIndex<Paths> => ({
     if (step.remotePaths) keys.add('remote');
     for (const { effect, places } of targets) {
       if (effect.access !== key) continue;
+      if (effect.among) keys.add(`${key}**`);
       keys.add(effect.recursive ? `${key}**` : key);
       for (const { names } of effect.recursive ? [] : places) {
         for (const name of names) keys.add(`${key}/${name.toLowerCase()}`);

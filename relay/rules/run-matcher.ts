@@ -66,7 +66,8 @@ function optionsTests(options: NonNullable<RunConditions['options']>): RunTest[]
   }
   return Object.entries(options).map(([name, setting]) => {
     const holds = settingTest(setting);
-    return (run) => holds(run.options.get(name));
+    const seeksValue = typeof setting !== 'boolean';
+    return (run) => holds(run.options.get(name) ?? (seeksValue ? run.switchedOff?.get(name) : undefined));
   });
 }
 

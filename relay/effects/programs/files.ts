@@ -76,7 +76,7 @@ export const files: Programs = {
   'find gfind': { singleDash: true, special: 'find' },
   'fd fdfind': {
     options: `-x|--exec|-X|--exec-batch=command -e|--extension= -t|--type= -E|--exclude= -d|--max-depth= -S|--size=
-      -g|--glob --changed-within= --changed-before= --base-directory=cwd`,
+      -g|--glob -H|--hidden -u|--unrestricted -F|--fixed-strings -p|--full-path --changed-within= --changed-before= --base-directory=cwd`,
     special: 'fd',
   },
   ls: { options: '-l -d|--directory -a|--all -I|--ignore=' },

@@ -10,7 +10,7 @@ const listing = '--contains=? --merged=? --no-merged=? --points-at= --sort= --fo
 
 const history: Row = {
   options: `-n|--max-count= -S= -G= -L= --grep= --author= --since|--after= --until|--before= --output=write --format=?
-    --pretty=? --name-only --no-index`,
+    --pretty=? -R --cached|--staged --stat=? --name-only --no-index`,
   when: [{ has: '--no-index', operands: 'read...' }],
 };
 
@@ -58,7 +58,6 @@ const subcommands: Programs = {
       --separate-git-dir= --bare --mirror`,
     operands: 'text fill',
     otherwise: '.',
-    special: 'git-remote',
   },
   commit: {
     options: `${message} ${quiet} -n|--no-verify --verify -a|--all --amend --no-edit -e|--edit -s|--signoff -C|--reuse-message=
@@ -69,34 +68,39 @@ const subcommands: Programs = {
     options: `-f|--file= --global --system --local --worktree -l|--list --get --get-all --get-regexp --unset --unset-all --add
       --replace-all -t|--type= --default= --show-origin --bool -e|--edit`,
   },
-  diff: history,
-  fetch: { options: `${force} ${quiet} -p|--prune --all --depth= -j|--jobs= --dry-run`, special: 'git-remote' },
+  diff: { ...history, special: 'git-diff' },
+  fetch: {
+    options: `${force} ${quiet} -p|--prune --all -m|--multiple --depth= --deepen= --filter= --shallow-since= -j|--jobs=
+      -t|--tags --unshallow --recurse-submodules=? --dry-run`,
+  },
   'filter-branch': { options: `${force} --tree-filter= --index-filter= --env-filter= --msg-filter= --commit-filter=` },
   'format-patch': { options: '-o|--output-directory=fill' },
   gc: { options: '--prune=? --aggressive' },
   grep: {
     help: '--help',
-    options: '-e= -f=read -A= -B= -C= -m|--max-count= -l|--files-with-matches|--name-only --no-index --untracked',
+    options: `-e= -f=read -A= -B= -C= -m|--max-count= -l|--files-with-matches|--name-only -F|--fixed-strings
+      -i|--ignore-case --no-index --untracked`,
     operands: 'text read...',
     when: [{ has: '-e -f', operands: 'read...' }],
   },
   help: {},
+  init: { options: '-b|--initial-branch= --template= --separate-git-dir= --object-format= --ref-format=' },
+  lfs: { subcommands: { fetch: {}, pull: {}, push: {} } },
   log: history,
-  'ls-files': {},
-  'ls-remote': { help: '--help', special: 'git-remote' },
+  'ls-files': { options: '-x|--exclude= --format= -z' },
+  'ls-remote': { help: '--help' },
   merge: {
     options: `${message} ${strategy} ${quiet} --no-verify --verify --no-verify-signatures -n|--no-stat --abort --squash --no-ff --ff-only`,
   },
   mv: { options: `${force} ${dryRun} -k`, operands: 'move... target', dryRun: '-n' },
   pull: {
     options: `${force} ${strategy} ${quiet} --no-verify --no-verify-signatures -r|--rebase=? --depth=`,
-    special: 'git-remote',
   },
-  push: { ...pushing, special: 'git-remote' },
+  push: pushing,
   'read-tree': { options: '--reset -u -m' },
   rebase: {
     options: `${strategy} ${quiet} -i|--interactive -x|--exec=shell --onto= --no-verify --verify -n|--no-stat -f|--force-rebase
-      --abort --skip --continue`,
+      --abort --skip --continue --root`,
   },
   reflog: {
     subcommands: {
@@ -106,7 +110,18 @@ const subcommands: Programs = {
       show: {},
     },
   },
-  remote: { options: quiet, subcommands: { add: {}, 'remove rm': {}, 'set-url': {} } },
+  remote: {
+    options: quiet,
+    subcommands: {
+      add: { options: '-f|--fetch -t|--track= -m|--master=' },
+      'remove rm': {},
+      rename: {},
+      'set-url': { options: '--push --add --delete' },
+      show: { options: '-n' },
+      prune: {},
+      update: { options: '-p|--prune' },
+    },
+  },
   reset: { options: '--hard --soft --mixed --merge --keep -q|--quiet -p|--patch --pathspec-from-file=' },
   restore: { options: `${restoring} -s|--source= -S|--staged -W|--worktree`, special: 'git-checkout' },
   revert: { options: '-n|--no-commit -m|--mainline= --no-edit --abort' },
@@ -126,11 +141,18 @@ const subcommands: Programs = {
   submodule: {
     options: '-q|--quiet',
     subcommands: {
+      add: { options: `${force} -b|--branch= --name= --depth= --reference=` },
+      'set-url': {},
       foreach: { options: '--recursive', operands: 'line' },
       deinit: { options: `${force} --all` },
-      update: { options: `${force} --init --recursive --remote` },
+      update: { options: `${force} --init --recursive --remote --depth= -j|--jobs=` },
     },
   },
+  subtree: {
+    options: '-P|--prefix= -m|--message= --squash',
+    subcommands: { add: {}, pull: {}, push: {} },
+  },
+  'symbolic-ref': { options: '-m= --short -q|--quiet' },
   switch: {
     options: `-f|--force --discard-changes -c|--create= -C|--force-create= --orphan= -d|--detach -m|--merge -t|--track=? ${quiet}`,
   },
@@ -147,6 +169,9 @@ const subcommands: Programs = {
 };
 
 export const git: Programs = {
+  'hub git-reset git-checkout git-restore git-switch git-clean git-stash git-branch git-push git-commit git-rm': {
+    special: 'git-other-name',
+  },
   git: {
     abbreviates: true,
     help: '--help -h',

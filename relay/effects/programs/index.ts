@@ -1,4 +1,5 @@
 import { archives } from './archives.ts';
+import { containers } from './containers.ts';
 import { credentials } from './credentials.ts';
 import { disks } from './disks.ts';
 import { editors } from './editors.ts';
@@ -18,6 +19,7 @@ import { wrappers } from './wrappers.ts';
 /** Every family of the table. Where two have a row for one program, their options and subcommands are joined. */
 export const families: readonly Programs[] = [
   archives,
+  containers,
   credentials,
   disks,
   editors,

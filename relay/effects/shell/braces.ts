@@ -1,11 +1,10 @@
 import type { Analysis } from '../analysis.ts';
-import { NAME } from '../value.ts';
 import { parseWord, type Word } from './syntax.ts';
 
-/** A longer run of numbers is one unknown name: nothing hangs on which number it is. */
+/** A longer run of numbers is summarised as one name. */
 const LONGEST_RANGE = 32;
 
-function range(body: string): string[] | undefined {
+function range(body: string, { files }: Analysis): string[] | undefined {
   const [, from, to, by] = /^(-?\d+|[a-z])\.\.(-?\d+|[a-z])(?:\.\.-?(\d+))?$/i.exec(body) ?? [];
   if (from === undefined || to === undefined) return undefined;
   const isNumeric = /\d/.test(from);
@@ -13,8 +12,8 @@ function range(body: string): string[] | undefined {
   const [first, last] = isNumeric ? [Number(from), Number(to)] : [from.charCodeAt(0), to.charCodeAt(0)];
   const stride = Number(by) || 1;
   const length = Math.floor(Math.abs(last - first) / stride) + 1;
-  if (isNumeric && !(length <= LONGEST_RANGE)) return [NAME];
   const width = /^0\d/.test(from) ? from.length : 0;
+  if (isNumeric && !(length <= LONGEST_RANGE)) return [files.summaries.ofRange(first, last, stride, width)];
   return Array.from({ length }, (_, index) => {
     const item = first + index * stride * Math.sign(last - first);
     return isNumeric ? String(item).padStart(width, '0') : String.fromCharCode(item);
@@ -53,7 +52,7 @@ function choicesOf(braces: string, analysis: Analysis): string[] {
   const body = braces.slice(1, -1);
   const pieces = alternatives(body);
   if (pieces.length > 1) return pieces.flatMap((piece) => expandNested(piece, analysis));
-  return range(body) ?? expandNested(body, analysis).map((inner) => `\\{${inner}\\}`);
+  return range(body, analysis) ?? expandNested(body, analysis).map((inner) => `\\{${inner}\\}`);
 }
 
 /** The source text of each word that this one becomes. Braces go before every other expansion. */

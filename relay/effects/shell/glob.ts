@@ -1,12 +1,34 @@
 import type { Analysis } from '../analysis.ts';
 import { absolute } from '../files.ts';
+import { listOf, type SpeltSearch } from '../selection.ts';
 import { NAME } from '../value.ts';
 import { compilePattern, hasWildcard, markWildcards, unescapePattern } from './pattern.ts';
 
-/** Past these, the rest of a glob's matches are one partly known path: a huge folder is ordinary work. */
+/** Past these, the rest of a glob's matches are summarised as one path: a huge folder is ordinary work. */
 const MOST_MATCHES = 256;
 const MOST_NAMES_TRIED = 500_000;
 const LONGEST_PATTERN = 4096;
+
+function nameTest(segment: string): (name: string) => boolean {
+  const matches = compilePattern(segment);
+  return (name) => (segment[0] === '.' || name[0] !== '.') && matches(name);
+}
+
+/** For a glob that leads through more folders than a call may list. Rules look for its matches where they need to. */
+function searchFor(segments: readonly string[]): SpeltSearch {
+  const first = segments.findIndex(hasWildcard);
+  const tests = segments.slice(first).filter(Boolean).map(nameTest);
+  const depthIfMatched = (relative: string): number => {
+    const names = relative.split('/');
+    return names.every((name, index) => tests[index]?.(name)) ? names.length : Number.NaN;
+  };
+  return {
+    start: unescapePattern([...segments.slice(0, first), ''].join('/')),
+    isAimed: true,
+    takes: ({ relative }) => depthIfMatched(relative) === tests.length,
+    enters: ({ relative }) => depthIfMatched(relative) < tests.length,
+  };
+}
 
 /** The paths that a pattern matches, spelt as the shell would. Empty if none does. */
 export function expandGlob(pattern: string, cwd: string, analysis: Analysis): string[] {
@@ -21,29 +43,27 @@ export function expandGlob(pattern: string, cwd: string, analysis: Analysis): st
       paths = paths.map((path) => path + unescapePattern(segment) + separator);
       continue;
     }
-    const matches = compilePattern(segment);
-    const showsHidden = segment[0] === '.';
+    const matches = nameTest(segment);
     const found: string[] = [];
     for (const folder of paths) {
       const names = analysis.namesTried < MOST_NAMES_TRIED ? files.list(absolute(folder, cwd)) : undefined;
       isComplete &&= names !== undefined;
       for (const name of names ?? []) {
-        if (found.length === MOST_MATCHES) {
-          isComplete = false;
-          break;
-        }
         analysis.namesTried++;
-        if ((showsHidden || name[0] !== '.') && matches(name)) found.push(folder + name + separator);
+        if (matches(name)) found.push(folder + name + separator);
       }
     }
     paths = found;
   }
   const last = segments.at(-1) ?? '';
   if (!hasWildcard(last)) {
-    paths = paths.filter((path) => {
+    isComplete &&= paths.length <= MOST_MATCHES;
+    paths = paths.slice(0, MOST_MATCHES).filter((path) => {
       const { kind } = files.resolve(absolute(path, cwd));
       return last === '' ? kind === 'directory' : kind !== undefined;
     });
   }
-  return isComplete ? paths : [...paths, markWildcards(pattern, NAME)];
+  if (isComplete && paths.length <= MOST_MATCHES) return paths;
+  const source = isComplete ? listOf(paths.slice(MOST_MATCHES)) : searchFor(segments);
+  return [...paths.slice(0, MOST_MATCHES), files.summaries.tag(markWildcards(pattern, NAME), source)];
 }

@@ -2,6 +2,9 @@
 import { absolute } from '../files.ts';
 import { type Running, withRole } from '../invoke.ts';
 import { baseName, FOUND, literal, type Value } from '../value.ts';
+import type { Disk } from '../world.ts';
+import { unpackOverWorktree } from './git-discard.ts';
+import { globsTest } from './listings.ts';
 
 /** In `tar czfC out.tgz src .`, the letters' values follow in the letters' order. */
 export function unbundle(args: readonly Value[]): readonly Value[] {
@@ -14,7 +17,8 @@ export function unbundle(args: readonly Value[]): readonly Value[] {
   return [...options, ...rest];
 }
 
-export function tar({ has, values, operands, builder }: Running): void {
+export function tar(running: Running): void {
+  const { has, values, operands, builder } = running;
   const folder = values('-C').at(-1);
   const within = (path: string): string => (folder ? absolute(path, folder) : path);
   const creates = has('-c') || has('-r') || has('-u');
@@ -28,6 +32,7 @@ export function tar({ has, values, operands, builder }: Running): void {
       if (has('--remove-files')) builder.moveAway(within(text));
     }
   } else if (has('-x') && !has('-O')) {
+    if (values('-f').every((path) => path === '-')) unpackOverWorktree(folder ?? '.', running);
     if (operands.length === 0 || has('--strip-components')) builder.fill(folder ?? '.');
     else for (const { text } of operands) builder.write(within(text));
   }
@@ -69,6 +74,25 @@ export function parted({ operands: [device, ...commands], builder }: Running): v
   if (device && changes) builder.write(device.text);
 }
 
+/** What `--delete` removes from a folder: whatever the source lacks, unless it is excluded. */
+function extraFiles(source: string, folder: string, { builder, context, values, parsed, run }: Running): string {
+  const start = `${folder}/`;
+  if (parsed.hasAny(['--exclude-from', '--files-from', '--filter', '-F', '-C', '--cvs-exclude'])) return start + FOUND;
+  const isExcluded = globsTest(run.args.includes('--delete-excluded') ? [] : values('--exclude'));
+  const { real, kind } = builder.look(source);
+  // Of a source that is remote or not yet made, only the lack of a repository can be assumed.
+  const isLacking = (relative: string, disk: Disk): boolean =>
+    kind === 'directory'
+      ? disk.kind(`${real}/${relative}`) === undefined
+      : relative === '.git' && !source.includes(':');
+  return context.analysis.files.summaries.tag(start + FOUND, {
+    start,
+    isAimed: false,
+    takes: ({ relative }, disk) => !isExcluded(relative) && isLacking(relative, disk),
+    enters: ({ relative }) => !isExcluded(relative),
+  });
+}
+
 export function rsync(running: Running): void {
   const { builder, has } = running;
   const isLocal = ({ text }: Value): boolean => !/^[^/]*:/.test(text);
@@ -85,6 +109,6 @@ export function rsync(running: Running): void {
     // Mirroring an empty folder is a known way to empty another.
     const isEmpty =
       builder.isFolder(text) && running.context.analysis.files.list(builder.look(text).real)?.length === 0;
-    builder.delete(isEmpty ? `${folder}/.` : `${folder}/${FOUND}`, true);
+    builder.delete(isEmpty ? `${folder}/.` : extraFiles(text, folder, running), true);
   }
 }

@@ -5,8 +5,8 @@ export interface Clause {
   /** Patterns of which a name must match one. */
   names: string[];
   paths: string[];
-  /** Patterns of the names and paths that are negated or pruned. Leaving a few out is not a filter. */
-  excluded: string[];
+  /** The indexes of its actions among the arguments. */
+  actions: number[];
   type: string | undefined;
   /** By a test that only the run can decide, such as age or size. */
   isFiltered: boolean;
@@ -18,18 +18,21 @@ export interface Clause {
 export interface FindExpression {
   starts: Value[];
   clauses: Clause[];
+  /** The index of the expression's first word. */
+  start: number;
+  minDepth: number;
   maxDepth: number;
   outputFiles: string[];
 }
 
-const filterWithValue =
+export const filterWithValue =
   /^-(?:[acmB](?:time|min|newer)|newer\w*|size|perm|user|group|[ug]id|links|inum|samefile|i?regex|i?lname|xtype|fstype|used)$/;
-const filterAlone = /^-(?:empty|nouser|nogroup|executable|readable|writable|false)$/;
+export const filterAlone = /^-(?:empty|nouser|nogroup|executable|readable|writable|false)$/;
 
-const newClause = (excluded: string[]): Clause => ({
+const newClause = (): Clause => ({
   names: [],
   paths: [],
-  excluded,
+  actions: [],
   type: undefined,
   isFiltered: false,
   deletes: false,
@@ -47,40 +50,41 @@ export function parseFind(args: readonly Value[]): FindExpression {
   const first = at;
   while (at < args.length && !/^(?:-.|[(!]$)/.test(peek())) at++;
   const starts = at > first ? args.slice(first, at) : [literal('.')];
-  const excluded: string[] = [];
+  const start = at;
   const outputFiles: string[] = [];
   const clauses: Clause[] = [];
-  let clause = newClause(excluded);
+  let clause = newClause();
   let maxDepth = Number.POSITIVE_INFINITY;
+  let minDepth = 0;
   let prunes = false;
   let negatesNext = false;
   /** For each open bracket, whether it is negated. */
   const brackets: boolean[] = [];
 
   const takeCommand = (): Value[] => {
-    const start = at;
+    const from = at;
     while (at < args.length && peek() !== ';' && !(peek() === '+' && args[at - 1]?.text.includes('{}'))) at++;
-    return args.slice(start, at++);
+    return args.slice(from, at++);
   };
   const addPattern = (list: string[], isNegated: boolean): void => {
     const ignoresCase = args[at - 1]?.text.startsWith('-i');
     const pattern = take();
     const spellings = new Set([pattern, ignoresCase ? pattern.toLowerCase() : pattern]);
-    if (isNegated) excluded.push(...spellings);
-    else if (pattern !== '*') list.push(...spellings);
+    // Leaving a few out is not a filter.
+    if (!isNegated && pattern !== '*') list.push(...spellings);
   };
 
   while (at < args.length) {
     const word = take();
     const isNegated: boolean = negatesNext !== (brackets.at(-1) ?? false);
     negatesNext = (word === '!' || word === '-not') && !negatesNext;
+    if (/^-(?:delete|print0?|(?:exec|ok)(?:dir)?)$/.test(word)) clause.actions.push(at - 1);
     if (word === '(') brackets.push(isNegated);
     else if (word === ')') brackets.pop();
     else if (word === '-o' || word === '-or' || word === ',') {
       if (brackets.length > 0) continue;
-      if (prunes && !acts(clause)) for (const pattern of [...clause.names, ...clause.paths]) excluded.push(pattern);
-      else clauses.push(clause);
-      clause = newClause(excluded);
+      if (!prunes || acts(clause)) clauses.push(clause);
+      clause = newClause();
       prunes = false;
     } else if (word === '-name' || word === '-iname') addPattern(clause.names, isNegated);
     else if (/^-i?(?:path|wholename)$/.test(word)) addPattern(clause.paths, isNegated);
@@ -90,6 +94,7 @@ export function parseFind(args: readonly Value[]): FindExpression {
       if (type === 'f' || type === 'd') clause.type = type;
       else clause.isFiltered = true;
     } else if (word === '-maxdepth') maxDepth = Number(take());
+    else if (word === '-mindepth') minDepth = Number(take());
     else if (word === '-prune') prunes = true;
     else if (word === '-delete') clause.deletes = true;
     else if (word === '-print' || word === '-print0') clause.prints = 'paths';
@@ -106,5 +111,5 @@ export function parseFind(args: readonly Value[]): FindExpression {
   }
   clauses.push(clause);
   if (!clauses.some(acts)) for (const each of clauses) each.prints = 'paths';
-  return { starts, clauses, maxDepth, outputFiles };
+  return { starts, clauses, start, minDepth, maxDepth, outputFiles };
 }

@@ -1,55 +1,22 @@
-import { isWithin } from '../../base/paths.ts';
 import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute } from '../files.ts';
 import { childContext, type Running, runChild } from '../invoke.ts';
-import { compilePattern, markWildcards } from '../shell/pattern.ts';
-import { baseName, EMPTY, EVERY, FOUND, join, literal, NAME, trimEnd, type Value } from '../value.ts';
-import { type Clause, parseFind } from './find-expression.ts';
+import { markWildcards } from '../shell/pattern.ts';
+import { baseName, EMPTY, EVERY, FOUND, hasMark, join, literal, NAME, trimEnd, type Value } from '../value.ts';
+import { type Clause, type FindExpression, parseFind } from './find-expression.ts';
+import { endingsOf, findSearch } from './find-tests.ts';
+import { fdSearch } from './listings.ts';
 import { substitute } from './xargs.ts';
 
-const MOST_MATCHES = 32;
-const PACKS_DEPTH = 4;
-
-/**
- * Entries that are there now and that the names select: at the top of the folder and of its dot folders, which is where
- * the files that rules guard are kept, and among git's packs, whose `.idx` is LaTeX's too. The tree is not walked.
- */
-function matchesOnDisk(start: string, clause: Clause, maxDepth: number, { builder, context }: Running): string[] {
-  const { files, world } = context.analysis;
-  const { real } = builder.look(start);
-  if (!isWithin(real, world.home) && !world.roots.some((root) => isWithin(real, root))) return [];
-  const names = clause.names.map(compilePattern);
-  const excluded = clause.excluded.map(compilePattern);
-  const matches: string[] = [];
-  let packs: string | undefined;
-  const visit = (folder: string, depth: number): void => {
-    for (const name of files.list(absolute(folder, builder.cwd)) ?? []) {
-      if (matches.length === MOST_MATCHES) return;
-      const path = `${folder}/${name}`;
-      context.analysis.spend('expansion', name.length * (names.length + excluded.length));
-      if (excluded.some((test) => test(name) || test(path))) continue;
-      const hasType = (): boolean => clause.type === undefined || (clause.type === 'd') === builder.isFolder(path);
-      if (names.some((test) => test(name)) && hasType()) matches.push(path);
-      else if (name === '.git') packs ??= `${path}/objects/pack`;
-      else if (depth < Math.min(2, maxDepth) && name[0] === '.') visit(path, depth + 1);
-    }
-  };
-  visit(start, 1);
-  if (packs && maxDepth >= PACKS_DEPTH) visit(packs, PACKS_DEPTH);
-  return matches;
-}
-
-/** The paths that a clause selects beneath a starting point, mostly as partly known ones. */
-function selected(start: Value, clause: Clause, maxDepth: number, running: Running): string[] {
-  const folder = trimEnd(start.text, '/');
-  if (maxDepth === 0 || folder === UNKNOWN || running.builder.look(start.text).kind === 'file') return [start.text];
+/** The shapes of the paths that a clause selects in a folder. */
+function shapesOf(folder: string, clause: Clause, maxDepth: number): string[] {
   if (clause.names.length + clause.paths.length === 0) {
     const isNarrowed = clause.isFiltered || (clause.type === 'f' && maxDepth === 1);
     return [`${folder}/${isNarrowed ? FOUND : EVERY}`];
   }
   // The unknown folder between keeps `-name .git` from being taken for the `.git` at the top.
   const named = clause.names.map((name) => markWildcards(name, FOUND));
-  const patterns = [
+  return [
     ...named.map((name) => (name[0] === FOUND ? `${folder}/${name}` : `${folder}/${FOUND}/${name}`)),
     ...(named.length > 0 ? [] : clause.paths).map((path) =>
       path.startsWith(`${folder}/`)
@@ -57,8 +24,25 @@ function selected(start: Value, clause: Clause, maxDepth: number, running: Runni
         : `${folder}/${FOUND}/${markWildcards(baseName(path), FOUND)}`,
     ),
   ];
-  const isDecidable = !clause.isFiltered && clause.paths.length === 0;
-  return isDecidable ? [...patterns, ...matchesOnDisk(folder, clause, maxDepth, running)] : patterns;
+}
+
+/** The paths that a clause selects beneath a starting point, as summaries. The tree is not walked here. */
+function selected(from: Value, clause: Clause, expression: FindExpression, running: Running): string[] {
+  const { start, minDepth, maxDepth } = expression;
+  const folder = trimEnd(from.text, '/');
+  if (maxDepth === 0 || folder === UNKNOWN || running.builder.look(from.text).kind === 'file') return [from.text];
+  const { args: words } = running.run;
+  const isAimed =
+    clause.names.length + clause.paths.length > 0 ||
+    words.some((word, index) => /^-i?regex$/.test(words[index - 1] ?? '') && endingsOf(word));
+  const tests = findSearch(`${folder}/`, { words, start, actions: clause.actions, minDepth, maxDepth });
+  const shapes = shapesOf(folder, clause, maxDepth);
+  // One shape is enough to lead rules to all that the clause selects.
+  const carrier = shapes.findIndex(hasMark);
+  const { summaries } = running.context.analysis.files;
+  return shapes.map((shape, index) =>
+    index === carrier && !hasMark(folder) ? summaries.tag(shape, { start: `${folder}/`, isAimed, ...tests }) : shape,
+  );
 }
 
 function execute(command: readonly Value[], inOwnFolder: boolean, paths: readonly string[], running: Running): Value {
@@ -73,14 +57,16 @@ function execute(command: readonly Value[], inOwnFolder: boolean, paths: readonl
 
 export function find(running: Running): Value {
   const { builder, context } = running;
-  const { starts, clauses, maxDepth, outputFiles } = parseFind(running.args);
+  const expression = parseFind(running.args);
+  const { starts, clauses, outputFiles } = expression;
   for (const path of outputFiles) builder.write(path);
   const outputs: Value[] = [];
   for (const clause of clauses) {
     const prints = clause.prints && context.captured;
     if (!prints && !clause.deletes && clause.commands.length === 0) continue;
     context.analysis.spend('words', starts.length * (clause.names.length + clause.paths.length + 1));
-    const paths = starts.flatMap((start) => selected(start, clause, maxDepth, running));
+    context.analysis.spend('expansion', starts.length * running.args.length);
+    const paths = starts.flatMap((start) => selected(start, clause, expression, running));
     if (clause.deletes) for (const path of paths) builder.delete(path, builder.isFolder(path));
     for (const { words, inOwnFolder } of clause.commands) outputs.push(execute(words, inOwnFolder, paths, running));
     if (prints) outputs.push(literal(clause.prints === 'paths' ? `${paths.join('\n')}\n` : UNKNOWN));
@@ -100,7 +86,12 @@ export function fd(running: Running): Value {
     : has('-g') && pattern
       ? `${FOUND}/${markWildcards(pattern, FOUND)}`
       : FOUND + (extension ? `.${extension}` : '');
-  const paths = (folders.length > 0 ? folders : ['.']).map((folder) => `${trimEnd(folder, '/')}/${name}`);
+  const paths = (folders.length > 0 ? folders : ['.']).map((folder) => {
+    const start = `${trimEnd(folder, '/')}/`;
+    return hasMark(start)
+      ? start + name
+      : running.context.analysis.files.summaries.tag(start + name, { ...fdSearch(running), start });
+  });
   if (!parsed.command) return literal(`${paths.join('\n')}\n`);
   const words = parsed.command
     .filter(({ text }) => text !== ';')

@@ -4,9 +4,10 @@ import type { Value } from '../value.ts';
 import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
 import { curl, wget } from './download.ts';
 import { fd, find } from './find.ts';
-import { gitCheckout, gitClean, gitRemote, gitShow } from './git.ts';
+import { gitByOtherName, gitCheckout, gitClean, gitDiff, gitShow } from './git.ts';
 import { patch } from './patch.ts';
 import { search } from './search.ts';
+import { sendKeys } from './send-keys.ts';
 import { sshKeygen } from './ssh-keygen.ts';
 import { awk, sed } from './stream-editors.ts';
 import { parallel, xargs } from './xargs.ts';
@@ -40,7 +41,8 @@ export const specials: Readonly<Record<Special, Handler>> = {
   find: { apply: find },
   'git-checkout': effectsOnly(gitCheckout),
   'git-clean': effectsOnly(gitClean),
-  'git-remote': effectsOnly(gitRemote),
+  'git-diff': effectsOnly(gitDiff),
+  'git-other-name': { apply: gitByOtherName },
   'git-show': effectsOnly(gitShow),
   parallel: { apply: parallel },
   parted: effectsOnly(parted),
@@ -48,6 +50,7 @@ export const specials: Readonly<Record<Special, Handler>> = {
   rsync: effectsOnly(rsync),
   search: effectsOnly(search),
   sed: effectsOnly(sed),
+  'send-keys': effectsOnly(sendKeys),
   'ssh-keygen': effectsOnly(sshKeygen),
   tar: { ...effectsOnly(tar), prepare: unbundle },
   unzip: effectsOnly(unzip),

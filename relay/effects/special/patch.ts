@@ -2,6 +2,7 @@ import { isKnown } from '../../base/unknown.ts';
 import { type Running, withRole } from '../invoke.ts';
 import { join } from '../value.ts';
 import { changesInPatch } from './apply-patch.ts';
+import { undoDiff } from './git-discard.ts';
 
 interface Target {
   path: string;
@@ -35,6 +36,9 @@ export function patch(running: Running): void {
   for (const { text } of files) if (text !== '-') builder.read(text);
   if (has('--output') || withRole(running, 'edit').length > 0) return;
   const given = files.length > 0 ? join(files.map((file) => builder.contentOf(file, context.stdin))) : context.stdin;
+  // A patch that was saved to a file is a copy of the work.
+  const isPiped = files.every((file) => file.stream || file.text === '-');
+  if (isPiped && !builder.step.paths.some(({ access }) => access === 'read')) undoDiff(given.from, running);
   const diff = program.startsWith('apply') && operands[0] ? operands[0].text : given.text;
   context.analysis.spend('expansion', diff.length);
   const strip = values('-p').at(-1);

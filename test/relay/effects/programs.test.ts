@@ -121,7 +121,7 @@ describe('find and xargs', () => {
     ['find . -type f ! -name keep -exec rm {} +', 'delete -r .'],
     ['find . -mtime +7 -delete', 'delete -r ?'],
     ["find . -name '*.map' -delete", 'delete -r ?.map'],
-    ['find . -name settings.json -delete', 'delete -r ?/settings.json, delete .claude/settings.json'],
+    ['find . -name settings.json -delete', 'delete -r ?/settings.json'],
     ["find . -name .git -prune -o -name '*.o' -print0 | xargs -0 rm", 'delete -r ?.o'],
     ['find src | grep x | xargs rm', 'delete -r src/?'],
     ["find dist -name '*.o' -exec sh -c 'cp \"$1\" /tmp' _ {} \\;", 'read dist/?.o, write /tmp/?.o'],
