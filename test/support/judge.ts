@@ -32,7 +32,8 @@ export function createProject() {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), content);
   };
-  for (const path of FILES) write(path);
+  // Not empty, since `find -empty` is judged by what it would select.
+  for (const path of FILES) write(path, '\n');
   write('.git/HEAD', 'ref: refs/heads/work\n');
   const where = { cwd: root, projectDir: root, home, holdgateHome: `${home}/.holdgate`, agentHome: `${home}/.claude` };
   return {
