@@ -25,7 +25,7 @@ export const credentials: Programs = {
   dotnet: {
     singleDash: true,
     subcommands: {
-      nuget: { subcommands: { 'push delete': nugetPush, add: password, update: password } },
+      nuget: { subcommands: { push: nugetPush, delete: nugetPush, add: password, update: password } },
       'user-secrets': { subcommands: { set: nameThenSecret } },
       'dev-certs': password,
     },
