@@ -43,7 +43,6 @@ export function parseJson({ text }: ScriptFile): unknown {
 
 function toPackage(file: ScriptFile | undefined, running: Running): Package | undefined {
   if (!file) return undefined;
-  running.context.analysis.spend('expansion', file.text.length);
   const { success, output } = v.safeParse(Manifest, parseJson(file));
   return success ? { ...output, file, folder: folderOf(file.path) } : markUnread(running);
 }

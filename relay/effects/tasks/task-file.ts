@@ -1,11 +1,21 @@
 // What all task runners share: finding their file, and running a task's code as lines of that file.
 import { UNKNOWN } from '../../base/unknown.ts';
-import type { Context } from '../analysis.ts';
-import { childContext, type Running } from '../invoke.ts';
-import { runShellCode } from '../run-code.ts';
+import type { Analysis, Context } from '../analysis.ts';
+import { childContext, type Running, runChild } from '../invoke.ts';
+import { FILE_LIMITS, LimitError } from '../limits.ts';
 import { inScriptFile, readScriptFile, type ScriptFile } from '../script-files.ts';
-import { setVariable } from '../shell/scope.ts';
-import { hasMark, literal, type Value } from '../value.ts';
+import { runCode } from '../shell/walk.ts';
+import { specOf } from '../table.ts';
+import { baseName, hasMark, literal, plainUnknowns, type Value } from '../value.ts';
+
+const spentOnTasks = new WeakMap<Analysis, number>();
+
+/** Counts the characters that reading task files handles. Past the limit, the step that runs the task is opaque. */
+export function spendOnTasks({ context: { analysis } }: Running, characters: number): void {
+  const spent = (spentOnTasks.get(analysis) ?? 0) + characters + 1;
+  spentOnTasks.set(analysis, spent);
+  if (spent > FILE_LIMITS.taskCharacters) throw new LimitError('Its tasks are too long.');
+}
 
 export const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/')) || '/';
 
@@ -18,6 +28,7 @@ export function markUnread({ builder }: Running): undefined {
 /** A file that the call rewrites in an unknown way is opaque, and what it holds now is the best guide to it. */
 export function readTaskFile(path: string, running: Running): ScriptFile | undefined {
   const file = readScriptFile(path, running);
+  spendOnTasks(running, file?.text.length ?? 0);
   if (file?.text.trim() !== UNKNOWN) return file;
   markUnread(running);
   const text = running.context.analysis.files.textOnDisk(file.path);
@@ -62,19 +73,27 @@ export interface TaskCode {
   isBlock?: boolean;
   env?: Iterable<readonly [string, string]>;
   positional?: readonly string[];
+  /** The command that runs the code, where the task names one. */
+  interpreter?: readonly string[] | undefined;
   /** Whether what it prints is used. */
   captured?: boolean;
 }
 
 /** The shell in which a task's code starts. */
-export function taskContext(task: Omit<TaskCode, 'code' | 'line'>, running: Running): Context {
+function taskContext(task: Omit<TaskCode, 'code' | 'line'>, running: Running): Context {
   const context = childContext(running);
   const { scope } = context;
   scope.cwd = running.builder.look(task.cwd).real;
   scope.positional = (task.positional ?? []).map(literal);
-  for (const [name, value] of task.env ?? []) setVariable(scope, name, [literal(value)], true);
+  const env = [...(task.env ?? [])];
+  scope.variables = new Map([...scope.variables, ...env.map(([name, text]): [string, Value[]] => [name, [literal(text)]])]);
+  scope.exported = new Map([...scope.exported, ...env.map(([name, text]) => [name, plainUnknowns(text)] as const)]);
   return { ...context, captured: task.captured ?? context.captured };
 }
+
+/** A makefile's `SHELL` may be a wrapper or not known, so only another language's interpreter counts. */
+const isShell = (interpreter: readonly string[] = []): boolean =>
+  !interpreter.some((word) => word === 'uv' || word === 'deno' || (specOf(baseName(word)).usage.language ?? 'shell') !== 'shell');
 
 /** Adds the steps of a task's shell code, and returns what it prints. A task that runs itself is followed once. */
 export function runTaskCode(task: TaskCode, running: Running): Value | undefined {
@@ -82,12 +101,20 @@ export function runTaskCode(task: TaskCode, running: Running): Value | undefined
   const { analysis, scope } = running.context;
   const key = `${file.path}:${line}:${task.cwd}:${task.code}`;
   if (scope.calls.includes(key)) return undefined;
+  if (task.code.trim() === UNKNOWN) return markUnread(running);
+  spendOnTasks(running, task.code.length + line);
   // Empty lines put the code where it is in the file.
   const code = isBlock ? '\n'.repeat(line - 1) + task.code : task.code;
   return inScriptFile({ ...file, text: isBlock ? code : '' }, running, () => {
     const context = taskContext(task, running);
     context.scope.calls = [...scope.calls, key];
     analysis.atLine(line);
-    return runShellCode(literal(code), running, context);
+    if (isShell(task.interpreter)) return runCode(code, context);
+    return runChild((task.interpreter ?? []).map(literal), { ...context, stdin: literal(code) });
   });
+}
+
+/** Adds the steps of a program that a runner starts in one of the project's folders. */
+export function runProgramIn(cwd: string, words: readonly string[], running: Running, env: TaskCode['env'] = []): Value {
+  return runChild(words.map(literal), taskContext({ cwd, env }, running));
 }
