@@ -30,6 +30,8 @@ export const FILE_LIMITS = {
   files: 100,
   /** Of all files together. Each file that the call itself names also has the limits of a command. */
   steps: 30_000,
+  /** Of task files, counted each time that their text is read or a variable is expanded. */
+  taskCharacters: 8_000_000,
 } as const;
 
 /** As on Linux. */

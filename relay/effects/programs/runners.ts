@@ -1,4 +1,5 @@
 import type { Programs, Row } from './row.ts';
+import { tasks } from './tasks.ts';
 
 const nodeRunner: Row = { options: '-p|--package= -c|--call=shell -y|--yes --no-install --bun', operands: 'command' };
 
@@ -20,8 +21,9 @@ const ownCommands: Programs = {
   test: {},
 };
 
-/** Package managers, as far as they run other programs. Their scripts and builds are opaque. */
+/** Package managers, as far as they run other programs. Their scripts are read by ../tasks/. */
 export const runners: Programs = {
+  ...tasks,
   'npx bunx pnpx': nodeRunner,
   npm: { options: '-w|--workspace= --prefix=', subcommands: { 'exec x': { ...nodeRunner, help: '' } } },
   pnpm: {

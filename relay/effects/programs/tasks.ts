@@ -11,4 +11,11 @@ export const tasks: Programs = {
       -B|--always-make -i|--ignore-errors -w|--print-directory --no-print-directory`,
     dryRun: '-v',
   },
+  just: {
+    optionsFirst: true,
+    help: '--help -h',
+    options: `-f|--justfile= -d|--working-directory= --set== --shell= --shell-arg= --color= --dotenv-filename=
+      -E|--dotenv-path= -c|--command=command -n|--dry-run -l|--list -s|--show= -e|--edit -V|--version --completions=`,
+    dryRun: '-n -l -s -e -V --summary --dump --fmt --init --variables --groups --completions --man --usage',
+  },
 };

@@ -6,22 +6,46 @@ import { absolute } from '../files.ts';
 import type { Running } from '../invoke.ts';
 import type { ScriptFile } from '../script-files.ts';
 import { hasMark, UNKNOWN_VALUE, type Value } from '../value.ts';
-import { foldersUpFrom, lineAt, markUnread, readTaskFile, runProgramIn, runTaskCode, spendOnTasks } from './task-file.ts';
-import { fields, matchesTask, readCommandLine, shellQuote, shellWords, textsOf, withArguments, wordSet } from './words.ts';
+import {
+  foldersUpFrom,
+  lineAt,
+  markUnread,
+  readTaskFile,
+  runProgramIn,
+  runTaskCode,
+  spendOnTasks,
+} from './task-file.ts';
+import {
+  fields,
+  matchesTask,
+  readCommandLine,
+  shellQuote,
+  shellWords,
+  textsOf,
+  withArguments,
+  wordSet,
+} from './words.ts';
 
 /** The first has the last word. */
 const CONFIGS = fields(`mise.local.toml .mise.local.toml mise.toml .mise.toml mise/config.toml .mise/config.toml
   .config/mise.toml .config/mise/config.toml`);
 const TASK_FOLDERS = fields('mise-tasks .mise-tasks mise/tasks .mise/tasks .config/mise/tasks');
 const VALUED = wordSet('-C --cd -E --env -j --jobs -o --output -s --shell -t --tool --timeout');
-const OWN_COMMANDS = wordSet(`activate alias backends bin-paths cache completion config cfg current deactivate doctor dr e en
+const OWN_COMMANDS =
+  wordSet(`activate alias backends bin-paths cache completion config cfg current deactivate doctor dr e en
   env exec x fmt generate gen help i implode install latest link list lock ls ls-remote outdated p plugins prune registry
   reshim rm search self-update set settings sh shell sync t tasks tool trust u uninstall unset unuse up upgrade use v
   version where which`);
 
 const table = v.fallback(v.record(v.string(), v.unknown()), {});
 const optionalText = v.fallback(v.optional(v.string()), undefined);
-const many = v.optional(v.pipe(v.unknown(), v.transform((value) => [value].flat())), []);
+const many = v.optional(
+  v.pipe(
+    v.unknown(),
+    v.transform((value) => [value].flat()),
+  ),
+  [],
+);
 
 const Config = v.object({ tasks: table, env: table, vars: table });
 const Task = v.object({
@@ -81,7 +105,12 @@ function fill(template: string, { root, config }: Definition, args: string[], ru
     if (space === 'config_root') return root;
     if (space === 'cwd') return running.builder.cwd;
     if (space?.startsWith('arg(')) return shellQuote(args.shift() ?? /default="([^"]*)"/.exec(inner)?.[1] ?? UNKNOWN);
-    const value = space === 'vars' ? config?.vars[name] : space === 'env' ? (running.run.env.get(name) ?? config?.env[name]) : undefined;
+    const value =
+      space === 'vars'
+        ? config?.vars[name]
+        : space === 'env'
+          ? (running.run.env.get(name) ?? config?.env[name])
+          : undefined;
     return typeof value === 'string' ? value.replace(/\{\{\s*config_root\s*\}\}/g, () => root) : UNKNOWN;
   });
 }
@@ -93,7 +122,12 @@ function lineOf(code: string, { source: { text }, name }: Definition): number {
   return lineAt(text, Math.max(head + 1, text.indexOf(code.split('\n', 1)[0] ?? '', head)));
 }
 
-function runCommands(task: Definition, passed: readonly string[], call: (item: unknown) => void, running: Running): void {
+function runCommands(
+  task: Definition,
+  passed: readonly string[],
+  call: (item: unknown) => void,
+  running: Running,
+): void {
   const args = [...passed];
   const cwd = absolute(fill(task.dir ?? '.', task, [], running), task.root);
   const variables = { MISE_PROJECT_ROOT: task.root, MISE_CONFIG_ROOT: task.root, ...task.config?.env, ...task.env };
@@ -135,8 +169,11 @@ export function mise(running: Running): Value | undefined {
 
   function call(item: unknown): void {
     const { task = [], tasks = [] } = typeof item === 'object' && !Array.isArray(item) ? v.parse(Reference, item) : {};
-    const lines = [...task, ...tasks, ...(typeof item === 'string' ? [item] : [])].map((one) => shellWords(String(one)));
-    for (const words of Array.isArray(item) ? [item.map(String)] : lines) running.context.analysis.nested(() => run(words));
+    const lines = [...task, ...tasks, ...(typeof item === 'string' ? [item] : [])].map((one) =>
+      shellWords(String(one)),
+    );
+    for (const words of Array.isArray(item) ? [item.map(String)] : lines)
+      running.context.analysis.nested(() => run(words));
   }
 
   function run([name = 'default', ...args]: readonly string[]): void {

@@ -1,7 +1,7 @@
 // Which scripts npm, pnpm, yarn, bun and `node --run` run for a command line.
-import { childContext, type Running, runChild } from '../invoke.ts';
+import type { Running } from '../invoke.ts';
 import { compilePattern } from '../shell/pattern.ts';
-import { hasMark, literal, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { hasMark, UNKNOWN_VALUE, type Value } from '../value.ts';
 import {
   filterPackages,
   nearestPackage,
@@ -13,7 +13,7 @@ import {
   setScript,
   workspaceOf,
 } from './packages.ts';
-import { findIn, findUp, foldersUpFrom, markUnread } from './task-file.ts';
+import { findIn, findUp, foldersUpFrom, markUnread, runProgramIn } from './task-file.ts';
 import { type CommandLine, fields, readCommandLine, textsOf, wordSet } from './words.ts';
 
 const VALUED = `--registry --loglevel --cache --userconfig --tag --access --otp --omit --include --script-shell
@@ -84,18 +84,12 @@ function runLifecycle(command: string, line: CommandLine, find: () => Package[],
     for (const name of scripts) runScript(pkg, name, [], running);
 }
 
-function runIn(folder: string, words: readonly string[], running: Running): Value {
-  const context = childContext(running);
-  context.scope.cwd = folder;
-  return runChild(words.map(literal), context);
-}
-
 function runNpmScript(pkg: Package, name: string, args: readonly string[], hooks: boolean, running: Running): void {
   const isMissing = scriptOf(pkg, name) === undefined;
   if (isMissing && name === 'restart') {
     for (const other of ['stop', 'start']) runNpmScript(pkg, other, [], hooks, running);
   } else if (isMissing && name === 'start' && running.builder.look(`${pkg.folder}/server.js`).kind) {
-    runIn(pkg.folder, ['node', 'server.js', ...args], running);
+    runProgramIn(pkg.folder, ['node', 'server.js', ...args], running);
   } else (hooks ? runWithHooks : runScript)(pkg, name, args, running);
 }
 
@@ -177,7 +171,7 @@ export function pnpm(running: Running): Value | undefined {
   const start = line.has('-w', '--workspace-root') ? workspaceOf(here, running).folder : here;
   const find = (): Package[] => choose(start, filters, isAll, line.has('--include-workspace-root'), running);
   if (command === 'exec' && (isAll || filters.length > 0) && !line.has('-c', '--shell-mode'))
-    return find().map(({ folder }) => runIn(folder, words.slice(1), running))[0];
+    return find().map(({ folder }) => runProgramIn(folder, words.slice(1), running))[0];
   if (command === 'pkg') for (const pkg of find()) editPackage(words, pkg, running);
   runLifecycle(command, line, find, running);
   const named = namedScript(words);
@@ -216,7 +210,8 @@ function yarnWorkspaces(words: readonly string[], running: Running): Value {
         : [[], second === 'run' ? ['run', ...rest] : []];
   const withRoot = second === 'foreach' && filters.length === 0 && running.context.analysis.via.length === 0;
   if (inner.length > 0)
-    for (const { folder } of choose('.', filters, true, withRoot, running)) runIn(folder, ['yarn', ...inner], running);
+    for (const { folder } of choose('.', filters, true, withRoot, running))
+      runProgramIn(folder, ['yarn', ...inner], running);
   return UNKNOWN_VALUE;
 }
 
@@ -239,7 +234,7 @@ export function yarn(running: Running): Value | undefined {
   if (hasMark(name)) markUnread(running);
   if (pkg && (scriptOf(pkg, name) !== undefined || name === 'start'))
     runNpmScript(pkg, name, withoutDashes(args), !isBerry && !line.has('--ignore-scripts'), running);
-  else if (command === 'run') return runIn(running.builder.cwd, [name, ...args], running);
+  else if (command === 'run') return runProgramIn(running.builder.cwd, [name, ...args], running);
   else return undefined;
   return UNKNOWN_VALUE;
 }
@@ -263,7 +258,7 @@ export function bun(running: Running): Value | undefined {
   if (packages.length > 0) return UNKNOWN_VALUE;
   // What is neither a script nor a file is a program.
   const isProgram = /^[\w-]+$/.test(name) && name !== '-' && !running.builder.look(name).kind;
-  return isProgram ? runIn(running.builder.cwd, [name, ...args], running) : undefined;
+  return isProgram ? runProgramIn(running.builder.cwd, [name, ...args], running) : undefined;
 }
 
 /** `node --run` runs no `pre` and `post` scripts. */

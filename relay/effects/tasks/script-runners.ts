@@ -15,7 +15,16 @@ import {
   runWithHooks,
   workspaceOf,
 } from './packages.ts';
-import { findIn, findUp, folderOf, markUnread, readTaskFile, runProgramIn, runTaskCode, spendOnTasks } from './task-file.ts';
+import {
+  findIn,
+  findUp,
+  folderOf,
+  markUnread,
+  readTaskFile,
+  runProgramIn,
+  runTaskCode,
+  spendOnTasks,
+} from './task-file.ts';
 import { matchesTask, readCommandLine, shellQuote, shellWords, textsOf, withArguments, wordSet } from './words.ts';
 
 const RUN_ALL_VALUED = wordSet('--max-parallel --npm-path');
@@ -107,7 +116,8 @@ export function turbo(running: Running): Value | undefined {
   const filters = line.values('-F', '--filter');
   // Inside one package, turbo keeps to that package.
   const own = members.filter((pkg) => pkg.folder === running.builder.look(start).real && filters.length === 0);
-  const chosen = own.length > 0 ? own : filterPackages(members.length > 0 || !root ? members : [root], filters, running);
+  const chosen =
+    own.length > 0 ? own : filterPackages(members.length > 0 || !root ? members : [root], filters, running);
   for (const name of line.operands.slice(first === 'run' || first === 'watch' ? 1 : 0)) {
     run(name, chosen, line.passed);
     if (`//#${name}` in tasks) run(`//#${name}`, [], line.passed);
@@ -134,8 +144,12 @@ export function nx(running: Running): Value | undefined {
   const listed = (...options: string[]): string[] => line.values(...options).flatMap((value) => value.split(','));
   const [project = '', ...target] = second.split(':');
   const isMany = command === 'run-many' || command === 'affected';
-  const targets = isMany ? [...listed('-t', '--target', '--targets'), second, ...others] : [command === 'run' ? target.join(':') : command];
-  const filters = isMany ? [...listed('-p', '--projects'), ...listed('--exclude').map((one) => `!${one}`)] : [project || '.'];
+  const targets = isMany
+    ? [...listed('-t', '--target', '--targets'), second, ...others]
+    : [command === 'run' ? target.join(':') : command];
+  const filters = isMany
+    ? [...listed('-p', '--projects'), ...listed('--exclude').map((one) => `!${one}`)]
+    : [project || '.'];
   for (const pkg of filterPackages(workspaceOf('.', running).members, filters, running))
     for (const name of targets.filter(Boolean)) runWithHooks(pkg, name, line.passed, running);
   markUnread(running);
@@ -150,9 +164,11 @@ export function denoTask(running: Running): Value | undefined {
   const configs = ['deno.json', 'deno.jsonc'];
   const named = line.values('-c', '--config').at(-1);
   const nearest = named ? readTaskFile(named, running) : findUp('.', configs, running);
-  const configOf = (file: typeof nearest) => v.parse(v.fallback(DenoConfig, { tasks: {}, workspace: [] }), file && parseJson(file));
+  const configOf = (file: typeof nearest) =>
+    v.parse(v.fallback(DenoConfig, { tasks: {}, workspace: [] }), file && parseJson(file));
   const isRecursive = line.has('-r', '--recursive', '-f', '--filter');
-  const members = isRecursive && nearest ? configOf(nearest).workspace.map((one) => `${folderOf(nearest.path)}/${one}`) : [];
+  const members =
+    isRecursive && nearest ? configOf(nearest).workspace.map((one) => `${folderOf(nearest.path)}/${one}`) : [];
   for (const file of [nearest, ...members.flatMap((folder) => findIn(folder, configs, running) ?? [])]) {
     const { tasks } = configOf(file);
     const queue = new Set(Object.keys(tasks).filter(compilePattern(pattern)));

@@ -80,20 +80,25 @@ export interface TaskCode {
 }
 
 /** The shell in which a task's code starts. */
-function taskContext(task: Omit<TaskCode, 'code' | 'line'>, running: Running): Context {
+function taskContext(task: Pick<TaskCode, 'cwd' | 'env' | 'positional' | 'captured'>, running: Running): Context {
   const context = childContext(running);
   const { scope } = context;
   scope.cwd = running.builder.look(task.cwd).real;
   scope.positional = (task.positional ?? []).map(literal);
   const env = [...(task.env ?? [])];
-  scope.variables = new Map([...scope.variables, ...env.map(([name, text]): [string, Value[]] => [name, [literal(text)]])]);
+  scope.variables = new Map([
+    ...scope.variables,
+    ...env.map(([name, text]): [string, Value[]] => [name, [literal(text)]]),
+  ]);
   scope.exported = new Map([...scope.exported, ...env.map(([name, text]) => [name, plainUnknowns(text)] as const)]);
   return { ...context, captured: task.captured ?? context.captured };
 }
 
 /** A makefile's `SHELL` may be a wrapper or not known, so only another language's interpreter counts. */
 const isShell = (interpreter: readonly string[] = []): boolean =>
-  !interpreter.some((word) => word === 'uv' || word === 'deno' || (specOf(baseName(word)).usage.language ?? 'shell') !== 'shell');
+  !interpreter.some(
+    (word) => word === 'uv' || word === 'deno' || (specOf(baseName(word)).usage.language ?? 'shell') !== 'shell',
+  );
 
 /** Adds the steps of a task's shell code, and returns what it prints. A task that runs itself is followed once. */
 export function runTaskCode(task: TaskCode, running: Running): Value | undefined {
@@ -115,6 +120,11 @@ export function runTaskCode(task: TaskCode, running: Running): Value | undefined
 }
 
 /** Adds the steps of a program that a runner starts in one of the project's folders. */
-export function runProgramIn(cwd: string, words: readonly string[], running: Running, env: TaskCode['env'] = []): Value {
+export function runProgramIn(
+  cwd: string,
+  words: readonly string[],
+  running: Running,
+  env: TaskCode['env'] = [],
+): Value {
   return runChild(words.map(literal), taskContext({ cwd, env }, running));
 }

@@ -83,7 +83,7 @@ class TaskRun {
     return taskfile;
   }
 
-  #fill(text: string, { variables, env }: Pick<Site, 'variables'> & Partial<Site>): string {
+  #fill(text: string, { variables, env }: { variables: Variables; env?: Variables }): string {
     const filled = fillTemplate(text, (name) => variables.get(name) ?? env?.get(name));
     spendOnTasks(this.#running, filled.length + variables.size);
     return filled;
@@ -116,11 +116,13 @@ class TaskRun {
     const value = taskfile.includes[namespace];
     const include = entryOf(value);
     const folder = folderOf(taskfile.file.path);
-    const spelt = this.#fill(include.taskfile ?? String(value), taskfile);
+    const spelt = this.#fill(include.taskfile ?? String(value), { variables: taskfile.variables });
     const path = absolute(spelt, folder);
     if (hasMark(path) || spelt.includes('://')) return markUnread(this.#running);
     const file = readTaskFile(path, this.#running) ?? findIn(path, NAMES, this.#running);
-    const cwd = include.dir ? absolute(this.#fill(include.dir, taskfile), folder) : taskfile.cwd;
+    const cwd = include.dir
+      ? absolute(this.#fill(include.dir, { variables: taskfile.variables }), folder)
+      : taskfile.cwd;
     const given = this.#define(include.vars, { ...taskfile, taskfile, path: ['includes', namespace], env: new Map() });
     return file && this.load(file, cwd, new Map([...taskfile.variables, ...given]), taskfile.root ?? taskfile);
   }
@@ -185,8 +187,13 @@ class TaskRun {
     if (typeof item !== 'object' || item === null) return;
     const entry = entryOf(item);
     if (isForWindows(entry)) return;
-    const loop = v.parse(v.fallback(v.object({ var: optionalText, as: optionalText }), { var: undefined, as: undefined }), entry.for);
-    const listed = Array.isArray(entry.for) ? entry.for.map(String) : fields(site.variables.get(loop.var ?? '') ?? UNKNOWN);
+    const loop = v.parse(
+      v.fallback(v.object({ var: optionalText, as: optionalText }), { var: undefined, as: undefined }),
+      entry.for,
+    );
+    const listed = Array.isArray(entry.for)
+      ? entry.for.map(String)
+      : fields(site.variables.get(loop.var ?? '') ?? UNKNOWN);
     for (const turn of listed) {
       const variables = entry.for ? new Map([...site.variables, [loop.as ?? 'ITEM', turn]]) : site.variables;
       const here = { ...site, variables };
@@ -207,8 +214,16 @@ export function task(running: Running): Value | undefined {
   const file = named ? (readTaskFile(named, running) ?? findIn(named, NAMES, running)) : findUp(start, NAMES, running);
   if (!file) return undefined;
   const cwd = named && start !== '.' ? builder.look(start).real : folderOf(file.path);
-  const overrides = line.operands.filter((word) => word.includes('=')).map((word) => word.split(/=(.*)/s, 2) as [string, string]);
-  const special = { HOME: home, ROOT_DIR: cwd, USER_WORKING_DIR: builder.cwd, TASK_EXE: 'task', CLI_ARGS: line.passed.map(shellQuote).join(' ') };
+  const overrides = line.operands
+    .filter((word) => word.includes('='))
+    .map((word) => word.split(/=(.*)/s, 2) as [string, string]);
+  const special = {
+    HOME: home,
+    ROOT_DIR: cwd,
+    USER_WORKING_DIR: builder.cwd,
+    TASK_EXE: 'task',
+    CLI_ARGS: line.passed.map(shellQuote).join(' '),
+  };
   const taskRun = new TaskRun(running, new Map(overrides));
   const taskfile = taskRun.load(file, cwd, new Map([...Object.entries(special), ...run.env, ...overrides]));
   const names = line.operands.filter((word) => !word.includes('='));

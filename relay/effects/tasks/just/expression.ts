@@ -75,7 +75,11 @@ export class Parser {
     if (/^[xf]?['"]/.test(token)) return () => stringValue(token);
     if (!this.accept('(')) return (names) => names.variable(token);
     const args = this.list(')');
-    return (names) => names.call(token, args.map((argument) => argument(names)));
+    return (names) =>
+      names.call(
+        token,
+        args.map((argument) => argument(names)),
+      );
   }
 
   #branch(): Expression {

@@ -24,7 +24,11 @@ class Module implements Names {
   readonly #modules = new Map<string, Module | undefined>();
   #place: { file: ScriptFile; line: number };
 
-  constructor(file: ScriptFile, running: Running, options: { cwd?: string | undefined; root?: string; overrides?: [string, string][] }) {
+  constructor(
+    file: ScriptFile,
+    running: Running,
+    options: { cwd?: string | undefined; root?: string; overrides?: [string, string][] },
+  ) {
     this.#justfile = parseJustfile(file, running);
     this.#running = running;
     this.#root = options.root ?? file.path;
@@ -188,6 +192,7 @@ export function just(running: Running): Value | undefined {
   const folder = values('--working-directory').at(-1);
   const module = new Module(file, running, { cwd: folder && builder.look(folder).real, overrides });
   if (running.parsed.command) return undefined;
-  for (let rest = running.has('--evaluate') ? [] : module.runNext(words); rest.length > 0; ) rest = module.runNext(rest);
+  for (let rest = running.has('--evaluate') ? [] : module.runNext(words); rest.length > 0; )
+    rest = module.runNext(rest);
   return UNKNOWN_VALUE;
 }

@@ -73,9 +73,9 @@ function addAttributes(tokens: readonly string[], attributes: Map<string, string
   for (const token of tokens) {
     if (isString(token)) args.push(stringValue(token));
     else if (/^\w/.test(token)) {
- args = [];
- attributes.set(token, args);
-}
+      args = [];
+      attributes.set(token, args);
+    }
   }
 }
 
@@ -138,7 +138,14 @@ function addFile(file: ScriptFile, into: Justfile): string[] {
 }
 
 export function parseJustfile(file: ScriptFile, running: Running): Justfile {
-  const justfile: Justfile = { file, recipes: new Map(), aliases: new Map(), variables: new Map(), settings: new Map(), modules: new Map() };
+  const justfile: Justfile = {
+    file,
+    recipes: new Map(),
+    aliases: new Map(),
+    variables: new Map(),
+    settings: new Map(),
+    modules: new Map(),
+  };
   const files = new Map([[file.path, file]]);
   for (const next of files.values()) {
     const before = [...justfile.variables];

@@ -52,7 +52,13 @@ export const textFunctions: ReadonlyMap<string, TextFunction> = new Map<string, 
   ['filter-out', (patterns, text) => filter(patterns, text, false)],
   ['sort', (text) => [...new Set(fields(text))].sort().join(' ')],
   ['word', (index, text) => fields(text)[Number(index) - 1] ?? (hasMark(index + text) ? UNKNOWN : '')],
-  ['wordlist', (first, last, text) => fields(text).slice(Number(first) - 1, Number(last) || undefined).join(' ')],
+  [
+    'wordlist',
+    (first, last, text) =>
+      fields(text)
+        .slice(Number(first) - 1, Number(last) || undefined)
+        .join(' '),
+  ],
   ['words', (text) => (hasMark(text) ? UNKNOWN : String(fields(text).length))],
   ['firstword', (text) => fields(text)[0] ?? ''],
   ['lastword', (text) => fields(text).at(-1) ?? ''],
@@ -62,7 +68,13 @@ export const textFunctions: ReadonlyMap<string, TextFunction> = new Map<string, 
   ['basename', (text) => mapWords(text, (word) => word.slice(0, suffixAt(word)))],
   ['addprefix', (prefix, text) => mapWords(text, (word) => prefix + word)],
   ['addsuffix', (suffix, text) => mapWords(text, (word) => word + suffix)],
-  ['join', (first, second) => fields(first).map((word, index) => word + (fields(second)[index] ?? '')).join(' ')],
+  [
+    'join',
+    (first, second) =>
+      fields(first)
+        .map((word, index) => word + (fields(second)[index] ?? ''))
+        .join(' '),
+  ],
   ['info', (_text) => ''],
   ['warning', (_text) => ''],
   ['error', (_text) => ''],

@@ -79,7 +79,9 @@ export class Goals {
       if (!stem || rule.recipe.length === 0) return [];
       // A rule that matches anything leaves alone the files that are there.
       if (rule.target === '%' && (depth > 0 || (rule.prerequisites.length === 0 && this.#isFile(target)))) return [];
-      const prerequisites = rule.prerequisites.map((name) => (name.includes('%') ? folder + withStem(name, stem) : name));
+      const prerequisites = rule.prerequisites.map((name) =>
+        name.includes('%') ? folder + withStem(name, stem) : name,
+      );
       return { ...rule, prerequisites, stem: folder + stem };
     });
     const canBeMade = (name: string): boolean =>

@@ -11,7 +11,16 @@ import { Goals, type RecipeCommand } from './goals.ts';
 import { Makefile, type Place, parseAssignment, type Side, targetName } from './makefile.ts';
 import { asShellCode, withoutUnset } from './variables.ts';
 
-const DEFAULTS = { MAKE: 'make', RM: 'rm -f', CC: 'cc', CXX: 'g++', CPP: 'cc -E', AR: 'ar', AS: 'as', SHELL: '/bin/sh' };
+const DEFAULTS = {
+  MAKE: 'make',
+  RM: 'rm -f',
+  CC: 'cc',
+  CXX: 'g++',
+  CPP: 'cc -E',
+  AR: 'ar',
+  AS: 'as',
+  SHELL: '/bin/sh',
+};
 
 /** One run of make, which may read its makefiles once for each side of the conditions that it cannot decide. */
 interface Request {
@@ -53,7 +62,10 @@ function setInitialVariables({ variables, exported }: Makefile, { running, cwd, 
 
 function environmentOf({ variables, exported, exportsAll, rules }: Makefile, request: Request): [string, string][] {
   const all = exportsAll || rules.has('.EXPORT_ALL_VARIABLES') ? [...variables.table] : [];
-  const names = [...exported, ...all.flatMap(([name, { origin, text }]) => (origin === 'file' && !text.includes('$') ? name : []))];
+  const names = [
+    ...exported,
+    ...all.flatMap(([name, { origin, text }]) => (origin === 'file' && !text.includes('$') ? name : [])),
+  ];
   const env = names
     .filter((name) => /^\w+$/.test(name) && variables.table.has(name))
     .map((name): [string, string] => [name, asShellCode(variables.value(name))]);

@@ -214,7 +214,8 @@ export class Makefile implements Outside {
     const modifiers = MODIFIERS.exec(rest)?.[0] ?? '';
     const assignment = parseAssignment(rest.slice(modifiers.length));
     if (assignment) {
-      for (const target of targets) this.targetVariables.push({ target, assignment: this.#named(assignment, modifiers) });
+      for (const target of targets)
+        this.targetVariables.push({ target, assignment: this.#named(assignment, modifiers) });
       return undefined;
     }
     const recipe = semicolon < 0 ? [] : [{ ...line, text: whole.slice(semicolon + 1) }];

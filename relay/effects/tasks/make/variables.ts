@@ -181,7 +181,9 @@ export class Variables {
     if (!onText) return this.#controlFunction(name, rest) ?? this.#fileFunction(name, rest) ?? UNKNOWN;
     const args = splitArguments(rest, onText.length).map((argument) => this.expand(argument));
     // A prefix that is not set must not leave a path that starts at the root.
-    const [first = '', second = '', third = ''] = args.map((text) => (name === 'addprefix' ? text : withoutUnset(text)));
+    const [first = '', second = '', third = ''] = args.map((text) =>
+      name === 'addprefix' ? text : withoutUnset(text),
+    );
     spendOnTasks(this.#outside.running, ((first.length + second.length) * args.join('').length) >> 6);
     return onText(first, second, third);
   }
@@ -229,7 +231,9 @@ export class Variables {
       case 'shell':
         return this.#outside.shell(this.expand(rest));
       case 'file':
-        return this.#outside.shell(`${rest.startsWith('<') ? 'cat' : ':'} ${this.expand(splitArguments(rest)[0] ?? '')}`);
+        return this.#outside.shell(
+          `${rest.startsWith('<') ? 'cat' : ':'} ${this.expand(splitArguments(rest)[0] ?? '')}`,
+        );
       case 'abspath':
       case 'realpath':
         return fields(asShellCode(this.expand(rest)))
