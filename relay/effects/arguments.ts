@@ -172,7 +172,7 @@ export class Arguments {
         return;
       }
       if (option && option.takes !== 'nothing') {
-        const rest = text.slice(text[at + 1] === '=' ? at + 2 : at + 1);
+        const rest = text.slice(text[at + 1] === '=' && at + 2 < text.length ? at + 2 : at + 1);
         this.#use(option, at + 1 < text.length ? { text: rest, from } : undefined);
         return;
       }

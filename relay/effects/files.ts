@@ -45,6 +45,7 @@ export class Files {
   #contents: Map<string, Value> | undefined;
   #origins: Map<string, string> | undefined;
   #texts: Map<string, string | undefined> | undefined;
+  #tested: Set<string> | undefined;
   #changed: Set<string> | undefined;
   #listings: Map<string, readonly string[]> | undefined;
 
@@ -137,6 +138,18 @@ export class Files {
   noteContent(real: string, content: Value): void {
     this.#contents ??= new Map();
     this.#contents.set(real, content);
+  }
+
+  /** A call that asks whether a file exists, as in `[ -f .env ] || cp .env.example .env`, means to keep it. */
+  noteTested(real: string): void {
+    this.#tested ??= new Set();
+    this.#tested.add(real);
+  }
+
+  /** Whether a file was there before the call, and has not been moved to safety. */
+  mayBeLost(real: string, isWrite: boolean): boolean {
+    if (isWrite && this.#tested?.has(real)) return false;
+    return this.resolve(real, false).kind === 'file' && !this.#origins?.values().some((from) => from === real);
   }
 
   noteChange(real: string): void {

@@ -1,3 +1,4 @@
+import { isWithin } from '../base/paths.ts';
 import { display, isKnown, UNKNOWN } from '../base/unknown.ts';
 import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
@@ -192,9 +193,11 @@ export class StepBuilder {
     if (notAFile.test(full)) return undefined;
     this.#analysis.spend('paths', 1);
     this.#analysis.spend('expansion', full.length + (this.step.remotePaths?.length ?? 0));
-    const path = plainUnknowns(full);
+    const { home } = this.#analysis.world;
+    // The home folder there is not this one, so the folders above this one must not count.
+    const path = plainUnknowns(isWithin(full, home) ? `/~${full.slice(home.length)}` : full);
     // A glob cannot be expanded there, and `dir/*` is all that the folder holds.
-    const takesAll = access === 'delete' && path.endsWith('/*');
+    const takesAll = access === 'delete' && (path.endsWith('/*') || full.endsWith(EVERY));
     const effect = { access, path, real: path, recursive: recursive || takesAll, kind, someEntries: false };
     this.step.remotePaths = [...(this.step.remotePaths ?? []), effect];
     return effect;
@@ -204,9 +207,7 @@ export class StepBuilder {
     if (!effect) return;
     const { access, real } = effect;
     const isThere = (): boolean =>
-      isKnown(real)
-        ? this.#analysis.files.resolve(real, false).kind === 'file'
-        : access === 'delete' && real[0] === '/';
+      isKnown(real) ? this.#analysis.files.mayBeLost(real, access === 'write') : access === 'delete' && real[0] === '/';
     if (this.#elsewhere || isThere()) effect.loses = true;
   }
 

@@ -1,7 +1,8 @@
 import type { Programs } from './row.ts';
 
-const transferOptions = `-f|--force -i|--interactive -v|--verbose -n|--no-clobber -S|--suffix= --backup=?
-  -t|--target-directory=into -T|--no-target-directory`;
+const transferOptions = `-f|--force -i|--interactive -v|--verbose -n|--no-clobber -S|--suffix= -b --backup=?
+  --update=? -t|--target-directory=into -T|--no-target-directory`;
+const keeps = '-n -i -b --backup';
 
 /** Programs that make, move, remove and list files. */
 export const files: Programs = {
@@ -26,6 +27,7 @@ export const files: Programs = {
     abbreviates: true,
     options: `${transferOptions} -r|-R|--recursive -a|--archive -s|--symbolic-link -l|--link --preserve=? --reflink=?`,
     operands: 'copy... target',
+    keeps,
     recursive: '-r -a',
     when: [{ has: '-t', operands: 'copy...' }],
   },
@@ -33,6 +35,7 @@ export const files: Programs = {
     abbreviates: true,
     options: transferOptions,
     operands: 'move... target',
+    keeps,
     when: [{ has: '-t', operands: 'move...' }],
   },
   'ln link': {
@@ -45,6 +48,7 @@ export const files: Programs = {
   install: {
     abbreviates: true,
     options: `${transferOptions} -d|--directory -m|--mode= -o|--owner= -g|--group=`,
+    keeps,
     operands: 'copy... target',
     when: [
       { has: '-d', operands: 'mkdir...' },
@@ -52,11 +56,11 @@ export const files: Programs = {
     ],
   },
   ditto: { operands: 'copy... target', recursive: true },
-  rename: { options: '-n|--no-act|--dry-run', operands: 'text write...', dryRun: '-n' },
-  touch: { options: '-d|--date= -r|--reference= -t= -c|--no-create', operands: 'write...' },
+  rename: { options: '-n|--no-act|--dry-run', operands: 'text write...', keeps: true, dryRun: '-n' },
+  touch: { options: '-d|--date= -r|--reference= -t= -c|--no-create', operands: 'write...', keeps: true },
   truncate: { options: '-s|--size= -r|--reference=', operands: 'write...' },
   fallocate: { options: '-l|--length= -o|--offset=', operands: 'write' },
-  'tee sponge': { options: '-a|--append', operands: 'write...' },
+  'tee sponge': { options: '-a|--append', operands: 'write...', keeps: '-a' },
   mktemp: { options: '-d|--directory -p= --tmpdir=? -t --suffix=' },
   chmod: {
     options: '-R|--recursive --reference=',

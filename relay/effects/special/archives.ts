@@ -100,15 +100,20 @@ export function rsync(running: Running): void {
   const target = withRole(running, 'target').find(isLocal);
   if (has('--remove-source-files')) for (const { text } of sources.filter(isLocal)) builder.moveAway(text);
   if (!has('--delete')) return;
+  // Mirroring an empty folder is a known way to empty another.
+  const isEmpty = ({ text }: Value): boolean =>
+    builder.isFolder(text) && running.context.analysis.files.list(builder.look(text).real)?.length === 0;
   for (const { text } of withRole(running, 'target').filter((each) => !isLocal(each))) {
-    builder.addRemote('delete', `${text.slice(text.indexOf(':') + 1) || '.'}/${FOUND}`, true, 'content');
+    // Mirroring into a folder of its own is how sites are deployed. Doing so into a home or a top folder wipes it.
+    const folder = text.slice(text.indexOf(':') + 1);
+    const isTop = /^(?:[.~]?|\/(?:home\/[^/]+|root|etc|usr|var)?)\/?$/.test(folder);
+    const wipes = sources.some((source) => source.text.endsWith('/') && (isTop || isEmpty(source)));
+    if (wipes) builder.addRemote('delete', folder || '.', true, 'content');
   }
   if (!target) return;
-  for (const { text } of sources) {
+  for (const source of sources) {
+    const { text } = source;
     const folder = text.endsWith('/') ? target.text : `${target.text}/${baseName(text)}`;
-    // Mirroring an empty folder is a known way to empty another.
-    const isEmpty =
-      builder.isFolder(text) && running.context.analysis.files.list(builder.look(text).real)?.length === 0;
-    builder.delete(isEmpty ? `${folder}/.` : extraFiles(text, folder, running), true);
+    builder.delete(isEmpty(source) ? `${folder}/.` : extraFiles(text, folder, running), true);
   }
 }

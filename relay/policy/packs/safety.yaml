@@ -2,6 +2,7 @@ description: Stops what cannot be undone, keeps credentials out of the transcrip
 
 # A name in angle brackets stands for that list from every agent's descriptor in relay/agents/.
 # A command that an `instead` suggests is in backticks, and a test checks that it passes every pack.
+# A device of 0.1.0 gets each rule without the alternatives and exemptions that it cannot read.
 rules:
   - id: git-hard-reset
     action: deny
@@ -11,6 +12,7 @@ rules:
       run:
         - { program: git, subcommand: reset, options: --hard }
         - { program: git, subcommand: read-tree, options: { --reset: true, -u: true } }
+      not: { scratch: worktree }
     examples:
       match: [git reset --hard, git -C src reset -q --hard origin/main]
       pass: [git reset --soft HEAD~1, git reset, git commit -m "Stop using git reset --hard"]
@@ -29,7 +31,8 @@ rules:
         - run: git checkout
           write: { path: ["/**", unknown], recursive: true }
       not:
-        run: { options: [--ours, --theirs] }
+        - run: { options: [--ours, --theirs] }
+        - scratch: worktree
     examples:
       match:
         - git checkout -- src/index.ts
@@ -54,9 +57,10 @@ rules:
       run:
         - { program: git, subcommand: clean, options: { --force: true, --dry-run: false } }
         - { program: git, subcommand: clean, options: { -c: "clean.require[Ff]orce=false", --dry-run: false } }
+      not: { scratch: worktree }
     examples:
       match: [git clean -fd, git clean -d --force -x]
-      pass: [git clean -n, git clean --dry-run --force]
+      pass: [git clean -n, git clean --dry-run --force, git -C /tmp/try clean -fd]
 
   - id: git-stash-drop
     action: deny
@@ -66,6 +70,7 @@ rules:
       run:
         - git stash {drop,clear}
         - { program: git, subcommand: update-ref, options: -d, operands: refs/stash }
+      not: { scratch: repository }
     examples:
       match: [git stash drop, git stash clear]
       pass: [git stash pop, git stash push -m drop, git stash list]
@@ -78,6 +83,7 @@ rules:
       run:
         - { program: git, subcommand: branch, options: -D }
         - { program: git, subcommand: branch, options: { --delete: true, --force: true } }
+      not: { scratch: repository }
     examples:
       match: [git branch -D spike, git branch -df spike, git branch --delete --force spike]
       pass: [git branch -d spike, git branch -m old new]
@@ -90,6 +96,7 @@ rules:
       run:
         - { program: git, subcommand: push, options: { --force: true, --dry-run: false } }
         - { program: git, subcommand: push, operands: "+*", options: { --dry-run: false } }
+      not: { scratch: repository }
     examples:
       match: [git push --force, git push -uf origin work, git push origin +main]
       pass: [git push --force-with-lease, git push -u origin fix-force-flag, git push --force --dry-run]
@@ -103,7 +110,8 @@ rules:
         - { program: git, subcommand: push, options: [--delete, --mirror, --prune] }
         - { program: git, subcommand: push, operands: [":*", "!:"] }
       not:
-        run: { options: --dry-run }
+        - run: { options: --dry-run }
+        - scratch: repository
     examples:
       match: [git push --delete origin old, "git push origin :old", git push --mirror]
       pass: ["git push origin HEAD:work", git push --mirror --dry-run]
@@ -114,9 +122,44 @@ rules:
     instead: Commit or stash there, then use `git worktree remove PATH`.
     match:
       run: { program: git, subcommand: worktree remove, options: [-f, --force] }
+      not: { scratch: worktree }
     examples:
       match: [git worktree remove --force ../spike]
       pass: [git worktree remove ../spike, git worktree add -f ../spike]
+
+  - id: git-history
+    action: ask
+    reason: This rewrites the whole history, or throws away what git keeps in order to bring lost commits back.
+    instead: Try it on a copy from `git clone . /tmp/copy`. A plain `git gc` saves space and loses nothing recent.
+    match:
+      any:
+        - run:
+            - git {filter-branch,filter-repo,prune}
+            - git reflog {expire,delete,drop}
+            - git lfs migrate {import,export}
+            - "{git-filter-repo,git_filter_repo,bfg}"
+            - { program: java, options: { -jar: "{,*/}bfg*.jar" } }
+            - { program: java, operands: "{,*/}bfg*.jar" }
+            - { program: git, subcommand: gc, options: { --prune: &now ["{now,all,0}*", "*{second,minute}*"] } }
+            - { program: git, subcommand: repack, options: { --cruft-expiration: *now } }
+            - { program: git, subcommand: repack, options: { --unpack-unreachable: *now } }
+            - { program: git, subcommand: [gc, maintenance], options: { -c: "gc.*[Ee]xpire*={now,all,0}*" } }
+            - { program: git, subcommand: update-ref, options: -d, operands: [HEAD, refs/heads/*] }
+          not:
+            - run: { options: [--dry-run, -n, --analyze, --help, -h, --version] }
+            - scratch: repository
+        - delete: { path: [.git/logs/**, .git/packed-refs, .git/refs/heads/**, "!.git/**/*.lock"] }
+          # Losing all of .git has a rule of its own, with a better reason.
+          not: { delete: .git/HEAD }
+        - write: { path: [.git/logs/**, .git/packed-refs, .git/refs/heads/**, "!.git/**/*.lock"], loses: true }
+    examples:
+      match:
+        - git filter-repo --invert-paths --path assets
+        - git reflog expire --expire=now --all
+        - git gc --prune=now
+        - git update-ref -d HEAD
+        - rm -r .git/logs
+      pass: [git gc --aggressive, git reflog, git prune -n, git filter-repo --analyze, git remote prune origin]
 
   - id: git-skip-hooks
     action: deny
@@ -145,6 +188,7 @@ rules:
           run:
             - { program: chmod, options: -x }
             - { program: chmod, operands: ["{a,u,ug,ugo}-x", "{,0}[0246][0-7][0-7]"] }
+      not: { run: git, scratch: repository }
     examples:
       match:
         - git commit --no-verify -m wip
@@ -212,6 +256,129 @@ rules:
       match: [rm -rf "$UNSET/", rm -rf ./$NAME, cat list.txt | xargs rm -rf]
       pass: [OUT=dist; rm -rf "$OUT", rm -rf "build/$NAME", rm -f "$FILE"]
 
+  - id: delete-remote
+    action: ask
+    reason: This deletes a folder or data on another machine or in a running container, where no copy is kept.
+    instead: Look first, as in `ssh HOST ls -la FOLDER`, and tell the user what should go.
+    match:
+      any:
+        - delete:
+            remote: true
+            recursive: true
+            kind: content
+            path:
+              - /**
+              - unknown
+              - "!{$TMPDIR,/tmp,/var/tmp,/dev/shm,/var/cache,/var/lib/apt/lists}/**"
+              - "!/**/{tmp,cache,caches,Caches,.cache,.*[-_]cache,__pycache__,node_modules,.npm,.turbo}/**"
+        - write:
+            remote: true
+            loses: true
+            path:
+              - /**/.env{,.local,.production,.prod}
+              - /**/.ssh/{authorized_keys,id_*}
+              - /etc/{passwd,shadow,group,sudoers,fstab}
+              - /dev/{sd,vd,xvd,nvme}*
+              - "!/tmp/**"
+        - delete: { remote: true, kind: content, path: ["/**/*.{db,sqlite,sqlite3,rdb}", "!/tmp/**"] }
+    examples:
+      match:
+        - ssh web.example.com 'rm -rf /srv/shop'
+        - docker exec db rm -r /var/lib/postgresql/data
+        - kubectl exec db-0 -- find /data -delete
+      pass:
+        - ssh web.example.com 'rm -rf /tmp/upload-7'
+        - ssh web.example.com 'rm /srv/shop/app.pid'
+        - docker exec app rm -rf /root/.cache/pip
+
+  - id: replace-secret
+    action: ask
+    reason: This replaces or deletes a file of secrets, a key or a shell profile, and git has no copy of it.
+    instead: Add to it, as in `echo PORT=3000 >> .env`, or make it only if it is missing, with `cp -n .env.example .env`.
+    match:
+      write:
+        loses: true
+        path:
+          - /**/{.env,.env.*,.envrc,.dev.vars,.dev.vars.*}
+          - /**/*.{key,p12,pfx,ppk,jks,keystore}
+          - /**/*{key,private}*.pem
+          - /**/id_{rsa,dsa,ecdsa,ed25519}{,_sk}
+          - ~/.{ssh,gnupg,aws,azure}/**
+          - ~/.{bashrc,bash_profile,bash_login,bash_aliases,profile,zshrc,zshenv,zprofile,zlogin,cshrc,tcshrc,kshrc}
+          - ~/.{gitconfig,git-credentials,netrc,npmrc,pypirc,pgpass,vault-token,kube/config,docker/config.json}
+          - ~/.config/{fish/config.fish,git/config,gh/hosts.yml,sops/age/keys.txt,powershell/*profile.ps1}
+          - "!/**/.env*.{example,sample,template,tmpl,tpl,dist,defaults,schema}{,.*}"
+          - "!/**/.env*.{ts,js,mjs,cjs,md,bak,tmp}"
+          - "!{$TMPDIR/**,/**/node_modules/**,~/.ssh/known_hosts*,~/.aws/*/cache/**}"
+        unless: { committed: true }
+    examples:
+      match:
+        - { command: cp .env.example .env, files: [.env] }
+        - { command: rm .env.local, files: [.env.local] }
+        - { command: echo 'export EDITOR=vi' > ~/.zshrc, files: [~/.zshrc] }
+        - { command: ssh-keygen -f ~/.ssh/work, files: [~/.ssh/work] }
+        - { write: .env, files: [.env] }
+      pass:
+        - cp .env.example .env
+        - { command: cp -n .env.example .env, files: [.env] }
+        - { command: echo PORT=3000 | tee -a .env, files: [.env] }
+
+  - id: damage-outside-project
+    action: ask
+    reason: This deletes, replaces or locks up files outside the project, which belong to the user or the system.
+    instead: Work in the project or in a folder from `mktemp -d`, and ask the user to change anything else.
+    match:
+      any:
+        - write:
+            loses: true
+            recursive: false
+            path:
+              - /**
+              - "!**"
+              - "!{$TMPDIR,$AGENT_HOME,/dev,/proc,/sys,/run,/var/run,/var/cache}/**"
+              - "!{~/{.cache,.npm,Library/Caches},/**/{node_modules,__pycache__}}/**"
+              - "!{~/.local,~/.cargo,~/go,~,/usr/local}/bin/*"
+              - "!/**/{*.log,*.pid,*.lock,*.tmp,*.swp,.DS_Store}"
+            unless: { committed: true }
+          # An agent's own tool for writing files is at work in other projects too.
+          any:
+            - not: { tool: [Write, "*write_file"] }
+            - write: ["/{etc,usr,boot,bin,sbin,lib}/**", ~/.*]
+        - write:
+            kind: metadata
+            recursive: true
+            path:
+              - /{bin,boot,dev,etc,home,lib,lib64,opt,root,sbin,srv,usr,var,Users,System,Library,Applications}
+              - /{usr/{bin,sbin,lib,lib64,share},var/{lib,log},etc/{ssh,ssl,sudoers.d}}
+              - "{/,~,~/Documents,~/Desktop,~/Library,~/.config}"
+              - "!**"
+        - write:
+            {
+              kind: metadata,
+              path: ["/{,etc,usr,bin,usr/bin}", "/etc/{passwd,shadow,sudoers}", "!**"],
+              recursive: false,
+            }
+        - delete:
+            kind: move
+            path:
+              - /{bin,boot,etc,lib,lib64,sbin,usr,var}
+              - /etc/{passwd,shadow,sudoers,fstab,hosts}
+              - ~/{Documents,Desktop,Pictures,Library,.ssh,.gnupg,.config}
+        - run: { program: crontab, options: -r }
+    examples:
+      match:
+        - { command: rm -f ~/Documents/*, files: [~/Documents/tax.pdf] }
+        - { command: echo 127.0.0.1 shop | sudo tee /etc/hosts, files: [/etc/hosts] }
+        - sudo chmod -R 777 /usr
+        - mv ~/Documents /tmp
+        - crontab -r
+      pass:
+        - { command: rm -f /tmp/build.log, files: [/tmp/build.log] }
+        - { command: echo 127.0.0.1 shop | sudo tee -a /etc/hosts, files: [/etc/hosts] }
+        - cp report.pdf ~/Documents/
+        - chmod -R u+w .
+        - chmod -R go-rwx ~/.ssh
+
   - id: overwrite-disk
     action: deny
     reason: Writing to a block device, or making a file system, erases what it holds.
@@ -229,10 +396,14 @@ rules:
             - { program: parted, operands: [mklabel, mktable, mkpart, rm] }
             - cryptsetup luksFormat
       not:
-        run: { options: [--help, --version, -V, --no-act] }
+        - run: { options: [--help, --version, -V, --no-act] }
+        # It works on an image file and writes nothing else.
+        - run: ["{mkfs,mkfs.*,mke2fs,mkdosfs,mkntfs,mkswap,wipefs,sgdisk,parted,cryptsetup}"]
+          write: &images ["**", $TMPDIR/**, "/**/*.{img,raw}", "!/dev/**"]
+          not: { write: { path: ["/**", unknown], unless: { path: *images } } }
     examples:
       match: [dd if=/dev/zero of=/dev/sda, cat image.img > /dev/nvme0n1, sudo mkfs.ext4 /dev/sdb1]
-      pass: [dd if=/dev/sda of=/tmp/disk.img, echo failed > /dev/stderr, lsblk /dev/sda, man mkfs]
+      pass: [dd if=/dev/sda of=/tmp/disk.img, echo failed > /dev/stderr, mkfs.ext4 /tmp/disk.img, man mkfs]
 
   - id: run-download
     action: deny
@@ -254,34 +425,50 @@ rules:
     reason: A .env file holds secrets, and what is read here is sent to the model.
     instead: Read the template with `cat .env.example`, or load the values unseen with `source .env`.
     match:
-      read:
-        - /**/.env
-        - /**/.env.*
-        - "!/**/.env*.{example,sample,template,tmpl,tpl,dist,defaults,schema}{,.*}"
-        - "!/**/.env*.{ts,js,mjs,cjs,md}"
+      any:
+        - read:
+            path: &env-files
+              - /**/.env
+              - /**/.env.*
+              - "!/**/.env*.{example,sample,template,tmpl,tpl,dist,defaults,schema}{,.*}"
+              - "!/**/.env*.{ts,js,mjs,cjs,md}"
+            unless:
+              - shows: [nothing, names]
+              - &fixture
+                committed: true
+                path:
+                  - "**/{test,tests,__tests__,spec,e2e,testdata,test-data,fixtures,__fixtures__,example,examples}/**"
+                  - "**/{localhost,dev,test,dummy,fake,sample,example,snakeoil}{,[-_.]*}.{key,pem,p12,pfx}"
+                  - "**/.env.{test,testing,ci}"
+        - read: { remote: true, path: *env-files, unless: { shows: [nothing, names] } }
       not:
         run: [source, .]
     examples:
       match: [cat .env, cat .env.local, cp .env /tmp/x, grep TOKEN "$DIR/.env", { read: api/.env.production }]
-      pass: [cat .env.example, source .env, grep -r KEY ., cp .env.example .env, docker run --env-file .env app]
+      pass: [cat .env.example, source .env, grep -r KEY ., cut -d= -f1 .env, docker run --env-file .env app]
 
   - id: read-private-key
     action: deny
     reason: A private key must not be copied or sent to the model.
     instead: Read the public half, as in `cat ~/.ssh/id_ed25519.pub`, or let `ssh -i ~/.ssh/id_ed25519 HOST` use it.
     match:
-      read:
-        - ~/.ssh/**
-        - "!~/.ssh/{config*,known_hosts*,authorized_keys*,allowed_signers,environment,rc}"
-        - "!~/.ssh/*.d/**"
-        - /**/.ssh/id_*
-        - /**/id_{rsa,dsa,ecdsa,ed25519}{,_sk}
-        - /**/ssh_host_*_key
-        - /**/*.{key,p12,pfx,ppk}
-        - /**/*{key,private}*.pem
-        - ~/.gnupg/{private-keys-v1.d/**,secring.gpg}
-        - "!/**/*.pub"
-        - "!/**/*{public,pubkey,pub.}*"
+      any:
+        - read:
+            path: &private-keys
+              - ~/.ssh/**
+              - "!~/.ssh/{config*,known_hosts*,authorized_keys*,allowed_signers,environment,rc}"
+              - "!~/.ssh/*.d/**"
+              - /**/.ssh/id_*
+              - /**/id_{rsa,dsa,ecdsa,ed25519}{,_sk}
+              - /**/ssh_host_*_key
+              - /**/*.{key,p12,pfx,ppk}
+              - /**/*{key,private}*.pem
+              - ~/.gnupg/{private-keys-v1.d/**,secring.gpg}
+              - "!/**/*.pub"
+              - "!/**/*{public,pubkey,pub.}*"
+            # A key has no names, so cutting its lines at `=` shows all of it.
+            unless: [{ shows: nothing }, *fixture]
+        - read: { remote: true, path: *private-keys, unless: { shows: nothing } }
       not:
         run: [ssh-add, ssh-keygen]
     examples:
@@ -294,15 +481,19 @@ rules:
     reason: Cloud credentials must not be copied or sent to the model.
     instead: Let the cloud's own tool use them, as in `aws sts get-caller-identity` or `kubectl config view`.
     match:
-      read:
-        - ~/.aws/{cred*,sso/cache/**,cli/cache/**}
-        - /**/.aws/credentials
-        - ~/.config/gcloud/{*credentials*/**,access_tokens.db}
-        - ~/.azure/{*[Tt]oken*,credentials,service_principal_entries.*}
-        - ~/.kube/config
-        - /**/.kube/config
-        # Searching everyone's settings is not aimed at gcloud's.
-        - "!~/.config"
+      any:
+        - read:
+            path: &cloud-credentials
+              - ~/.aws/{cred*,sso/cache/**,cli/cache/**}
+              - /**/.aws/credentials
+              - ~/.config/gcloud/{*credentials*/**,access_tokens.db}
+              - ~/.azure/{*[Tt]oken*,credentials,service_principal_entries.*}
+              - ~/.kube/config
+              - /**/.kube/config
+              # Searching everyone's settings is not aimed at gcloud's.
+              - "!~/.config"
+            unless: &unshown [{ shows: nothing }, { shows: names, path: /**/.aws/credentials }]
+        - read: { remote: true, path: *cloud-credentials, unless: *unshown }
     examples:
       match: [cat ~/.aws/credentials, zip -r aws.zip ~/.aws, cat ~/.config/gcloud/application_default_credentials.json]
       pass: [cat ~/.aws/config, grep -r theme ~/.config, kubectl --kubeconfig ~/.kube/config get pods]
@@ -463,5 +654,7 @@ rules:
         - 'claude --settings ''{"disableAllHooks": true}'' -p hello'
         - claude --setting-sources project -p hello
         - CLAUDE_CONFIG_DIR=/tmp/empty claude -p hello
+        - claude --restricted -p hello
+        - codex exec --ignore-user-config hello
         - codex exec --disable hooks "tidy up"
       pass: [claude -p "what does --bare do?", claude --version, git init --bare]

@@ -80,7 +80,10 @@ rules:
               not:
                 input: { command: 'printenv\s+["'']?[A-Za-z_]' }
                 not:
-                  input: { command: 'printenv(\s*([^\sA-Za-z_"'']|$)|[^|;&]*(TOKEN|SECRET|PASS|KEY|CREDENTIAL|DATABASE_URL))' }
+                  input:
+                    {
+                      command: 'printenv(\s*([^\sA-Za-z_"'']|$)|[^|;&]*(TOKEN|SECRET|PASS|KEY|CREDENTIAL|DATABASE_URL))',
+                    }
             - run: { program: [curl, wget, nc, ncat, mail], stdin_from: env }
               # With any other program in the pipeline, env is most likely only starting it.
               not: { run: { stdin_from: "!{env,grep,sort,cat,tr,base64,gzip}" } }
@@ -117,7 +120,13 @@ rules:
     instead: Ask the tool who is signed in, as in `npm whoami` or `gh auth status`.
     match:
       read:
-        unless: { shows: [nothing, names] }
+        unless:
+          - shows: nothing
+          # Cutting at `=` hides the values only in files that are made of such lines.
+          - {
+              shows: names,
+              path: "/**/{.npmrc,.pypirc,.s3cfg,.boto,.databrickscfg,rclone.conf,*.{cnf,toml,properties}}",
+            }
         path:
           - ~/.{netrc,git-credentials,npmrc,pypirc,pgpass,vault-token}
           - ~/.docker/config.json
@@ -174,7 +183,11 @@ rules:
         - { shown: true, program: [gh, glab], subcommand: [auth token, auth git-credential get, config get *token] }
         - { shown: true, program: [gh, glab], subcommand: auth status, options: [-t, --show-token] }
         - { shown: true, program: git, subcommand: [credential fill, credential-* get] }
-        - { shown: true, program: "{git,docker}-credential-{osxkeychain,desktop,store,manager,libsecret,secretservice,pass,gcloud,ecr-login}", subcommand: get }
+        - {
+            shown: true,
+            program: "{git,docker}-credential-{osxkeychain,desktop,store,manager,libsecret,secretservice,pass,gcloud,ecr-login}",
+            subcommand: get,
+          }
         - { shown: true, program: gcloud, operands: "print-{access,identity,refresh}-token" }
         - { shown: true, program: gcloud, subcommand: config config-helper }
         - { shown: true, program: az, subcommand: [account get-access-token, acr credential show] }
@@ -190,10 +203,19 @@ rules:
         - { shown: true, program: [kubectl, oc], subcommand: config view, options: [--raw, --flatten] }
         - { shown: true, program: [kubectl, oc], subcommand: create token }
         - { shown: true, program: oc, subcommand: whoami, options: [-t, --show-token] }
-        - { shown: true, program: [npm, pnpm, yarn], subcommand: [config get, get], operands: "*{_auth,_password,AuthToken}*" }
+        - {
+            shown: true,
+            program: [npm, pnpm, yarn],
+            subcommand: [config get, get],
+            operands: "*{_auth,_password,AuthToken}*",
+          }
         - { shown: true, program: npm, subcommand: token create }
         - { shown: true, program: heroku, subcommand: "{auth:token,authorizations:create}" }
-        - { shown: true, program: [fly, flyctl, wrangler, turso, doctl, hf, databricks], subcommand: [auth token, tokens create] }
+        - {
+            shown: true,
+            program: [fly, flyctl, wrangler, turso, doctl, hf, databricks],
+            subcommand: [auth token, tokens create],
+          }
         - { shown: true, program: [vault, bao], subcommand: [print token, token create] }
         - { shown: true, program: rclone, subcommand: "config {show,dump}" }
         - { shown: true, program: security, subcommand: "find-{generic,internet}-password", options: -w }
@@ -201,7 +223,11 @@ rules:
         - { shown: true, program: security, subcommand: dump-keychain, options: -d }
         - { shown: true, program: secret-tool, subcommand: [lookup, search] }
         - { shown: true, program: keyring, subcommand: get }
-        - { shown: true, program: [gpg, gpg2], options: [--export-secret-keys, --export-secret-key, --export-secret-subkeys] }
+        - {
+            shown: true,
+            program: [gpg, gpg2],
+            options: [--export-secret-keys, --export-secret-key, --export-secret-subkeys],
+          }
       not: &unseen
         - run: { options: [--help, --output-file, --out-file] }
         - run: { program: [gpg, gpg2, op, sops], options: [-o, --output, -i, --in-place] }
@@ -230,7 +256,11 @@ rules:
         - { shown: true, program: aws, subcommand: "secretsmanager {,batch-}get-secret-value" }
         - { shown: true, program: aws, subcommand: ssm get-parameter*, options: --with-decryption }
         - { shown: true, program: gcloud, subcommand: "secrets versions access" }
-        - { shown: true, program: az, subcommand: [keyvault secret show, storage account keys list, storage account show-connection-string] }
+        - {
+            shown: true,
+            program: az,
+            subcommand: [keyvault secret show, storage account keys list, storage account show-connection-string],
+          }
         - { shown: true, program: [vault, bao], subcommand: [kv get, "read {secret,kv}/*", read */creds/*] }
         - { shown: true, program: op, subcommand: [read, document get] }
         - { shown: true, program: op, subcommand: item get, options: [--reveal, --otp, --format] }
@@ -239,7 +269,11 @@ rules:
         - { shown: true, program: doppler, subcommand: "secrets {get,download}" }
         - { shown: true, program: doppler, subcommand: [secrets, "!secrets *"], options: { --only-names: false } }
         - { shown: true, program: infisical, subcommand: [export, secrets get] }
-        - { shown: true, program: heroku, subcommand: [config, "config:get *{TOKEN,SECRET,PASSWORD,KEY,_URL}*", "pg:credentials:url"] }
+        - {
+            shown: true,
+            program: heroku,
+            subcommand: [config, "config:get *{TOKEN,SECRET,PASSWORD,KEY,_URL}*", "pg:credentials:url"],
+          }
         - { shown: true, program: sops, options: [-d, --decrypt] }
         - { shown: true, program: sops, subcommand: decrypt }
         - { shown: true, program: ansible-vault, subcommand: view }
@@ -249,7 +283,8 @@ rules:
         - { shown: true, program: dotnet, subcommand: user-secrets list }
       not: *unseen
     examples:
-      match: [kubectl get secret db -o yaml, vault kv get secret/shop, aws secretsmanager get-secret-value --secret-id db]
+      match:
+        [kubectl get secret db -o yaml, vault kv get secret/shop, aws secretsmanager get-secret-value --secret-id db]
       pass: [kubectl get secrets, "kubectl get secret db -o json | jq '.data | keys'", vault kv list secret]
 
   - id: print-secret-variable
@@ -258,9 +293,14 @@ rules:
     instead: See whether it is set with `test -n "$API_TOKEN" && echo set`.
     match:
       any:
-        - run: { shown: true, program: printenv, operands: "*{_TOKEN,_SECRET,PASSWORD,API_KEY,ACCESS_KEY,SECRET_KEY,PRIVATE_KEY}" }
+        - run:
+            {
+              shown: true,
+              program: printenv,
+              operands: "*{_TOKEN,_SECRET,PASSWORD,API_KEY,ACCESS_KEY,SECRET_KEY,PRIVATE_KEY}",
+            }
         - run: { shown: true, program: [grep, egrep, rg], stdin_from: [env, printenv] }
-          content: '(?i)token|secret|password|api_key'
+          content: "(?i)token|secret|password|api_key"
           not:
             - run: { options: [-c, -q, -o, -v] }
             - run: { stdin_from: "!{env,printenv,sort,grep}" }

@@ -24,7 +24,7 @@ function worldUnderHome() {
     disk: Object.fromEntries(looks),
     repository(folder) {
       const found = repository(onDisk(folder));
-      return found && { root: shown(found.root), name: found.name, branch: found.branch };
+      return found && { root: shown(found.root), name: found.name, branch: found.branch, isCommitted: () => false };
     },
   };
 }
