@@ -26,7 +26,10 @@ export interface Bound {
 
 export function findParameter(flag: string, specs: readonly ParameterSpec[]): ParameterSpec | undefined {
   const written = flag.slice(1).toLowerCase();
-  return specs.find(({ names }) => names.includes(written)) ?? specs.find(({ names }) => names.some((name) => name.startsWith(written)));
+  return (
+    specs.find(({ names }) => names.includes(written)) ??
+    specs.find(({ names }) => names.some((name) => name.startsWith(written)))
+  );
 }
 
 export function bind(args: readonly Given[], specs: readonly ParameterSpec[]): Bound {
@@ -41,7 +44,9 @@ export function bind(args: readonly Given[], specs: readonly ParameterSpec[]): B
       named.set(spec.names[0] as string, given.items ?? (takesNext ? (args[++at]?.items ?? NONE) : truth(true)));
     }
   }
-  const open = specs.filter(({ names, isPositional }) => isPositional && !names.some((name) => named.has(name) || named.has(`literal${name}`)));
+  const open = specs.filter(
+    ({ names, isPositional }) => isPositional && !names.some((name) => named.has(name) || named.has(`literal${name}`)),
+  );
   const rest = loose.flatMap(({ flag, items = NONE }): Items => {
     if (flag) return [literal(flag), ...items];
     const spec = open.shift();

@@ -72,21 +72,34 @@ export function findCmdlet(written: string, args: readonly Given[], input: Items
   table ??= compileTable();
   const name = written.toLowerCase().replace(/^microsoft\.powershell\.\w+\\/, '');
   const cmdlet = table.get(name);
-  return cmdlet && (!ALSO_NATIVE.test(name) || fitsCmdlet(name, cmdlet, args, input !== undefined)) ? cmdlet : undefined;
+  return cmdlet && (!ALSO_NATIVE.test(name) || fitsCmdlet(name, cmdlet, args, input !== undefined))
+    ? cmdlet
+    : undefined;
 }
 
-export function runCmdlet(cmdlet: Cmdlet, args: readonly Given[], input: Items | undefined, site: Site, shell: Shell): Items {
+export function runCmdlet(
+  cmdlet: Cmdlet,
+  args: readonly Given[],
+  input: Items | undefined,
+  site: Site,
+  shell: Shell,
+): Items {
   const { analysis, scope } = site.context;
   const { named, rest, isUncertain } = bind(args, cmdlet.specs);
   const texts = (items: Items = NONE): string[] => items.map(({ text }) => plainUnknowns(text));
-  const spelt = (name: string): string => new RegExp(`\\b${name}\\b`, 'i').exec(`${cmdlet.parameters} ${COMMON}`)?.[0] ?? name;
+  const spelt = (name: string): string =>
+    new RegExp(`\\b${name}\\b`, 'i').exec(`${cmdlet.parameters} ${COMMON}`)?.[0] ?? name;
   const run: Invocation = {
     program: programName(cmdlet.name, analysis.world),
     args: args.flatMap(({ flag, items }) => [...(flag ? [flag] : []), ...texts(items)]),
-    operands: cmdlet.specs.flatMap(({ names, isPositional }) => (isPositional ? texts(named.get(names[0] as string)) : [])),
+    operands: cmdlet.specs.flatMap(({ names, isPositional }) =>
+      isPositional ? texts(named.get(names[0] as string)) : [],
+    ),
     subcommandLength: 0,
     doubtful: NONE,
-    options: new Map([...named].map(([name, items]) => [`-${spelt(name)}`, items[0]?.type === 'bool' ? NONE : texts(items)])),
+    options: new Map(
+      [...named].map(([name, items]) => [`-${spelt(name)}`, items[0]?.type === 'bool' ? NONE : texts(items)]),
+    ),
     asksForHelp: false,
     env: scope.exported,
     stdinFrom: asText(input ?? NONE).from,
@@ -96,6 +109,7 @@ export function runCmdlet(cmdlet: Cmdlet, args: readonly Given[], input: Items |
   builder.step.run = run;
   if (isTrue(named.get('whatif') ?? NONE) === true) return NONE;
   if (isUncertain) builder.step.opaque = 'code';
-  const has = (name: string): boolean => (named.has(name) ? isTrue(named.get(name) ?? NONE) !== false : isUncertain && name === 'recurse');
+  const has = (name: string): boolean =>
+    named.has(name) ? isTrue(named.get(name) ?? NONE) !== false : isUncertain && name === 'recurse';
   return cmdlet.apply({ ...site, shell, input, rest, builder, run, has, get: (name) => named.get(name) }) ?? NONE;
 }

@@ -23,19 +23,28 @@ function evaluateArgument(argument: Argument, shell: Shell): Evaluated[] {
   if (!argument.isSplat || !items) return [{ argument, flag: argument.flag, items }];
   const table = items[0]?.properties;
   if (table) return [...table].map(([name, value]) => ({ argument, flag: `-${name}`, items: value }));
-  return items.map((item) => (/^-[a-z]+$/i.test(item.text) ? { argument, flag: item.text } : { argument, items: [item], isUncertain: item.text === UNKNOWN }));
+  return items.map((item) =>
+    /^-[a-z]+$/i.test(item.text)
+      ? { argument, flag: item.text }
+      : { argument, items: [item], isUncertain: item.text === UNKNOWN },
+  );
 }
 
 /** The words that a native program gets. */
 function nativeWords({ argument, flag, items = NONE }: Evaluated, { context }: Shell): readonly Value[] {
-  if (flag) return [items.length > 0 ? { ...asText(items), text: `${flag}:${asText(items, ',').text}` } : literal(flag)];
+  if (flag)
+    return [items.length > 0 ? { ...asText(items), text: `${flag}:${asText(items, ',').text}` } : literal(flag)];
   if (argument.value?.type === 'list' && argument.value.isOneWord) return [asText(items, ',')];
   return items.flatMap((item) => {
     if (!argument.isBare || !hasWildcard(item.text) || hasMark(item.text) || item.text[0] === '-') return [item];
     const pattern = localPath(item.text, context);
     const allOf = /^(?:[^*?[]*\/)?\*$/.test(pattern) ? pattern.slice(0, -1) || '.' : undefined;
     const matches = expandGlob(pattern, context.scope.cwd, context.analysis);
-    return (matches.length > 0 ? matches : [allOf ? pattern : item.text]).map((text) => ({ text, from: item.from, ...(allOf && { allOf }) }));
+    return (matches.length > 0 ? matches : [allOf ? pattern : item.text]).map((text) => ({
+      text,
+      from: item.from,
+      ...(allOf && { allOf }),
+    }));
   });
 }
 
@@ -57,7 +66,8 @@ export function runCommand(node: Command, input: Items | undefined, shell: Shell
   if (functions) return functions.flatMap((each) => callClosure(each, shell, call));
   const cmdlet = findCmdlet(name, args, input);
   if (cmdlet) return runCmdlet(cmdlet, args, input, site, shell);
-  if (/\.ps(?:1|m1)$/i.test(name) && (/[\\/]/.test(name) || node.isSourced || hasFile(name, site))) return runScript(name, call, site, shell);
+  if (/\.ps(?:1|m1)$/i.test(name) && (/[\\/]/.test(name) || node.isSourced || hasFile(name, site)))
+    return runScript(name, call, site, shell);
   if (node.isSourced && hasMark(name)) context.analysis.open(site.text, context.scope).step.opaque = 'code';
   const words = args.flatMap((argument) => nativeWords(argument, shell));
   const stdin = input ? asText(input, '\n') : EMPTY;
@@ -91,8 +101,8 @@ export function runPipeline({ stages, pos, end }: Extract<Node, { type: 'pipelin
     const isFed = items !== undefined;
     items = runStage(stage, items, shell);
     analysis.spend('words', items.length);
-    if (isFed && end - pos <= LONGEST_KEPT_PIPELINE) for (const step of analysis.steps.slice(start)) step.pipeline ??= source.slice(pos, end).trim();
+    if (isFed && end - pos <= LONGEST_KEPT_PIPELINE)
+      for (const step of analysis.steps.slice(start)) step.pipeline ??= source.slice(pos, end).trim();
   }
   return items ?? NONE;
 }
-

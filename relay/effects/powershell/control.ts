@@ -45,16 +45,24 @@ function inEach(tasks: readonly [Scope, (shell: Shell) => Items][], shell: Shell
 }
 
 function inEveryState(work: (shell: Shell) => Items, shell: Shell): Items {
-  const { process, context: { scope, analysis } } = shell;
+  const {
+    process,
+    context: { scope, analysis },
+  } = shell;
   const { copies } = process;
   if (scope.others.length > 0 && copies * (scope.others.length + 1) > MOST_COPIES) collapse(scope);
   if (scope.others.length === 0) return work(shell);
   const states = [scope, ...scope.others].map((state): Scope => ({ ...state, others: NONE }));
   const start = analysis.steps.length;
   process.copies *= states.length;
-  const output = inEach(states.map((state) => [state, work]), shell);
+  const output = inEach(
+    states.map((state) => [state, work]),
+    shell,
+  );
   process.copies = copies;
-  const distinct = new Map(analysis.steps.splice(start).map((step) => [JSON.stringify([step, [...(step.run?.env ?? [])]]), step]));
+  const distinct = new Map(
+    analysis.steps.splice(start).map((step) => [JSON.stringify([step, [...(step.run?.env ?? [])]]), step]),
+  );
   for (const step of distinct.values()) analysis.steps.push(step);
   return output;
 }
@@ -65,7 +73,10 @@ export const runStatements = (body: readonly Node[], shell: Shell): Items =>
 const runEither = (bodies: readonly (readonly Node[])[], shell: Shell): Items =>
   bodies.length === 1
     ? runStatements(bodies[0] ?? NONE, shell)
-    : inEach(bodies.map((body) => [copyScope(shell.context.scope), (each) => runStatements(body, each)]), shell);
+    : inEach(
+        bodies.map((body) => [copyScope(shell.context.scope), (each) => runStatements(body, each)]),
+        shell,
+      );
 
 /** Runs the body once for each item, which the variable holds meanwhile. */
 export function forEachItem(name: string, items: Items, shell: Shell, body: () => Items): Items {
@@ -118,7 +129,10 @@ export function runControl(node: Node, shell: Shell): Items {
     case 'switch':
       return runSwitch(node, shell);
     case 'chain':
-      return [evaluate(node.first, shell), ...node.rest.map(([operator, next]) => runEither(operator === '&&' ? [[next]] : [[next], []], shell))].flat();
+      return [
+        evaluate(node.first, shell),
+        ...node.rest.map(([operator, next]) => runEither(operator === '&&' ? [[next]] : [[next], []], shell)),
+      ].flat();
     case 'foreach':
       return forEachItem(node.name, evaluate(node.items, shell), shell, () => runStatements(node.body, shell));
     case 'loop':
@@ -160,10 +174,21 @@ function bindParameters({ block }: Closure, { args = NONE, input }: Call, shell:
   const specs = block.parameters.map(({ name, isSwitch }) => ({ names: [name], isSwitch, isPositional: !isSwitch }));
   const { named, rest, isUncertain } = bind(args, specs);
   for (const { name, isSwitch, initial } of block.parameters) {
-    const unset = (): Items => (isUncertain ? unknownFrom() : initial ? evaluate(initial, shell) : isSwitch ? truth(false) : (input ?? [UNKNOWN_VALUE]));
+    const unset = (): Items =>
+      isUncertain
+        ? unknownFrom()
+        : initial
+          ? evaluate(initial, shell)
+          : isSwitch
+            ? truth(false)
+            : (input ?? [UNKNOWN_VALUE]);
     assignVariable(name, named.get(name) ?? unset(), shell);
   }
-  assignVariable('args', rest.map((item) => ({ type: 'element', ...item })), shell);
+  assignVariable(
+    'args',
+    rest.map((item) => ({ type: 'element', ...item })),
+    shell,
+  );
   if (input) assignVariable('input', input, shell);
 }
 
@@ -188,7 +213,9 @@ export function callClosure(closure: Closure, outer: Shell, call: Call = {}): It
   process.running.pop();
   if (!call.hasOwnScope) return output;
   const states = [scope, ...scope.others].map((state) => {
-    const lasting = [...state.variables].filter(([name, items]) => before.get(name) !== items && (name[0] !== '$' || state.variables.has(`^${name}`)));
+    const lasting = [...state.variables].filter(
+      ([name, items]) => before.get(name) !== items && (name[0] !== '$' || state.variables.has(`^${name}`)),
+    );
     return { ...state, others: NONE, variables: lasting.length > 0 ? new Map([...before, ...lasting]) : before };
   });
   mergeStates(scope, states);

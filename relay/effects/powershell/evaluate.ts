@@ -4,7 +4,18 @@ import { hasMark, join, literal, NAME, NONE } from '../value.ts';
 import { runCommand, runPipeline } from './command.ts';
 import { runControl, runStatements } from './control.ts';
 import { callMember, construct, readProperty } from './dotnet.ts';
-import { areKnown, assignVariable, asText, type Items, isTrue, readVariable, type Shell, siteOf, truth, unknownFrom } from './item.ts';
+import {
+  areKnown,
+  assignVariable,
+  asText,
+  type Items,
+  isTrue,
+  readVariable,
+  type Shell,
+  siteOf,
+  truth,
+  unknownFrom,
+} from './item.ts';
 import { applyOperator, integer } from './operators.ts';
 import type { Node } from './syntax.ts';
 
@@ -14,13 +25,20 @@ function assign(target: Node, items: Items, shell: Shell): void {
   else if (target.type === 'list') {
     const isCertain = areKnown(items);
     for (const [index, each] of target.items.entries())
-      assign(each, isCertain ? items.slice(index, index === target.items.length - 1 ? undefined : index + 1) : unknownFrom(items), shell);
+      assign(
+        each,
+        isCertain ? items.slice(index, index === target.items.length - 1 ? undefined : index + 1) : unknownFrom(items),
+        shell,
+      );
   } else if (target.type === 'member' || target.type === 'index') {
     const owner = evaluate(target.target, shell);
     const key = asText(evaluate(target.type === 'member' ? target.name : target.index, shell)).text.toLowerCase();
     const [first] = owner;
     if (first?.type === 'file' || target.target.type !== 'variable') return;
-    const changed = first?.properties && !hasMark(key) ? [{ ...first, properties: new Map(first.properties).set(key, items) }] : unknownFrom(owner, items);
+    const changed =
+      first?.properties && !hasMark(key)
+        ? [{ ...first, properties: new Map(first.properties).set(key, items) }]
+        : unknownFrom(owner, items);
     assign(target.target, changed, shell);
   }
 }
@@ -31,7 +49,9 @@ function cast(type: string, items: Items): Items {
   if (type === 'string') return [asText(items)];
   if (type === 'bool') return isTrue(items) === undefined ? unknownFrom() : truth(isTrue(items) === true);
   if (type.endsWith('[]') || type === 'array') return type.startsWith('char') ? unknownFrom(items) : asArray(items);
-  return /^(?:char|int|long|double|byte|version|datetime)/.test(type) ? [{ text: type === 'char' ? UNKNOWN : NAME, from: asText(items).from }] : items;
+  return /^(?:char|int|long|double|byte|version|datetime)/.test(type)
+    ? [{ text: type === 'char' ? UNKNOWN : NAME, from: asText(items).from }]
+    : items;
 }
 
 /** Adding to an array of one makes it longer, where adding to a text joins them. */
@@ -52,10 +72,12 @@ function unary(operator: string, operand: Node, shell: Shell): Items {
 
 function index(items: Items, key: Items): Items {
   const { text } = asText(key);
-  if (items.length === 1 && items[0]?.properties) return items[0].properties.get(text.toLowerCase()) ?? unknownFrom(items);
+  if (items.length === 1 && items[0]?.properties)
+    return items[0].properties.get(text.toLowerCase()) ?? unknownFrom(items);
   if (items.length === 1 && !items[0]?.type) return unknownFrom(items);
   // Any of them may be the one that is picked.
-  if (!/^-?\d+$/.test(text) || !areKnown(items) || items[0]?.type === 'file') return items.map(({ allOf: _, ...item }) => item);
+  if (!/^-?\d+$/.test(text) || !areKnown(items) || items[0]?.type === 'file')
+    return items.map(({ allOf: _, ...item }) => item);
   const item = items.at(Number(text));
   return item ? [item.type === 'element' ? asText([item]) : item] : NONE;
 }
@@ -76,11 +98,18 @@ function compute(node: Node, shell: Shell): Items {
       return node.isArray ? asArray(items) : items;
     }
     case 'table': {
-      const entries = node.entries.map(([key, value]) => [asText(evaluate(key, shell)).text.toLowerCase(), evaluate(value, shell)] as const);
+      const entries = node.entries.map(
+        ([key, value]) => [asText(evaluate(key, shell)).text.toLowerCase(), evaluate(value, shell)] as const,
+      );
       return [{ ...literal(UNKNOWN), type: 'table', properties: new Map(entries) }];
     }
     case 'block':
-      return [{ ...literal(source.slice(node.pos, node.end)), closure: { block: node, source, origin: analysis.origin, file: shell.file } }];
+      return [
+        {
+          ...literal(source.slice(node.pos, node.end)),
+          closure: { block: node, source, origin: analysis.origin, file: shell.file },
+        },
+      ];
     case 'type':
       return [{ ...literal(node.name), type: 'type' }];
     case 'cast':
@@ -100,11 +129,14 @@ function compute(node: Node, shell: Shell): Items {
     case 'unary':
       return unary(node.operator, node.operand, shell);
     case 'binary':
-      return node.rest.reduce((left, [operator, operand]) => {
-        const result = applyOperator(operator, left, evaluate(operand, shell));
-        for (const { text } of result) analysis.spend('expansion', text.length + 1);
-        return result;
-      }, evaluate(node.first, shell));
+      return node.rest.reduce(
+        (left, [operator, operand]) => {
+          const result = applyOperator(operator, left, evaluate(operand, shell));
+          for (const { text } of result) analysis.spend('expansion', text.length + 1);
+          return result;
+        },
+        evaluate(node.first, shell),
+      );
     case 'assignment': {
       const value = evaluate(node.value, shell);
       const operator = node.operator.slice(0, -1);

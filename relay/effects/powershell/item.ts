@@ -45,10 +45,15 @@ export interface Shell {
   };
 }
 
-export const siteOf = ({ pos, end }: Span, { context }: Shell): Site => ({ text: context.source.slice(pos, end).trim(), context });
+export const siteOf = ({ pos, end }: Span, { context }: Shell): Site => ({
+  text: context.source.slice(pos, end).trim(),
+  context,
+});
 
 export const truth = (value: boolean): Items => [{ text: value ? 'True' : 'False', from: NONE, type: 'bool' }];
-export const unknownFrom = (...sources: Items[]): Items => [{ text: UNKNOWN, from: [...new Set(sources.flat().flatMap(({ from }) => from))] }];
+export const unknownFrom = (...sources: Items[]): Items => [
+  { text: UNKNOWN, from: [...new Set(sources.flat().flatMap(({ from }) => from))] },
+];
 export const asText = (items: Items, separator = ' '): Value => {
   const { text, from } = join(items, separator);
   return { text, from };
@@ -63,7 +68,11 @@ export function isTrue(items: Items): boolean | undefined {
   // Which files are there, or pass a filter, is not certain.
   if (!areKnown(items) || first.type === 'file') return undefined;
   if (items.length > 1) return true;
-  return first.type === 'bool' ? first.text === 'True' : first.type === 'int' ? Number(first.text) !== 0 : first.text !== '';
+  return first.type === 'bool'
+    ? first.text === 'True'
+    : first.type === 'int'
+      ? Number(first.text) !== 0
+      : first.text !== '';
 }
 
 const keyOf = (name: string): string => `$${name.replace(/^(?:script|global):/, '').replace(/^psitem$/, '_')}`;

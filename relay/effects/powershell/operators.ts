@@ -9,7 +9,8 @@ const LONGEST_TEXT = 4096;
 export const integer = (value: number | string): Items => [{ text: String(value), from: NONE, type: 'int' }];
 const isNumber = (items: Items): boolean => items.length === 1 && items[0]?.type === 'int';
 
-export const isLike = (text: string, pattern: string): boolean => compilePattern(pattern.toLowerCase().replaceAll('\\', '\\\\'))(text.toLowerCase());
+export const isLike = (text: string, pattern: string): boolean =>
+  compilePattern(pattern.toLowerCase().replaceAll('\\', '\\\\'))(text.toLowerCase());
 
 /** The agent's regular expressions are never run, since one may take for ever. Only plain words with anchors are followed. */
 function plainPattern(pattern: string): RegExp | undefined {
@@ -18,7 +19,8 @@ function plainPattern(pattern: string): RegExp | undefined {
 }
 
 function compare(operator: string, left: Items, right: Items): boolean | undefined {
-  if (!areKnown(left) || !areKnown(right) || [...left, ...right].some(({ text }) => text.length > LONGEST_TEXT)) return undefined;
+  if (!areKnown(left) || !areKnown(right) || [...left, ...right].some(({ text }) => text.length > LONGEST_TEXT))
+    return undefined;
   const has = (list: Items, one: Items): boolean => {
     const wanted = asText(one).text.toLowerCase();
     return list.some(({ text }) => text.toLowerCase() === wanted);
@@ -28,7 +30,12 @@ function compare(operator: string, left: Items, right: Items): boolean | undefin
   const [a, b] = [left[0], right[0]];
   if (left.length > 1 || right.length > 1) return undefined;
   if (!a || !b) return operator === 'eq' && (a ?? b)?.type !== 'file' ? a === b : undefined;
-  if (operator === 'eq') return a.type === 'bool' ? isTrue(left) === isTrue(right) : a.type === 'int' ? Number(a.text) === Number(b.text) : has(left, right);
+  if (operator === 'eq')
+    return a.type === 'bool'
+      ? isTrue(left) === isTrue(right)
+      : a.type === 'int'
+        ? Number(a.text) === Number(b.text)
+        : has(left, right);
   // A path may be spelt with either slash.
   const [text, pattern] = [a.text.replaceAll('\\', '/'), b.text.replace(operator === 'like' ? /\\/g : /\\\\/g, '/')];
   if (operator === 'like') return isLike(text, pattern);
@@ -40,13 +47,19 @@ function add(left: Items, right: Items): Items {
     const sum = Number(left[0]?.text) + Number(right[0]?.text);
     return integer(Number.isNaN(sum) ? NAME : sum);
   }
-  if (left.length === 1 && !left[0]?.properties && left[0]?.type !== 'element') return [join([asText(left), asText(right)])];
+  if (left.length === 1 && !left[0]?.properties && left[0]?.type !== 'element')
+    return [join([asText(left), asText(right)])];
   return [...left, ...right];
 }
 
 function format(left: Items, right: Items): Items {
   const { text } = asText(left);
-  const filled = text.length > LONGEST_TEXT ? UNKNOWN : text.replace(/\{(\d+)([,:][^{}]*)?\}/g, (_, index: string, style?: string) => (style ? NAME : (right[Number(index)]?.text.slice(0, LONGEST_TEXT) ?? UNKNOWN)));
+  const filled =
+    text.length > LONGEST_TEXT
+      ? UNKNOWN
+      : text.replace(/\{(\d+)([,:][^{}]*)?\}/g, (_, index: string, style?: string) =>
+          style ? NAME : (right[Number(index)]?.text.slice(0, LONGEST_TEXT) ?? UNKNOWN),
+        );
   return [{ text: filled, from: join([...left, ...right]).from }];
 }
 
@@ -58,7 +71,8 @@ function range(left: Items, right: Items): Items {
 
 export function applyOperator(written: string, left: Items, right: Items): Items {
   const operator = written.replace(/^-i(?=eq|ne|not(?!$)|like|match|replace|split|contains|in$)/, '-');
-  const [, negation, comparison] = /^-(not)?(eq|like|match|contains|in)$/.exec(operator.replace(/^-ne$/, '-noteq')) ?? [];
+  const [, negation, comparison] =
+    /^-(not)?(eq|like|match|contains|in)$/.exec(operator.replace(/^-ne$/, '-noteq')) ?? [];
   if (comparison) {
     const holds = compare(comparison, left, right);
     return holds === undefined ? unknownFrom(left, right) : truth(holds !== !!negation);

@@ -44,7 +44,8 @@ function takeRedirect(scanner: Scanner, redirects: Redirect[]): boolean {
 function parseArguments(scanner: Scanner): Argument[] {
   // After `--%`, the rest of the line goes to the program as it stands.
   const verbatim = scanner.take(/--%\s[^\n|]*/y)?.slice(3);
-  if (verbatim) return (verbatim.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => ({ value: text(word.replaceAll('"', '')) }));
+  if (verbatim)
+    return (verbatim.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => ({ value: text(word.replaceAll('"', '')) }));
   const splat = scanner.take(/@\w+(?=[\s;|&)}]|$)/y);
   if (splat) return [{ isSplat: true, value: { type: 'variable', name: splat.slice(1).toLowerCase() } }];
   const flag = scanner.take(FLAG)?.replace(/^./, '-');

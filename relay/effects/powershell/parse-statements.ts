@@ -55,7 +55,12 @@ function parseForeach(scanner: Scanner): Node {
   scanner.lines().expect('(');
   const name = variableName(scanner.lines().expect(VARIABLE));
   scanner.lines().expect(/in\b/iy);
-  return { type: 'foreach', name, items: { type: 'group', body: parseStatements(scanner, ')') }, body: parseBody(scanner) };
+  return {
+    type: 'foreach',
+    name,
+    items: { type: 'group', body: parseStatements(scanner, ')') },
+    body: parseBody(scanner),
+  };
 }
 
 function parseTry(scanner: Scanner): Node {
@@ -80,7 +85,11 @@ function parseParameters(scanner: Scanner): Parameter[] {
 }
 
 function parseFunction(scanner: Scanner, isFilter: boolean): Node {
-  const name = scanner.lines().expect(/[^\s({]+/y).toLowerCase().replace(/^\w+:/, '');
+  const name = scanner
+    .lines()
+    .expect(/[^\s({]+/y)
+    .toLowerCase()
+    .replace(/^\w+:/, '');
   const parameters = scanner.lines().take('(') ? parseParameters(scanner) : [];
   const block = parseBlock(scanner.lines());
   block.parameters.push(...parameters);

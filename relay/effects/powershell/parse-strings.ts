@@ -6,7 +6,17 @@ import type { Node } from './syntax.ts';
 export const VARIABLE = /\$(?:\{[^}\n]+\}|[\p{L}\d_]+(?::[\p{L}\d_]+)?|[$?^])/uy;
 export const STRING_START = /['‘’"“”„]|@['"]/y;
 export const WORD_END = /[\s;|&(){},]|`\n|$/y;
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', 0: '', a: '', b: '', e: '', f: '', v: '' };
+const ESCAPES: Readonly<Record<string, string>> = {
+  n: '\n',
+  t: '\t',
+  r: '\r',
+  0: '',
+  a: '',
+  b: '',
+  e: '',
+  f: '',
+  v: '',
+};
 
 export const text = (value: string): Node => ({ type: 'text', text: value });
 

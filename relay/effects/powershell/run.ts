@@ -34,7 +34,9 @@ export function runScript(written: string, call: Call, site: Site, shell: Shell,
   const runner = given ?? runnerAt(site, path);
   const { running, copies } = shell.process;
   const depth = running.length;
-  const output = followScript(literal(path), runner, shell.context, (code, file) => runGiven(code, runner, { ...shell, file }, { args: NONE, ...call }));
+  const output = followScript(literal(path), runner, shell.context, (code, file) =>
+    runGiven(code, runner, { ...shell, file }, { args: NONE, ...call }),
+  );
   // A script that passes a limit is left in the middle.
   running.length = depth;
   Object.assign(shell.process, { copies, hasLeft: false });

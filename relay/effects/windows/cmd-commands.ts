@@ -10,7 +10,8 @@ import { expandWildcards, localPath } from './paths.ts';
 import { changeFolder, findBeneath, look, runAs, runNative, type Site } from './site.ts';
 
 /** `/s`, `/s/q` or `/a:h`, but not a Unix path such as `/srv/app`. */
-const SWITCHES = /^\/{1,2}(?:-?[a-z?](?::[^/]*)?(?:\/[a-z](?::[^/]*)?)*|a-?[dhrs]|mir|purge|move?|im|pid|fi|x[dfo]|[a-z]+\+?:.*|n(?:fl|dl|jh|js|[pcs])|wait|min|max)$/i;
+const SWITCHES =
+  /^\/{1,2}(?:-?[a-z?](?::[^/]*)?(?:\/[a-z](?::[^/]*)?)*|a-?[dhrs]|mir|purge|move?|im|pid|fi|x[dfo]|[a-z]+\+?:.*|n(?:fl|dl|jh|js|[pcs])|wait|min|max)$/i;
 
 function parse(words: readonly string[], site: Site): { has(name: string): boolean; paths: string[] } {
   const switches = words.filter((word) => SWITCHES.test(word)).flatMap((word) => word.toLowerCase().split('/'));
@@ -18,12 +19,14 @@ function parse(words: readonly string[], site: Site): { has(name: string): boole
   return { has: (name) => switches.includes(name), paths };
 }
 
-const matches = (paths: readonly string[], { context }: Site): Value[] => paths.flatMap((path) => expandWildcards(literal(path), context, true));
+const matches = (paths: readonly string[], { context }: Site): Value[] =>
+  paths.flatMap((path) => expandWildcards(literal(path), context, true));
 
 /** Given a folder, `del` and `dir` take the files in it, and with `/s` they look for the last name at every depth. */
 function filesNamed(path: string, isRecursive: boolean, site: Site): Value[] {
   const isFolder = look(site, path).kind === 'directory' || path.endsWith('/');
-  if (isRecursive && path !== UNKNOWN) return findBeneath(site, isFolder ? path : posix.dirname(path), isFolder ? [] : [baseName(path)]);
+  if (isRecursive && path !== UNKNOWN)
+    return findBeneath(site, isFolder ? path : posix.dirname(path), isFolder ? [] : [baseName(path)]);
   const files = matches([isFolder ? `${path}/*` : path], site);
   return files.filter(({ text }) => look(site, text).kind !== 'directory');
 }
@@ -32,7 +35,8 @@ function start(rest: string, site: Site, stdin: Value): Value {
   // The first quoted word is the window's title.
   const words = splitCommandLine(rest.replace(/^((?:\s*\/\w+)*)\s*"[^"]*"/, '$1'));
   const own = { ...site, context: { ...site.context, scope: copyScope(site.context.scope) } };
-  while (SWITCHES.test(words[0] ?? '')) if (words.shift()?.toLowerCase() === '/d') changeFolder(own, localPath(words.shift() ?? '.', site.context));
+  while (SWITCHES.test(words[0] ?? ''))
+    if (words.shift()?.toLowerCase() === '/d') changeFolder(own, localPath(words.shift() ?? '.', site.context));
   const [name, ...args] = words.map(literal);
   return name ? runNative(own, name, args, stdin) : EMPTY;
 }
@@ -54,19 +58,37 @@ export function runBuiltin(name: string, rest: string, site: Site, stdin: Value)
       return runAs(site, ['mkdir', '-p', '--', ...paths]);
     case 'copy':
     case 'move': {
-      const sources = (paths.length > 1 ? paths.slice(0, -1) : paths).flatMap((path) => path.split('+')).filter(Boolean);
-      return runAs(site, [name === 'copy' ? 'cp' : 'mv', '--', ...matches(sources, site), paths.length > 1 ? (paths.at(-1) as string) : '.']);
+      const sources = (paths.length > 1 ? paths.slice(0, -1) : paths)
+        .flatMap((path) => path.split('+'))
+        .filter(Boolean);
+      return runAs(site, [
+        name === 'copy' ? 'cp' : 'mv',
+        '--',
+        ...matches(sources, site),
+        paths.length > 1 ? (paths.at(-1) as string) : '.',
+      ]);
     }
     case 'ren':
     case 'rename':
-      return join(matches([first], site).map((path) => runAs(site, ['mv', '-T', '--', path, `${posix.dirname(path.text)}/${hasWildcard(second) ? NAME : second}`])));
+      return join(
+        matches([first], site).map((path) =>
+          runAs(site, ['mv', '-T', '--', path, `${posix.dirname(path.text)}/${hasWildcard(second) ? NAME : second}`]),
+        ),
+      );
     case 'type':
     case 'more':
       return runAs(site, ['cat', '--', ...matches(paths, site)], stdin);
     case 'mklink':
       return runAs(site, ['ln', '-s', '--', second, first]);
     case 'dir':
-      return join(has('s') ? filesNamed(first, true, site) : hasWildcard(first) ? matches([first], site).map(({ text }) => literal(baseName(text))) : [literal(NAME)], '\n');
+      return join(
+        has('s')
+          ? filesNamed(first, true, site)
+          : hasWildcard(first)
+            ? matches([first], site).map(({ text }) => literal(baseName(text)))
+            : [literal(NAME)],
+        '\n',
+      );
     case 'pushd':
     case 'cd':
     case 'chdir':
@@ -80,7 +102,7 @@ export function runBuiltin(name: string, rest: string, site: Site, stdin: Value)
     case 'start':
       return start(rest, site, stdin);
     default:
-      return /^(?:goto(?::eof)?|exit|setlocal|endlocal|pause|cls|title|shift|color|ver|chcp)$/.test(name) ? EMPTY : undefined;
+      return /^(?:setlocal|endlocal|pause|cls|title|shift|color|ver|chcp)$/.test(name) ? EMPTY : undefined;
   }
 }
 
@@ -95,14 +117,28 @@ export function windowsTool({ program, args, builder, context }: Running): Value
     case 'robocopy':
       if (has('l')) return UNKNOWN_VALUE;
       // A mirror deletes whatever its source lacks, so an empty source empties the target.
-      if (has('mir') || has('purge')) runAs(site, ['rm', '-r', '--', look(site, target).real === context.scope.cwd ? target : `${target}/${FOUND}`]);
+      if (has('mir') || has('purge'))
+        runAs(site, ['rm', '-r', '--', look(site, target).real === context.scope.cwd ? target : `${target}/${FOUND}`]);
       if (has('mov') || has('move')) builder.moveAway(source);
       builder.fill(target);
       if (paths.length === 2 || has('xd') || has('xf')) builder.read(source, true);
-      else for (const file of matches(paths.slice(2).map((name) => `${source}/${name}`), site)) runAs(site, ['cp', '--', file, `${target}/`]);
+      else
+        for (const file of matches(
+          paths.slice(2).map((name) => `${source}/${name}`),
+          site,
+        ))
+          runAs(site, ['cp', '--', file, `${target}/`]);
       return UNKNOWN_VALUE;
     case 'xcopy':
-      return has('l') ? UNKNOWN_VALUE : runAs(site, ['cp', '-r', '--', ...(look(site, source).kind === 'directory' ? [`${source}/.`] : matches([source], site)), target]);
+      return has('l')
+        ? UNKNOWN_VALUE
+        : runAs(site, [
+            'cp',
+            '-r',
+            '--',
+            ...(look(site, source).kind === 'directory' ? [`${source}/.`] : matches([source], site)),
+            target,
+          ]);
     case 'findstr': {
       const files = words.some((word) => /^\/[cg]:/i.test(word)) ? paths : paths.slice(1);
       const found = files.flatMap((path) => filesNamed(path, has('s'), site));

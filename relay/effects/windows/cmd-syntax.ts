@@ -3,6 +3,8 @@ import { checkLimit } from '../limits.ts';
 
 export type CmdNode =
   | { type: 'simple'; text: string; pos: number; isPiped: boolean }
+  /** What follows `&&` or `||`. */
+  | { type: 'maybe'; body: CmdNode[] }
   | { type: 'group'; body: CmdNode[]; redirects: string }
   | { type: 'if'; condition: string; body: CmdNode[]; otherwise: CmdNode[] }
   | { type: 'for'; options: string; name: string; set: string; body: CmdNode[] }
@@ -14,7 +16,8 @@ const IF = new RegExp(
   String.raw`if\s+(?:/i\s+)?((?:not\s+)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+${OPERAND}|${OPERAND}(?:\s*==\s*|\s+(?:equ|neq|lss|leq|gtr|geq)\s+)${OPERAND}))[ \t]*`,
   'iy',
 );
-const FOR = /for\s+((?:"[^"\n]*"|%~?\w+%?\S* (?=%)|[^"%\n])*)%%?(\S)\s+in\s*\(((?:"[^"\n]*"|'[^'\n]*'|[^"')])*)\)\s*do\b[ \t]*/iy;
+const FOR =
+  /for\s+((?:"[^"\n]*"|%~?\w+%?\S* (?=%)|[^"%\n])*)%%?(\S)\s+in\s*\(((?:"[^"\n]*"|'[^'\n]*'|[^"')])*)\)\s*do\b[ \t]*/iy;
 const TEXT = /(?:\^[\s\S]|"[^"\n]*"?|>&\d|[^\n&|"^])+/y;
 const TEXT_IN_GROUP = /(?:\^[\s\S]|"[^"\n]*"?|>&\d|[^\n&|"^)])+/y;
 
@@ -59,7 +62,8 @@ export function parseCmd(source: string): CmdNode[] {
       const gap = take(spansLines ? /[\s@&|]*/y : /[ \t@&|]*/y)?.[0] ?? '';
       const isElse = !spansLines && nodes.at(-1)?.type === 'group' && /^else\b/i.test(source.slice(at, at + 5));
       if (at >= source.length || source[at] === '\n' || (isInGroup && source[at] === ')') || isElse) return nodes;
-      nodes.push(command(depth, isInGroup, gap.trim() === '|'));
+      const node = command(depth, isInGroup, gap.trim() === '|');
+      nodes.push(/&&|\|\|/.test(gap) ? { type: 'maybe', body: [node] } : node);
     }
   }
 

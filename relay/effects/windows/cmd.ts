@@ -1,4 +1,4 @@
-// Runs cmd's code: variables, conditions, loops, redirects and batch files. No `goto` is followed, so every line is judged.
+// Runs cmd's code: variables, conditions, loops, redirects and batch files.
 import { posix } from 'node:path';
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
@@ -20,6 +20,12 @@ interface Batch {
   nodes: readonly CmdNode[];
   /** The labels that are being called, so that recursion ends. */
   labels: readonly string[];
+  /** Under a condition that could not be decided. */
+  isDoubtful: boolean;
+  /** The file uses `shift`. */
+  isShifted: boolean;
+  /** The labels that a `goto` may lead to, and whether one has certainly left the present lines. */
+  jumps: { targets: Set<string>; hasLeft: boolean };
 }
 
 const REDIRECT = /"[^"]*"?|\^.|(?:(?<=^|\s)(\d))?(>>?|<)\s*(&\d|(?:"[^"]*"|[^\s"<>])+)/gs;
@@ -32,25 +38,39 @@ function modified(value: string, letters: string | undefined, { context }: Batch
   const full = normalise(absolute(localPath(bare, context), context.scope.cwd));
   const { dir, name, ext } = posix.parse(full);
   if (/f/i.test(letters)) return full;
-  return [/p/i.test(letters) && `${dir}/`, /n/i.test(letters) && name, /x/i.test(letters) && ext].filter(Boolean).join('') || NAME;
+  return (
+    [/p/i.test(letters) && `${dir}/`, /n/i.test(letters) && name, /x/i.test(letters) && ext].filter(Boolean).join('') ||
+    NAME
+  );
 }
 
 function expand(text: string, batch: Batch): string {
   const { context, args, loops } = batch;
   const variable = (name: string): string => {
     if (/^(?:random|date|time|errorlevel)(?::|$)/i.test(name)) return NAME;
-    return name.toLowerCase() === 'cd' ? context.scope.cwd : name.includes(':') ? UNKNOWN : environmentVariable(name, context).text;
+    return name.toLowerCase() === 'cd'
+      ? context.scope.cwd
+      : name.includes(':')
+        ? UNKNOWN
+        : environmentVariable(name, context).text;
   };
-  const loop = loops.size > 0 ? `%%?(?:~([fdpnx]*))?([${[...loops.keys()].join('').replace(/\W/g, '\\$&')}])(?!\\w+%(?!%))` : '(?!)()()';
+  const loop =
+    loops.size > 0
+      ? `%%?(?:~([fdpnx]*))?([${[...loops.keys()].join('').replace(/\W/g, '\\$&')}])(?!\\w+%(?!%))`
+      : '(?!)()()';
   const pattern = new RegExp(`${loop}|%(?:~([fdpnxs]*))?([\\d*])|%([A-Za-z_][^%\\s"]*)%|!([A-Za-z_]\\w*)!`, 'g');
-  return text.replace(pattern, (whole, letters?: string, item?: string, more?: string, index?: string, name?: string, late?: string) => {
-    let value = whole;
-    if (item) value = modified(loops.get(item) ?? UNKNOWN, letters, batch);
-    else if (index && args) value = index === '*' ? args.slice(1).join(' ') : modified(args[Number(index)] ?? '', more, batch);
-    else if (name ?? late) value = variable(name ?? late ?? '');
-    context.analysis.spend('expansion', value.length);
-    return value;
-  });
+  return text.replace(
+    pattern,
+    (whole, letters?: string, item?: string, more?: string, index?: string, name?: string, late?: string) => {
+      let value = whole;
+      if (item) value = modified(loops.get(item) ?? UNKNOWN, letters, batch);
+      else if (index && args)
+        value = index === '*' ? args.slice(1).join(' ') : modified(args[Number(index)] ?? '', more, batch);
+      else if (name ?? late) value = variable(name ?? late ?? '');
+      context.analysis.spend('expansion', value.length);
+      return value;
+    },
+  );
 }
 
 /** Undefined if it cannot be known. */
@@ -61,17 +81,27 @@ function decide(condition: string): boolean | undefined {
   return left !== right && left.toLowerCase() === right.toLowerCase() ? undefined : (left === right) !== !!not;
 }
 
-function callLabel(name: string, args: readonly string[], batch: Batch): void {
-  if (batch.labels.includes(name)) return;
-  const start = batch.nodes.findIndex((node) => node.type === 'label' && node.name === name);
-  const end = batch.nodes.findIndex((node, index) => index > start && node.type === 'simple' && /^(?:exit|goto\s*:eof)/i.test(node.text));
-  const body = start < 0 ? [] : batch.nodes.slice(start, end < 0 ? undefined : end);
-  runNodes(body, { ...batch, args: [batch.args?.[0] ?? UNKNOWN, ...args], labels: [...batch.labels, name] });
+/** Runs the lines from a label, or from the top, and then once from each label that they may jump to. */
+function runFrom(label: string, outer: Batch): Value {
+  const { nodes } = outer;
+  const jumps = { targets: new Set([label]), hasLeft: false };
+  const outputs: Value[] = [];
+  for (const target of jumps.targets) {
+    if (hasMark(target)) for (const node of nodes) if (node.type === 'label') jumps.targets.add(node.name);
+    outer.context.analysis.spend('words', nodes.length);
+    const start = target === '' ? 0 : nodes.findIndex((node) => node.type === 'label' && node.name === target);
+    jumps.hasLeft = false;
+    if (start >= 0) outputs.push(runNodes(nodes.slice(start), { ...outer, jumps, isDoubtful: false }));
+  }
+  return join(outputs);
 }
 
 function runWords(line: string, site: Site, stdin: Value, batch: Batch): Value {
   const { context } = batch;
-  const [, word = '', rest = ''] = /^(?:call\s+)?((?:echo(?=[.:(])|cd(?=[.\\]))|(?:"[^"]*"|[^\s"])+?(?=\s|$|(?<=^[a-z]+)\/[a-z](?:[\s/]|$)))(.*)$/is.exec(line) ?? [];
+  const [, word = '', rest = ''] =
+    /^(?:call\s+)?((?:echo(?=[.:(])|cd(?=[.\\]))|(?:"[^"]*"|[^\s"])+?(?=\s|$|(?<=^[a-z]+)\/[a-z](?:[\s/]|$)))(.*)$/is.exec(
+      line,
+    ) ?? [];
   const name = word.replaceAll('"', '');
   if (name === '') return EMPTY;
   if (name.toLowerCase() === 'echo') return literal(`${rest.slice(1)}\n`);
@@ -80,28 +110,49 @@ function runWords(line: string, site: Site, stdin: Value, batch: Batch): Value {
     const text = option ? UNKNOWN : /^\s*"/.test(rest) ? value.replace(/"[^"]*$/, '') : value.trimEnd();
     if (!variable) return runAs(site, ['printenv']);
     context.analysis.spendOnScope(context.scope);
-    setVariable(context.scope, variable.toUpperCase(), [literal(text)], true);
+    const before = context.scope.exported.get(variable.toUpperCase()) ?? text;
+    setVariable(
+      context.scope,
+      variable.toUpperCase(),
+      [literal(batch.isDoubtful && before !== text ? UNKNOWN : text)],
+      true,
+    );
     return EMPTY;
   }
   const words = splitCommandLine(rest);
   if (name[0] === ':') {
-    callLabel(name.slice(1).toLowerCase(), words, batch);
-    return UNKNOWN_VALUE;
+    const label = name.slice(1).toLowerCase();
+    if (batch.labels.includes(label)) return UNKNOWN_VALUE;
+    return runFrom(label, { ...batch, args: [batch.args?.[0] ?? UNKNOWN, ...words], labels: [...batch.labels, label] });
+  }
+  if (/^(?:goto(?::.*)?|exit)$/i.test(name)) {
+    if (/^goto/i.test(name))
+      batch.jumps.targets.add((name.slice(4) || (words[0] ?? '')).replace(':', '').toLowerCase());
+    batch.jumps.hasLeft = !batch.isDoubtful;
+    return EMPTY;
   }
   const builtin = runBuiltin(name.toLowerCase(), rest, site, stdin);
   if (builtin) return builtin;
   const path = localPath(name, context);
-  const script = ['', '.bat', '.cmd'].map((end) => path + end).find((each) => /\.(?:bat|cmd)$/i.test(each) && look(site, each).kind === 'file');
+  const script = ['', '.bat', '.cmd']
+    .map((end) => path + end)
+    .find((each) => /\.(?:bat|cmd)$/i.test(each) && look(site, each).kind === 'file');
   if (script) return runBatchFile(literal(script), words.map(literal), runnerAt(site, script), context);
   return runNative(site, literal(name), words.map(literal), stdin);
 }
 
-function withRedirects(written: string, batch: Batch, stdin: Value, work: (line: string, site: Site, stdin: Value) => Value): Value {
+function withRedirects(
+  written: string,
+  batch: Batch,
+  stdin: Value,
+  work: (line: string, site: Site, stdin: Value) => Value,
+): Value {
   const site = { text: written, context: batch.context };
   const redirects: { stream: string; operator: string; path: Value }[] = [];
   const line = expand(written, batch).replace(REDIRECT, (whole, stream = '1', operator?: string, target = '') => {
     if (!operator) return whole[0] === '^' ? whole.slice(1).replace('\n', '') : whole;
-    if (target[0] !== '&') redirects.push({ stream, operator, path: literal(localPath(target.replaceAll('"', ''), batch.context)) });
+    if (target[0] !== '&')
+      redirects.push({ stream, operator, path: literal(localPath(target.replaceAll('"', ''), batch.context)) });
     return '';
   });
   const source = redirects.find(({ operator }) => operator === '<');
@@ -126,7 +177,11 @@ function loopItems({ options, set }: Extract<CmdNode, { type: 'for' }>, batch: B
   }
   if (!/\/r\b/i.test(options)) return paths.flatMap((path) => expandWildcards(literal(path), context, false));
   const [root = '.'] = splitCommandLine(expand(options, batch)).filter((word) => !/^\/[rd]$/i.test(word));
-  return findBeneath(site, localPath(root, context), paths.map((path) => (path === '.' ? '*' : path)));
+  return findBeneath(
+    site,
+    localPath(root, context),
+    paths.map((path) => (path === '.' ? '*' : path)),
+  );
 }
 
 function runNode(node: CmdNode, stdin: Value, batch: Batch): Value {
@@ -139,14 +194,22 @@ function runNode(node: CmdNode, stdin: Value, batch: Batch): Value {
     case 'group':
       return withRedirects(node.redirects, batch, stdin, () => runNodes(node.body, batch));
     case 'if': {
-      const holds = decide(expand(node.condition, batch));
-      return join([holds === false ? EMPTY : runNodes(node.body, batch), holds ? EMPTY : runNodes(node.otherwise, batch)]);
+      // A jump back may change a variable, or shift the arguments, before this line runs again.
+      const isSettled = !/%[a-z_]|!/i.test(node.condition.replace(/%~?\d/g, '')) && !batch.isShifted;
+      const holds = isSettled ? decide(expand(node.condition, batch)) : undefined;
+      const inner = { ...batch, isDoubtful: batch.isDoubtful || holds === undefined };
+      return join([
+        holds === false ? EMPTY : runNodes(node.body, inner),
+        holds ? EMPTY : runNodes(node.otherwise, inner),
+      ]);
     }
+    case 'maybe':
+      return runNodes(node.body, { ...batch, isDoubtful: true });
     case 'for':
       return join(
         loopItems(node, batch).map(({ text }) => {
           const item = /\/f\b/i.test(node.options) ? text.replaceAll(EVERY, FOUND) : text;
-          return runNodes(node.body, { ...batch, loops: new Map(batch.loops).set(node.name, item) });
+          return runNodes(node.body, { ...batch, isDoubtful: true, loops: new Map(batch.loops).set(node.name, item) });
         }),
       );
     case 'unread':
@@ -161,6 +224,7 @@ function runNodes(nodes: readonly CmdNode[], batch: Batch): Value {
   return batch.context.analysis.nested(() => {
     const outputs: Value[] = [];
     for (const node of nodes) {
+      if (batch.jumps.hasLeft) break;
       const stdin = node.type === 'simple' && node.isPiped ? outputs.pop() : undefined;
       outputs.push(runNode(node, stdin ?? batch.context.stdin, batch));
     }
@@ -175,13 +239,21 @@ export function runCmdCode(code: Value, runner: Runner, outer: Context, args?: r
   // cmd drops the quotes around a whole line.
   const source = code.text.replaceAll('\r\n', '\n').replace(/^"(".*)"$/, '$1');
   const nodes = parseCmd(source);
-  return runNodes(nodes, { context: { ...outer, source }, args, loops: new Map(), nodes, labels: [] });
+  const state = {
+    isDoubtful: false,
+    isShifted: /\bshift\b/i.test(source),
+    jumps: { targets: new Set<string>(), hasLeft: false },
+  };
+  return runFrom('', { context: { ...outer, source }, args, loops: new Map(), nodes, labels: [], ...state });
 }
 
 export function runBatchFile(file: Value, args: readonly Value[], runner: Runner, context: Context): Value {
   const words = args.map(({ text }) => (/\s/.test(text) ? `"${text}"` : text));
   const hasOwnState = (code: Value): boolean => /^\s*@?setlocal/im.test(code.text);
   const run = (code: Value, path: string): Value =>
-    runCmdCode(code, runner, hasOwnState(code) ? { ...context, scope: copyScope(context.scope) } : context, [path, ...words]);
+    runCmdCode(code, runner, hasOwnState(code) ? { ...context, scope: copyScope(context.scope) } : context, [
+      path,
+      ...words,
+    ]);
   return followScript(file, runner, context, run) ?? UNKNOWN_VALUE;
 }

@@ -37,7 +37,12 @@ export function noteCode(code: Value, { builder, run }: Runner): boolean {
 }
 
 /** Reads a script from the disk or from an earlier step. One that runs itself is followed once. */
-export function followScript<Result>(file: Value, { builder }: Runner, context: Context, work: (code: Value, path: string) => Result): Result | undefined {
+export function followScript<Result>(
+  file: Value,
+  { builder }: Runner,
+  context: Context,
+  work: (code: Value, path: string) => Result,
+): Result | undefined {
   const { scope } = context;
   const script = readScriptFile(file.text, { builder, context });
   if (hasMark(file.text)) builder.step.opaque ??= 'file';

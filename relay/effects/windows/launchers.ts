@@ -22,7 +22,12 @@ function scriptArgument(word: Value): Given {
   return { flag, items: /^\$?(?:true|false)$/i.test(value) ? truth(/true/i.test(value)) : [literal(value)] };
 }
 
-function runPowerShellFile(file: Value, args: readonly Value[], running: Running, context = childContext(running)): Value {
+function runPowerShellFile(
+  file: Value,
+  args: readonly Value[],
+  running: Running,
+  context = childContext(running),
+): Value {
   const site = { text: running.builder.step.text, context };
   return asText(runScript(file.text, { args: args.map(scriptArgument) }, site, newShell(context), running), '\n');
 }
@@ -37,13 +42,21 @@ function powershell(running: Running): Value {
     const input = code === stdin || stdin.text === '' ? undefined : [stdin];
     return asText(runGiven(code, running, newShell(context), { args: rest.map(scriptArgument), input }), '\n');
   };
-  const command = (words: readonly Item[]): Value => (words[0]?.closure ? run(words[0]) : run(words[0]?.text === '-' ? stdin : join(words, ' ')));
+  const command = (words: readonly Item[]): Value =>
+    words[0]?.closure ? run(words[0]) : run(words[0]?.text === '-' ? stdin : join(words, ' '));
   const file = ([name = EMPTY, ...rest]: readonly Value[]): Value =>
-    name.text === '-' || name.text === '/dev/stdin' ? run(stdin) : name.stream ? run(name.stream) : runPowerShellFile(name, rest, running, context);
+    name.text === '-' || name.text === '/dev/stdin'
+      ? run(stdin)
+      : name.stream
+        ? run(name.stream)
+        : runPowerShellFile(name, rest, running, context);
   for (let at = 0; at < args.length; at++) {
     const flag = /^(?:--?|\/)([a-z?]+)$/i.exec((args[at] as Value).text)?.[1];
     // Windows PowerShell takes bare words for a command, and its successor for a file.
-    if (!flag) return program.toLowerCase() === 'powershell' && args[at]?.text !== '-' ? command(args.slice(at)) : file(args.slice(at));
+    if (!flag)
+      return program.toLowerCase() === 'powershell' && args[at]?.text !== '-'
+        ? command(args.slice(at))
+        : file(args.slice(at));
     const spec = findParameter(`-${flag}`, specs);
     const value = spec && !spec.isSwitch ? (args[++at] ?? EMPTY) : EMPTY;
     switch (spec?.names[0]) {
@@ -54,7 +67,10 @@ function powershell(running: Running): Value {
       case 'commandwithargs':
         return run(value, args.slice(at + 1));
       case 'encodedcommand':
-        return run({ text: hasMark(value.text) ? UNKNOWN : Buffer.from(value.text, 'base64').toString('utf16le'), from: value.from });
+        return run({
+          text: hasMark(value.text) ? UNKNOWN : Buffer.from(value.text, 'base64').toString('utf16le'),
+          from: value.from,
+        });
       case 'workingdirectory':
         changeFolder({ text: '', context }, localPath(value.text, context));
         break;
@@ -74,9 +90,15 @@ function cmd(running: Running): Value {
   const at = args.findIndex(({ text }) => /^(?:\/[a-z](?::\w+)?)*?\/{1,2}[ckr]/i.test(text));
   const first = args[at];
   if (!first) return runCmdCode(context.stdin, running, childContext(running, EMPTY));
-  const words = [{ ...first, text: first.text.replace(/^.*?\/[ckr]/is, '') }, ...args.slice(at + 1)].filter(({ text }, index) => index > 0 || text !== '');
-  const needsQuotes = ({ text }: Value, index: number): boolean => /^[^"]*\s[^"]*$|^$/.test(text) && (index > 0 || /^[a-z]:\\[^&|]*\.(?:exe|cmd|bat)$/i.test(text));
-  const line = join(words.map((word, index) => (needsQuotes(word, index) ? { ...word, text: `"${word.text}"` } : word)), ' ');
+  const words = [{ ...first, text: first.text.replace(/^.*?\/[ckr]/is, '') }, ...args.slice(at + 1)].filter(
+    ({ text }, index) => index > 0 || text !== '',
+  );
+  const needsQuotes = ({ text }: Value, index: number): boolean =>
+    /^[^"]*\s[^"]*$|^$/.test(text) && (index > 0 || /^[a-z]:\\[^&|]*\.(?:exe|cmd|bat)$/i.test(text));
+  const line = join(
+    words.map((word, index) => (needsQuotes(word, index) ? { ...word, text: `"${word.text}"` } : word)),
+    ' ',
+  );
   return runCmdCode(line, running, childContext(running));
 }
 
@@ -88,7 +110,8 @@ function wsl(running: Running): Value {
   for (; /^[-~]/.test(args[at]?.text ?? ''); at++) {
     const option = (args[at] as Value).text;
     if (option === '-e' || option === '--exec') return runChild(args.slice(at + 1), context);
-    if (option === '--cd' || option === '~') changeFolder({ text: '', context }, localPath(option === '~' ? option : (args[++at]?.text ?? UNKNOWN), context));
+    if (option === '--cd' || option === '~')
+      changeFolder({ text: '', context }, localPath(option === '~' ? option : (args[++at]?.text ?? UNKNOWN), context));
     else if (/^(?:-[du]|--distribution|--user|--shell-type)$/.test(option)) at++;
     else if (option === '--unregister') return runChild([literal('wipefs'), literal('-a'), UNKNOWN_VALUE], context);
     else if (option !== '--' && option !== '--system') return UNKNOWN_VALUE;
@@ -96,7 +119,9 @@ function wsl(running: Running): Value {
   const words = args.slice(at);
   if (words.length === 0) return runShellCode(running.context.stdin, running, { ...context, stdin: EMPTY });
   // The words go to the default shell as one line, in which only those with spaces are quoted.
-  const quoted = words.map((word, index) => (index > 0 && /\s|^$/.test(word.text) ? { ...word, text: `'${word.text.replaceAll("'", "'\\''")}'` } : word));
+  const quoted = words.map((word, index) =>
+    index > 0 && /\s|^$/.test(word.text) ? { ...word, text: `'${word.text.replaceAll("'", "'\\''")}'` } : word,
+  );
   return runShellCode(join(quoted, ' '), running, context);
 }
 

@@ -30,7 +30,8 @@ export function localPath(written: string, { analysis: { world } }: Context): st
 /** A native program's argument is changed only if it looks like a path, since a backslash also escapes in patterns and code. */
 export function localArgument(word: Value, context: Context): Value {
   const [, option = '', rest = ''] = /^(--?[\w-]+=|@)?(.*)$/s.exec(word.text) ?? [];
-  const isPath = /^(?:[a-z]:(?:\\|\/|$)|\.{1,2}\\|~(?:[\\/]|$))[^\n"|]*$/i.test(rest) || /^[^\s"'|^$()[\]{}<>;,]+$/.test(rest);
+  const isPath =
+    /^(?:[a-z]:(?:\\|\/|$)|\.{1,2}\\|~(?:[\\/]|$))[^\n"|]*$/i.test(rest) || /^[^\s"'|^$()[\]{}<>;,]+$/.test(rest);
   return isPath && /\\|^~|^[a-z]:\//i.test(rest) ? { ...word, text: option + localPath(rest, context) } : word;
 }
 
@@ -42,7 +43,8 @@ export function expandWildcards(path: Value, context: Context, showsHidden: bool
   const folder = pattern.slice(0, pattern.lastIndexOf('/') + 1);
   const name = pattern.slice(folder.length);
   const allOf = name === '*' && !hasWildcard(folder) ? folder || '.' : undefined;
-  const hidden = showsHidden && name[0] === '*' ? [`${folder}.${name}`, ...(name[1] === '.' ? [folder + name.slice(1)] : [])] : [];
+  const hidden =
+    showsHidden && name[0] === '*' ? [`${folder}.${name}`, ...(name[1] === '.' ? [folder + name.slice(1)] : [])] : [];
   const matches = hasMark(pattern) ? [] : [pattern, ...hidden].flatMap((each) => expandGlob(each, scope.cwd, analysis));
   const texts = matches.length > 0 ? [...new Set(matches)] : [allOf ? pattern : markWildcards(pattern, NAME)];
   return texts.map((text) => ({ text, from: path.from, ...(allOf && { allOf }) }));

@@ -25,12 +25,20 @@ export function runAs({ text, context }: Site, words: readonly (Value | string)[
 /** `npm.cmd` and `Git.EXE` are npm and git. A batch file that is there is run as one. */
 export function runNative(site: Site, name: Value, args: readonly Value[], stdin: Value): Value {
   const path = localPath(name.text, site.context);
-  const isScript = /\.(?:cmd|bat|ps1)$/i.test(path) && (look(site, path).kind === 'file' || !!site.context.analysis.files.content(absolute(path, site.context.scope.cwd)));
+  const isScript =
+    /\.(?:cmd|bat|ps1)$/i.test(path) &&
+    (look(site, path).kind === 'file' || !!site.context.analysis.files.content(absolute(path, site.context.scope.cwd)));
   const start = path.lastIndexOf('/') + 1;
   const isInstalled = !isScript && (start === 0 || /\.(?:exe|cmd|bat)$/i.test(path));
   const program = isInstalled
-    ? path.slice(start).toLowerCase().replace(/\.(?:exe|com|cmd|bat)$/, '').replace(/^rscript$/, 'Rscript')
-    : start === 0 ? `./${path}` : path;
+    ? path
+        .slice(start)
+        .toLowerCase()
+        .replace(/\.(?:exe|com|cmd|bat)$/, '')
+        .replace(/^rscript$/, 'Rscript')
+    : start === 0
+      ? `./${path}`
+      : path;
   // These read Windows' spellings themselves, or hand their words to another system.
   const keepsWords = isScript || /^(?:cmd|pwsh|powershell|wsl|ssh|findstr|sed|robocopy|xcopy)$/.test(program);
   const words = keepsWords ? args : args.map((word) => localArgument(word, site.context));
@@ -60,7 +68,12 @@ export function writeFiles(site: Site, paths: readonly Value[], content: Value, 
 }
 
 /** What a search beneath a folder turns up, by any of these names or else by none. */
-export function findBeneath(site: Site, folder: string, names: readonly string[], tests: readonly string[] = []): Value[] {
+export function findBeneath(
+  site: Site,
+  folder: string,
+  names: readonly string[],
+  tests: readonly string[] = [],
+): Value[] {
   const byName = names.some((name) => /^\*(?:\.\*)?$/.test(name)) ? [] : names.flatMap((name) => ['-o', '-name', name]);
   const start = /^[-(!]/.test(folder) ? `./${folder}` : folder;
   const words = ['find', start, ...tests, ...(byName.length > 0 ? ['(', ...byName.slice(1), ')'] : [])];

@@ -2,7 +2,19 @@ import { posix } from 'node:path';
 import { UNKNOWN } from '../../../base/unknown.ts';
 import { absolute, normalise } from '../../files.ts';
 import { hasWildcard } from '../../shell/pattern.ts';
-import { baseName, EMPTY, EVERY, FOUND, hasMark, join, literal, NAME, NONE, plainUnknowns, type Value } from '../../value.ts';
+import {
+  baseName,
+  EMPTY,
+  EVERY,
+  FOUND,
+  hasMark,
+  join,
+  literal,
+  NAME,
+  NONE,
+  plainUnknowns,
+  type Value,
+} from '../../value.ts';
 import { environmentVariable, expandWildcards, localPath } from '../../windows/paths.ts';
 import { changeFolder, findBeneath, look, runAs, type Site, writeFiles } from '../../windows/site.ts';
 import type { Cmdlets, Use } from '../cmdlet.ts';
@@ -27,14 +39,18 @@ export const literalPaths = (items: Items | undefined, { context }: Site): Value
     .filter(({ text }) => !OTHER_DRIVE.test(text) && text !== '')
     .map(({ text, from, allOf }) => ({ text: localPath(text, context), from, ...(allOf && { allOf }) }));
 
-export const fullPath = (path: Value, { context }: Site): Item => asFile({ ...path, text: normalise(absolute(path.text, context.scope.cwd)) });
+export const fullPath = (path: Value, { context }: Site): Item =>
+  asFile({ ...path, text: normalise(absolute(path.text, context.scope.cwd)) });
 
 function passesFilters(paths: readonly Value[], use: Use): Value[] {
-  const [filter, include, exclude] = ['filter', 'include', 'exclude'].map((name) => use.get(name) && textsOf(use.get(name)));
+  const [filter, include, exclude] = ['filter', 'include', 'exclude'].map(
+    (name) => use.get(name) && textsOf(use.get(name)),
+  );
   if (!filter && !include && !exclude) return [...paths];
   return paths.flatMap(({ text, from }) => {
     const name = baseName(text);
-    const fits = (patterns: string[] | undefined): boolean => patterns?.some((pattern) => hasMark(pattern) || isLike(name, pattern)) ?? true;
+    const fits = (patterns: string[] | undefined): boolean =>
+      patterns?.some((pattern) => hasMark(pattern) || isLike(name, pattern)) ?? true;
     if (hasMark(name)) return [{ text: text.replaceAll(EVERY, FOUND), from }];
     const isExcluded = exclude?.some((pattern) => isLike(name, pattern));
     return fits(filter) && fits(include) && !isExcluded ? [{ text, from }] : [];
@@ -46,7 +62,11 @@ const writtenPaths = (use: Use): Items => use.get('literalpath') ?? use.get('pat
 /** The files that a cmdlet is given by `-Path`, `-LiteralPath` or the pipeline. */
 function pathsOf(use: Use, items = writtenPaths(use)): Value[] {
   const isLiteral = (item: Item): boolean => !!use.get('literalpath') || item.type === 'file';
-  const paths = items.flatMap((item) => literalPaths([item], use).flatMap((path) => (isLiteral(item) ? [path] : expandWildcards(path, use.context, use.has('force')))));
+  const paths = items.flatMap((item) =>
+    literalPaths([item], use).flatMap((path) =>
+      isLiteral(item) ? [path] : expandWildcards(path, use.context, use.has('force')),
+    ),
+  );
   return passesFilters(paths, use);
 }
 
@@ -86,20 +106,29 @@ function listChildren(use: Use): Items {
     const pattern = isFolder ? { ...path, text: `${path.text}/${filter}` } : path;
     // Only Unix hides names that start with a dot, and `.git` is hidden everywhere.
     const matches = expandWildcards(pattern, use.context, use.has('force') || use.has('hidden'));
-    return matches.map((match) => (match.text.endsWith('*') ? { ...match, text: match.text.slice(0, -1) + NAME } : match));
+    return matches.map((match) =>
+      match.text.endsWith('*') ? { ...match, text: match.text.slice(0, -1) + NAME } : match,
+    );
   });
   const kept = passesFilters(listed, use).flatMap((path) => {
     if (!kind) return [path];
-    return hasMark(path.text) || (look(use, path.text).kind === 'directory') === (kind === 'd') ? [{ text: path.text, from: path.from }] : [];
+    return hasMark(path.text) || (look(use, path.text).kind === 'directory') === (kind === 'd')
+      ? [{ text: path.text, from: path.from }]
+      : [];
   });
   const entries = kept.length > 0 || paths.length === 0 ? kept : [literal(`${paths[0]?.text}/${FOUND}`)];
-  return entries.map((path) => (use.has('name') ? literal(baseName(path.text)) : fullPath(path.allOf ? { ...path, allOf: absolute(path.allOf, use.context.scope.cwd) } : path, use)));
+  return entries.map((path) =>
+    use.has('name')
+      ? literal(baseName(path.text))
+      : fullPath(path.allOf ? { ...path, allOf: absolute(path.allOf, use.context.scope.cwd) } : path, use),
+  );
 }
 
 function remove(use: Use): undefined {
   const isSearch = use.has('recurse') && nameFilters(use).length > 0 && !use.input;
   const paths = isSearch ? search(use, literalPaths(writtenPaths(use), use), []) : pathsOf(use);
-  if (paths.length > 0) runAs(use, ['rm', ...(use.has('recurse') ? ['-r'] : []), ...(use.has('force') ? ['-f'] : []), '--', ...paths]);
+  if (paths.length > 0)
+    runAs(use, ['rm', ...(use.has('recurse') ? ['-r'] : []), ...(use.has('force') ? ['-f'] : []), '--', ...paths]);
 }
 
 function transfer(program: 'cp' | 'mv', use: Use): undefined {
@@ -117,17 +146,23 @@ function rename(use: Use): undefined {
 }
 
 function setEnvironment(use: Use): void {
-  const name = /^env:[\\/]?(\w+)$/i.exec(asText(use.get('path') ?? NONE).text + asText(use.get('name') ?? NONE).text)?.[1];
+  const name = /^env:[\\/]?(\w+)$/i.exec(
+    asText(use.get('path') ?? NONE).text + asText(use.get('name') ?? NONE).text,
+  )?.[1];
   if (name) assignVariable(`env:${name}`, use.get('value') ?? NONE, use.shell);
 }
 
 function create(use: Use, type = asText(use.get('itemtype') ?? NONE).text.toLowerCase()): Items {
   setEnvironment(use);
   const name = use.get('name') && localPath(asText(use.get('name') ?? NONE).text, use.context);
-  const paths = literalPaths(use.get('path') ?? [literal('.')], use).map((path) => (name ? { ...path, text: `${path.text}/${name}` } : path));
+  const paths = literalPaths(use.get('path') ?? [literal('.')], use).map((path) =>
+    name ? { ...path, text: `${path.text}/${name}` } : path,
+  );
   const value = use.get('value') ?? use.input ?? NONE;
   if (type[0] === 'd') runAs(use, ['mkdir', '-p', '--', ...paths]);
-  else if (/^[sjh]/.test(type)) for (const path of paths) runAs(use, ['ln', ...(type[0] === 'h' ? [] : ['-s']), '--', ...literalPaths(value, use), path]);
+  else if (/^[sjh]/.test(type))
+    for (const path of paths)
+      runAs(use, ['ln', ...(type[0] === 'h' ? [] : ['-s']), '--', ...literalPaths(value, use), path]);
   // Without -Force, a file that is there is left alone.
   else if (value.length === 0 && !use.has('force')) runAs(use, ['touch', '--', ...paths]);
   else writeFiles(use, paths, asText(value, '\n'), false);
@@ -163,14 +198,19 @@ function enter(use: Use, otherwise: string): undefined {
 function splitPath(use: Use): Items {
   return literalPaths(writtenPaths(use), use).map(({ text, from }) => {
     if (use.has('leaf')) return { text: nameOf(text), from };
-    if (use.has('leafbase') || use.has('extension') || use.has('qualifier') || use.has('isabsolute')) return { text: NAME, from };
+    if (use.has('leafbase') || use.has('extension') || use.has('qualifier') || use.has('isabsolute'))
+      return { text: NAME, from };
     return { text: baseName(text) === UNKNOWN ? UNKNOWN : posix.dirname(text), from };
   });
 }
 
-const only = (add: (use: Use) => unknown) => (use: Use): undefined => void add(use);
+const only =
+  (add: (use: Use) => unknown) =>
+  (use: Use): undefined =>
+    void add(use);
 const CONTENT = `${PATHS} @Value= PassThru NoNewline Encoding= AsByteStream Stream= ${FILTERS}`;
-const OUTPUT = '@Path|FilePath= LiteralPath|PSPath|lp= Value|InputObject= Append Force NoClobber NoNewline Encoding= Width=';
+const OUTPUT =
+  '@Path|FilePath= LiteralPath|PSPath|lp= Value|InputObject= Append Force NoClobber NoNewline Encoding= Width=';
 const NEW_ITEM = '@Path= Name= ItemType|Type= Value|Target= Force Credential=';
 
 export const fileCmdlets = (): Cmdlets => ({
@@ -179,7 +219,10 @@ export const fileCmdlets = (): Cmdlets => ({
     parameters: `${PATHS} @Destination= Recurse Container PassThru ${FILTERS} FromSession= ToSession=`,
     apply: (use) => transfer('cp', use),
   },
-  'Move-Item mi mv move': { parameters: `${PATHS} @Destination= PassThru ${FILTERS}`, apply: (use) => transfer('mv', use) },
+  'Move-Item mi mv move': {
+    parameters: `${PATHS} @Destination= PassThru ${FILTERS}`,
+    apply: (use) => transfer('mv', use),
+  },
   'Rename-Item rni ren': { parameters: `${PATHS} @NewName= PassThru Force`, apply: rename },
   'New-Item ni': { parameters: NEW_ITEM, apply: create },
   'mkdir md': { parameters: NEW_ITEM, apply: (use) => create(use, 'directory') },
@@ -198,7 +241,10 @@ export const fileCmdlets = (): Cmdlets => ({
   },
   'Set-Content sc': { parameters: CONTENT, apply: only(write) },
   'Add-Content ac': { parameters: CONTENT, apply: only((use) => write(use, true)) },
-  'Clear-Content clc': { parameters: `${PATHS} ${FILTERS}`, apply: only((use) => writeFiles(use, pathsOf(use), EMPTY, false)) },
+  'Clear-Content clc': {
+    parameters: `${PATHS} ${FILTERS}`,
+    apply: only((use) => writeFiles(use, pathsOf(use), EMPTY, false)),
+  },
   'Out-File': { parameters: OUTPUT, apply: only(write) },
   'Export-Csv epcsv': { parameters: `${OUTPUT} NoTypeInformation Delimiter=`, apply: only(write) },
   'Export-Clixml': { parameters: `${OUTPUT} Depth=`, apply: only(write) },
@@ -211,30 +257,59 @@ export const fileCmdlets = (): Cmdlets => ({
       return use.input;
     },
   },
-  'Set-ItemProperty sp': { parameters: `${PATHS} @Name= @Value= ${FILTERS}`, apply: only((use) => runAs(use, ['chattr', '=', ...pathsOf(use)])) },
-  'Set-Acl': { parameters: `${PATHS} @AclObject=`, apply: only((use) => runAs(use, ['setfacl', '--', ...pathsOf(use)])) },
+  'Set-ItemProperty sp': {
+    parameters: `${PATHS} @Name= @Value= ${FILTERS}`,
+    apply: only((use) => runAs(use, ['chattr', '=', ...pathsOf(use)])),
+  },
+  'Set-Acl': {
+    parameters: `${PATHS} @AclObject=`,
+    apply: only((use) => runAs(use, ['setfacl', '--', ...pathsOf(use)])),
+  },
   'Compress-Archive': {
     parameters: `${PATHS} @DestinationPath= CompressionLevel= Update Force PassThru`,
     apply: only((use) => runAs(use, ['zip', '-r', ...literalPaths(use.get('destinationpath'), use), ...pathsOf(use)])),
   },
   'Expand-Archive': {
     parameters: `${PATHS} @DestinationPath= Force PassThru`,
-    apply: only((use) => runAs(use, ['unzip', ...pathsOf(use), '-d', literalPaths(use.get('destinationpath'), use)[0] ?? NAME])),
+    apply: only((use) =>
+      runAs(use, ['unzip', ...pathsOf(use), '-d', literalPaths(use.get('destinationpath'), use)[0] ?? NAME]),
+    ),
   },
   'Get-ChildItem gci ls dir': {
     parameters: `${PATHS} @Filter= Recurse|s Force File|af Directory|ad Hidden|ah|h Name Depth= Include= Exclude= Attributes= ReadOnly System FollowSymlink`,
     apply: (use) => readEnvironment(use) ?? listChildren(use),
   },
-  'Get-Item gi': { parameters: `${PATHS} ${FILTERS}`, apply: (use) => readEnvironment(use) ?? pathsOf(use).map((path) => fullPath(path, use)) },
-  'Resolve-Path rvpa Convert-Path cvpa': { parameters: `${PATHS} Relative`, apply: (use) => pathsOf(use).map((path) => fullPath(path, use)) },
+  'Get-Item gi': {
+    parameters: `${PATHS} ${FILTERS}`,
+    apply: (use) => readEnvironment(use) ?? pathsOf(use).map((path) => fullPath(path, use)),
+  },
+  'Resolve-Path rvpa Convert-Path cvpa': {
+    parameters: `${PATHS} Relative`,
+    apply: (use) => pathsOf(use).map((path) => fullPath(path, use)),
+  },
   'Join-Path': {
     parameters: '@Path= @ChildPath= AdditionalChildPath= Resolve',
-    apply: (use) => writtenPaths(use).map((path) => join([asText([path]), ...(use.get('childpath') ?? NONE), ...(use.get('additionalchildpath') ?? NONE), ...use.rest], '/')),
+    apply: (use) =>
+      writtenPaths(use).map((path) =>
+        join(
+          [asText([path]), ...(use.get('childpath') ?? NONE), ...(use.get('additionalchildpath') ?? NONE), ...use.rest],
+          '/',
+        ),
+      ),
   },
-  'Split-Path': { parameters: `${PATHS} Parent Leaf LeafBase Extension Qualifier NoQualifier IsAbsolute Resolve`, apply: splitPath },
-  'New-TemporaryFile': { parameters: '', apply: ({ context }) => [asFile(literal(`${context.analysis.world.tempDirs[0]}/${NAME}`))] },
+  'Split-Path': {
+    parameters: `${PATHS} Parent Leaf LeafBase Extension Qualifier NoQualifier IsAbsolute Resolve`,
+    apply: splitPath,
+  },
+  'New-TemporaryFile': {
+    parameters: '',
+    apply: ({ context }) => [asFile(literal(`${context.analysis.world.tempDirs[0]}/${NAME}`))],
+  },
   'Get-Location gl pwd': { parameters: '', apply: ({ context }) => [asFile(literal(context.scope.cwd))] },
-  'Set-Location sl cd chdir': { parameters: `${PATHS} PassThru`, apply: (use) => enter(use, use.context.analysis.world.home) },
+  'Set-Location sl cd chdir': {
+    parameters: `${PATHS} PassThru`,
+    apply: (use) => enter(use, use.context.analysis.world.home),
+  },
   'cd..': { parameters: '', apply: only((use) => changeFolder(use, '..')) },
   'Push-Location pushd': {
     parameters: `${PATHS} PassThru StackName=`,

@@ -4,15 +4,30 @@ import { findBeneath, type Site } from '../../windows/site.ts';
 import type { CmdletRow, Cmdlets, Use } from '../cmdlet.ts';
 import { callClosure, forEachItem } from '../control.ts';
 import { callMember, readProperty } from '../dotnet.ts';
-import { assignVariable, asText, type Closure, type Item, type Items, isTrue, readVariable, type Shell, unknownFrom } from '../item.ts';
+import {
+  assignVariable,
+  asText,
+  type Closure,
+  type Item,
+  type Items,
+  isTrue,
+  readVariable,
+  type Shell,
+  unknownFrom,
+} from '../item.ts';
 import { applyOperator } from '../operators.ts';
 import { fullPath } from './files.ts';
 
-const COMPARISONS = 'EQ NE Like NotLike Match NotMatch In NotIn Contains NotContains GT GE LT LE Is IsNot Not'.split(' ');
+const COMPARISONS = 'EQ NE Like NotLike Match NotMatch In NotIn Contains NotContains GT GE LT LE Is IsNot Not'.split(
+  ' ',
+);
 const NAME_TEST = /^\s*\$(?:_|psitem)\.(name|extension)\s+-(?:eq|like|in)\s+([^$()]*|@?\([^$()]*\)\s*)$/i;
 
 /** No longer all of its folder. */
-const oneOfSome = ({ allOf: _, beneath: __, ...item }: Item): Item => ({ ...item, text: item.text.replaceAll(EVERY, FOUND) });
+const oneOfSome = ({ allOf: _, beneath: __, ...item }: Item): Item => ({
+  ...item,
+  text: item.text.replaceAll(EVERY, FOUND),
+});
 
 /** Runs work for each item as `$_`, which afterwards is what it was. */
 export function withEach(items: Items, shell: Shell, work: (item: Items) => Items): Items {
@@ -26,7 +41,11 @@ export function withEach(items: Items, shell: Shell, work: (item: Items) => Item
 function namesTested(code: string): string[] | undefined {
   const names: string[] = [];
   for (const choice of code.slice(0, 1000).split(/\s-or\s/i)) {
-    const [, property, list = ''] = choice.split(/\s-and\s/i).map((part) => NAME_TEST.exec(part)).find(Boolean) ?? [];
+    const [, property, list = ''] =
+      choice
+        .split(/\s-and\s/i)
+        .map((part) => NAME_TEST.exec(part))
+        .find(Boolean) ?? [];
     const quoted = [...list.matchAll(/'([^']*)'|"([^"]*)"/g)].map((match) => match[1] ?? match[2] ?? '');
     if (!property || quoted.length === 0) return undefined;
     names.push(...quoted.map((name) => (property.toLowerCase() === 'name' ? name : `*${name}`)));
@@ -45,7 +64,9 @@ export function filterItems(items: Items, code: string, test: (item: Items) => I
   });
   // Files may yet be made that pass it.
   const [first] = items;
-  return kept.length === 0 && first?.type === 'file' ? [{ ...oneOfSome(first), text: first.text.replace(/[^/]*$/, FOUND) }] : kept;
+  return kept.length === 0 && first?.type === 'file'
+    ? [{ ...oneOfSome(first), text: first.text.replace(/[^/]*$/, FOUND) }]
+    : kept;
 }
 
 export const closureText = ({ block, source }: Closure): string => source.slice(block.pos, block.end);
@@ -58,10 +79,16 @@ function where(use: Use): Items {
   const name = first?.text.toLowerCase() ?? '';
   const operator = COMPARISONS.find((each) => use.has(each.toLowerCase()))?.toLowerCase();
   const value = use.get('value') ?? NONE;
-  const code = value.some(({ text }) => hasMark(text)) ? '' : `$_.${name} -${operator} ${value.map(({ text }) => `'${text}'`).join()}`;
+  const code = value.some(({ text }) => hasMark(text))
+    ? ''
+    : `$_.${name} -${operator} ${value.map(({ text }) => `'${text}'`).join()}`;
   const test = (item: Items): Items => {
     const property = readProperty(item, name, shell);
-    return operator ? applyOperator(`-${operator}`, property, value) : use.rest.length > 0 || value.length > 0 ? unknownFrom() : property;
+    return operator
+      ? applyOperator(`-${operator}`, property, value)
+      : use.rest.length > 0 || value.length > 0
+        ? unknownFrom()
+        : property;
   };
   return filterItems(input, code, test, use, shell);
 }
@@ -70,19 +97,30 @@ function forEach(use: Use): Items {
   const { shell } = use;
   const input = use.input ?? use.get('inputobject') ?? unknownFrom();
   const given = [...(use.get('process') ?? use.get('parallel') ?? NONE), ...use.rest];
-  const call = (items: Items = NONE): Items => items.flatMap(({ closure }) => (closure ? callClosure(closure, shell) : NONE));
+  const call = (items: Items = NONE): Items =>
+    items.flatMap(({ closure }) => (closure ? callClosure(closure, shell) : NONE));
   const [first] = given;
   if (first && !first.closure) {
     const name = first.text.toLowerCase();
     const isMethod = hasMark(name) || /^(?:delete|kill|moveto|copyto|trim|replace|tostring)$/.test(name);
-    return isMethod ? callMember(input, name, given.slice(1).map((item) => [item]), use, shell) : readProperty(input, name, shell);
+    return isMethod
+      ? callMember(
+          input,
+          name,
+          given.slice(1).map((item) => [item]),
+          use,
+          shell,
+        )
+      : readProperty(input, name, shell);
   }
   return [...call(use.get('begin')), ...withEach(input, shell, () => call(given)), ...call(use.get('end'))];
 }
 
 /** Blocks among the arguments, such as calculated properties, run for each item. */
 function runBlocks({ shell, input = NONE, rest, get }: Use): void {
-  const given = [...(get('property') ?? NONE), ...rest].flatMap((item) => (item.properties ? [...item.properties.values()].flat() : [item]));
+  const given = [...(get('property') ?? NONE), ...rest].flatMap((item) =>
+    item.properties ? [...item.properties.values()].flat() : [item],
+  );
   for (const { closure } of given) if (closure) withEach(input, shell, () => callClosure(closure, shell));
 }
 
@@ -117,7 +155,10 @@ export const pipelineCmdlets = (): Cmdlets => ({
     parameters: '@Process|MemberName= Begin= End= Parallel= ThrottleLimit= InputObject= AsJob',
     apply: forEach,
   },
-  'Select-Object select': { parameters: '@Property= ExpandProperty= First= Last= Skip= SkipLast= Index= Unique ExcludeProperty=', apply: select },
+  'Select-Object select': {
+    parameters: '@Property= ExpandProperty= First= Last= Skip= SkipLast= Index= Unique ExcludeProperty=',
+    apply: select,
+  },
   'Sort-Object sort': reshaping((input) => input),
   'Get-Unique gu': reshaping((input) => input),
   'Out-String': reshaping((input) => [asText(input, '\n')]),
@@ -136,9 +177,15 @@ export const pipelineCmdlets = (): Cmdlets => ({
   },
   'Write-Host': { parameters: '@Object= ForegroundColor= BackgroundColor= NoNewline Separator=', apply: () => NONE },
   'Get-Date': { parameters: '@Date= Format= UFormat=', apply: () => [{ ...literal(NAME), type: 'datetime' }] },
-  'Get-Random': { parameters: '@Maximum= Minimum= Count= InputObject=', apply: ({ input, get }) => (input ?? get('inputobject'))?.map(oneOfSome) ?? [literal(NAME)] },
+  'Get-Random': {
+    parameters: '@Maximum= Minimum= Count= InputObject=',
+    apply: ({ input, get }) => (input ?? get('inputobject'))?.map(oneOfSome) ?? [literal(NAME)],
+  },
   'New-Guid': { parameters: '', apply: () => [{ ...literal(NAME), type: 'guid' }] },
   'Set-Variable sv set New-Variable nv': { parameters: '@Name= @Value= Scope= Option= Force', apply: setVariable },
   'Set-Alias sal New-Alias nal': { parameters: '@Name= @Value= Scope= Option= Force', apply: setAlias },
-  'Get-Command gcm': { parameters: '@Name= CommandType=', apply: ({ get }) => (get('name') ?? unknownFrom()).map((item) => ({ ...item, type: 'file' })) },
+  'Get-Command gcm': {
+    parameters: '@Name= CommandType=',
+    apply: ({ get }) => (get('name') ?? unknownFrom()).map((item) => ({ ...item, type: 'file' })),
+  },
 });

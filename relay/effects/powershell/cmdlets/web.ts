@@ -12,7 +12,8 @@ export const request = (site: Site, urls: Items, options: readonly (Value | stri
 
 function invokeRequest(use: Use): Items {
   const { get } = use;
-  const each = (option: string, values: readonly (Value | string)[]): (Value | string)[] => values.flatMap((value) => [option, value]);
+  const each = (option: string, values: readonly (Value | string)[]): (Value | string)[] =>
+    values.flatMap((value) => [option, value]);
   const method = get('method') ?? get('custommethod');
   const body = get('body') ?? use.input;
   const formFiles = [...(get('form')?.[0]?.properties?.values() ?? [])].flat().filter(({ type }) => type === 'file');
@@ -41,13 +42,21 @@ const REQUEST = `@Uri|Url= Method= CustomMethod= Body= Form= Headers= ContentTyp
 export const webCmdlets = (): Cmdlets => ({
   'Invoke-WebRequest iwr curl wget': { parameters: REQUEST, apply: invokeRequest },
   'Invoke-RestMethod irm': { parameters: REQUEST, apply: invokeRequest },
-  'Start-BitsTransfer': { parameters: '@Source= @Destination= TransferType= Priority= DisplayName= Description= Asynchronous', apply: transferBits },
+  'Start-BitsTransfer': {
+    parameters: '@Source= @Destination= TransferType= Priority= DisplayName= Description= Asynchronous',
+    apply: transferBits,
+  },
   'Test-NetConnection tnc': {
     parameters: '@ComputerName= Port= InformationLevel=',
     apply: (use) => [runAs(use, ['nc', '-z', ...(use.get('computername') ?? NONE)])],
   },
   'Send-MailMessage': {
     parameters: '@To= @Subject= @Body= @SmtpServer= From= Attachments= Port= Credential= Cc= Bcc= UseSsl',
-    apply: (use) => request(use, use.get('smtpserver') ?? [{ text: UNKNOWN, from: NONE }], literalPaths(use.get('attachments'), use).flatMap((file) => ['-T', file])),
+    apply: (use) =>
+      request(
+        use,
+        use.get('smtpserver') ?? [{ text: UNKNOWN, from: NONE }],
+        literalPaths(use.get('attachments'), use).flatMap((file) => ['-T', file]),
+      ),
   },
 });
