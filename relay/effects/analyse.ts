@@ -1,6 +1,7 @@
 import { Analysis } from './analysis.ts';
 import type { Action, ToolCall } from './call.ts';
 import { absolute, normalise } from './files.ts';
+import { runPowerShell } from './powershell/run.ts';
 import { newScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
 import { noteSearchMode } from './shown-values.ts';
@@ -32,7 +33,7 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
   if (action.kind === 'shell') {
     if (action.shell === 'bash')
       addShell(action.command, action.folder ? normalise(absolute(action.folder, cwd)) : cwd, analysis);
-    else analysis.open(action.command, place).step.opaque = 'shell';
+    else runPowerShell(action.command, action.folder ? normalise(absolute(action.folder, cwd)) : cwd, analysis);
     return;
   }
   if (action.kind === 'fetch') {

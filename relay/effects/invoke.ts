@@ -16,6 +16,7 @@ import type { StepBuilder } from './step-builder.ts';
 import { specOf, type UsageSpec } from './table.ts';
 import { runTasks } from './tasks/index.ts';
 import { baseName, EMPTY, NONE, plainUnknowns, union, type Value } from './value.ts';
+import { runWindowsScript } from './windows/launchers.ts';
 import type { World } from './world.ts';
 
 /** A program at work, as the code that describes its effects sees it. */
@@ -140,7 +141,9 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   builder.step.run = running.run;
   if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
-  const delegated = (name.text.includes('/') ? runProgramFile(name, running) : undefined) ?? perform(running);
+  const delegated =
+    (name.text.includes('/') ? (runWindowsScript(name, running) ?? runProgramFile(name, running)) : undefined) ??
+    perform(running);
   noteWhatIsShown(builder.step);
   const own = delegated ?? outputOf(running);
   addSentFiles(running);

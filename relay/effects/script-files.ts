@@ -19,7 +19,10 @@ const INSTALLED = /\/(?:node_modules|site-packages|dist-packages|\.?venv\/bin|ve
  * The text of a file, as an earlier step of the call left it or else as it is on disk.
  * A file that is there but cannot be read, such as a binary, a FIFO or a very large one, makes the step opaque.
  */
-export function readScriptFile(spelt: string, { builder, context }: Running): ScriptFile | undefined {
+export function readScriptFile(
+  spelt: string,
+  { builder, context }: Pick<Running, 'builder' | 'context'>,
+): ScriptFile | undefined {
   if (context.scope.elsewhere || hasMark(spelt)) return undefined;
   const { real: path, kind } = builder.look(spelt);
   const saved = builder.saved(path)?.text;
@@ -34,7 +37,11 @@ export function readScriptFile(spelt: string, { builder, context }: Running): Sc
  * Does the work as code of that file, so that its steps show how they were reached.
  * Past a limit, the steps found so far stand and the step that ran the file is opaque.
  */
-export function inScriptFile<Result>(file: ScriptFile, running: Running, work: () => Result): Result | undefined {
+export function inScriptFile<Result>(
+  file: ScriptFile,
+  running: Pick<Running, 'builder' | 'context'>,
+  work: () => Result,
+): Result | undefined {
   const { analysis } = running.context;
   const { step } = running.builder;
   try {

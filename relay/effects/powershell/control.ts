@@ -152,7 +152,7 @@ export function runControl(node: Node, shell: Shell): Items {
     }
     case 'leave': {
       const output = node.value ? evaluate(node.value, shell) : NONE;
-      process.hasLeft = node.keyword !== 'break' && node.keyword !== 'continue';
+      process.hasLeft = true;
       return node.keyword === 'return' ? output : NONE;
     }
     case 'unread':

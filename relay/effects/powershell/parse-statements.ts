@@ -132,6 +132,10 @@ function parseKeyword(keyword: string, pos: number, scanner: Scanner): Node {
       return /^\s*namespace/i.test(scanner.expect(/[^\n;]*/y))
         ? { type: 'group', body: [] }
         : { type: 'unread', cause: 'code', pos, end: scanner.at };
+    case 'break':
+    case 'continue':
+      scanner.blanks().take(/[\w$]+/y);
+      return { type: 'group', body: [] };
     default:
       return { type: 'leave', keyword, value: scanner.blanks().sees(STATEMENT_END) ? undefined : parseChain(scanner) };
   }

@@ -57,6 +57,7 @@ export type Special =
   | 'tar'
   | 'unzip'
   | 'wget'
+  | 'windows'
   | 'xargs';
 
 /** What a program or subcommand does with its operands. */

@@ -12,14 +12,11 @@ export const shells: Programs = {
     ],
     dryRun: '-n --version',
   },
-  'pwsh powershell csh tcsh nu': {
+  'csh tcsh nu': { options: '-c|-e=code', language: 'unparsed-shell', operands: 'script', dryRun: '--version' },
+  'pwsh pwsh-preview powershell cmd wsl robocopy xcopy findstr taskkill certutil bitsadmin format': {
     singleDash: true,
-    options: '-c|-Command|-command=code -e|-EncodedCommand=code -f|-File=script -ExecutionPolicy=',
-    language: 'unparsed-shell',
-    operands: 'script',
-    dryRun: '--version -Version',
+    special: 'windows',
   },
-  cmd: { language: 'unparsed-shell', operands: 'code...' },
   'eval source . trap echo': { optionsFirst: true },
   printf: { options: '-v=', optionsFirst: true },
   read: { options: '-r -a= -d= -n= -N= -p= -t= -u= -i=' },

@@ -1,6 +1,7 @@
 import type { Running } from '../invoke.ts';
 import type { Special } from '../programs/row.ts';
 import type { Value } from '../value.ts';
+import { windowsProgram } from '../windows/launchers.ts';
 import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
 import { curl, wget } from './download.ts';
 import { fd, find } from './find.ts';
@@ -55,5 +56,6 @@ export const specials: Readonly<Record<Special, Handler>> = {
   tar: { ...effectsOnly(tar), prepare: unbundle },
   unzip: effectsOnly(unzip),
   wget: effectsOnly(wget),
+  windows: { apply: windowsProgram },
   xargs: { apply: xargs },
 };

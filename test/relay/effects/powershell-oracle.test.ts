@@ -12,14 +12,14 @@ $answers = foreach ($text in [Console]::In.ReadToEnd() | ConvertFrom-Json) {
   $errors = $null
   $tree = [Parser]::ParseInput($text, [ref]$null, [ref]$errors)
   $commands = foreach ($command in $tree.FindAll({ $args[0] -is [CommandAst] }, $true)) {
-    , @($command.CommandElements | ForEach-Object {
+    @($command.CommandElements | ForEach-Object {
       if ($_ -is [StringConstantExpressionAst]) { $_.Value }
       elseif ($_ -is [CommandParameterAst]) { '-' + $_.ParameterName }
       elseif ($_ -is [ConstantExpressionAst]) { $_.Extent.Text }
       else { '?' }
-    })
+    }) -join '|'
   }
-  @{ isValid = $errors.Count -eq 0; commands = @($commands | ForEach-Object { $_ -join '|' }) }
+  @{ isValid = $errors.Count -eq 0; commands = @($commands) }
 }
 ConvertTo-Json -InputObject @($answers) -Depth 4 -EscapeHandling EscapeNonAscii`;
 

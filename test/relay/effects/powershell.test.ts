@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { analyse } from '../../../relay/effects/analyse.ts';
 import { LimitError } from '../../../relay/effects/limits.ts';
 import { toolCallOf } from '../../../relay/effects/tools.ts';
-import { compilePolicy } from '../../../relay/policy/compile.ts';
 import { createRuleSet } from '../../../relay/rules/rule-set.ts';
 import { createProject, labelledCases } from '../../support/judge.ts';
 

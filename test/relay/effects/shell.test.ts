@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { home, lastRun, project, short, stepsOf, stepsOfAction, testEffects } from './support.ts';
+import { home, lastRun, project, short, stepsOf, testEffects } from './support.ts';
 
 const programsOf = (command) => stepsOf(command).flatMap((step) => step.run?.program ?? []);
 
@@ -131,7 +131,7 @@ describe('what cannot be known', () => {
     ['eval "$X"', ['code']],
     ['a | sh', ['code']],
     ['sh -c "a $X"; bash script.sh', []],
-    ['pwsh -Command a', ['shell']],
+    ['csh -c a', ['shell']],
     ['a "b', ['syntax']],
     ['a $(b; fi)', ['syntax']],
     ["sh -c 'if a'", ['syntax']],
@@ -141,11 +141,6 @@ describe('what cannot be known', () => {
 
   test('what parsed of a broken line has its steps', () => {
     expect(programsOf('a; b "c')).toEqual(['a', 'b']);
-  });
-
-  test('PowerShell is one opaque step', () => {
-    const steps = stepsOfAction({ kind: 'shell', shell: 'powershell', command: 'Get-Content a' });
-    expect(steps).toMatchObject([{ text: 'Get-Content a', opaque: 'shell', paths: [], run: undefined }]);
   });
 });
 

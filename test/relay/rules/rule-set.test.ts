@@ -63,7 +63,11 @@ describe.each([
   ],
   [{ write: 'caf\u00e9/**' }, [{ write: 'cafe\u0301/a' }], [{ write: 'CAF\u00c9/a' }]],
   [{ write: '**', content: 'TODO' }, [{ write: 'a', content: 'TODO' }, 'echo TODO > a'], [{ write: 'a' }, 'echo TODO']],
-  [{ unknown: ['shell', 'code'] }, [{ command: 'dir', shell: 'powershell' }, 'eval "$X"'], ['echo "open']],
+  [
+    { unknown: ['shell', 'code'] },
+    ['csh -c dir', { command: 'iex $x', shell: 'powershell' }, 'eval "$X"'],
+    ['echo "open'],
+  ],
   [{ tool: 'mcp__db__*' }, [{ tool: 'mcp__db__query' }], ['ls', { tool: 'mcp__chat__post' }]],
   [
     { input: { 'edits.text': '(?i)^drop', force: 'true' } },
