@@ -2,6 +2,7 @@ import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { Arguments, type Assigned, assignRoles } from './arguments.ts';
 import { applyFacts } from './facts/index.ts';
+import { dropUnmountedPaths } from './new-containers.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
 import { runGivenCode, runProgramFile } from './run-code.ts';
@@ -145,6 +146,7 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
     (name.text.includes('/') ? (runWindowsScript(name, running) ?? runProgramFile(name, running)) : undefined) ??
     perform(running);
   noteWhatIsShown(builder.step);
+  if (running.parsed.spec.row.runsElsewhere) dropUnmountedPaths(running);
   const own = delegated ?? outputOf(running);
   addSentFiles(running);
   if (!context.captured) {
