@@ -15,6 +15,7 @@ function apply(name: string, args: readonly Result[], lookup: Lookup): Result {
   if (name === 'exeExt') return '';
   if (args.some((argument) => hasMark(argument ?? ''))) return UNKNOWN;
   if (name === 'eq' || name === 'ne') return ((first ?? '') === (second ?? '')) === (name === 'eq') ? 'true' : '';
+  if (name === 'index') return first?.split(' ')[Number(second)];
   if (name === 'not') return first ? '' : 'true';
   if (name === 'q' || name === 'shellQuote' || name === 'quote') return shellQuote(first ?? UNKNOWN);
   if (name === 'joinPath') return args.map((argument) => argument ?? UNKNOWN).join('/');
@@ -35,7 +36,7 @@ function evaluate(pipeline: string, lookup: Lookup): Result {
 export function fillTemplate(template: string, lookup: Lookup): string {
   const open: { isActive: boolean; wasTaken: boolean }[] = [];
   let result = '';
-  for (const [index, piece] of template.split(/\{\{-?(.{0,2000}?)-?\}\}/s).entries()) {
+  for (const [index, piece] of template.split(/\{\{-?((?:(?!\{\{).)*?)-?\}\}/s).entries()) {
     const [, isElse, keyword, rest = ''] = /^\s*(else\b\s*)?(?:(if|range|with|end)\b)?(.*)$/s.exec(piece) ?? [];
     if (index % 2 === 0 || !(isElse || keyword)) {
       if (open.at(-1)?.isActive === false) continue;

@@ -47,7 +47,10 @@ const many = v.optional(
   [],
 );
 
-const Config = v.object({ tasks: table, env: table, vars: table });
+const Config = v.object({
+  ...v.entriesFromList(['tasks', 'env', 'vars'], table),
+  task_config: v.fallback(v.object({ includes: many }), { includes: [] }),
+});
 const Task = v.object({
   ...v.entriesFromList(['run', 'depends', 'depends_post', 'alias'], many),
   ...v.entriesFromList(['dir', 'file', 'shell'], optionalText),
@@ -70,21 +73,38 @@ function parseToml(text: string, running: Running): unknown {
   }
 }
 
-function configuredTasks(root: string, running: Running): Definition[] {
-  return CONFIGS.flatMap((name) => readTaskFile(`${root}/${name}`, running) ?? []).flatMap((source) => {
-    const config = v.parse(Config, parseToml(source.text, running));
-    return Object.entries(config.tasks).map(([name, value]) => {
-      const whole = typeof value === 'object' && !Array.isArray(value) ? value : { run: value };
-      return { ...v.parse(Task, whole), name, source, root, config };
-    });
-  });
+interface Project {
+  root: string;
+  tasks: Definition[];
+  /** Of scripts that are tasks. */
+  folders: string[];
+}
+
+function readProject(root: string, running: Running): Project {
+  const project: Project = { root, tasks: [], folders: TASK_FOLDERS.map((folder) => `${root}/${folder}`) };
+  for (const file of CONFIGS.flatMap((name) => readTaskFile(`${root}/${name}`, running) ?? [])) {
+    const config = v.parse(Config, parseToml(file.text, running));
+    const add = (tasks: Record<string, unknown>, source: ScriptFile): void => {
+      for (const [name, value] of Object.entries(tasks)) {
+        const whole = typeof value === 'object' && !Array.isArray(value) ? value : { run: value };
+        project.tasks.push({ ...v.parse(Task, whole), name, source, root, config });
+      }
+    };
+    add(config.tasks, file);
+    for (const path of config.task_config.includes.map((one) => absolute(String(one), root))) {
+      const included = readTaskFile(path, running);
+      if (included) add(v.parse(table, parseToml(included.text, running)), included);
+      else project.folders.push(path);
+    }
+  }
+  return project;
 }
 
 /** The task `db:reset` is the script `db/reset`, with any ending. */
-function scriptTasks(root: string, name: string, running: Running): Definition[] {
+function scriptTasks({ root, folders }: Project, name: string, running: Running): Definition[] {
   const parts = name.split(':');
-  return TASK_FOLDERS.flatMap((tasks) => {
-    const folder = [root, tasks, ...parts.slice(0, -1)].join('/');
+  return folders.flatMap((tasks) => {
+    const folder = [tasks, ...parts.slice(0, -1)].join('/');
     const entries = running.context.analysis.files.list(folder) ?? [];
     return entries
       .filter((entry) => matchesTask(parts.at(-1) ?? '', entry.replace(/\.\w+$/, '')))
@@ -99,7 +119,7 @@ function scriptTasks(root: string, name: string, running: Running): Definition[]
 }
 
 function fill(template: string, { root, config }: Definition, args: string[], running: Running): string {
-  return template.replace(/\{%.{0,2000}?%\}|\{\{(.{0,2000}?)\}\}/gs, (_, inner?: string) => {
+  return template.replace(/\{%[^%]*%\}|\{\{([^{}]*)\}\}/gs, (_, inner?: string) => {
     if (inner === undefined) return '';
     const [space, name = ''] = inner.trim().split('.');
     if (space === 'config_root') return root;
@@ -117,7 +137,7 @@ function fill(template: string, { root, config }: Definition, args: string[], ru
 
 /** Of a command, by its first line, since the TOML parser gives no positions. */
 function lineOf(code: string, { source: { text }, name }: Definition): number {
-  const heads = [`tasks.${name}]`, `tasks."${name}"]`, `\n${name} =`, `\n"${name}" =`];
+  const heads = [`${name}]\n`, `"${name}"]\n`, `\n${name} =`, `\n"${name}" =`];
   const head = heads.map((one) => text.indexOf(one)).find((at) => at >= 0) ?? 0;
   return lineAt(text, Math.max(head + 1, text.indexOf(code.split('\n', 1)[0] ?? '', head)));
 }
@@ -156,14 +176,15 @@ export function mise(running: Running): Value | undefined {
   const isRun = line.operands.some((word) => isVerb(word) && word !== 'tasks');
   if (first === undefined || (!isRun && OWN_COMMANDS.has(first)) || line.has('-n', '--dry-run')) return undefined;
   const roots = foldersUpFrom(line.values('-C', '--cd').at(-1) ?? '.', running);
-  const configured = roots.flatMap((root) => configuredTasks(root, running));
+  const projects = roots.map((root) => readProject(root, running));
+  const configured = projects.flatMap((project) => project.tasks);
   const done = new Set<string>();
 
   function find(name: string): Definition[] {
     spendOnTasks(running, name.length * configured.length);
     if (hasMark(name)) markUnread(running);
     const own = configured.filter((task) => matchesTask(name, task.name) || task.alias.includes(name));
-    const all = [...own, ...roots.flatMap((root) => scriptTasks(root, name, running))];
+    const all = [...own, ...projects.flatMap((project) => scriptTasks(project, name, running))];
     return name.includes('*') ? all : all.slice(0, 1);
   }
 

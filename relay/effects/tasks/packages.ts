@@ -68,12 +68,22 @@ export function lineOfKey({ text }: ScriptFile, section: string, key: string): n
   return lineAt(text, at < 0 ? start : at);
 }
 
+/** npm hands a script each `--name=value` of its own as a variable. */
+function configVariables({ program, args }: Running): [string, string][] {
+  const end = args.findIndex(({ text }) => text === '--');
+  return (program === 'npm' ? args.slice(0, end < 0 ? undefined : end) : []).flatMap(({ text }): [string, string][] => {
+    const [, name, value = 'true'] = /^--([\w-]+)(?:=(.*))?$/s.exec(text) ?? [];
+    return name ? [[`npm_config_${name.replaceAll('-', '_')}`, value]] : [];
+  });
+}
+
 /** Adds the steps of one script, if the package has it. */
 export function runScript(pkg: Package, name: string, args: readonly string[], running: Running): void {
   if (hasMark(name)) markUnread(running);
   const code = scriptOf(pkg, name);
   if (!code) return;
   const known: [string, unknown][] = [
+    ...configVariables(running),
     ['INIT_CWD', running.context.scope.cwd],
     ['npm_execpath', 'npm'],
     ['npm_lifecycle_event', name],

@@ -171,19 +171,22 @@ export function denoTask(running: Running): Value | undefined {
     isRecursive && nearest ? configOf(nearest).workspace.map((one) => `${folderOf(nearest.path)}/${one}`) : [];
   for (const file of [nearest, ...members.flatMap((folder) => findIn(folder, configs, running) ?? [])]) {
     const { tasks } = configOf(file);
-    const queue = new Set(Object.keys(tasks).filter(compilePattern(pattern)));
-    const pkg = queue.size === 0 && file === nearest ? nearestPackage('.', running) : undefined;
+    const matching = Object.keys(tasks).filter(compilePattern(pattern));
+    const pkg = matching.length === 0 && file === nearest ? nearestPackage('.', running) : undefined;
     if (pkg) runWithHooks(pkg, pattern, line.passed, running);
     if (hasMark(pattern)) markUnread(running);
-    for (const name of queue) {
+    const done = new Set<string>();
+    const run = (name: string, args: readonly string[]): void => {
       const task = Object.hasOwn(tasks, name) ? tasks[name] : undefined;
-      if (!file || task === undefined) continue;
+      if (!file || task === undefined || done.has(name)) return;
+      done.add(name);
       const { command: own, dependencies } = typeof task === 'string' ? { command: task, dependencies: [] } : task;
-      for (const other of dependencies) queue.add(other);
-      const code = withArguments(own, name === pattern && own ? line.passed : []);
+      for (const other of dependencies) running.context.analysis.nested(() => run(other, []));
       const cwd = line.values('--cwd').at(-1) ?? folderOf(file.path);
-      runTaskCode({ file, line: lineOfKey(file, 'tasks', name), code, cwd }, running);
-    }
+      if (own)
+        runTaskCode({ file, line: lineOfKey(file, 'tasks', name), code: withArguments(own, args), cwd }, running);
+    };
+    for (const name of matching) run(name, line.passed);
   }
   return UNKNOWN_VALUE;
 }

@@ -107,7 +107,7 @@ export function runTaskCode(task: TaskCode, running: Running): Value | undefined
   const key = `${file.path}:${line}:${task.cwd}:${task.code}`;
   if (scope.calls.includes(key)) return undefined;
   if (task.code.trim() === UNKNOWN) return markUnread(running);
-  spendOnTasks(running, task.code.length + line);
+  spendOnTasks(running, task.code.length + line + (file.text.length >> 6));
   // Empty lines put the code where it is in the file.
   const code = isBlock ? '\n'.repeat(line - 1) + task.code : task.code;
   return inScriptFile({ ...file, text: isBlock ? code : '' }, running, () => {

@@ -149,8 +149,11 @@ class TaskRun {
       names.find((one) => one === name) ??
       names.find((one) => entryOf(taskfile.tasks[one]).aliases.includes(name)) ??
       names.find(fits);
-    if (found !== undefined) this.#runTask(taskfile, found, given);
-    return found !== undefined;
+    if (found === undefined) return false;
+    const [prefix = '', suffix = '', ...more] = found.split('*');
+    const match = more.length > 0 ? UNKNOWN : name.slice(prefix.length, name.length - suffix.length);
+    this.#runTask(taskfile, found, new Map([...given, ['MATCH', match]]));
+    return true;
   }
 
   #callIncluded(taskfile: Taskfile, name: string, given: Variables): void {

@@ -155,7 +155,7 @@ class Module implements Names {
     const text = body.map((line) => line.slice(indent)).join('\n');
     const fill = (code: string, line: number): string => {
       this.#place = { file, line };
-      return code.replace(/\{\{\{\{|\{\{(.{0,2000}?)\}\}/gs, (_, inner?: string) =>
+      return code.replace(/\{\{\{\{|\{\{((?:(?!\{\{).)*?)\}\}/gs, (_, inner?: string) =>
         inner === undefined ? '{{' : new Parser(tokensOf(inner)).expression()(names),
       );
     };

@@ -190,9 +190,10 @@ export class Makefile implements Outside {
     for (const path of hasWildcard(word) ? expandGlob(word, this.cwd, this.running.context.analysis) : [word]) {
       const places = ['.', ...this.includeFolders].map((folder) => absolute(path, absolute(folder, this.cwd)));
       const found = places.find((place) => this.running.builder.look(place).kind) ?? absolute(path, this.cwd);
-      // Their values are secrets, which must not appear in the text of a step.
-      const file = /(?:^|\/)\.env[^/]*$/.test(found) ? undefined : readTaskFile(found, this.running);
-      if (file) this.read(file);
+      const file = readTaskFile(found, this.running);
+      // The values in such a file are secrets, which must not appear in the text of a step.
+      const isSecret = /\.env(?:\.[^/]*)?$/.test(found);
+      if (file) this.read(isSecret ? { ...file, text: file.text.replace(/=.+/g, `=${UNKNOWN}`) } : file);
     }
   }
 

@@ -77,6 +77,8 @@ const { project, touched, places, steps } = useTasks({
   'one.mk': '.ONESHELL:\n.RECIPEPREFIX = >\na:\n> cd src\n> touch a\n',
   'system.mk':
     'X := $(shell touch parsed; uname)\nifeq ($(X),A)\nN=a\nelse ifeq ($(X),B)\nN=b\nelse\nN=c\nendif\nt:\n\ttouch $(N)\n\ttouch same\n',
+  'secret.mk': 'include .env\nt:\n\ttouch a$(TOKEN)\n',
+  '.env': 'TOKEN=secret\n',
   'unset.mk': 't:\n\ttouch $(DESTDIR)/bin/x $(CFLAGS)\n',
   'huge.mk': `A0 = x\n${Array.from({ length: 40 }, (_, n) => `A${n + 1} = $(A${n})$(A${n})\n`).join('')}t:\n\ttouch $(A40)\n`,
   'self.mk': 'include self.mk\nt:\n\t$(MAKE) -f self.mk\n\ttouch t\n',
@@ -126,6 +128,7 @@ test.for([
   ['make -f one.mk', 'src/a'],
   ['make -f system.mk', 'parsed a same c b'],
   ['make -n -f system.mk', 'parsed'],
+  ['make -f secret.mk', 'a?'],
   ['make -f unset.mk', '?/bin/x'],
   [String.raw`printf 'a:\n\ttouch typed\n' | make -f -`, 'typed'],
   [String.raw`printf 'a:\n\ttouch new\n' > Makefile && make`, 'Makefile new'],

@@ -148,7 +148,7 @@ test.for([
   ['lerna run build --scope b', 'apps/b/built'],
   ['nx run a:test', 'apps/a/tested'],
   ['nx run-many -t build', 'apps/a/built apps/b/built'],
-  ['deno task b x', 'b x a'],
+  ['deno task b x', 'a b x'],
   ['deno task root', 'root'],
   ['git -C src t', 'top'],
   ['git status; git describe; git self; git no', ''],
