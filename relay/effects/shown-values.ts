@@ -46,7 +46,7 @@ const SED_NAME = new RegExp(String.raw`^(\^?)((?:${NAME_PART})*)=?$`);
 /** Whether `s/pattern/replacement/` drops all that follows the first `=` of each line that is printed. */
 function masks(pattern: string, replacement: string, printsOnlyMatches: boolean): boolean {
   // The value is outside every group, so only `&` or `\0` could bring it back.
-  const start = /^(.*)\.(?:\*|\\?\+)\$?$/.exec(pattern)?.[1]?.replace(/\\?[()]/g, '');
+  const start = /^(.*?)\.\.?(?:\*|\\?\+)\$?$/.exec(pattern)?.[1]?.replace(/\\?[()]/g, '');
   if (!start?.endsWith('=') || /&|\\0/.test(replacement)) return false;
   const name = SED_NAME.exec(start)?.[2];
   if (name === undefined) return false;
@@ -62,10 +62,19 @@ function sed(run: Invocation): Shown {
   return pattern && masks(pattern, replacement, has(run, '-n') && isLast) ? 'names' : undefined;
 }
 
+function perl(run: Invocation): Shown {
+  const [option, script = ''] = run.args;
+  // Perl's replacement is a string that can hold any variable, the whole line included.
+  const isMask = /^s\/=\.[*+]\$?\/[\w=*<>[\]. ]*\/g?$/.test(script);
+  return option === '-pe' && isMask && !run.args.slice(2).some((word) => word.startsWith('-')) ? 'names' : undefined;
+}
+
 function awk(run: Invocation): Shown {
-  const [program = ''] = scriptsOf(run);
-  if (!isOnly(values(run, '-F'), '=') || has(run, '-e', '-i', '-v') || run.args.some((word) => /^FS=/.test(word)))
-    return undefined;
+  const [written = ''] = scriptsOf(run);
+  if (has(run, '-e', '-i', '-v') || run.args.some((word) => /^FS=/.test(word))) return undefined;
+  if (/^\s*END\s*\{\s*print NR\s*\}\s*$/.test(written)) return 'nothing';
+  const program = written.replace(/^\s*BEGIN\s*\{\s*FS\s*=\s*"="[\s;]*\}/, '');
+  if (program === written && !isOnly(values(run, '-F'), '=')) return undefined;
   const [, condition = '', action] = /^([^{};]*)\{([^{}]*)\}\s*$/.exec(program) ?? [];
   if (action === undefined || /FS|getline|system/.test(condition + action)) return undefined;
   const rest = action.replace(/"[^"]*"/g, '""').replace(/length\(\$\d\)|\$\d\s*[=!]=\s*""|\$\d\s*\?|\$1(?!\d)/g, 'x');
@@ -87,7 +96,10 @@ function openssl(run: Invocation): Shown {
 const concealers = new Map(
   Object.entries<(run: Invocation) => Shown>({
     'grep egrep fgrep ggrep rg': grep,
+    git: (run) =>
+      run.operands[0] === 'grep' && has(run, '-q', '-c', '-l', '--count', '--quiet') ? 'nothing' : undefined,
     cut,
+    perl,
     'sed gsed': sed,
     'awk gawk mawk nawk': awk,
     'jq gojq jaq': jq,

@@ -34,8 +34,10 @@ function scratchOf({ subject, step }: StepContext): Scratch | undefined {
     ...PLACE_OPTIONS.flatMap((option) => run.options.get(option) ?? []),
     ...PLACE_VARIABLES.flatMap((name) => run.env.get(name) ?? []),
   ].map((path) => resolve(path, cwd));
-  if (![cwd, ...named].every(isTemporary)) return undefined;
+  const namesBoth = run.options.has('--git-dir') && run.options.has('--work-tree');
+  if (![...(namesBoth ? [] : [cwd]), ...named].every(isTemporary)) return undefined;
   if (run.options.get('-c')?.some((setting) => /^core\.worktree=/i.test(setting))) return undefined;
+  if (namesBoth) return 'worktree';
 
   const earlier = subject.steps.slice(0, Math.max(0, subject.steps.indexOf(step)));
   const leadsHere = (other: Step): boolean =>

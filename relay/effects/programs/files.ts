@@ -2,7 +2,7 @@ import type { Programs } from './row.ts';
 
 const transferOptions = `-f|--force -i|--interactive -v|--verbose -n|--no-clobber -S|--suffix= -b --backup=?
   --update=? -t|--target-directory=into -T|--no-target-directory`;
-const keeps = '-n -i -b --backup';
+const keeps = '-n -i -b --backup --update=none';
 
 /** Programs that make, move, remove and list files. */
 export const files: Programs = {
