@@ -16,6 +16,7 @@ export interface Entry {
 const LOOKUP_COST = 16;
 const MOST_LINKS = 40;
 const MOST_LISTINGS = 256;
+const descriptor = /^\/(?:dev|proc\/self)\/fd\/\d+$/;
 const untidy = /\/\/|\/\.\.?(?:\/|$)|.\/$/s;
 
 export function normalise(path: string): string {
@@ -60,6 +61,8 @@ export class Files {
   resolve(path: string, followLast = true): Entry {
     const { cwd, home, tempDirs } = this.#world;
     if (path === cwd) return { real: cwd, kind: 'directory' };
+    // These are the command's descriptors, and must not be looked up among our own.
+    if (descriptor.test(path)) return { real: path.replace('/proc/self', '/dev'), kind: undefined };
     if (path[0] !== '/' || path.length > LONGEST_PATH) return { real: normalise(path), kind: undefined };
     // The world's own folders are real already, which saves most lookups.
     const known = isWithin(path, cwd) ? cwd : isWithin(path, home) ? home : tempDirs.find((dir) => isWithin(path, dir));

@@ -73,8 +73,8 @@ function someLines(running: Running, keeps?: (line: string) => boolean): Value {
     return { text: summary.includes('/') && !/\s/.test(summary) ? `${summaries.ofList(all).text}\n` : UNKNOWN, from };
   }
   const marked = all.map((line) => line.text).filter(hasMark);
-  const listed = keeps ? marked.map((line) => summaries.narrow(line, keeps)) : marked;
-  return { text: `${listed.join('\n').replaceAll(EVERY, FOUND)}\n`, from };
+  const listed = marked.map((line) => summaries.narrow(line, keeps ?? (() => true)));
+  return { text: `${listed.join('\n')}\n`, from };
 }
 
 function search(running: Running): Value {
@@ -138,6 +138,13 @@ function decoded(decode: Decoder, running: Running): Value {
   const [file] = withRole(running, 'write');
   if (!running.context.captured && !file) return EMPTY;
   const { text, from } = input(running);
+  // A listing stays one, whatever parts its lines.
+  if (
+    running.program === 'tr' &&
+    /^\\n (?:\\0+| )$/.test(running.run.args.join(' ')) &&
+    (hasMark(text) || running.run.args[1] !== ' ')
+  )
+    return { text, from };
   running.context.analysis.spend('expansion', text.length);
   const output = { text: (hasMark(text) ? undefined : decode(text, running)) ?? UNKNOWN, from };
   if (!file || file.text === '-') return output;
@@ -199,7 +206,10 @@ export function outputOf(running: Running): Value {
   if (program === 'echo') return echo(running);
   if (program === 'printf') return printf(running);
   if (program === 'tee' || program === 'sponge')
-    for (const { text } of running.operands) builder.save(text, context.stdin);
+    for (const { text, sink } of running.operands) {
+      builder.save(text, context.stdin);
+      sink?.(context.stdin);
+    }
   const decode = decoders.get(program);
   if (decode) return decoded(decode, running);
   return context.captured ? (printers.get(program) ?? unknown)(running) : EMPTY;

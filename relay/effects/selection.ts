@@ -3,7 +3,7 @@
 import { UNKNOWN } from '../base/unknown.ts';
 import { absolute, type Files, normalise } from './files.ts';
 import type { Search, Selection } from './step.ts';
-import { FOUND, hasMark, literal, NAME, summarise, TAG_DIGITS, type Value } from './value.ts';
+import { EVERY, FOUND, hasMark, literal, NAME, summarise, TAG_DIGITS, type Value } from './value.ts';
 
 /** A search, with the folder that it starts in as that is spelt. */
 export type SpeltSearch = Search & { start: string };
@@ -14,6 +14,7 @@ const firstMark = new RegExp(`[${FOUND}-${NAME}]`);
 
 export const listOf = (items: readonly string[]): Source => ({ items: () => items });
 
+const MOST_TURNS_APART = 64;
 const MOST_NUMBERS = 100_000;
 
 function rangeOf(first: number, last: number, stride: number, width: number): Source {
@@ -41,6 +42,18 @@ export class Summaries {
     return literal(this.tag(summarise(items).text, listOf(items.map(({ text }) => text))));
   }
 
+  /**
+   * Fewer turns for the rest of a long loop. Options, commands and other summaries keep turns of their own, since a list
+   * only leads rules to paths and hosts.
+   */
+  ofTurns(items: readonly Value[]): Value[] {
+    const distinct = [...new Map(items.map((item) => [item.text, item])).values()];
+    const isApart = ({ text }: Value): boolean => /^[+-]|\s/.test(text) || hasMark(text);
+    const apart = new Set(distinct.filter(isApart).slice(0, MOST_TURNS_APART));
+    const rest = distinct.filter((item) => !apart.has(item));
+    return [...apart, ...(rest.length > 1 ? [this.ofList(rest)] : rest)];
+  }
+
   /** The same for a run of numbers, padded with zeros to a width. */
   ofRange(first: number, last: number, stride: number, width: number): string {
     return this.tag(NAME, rangeOf(first, last, stride, width));
@@ -49,9 +62,16 @@ export class Summaries {
   #find(spelt: string): { id: string; source: Source; before: string; after: string } | undefined {
     const id = tagged.exec(spelt)?.[0] ?? '';
     const summary = this.#byTag.get(id);
-    const at = summary ? spelt.indexOf(summary.text) : -1;
-    if (!summary || at < 0) return undefined;
-    return { id, source: summary.source, before: spelt.slice(0, at), after: spelt.slice(at + summary.text.length) };
+    if (!summary) return undefined;
+    const { text, source } = summary;
+    const at = spelt.indexOf(text);
+    if (at >= 0) return { id, source, before: spelt.slice(0, at), after: spelt.slice(at + text.length) };
+    // What stood around the mark has changed, as when `cp new/*.yaml config/` puts the names in another folder.
+    const [head = '', tail = ''] = text.split(id);
+    const [before = '', after = ''] = spelt.split(id);
+    if (!('items' in source) || hasMark(head + tail.slice(1))) return undefined;
+    const items = (): string[] => source.items().map((item) => item.slice(head.length, item.length - tail.length + 1));
+    return { id, source: { items }, before, after: after.slice(1) };
   }
 
   /** The words that a word with a summarised list in it stands for. */
@@ -65,10 +85,11 @@ export class Summaries {
   /** The same line of a listing, for only those of its paths that a filter such as grep keeps. */
   narrow(line: string, keeps: (path: string) => boolean): string {
     const source = this.#find(line)?.source;
-    if (!source) return line;
-    if ('items' in source) return this.tag(withoutTags(line), { items: () => source.items().filter(keeps) });
+    const plain = withoutTags(line).replaceAll(EVERY, FOUND);
+    if (!source) return plain;
+    if ('items' in source) return this.tag(plain, { items: () => source.items().filter(keeps) });
     const { start, takes } = source;
-    return this.tag(withoutTags(line), {
+    return this.tag(plain, {
       ...source,
       takes: (entry, disk) => keeps(start + entry.relative) && takes(entry, disk),
     });

@@ -28,6 +28,8 @@ export interface Value {
   allOf?: string;
   /** For `<(command)`: what reading it gives. */
   stream?: Value;
+  /** For `>(command)`: hands the command what is written to it. */
+  sink?: (written: Value) => void;
   /** The text is likely but not certain, as for `${NAME:-default}`. It names paths, but decides no condition. */
   isGuess?: true;
   /** It was in quotes, so it is one word whatever it holds. */

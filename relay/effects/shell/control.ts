@@ -1,6 +1,7 @@
 // Branches. A condition that is known takes one branch, and any other takes them all.
 import type { Analysis, Context } from '../analysis.ts';
-import { EMPTY, NONE, summarise, type Value } from '../value.ts';
+import type { LineFacts } from '../line-facts.ts';
+import { EMPTY, NONE, type Value } from '../value.ts';
 import { anyOf, matchesWord, type Truth } from './conditions.ts';
 import { doubtChanges, inEachState, partByStatus, setStatus, snapshot } from './flow.ts';
 import { mergeStates, type Scope, statesOf } from './scope.ts';
@@ -21,7 +22,8 @@ export function forEachTurn(items: readonly Value[], context: Context, turn: (it
   const outputs: Value[] = [];
   for (const [index, item] of items.entries()) {
     const isSummary = (isSpent(context.analysis) || textSpent() > mostText) && index < items.length - 1;
-    outputs.push(turn(isSummary ? summarise(items.slice(index)) : item));
+    for (const each of isSummary ? context.analysis.files.summaries.ofTurns(items.slice(index)) : [item])
+      outputs.push(turn(each));
     if (isSummary) break;
   }
   return joinOutputs(outputs, context);
@@ -39,14 +41,22 @@ export function runIf(node: If, context: Context): Value {
   const { scope } = context;
   const outputs: Value[] = [];
   const outcomes: Scope[] = [];
+  const { facts } = context.analysis.files;
+  const left: LineFacts['state'][] = [];
+  let mayFallThrough = true;
   for (const arm of [node, ...node.elif]) {
     outputs.push(run(arm.clause, context));
     const { taken, skipped } = partByStatus(context, true);
+    const before = facts.state;
     outputs.push(runFrom(taken, arm.then, outcomes, context));
+    if (taken.length > 0) left.push(facts.state);
+    facts.merge([before]);
+    mayFallThrough &&= skipped.length > 0;
     mergeStates(scope, skipped);
   }
   if (node.else) outputs.push(run(node.else, context));
   else setStatus(scope, true);
+  facts.merge(mayFallThrough ? [...left, facts.state] : left);
   mergeStates(scope, node.else ? [...outcomes, scope] : [scope, ...outcomes]);
   return joinOutputs(outputs, context);
 }
@@ -73,14 +83,22 @@ export function runCase(node: Case, context: Context): Value {
   const { entering, passing: outcomes } = chooseItems(node, context);
   const outputs: Value[] = [];
   let carried: Scope[] = [];
+  const { facts } = context.analysis.files;
+  const before = facts.state;
+  const factsLeft = outcomes.length > 0 ? [before] : [];
   for (const [item, states] of entering) {
     const left: Scope[] = [];
     const from = [...states, ...carried];
-    if (from.length > 0) outputs.push(runFrom(from, item.body, left, context));
+    if (from.length > 0) {
+      if (carried.length === 0) facts.merge([before]);
+      outputs.push(runFrom(from, item.body, left, context));
+      factsLeft.push(facts.state);
+    }
     // After `;;&` the later patterns are tried too, so the state may enter the next item or none.
     carried = item.terminator === ';&' || item.terminator === ';;&' ? left : [];
     if (item.terminator !== ';&') outcomes.push(...left);
   }
+  facts.merge(factsLeft);
   mergeStates(context.scope, [...outcomes, ...carried]);
   return joinOutputs(outputs, context);
 }
@@ -108,7 +126,10 @@ export function runAndOr({ commands, operators }: AndOr, context: Context): Valu
     const { taken, skipped } = partByStatus(context, isAnd);
     const jumps = scope.flow.jumps.length;
     const outcomes: Scope[] = [];
+    const { facts } = context.analysis.files;
+    const before = facts.state;
     const output = runFrom(taken, command, outcomes, context);
+    if (skipped.length > 0 && (!isAnd || isTest(commands[index - 1]))) facts.merge([before, facts.state]);
     outputs.push(isAnd || skipped.length === 0 ? output : { text: '', from: output.from });
     const keepsArguments = outcomes.every((state) => skipped.some(({ positional }) => positional === state.positional));
     if (isAssumed && scope.flow.jumps.length === jumps && keepsArguments) {

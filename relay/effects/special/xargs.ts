@@ -2,7 +2,11 @@ import { UNKNOWN } from '../../base/unknown.ts';
 import { childContext, type Running, runChild, withRole } from '../invoke.ts';
 import { runShellCode } from '../run-code.ts';
 import { forEachTurn } from '../shell/control.ts';
+import { unescapeText } from '../shell/printf.ts';
 import { EMPTY, join, literal, split, union, type Value } from '../value.ts';
+
+/** Past these, the rest of a command's items are summarised. */
+const MOST_ITEMS = 2_000;
 
 function itemsOf(running: Running, separator: string | RegExp): Value[] {
   const { builder, context } = running;
@@ -27,10 +31,25 @@ export function xargs(running: Running): Value {
   const command = given.length > 0 ? given : [literal('echo')];
   const placeholder = values('-I')[0] || values('-J')[0] || (has('-i') ? values('-i')[0] || '{}' : undefined);
   const run = (words: readonly Value[]): Value => runChild(words, childContext(running, EMPTY));
-  const items = itemsOf(running, placeholder || has('-0') || has('-d') ? '\n' : /[\s"']+/);
+  const delimiter = has('-d') ? unescapeText(values('-d')[0] ?? '').charAt(0) : '';
+  const isByLine = placeholder || has('-0') || has('-d');
+  // A NUL is also the mark of what is unknown, so listings come line by line even with `-print0`.
+  const items = itemsOf(
+    running,
+    /^[ -~\t]$/.test(delimiter)
+      ? new RegExp(`[\\x${delimiter.charCodeAt(0).toString(16).padStart(2, '0')}\n]`)
+      : isByLine
+        ? '\n'
+        : /[\s"']+/,
+  );
   if (placeholder) return forEachTurn(items, context, (item) => run(substitute(command, placeholder, item, running)));
   if (values('-n')[0] === '1') return forEachTurn(items, context, (item) => run([...command, item]));
-  return run([...command, ...items]);
+  if (items.length <= MOST_ITEMS) return run([...command, ...items]);
+  return run([
+    ...command,
+    ...items.slice(0, MOST_ITEMS),
+    ...context.analysis.files.summaries.ofTurns(items.slice(MOST_ITEMS)),
+  ]);
 }
 
 /** GNU parallel hands a shell its command line, with each item in place of `{}` or at the end. */

@@ -24,7 +24,7 @@ rules:
     match:
       any:
         - run: { program: git, subcommand: [checkout, switch], options: [--force, --discard-changes, --patch] }
-        - run: { program: git, subcommand: checkout-index, options: [-f, --force] }
+        - run: { program: git, subcommand: [checkout-index, "submodule {update,deinit}"], options: [-f, --force] }
         - run: { program: git, subcommand: restore, options: --worktree }
         - run: { program: git, subcommand: restore, options: { --staged: false } }
         # A checkout of a branch names no path. One of paths writes all that is beneath them.
