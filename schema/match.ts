@@ -119,6 +119,7 @@ const tests = {
   actor: optional(Names, 'lead, subagent or an agent type.'),
   repo: optional(Names, 'The origin of the repository, as host/owner/name.'),
   scratch: optional(v.picklist(['worktree', 'repository']), 'A git command touches only such a one in the temp dir.'),
+  via: optional(Names, 'A script or task file that leads to the step, while it and all that it runs are committed.'),
   branch: optional(Names, 'The branch that is checked out.'),
 };
 

@@ -72,7 +72,7 @@ const RuleId = v.pipe(
 
 const ExampleCall = v.strictObject({
   command: optional(v.string(), 'A shell command.'),
-  shell: v.optional(v.picklist(['bash', 'powershell'])),
+  shell: v.optional(v.picklist(['bash', 'zsh', 'powershell'])),
   read: optional(v.string(), 'A file that a tool reads.'),
   search: optional(v.string(), 'A folder that a tool searches.'),
   write: optional(v.string(), 'A file that a tool writes.'),
@@ -86,6 +86,8 @@ const ExampleCall = v.strictObject({
   repo: optional(v.string(), 'The origin, as host/owner/name.'),
   branch: v.optional(v.string()),
   files: optional(v.array(v.string()), 'Files that exist.'),
+  committed: optional(v.record(v.string(), v.string()), 'The text of each file that is committed and unchanged.'),
+  changed: optional(v.record(v.string(), v.string()), 'The text of each file that is untracked or changed.'),
 });
 export type ExampleCall = v.InferOutput<typeof ExampleCall>;
 

@@ -42,6 +42,8 @@ export interface Agent extends Adapter {
     /** Those that the agent sets for its commands, which show that no person typed them. */
     markers?: readonly string[];
     inShell?: ShellVariables;
+    /** The first of these that is set names the shell that runs its commands. Without any, that is bash. */
+    shell?: readonly string[];
   };
   /** Globs of the files that wire its hooks or can turn them off. The safety pack refuses writes to them. */
   settingsFiles?: readonly string[];

@@ -19,7 +19,11 @@ export function fromEveryAgent<Item>(listOf: (agent: Agent) => readonly Item[] |
 }
 
 /** The variables of the agent's process that travel with each call. */
-export const CALLER_VARIABLES = [...OWN_VARIABLES, ...fromEveryAgent(({ variables }) => variables.perCall)];
+export const CALLER_VARIABLES = [
+  ...OWN_VARIABLES,
+  ...fromEveryAgent(({ variables }) => variables.perCall),
+  ...new Set(fromEveryAgent(({ variables }) => variables.shell)),
+];
 
 /** The agent that sent a payload to the hook that was wired for `wired`. */
 export const senderOf = (wired: Agent, payload: unknown): Agent =>

@@ -11,7 +11,7 @@ import { EMPTY } from './value.ts';
 import type { World } from './world.ts';
 
 function addShell(command: string, cwd: string, analysis: Analysis): void {
-  const scope = newScope(cwd);
+  const scope = newScope(cwd, analysis.world.shell);
   runCode(command.replaceAll('\r\n', '\n'), { analysis, scope, source: '', stdin: EMPTY, captured: false });
   // A trap that a trap sets never runs.
   for (const trap of analysis.atExit.splice(0)) trap();

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Files } from './files.ts';
 import { checkLimit, FILE_LIMITS, LimitError } from './limits.ts';
 import type { ScriptFile } from './script-files.ts';
 import type { Scope } from './shell/scope.ts';
+import { unmask } from './shell/zsh/masks.ts';
 import type { Step, Via } from './step.ts';
 import { StepBuilder } from './step-builder.ts';
 import { NONE, type Value } from './value.ts';
@@ -78,11 +80,12 @@ export class Analysis {
   }
 
   /** A file that the agent names is counted apart, so that a long script cannot take the call itself past a limit. */
-  inFile<T>({ path, text, script }: ScriptFile, caller: string, work: () => T): T {
+  inFile<T>({ path, text, script, isAltered = false }: ScriptFile, caller: string, work: () => T): T {
     const { spent } = this;
     if (!this.origin) this.spent = nothingSpent();
-    const isChangedByCall = this.files.isChanged(path);
-    const via = [...this.via, { caller, path, line: undefined, isChangedByCall, ...(script && { script }) }];
+    const file = { path, isChangedByCall: isAltered || this.files.isChanged(path), ...(script && { script }) };
+    for (const { runs } of this.via) if (!runs.some((other) => isDeepStrictEqual(other, file))) runs.push(file);
+    const via = [...this.via, { ...file, caller, line: undefined, runs: [] }];
     try {
       return this.from({ text, via }, work);
     } finally {
@@ -116,7 +119,7 @@ export class Analysis {
   open(text: string, place: Pick<Scope, 'cwd' | 'elsewhere'>): StepBuilder {
     this.spend('steps', 1);
     if (this.origin && ++this.#stepsInFiles > FILE_LIMITS.steps) throw new LimitError('Its scripts are too long.');
-    const builder = new StepBuilder(this, text, place);
+    const builder = new StepBuilder(this, unmask(text), place);
     this.steps.push(builder.step);
     return builder;
   }

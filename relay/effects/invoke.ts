@@ -5,7 +5,8 @@ import { applyFacts } from './facts/index.ts';
 import { dropUnmountedPaths } from './new-containers.ts';
 import { outputOf } from './output.ts';
 import { applyRoles } from './roles.ts';
-import { runGivenCode, runProgramFile } from './run-code.ts';
+import { runFromPath, runGivenCode, runProgramFile } from './run-code.ts';
+import { asCodeOfGiver } from './script-files.ts';
 import { addSentFiles } from './sent-files.ts';
 import { builtins } from './shell/builtins.ts';
 import { childScope, withEntry } from './shell/scope.ts';
@@ -135,7 +136,13 @@ function perform(running: Running): Value | undefined {
 }
 
 /** Fills in the step of one program, adds those of whatever it runs, and returns what it prints. */
-export function invoke(words: readonly Value[], builder: StepBuilder, context: Context): Value {
+export const invoke = (words: readonly Value[], builder: StepBuilder, context: Context): Value =>
+  asCodeOfGiver(words[0] ?? EMPTY, context, () => {
+    builder.step.via = context.analysis.via;
+    return runProgram(words, builder, context);
+  });
+
+function runProgram(words: readonly Value[], builder: StepBuilder, context: Context): Value {
   const [name = EMPTY, ...args] = words;
   const { stdin, analysis } = context;
   const running = describe(programName(name.text, analysis.world), args, builder, context);
@@ -143,8 +150,9 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
   const delegated =
-    (name.text.includes('/') ? (runWindowsScript(name, running) ?? runProgramFile(name, running)) : undefined) ??
-    perform(running);
+    (name.text.includes('/')
+      ? (runWindowsScript(name, running) ?? runProgramFile(name, running))
+      : runFromPath(name, running)) ?? perform(running);
   noteWhatIsShown(builder.step);
   if (running.parsed.spec.row.runsElsewhere) dropUnmountedPaths(running);
   const own = delegated ?? outputOf(running);
@@ -155,5 +163,5 @@ export function invoke(words: readonly Value[], builder: StepBuilder, context: C
   }
   const from = union(union(stdin.from, own.from), [running.program]);
   analysis.spend('words', from.length);
-  return { text: own.text, from };
+  return { text: own.text, from, ...(own.draft && { draft: own.draft }) };
 }

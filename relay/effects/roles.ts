@@ -2,7 +2,7 @@
 import { absolute } from './files.ts';
 import type { Running } from './invoke.ts';
 import type { Role } from './programs/row.ts';
-import { baseName, EVERY, FOUND, type Value } from './value.ts';
+import { baseName, EVERY, FOUND, UNKNOWN_VALUE, type Value } from './value.ts';
 
 const remoteAddress = /^(?:[a-z][a-z\d+]*:\/\/|[^/:]+:)/i;
 
@@ -41,8 +41,8 @@ function transfer(role: Role, source: Value, target: string, isFolder: boolean, 
   if (role === 'move') context.analysis.files.noteMove(real, builder.look(path).real);
   const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
   write(path, mayBeFolder && !path.endsWith(FOUND), running);
-  const content = source.stream ?? (source.text === '/dev/stdin' ? context.stdin : builder.saved(source.text));
-  if (content) builder.save(path, content);
+  const content = builder.contentOf(source, context.stdin);
+  if (content !== UNKNOWN_VALUE) builder.save(path, content);
 }
 
 function applyTransfers(running: Running): void {

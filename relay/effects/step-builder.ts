@@ -179,7 +179,10 @@ export class StepBuilder {
 
   /** What reading a file operand would give. */
   contentOf(file: Value, stdin: Value): Value {
-    return file.stream ?? (isStdin(file.text) ? stdin : (this.saved(file.text) ?? UNKNOWN_VALUE));
+    const known = file.stream ?? (isStdin(file.text) ? stdin : this.saved(file.text));
+    if (known || this.#elsewhere) return known ?? UNKNOWN_VALUE;
+    const { real, kind } = this.look(file.text);
+    return kind === 'file' ? { ...UNKNOWN_VALUE, draft: [{ file: real }] } : UNKNOWN_VALUE;
   }
 
   /** For a path that an operand such as `host:path` names, and for every path of a command that runs elsewhere. */

@@ -108,6 +108,10 @@ export interface Via {
   line: number | undefined;
   /** An earlier step of this call changes the file, so whatever git has of it is not what runs. */
   isChangedByCall: boolean;
+  /** The files that it runs in this call, directly or through others. */
+  runs: Pick<Via, 'path' | 'isChangedByCall' | 'script'>[];
+  /** The step is a command that the file's caller handed to it, as in `./with-env.sh COMMAND`. */
+  onlyPassesOn?: true;
   /** The script that runs, if the file is a package.json. It may be unchanged while the rest of the file is not. */
   script?: { name: string; code: string };
 }

@@ -9,6 +9,8 @@ export interface Disk {
   size?(path: string): number | undefined;
   /** Undefined for anything but a regular file of at most `maxBytes`. */
   readText(path: string, maxBytes: number): string | undefined;
+  /** The first bytes of a regular file of any size. */
+  readStart?(path: string, bytes: number): string | undefined;
 }
 
 /** The calling agent's names for the variables that a command can use for these folders. */
@@ -29,6 +31,8 @@ export interface World {
   /** The agent's own folder, such as ~/.claude. */
   agentHome: string;
   shellVariables?: ShellVariables | undefined;
+  /** What runs the agent's commands, if not bash. */
+  shell?: 'zsh' | undefined;
   caseInsensitive: boolean;
   disk: Disk;
   /** The repository that holds a folder. Read from .git, without running git. */

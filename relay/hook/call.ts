@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { isAbsolute, resolve } from 'node:path';
+import { basename, isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
 import type { Agent, Delivery } from '../agents/agent.ts';
 import { claudeCode } from '../agents/claude-code/index.ts';
@@ -78,6 +78,7 @@ export function callIdOf({ callId, env }: HookCall, event: Event): string {
 
 export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): World {
   const userHome = env.HOME || homedir();
+  const shell = adapter.variables.shell?.map((name) => env[name as keyof typeof env]).find(Boolean);
   return createWorld({
     cwd,
     projectDir: projectDir ?? adapter.projectDir(env),
@@ -86,6 +87,7 @@ export function worldOf({ adapter, env, cwd, projectDir }: Caller, home: Home): 
     holdgateHome: home.root,
     agentHome: adapter.agentHome(env, userHome),
     shellVariables: adapter.variables.inShell,
+    shell: shell && basename(shell).includes('zsh') ? 'zsh' : undefined,
   });
 }
 

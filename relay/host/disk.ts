@@ -1,4 +1,15 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import {
+  closeSync,
+  type Dirent,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import type { Disk } from '../effects/world.ts';
 
 /** A path that cannot be looked at (too long, no permission, a loop) counts as absent. */
@@ -28,6 +39,17 @@ export const realDisk: Disk = {
   size: (path) => attempt(() => lstatSync(path).size),
   linkTarget: (path) => attempt(() => readlinkSync(path)),
   list: (directory) => attempt(() => readdirSync(directory)) ?? [],
+  readStart: (path, bytes) =>
+    attempt(() => {
+      if (!statSync(path).isFile()) return undefined;
+      const buffer = Buffer.allocUnsafe(bytes);
+      const descriptor = openSync(path, 'r');
+      try {
+        return new TextDecoder().decode(buffer.subarray(0, readSync(descriptor, buffer)));
+      } finally {
+        closeSync(descriptor);
+      }
+    }),
   readText: (path, maxBytes) =>
     attempt(() => {
       const stats = statSync(path, { throwIfNoEntry: false });

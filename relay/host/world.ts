@@ -15,6 +15,7 @@ export interface Whereabouts {
   holdgateHome: string;
   agentHome: string;
   shellVariables?: World['shellVariables'];
+  shell?: World['shell'];
 }
 
 /** Resolves symlinks in as much of the path as exists. */
@@ -81,6 +82,7 @@ export function createWorld(where: Whereabouts): World {
       return agentHome();
     },
     shellVariables: where.shellVariables,
+    shell: where.shell,
     caseInsensitive: isCaseInsensitive(roots[0]),
     disk: realDisk,
     repository,

@@ -2,6 +2,7 @@ import { isWithin } from '../base/paths.ts';
 import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import type { OpContext, Situation } from '../engine/op.ts';
+import { isCommittedStep } from '../rules/committed-steps.ts';
 import { createPathMatcher, type PathMatcher } from '../rules/path-matcher.ts';
 import { cached } from './session-state.ts';
 
@@ -11,10 +12,14 @@ export const fileChanges = (steps: readonly Step[]): PathEffect[] =>
     .flatMap(({ paths }) => paths)
     .filter(({ access, kind }) => access !== 'read' && (kind === 'content' || kind === 'move'));
 
+/** The changes that the agent makes itself. What the project's committed builds and tests write is not its work. */
+export const ownChanges = ({ steps, world }: Pick<Situation, 'steps' | 'world'>): PathEffect[] =>
+  fileChanges(steps().filter((step) => fileChanges([step]).length > 0 && !isCommittedStep(step, world)));
+
 /** What a call that has ended changed. A failed command may have changed files first, and a failed edit has not. */
-export function changesMade({ event, steps }: Pick<Situation, 'event' | 'steps'>): PathEffect[] {
+export function changesMade({ event, steps, world }: Pick<Situation, 'event' | 'steps' | 'world'>): PathEffect[] {
   if (event.kind !== 'tool_result') return [];
-  return event.failed && !event.call.actions.some(({ kind }) => kind === 'shell') ? [] : fileChanges(steps());
+  return event.failed && !event.call.actions.some(({ kind }) => kind === 'shell') ? [] : ownChanges({ steps, world });
 }
 
 const matchers = new WeakMap<readonly string[], PathMatcher>();
@@ -42,6 +47,6 @@ export const goesAhead = ({ event, outcome }: OpContext<unknown>): boolean =>
 
 /** The real paths that a call changes, among those that the globs name. */
 export const changedAmong = (globs: readonly string[], { steps, world }: Situation): string[] =>
-  fileChanges(steps())
+  ownChanges({ steps, world })
     .map(({ real }) => real)
     .filter((path) => isAmong(globs, path, world));

@@ -24,7 +24,8 @@ export interface ExampleResults {
 
 /** Each action of an example, with the tool and input that an agent would use for it. */
 function* usesOf(example: ExampleCall): Generator<[Action, string, ToolCall['input']]> {
-  const { command, shell = 'bash', content = '', fetch: url } = example;
+  const { command, content = '', fetch: url } = example;
+  const shell = example.shell === 'powershell' ? 'powershell' : 'bash';
   if (command !== undefined)
     yield [{ kind: 'shell', command, shell }, shell === 'bash' ? 'Bash' : 'PowerShell', { command }];
   const [read, search, write, deleted] = [example.read, example.search, example.write, example.delete].map(

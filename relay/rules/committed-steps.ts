@@ -13,14 +13,14 @@ function isScriptIn(manifest: string | undefined, { name, code }: NonNullable<Vi
 }
 
 /** A new dependency changes a package.json, but its scripts are still the project's own. */
-export function isCommittedFile({ path, isChangedByCall, script }: Via, world: World): boolean {
+export function isCommittedFile({ path, isChangedByCall, script }: Via['runs'][number], world: World): boolean {
   const repository = isChangedByCall ? undefined : world.repository(path.slice(0, path.lastIndexOf('/')) || '/');
   if (!repository) return false;
   return repository.isCommitted(path) || (script !== undefined && isScriptIn(repository.committedText?.(path), script));
 }
 
 export function isCommittedStep({ via }: Step, world: World): boolean {
-  const file = via.at(-1);
+  const file = via.findLast(({ onlyPassesOn }) => !onlyPassesOn);
   return file !== undefined && isCommittedFile(file, world);
 }
 

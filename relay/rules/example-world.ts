@@ -9,7 +9,7 @@ const FILES = ['README.md', 'package.json', 'src/index.ts', '.git/HEAD'];
 
 export const examplePath = (path: string): string => normalise(absolute(path.replace(/^~(?=\/|$)/, HOME), PROJECT));
 
-function diskWith(files: readonly string[]): Disk {
+function diskWith(files: readonly string[], texts: ReadonlyMap<string, string>): Disk {
   const list = (folder: string): string[] => [
     ...new Set(
       files
@@ -24,17 +24,18 @@ function diskWith(files: readonly string[]): Disk {
       return files.includes(path) ? 'file' : undefined;
     },
     linkTarget: () => undefined,
-    readText: () => undefined,
+    readText: (path) => texts.get(path),
   };
 }
 
 /** The same imaginary machine for everyone, so that an example means the same on a laptop and in CI. */
-export function exampleWorld({ repo, branch, files = [] }: ExampleCall): World {
+export function exampleWorld({ repo, branch, files = [], committed = {}, changed = {}, shell }: ExampleCall): World {
+  const texts = new Map(Object.entries({ ...committed, ...changed }).map(([path, text]) => [examplePath(path), text]));
   const repository = {
     root: PROJECT,
     name: repo ?? 'github.com/example/project',
     branch: branch ?? 'work',
-    isCommitted: () => false,
+    isCommitted: (path: string) => texts.has(path) && !Object.keys(changed).map(examplePath).includes(path),
   };
   return {
     cwd: PROJECT,
@@ -44,8 +45,9 @@ export function exampleWorld({ repo, branch, files = [] }: ExampleCall): World {
     holdgateHome: `${HOME}/.holdgate`,
     agentHome: `${HOME}/.claude`,
     shellVariables: { project: 'CLAUDE_PROJECT_DIR', agentHome: 'CLAUDE_CONFIG_DIR' },
+    shell: shell === 'zsh' ? shell : undefined,
     caseInsensitive: false,
-    disk: diskWith([...FILES, ...files].map(examplePath)),
+    disk: diskWith([...FILES, ...files, ...texts.keys()].map(examplePath), texts),
     repository: (folder) => (isWithin(folder, PROJECT) ? repository : undefined),
   };
 }

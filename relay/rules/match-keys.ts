@@ -5,6 +5,7 @@ import * as faults from './key-faults.ts';
 import * as tests from './key-tests.ts';
 import { hostIndex, type KeyIndex, pathIndex, runIndex, toolIndex } from './rule-index.ts';
 import { scratchTest } from './scratch-repository.ts';
+import { viaTest } from './via-test.ts';
 
 export type SubjectKind = 'call' | 'prompt';
 
@@ -93,6 +94,7 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
   repo: repositoryEntry('repo'),
   branch: repositoryEntry('branch'),
   scratch: { level: 2, subject: 'call', test: scratchTest, isSlow: true, index: null },
+  via: { level: 2, subject: 'call', test: viaTest, isSlow: true, index: null },
   input: { level: 1, subject: 'call', test: tests.inputTest, isSlow: true, index: null },
   content: { level: 1, subject: 'call', test: tests.contentTest, isSlow: true, index: null },
   prompt: { level: 1, subject: 'prompt', test: tests.promptTest, isSlow: true, index: null },

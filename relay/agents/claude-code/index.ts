@@ -12,6 +12,7 @@ export const claudeCode: Agent = {
   exitsTwoOnlyWith: ['COPILOT_CLI', 'CLAUDE_CODE_SHELL_PREFIX'],
   variables: {
     perCall: ['CLAUDE_PROJECT_DIR', 'CLAUDE_CONFIG_DIR'],
+    shell: ['CLAUDE_CODE_SHELL', 'SHELL'],
     markers: ['CLAUDECODE'],
     inShell: { project: 'CLAUDE_PROJECT_DIR', agentHome: 'CLAUDE_CONFIG_DIR' },
   },

@@ -10,6 +10,7 @@ export const codex: Agent = {
   variables: {
     perCall: ['CODEX_HOME'],
     inherited: ['CODEX_HOME'],
+    shell: ['SHELL'],
     markers: ['CODEX_THREAD_ID', 'CODEX_SANDBOX'],
     inShell: { agentHome: 'CODEX_HOME' },
   },

@@ -8,12 +8,15 @@ import { oneLine, table } from '../../base/text.ts';
 import { display } from '../../base/unknown.ts';
 import { analyse } from '../../effects/analyse.ts';
 import type { Step } from '../../effects/step.ts';
+import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
+import type { World } from '../../effects/world.ts';
 import { judgeRules } from '../../engine/rules-gate.ts';
 import { describeViolation, verdictOf } from '../../engine/violation.ts';
 import { currentHome } from '../../host/home.ts';
 import { readExemptions } from '../../policy/exemption-files.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
 import { layerOf } from '../../policy/layers.ts';
+import { chainOf } from '../../rules/committed-steps.ts';
 import { currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
@@ -47,9 +50,11 @@ function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_na
   };
 }
 
-function effectsOf({ text, run, paths, hosts, opaque }: Step) {
+function effectsOf(step: Step, world: World) {
+  const { text, run, paths, hosts, opaque } = step;
   return {
     text,
+    via: chainOf(step, world),
     run: run ? [run.program, ...run.args].map(display) : null,
     paths: paths.map(({ access, real, recursive }) => ({ access, path: display(real), recursive })),
     hosts: hosts.map(display),
@@ -57,8 +62,9 @@ function effectsOf({ text, run, paths, hosts, opaque }: Step) {
   };
 }
 
-function effectRows({ run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
+function effectRows({ via, run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
   return [
+    ...(via.length > 0 ? [['via', oneLine(via.join(' > '))]] : []),
     ...(run ? [['run', run.map(shellQuote).join(' ')]] : []),
     ...paths.map(({ access, path, recursive }) => [access, recursive ? `${path} and all beneath it` : path]),
     ...hosts.map((host) => ['fetch', host]),
@@ -87,7 +93,18 @@ async function explain(words: string[], options: Options): Promise<void> {
   // Scripts are not run here, so the verdict is uncertain when a rule's script could make it stricter.
   const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
 
-  const effects = steps.map(effectsOf);
+  // The steps of a file are its text, so they are left out where the rules would not let the agent read it.
+  const mayBeShown = (path: string): boolean => {
+    const call = toolCallNamed('Read', { file_path: path });
+    const reading = { ...situation, event: { ...event, call }, steps: () => analyse(call, world) };
+    return verdictOf(judgeRules(reading)) === undefined;
+  };
+  const hidden = [...new Set(steps.flatMap(({ via }) => via.map(({ path }) => path)))].filter(
+    (path) => !mayBeShown(path),
+  );
+  const effects = steps
+    .filter(({ via }) => !via.some(({ path }) => hidden.includes(path)))
+    .map((step) => effectsOf(step, world));
   const rules = matches.map(({ rule, layer, action, suppressed, lifted, reason, instead, evidence, script }) => ({
     rule,
     layer: layer.name,

@@ -4,7 +4,7 @@ import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute, normalise } from '../files.ts';
 import type { Running } from '../invoke.ts';
 import { LONGEST_PATH } from '../limits.ts';
-import { runScriptFile, runShellCode } from '../run-code.ts';
+import { findOnPath, runScriptFile, runShellCode } from '../run-code.ts';
 import {
   EMPTY,
   EVERY,
@@ -23,6 +23,7 @@ import { doubtChanges, resume, setStatus, untilReturn } from './flow.ts';
 import { getopts } from './getopts.ts';
 import { formatPrintf } from './printf.ts';
 import { getVariable, newScope, setVariable, unexport, withEntry, withoutEntry } from './scope.ts';
+import { setOptions } from './zsh/options.ts';
 
 function moveTo(folder: string, { context: { scope, analysis }, has }: Running): void {
   // Entering each of the folders that a search finds is entering one of them.
@@ -151,8 +152,9 @@ function runInThisShell({ builder, context: { scope, analysis } }: Running, work
 
 function source(running: Running): Value {
   const { scope, analysis } = running.context;
-  const [file, ...args] = running.operands;
-  if (!file) return EMPTY;
+  const [named, ...args] = running.operands;
+  if (!named) return EMPTY;
+  const file = findOnPath(named, running) ?? named;
   const { positional, sourceFile, scriptName } = scope;
   if (args.length > 0) scope.positional = args.map((value) => ({ givenAt: analysis.via.length, ...value }));
   if (scope.dialect === 'zsh') scope.scriptName = file;
@@ -207,6 +209,7 @@ export const builtins = new Map<string, (running: Running) => Value | undefined>
   ['getopts', silent(getopts)],
   ['let', silent(({ args, context }) => forgetNumbers(join(args, ' ').text, context))],
   ['set', silent(set)],
+  ...['setopt', 'unsetopt', 'emulate'].map((name) => [name, naming(setOptions)] as const),
   ['shift', silent(shift)],
   ['trap', silent(trap)],
   ['printf', guessing(printf)],

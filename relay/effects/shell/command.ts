@@ -22,7 +22,14 @@ function assign({ name, value, append, index }: Assignment, target: Scope, expor
   context.analysis.spend('expansion', values[0]?.text.length ?? 0);
   context.analysis.spendOnScope(target);
   // An element is added at the end, wherever its index would put it.
-  setVariable(target, name, index ? values.map(guess) : values, exports);
+  const placed = index ? values.map(guess) : values;
+  const isElement = value.type === 'ArrayValue';
+  setVariable(
+    target,
+    name,
+    target.dialect === 'zsh' ? placed.map((each) => ({ ...each, isElement })) : placed,
+    exports,
+  );
   return values[0] ?? EMPTY;
 }
 

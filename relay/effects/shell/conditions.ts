@@ -8,6 +8,7 @@ import { compilePattern, escapePattern, hasWildcard, unescapePattern } from './p
 import { setVariable } from './scope.ts';
 import type { TestExpression, Word } from './syntax.ts';
 import { expandPattern, expandText } from './words.ts';
+import { hasGroup } from './zsh/globs.ts';
 
 export type Truth = boolean | undefined;
 
@@ -30,6 +31,7 @@ function endsOtherwise(partial: string, whole: string): boolean {
 function matches({ text, isGuess }: Value, pattern: string, { analysis }: Context): Truth {
   if (pattern === '*') return true;
   if (isGuess || text.length > LONGEST_MATCHED || pattern.length > LONGEST_MATCHED) return undefined;
+  if (hasGroup(pattern)) return undefined;
   if (hasMark(text) || hasMark(pattern)) {
     const other = unescapePattern(pattern);
     return !hasWildcard(pattern) && (endsOtherwise(text, other) || endsOtherwise(other, text)) ? false : undefined;

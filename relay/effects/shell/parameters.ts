@@ -7,6 +7,7 @@ import { countOf, elementAt, getVariable, setVariable } from './scope.ts';
 import type { ParameterExpansionPart } from './syntax.ts';
 import { runSubstitutionsIn } from './walk.ts';
 import { expandPattern, expandText } from './words.ts';
+import { isArray } from './zsh/expansions.ts';
 
 type Operation = NonNullable<ParameterExpansionPart['operation']>;
 
@@ -61,6 +62,7 @@ function elementsOf({ parameter, index }: ParameterExpansionPart, context: Conte
   const values = getVariable(parameter, context.scope, context.analysis.world);
   const position = index ? (index.text === '*' ? '@' : expandText(index, context).text) : '0';
   if (!values || position === '@' || parameter === '@' || parameter === '*') return values;
+  if (!index && context.scope.dialect === 'zsh') return values;
   return /^\d+$/.test(position) ? elementAt(values, Number(position)) : undefined;
 }
 
@@ -73,7 +75,7 @@ function slice(part: ParameterExpansionPart, values: readonly Value[], context: 
   if (start === undefined || count === undefined || count < 0) return [UNKNOWN_VALUE];
   const cut = <T>(items: readonly T[]): T[] => (-start > items.length ? [] : items.slice(start).slice(0, count));
   if (/^[@*]$/.test(part.parameter)) return cut([context.scope.scriptName, ...values]);
-  if (/^[@*]$/.test(part.index?.text ?? '')) return cut(values);
+  if (/^[@*]$/.test(part.index?.text ?? '') || values.length > 1) return cut(values);
   return values.map(({ text, from }) => ({ text: hasMark(text) ? UNKNOWN : cut([...text]).join(''), from }));
 }
 
@@ -82,7 +84,9 @@ export function expandParameter(part: ParameterExpansionPart, context: Context):
   const { operation, prefix } = part;
   const values = elementsOf(part, context);
   if (operation && values && !values.every(isExact)) context.analysis.doubts++;
-  if (prefix === '#' && !operation && /^[@*]$/.test(part.index?.text ?? part.parameter)) return [countOf(values)];
+  const isList =
+    /^[@*]$/.test(part.index?.text ?? part.parameter) || (context.scope.dialect === 'zsh' && values && isArray(values));
+  if (prefix === '#' && !operation && isList) return [countOf(values)];
   if (!prefix && operation?.type === 'Default') return orDefault(part.parameter, values, operation, context);
   if (values && !prefix) {
     if (!operation) return values;

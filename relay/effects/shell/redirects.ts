@@ -1,7 +1,8 @@
+import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
 import { noteOutputDropped } from '../shown-values.ts';
 import type { StepBuilder } from '../step-builder.ts';
-import { EMPTY, union, type Value } from '../value.ts';
+import { EMPTY, join, literal, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
 
@@ -59,11 +60,10 @@ export function withRedirects(
   if (!output || output.path === '/dev/stdout') return printed;
   if (target) {
     builder.give(printed.text);
-    const before = output.appends ? builder.saved(target) : undefined;
-    builder.save(
-      target,
-      before ? { text: before.text + printed.text, from: union(before.from, printed.from) } : printed,
-    );
+    const before = output.appends ? builder.contentOf(literal(target), EMPTY) : EMPTY;
+    // What the disk holds is unknown until it is run, and is taken to end its last line.
+    const kept = before.text === UNKNOWN && before.draft ? { ...before, text: `${UNKNOWN}\n` } : before;
+    builder.save(target, kept === UNKNOWN_VALUE ? printed : join([kept, printed]));
   }
   return EMPTY;
 }

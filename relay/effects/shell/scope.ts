@@ -144,7 +144,7 @@ function inherited(name: string, scope: Scope, world: World): string | undefined
     case world.shellVariables?.project:
       return world.roots.at(-1);
     case 'SHELL':
-      return `${UNKNOWN}/sh`;
+      return `${UNKNOWN}/${scope.dialect === 'zsh' ? 'zsh' : 'sh'}`;
     case 'OPTIND':
       return '1';
     case 'IFS':
@@ -172,7 +172,7 @@ export function elementAt(values: readonly Value[], index: number): readonly Val
 
 /** Undefined for a variable that neither the call nor the world sets. */
 export function getVariable(name: string, scope: Scope, world: World): readonly Value[] | undefined {
-  if (name === '@' || name === '*') return scope.positional;
+  if (name === '@' || name === '*' || (name === 'argv' && scope.dialect === 'zsh')) return scope.positional;
   if (name === '0') return [scope.scriptName];
   if (name === '#') return [countOf(scope.positional)];
   if (name === 'BASH_SOURCE' && scope.sourceFile) return [scope.sourceFile, UNKNOWN_VALUE];

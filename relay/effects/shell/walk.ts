@@ -21,6 +21,8 @@ import {
   scriptsWithin,
 } from './syntax.ts';
 import { syntaxCost } from './syntax-cost.ts';
+import { unmask } from './zsh/masks.ts';
+import { translateZsh } from './zsh/translate.ts';
 
 function runInSubshell(node: SyntaxNode, context: Context): Value {
   const output = run(node, { ...context, scope: copyScope(context.scope) });
@@ -59,7 +61,9 @@ export function runCode(code: string, context: Context): Value {
     runScript(parseScript(code.slice(0, LIMITS.heredocs * 2)), { ...context, source: code });
   analysis.spend('heredocs', heredocs);
   analysis.spend('operators', operators);
-  return runScript(parseScript(code), { ...context, source: code });
+  const source = context.scope.dialect === 'zsh' ? translateZsh(code) : code;
+  if (analysis.origin?.text === code) analysis.origin = { ...analysis.origin, text: source };
+  return runScript(parseScript(source), { ...context, source });
 }
 
 export function runSubstitution(script: ParsedScript | undefined, context: Context): Value {
@@ -82,7 +86,7 @@ function runPipeline({ commands, prefixes, pos, end }: Pipeline, context: Contex
     return output;
   }
   const { steps } = context.analysis;
-  const written = end - pos > LONGEST_KEPT_PIPELINE ? undefined : context.source.slice(pos, end);
+  const written = end - pos > LONGEST_KEPT_PIPELINE ? undefined : unmask(context.source.slice(pos, end));
   const stages: (Step | undefined)[] = [];
   let stdin = context.stdin;
   for (const [index, command] of commands.entries()) {

@@ -9,11 +9,17 @@ import { escapePattern, hasWildcard } from './pattern.ts';
 import { getVariable } from './scope.ts';
 import { type HereDoc, parseWord, type Word, type WordPart } from './syntax.ts';
 import { runSubstitution, runSubstitutionsIn } from './walk.ts';
+import { expandZsh } from './zsh/expansions.ts';
+import { expandZshGlob, groupPattern } from './zsh/globs.ts';
+import { isMasked, splitAtMasks } from './zsh/masks.ts';
+import { hasOption } from './zsh/options.ts';
 
 /** A stretch of a word. `break` separates the elements of `"$@"`. */
 interface Piece {
   value: Value;
   kind: 'quoted' | 'wildcard' | 'unquoted' | 'break';
+  /** For zsh's `${^list}`: each of these makes a word of its own with the pieces around it. */
+  spread?: readonly Value[];
 }
 
 const quoted = (text: string): Piece => ({ value: literal(text), kind: 'quoted' });
@@ -53,10 +59,64 @@ function addValues(values: readonly Value[], inQuotes: boolean, pieces: Piece[],
   }
 }
 
+/** zsh splits only what a command prints, and globs nothing that it has expanded. */
+function addExpanded(
+  values: readonly Value[],
+  inQuotes: boolean,
+  pieces: Piece[],
+  context: Context,
+  isOutput = false,
+): void {
+  const { scope } = context;
+  if (inQuotes || scope.dialect === 'bash' || hasOption(scope, 'globsubst')) {
+    addValues(values, inQuotes, pieces, context);
+    return;
+  }
+  const splits = isOutput || hasOption(scope, 'shwordsplit');
+  const fields = splits
+    ? values.flatMap((value) => value.text.split(separatorOf(context)).map((text) => ({ ...value, text })))
+    : values;
+  const added: Piece[] = [];
+  addValues(fields, true, added, context);
+  for (const piece of added) if (piece.value.text !== '') pieces.push(piece);
+}
+
+/** Literal text, with whatever of zsh's own syntax is masked in it. */
+function addLiteral(text: string, inQuotes: boolean, pieces: Piece[], context: Context): void {
+  if (context.scope.dialect === 'bash' || !isMasked(text)) {
+    pieces.push(quoted(text));
+    return;
+  }
+  for (const [index, written] of splitAtMasks(text).entries()) {
+    if (written === '') continue;
+    if (index % 2 === 0) pieces.push(quoted(written));
+    else if (written[0] !== '$') pieces.push({ value: literal(groupPattern(written)), kind: 'wildcard' });
+    else {
+      const { values, staysApart, isPattern, isSpread } = expandZsh(written, inQuotes, context);
+      if (inQuotes && !staysApart) addValues([join(values, ' ')], true, pieces, context);
+      else if (isSpread) pieces.push({ value: join(values, ' '), kind: 'quoted', spread: values });
+      else (isPattern ? addValues : addExpanded)(values, inQuotes, pieces, context);
+    }
+  }
+}
+
+/** A word that the parser found no parts in is plain text, unless zsh's syntax is masked in it. */
+function partsOf({ parts, text, value, pos, end }: Word, { scope }: Context): readonly WordPart[] | undefined {
+  if (parts || scope.dialect === 'bash') return parts;
+  if (hasOption(scope, 'extendedglob') && /(?:^|\/)\^/.test(text))
+    return [{ type: 'Glob', kind: 'star', text, value, pos, end }];
+  return isMasked(text) ? [{ type: 'Literal', text, value, pos, end }] : undefined;
+}
+
 function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Context): void {
   switch (part.type) {
     case 'Literal':
-      pieces.push(quoted(pieces.length === 0 && !inQuotes ? withTilde(part.text, part.value, context) : part.value));
+      addLiteral(
+        pieces.length === 0 && !inQuotes ? withTilde(part.text, part.value, context) : part.value,
+        inQuotes,
+        pieces,
+        context,
+      );
       return;
     case 'SingleQuoted':
     case 'AnsiCQuoted':
@@ -71,25 +131,23 @@ function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Co
     case 'SimpleExpansion': {
       const name = part.text.slice(1);
       const values = getVariable(name, context.scope, context.analysis.world) ?? [UNKNOWN_VALUE];
-      const isList = name === '@' || (name === '*' && !inQuotes);
-      addValues(isList ? values : name === '*' ? [join(values, ' ')] : values.slice(0, 1), inQuotes, pieces, context);
+      const isWhole = name === '*' || (context.scope.dialect === 'zsh' && values.length > 0);
+      const isList = name === '@' || (isWhole && !inQuotes);
+      addExpanded(isList ? values : isWhole ? [join(values, ' ')] : values.slice(0, 1), inQuotes, pieces, context);
       return;
     }
     case 'ParameterExpansion': {
       const values = context.analysis.nested(() => expandParameter(part, context));
-      const isJoined = inQuotes && (part.index?.text === '*' || part.parameter === '*');
-      addValues(isJoined ? [join(values, ' ')] : values, inQuotes, pieces, context);
+      const isWhole = context.scope.dialect === 'zsh' && !part.index && part.parameter !== '@';
+      const isJoined = inQuotes && (isWhole || part.index?.text === '*' || part.parameter === '*');
+      addExpanded(isJoined ? [join(values, ' ')] : values, inQuotes, pieces, context);
       return;
     }
     case 'CommandExpansion': {
       const { text, from, draft } = runSubstitution(part.script, context);
       // What a command prints is only ever approximated.
-      addValues(
-        [{ text: trimEnd(text, '\n'), from, isGuess: true, ...(draft && { draft }) }],
-        inQuotes,
-        pieces,
-        context,
-      );
+      const output: Value = { text: trimEnd(text, '\n'), from, isGuess: true, ...(draft && { draft }) };
+      addExpanded([output], inQuotes, pieces, context, true);
       return;
     }
     case 'ArithmeticExpansion':
@@ -137,9 +195,26 @@ function valueOfPieces(pieces: readonly Piece[]): Value {
 const patternOfPieces = (pieces: readonly Piece[]): string =>
   pieces.map(({ value, kind }) => (kind === 'quoted' ? escapePattern(value.text) : value.text)).join('');
 
-function addField(pieces: readonly Piece[], words: Value[], { analysis, scope }: Context): void {
+function addField(pieces: readonly Piece[], words: Value[], context: Context): void {
   if (pieces.length === 0) return;
+  const { analysis, scope } = context;
+  const at = pieces.findIndex(({ spread }) => spread);
+  if (at >= 0) {
+    for (const value of pieces[at]?.spread ?? []) {
+      analysis.spend('words', pieces.length);
+      analysis.nested(() => addField(pieces.with(at, { value, kind: 'quoted' }), words, context));
+    }
+    return;
+  }
   const value = valueOfPieces(pieces);
+  if (
+    scope.dialect === 'zsh' &&
+    pieces.some(({ kind, value: { text } }) => kind === 'wildcard' || (kind === 'unquoted' && hasWildcard(text)))
+  ) {
+    const { paths, allOf } = expandZshGlob(patternOfPieces(pieces), context);
+    for (const text of paths) words.push({ text, from: value.from, ...(allOf && { allOf }) });
+    return;
+  }
   if (!pieces.some((piece) => piece.kind !== 'quoted' && hasWildcard(piece.value.text))) {
     words.push(value);
     return;
@@ -159,12 +234,13 @@ function separatorOf(context: Context): RegExp {
 }
 
 function addFields(word: Word, words: Value[], context: Context): void {
-  if (!word.parts) {
+  const parts = partsOf(word, context);
+  if (!parts) {
     words.push(literal(withTilde(word.text, word.value, context)));
     return;
   }
   let field: Piece[] = [];
-  for (const piece of piecesOf(word.parts, false, context)) {
+  for (const piece of piecesOf(parts, false, context)) {
     if (piece.kind === 'quoted' || piece.kind === 'wildcard') {
       field.push(piece);
       continue;
@@ -195,12 +271,14 @@ export function expandWord(word: Word, words: Value[], context: Context): void {
   } else addFields(word, words, context);
   context.analysis.spend('words', words.length - before);
   // `"$@"` hands on each word as sure as it was.
-  if (!word.parts || /^"\$(?:@|\{@\})"$/.test(word.text)) return;
+  const parts = partsOf(word, context);
+  if (!parts || /^"\$(?:@|\{@\})"$/.test(word.text)) return;
   const isGuess = context.analysis.doubts !== doubts;
   for (let at = before; at < words.length; at++) {
     const value = words[at] as Value;
     if (!isGuess && isExact(value)) continue;
-    const isOneWord = !word.text.includes('@') && word.parts.every(({ type }) => /Literal|Quoted/.test(type));
+    const isOneWord =
+      !word.text.includes('@') && !isMasked(word.text) && parts.every(({ type }) => /Literal|Quoted/.test(type));
     words[at] = { ...(isGuess ? guess(value) : value), isOneWord };
   }
 }
@@ -213,18 +291,26 @@ export function expandWords(list: readonly Word[], context: Context): Value[] {
 
 /** As on the right of an assignment: one value, with no splitting and no globs. */
 export function expandText(word: Word, context: Context): Value {
-  if (!word.parts) return literal(withTilde(word.text, word.value, context));
+  const parts = partsOf(word, context);
+  if (!parts) return literal(withTilde(word.text, word.value, context));
   const { doubts } = context.analysis;
-  const value = valueOfPieces(piecesOf(word.parts, false, context));
+  const value = valueOfPieces(piecesOf(parts, false, context));
   return context.analysis.doubts === doubts ? value : guess(value);
 }
 
-export const expandPattern = (word: Word, context: Context): string =>
-  word.parts ? patternOfPieces(piecesOf(word.parts, false, context)) : word.text;
+export function expandPattern(word: Word, context: Context): string {
+  const parts = partsOf(word, context);
+  return parts ? patternOfPieces(piecesOf(parts, false, context)) : word.text;
+}
 
 export function expandHereDoc({ body, delimiter, operator }: HereDoc, context: Context): Value {
   const unescaped = (): string => body.text.replace(/\\([$`\\])|\\\n/g, '$1');
-  const parts = delimiter?.quoted ? undefined : body.parts;
+  const parts = delimiter?.quoted
+    ? undefined
+    : (body.parts ??
+      (isMasked(body.text)
+        ? partsOf({ ...body, type: 'Word', text: body.text, value: unescaped() }, context)
+        : undefined));
   const value = parts
     ? valueOfPieces(piecesOf(parts, true, context))
     : literal(delimiter?.quoted ? body.text : unescaped());

@@ -1,4 +1,5 @@
 import { endOfQuoted, tokenise } from '../code/tokens.ts';
+import { noteSedEdit } from '../drafts.ts';
 import { childContext, type Running, withRole } from '../invoke.ts';
 import { runShellCode } from '../run-code.ts';
 import { literal, type Value } from '../value.ts';
@@ -42,11 +43,14 @@ export function sed(running: Running): void {
   const hasScript = has('-e') || has('-f');
   const isSuffix = suffix && running.operands.length > 1 && suffix === running.operands[0];
   const operands = running.operands.slice(isSuffix ? 1 : 0);
-  for (const script of hasScript ? values('-e') : [operands[0]?.text ?? '']) {
+  const scripts = hasScript ? values('-e') : [operands[0]?.text ?? ''];
+  for (const script of scripts) {
     sedFiles(script, running);
     if (has('-i')) builder.give(script);
   }
-  useFiles(operands.slice(hasScript ? 0 : 1), has('-i'), running);
+  const files = operands.slice(hasScript ? 0 : 1);
+  useFiles(files, has('-i'), running);
+  if (has('-i')) for (const file of files) for (const script of scripts.slice(0, 8)) noteSedEdit(file, script, running);
 }
 
 /** Finds `print > "file"`, `getline < "file"` and `system("command")`. */

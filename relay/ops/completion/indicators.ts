@@ -85,7 +85,7 @@ function shownBy(step: Step, event: Event & { kind: 'tool_result' }, context: Co
   const { world } = context;
   const settings = completionSettings(context);
   const shown: Evidence = {};
-  for (const { real } of changesMade({ event, steps: () => [step] })) {
+  for (const { real } of changesMade({ event, world, steps: () => [step] })) {
     if (isAmong(settings.docs, real, world)) shown.docs = true;
     else if (isAmong(settings.code, real, world)) Object.assign(shown, { code: true, tests: false });
   }

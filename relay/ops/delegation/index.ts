@@ -6,7 +6,7 @@ import type { World } from '../../effects/world.ts';
 import type { Event } from '../../engine/event.ts';
 import type { Op } from '../../engine/op.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
-import { fileChanges, isAmong, isTemporary, projectPath } from '../changed-files.ts';
+import { isAmong, isTemporary, ownChanges, projectPath } from '../changed-files.ts';
 
 type Settings = SettingsOf<'delegation'>;
 
@@ -40,7 +40,7 @@ export const delegation: Op<Settings> = {
   gate({ event, settings, steps, world }) {
     if (event.kind !== 'tool_call' || !isLead(event, settings)) return undefined;
     // Judge the real path, so that a link in an allowed folder cannot reach a file outside it.
-    const refused = fileChanges(steps()).filter(
+    const refused = ownChanges({ steps, world }).filter(
       ({ real }) => !isTemporary(real, world) && !isAmong(settings.allow, real, world),
     );
     if (refused.length === 0) return undefined;

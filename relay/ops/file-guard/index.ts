@@ -7,7 +7,7 @@ import { shellQuote } from '../../base/shell-quote.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
 import { expectCalls } from '../caller.ts';
-import { changesMade, fileChanges, goesAhead, isAmong, isStrict, projectPath } from '../changed-files.ts';
+import { changesMade, goesAhead, isAmong, isStrict, ownChanges, projectPath } from '../changed-files.ts';
 import { type Holder, holderOf, projectSessionOf } from '../project.ts';
 import { activeTask } from '../task-guard/index.ts';
 import { moment } from '../wording.ts';
@@ -26,7 +26,7 @@ interface Target {
 }
 
 const targetsOf = ({ steps, world }: Context): Target[] =>
-  fileChanges(steps())
+  ownChanges({ steps, world })
     .filter(({ real }) => isKnown(real))
     .map(({ real, recursive }) => ({
       path: canonical(real, world.caseInsensitive),

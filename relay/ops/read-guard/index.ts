@@ -37,6 +37,7 @@ const readIn = perEvent(({ event, steps, settings, world }: Context): Read | und
   const { actions } = event.call;
   const isRead = actions.some(({ kind }) => kind === 'read');
   const paths = steps()
+    .filter(({ via }) => via.length === 0)
     .flatMap((step) => (isRead || VIEWERS.has(step.run?.program) ? step.paths : []))
     .filter(({ access, real }) => access === 'read' && isKnown(real) && world.disk.kind(real) === 'file')
     .map(({ real }) => real);
