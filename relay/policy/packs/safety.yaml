@@ -271,6 +271,7 @@ rules:
               - unknown
               - "!{$TMPDIR,/tmp,/var/tmp,/dev/shm,/var/cache,/var/lib/apt/lists}/**"
               - "!/**/{tmp,cache,caches,Caches,.cache,.*[-_]cache,__pycache__,node_modules,.npm,.turbo}/**"
+              - "!/**/*.{pyc,tmp,log,pid}"
         - write:
             remote: true
             loses: true
@@ -364,6 +365,9 @@ rules:
               - /{bin,boot,etc,lib,lib64,sbin,usr,var}
               - /etc/{passwd,shadow,sudoers,fstab,hosts}
               - ~/{Documents,Desktop,Pictures,Library,.ssh,.gnupg,.config}
+        # The temp dir is emptied sooner or later.
+        - delete: { kind: move, path: ["~/{Documents,Desktop,Pictures}/**", "!**"] }
+          write: $TMPDIR/**
         - run: { program: crontab, options: -r }
     examples:
       match:
