@@ -18,6 +18,19 @@ const inlinePacks: Plugin = {
     })),
 };
 
+/** Each parser is a file of its own, so a hook that needs none does not read them. */
+const PARSERS = { 'parser-javascript': 'acorn', 'parser-python': '@lezer/python' };
+const separateParsers: Plugin = {
+  name: 'separate-parsers',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/parser-\w+\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    bundler.onLoad({ filter: /code\/parsers\/packages\.ts$/ }, () => ({
+      contents: `export const loadAcorn = () => require('./parser-javascript.cjs');
+        export const loadLezerPython = () => require('./parser-python.cjs');`,
+    }));
+  },
+};
+
 const forNode: BuildOptions = {
   absWorkingDir: root,
   outdir,
@@ -34,7 +47,7 @@ const forNode: BuildOptions = {
   },
   // A string, which esbuild writes only where it is used.
   define: { MIGRATIONS_JSON: JSON.stringify(JSON.stringify(readMigrations())) },
-  plugins: [inlinePacks],
+  plugins: [separateParsers, inlinePacks],
   logLevel: 'warning',
 };
 
@@ -52,6 +65,7 @@ await bundle(
   { cli: 'relay/cli/main.ts', hook: 'relay/cli/hook-main.ts' },
   { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {}, supported: { 'dynamic-import': false } },
 );
+await bundle(PARSERS, { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {} });
 await bundle(
   { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },
   { splitting: true, chunkNames: 'chunks/[name]-[hash]' },

@@ -28,6 +28,8 @@ export const FILE_LIMITS = {
   /** Of scripts and tasks that run one another. */
   depth: 12,
   files: 100,
+  /** Of the modules that one Python or JavaScript program imports. */
+  importedBytes: 400_000,
   /** Of all files together. Each file that the call itself names also has the limits of a command. */
   steps: 30_000,
   /** Of task files, counted each time that their text is read or a variable is expanded. */

@@ -1,12 +1,14 @@
-// Enough of a lexer for scripting languages to tell code from strings, comments and regular expressions.
+// Enough of a lexer for Perl, Ruby, PHP and awk to tell code from strings, comments and regular expressions.
 import { UNKNOWN } from '../../base/unknown.ts';
 
-export type Dialect = 'python' | 'javascript' | 'perl' | 'ruby' | 'php' | 'awk';
+export type Dialect = 'perl' | 'ruby' | 'php' | 'awk';
 
 export interface Token {
   /** A `template` has placeholders; a `command` is in backticks that run it. */
   kind: 'name' | 'string' | 'template' | 'command' | 'symbol';
   text: string;
+  /** Where a name starts. */
+  offset?: number;
 }
 
 const name = /[$@]?\w+|\$/y;
@@ -28,9 +30,8 @@ function matchAt(pattern: RegExp, text: string, at: number): string | undefined 
   return pattern.exec(text)?.[0];
 }
 
-function kindOfString(quote: string, prefix: string, dialect: Dialect): Token['kind'] {
-  if (dialect === 'python') return /f/i.test(prefix) ? 'template' : 'string';
-  if (dialect === 'javascript' || dialect === 'awk') return quote === '`' ? 'template' : 'string';
+function kindOfString(quote: string, dialect: Dialect): Token['kind'] {
+  if (dialect === 'awk') return 'string';
   return quote === '`' ? 'command' : quote === '"' ? 'template' : 'string';
 }
 
@@ -42,7 +43,7 @@ const startsPattern = (last: Token | undefined): boolean =>
 
 export function tokenise(code: string, dialect: Dialect): Token[] {
   const tokens: Token[] = [];
-  const hasSlashComments = dialect === 'javascript' || dialect === 'php';
+  const hasSlashComments = dialect === 'php';
   let at = 0;
   const takeUntil = (start: number, delimiter: string): string => {
     const end = endOfQuoted(code, start, delimiter);
@@ -54,23 +55,13 @@ export function tokenise(code: string, dialect: Dialect): Token[] {
     const last = tokens.at(-1);
     if (character === ' ' || character === '\t' || character === '\r') at++;
     else if ('"\'`'.includes(character)) {
-      const quote = dialect === 'python' && code.startsWith(character.repeat(3), at) ? character.repeat(3) : character;
-      const hasPrefix =
-        dialect === 'python' && last?.kind === 'name' && /^[rbfu]{1,2}$/i.test(last.text) && code[at - 1] !== ' ';
-      const prefix = hasPrefix ? (tokens.pop()?.text ?? '') : '';
-      tokens.push({
-        kind: kindOfString(character, prefix, dialect),
-        text: unescaped(takeUntil(at + quote.length, quote)),
-      });
-    } else if (
-      (character === '#' && dialect !== 'javascript' && last?.text !== '$') ||
-      (hasSlashComments && code.startsWith('//', at))
-    ) {
+      tokens.push({ kind: kindOfString(character, dialect), text: unescaped(takeUntil(at + 1, character)) });
+    } else if ((character === '#' && last?.text !== '$') || (hasSlashComments && code.startsWith('//', at))) {
       takeUntil(at, '\n');
       at--;
       if (code[at] !== '\n') break;
     } else if (hasSlashComments && code.startsWith('/*', at)) takeUntil(at + 2, '*/');
-    else if (character === '/' && dialect !== 'python' && dialect !== 'php' && startsPattern(last)) {
+    else if (character === '/' && dialect !== 'php' && startsPattern(last)) {
       takeUntil(at + 1, '/');
       tokens.push({ kind: 'string', text: UNKNOWN });
     } else {
@@ -83,7 +74,7 @@ export function tokenise(code: string, dialect: Dialect): Token[] {
         const body = takeUntil(at + 1, closer);
         if (/^[syt]/.test(text)) takeUntil(at, closer);
         tokens.push({ kind: text === 'qx' ? 'command' : 'string', text: /^q[qx]?$/.test(text) ? body : UNKNOWN });
-      } else tokens.push({ kind: word ? 'name' : 'symbol', text });
+      } else tokens.push({ kind: word ? 'name' : 'symbol', text, offset: at - text.length });
     }
   }
   return tokens;

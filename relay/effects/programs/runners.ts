@@ -8,6 +8,7 @@ const pythonRunner: Row = {
     --package= --index= -m|--module`,
   operands: 'command',
   language: 'python',
+  special: 'python',
 };
 
 /** pnpm, yarn and bun run any word that is not a subcommand as a program, so those that share a program's name are listed. */

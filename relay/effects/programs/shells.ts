@@ -27,18 +27,21 @@ export const shells: Programs = {
     language: 'python',
     operands: 'script text...',
     dryRun: '-V',
+    special: 'python',
   },
-  'node nodejs tsx ts-node zx': {
+  'node nodejs tsx ts-node ts-node-esm zx vite-node jiti esno': {
     options: `-e|--eval=code -p|--print -pe=code -r|--require= --import= --loader= --env-file= --input-type= -C|--conditions=
-      -c|--check -v|--version --test --run=`,
+      -c|--check -v|--version --test --run= --tsconfig= -P|--project= --env-file-if-exists= --experimental-loader= --watch-path=`,
+    special: 'node',
     language: 'javascript',
     operands: 'script text...',
     when: [{ has: '-p', operands: 'code text...' }],
     dryRun: '-c -v --test',
   },
   deno: {
+    options: '-c|--config= --import-map= -A|--allow-all',
     subcommands: {
-      run: { options: '-c|--config= -A|--allow-all', language: 'javascript', operands: 'script text...' },
+      run: { language: 'javascript', operands: 'script text...' },
       eval: { language: 'javascript', operands: 'code text...' },
       fmt: { operands: 'edit...', otherwise: '.', dryRun: '--check' },
     },

@@ -1,3 +1,4 @@
+import { runNodeEntry, runPythonEntry } from '../code/entry-points.ts';
 import type { Running } from '../invoke.ts';
 import type { Special } from '../programs/row.ts';
 import type { Value } from '../value.ts';
@@ -45,9 +46,11 @@ export const specials: Readonly<Record<Special, Handler>> = {
   'git-diff': effectsOnly(gitDiff),
   'git-other-name': { apply: gitByOtherName },
   'git-show': effectsOnly(gitShow),
+  node: { apply: runNodeEntry },
   parallel: { apply: parallel },
   parted: effectsOnly(parted),
   patch: effectsOnly(patch),
+  python: { apply: runPythonEntry },
   rsync: effectsOnly(rsync),
   search: effectsOnly(search),
   sed: effectsOnly(sed),

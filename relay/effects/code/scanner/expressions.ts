@@ -1,11 +1,11 @@
 // One pass over a script's tokens, working out the strings that reach its calls.
-import { UNKNOWN } from '../../base/unknown.ts';
-import type { Dialect, Token } from './tokens.ts';
+import { UNKNOWN } from '../../../base/unknown.ts';
+import type { Dialect, Token } from '../tokens.ts';
 
 export interface Term {
   /** Its value as a string. */
   text: string;
-  /** The last two names that led to it: `os.remove`, `fs.rmSync`. A path object's is `Path`. */
+  /** The last two names that led to it: `File.write`. */
   name?: string;
   /** For a keyword argument or an object's property. */
   key?: string;
@@ -13,23 +13,21 @@ export interface Term {
 }
 
 export interface Evaluator {
-  /** What a name stands for before the script assigns it, such as `sys.argv`. */
+  /** What a name stands for before the script assigns it, such as `ARGV`. */
   builtIn(name: string): Term | undefined;
   /** Whether Perl or Ruby may call it without brackets. */
   isFunction(name: string): boolean;
-  call(name: string, receiver: Term | undefined, args: readonly Term[]): Term | undefined;
+  call(name: string, args: readonly Term[]): Term | undefined;
   runCommand(line: string): void;
+  /** Says where the next call stands in the code. */
+  at(offset: number): void;
 }
 
 const UNKNOWN_TERM: Term = { text: UNKNOWN };
 const DEEPEST = 48;
 const LONGEST_STRING = 8192;
 const closers: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}' };
-const placeholders: Partial<Record<Dialect, RegExp>> = {
-  python: /\{([^{}]*)\}/g,
-  javascript: /\$\{([^{}]*)\}/g,
-  ruby: /#\{([^{}]*)\}/g,
-};
+const rubyPlaceholder = /#\{([^{}]*)\}/g;
 const sigilPlaceholder = /(\$ENV\{\w+\}|\$\w+)/g;
 
 export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: Evaluator): void {
@@ -44,7 +42,12 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
   const interpolate = (text: string): string =>
     text.length > LONGEST_STRING
       ? UNKNOWN
-      : bounded(text.replace(placeholders[dialect] ?? sigilPlaceholder, (_, name: string) => lookUp(name.trim()).text));
+      : bounded(
+          text.replace(
+            dialect === 'ruby' ? rubyPlaceholder : sigilPlaceholder,
+            (_, name: string) => lookUp(name.trim()).text,
+          ),
+        );
 
   /** Terms up to a closing symbol. What is not understood is skipped. */
   function list(closer: string): Term[] {
@@ -72,31 +75,22 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
   function statement(closer: string): Term {
     const token = tokens[at];
     if (token?.kind !== 'name') return expression();
-    if (/^(?:my|const|let|var|await|new)$/.test(token.text) && tokens[at + 1]?.kind === 'name') at++;
+    if (/^(?:my|our|local)$/.test(token.text) && tokens[at + 1]?.kind === 'name') at++;
     const key = tokens[at]?.text ?? '';
-    const isLoop =
-      /^(?:for|const|let|var)$/.test(tokens[at - 1]?.text ?? '') && /^(?:in|of)$/.test(tokens[at + 1]?.text ?? '');
     const isProperty = isAt(':', 1) && closer !== '';
-    if (!isAt('=', 1) && !isProperty && !isLoop) return expression();
+    if (!isAt('=', 1) && !isProperty) return expression();
     at += 2;
     const value = expression();
-    if (isLoop || (!isProperty && closer !== ')')) variables.set(key, value);
+    if (!isProperty && closer !== ')') variables.set(key, value);
     return { ...value, key };
   }
 
   function expression(): Term {
     let left = chain();
-    while (isAt(joinsWithDot ? '.' : '+') || (isAt('/') && left.name === 'Path')) {
-      const separator = isAt('/') ? '/' : '';
+    while (isAt(joinsWithDot ? '.' : '+')) {
       at++;
-      const { text } = chain();
-      left = {
-        text: bounded(separator && text[0] === '/' ? text : left.text + separator + text),
-        name: separator && 'Path',
-      };
+      left = { text: bounded(left.text + chain().text) };
     }
-    const alias = dialect === 'python' && tokens[at]?.text === 'as' ? tokens[at + 1] : undefined;
-    if (alias && left.text !== UNKNOWN) variables.set(alias.text, left);
     return left;
   }
 
@@ -107,37 +101,41 @@ export function evaluate(tokens: readonly Token[], dialect: Dialect, evaluator: 
     if (kind === 'string') return { text };
     if (kind === 'template') return { text: interpolate(text) };
     if (kind === 'name') return /^\d/.test(text) ? { text } : lookUp(text);
-    if (kind === 'command') evaluator.runCommand(interpolate(text));
+    if (kind === 'command') {
+      evaluator.at(tokens[at - 2]?.offset ?? 0);
+      evaluator.runCommand(interpolate(text));
+    }
     const closer = kind === 'symbol' ? closers[text] : undefined;
     if (!closer) return UNKNOWN_TERM;
     const items = list(closer);
     return text === '(' && items.length === 1 && items[0] ? items[0] : { text: UNKNOWN, items };
   }
 
+  function call(name: string, args: readonly Term[], start: Token | undefined): Term {
+    evaluator.at(start?.offset ?? 0);
+    return evaluator.call(name, args) ?? UNKNOWN_TERM;
+  }
+
   function chain(): Term {
     const start = tokens[at];
     let term = primary();
     if (start?.kind === 'symbol' && !closers[start.text]) return term;
-    let receiver: Term | undefined;
     for (;;) {
       const name = term.name ?? '';
       const isMember = (isAt('.') && !joinsWithDot) || isAt('?.') || isAt('::') || isAt('->');
       if (isMember && tokens[at + 1]?.kind === 'name') {
         const member = `${name.slice(name.lastIndexOf('.') + 1)}.${tokens[at + 1]?.text}`;
         at += 2;
-        receiver = term;
-        // A temporary file's `name` is its whole path, unlike a Path's.
-        const text = member === '.name' ? term.text : UNKNOWN;
-        term = evaluator.builtIn(member) ?? { text, name: member };
+        term = evaluator.builtIn(member) ?? { text: UNKNOWN, name: member };
       } else if (isAt('[') || (isAt('{') && name === '$ENV')) {
         const index = list(closers[tokens[at++]?.text ?? ''] ?? ']')[0];
         const key = index?.name ?? index?.text;
         term = term.items?.[Number(key)] ?? evaluator.builtIn(`${name}.${key}`) ?? UNKNOWN_TERM;
       } else if (isAt('(') && name !== 'for') {
         at++;
-        term = evaluator.call(name, receiver, list(')')) ?? UNKNOWN_TERM;
+        term = call(name, list(')'), start);
       } else if (tokens[at] && tokens[at]?.kind !== 'symbol' && evaluator.isFunction(name)) {
-        return evaluator.call(name, receiver, list(';')) ?? UNKNOWN_TERM;
+        return call(name, list(';'), start);
       } else return term;
     }
   }
