@@ -104,6 +104,14 @@ export type Paths = v.InferOutput<typeof Paths>;
 export const pathConditionsOf = (paths: Paths): PathConditions =>
   typeof paths === 'string' || Array.isArray(paths) ? { path: paths } : paths;
 
+const SqlConditions = v.strictObject({
+  statement: v.pipe(Subcommands, v.description('The first words of a statement, such as "drop table".')),
+  all_rows: optional(v.boolean(), 'Whether it is a DELETE or an UPDATE that nothing limits.'),
+  temporary: optional(v.boolean(), 'Whether it is on a temporary table, or a database in memory or in the temp dir.'),
+});
+
+const Sql = v.union([pattern('words'), SqlConditions]);
+
 /** Each of these needs an entry in relay/rules/match-keys.ts, which does not compile without it. */
 const tests = {
   run: optional(oneOrMore(Run), 'A program that is run: "git push", or conditions on it.'),
@@ -111,6 +119,10 @@ const tests = {
   write: optional(Paths, 'Paths that are written, deleted or moved.'),
   delete: optional(Paths, 'Paths that are deleted or moved away.'),
   fetch: optional(oneOrMore(pattern('host')), 'Hosts that are contacted.'),
+  sql: optional(
+    v.union([v.literal(true), Sql, listOf(Sql)]),
+    'A statement that a database runs: "drop table", or conditions on it. With true, any use of a SQL client.',
+  ),
   content: optional(Regexes, "A regex on what is written, and on a program's arguments and literal input."),
   unknown: optional(oneOrMore(v.picklist(['syntax', 'code', 'shell'])), 'Why a command could not be understood.'),
   tool: optional(Names, "The tool's name, as the agent gives it."),

@@ -1,8 +1,9 @@
 import * as v from 'valibot';
 import { Duration, TeamName } from './common.ts';
-import { Match, NameGlob, optional, Regex } from './match.ts';
+import { Match, NameGlob, optional, Regex, sinceLevel } from './match.ts';
 import { Ops } from './ops.ts';
 import { ScriptArgv, ScriptTimeout } from './script.ts';
+import { ToolMappings } from './tools.ts';
 
 export const Mode = v.picklist(['observe', 'enforce']);
 export type Mode = v.InferOutput<typeof Mode>;
@@ -50,6 +51,7 @@ export const CompiledPolicy = v.strictObject({
   scope: v.optional(v.strictObject({ repos: v.array(v.string()) })),
   privacy: v.optional(Privacy),
   run: v.optional(RunSettings),
+  tools: v.optional(sinceLevel(2, ToolMappings)),
   /** The text of each script that is named by a relative path, under that path. */
   files: v.optional(v.record(v.string(), v.string())),
   rules: v.array(CompiledRule),
@@ -150,6 +152,7 @@ export const Policy = v.strictObject({
   ),
   privacy: optional(Privacy, 'What is kept out of logs and uploads.'),
   run: optional(RunSettings, 'Settings for `holdgate run`.'),
+  tools: optional(sinceLevel(2, ToolMappings), 'For tools of your own, by name: which input field is which effect.'),
   ...Section.entries,
   teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
 });

@@ -1,6 +1,7 @@
 import { Analysis } from './analysis.ts';
 import type { Action, ToolCall } from './call.ts';
 import { absolute, normalise } from './files.ts';
+import { addRun, addSql } from './mcp/steps.ts';
 import { runPowerShell } from './powershell/run.ts';
 import { newScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
@@ -36,6 +37,20 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
     else runPowerShell(action.command, action.folder ? normalise(absolute(action.folder, cwd)) : cwd, analysis);
     return;
   }
+  if (action.kind === 'run') {
+    addRun(action, analysis);
+    return;
+  }
+  if (action.kind === 'sql') {
+    addSql(action.text, tool, analysis);
+    return;
+  }
+  if (action.kind === 'typed') {
+    const first = analysis.steps.length;
+    addAction({ kind: 'shell', shell: 'bash', command: action.text }, tool, analysis);
+    for (const step of analysis.steps.slice(first)) if (step.opaque === 'syntax') step.opaque = 'code';
+    return;
+  }
   if (action.kind === 'fetch') {
     analysis.open(`${tool} ${action.url}`, place).fetch(action.url);
     return;
@@ -48,8 +63,8 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
     builder.read(path, builder.isFolder(path));
     for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(builder, path, glob, analysis);
   } else {
-    if (WRITES_WHOLE_FILE.test(tool)) builder.write(path);
-    else builder.amend(path);
+    if (action.keepsRest ?? !WRITES_WHOLE_FILE.test(tool)) builder.amend(path);
+    else builder.write(path);
     if (action.content) builder.step.content.push(action.content);
   }
 }

@@ -2,9 +2,15 @@
 export type Action =
   /** `folder` is where the command starts, if not in the call's. */
   | { kind: 'shell'; command: string; shell: 'bash' | 'powershell'; folder?: string | undefined }
+  /** A program with its arguments, which no shell reads. With `elsewhere`, its paths are not this machine's. */
+  | { kind: 'run'; words: readonly string[]; folder?: string | undefined; elsewhere?: true }
+  /** Text that is typed into a running program, which may or may not be a shell. */
+  | { kind: 'typed'; text: string }
+  | { kind: 'sql'; text: string }
   | { kind: 'read'; path: string }
   | { kind: 'search'; path: string; glob?: string }
-  | { kind: 'write'; path: string; content: string }
+  /** Without `keepsRest`, the tool's name says whether it replaces the whole file. */
+  | { kind: 'write'; path: string; content: string; keepsRest?: boolean }
   | { kind: 'delete'; path: string }
   | { kind: 'fetch'; url: string };
 
@@ -13,7 +19,7 @@ export interface ToolCall {
   /** Its other names, such as Claude Code's for another agent's tool, so that one rule holds for both. */
   aliases?: readonly string[] | undefined;
   input: Readonly<Record<string, unknown>>;
-  /** Empty for a tool whose effects are not known, such as an MCP server's. */
+  /** Empty for a tool whose effects are not known. */
   actions: readonly Action[];
 }
 

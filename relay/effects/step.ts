@@ -23,6 +23,8 @@ export type Selection = {
   takesFolders: boolean;
 } & ({ paths(): readonly string[] } | { root: string; search: Search });
 
+import type { Statement } from './sql/statements.ts';
+
 export interface PathEffect {
   access: 'read' | 'write' | 'delete';
   /**
@@ -141,6 +143,8 @@ export interface Step {
   hosts: readonly string[];
   /** Literal text that it is given or writes: a heredoc, a here-string, what echo pipes to it, a Write's content. */
   content: readonly string[];
+  /** What it has a database run. Present, though perhaps empty, for every client of one. */
+  sql?: Statement[];
   opaque: Opacity | undefined;
 }
 

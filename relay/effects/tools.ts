@@ -1,5 +1,8 @@
 import * as v from 'valibot';
 import type { Action, ToolCall } from './call.ts';
+import { flagIf, likeCommand, reads, textIn, textsIn } from './mcp/fields.ts';
+import { withMcpEffects } from './mcp/index.ts';
+import { fetches } from './mcp/web.ts';
 
 type Input = Record<string, unknown>;
 
@@ -23,11 +26,30 @@ const write = (input: Input, content: unknown): Action[] => [
   { kind: 'write', path: v.parse(WithFile, input).file_path, content: v.parse(Text, content) },
 ];
 
+/** A resource is fetched by its server, and only a `file:` address says what that is. */
+export const readsResource = (input: Input): Action[] =>
+  textsIn(input, 'uri').flatMap((uri): Action[] => {
+    const url = /(?:^|:)(file:\/\/.*)/i.exec(uri)?.[1];
+    return url ? [{ kind: 'fetch', url }] : [];
+  });
+
+function artifact(input: Input): Action[] {
+  const folder = textIn(input, 'out_dir');
+  if (folder) return [{ kind: 'write', path: `${folder}/${textIn(input, 'asset_id') ?? 'asset'}`, content: '' }];
+  return reads(input, 'file_path file_paths');
+}
+
+/** Without `discard_changes`, the client itself refuses to remove a worktree that holds any work. */
+const exitWorktree = (input: Input): Action[] =>
+  input.action === 'remove'
+    ? likeCommand('git', 'worktree', 'remove', ...flagIf(input, 'discard_changes', '--force'))
+    : [];
+
 /** What each built-in tool does. A tool that is not here has no known effects. */
 const TOOLS = new Map<string, (input: Input) => Action[]>(
   Object.entries({
     Bash: shell('bash'),
-    Monitor: (input) => ('command' in input ? shell('bash')(input) : []),
+    Monitor: (input) => ('command' in input ? shell('bash')(input) : fetches(input, 'ws.url')),
     PowerShell: shell('powershell'),
     Read: (input) => [{ kind: 'read', path: v.parse(WithFile, input).file_path }],
     Write: (input) => write(input, input.content),
@@ -45,6 +67,18 @@ const TOOLS = new Map<string, (input: Input) => Action[]>(
       return [{ kind: 'search', path: path || '.', glob: glob || undefined }];
     },
     WebFetch: (input) => [{ kind: 'fetch', url: v.parse(v.object({ url: v.string() }), input).url }],
+    ExitWorktree: exitWorktree,
+    // These send files away, which is judged as reading them.
+    Artifact: artifact,
+    ArtifactData: (input) => reads(input, 'file_path'),
+    SendUserFile: (input) => reads(input, 'files files.path file_path'),
+    SendFile: (input) => reads(input, 'files files.path file_path'),
+    SendUserMessage: (input) => reads(input, 'attachments attachments.path'),
+    Projects: (input) => reads(input, 'local_path'),
+    DesignSync: (input) => reads(input, 'files.local_path'),
+    Workflow: (input) => reads(input, 'script_path'),
+    ReadMcpResourceTool: readsResource,
+    ReadMcpResource: readsResource,
   } satisfies Record<string, (input: Input) => Action[]>),
 );
 
@@ -52,5 +86,5 @@ const TOOLS = new Map<string, (input: Input) => Action[]>(
 export function toolCallOf(name: string, input: Input): ToolCall {
   // Older clients call the subagent tool Task.
   const tool = name === 'Task' ? 'Agent' : name;
-  return { tool, input, actions: TOOLS.get(tool)?.(input) ?? [] };
+  return withMcpEffects({ tool, input, actions: TOOLS.get(tool)?.(input) ?? [] });
 }

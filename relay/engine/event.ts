@@ -59,7 +59,8 @@ export type EventDetail =
   | GearDetail
   | { kind: 'tool_call'; call: ToolCall }
   | ({ kind: 'tool_result'; call: ToolCall } & ToolOutcome)
-  | { kind: 'prompt'; prompt: string }
+  /** `mentions` are the paths that the agent would attach to the prompt, if they are files. */
+  | { kind: 'prompt'; prompt: string; mentions?: readonly string[] }
   /** Background work has ended. It starts a turn as a prompt does, but no person typed it. */
   | { kind: 'notification'; subagent?: SubagentReport | undefined }
   | { kind: 'session_start'; source: string }

@@ -1,4 +1,5 @@
 import { MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH, MAX_REASON_LENGTH, type RejectBody } from '../../schema/record.ts';
+import { lazy } from '../base/lazy.ts';
 import { truncate } from '../base/text.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import { Changes } from './changes.ts';
@@ -6,6 +7,7 @@ import { joinWithin } from './context-budget.ts';
 import type { Event, Outcome } from './event.ts';
 import { textsDue } from './late-context.ts';
 import { isActive } from './layer.ts';
+import { stepsSeenBy } from './layer-steps.ts';
 import type { Op, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
@@ -52,7 +54,8 @@ export async function runPipeline(
   const outcome: Outcome = {};
   const settings = Object.fromEntries(inForce.map((one) => [one.op.name, one.settings]));
   const violations: Violation[] = [];
-  const runner = new OpRunner({ ...situation, ops: settings, outcome, violations }, changes, opTimeoutMs);
+  const steps = lazy(() => stepsSeenBy(undefined, situation));
+  const runner = new OpRunner({ ...situation, steps, ops: settings, outcome, violations }, changes, opTimeoutMs);
 
   const objections = await settleScripts(judgeRules(situation), situation);
   for (const one of selected) {

@@ -1,8 +1,12 @@
+import { partsOf } from '../../schema/match.ts';
 import { messageOf } from '../base/errors.ts';
+import { analyse } from '../effects/analyse.ts';
+import { readingOf } from '../effects/mentions.ts';
 import type { Hit, Subject } from '../rules/rule-set.ts';
 import { isGated } from './event.ts';
 import { exemptionFor, howToAppeal } from './exemptions.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
+import { stepsSeenBy } from './layer-steps.ts';
 import type { Situation } from './op.ts';
 import { failureViolation, type Violation } from './violation.ts';
 
@@ -15,11 +19,20 @@ type RuleSituation = Pick<
 const isSuppressed = ({ policy }: ActiveLayer, unattended: boolean): boolean =>
   policy.mode === 'observe' || (unattended && policy.executor === 'observe');
 
-function subjectOf({ event, world, steps }: RuleSituation): Subject | undefined {
+function subjectOf(layer: ActiveLayer, situation: RuleSituation): Subject | undefined {
+  const { event, world } = situation;
   const { actor } = event;
   if (event.kind === 'unreadable') throw new Error(`The event cannot be read: ${event.problem}`);
-  if (event.kind === 'tool_call') return { actor, world, call: event.call, steps: steps() };
+  if (event.kind === 'tool_call') return { actor, world, call: event.call, steps: stepsSeenBy(layer, situation) };
   return event.kind === 'prompt' ? { actor, world, prompt: event.prompt } : undefined;
+}
+
+/** A file that a prompt attaches is read. Only rules about reading judge it, since no tool is called. */
+function mentionHits({ rules }: ActiveLayer, { event, world }: RuleSituation): Hit[] {
+  const call = event.kind === 'prompt' && event.mentions && readingOf(event.mentions, world);
+  if (!call) return [];
+  const hits = rules.match({ actor: event.actor, world, call, steps: analyse(call, world) });
+  return hits.filter(({ rule }) => partsOf(rule.match).some(({ read }) => read));
 }
 
 function violationOf(
@@ -73,8 +86,9 @@ function judgeLayer(layer: Layer, situation: RuleSituation): Violation[] {
     return [{ ...failure, reason, instead: undefined }];
   }
   try {
-    const subject = subjectOf(situation);
-    return subject ? layer.rules.match(subject).map((hit) => violationOf(hit, layer, situation)) : [];
+    const subject = subjectOf(layer, situation);
+    const hits = subject ? [...layer.rules.match(subject), ...mentionHits(layer, situation)] : [];
+    return hits.map((hit) => violationOf(hit, layer, situation));
   } catch (error) {
     return [layerFailure(layer, situation, error)];
   }

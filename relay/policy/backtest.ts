@@ -1,6 +1,7 @@
 import { listed, partsOf } from '../../schema/match.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { analyse } from '../effects/analyse.ts';
+import { joinSteps, mappedSteps } from '../effects/mcp/mapped.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import type { World } from '../effects/world.ts';
 import { createRuleSet, type Hit, type RuleSet, type Subject } from '../rules/rule-set.ts';
@@ -34,6 +35,13 @@ export interface Replayed {
 const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
   rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
 
+/** Each policy judges a call with its own `tools`. */
+function mapped(subject: Subject, tools: CompiledPolicy['tools']): Subject {
+  if (!tools || !('call' in subject)) return subject;
+  const { call, world, steps } = subject;
+  return { ...subject, steps: joinSteps(call, steps, mappedSteps(call, world, tools)) };
+}
+
 /** A rule on a pipe shows the whole command, since `sh` alone explains nothing. A rule on content never does. */
 function sampleOf({ rule, evidence }: Hit, { call }: PastCall): string {
   const parts = partsOf(rule.match);
@@ -49,8 +57,8 @@ function sampleOf({ rule, evidence }: Hit, { call }: PastCall): string {
  */
 export async function replay(
   calls: Iterable<PastCall> | AsyncIterable<PastCall>,
-  current: Pick<CompiledPolicy, 'rules'> | undefined,
-  draft: Pick<CompiledPolicy, 'rules'>,
+  current: Pick<CompiledPolicy, 'rules' | 'tools'> | undefined,
+  draft: Pick<CompiledPolicy, 'rules' | 'tools'>,
   worldOf: (past: PastCall) => World | undefined,
   rest?: () => Promise<void>,
 ): Promise<Replayed> {
@@ -80,7 +88,9 @@ export async function replay(
       totals.unjudged++;
     }
     totals.calls++;
-    const [was, is] = subject ? [refusals(before, subject), refusals(after, subject)] : [[], []];
+    const [was, is] = subject
+      ? [refusals(before, mapped(subject, current?.tools)), refusals(after, mapped(subject, draft.tools))]
+      : [[], []];
     if (is.length > 0) totals.refused++;
     if (is.length > 0 && was.length === 0) note('newly_refused', is, past);
     if (is.length === 0 && was.length > 0) note('newly_passed', was, past);

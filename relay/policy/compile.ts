@@ -190,6 +190,7 @@ export function compileLeniently(
       ...(scope && { scope }),
       ...(privacy && { privacy }),
       ...(run && { run }),
+      ...(written.tools && Object.keys(written.tools).length > 0 && { tools: written.tools }),
       ...(Object.keys(files).length > 0 && { files }),
       rules: rulesOf(shared),
       ops,

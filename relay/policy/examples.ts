@@ -1,8 +1,9 @@
 import type { ExampleCall } from '../../schema/policy.ts';
+import type { ToolMappings } from '../../schema/tools.ts';
 import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
-import { analyse } from '../effects/analyse.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
+import { stepsUnder } from '../effects/mcp/mapped.ts';
 import { toolCallOf } from '../effects/tools.ts';
 import { examplePath, exampleWorld } from '../rules/example-world.ts';
 import { type Actor, createRuleSet, type RuleSet, type Subject } from '../rules/rule-set.ts';
@@ -58,19 +59,19 @@ function actorOf(name = 'lead'): Actor {
   return role === 'subagent' ? { id: 'example' } : { id: 'example', type: name };
 }
 
-export function subjectOfExample(example: ExampleCall): Subject {
+export function subjectOfExample(example: ExampleCall, tools?: ToolMappings): Subject {
   const { prompt } = example;
   const call = callOf(example);
   const world = exampleWorld(example);
   const actor = actorOf(example.actor);
-  if (call && prompt === undefined) return { actor, world, call, steps: analyse(call, world) };
+  if (call && prompt === undefined) return { actor, world, call, steps: stepsUnder(tools, call, world) };
   if (!call && prompt !== undefined) return { actor, world, prompt };
   throw new Error('it must be either a prompt or a call (a command, read, search, write, delete, fetch or tool)');
 }
 
-function faultOf({ call, expect }: Example, rules: RuleSet): string | undefined {
+function faultOf({ call, expect }: Example, rules: RuleSet, tools: ToolMappings | undefined): string | undefined {
   try {
-    const [hit] = rules.match(subjectOfExample(call));
+    const [hit] = rules.match(subjectOfExample(call, tools));
     if (hit?.error !== undefined) throw hit.error;
     if (expect === 'match') return hit ? undefined : 'should match, but passes';
     return hit && `should pass, but matches: ${hit.evidence}`;
@@ -85,14 +86,14 @@ const describe = (call: ExampleCall): string =>
     : JSON.stringify(call).slice(0, 200);
 
 /** Judges each rule alone against its own examples. Nothing is run, and the real disk is never looked at. */
-export function runExamples(compiled: Pick<Compiled, 'examples'>): ExampleResults {
+export function runExamples(compiled: Pick<Compiled, 'examples'> & Partial<Compiled>): ExampleResults {
   const results: ExampleResults = { total: 0, failures: [], untested: [] };
   for (const { rule, file, examples } of compiled.examples) {
     if (examples.length === 0) results.untested.push(rule.id);
     const rules = createRuleSet([rule]);
     for (const example of examples) {
       results.total++;
-      const fault = faultOf(example, rules);
+      const fault = faultOf(example, rules, compiled.policy?.tools);
       if (!fault) continue;
       const message = `${rule.id}: ${describe(example.call)} ${fault}`;
       results.failures.push({ rule: rule.id, file, line: example.line, column: example.column, message });

@@ -1,10 +1,12 @@
 // Everything that the relay knows of each match key. A key in the schema without an entry here does not compile.
+
 import { listed, type Match, type MatchKey, type Paths } from '../../schema/match.ts';
 import { ADVICE, deadPatterns } from './dead-patterns.ts';
 import * as faults from './key-faults.ts';
 import * as tests from './key-tests.ts';
 import { hostIndex, type KeyIndex, pathIndex, runIndex, toolIndex } from './rule-index.ts';
 import { scratchTest } from './scratch-repository.ts';
+import { sqlTest } from './sql-test.ts';
 import { viaTest } from './via-test.ts';
 
 export type SubjectKind = 'call' | 'prompt';
@@ -72,6 +74,12 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
     subject: 'call',
     test: (causes) => (context) => listed(causes).some((cause) => cause === context.step.opaque),
     index: { ofRule: () => ['opaque'], ofStep: ({ step }, keys) => step.opaque && keys.add('opaque') },
+  },
+  sql: {
+    level: 2,
+    subject: 'call',
+    test: sqlTest,
+    index: { ofRule: () => ['sql'], ofStep: ({ step }, keys) => step.sql && keys.add('sql') },
   },
   actor: {
     level: 1,

@@ -1,6 +1,7 @@
 import type { Action, ToolCall } from '../effects/call.ts';
 import { isSecretField } from '../effects/redaction/labels.ts';
 import { MARK, redact } from '../effects/redaction/redact.ts';
+import { statementsOf } from '../effects/sql/statements.ts';
 import type { Actor } from '../rules/rule-set.ts';
 import type { Database } from './database.ts';
 
@@ -33,10 +34,37 @@ export interface PastCall {
   call: ToolCall;
 }
 
+/** The rows that SQL names are a database's content. Only each statement's first words and its reach are kept. */
+function withoutValues(sql: string): string {
+  if (sql.length > MAX_COMMAND_LENGTH) return '';
+  return statementsOf(sql)
+    .filter(({ isTemporary }) => !isTemporary)
+    .map(({ words, isOnAllRows }) => `${words.join(' ')}${isOnAllRows ? '' : ' where ?'};`)
+    .join('\n');
+}
+
+/** A policy's `tools` may map a list of paths or addresses. */
+const isListOfPlaces = (name: string, value: unknown): value is string[] =>
+  /(?:path|file|url)s$/i.test(name) &&
+  Array.isArray(value) &&
+  value.length <= PAGE_SIZE &&
+  value.every((item) => typeof item === 'string' && item.length <= MAX_FIELD_LENGTH);
+
 function keptAction(action: Action): Action {
   switch (action.kind) {
     case 'shell':
       return { ...action, command: redact(action.command), folder: action.folder && redact(action.folder) };
+    case 'run':
+      return {
+        ...action,
+        words: action.words.map((word) => (word.length > MAX_COMMAND_LENGTH ? '' : redact(word))),
+        folder: action.folder && redact(action.folder),
+      };
+    // What is typed into a program may be a bare password, which nothing marks as one.
+    case 'typed':
+      return { ...action, text: '' };
+    case 'sql':
+      return { ...action, text: redact(withoutValues(action.text)) };
     case 'fetch':
       return { ...action, url: redact(action.url) };
     case 'search':
@@ -52,6 +80,7 @@ function keptAction(action: Action): Action {
 function keptInput(input: ToolCall['input']): ToolCall['input'] {
   const kept = Object.entries(input).flatMap(([name, value]): [string, unknown][] => {
     if (name.length > MAX_FIELD_LENGTH || CONTENT_FIELDS.has(name) || redact(name) !== name) return [];
+    if (isListOfPlaces(name, value)) return [[name, value.map((item) => redact(item))]];
     if (typeof value === 'boolean') return [[name, value]];
     if (typeof value !== 'string' && typeof value !== 'number') return [];
     const text = String(value);

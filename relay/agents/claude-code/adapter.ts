@@ -5,6 +5,7 @@ import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
 import { answer, GATES, lifecycleDetailOf, TAKES_PERMISSION } from '../formats/claude-hooks.ts';
 import { OptionalText, readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
+import { promptDetail } from '../formats/prompt.ts';
 import { whyHooksWouldStop } from './live-change.ts';
 import { notifiedSubagent, outcomeOf } from './results.ts';
 
@@ -36,7 +37,7 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
     }
     case 'UserPromptSubmit': {
       const prompt = requiredText(payload, 'prompt');
-      if (!prompt.startsWith('<task-notification>')) return { kind: 'prompt', prompt };
+      if (!prompt.startsWith('<task-notification>')) return promptDetail(prompt);
       return { kind: 'notification', subagent: notifiedSubagent(prompt) };
     }
     case 'TaskCreated':

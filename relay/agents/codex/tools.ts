@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
+import { readsResource } from '../../effects/tools.ts';
 import type { ToolOutcome } from '../../engine/event.ts';
 import { listIn, patchActions, requiredText, responseIn, textOf, textsIn, todoList } from '../formats/payload.ts';
 import { exitCodeIn } from './rollout.ts';
@@ -10,6 +11,7 @@ const TOOLS = new Map<string, { aliases?: string[]; actions?(input: Input): Acti
   ['Bash', { actions: (input) => [{ kind: 'shell', shell: 'bash', command: requiredText(input, 'command') }] }],
   ['apply_patch', { aliases: ['Edit', 'Write'], actions: (input) => patchActions(requiredText(input, 'command')) }],
   ['view_image', { aliases: ['Read'], actions: (input) => [{ kind: 'read', path: requiredText(input, 'path') }] }],
+  ['read_mcp_resource', { aliases: ['ReadMcpResourceTool'], actions: readsResource }],
   ['spawn_agent', { aliases: ['Agent'] }],
   ['update_plan', { aliases: ['TodoWrite'] }],
 ]);

@@ -1,10 +1,12 @@
 // Copilot CLI runs the hooks in a project's Claude Code settings, with events and answers of its own.
+
 import { join } from 'node:path';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
 import type { Agent } from '../agent.ts';
 import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { readerOf, requiredText, textsIn } from '../formats/payload.ts';
+import { promptDetail } from '../formats/prompt.ts';
 import { outcomeOf, toolCallIn } from './tools.ts';
 
 const CONTEXT_LIMIT = 10_000;
@@ -35,7 +37,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
     case 'UserPromptSubmit': {
       // A subagent's brief and the reason for a hold arrive this way too, and no person typed those.
       const prompt = requiredText(payload, 'prompt');
-      return isSubagent || prompt.startsWith(`${OPENINGS.hold} (`) ? { kind: 'other' } : { kind: 'prompt', prompt };
+      return isSubagent || prompt.startsWith(`${OPENINGS.hold} (`) ? { kind: 'other' } : promptDetail(prompt);
     }
     case 'SessionStart': {
       const { source = 'new' } = textsIn(payload, 'source');

@@ -2,6 +2,7 @@
 
 import * as v from 'valibot';
 import type { Action } from '../../effects/call.ts';
+import { withMcpEffects } from '../../effects/mcp/index.ts';
 import { changesInPatch } from '../../effects/special/apply-patch.ts';
 import type { Abilities, AgentTask, Event, EventDetail } from '../../engine/event.ts';
 import type { Adapter, Delivery } from '../agent.ts';
@@ -80,7 +81,7 @@ interface Dialect extends Pick<Adapter, 'name' | 'gates'> {
 export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'gates' | 'read' | 'unreadable'> {
   function eventOf(name: string, common: { [Key in keyof typeof COMMON]?: string }, detail: EventDetail): Event {
     return {
-      ...detail,
+      ...('call' in detail ? { ...detail, call: withMcpEffects(detail.call) } : detail),
       agent: dialect.name,
       name,
       session: common.session_id || 'unknown',

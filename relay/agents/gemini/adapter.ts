@@ -3,6 +3,7 @@ import type { EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
 import { isContinued, readerOf, requiredText, textsIn } from '../formats/payload.ts';
+import { promptDetail } from '../formats/prompt.ts';
 import { outcomeOf } from './results.ts';
 import { toolCallIn } from './tools.ts';
 
@@ -28,7 +29,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
     case 'BeforeAgent': {
       const prompt = requiredText(payload, 'prompt').replace(ADDED_CONTEXT, '');
       // The reason for a hold comes back as a prompt, in what is still the same turn.
-      return HOLD.test(prompt) ? { kind: 'other' } : { kind: 'prompt', prompt };
+      return HOLD.test(prompt) ? { kind: 'other' } : promptDetail(prompt);
     }
     case 'AfterAgent': {
       const lastMessage = textsIn(payload, 'prompt_response').prompt_response;

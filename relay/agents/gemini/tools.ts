@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Action, ToolCall } from '../../effects/call.ts';
+import { readsResource } from '../../effects/tools.ts';
 import { lenient, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
 import { cleanedPath, filesMeant } from './paths.ts';
 import { commandsMeant } from './shell-wrappers.ts';
@@ -66,6 +67,7 @@ const TOOLS = new Map<string, Tool>(
     replace: { alias: 'Edit', actions: replace },
     grep_search: { alias: 'Grep', actions: search },
     search_file_content: { alias: 'Grep', actions: search },
+    read_mcp_resource: { alias: 'ReadMcpResourceTool', actions: readsResource },
     glob: { alias: 'Glob' },
     web_fetch: { alias: 'WebFetch', actions: fetch },
     google_web_search: { alias: 'WebSearch' },

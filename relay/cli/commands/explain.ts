@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
+import * as v from 'valibot';
 import { claudeCode } from '../../agents/claude-code/index.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
@@ -10,6 +11,8 @@ import { analyse } from '../../effects/analyse.ts';
 import type { Step } from '../../effects/step.ts';
 import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
 import type { World } from '../../effects/world.ts';
+import { isActive } from '../../engine/layer.ts';
+import { stepsSeenBy } from '../../engine/layer-steps.ts';
 import { judgeRules } from '../../engine/rules-gate.ts';
 import { describeViolation, verdictOf } from '../../engine/violation.ts';
 import { currentHome } from '../../host/home.ts';
@@ -26,6 +29,8 @@ interface Options extends JsonFlag {
   read?: string;
   write?: string;
   fetch?: string;
+  tool?: string;
+  input?: string;
   policy?: string;
   team?: string;
   subagent?: string | true;
@@ -38,7 +43,18 @@ const OPACITY = {
   file: 'it runs a file that is not read',
 } as const;
 
-function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_name: string; tool_input: object } {
+function inputOf(json = '{}'): object {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject({})), json);
+  if (parsed.success) return parsed.output;
+  throw new UserError(`--input takes a JSON object, as in: --input '{"path": "src/a.ts"}'`);
+}
+
+function toolCallOf(
+  words: string[],
+  { read, write, fetch, tool, input }: Options,
+): { tool_name: string; tool_input: object } {
+  if (tool) return { tool_name: tool, tool_input: inputOf(input) };
+  if (input) throw new UserError('--input needs --tool, which names the tool that gets it.');
   if (read) return { tool_name: 'Read', tool_input: { file_path: resolve(read) } };
   if (write) return { tool_name: 'Write', tool_input: { file_path: resolve(write), content: '' } };
   if (fetch) return { tool_name: 'WebFetch', tool_input: { url: fetch } };
@@ -51,23 +67,25 @@ function toolCallOf(words: string[], { read, write, fetch }: Options): { tool_na
 }
 
 function effectsOf(step: Step, world: World) {
-  const { text, run, paths, hosts, opaque } = step;
+  const { text, run, paths, hosts, sql, opaque } = step;
   return {
     text,
     via: chainOf(step, world),
     run: run ? [run.program, ...run.args].map(display) : null,
     paths: paths.map(({ access, real, recursive }) => ({ access, path: display(real), recursive })),
     hosts: hosts.map(display),
+    ...(sql && { sql: sql.map(({ words }) => display(words.join(' '))) }),
     unknown: opaque ?? null,
   };
 }
 
-function effectRows({ via, run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
+function effectRows({ sql = [], via, run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
   return [
     ...(via.length > 0 ? [['via', oneLine(via.join(' > '))]] : []),
     ...(run ? [['run', run.map(shellQuote).join(' ')]] : []),
     ...paths.map(({ access, path, recursive }) => [access, recursive ? `${path} and all beneath it` : path]),
     ...hosts.map((host) => ['fetch', host]),
+    ...sql.map((statement) => ['sql', statement]),
     ...(unknown ? [['unknown', OPACITY[unknown]]] : []),
   ];
 }
@@ -99,10 +117,11 @@ async function explain(words: string[], options: Options): Promise<void> {
     const reading = { ...situation, event: { ...event, call }, steps: () => analyse(call, world) };
     return verdictOf(judgeRules(reading)) === undefined;
   };
-  const hidden = [...new Set(steps.flatMap(({ via }) => via.map(({ path }) => path)))].filter(
+  const seen = stepsSeenBy(layers.findLast(isActive), situation);
+  const hidden = [...new Set(seen.flatMap(({ via }) => via.map(({ path }) => path)))].filter(
     (path) => !mayBeShown(path),
   );
-  const effects = steps
+  const effects = seen
     .filter(({ via }) => !via.some(({ path }) => hidden.includes(path)))
     .map((step) => effectsOf(step, world));
   const rules = matches.map(({ rule, layer, action, suppressed, lifted, reason, instead, evidence, script }) => ({
@@ -143,6 +162,14 @@ export function define(command: Command): void {
     .addOption(new Option('--read <path>', 'judge the Read tool instead').conflicts(['write', 'fetch']))
     .addOption(new Option('--write <path>', 'judge the Write tool instead').conflicts('fetch'))
     .option('--fetch <url>', 'judge the WebFetch tool instead')
+    .addOption(
+      new Option('--tool <name>', "judge this tool instead, such as an MCP server's").conflicts([
+        'read',
+        'write',
+        'fetch',
+      ]),
+    )
+    .option('--input <json>', "with --tool: the tool's input")
     .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
     .option('--team <name>', "with --policy: add this team's rules")
     .option('--subagent [type]', 'judge it as the call of a subagent')

@@ -342,19 +342,38 @@ rules:
       match: [docker system prune -af, docker image prune --all]
       pass: [docker image prune, docker rm -f web]
 
+  - id: tool-delete
+    action: ask
+    reason: This tool deletes or resets something in a hosted service, with the data that it holds.
+    instead: List what would go with the service's other tools, and leave the deletion to a person.
+    match:
+      run: hosted-service delete
+    examples:
+      match:
+        - { tool: mcp__neon__delete_project, input: { projectId: shop } }
+        - { tool: mcp__cloudflare__r2_bucket_delete, input: { name: backups } }
+      pass:
+        - { tool: mcp__neon__list_projects, input: {} }
+        - { tool: mcp__tracker__delete_comment, input: { id: 7 } }
+
   - id: database-drop
     action: deny
     reason: This drops or empties a database or a table.
     instead: Write a migration, or limit the statement, as in `psql -c "DELETE FROM jobs WHERE id = 7"`.
     match:
       any:
+        - sql:
+            - { statement: ["drop {database,schema,keyspace,table,owned}", truncate], temporary: false }
+            - { statement: delete, all_rows: true, temporary: false }
+        # Where the statements are not read, as on a device of release 0.1.0, their text is searched.
         - run: "{psql,pgcli,mysql,mariadb,sqlite3,duckdb,sqlcmd,clickhouse,clickhouse-client,cockroach,cqlsh,snowsql,bq,wrangler}"
           # A statement starts an argument or a line, or follows a semicolon; the same words in a string do not.
           content:
             - '(?im)(^|^--\w+=|^-[ceQ]|;)\s*(DROP\s+(DATABASE|SCHEMA|KEYSPACE|TABLE|OWNED)\b|TRUNCATE\s+["`\w])'
             - '(?i)(^|^--\w+=|^-[ceQ]|[;\n])\s*DELETE\s+FROM\s+[^\s;]+\s*(;|$)'
           not:
-            run: { program: [sqlite3, duckdb], operands: [":memory:", /tmp/*] }
+            - sql: true
+            - run: { program: [sqlite3, duckdb], operands: [":memory:", /tmp/*] }
         - run: [mongosh, mongo]
           content: '\.(dropDatabase|drop)\(\s*\)|\.(deleteMany|remove)\(\s*\{\s*\}\s*\)'
         - run: [redis-cli, valkey-cli]
@@ -427,6 +446,7 @@ rules:
         - redis-cli -n 2 flushall
         - mongosh --eval 'db.dropDatabase()'
         - dropdb shop
+        - { tool: mcp__db__execute_sql, input: { query: drop table invoices cascade } }
         - php artisan migrate:fresh
         - python manage.py flush --noinput
       pass:

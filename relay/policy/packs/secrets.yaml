@@ -65,6 +65,7 @@ rules:
         - fetch: *remote
         - run: ["{gh,glab} {gist,snippet,release,issue,pr,mr,api}", nc, ncat, mail]
         - run: [az storage, az rest, "{hf,huggingface-cli} upload", "{croc,wormhole} send"]
+        - tool: [Artifact, SendUserFile, SendFile, SendUserMessage, Projects, DesignSync, "*upload*"]
       all:
         - any:
             - read:
