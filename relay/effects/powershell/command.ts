@@ -1,4 +1,5 @@
 // Runs pipelines, and finds out what a command's name stands for: a block, a function, a cmdlet or a native program.
+
 import { UNKNOWN } from '../../base/unknown.ts';
 import { absolute } from '../files.ts';
 import { expandGlob } from '../shell/glob.ts';
@@ -12,6 +13,7 @@ import { callClosure } from './control.ts';
 import { evaluate } from './evaluate.ts';
 import { asText, type Item, type Items, type Shell, siteOf } from './item.ts';
 import { invokeItem, runScript } from './run.ts';
+import { noteWhatPipelineShows } from './shown.ts';
 import type { Argument, Command, Node, Stage } from './syntax.ts';
 
 const LONGEST_KEPT_PIPELINE = 10_000;
@@ -74,7 +76,9 @@ export function runCommand(node: Command, input: Items | undefined, shell: Shell
   const program = { text: name.replace(/\.ps1$/i, ''), from: target.from };
   // A cmdlet without a row keeps the capitals that rules know it by.
   const isCmdlet = /^[A-Z][a-z]+(?:To|From)?-[A-Z]\w+$/.test(name);
-  return outputLines(isCmdlet ? runAs(site, [program, ...words], stdin) : runNative(site, program, words, stdin));
+  const output = isCmdlet ? runAs(site, [program, ...words], stdin) : runNative(site, program, words, stdin);
+  const printedBy = context.analysis.steps.at(-1)?.run;
+  return outputLines(output).map((line) => ({ ...line, printedBy }));
 }
 
 const hasFile = (name: string, { context: { analysis, scope } }: Site): boolean =>
@@ -96,6 +100,7 @@ export function runPipeline({ stages, pos, end }: Extract<Node, { type: 'pipelin
   const { analysis, source } = shell.context;
   analysis.atOffset(source, pos);
   let items: Items | undefined;
+  const firstStep = analysis.steps.length;
   for (const stage of stages) {
     const start = analysis.steps.length;
     const isFed = items !== undefined;
@@ -104,5 +109,10 @@ export function runPipeline({ stages, pos, end }: Extract<Node, { type: 'pipelin
     if (isFed && end - pos <= LONGEST_KEPT_PIPELINE)
       for (const step of analysis.steps.slice(start)) step.pipeline ??= source.slice(pos, end).trim();
   }
+  if (stages.length > 1 && end - pos <= LONGEST_KEPT_PIPELINE)
+    noteWhatPipelineShows(
+      stages.map((stage) => siteOf(stage, shell).text),
+      analysis.steps.slice(firstStep),
+    );
   return items ?? NONE;
 }

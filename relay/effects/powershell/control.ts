@@ -1,7 +1,7 @@
 // Statements, branches, loops and calls. A branch is skipped only when its condition is known to be false.
 import { UNKNOWN } from '../../base/unknown.ts';
-import { copyScope, mergeStates, type Scope } from '../shell/scope.ts';
-import { NONE, summarise, UNKNOWN_VALUE } from '../value.ts';
+import { copyScope, mergeStates, type Scope, statesOf } from '../shell/scope.ts';
+import { hasMark, NONE, summarise, UNKNOWN_VALUE } from '../value.ts';
 import { bind, type Given } from './binding.ts';
 import { evaluate } from './evaluate.ts';
 import { assignVariable, type Closure, type Items, isTrue, type Shell, siteOf, truth, unknownFrom } from './item.ts';
@@ -78,6 +78,12 @@ const runEither = (bodies: readonly (readonly Node[])[], shell: Shell): Items =>
         shell,
       );
 
+const keepsState = (before: Scope['variables'], scope: Scope): boolean =>
+  statesOf(scope).some(
+    ({ variables }) =>
+      variables !== before && [...before].some(([name, items]) => name !== '$_' && variables.get(name) !== items),
+  );
+
 /** Runs the body once for each item, which the variable holds meanwhile. */
 export function forEachItem(name: string, items: Items, shell: Shell, body: () => Items): Items {
   const { analysis } = shell.context;
@@ -88,7 +94,11 @@ export function forEachItem(name: string, items: Items, shell: Shell, body: () =
     const plain = item.type === 'element' ? { text: item.text, from: item.from } : item;
     assignVariable(name, [isBusy ? { ...summarise(rest), from: item.from } : plain], shell);
     if (isBusy) analysis.open(name, shell.context.scope).step.opaque = 'code';
+    const before = shell.context.scope.variables;
     outputs.push(body());
+    shell.process.hasLeft = false;
+    // An unknown item may stand for many, and a later turn sees what the first one changed.
+    if (hasMark(item.text) && keepsState(before, shell.context.scope)) body();
     shell.process.hasLeft = false;
     if (isBusy) break;
   }

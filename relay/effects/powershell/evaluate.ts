@@ -1,4 +1,5 @@
 // Works out the values of PowerShell's expressions, and adds the steps of the commands and calls within them.
+
 import { UNKNOWN } from '../../base/unknown.ts';
 import { hasMark, join, literal, NAME, NONE } from '../value.ts';
 import { runCommand, runPipeline } from './command.ts';
@@ -6,6 +7,7 @@ import { runControl, runStatements } from './control.ts';
 import { callMember, construct, readProperty } from './dotnet.ts';
 import {
   areKnown,
+  asArray,
   assignVariable,
   asText,
   type Items,
@@ -17,6 +19,7 @@ import {
   unknownFrom,
 } from './item.ts';
 import { applyOperator, integer } from './operators.ts';
+import { noteOnlyCounted } from './shown.ts';
 import type { Node } from './syntax.ts';
 
 function assign(target: Node, items: Items, shell: Shell): void {
@@ -54,9 +57,6 @@ function cast(type: string, items: Items): Items {
     : items;
 }
 
-/** Adding to an array of one makes it longer, where adding to a text joins them. */
-const asArray = (items: Items): Items => items.map((item) => (item.type ? item : { ...item, type: 'element' }));
-
 function unary(operator: string, operand: Node, shell: Shell): Items {
   const items = evaluate(operand, shell);
   if (operator === '++' || operator === '--') {
@@ -85,8 +85,11 @@ function index(items: Items, key: Items): Items {
 function compute(node: Node, shell: Shell): Items {
   const { analysis, source } = shell.context;
   switch (node.type) {
-    case 'template':
-      return [join(node.parts.map((part) => asText(evaluate(part, shell))))];
+    case 'template': {
+      const parts = node.parts.map((part) => evaluate(part, shell));
+      const printedBy = parts.flat().find((item) => item.printedBy)?.printedBy;
+      return [{ ...join(parts.map((part) => asText(part))), printedBy }];
+    }
     case 'list':
       return node.items.flatMap((item) => evaluate(item, shell));
     case 'group': {
@@ -117,8 +120,11 @@ function compute(node: Node, shell: Shell): Items {
     case 'index':
       return index(evaluate(node.target, shell), evaluate(node.index, shell));
     case 'member': {
+      const firstStep = analysis.steps.length;
       const target = evaluate(node.target, shell);
       const name = asText(evaluate(node.name, shell)).text.toLowerCase();
+      if (name === 'count' || name === 'length')
+        noteOnlyCounted(siteOf(node, shell).text, analysis.steps.slice(firstStep));
       if (!node.args) return readProperty(target, name, shell);
       const args = node.args.map((argument) => evaluate(argument, shell));
       // A list that grows in place is the same as `+=`.
@@ -138,8 +144,10 @@ function compute(node: Node, shell: Shell): Items {
         evaluate(node.first, shell),
       );
     case 'assignment': {
-      const value = evaluate(node.value, shell);
+      let value = evaluate(node.value, shell);
       const operator = node.operator.slice(0, -1);
+      // A counter may reach any value, since a loop is not followed to its end.
+      if (operator && value[0]?.type === 'int') value = integer(NAME);
       assign(node.target, operator ? applyOperator(operator, evaluate(node.target, shell), value) : value, shell);
       return NONE;
     }

@@ -1,7 +1,9 @@
 // What flows through a PowerShell pipeline, as far as it can be known.
+
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context, Origin } from '../analysis.ts';
 import { setVariable, withEntry } from '../shell/scope.ts';
+import type { Invocation } from '../step.ts';
 import { hasMark, join, literal, NONE, type Value } from '../value.ts';
 import { environmentVariable } from '../windows/paths.ts';
 import type { Site } from '../windows/site.ts';
@@ -21,6 +23,8 @@ export interface Item extends Value {
   /** By lower-case name. */
   properties?: ReadonlyMap<string, Items>;
   closure?: Closure;
+  /** The native program whose output it is. */
+  printedBy?: Invocation | undefined;
   /** It stands for all that a search finds beneath this folder, so a later filter can narrow the search. */
   beneath?: { folder: string; tests: readonly string[] };
 }
@@ -59,6 +63,8 @@ export const asText = (items: Items, separator = ' '): Value => {
   return { text, from };
 };
 export const asFile = (value: Value): Item => ({ ...value, type: 'file' });
+/** Adding to an array of one makes it longer, where adding to a text joins them. */
+export const asArray = (items: Items): Items => items.map((item) => (item.type ? item : { ...item, type: 'element' }));
 export const areKnown = (items: Items): boolean => items.every(({ text }) => !hasMark(text));
 
 /** Undefined if it cannot be known. */

@@ -1,7 +1,7 @@
 import { UNKNOWN } from '../../base/unknown.ts';
 import { compilePattern } from '../shell/pattern.ts';
 import { hasMark, join, literal, NAME, NONE } from '../value.ts';
-import { areKnown, asText, type Items, isTrue, truth, unknownFrom } from './item.ts';
+import { areKnown, asArray, asText, type Items, isTrue, truth, unknownFrom } from './item.ts';
 
 const LONGEST_RANGE = 32;
 const LONGEST_TEXT = 4096;
@@ -49,7 +49,7 @@ function add(left: Items, right: Items): Items {
   }
   if (left.length === 1 && !left[0]?.properties && left[0]?.type !== 'element')
     return [join([asText(left), asText(right)])];
-  return [...left, ...right];
+  return asArray([...left, ...right]);
 }
 
 function format(left: Items, right: Items): Items {

@@ -1,4 +1,5 @@
 // The ways into PowerShell code: a tool's command, text that is run, and script files.
+
 import type { Analysis, Context } from '../analysis.ts';
 import { newScope } from '../shell/scope.ts';
 import { EMPTY, literal, NONE, type Value } from '../value.ts';
@@ -7,6 +8,7 @@ import { localPath } from '../windows/paths.ts';
 import type { Site } from '../windows/site.ts';
 import { type Call, callClosure, compile } from './control.ts';
 import { type Item, type Items, type Shell, unknownFrom } from './item.ts';
+import { noteShown } from './shown.ts';
 
 export const newShell = (context: Context): Shell => ({
   context,
@@ -16,7 +18,7 @@ export const newShell = (context: Context): Shell => ({
 
 export function runPowerShell(code: string, cwd: string, analysis: Analysis): void {
   const shell = newShell({ analysis, scope: newScope(cwd), source: '', stdin: EMPTY, captured: false });
-  callClosure(compile(code, shell), shell);
+  noteShown(callClosure(compile(code, shell), shell));
 }
 
 /** Runs text as code, and notes on the step that runs it where the text came from. */

@@ -9,7 +9,7 @@ import type { Site } from './site.ts';
 /** The step that runs the code. */
 export type Runner = Pick<Running, 'builder' | 'run'>;
 
-const unknownStatement = new RegExp(`(?:^|[;&|\\n])[ \\t]*${UNKNOWN}`);
+const unknownStatement = new RegExp(`(?:^|[;&|{\\n])[ \\t]*${UNKNOWN}`);
 
 export function runnerAt({ text, context: { analysis, scope } }: Site, name: string): Runner {
   const builder = analysis.open(text, scope);

@@ -1,9 +1,11 @@
 // The programs that start PowerShell, cmd or WSL, and scripts that are run by their path.
+
 import { UNKNOWN } from '../../base/unknown.ts';
 import { childContext, type Running, runChild } from '../invoke.ts';
 import { findParameter, type Given, parameterSpecs } from '../powershell/binding.ts';
-import { asText, type Item, truth } from '../powershell/item.ts';
+import { asText, type Item, type Items, truth } from '../powershell/item.ts';
 import { newShell, runGiven, runScript } from '../powershell/run.ts';
+import { noteShown } from '../powershell/shown.ts';
 import { runShellCode } from '../run-code.ts';
 import { readScriptFile } from '../script-files.ts';
 import { EMPTY, hasMark, join, literal, UNKNOWN_VALUE, type Value } from '../value.ts';
@@ -14,6 +16,11 @@ import { changeFolder } from './site.ts';
 
 const PWSH_OPTIONS = `Command|c File|f EncodedCommand|e|ec= ExecutionPolicy|ex|ep= WindowStyle|w= WorkingDirectory|wd= CommandWithArgs|cwa=
   InputFormat|if= OutputFormat|o|of= ConfigurationName= ConfigurationFile= CustomPipeName= SettingsFile= EncodedArguments|ea= PSConsoleFile= Version|v Help|h|? Interactive|i`;
+
+function printed(items: Items, { context }: Running): Value {
+  if (!context.captured) noteShown(items);
+  return asText(items, '\n');
+}
 
 function scriptArgument(word: Value): Given {
   const [, flag, value] = /^(-[a-z_]\w*)(?::(.*))?$/is.exec(word.text) ?? [];
@@ -29,7 +36,7 @@ function runPowerShellFile(
   context = childContext(running),
 ): Value {
   const site = { text: running.builder.step.text, context };
-  return asText(runScript(file.text, { args: args.map(scriptArgument) }, site, newShell(context), running), '\n');
+  return printed(runScript(file.text, { args: args.map(scriptArgument) }, site, newShell(context), running), running);
 }
 
 function powershell(running: Running): Value {
@@ -40,7 +47,7 @@ function powershell(running: Running): Value {
   const run = (code: Value, rest: readonly Value[] = []): Value => {
     builder.give(code.text);
     const input = code === stdin || stdin.text === '' ? undefined : [stdin];
-    return asText(runGiven(code, running, newShell(context), { args: rest.map(scriptArgument), input }), '\n');
+    return printed(runGiven(code, running, newShell(context), { args: rest.map(scriptArgument), input }), running);
   };
   const command = (words: readonly Item[]): Value =>
     words[0]?.closure ? run(words[0]) : run(words[0]?.text === '-' ? stdin : join(words, ' '));

@@ -19,7 +19,7 @@ import { environmentVariable, expandWildcards, localPath } from '../../windows/p
 import { changeFolder, findBeneath, look, runAs, type Site, writeFiles } from '../../windows/site.ts';
 import type { Cmdlets, Use } from '../cmdlet.ts';
 import { outputLines } from '../command.ts';
-import { asFile, assignVariable, asText, type Item, type Items, unknownFrom } from '../item.ts';
+import { asFile, assignVariable, asText, type Item, type Items, truth, unknownFrom } from '../item.ts';
 import { isLike } from '../operators.ts';
 
 const PATHS = '@Path= LiteralPath|PSPath|lp=';
@@ -204,6 +204,21 @@ function splitPath(use: Use): Items {
   });
 }
 
+/** A file is known to be there only while nothing has run that could have removed it. */
+function testPath(use: Use): Items {
+  const isUntouched = use.context.analysis.steps.every(({ run }) =>
+    /^(?:get-|write-|test-path$|\w+-(?:path|location)$)/i.test(run?.program ?? ''),
+  );
+  const paths = literalPaths(writtenPaths(use), use);
+  const isThere =
+    isUntouched &&
+    paths.length === 1 &&
+    !use.get('pathtype') &&
+    use.rest.length === 0 &&
+    look(use, paths[0]?.text ?? '').kind;
+  return isThere ? truth(true) : unknownFrom();
+}
+
 const only =
   (add: (use: Use) => unknown) =>
   (use: Use): undefined =>
@@ -287,6 +302,7 @@ export const fileCmdlets = (): Cmdlets => ({
     parameters: `${PATHS} Relative`,
     apply: (use) => pathsOf(use).map((path) => fullPath(path, use)),
   },
+  'Test-Path': { parameters: `${PATHS} PathType|Type=`, apply: testPath },
   'Join-Path': {
     parameters: '@Path= @ChildPath= AdditionalChildPath= Resolve',
     apply: (use) =>

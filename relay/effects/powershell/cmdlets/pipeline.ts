@@ -1,4 +1,5 @@
 // Cmdlets that filter, reshape or print what passes through a pipeline.
+
 import { EVERY, FOUND, hasMark, literal, NAME, NONE } from '../../value.ts';
 import { findBeneath, type Site } from '../../windows/site.ts';
 import type { CmdletRow, Cmdlets, Use } from '../cmdlet.ts';
@@ -16,6 +17,7 @@ import {
   unknownFrom,
 } from '../item.ts';
 import { applyOperator } from '../operators.ts';
+import { noteShown } from '../shown.ts';
 import { fullPath } from './files.ts';
 
 const COMPARISONS = 'EQ NE Like NotLike Match NotMatch In NotIn Contains NotContains GT GE LT LE Is IsNot Not'.split(
@@ -175,7 +177,13 @@ export const pipelineCmdlets = (): Cmdlets => ({
       return items;
     },
   },
-  'Write-Host': { parameters: '@Object= ForegroundColor= BackgroundColor= NoNewline Separator=', apply: () => NONE },
+  'Write-Host': {
+    parameters: '@Object= ForegroundColor= BackgroundColor= NoNewline Separator=',
+    apply({ get, input, rest }) {
+      noteShown([...(get('object') ?? input ?? NONE), ...rest]);
+      return NONE;
+    },
+  },
   'Get-Date': { parameters: '@Date= Format= UFormat=', apply: () => [{ ...literal(NAME), type: 'datetime' }] },
   'Get-Random': {
     parameters: '@Maximum= Minimum= Count= InputObject=',
