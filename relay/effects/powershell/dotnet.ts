@@ -26,7 +26,7 @@ import { invokeItem } from './run.ts';
 const WITHOUT_EFFECTS =
   /^(?:math|string|char|convert|regex|guid|uri|version|datetime\w*|timespan|u?int\d*|long|double|decimal|bool|byte|array|enum|console|environment|bitconverter|random|path|stopwatch|parser|\w*encoding|\w*builder|(?:ps\w*)?object|hashtable|\w*exception)(?:\[\])?$/;
 const HARMLESS_METHOD =
-  /^(?:get|to|is|has|contains|starts|ends|index|lastindex|trim|pad|sub|split|add|append|remove(?:at)?$|clear|close|dispose|flush|exists|equals|compare|read|write|match|push|pop|enqueue|dequeue|wait|stop|insert|sort|keys)/;
+  /^(?:get|to|is|has|contains|starts|ends|index|lastindex|trim|pad|sub|split|add|append|remove(?:at)?$|clear|close|dispose|flush|exists|equals|compare|read|write|match|peek|push|pop|enqueue|dequeue|wait|stop|insert|sort|keys)/;
 
 const shortName = (type: string): string =>
   type.startsWith('collections.') ? 'list' : type.slice(type.lastIndexOf('.') + 1);

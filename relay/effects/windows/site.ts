@@ -74,8 +74,10 @@ export function findBeneath(
   names: readonly string[],
   tests: readonly string[] = [],
 ): Value[] {
-  const byName = names.some((name) => /^\*(?:\.\*)?$/.test(name)) ? [] : names.flatMap((name) => ['-o', '-name', name]);
-  const start = /^[-(!]/.test(folder) ? `./${folder}` : folder;
+  const byName = names.some((name) => /^\*(?:\.\*)?$/.test(name))
+    ? []
+    : names.flatMap((name) => ['-o', '-iname', name]);
+  const start = normalise(absolute(folder, site.context.scope.cwd));
   const words = ['find', start, ...tests, ...(byName.length > 0 ? ['(', ...byName.slice(1), ')'] : [])];
   return split(runAs(site, words), '\n');
 }

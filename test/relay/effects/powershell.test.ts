@@ -41,7 +41,7 @@ project.write(
 );
 
 const ruleSet = createRuleSet([
-  ...compilePolicy('version: 1\nmode: enforce\npacks: [safety]', 'p.yaml').policy.rules,
+  ...compilePolicy('version: 1\nmode: enforce\npacks: [safety, secrets]', 'p.yaml').policy.rules,
   { id: 'frozen', action: 'deny', reason: 'Frozen.', match: { write: ['migrations/**', 'config/prod.yaml'] } },
   { id: 'hosts', action: 'deny', reason: 'Not approved.', match: { fetch: ['*', '!github.com', '!localhost'] } },
 ]);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { UNKNOWN } from '../../../base/unknown.ts';
 import { absolute, normalise } from '../../files.ts';
+import { withoutTags } from '../../selection.ts';
 import { hasWildcard } from '../../shell/pattern.ts';
 import {
   baseName,
@@ -39,8 +40,11 @@ export const literalPaths = (items: Items | undefined, { context }: Site): Value
     .filter(({ text }) => !OTHER_DRIVE.test(text) && text !== '')
     .map(({ text, from, allOf }) => ({ text: localPath(text, context), from, ...(allOf && { allOf }) }));
 
+/** A summary of many paths keeps its spelling, by which rules find the paths behind it. */
 export const fullPath = (path: Value, { context }: Site): Item =>
-  asFile({ ...path, text: normalise(absolute(path.text, context.scope.cwd)) });
+  asFile(
+    withoutTags(path.text) === path.text ? { ...path, text: normalise(absolute(path.text, context.scope.cwd)) } : path,
+  );
 
 function passesFilters(paths: readonly Value[], use: Use): Value[] {
   const [filter, include, exclude] = ['filter', 'include', 'exclude'].map(
