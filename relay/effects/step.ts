@@ -95,7 +95,7 @@ export interface Invocation {
  * Why a step's effects are not all known.
  * - `syntax`: the line does not parse. What did parse has steps of its own.
  * - `code`: shell code that cannot be known is run, as in `eval "$X"`.
- * - `shell`: the shell is one that is not parsed, such as PowerShell.
+ * - `shell`: the shell is one that is not parsed, such as csh.
  * - `file`: a script or program is run that is not read: a binary, an installed dependency, or a file past a limit.
  */
 type Opacity = 'syntax' | 'code' | 'shell' | 'file';
