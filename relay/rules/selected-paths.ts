@@ -169,7 +169,7 @@ export function findSelected(
   function inSearch(root: string, search: Search): PathEffect | undefined {
     // Like `grep -r KEY .` and `prettier --write .`, a sweep of everything is not aimed at secrets or settings.
     if (!search.isAimed && (effect.access === 'read' || effect.kind === 'metadata')) return undefined;
-    const skipsHidden = !search.isAimed && effect.access === 'write';
+    const skipsHidden = !search.isAimed && (effect.access === 'write' || effect.kind === 'move');
     const queue = [{ folder: root, prefix: '', positions: positionsAt(root) }];
     for (const { folder, prefix, positions } of queue) {
       const open = [...positions].filter(({ next }) => next);

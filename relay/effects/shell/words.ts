@@ -155,7 +155,13 @@ function addPart(part: WordPart, inQuotes: boolean, pieces: Piece[], context: Co
       return;
     case 'ProcessSubstitution': {
       const stream = runSubstitution(part.script, context);
-      pieces.push({ value: { text: '/dev/fd/63', from: NONE, stream }, kind: 'quoted' });
+      const value: Value = { text: '/dev/fd/63', from: NONE, stream };
+      if (part.operator === '>') {
+        value.sink = (stdin) => {
+          if (stdin.text.replaceAll(UNKNOWN, '').trim()) runSubstitution(part.script, { ...context, stdin });
+        };
+      }
+      pieces.push({ value, kind: 'quoted' });
       return;
     }
     default:
