@@ -55,7 +55,10 @@ const quote = ({ text }: Value): string =>
 export function childContext({ context, builder, run, parsed }: Running, stdin = context.stdin): Context {
   const scope = childScope(context.scope, builder.cwd, run.env);
   context.analysis.spend('words', run.env.size);
-  if (parsed.spec.row.runsElsewhere) Object.assign(scope, { elsewhere: true, cwd: UNKNOWN });
+  if (parsed.spec.row.runsElsewhere) {
+    const [folder = ''] = run.options.get('--workdir') ?? [];
+    Object.assign(scope, { elsewhere: true, cwd: folder.startsWith('/') ? folder : UNKNOWN });
+  }
   return { ...context, scope, stdin };
 }
 

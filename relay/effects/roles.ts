@@ -13,9 +13,10 @@ function isRecursive({ usage, parsed }: Running): boolean {
   return usage.recursive === true || parsed.hasAny(usage.recursive);
 }
 
-function write(path: string, recursive: boolean, { builder, parsed }: Running): void {
+function write(path: string, recursive: boolean, { builder, parsed, has, run }: Running): void {
   const { keeps } = parsed.spec.row;
-  if (keeps === true || (keeps && parsed.hasAny(keeps.split(' ')))) builder.amend(path, recursive);
+  if (keeps === true || keeps?.split(' ').some((option) => has(option) || run.args.includes(option)))
+    builder.amend(path, recursive);
   else builder.write(path, recursive);
 }
 
@@ -38,7 +39,8 @@ function transfer(role: Role, source: Value, target: string, isFolder: boolean, 
     return;
   }
   const { real, kind } = builder.look(source.text);
-  if (role === 'move') context.analysis.files.noteMove(real, builder.look(path).real);
+  if (role === 'move' && path === '/dev/null') builder.delete(source.text);
+  else if (role === 'move') context.analysis.files.noteMove(real, builder.look(path).real);
   const mayBeFolder = kind === 'directory' || (kind === undefined && role === 'copy' && isRecursive(running));
   write(path, mayBeFolder && !path.endsWith(FOUND), running);
   const content = builder.contentOf(source, context.stdin);
@@ -53,6 +55,9 @@ function applyTransfers(running: Running): void {
   const { text } = target.value;
   if (isRemote(text, running)) {
     builder.fetch(text.replace(/:(?!\/\/).*/s, ''));
+    const written =
+      !text.includes('://') && builder.addRemote('write', text.slice(text.indexOf(':') + 1), false, 'content');
+    if (written) written.loses = true;
     return;
   }
   const isFolder =

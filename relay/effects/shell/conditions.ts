@@ -54,6 +54,8 @@ export function matchesWord(value: Value, word: Word, context: Context): Truth {
 
 /** Whether a file exists is left open, since a program that ran earlier in the call may have made or removed it. */
 function unary(operator: string, operand: Value, { scope, analysis }: Context): Truth {
+  const { files } = analysis;
+  if (/^-[efrs]$/.test(operator)) files.noteTested(files.resolve(absolute(operand.text, scope.cwd)).real);
   if (!isExact(operand)) return undefined;
   if (operator === '-n' || operator === '-z') return (operand.text === '') === (operator === '-z');
   if ((operator !== '-h' && operator !== '-L') || scope.elsewhere) return undefined;
