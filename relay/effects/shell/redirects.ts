@@ -3,7 +3,7 @@ import type { Context } from '../analysis.ts';
 import { absolute } from '../files.ts';
 import { noteOutputDropped } from '../shown-values.ts';
 import type { StepBuilder } from '../step-builder.ts';
-import { EMPTY, join, literal, UNKNOWN_VALUE, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { EMPTY, join, literal, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
 
