@@ -61,6 +61,7 @@ export class Interpreter {
   /** What runs after the last statement: the command that the arguments choose. */
   readonly atEnd: (() => void)[] = [];
   readonly #frames: Frame[] = [];
+  readonly #results = new WeakMap<object, Map<Syntax, Map<string, Thing>>>();
   #nodes = 0;
 
   constructor(isPython: boolean, process: ScriptProcess, library: Library, modules: (own: Interpreter) => Modules) {
@@ -244,7 +245,7 @@ export class Interpreter {
       if (operator === 'and')
         return this.#choose(left, right, () => (this.truth(left) === false ? left : constant(false)));
       // As in the shell, a variable that the call does not set is taken to have its default.
-      if (isVariable(left) && second.is !== 'operator' && second.is !== 'call') return right();
+      if (isVariable(left)) return forEachChoice([right()], ([one]) => (one?.kind === 'text' ? one : SOMETHING));
       if (operator === 'or') return this.#choose(left, () => leftIf(true), right);
       const isSet = forEachChoice([left], ([one]) => (one?.kind === 'foreign' ? one : constant(!isNull(one))));
       return this.#choose(isSet, () => either(optionsOf(left).filter((option) => !isNull(option))), right);
@@ -259,7 +260,9 @@ export class Interpreter {
   }
 
   #block({ body, hasScope, endsAtBreak }: Of<'block'>, outer: Variables): Thing {
-    const scope: Variables = hasScope ? { kind: 'block', values: new Map(), parent: outer, unit: outer.unit } : outer;
+    const scope: Variables = hasScope
+      ? { kind: 'block', values: this.paths.noteNew(new Map()), parent: outer, unit: outer.unit }
+      : outer;
     let last: Thing = NULL;
     for (const node of body) {
       if (this.paths.departure) break;
@@ -348,7 +351,7 @@ export class Interpreter {
   }
 
   call(callee: Thing, args: readonly Thing[], keywords?: Bag, scope?: Variables): Thing {
-    if (callee.kind === 'function') return this.#enter(callee, args, keywords);
+    if (callee.kind === 'function') return this.#enterOnce(callee, args, keywords);
     if (callee.kind === 'foreign') return callLibrary(this, callee, args, keywords, scope);
     if (callee.kind === 'object' && callee.isClass) return this.#construct(callee, args, keywords);
     if (callee.kind !== 'either') return callLibrary(this, SOMETHING, args, keywords, scope);
@@ -359,6 +362,7 @@ export class Interpreter {
 
   #construct(kind: Bag, args: readonly Thing[], keywords: Bag | undefined): Thing {
     const made: Bag = { ...bag(NONE, true), parents: [kind] };
+    this.paths.noteNew(made.fields);
     const method = (name: string): Thing => memberOf(this, made, text(name), false);
     const start = method(this.isPython ? '__init__' : 'constructor');
     if (start.kind === 'function') {
@@ -374,6 +378,22 @@ export class Interpreter {
     return made;
   }
 
+  /** A long script does not go through a function again with the same plain arguments. */
+  #enterOnce(closure: Closure, args: readonly Thing[], keywords: Bag | undefined): Thing {
+    const given = [...args, ...(keywords?.fields.values() ?? NONE)].flatMap(optionsOf);
+    const isPlain = given.every(({ kind }) => kind === 'text' || kind === 'constant' || kind === 'foreign');
+    if (this.#isUnhurried || !isPlain) return this.#enter(closure, args, keywords);
+    const spelt = given.map((one) => (one.kind === 'constant' ? one.value : textOf(one)));
+    const key = JSON.stringify([this.process.cwd, [...(keywords?.fields.keys() ?? NONE)], spelt]);
+    const owner = closure.self ?? closure.scope;
+    const functions = this.#results.get(owner) ?? new Map<Syntax, Map<string, Thing>>();
+    const results = functions.get(closure.syntax) ?? new Map<string, Thing>();
+    this.#results.set(owner, functions.set(closure.syntax, results));
+    const result = results.get(key) ?? this.#enter(closure, args, keywords);
+    results.set(key, result);
+    return result;
+  }
+
   #enter(closure: Closure, args: readonly Thing[], keywords: Bag | undefined): Thing {
     const { syntax, self, owner } = closure;
     const depth = this.#frames.filter((frame) => frame.closure.syntax === syntax).length;
@@ -381,7 +401,12 @@ export class Interpreter {
     const goesDown = this.#isUnhurried && args.some((value) => value.kind === 'text' && isKnown(value.text));
     if (depth >= (goesDown ? MOST_RECURSION : 1)) return SOMETHING;
     if (this.#frames.length >= DEEPEST_CALLS) return this.process.giveUp('file');
-    const scope: Variables = { kind: 'function', values: new Map(), parent: closure.scope, unit: closure.scope.unit };
+    const scope: Variables = {
+      kind: 'function',
+      values: this.paths.noteNew(new Map()),
+      parent: closure.scope,
+      unit: closure.scope.unit,
+    };
     const takesSelf = self && syntax.role !== 'plain';
     if (self && (takesSelf || owner) && !this.isPython) scope.values.set('this', self);
     if (self && owner)

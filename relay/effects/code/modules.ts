@@ -64,7 +64,7 @@ export class Modules {
     const machine = this.#machine;
     const isMain = name === '__main__';
     const file = path ?? `${machine.process.cwd}/[eval]`;
-    const values = new Map<string, Thing>();
+    const values = machine.paths.noteNew(new Map());
     if (machine.isPython) values.set('__name__', text(name)).set('__file__', text(file));
     else {
       const exports: Bag = { ...bag(NONE, true), missing: (key) => (key === 'default' ? exports : SOMETHING) };
@@ -75,6 +75,7 @@ export class Modules {
         ],
         true,
       );
+      for (const { fields } of [exports, module]) machine.paths.noteNew(fields);
       const [filename, dirname] = [text(file), text(posix.dirname(file))];
       const meta = {
         url: text(`file://${file}`),

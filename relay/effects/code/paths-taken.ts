@@ -16,14 +16,21 @@ export class PathsTaken {
   departure: Departure | undefined;
   /** The earlier values of what the present branch has changed. */
   #earlier: Changes | undefined;
+  readonly #madeIn = new WeakMap<Table, Changes>();
 
   /** Whether the present code may not run at all. */
   get isInDoubt(): boolean {
     return this.#earlier !== undefined;
   }
 
+  /** A table that a branch makes has no earlier values to go back to. */
+  noteNew(table: Table): Table {
+    if (this.#earlier) this.#madeIn.set(table, this.#earlier);
+    return table;
+  }
+
   set(table: Table, name: string, value: Thing): void {
-    if (this.#earlier) note(this.#earlier, table, name, table.get(name));
+    if (this.#earlier && this.#madeIn.get(table) !== this.#earlier) note(this.#earlier, table, name, table.get(name));
     table.set(name, value);
   }
 

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { chainOf } from '../../../relay/rules/committed-steps.ts';
 import { effectsIn, project, stepsOf } from './support.ts';
 
@@ -45,8 +46,9 @@ test('a script that never ends is gone through once', () => {
   expect(effectsIn(stepsOf('python3 spin.py'))).toBe('delete b');
 });
 
-test('stripping types warns nobody', () => {
-  const warn = vi.spyOn(process, 'emitWarning');
-  expect(effectsIn(stepsOf(`node -e "const a: string = 'a'; fs.rmSync(a)"`))).toBe('delete a');
-  expect(warn).not.toHaveBeenCalled();
+test('stripping types writes nothing to stderr', () => {
+  const parser = new URL('../../../relay/effects/code/parsers/javascript.ts', import.meta.url);
+  const script = `console.log((await import('${parser}')).parseJavaScript('let a: string').isWhole)`;
+  const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', script], { env: {} });
+  expect([`${stdout}`, `${stderr}`]).toEqual(['true\n', '']);
 });

@@ -111,6 +111,7 @@ export const asValue = (thing: Thing | undefined): Value => ({ text: textOf(thin
 function callBack(machine: Interpreter, things: readonly Thing[], given: Foreign, depth: number): void {
   machine.spend(things.length >> 2);
   for (const thing of things.flatMap(optionsOf)) {
+    if (thing.kind === 'list' || thing.kind === 'object') thing.isOpen = true;
     if (thing.kind === 'function') machine.paths.perhaps(() => machine.call(thing, [given]));
     else if (depth > 0 && thing.kind === 'list') callBack(machine, thing.items, given, depth - 1);
     else if (depth > 0 && thing.kind === 'object' && !thing.isClass && !thing.missing)
