@@ -2,7 +2,7 @@
 
 import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
-import { scanCode } from './code/scan.ts';
+import { readCode } from './code/interpret.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
 import { asCodeOfGiver, inScriptFile, readScriptFile, scriptBehind } from './script-files.ts';
@@ -42,7 +42,7 @@ function runAs(language: Language, code: Value, running: Running, context: Conte
   noteSource(code, running);
   running.builder.give(code.text);
   if (language === 'unparsed-shell') running.builder.step.opaque = 'shell';
-  else scanCode(code.text, language, running, context);
+  else readCode(code.text, language, running, context);
   return UNKNOWN_VALUE;
 }
 

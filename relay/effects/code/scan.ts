@@ -1,1 +1,0 @@
-export { readCode as scanCode } from './interpret.ts';
