@@ -1,6 +1,7 @@
 import { archives } from './archives.ts';
 import { containers } from './containers.ts';
 import { credentials } from './credentials.ts';
+import { databases } from './databases.ts';
 import { disks } from './disks.ts';
 import { editors } from './editors.ts';
 import { files } from './files.ts';
@@ -21,6 +22,7 @@ export const families: readonly Programs[] = [
   archives,
   containers,
   credentials,
+  databases,
   disks,
   editors,
   files,

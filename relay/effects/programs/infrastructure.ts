@@ -145,12 +145,4 @@ export const infrastructure: Programs = {
   },
   railway: { subcommands: { run: { options: '-s|--service= -e|--environment=', operands: 'command' } } },
   pg_restore: { options: '-c|--clean -d|--dbname= -f|--file=write -h|--host= -p|--port= -U|--username= -j|--jobs=' },
-  psql: { options: '-c|--command= -f|--file=read -o|--output=write -d|--dbname= -h|--host= -p|--port= -U|--username=' },
-  'mysql mariadb': { options: '-e|--execute= -D|--database= -h|--host= -P|--port= -u|--user= -p|--password=?secret' },
-  // Whether the database is written depends on the SQL, which is not parsed.
-  sqlite3: {
-    singleDash: true,
-    options: '-cmd= -init=read -separator= -newline= -nullvalue=',
-    operands: 'read text...',
-  },
 };

@@ -38,6 +38,7 @@ export type Special =
   | 'cargo-fmt'
   | 'compress'
   | 'curl'
+  | 'database'
   | 'dd'
   | 'fd'
   | 'find'

@@ -1,6 +1,7 @@
 import { runNodeEntry, runPythonEntry } from '../code/entry-points.ts';
 import type { Running } from '../invoke.ts';
 import type { Special } from '../programs/row.ts';
+import { databaseClient } from '../sql/clients.ts';
 import type { Value } from '../value.ts';
 import { windowsProgram } from '../windows/launchers.ts';
 import { compress, dd, parted, rsync, tar, unbundle, unzip } from './archives.ts';
@@ -38,6 +39,7 @@ export const specials: Readonly<Record<Special, Handler>> = {
   'cargo-fmt': effectsOnly(cargoFmt),
   compress: effectsOnly(compress),
   curl: effectsOnly(curl),
+  database: effectsOnly(databaseClient),
   dd: effectsOnly(dd),
   fd: { apply: fd },
   find: { apply: find },
