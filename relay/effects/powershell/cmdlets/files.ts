@@ -214,6 +214,7 @@ function testPath(use: Use): Items {
     /^(?:get-|write-|test-path$|\w+-(?:path|location)$)/i.test(run?.program ?? ''),
   );
   const paths = literalPaths(writtenPaths(use), use);
+  for (const { text } of paths) use.context.analysis.files.noteTested(look(use, text).real);
   const isThere =
     isUntouched &&
     paths.length === 1 &&
