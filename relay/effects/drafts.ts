@@ -1,6 +1,15 @@
 // Follows a script's text through the steps that copy, extend or edit it before it is run.
+import { UNKNOWN } from '../base/unknown.ts';
 import type { Running } from './invoke.ts';
+import type { StepBuilder } from './step-builder.ts';
 import { hasMark, join, literal, UNKNOWN_VALUE, type Value } from './value.ts';
+
+export function withAppended(builder: StepBuilder, path: string, added: Value): Value {
+  const before = builder.contentOf(literal(path), UNKNOWN_VALUE);
+  if (before === UNKNOWN_VALUE) return added;
+  // What the disk holds is unknown until it is run, and is taken to end its last line.
+  return join([before.text === UNKNOWN && before.draft ? { ...before, text: `${UNKNOWN}\n` } : before, added]);
+}
 
 const SUBSTITUTION = /^s([^\w\\])((?:\\.|(?!\1).)+)\1((?:\\.|(?!\1).)*)\1(g?)$/s;
 const ADDITION = /^(\d+|\$)\s*([ai])\\?\s*(.+)$/s;

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { UNKNOWN } from '../base/unknown.ts';
 import { type Decoder, decoders } from './decoders.ts';
+import { withAppended } from './drafts.ts';
 import { currentBranches } from './facts/git-branch.ts';
 import { absolute, normalise } from './files.ts';
 import { type Running, withRole } from './invoke.ts';
@@ -207,7 +208,8 @@ export function outputOf(running: Running): Value {
   if (program === 'printf') return printf(running);
   if (program === 'tee' || program === 'sponge')
     for (const { text, sink } of running.operands) {
-      builder.save(text, context.stdin);
+      const appends = running.has('-a') || running.has('--append');
+      builder.save(text, appends ? withAppended(builder, text, context.stdin) : context.stdin);
       sink?.(context.stdin);
     }
   const decode = decoders.get(program);

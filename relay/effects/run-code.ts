@@ -54,6 +54,7 @@ export function runScriptFile(file: Value, language: Language, running: Running,
   const mayBePart = language !== 'javascript';
   const isStream = file.stream || isStdin(file.text);
   const script = isStream ? scriptBehind(given, running, mayBePart) : readScriptFile(file.text, running, mayBePart);
+  if (!script && !isStream && hasMark(file.text)) running.builder.step.opaque ??= 'file';
   const code = script ? { text: script.text, from: given.from } : given;
   if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
   // A script that runs itself is followed again only with other arguments, as in `"$0" clean`.

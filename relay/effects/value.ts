@@ -56,6 +56,17 @@ export function union(first: readonly string[], second: readonly string[]): read
   return first.length === 0 ? second : [...new Set([...first, ...second])];
 }
 
+const MOST_DRAFT_PARTS = 32;
+
+function joinDrafts(values: readonly Value[]): Draft | undefined {
+  const parts: Draft[number][] = [];
+  for (const part of values.flatMap((value) => value.draft ?? value.text)) {
+    if (typeof part === 'string' && typeof parts.at(-1) === 'string') parts.push(`${parts.pop()}${part}`);
+    else if (part !== '') parts.push(part);
+  }
+  return parts.length > MOST_DRAFT_PARTS ? undefined : parts;
+}
+
 export function join(values: readonly Value[], separator = ''): Value {
   if (values.length < 2) return values[0] ?? EMPTY;
   const joined: Value = {
@@ -64,8 +75,8 @@ export function join(values: readonly Value[], separator = ''): Value {
   };
   if (values.some((value) => value.isGuess)) joined.isGuess = true;
   if (values[0]?.givenAt !== undefined) joined.givenAt = values[0].givenAt;
-  if (separator === '' && values.some((value) => value.draft))
-    joined.draft = values.flatMap((value) => value.draft ?? value.text);
+  const draft = separator === '' && values.some((value) => value.draft) ? joinDrafts(values) : undefined;
+  if (draft) joined.draft = draft;
   return joined;
 }
 

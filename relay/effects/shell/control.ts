@@ -83,17 +83,18 @@ export function runCase(node: Case, context: Context): Value {
   const { entering, passing: outcomes } = chooseItems(node, context);
   const outputs: Value[] = [];
   let carried: Scope[] = [];
+  let fallsThrough = false;
   const { facts } = context.analysis.files;
   const before = facts.state;
   const factsLeft = outcomes.length > 0 ? [before] : [];
   for (const [item, states] of entering) {
     const left: Scope[] = [];
-    const from = [...states, ...carried];
-    if (from.length > 0) {
-      if (carried.length === 0) facts.merge([before]);
-      outputs.push(runFrom(from, item.body, left, context));
-      factsLeft.push(facts.state);
-    }
+    const from = states.length > 0 || fallsThrough ? [...states, ...carried] : [];
+    if (from.length === 0) continue;
+    fallsThrough = item.terminator === ';&';
+    if (carried.length === 0) facts.merge([before]);
+    outputs.push(runFrom(from, item.body, left, context));
+    factsLeft.push(facts.state);
     // After `;;&` the later patterns are tried too, so the state may enter the next item or none.
     carried = item.terminator === ';&' || item.terminator === ';;&' ? left : [];
     if (item.terminator !== ';&') outcomes.push(...left);

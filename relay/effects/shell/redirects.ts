@@ -1,9 +1,9 @@
-import { UNKNOWN } from '../../base/unknown.ts';
 import type { Context } from '../analysis.ts';
+import { withAppended } from '../drafts.ts';
 import { absolute } from '../files.ts';
 import { noteOutputDropped } from '../shown-values.ts';
 import type { StepBuilder } from '../step-builder.ts';
-import { EMPTY, join, literal, UNKNOWN_VALUE, type Value } from '../value.ts';
+import { EMPTY, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
 
@@ -79,10 +79,7 @@ export function withRedirects(
   output.sink?.(printed);
   if (target) {
     builder.give(printed.text);
-    const before = output.appends ? builder.contentOf(literal(target), EMPTY) : EMPTY;
-    // What the disk holds is unknown until it is run, and is taken to end its last line.
-    const kept = before.text === UNKNOWN && before.draft ? { ...before, text: `${UNKNOWN}\n` } : before;
-    builder.save(target, kept === UNKNOWN_VALUE ? printed : join([kept, printed]));
+    builder.save(target, output.appends ? withAppended(builder, target, printed) : printed);
   }
   return EMPTY;
 }

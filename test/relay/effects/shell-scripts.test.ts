@@ -28,3 +28,7 @@ test('the values in a sourced .env reach no step', () => {
   expect(JSON.stringify(steps)).not.toContain('hunter2');
   expect(steps.find(({ paths }) => paths.length > 0)).toMatchObject({ text: 'rm a', via: [{ line: 4 }] });
 });
+
+test('a script whose path is not known is opaque', () => {
+  expect(stepsOf('find . -name a.sh -exec sh {} +').at(-1).opaque).toBe('file');
+});
