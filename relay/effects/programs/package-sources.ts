@@ -60,7 +60,7 @@ export const packageSources: Readonly<Record<string, PackageSource>> = {
     verbs: 'get install mod run',
     runners: 'run',
     variables: /^goproxy$/i,
-    modules: 'get install run',
+    modules: 'get install run mod',
     settings: 'go',
   },
   'gem bundle bundler': {
@@ -88,6 +88,9 @@ export const packageSources: Readonly<Record<string, PackageSource>> = {
     inertOptions: '--from-literal --docker-server --annotation --rule',
     runners: 'create',
   },
+  'svn hg fossil': { verbs: 'checkout co export clone pull push import' },
+  'terraform tofu': { verbs: 'init mirror lock' },
+  nix: { verbs: 'run build shell develop install copy', runners: 'run' },
   'pre-commit': { verbs: 'try-repo' },
   gh: { verbs: 'clone api auth', hostOptions: '--hostname', variables: /^gh_host$/i, runners: 'api' },
 };

@@ -11,7 +11,12 @@ type TextTest = (text: string) => boolean;
  * Whether a text matches one of a search's patterns. Undefined when a pattern needs a regex engine: one that the agent
  * wrote could take any time. Words, `|`, anchors and escaped punctuation need none.
  */
-export function plainSearch(patterns: readonly string[], isFixed: boolean, ignoresCase: boolean): TextTest | undefined {
+export function plainSearch(
+  patterns: readonly string[],
+  isFixed: boolean,
+  ignoresCase: boolean,
+  [before, after] = ['', ''],
+): TextTest | undefined {
   const choices = patterns.flatMap((pattern) => (isFixed ? [pattern] : pattern.split(/\\?\|/)));
   const isPlain = (choice: string): boolean => isFixed || /^\^?(?:[^\\[\]()*+?{}^$]|\\[./b<>-])*\$?$/.test(choice);
   if (choices.length === 0 || choices.some((choice) => choice.length > 256 || hasMark(choice) || !isPlain(choice)))
@@ -19,14 +24,18 @@ export function plainSearch(patterns: readonly string[], isFixed: boolean, ignor
   const sources = choices.map((choice) =>
     isFixed ? choice.replace(/[^\w\s]/g, '\\$&') : choice.replace(/\\[<>]/g, '\\b'),
   );
-  const regex = new RegExp(sources.join('|'), ignoresCase ? 'im' : 'm');
+  const regex = new RegExp(`${before}(?:${sources.join('|')})${after}`, ignoresCase ? 'im' : 'm');
   return (text) => regex.test(text);
 }
 
 /** The same for the patterns of grep, rg or `git grep`. */
 export function searchTestOf({ values, has, operands }: Running): TextTest | undefined {
   const patterns = has('-e') ? values('-e') : has('-f') ? [] : operands.slice(0, 1).map(({ text }) => text);
-  return plainSearch(patterns, has('-F') || has('--fixed-strings'), has('-i') || has('--ignore-case'));
+  const isLine = has('-x') || has('--line-regexp');
+  const isWord = has('-w') || has('--word-regexp');
+  const ignoresCase = has('-i') || has('--ignore-case') || has('-S') || has('--smart-case');
+  const bounds: [string, string] = isLine ? ['^', '$'] : isWord ? ['(?<!\\w)', '(?!\\w)'] : ['', ''];
+  return plainSearch(patterns, has('-F') || has('--fixed-strings'), ignoresCase, bounds);
 }
 
 /** Globs as ignore files have them: one without a slash is for a name at any depth. */
