@@ -82,9 +82,12 @@ export function createRelayServer(service: Service): Server {
       const call = parseCall(await readBody(c.env));
       if (!call) return c.body(null, 400);
       const heartbeat = setInterval(() => c.env.outgoing.writeProcessing(), HEARTBEAT_MS);
+      const { socket } = c.env.incoming;
+      // The launcher reads a byte at a time, so the answer has no headers, and ends with the connection.
+      const send = (answer: string): unknown =>
+        socket.writableEnded || socket.end(`HTTP/1.1 200 OK\r\n\r\n${answer}\n`);
       try {
-        // The launcher reads a byte at a time, so the answer has no headers, and ends with the connection.
-        c.env.incoming.socket.end(`HTTP/1.1 200 OK\r\n\r\n${await service.answer(call)}\n`);
+        send(await service.answer({ ...call, answerEarly: send }));
         return RESPONSE_ALREADY_SENT;
       } finally {
         clearInterval(heartbeat);

@@ -2,6 +2,8 @@
 export interface Disk {
   /** What is at the path itself: a final symlink is not followed. */
   kind(path: string): 'file' | 'directory' | 'symlink' | 'other' | undefined;
+  /** Changes whenever an entry of the folder is added, removed or replaced. Undefined if that cannot be relied on. */
+  stamp?(directory: string): string | undefined;
   linkTarget(path: string): string | undefined;
   list(directory: string): readonly string[];
   /** A folder's names with their kinds, in one look. Only rules use this and `size`, to search behind a summary. */

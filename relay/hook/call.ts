@@ -24,6 +24,8 @@ export interface HookCall {
   cwd: string;
   env: CallerEnv;
   payload: Uint8Array;
+  /** Is given the answer before the event is stored, if storing cannot change it. */
+  answerEarly?(answer: string): void;
 }
 
 /** A relative folder starts from the caller's, not from wherever the relay was started. */

@@ -115,6 +115,10 @@ export class HookHandler {
     const commit = commitOf(call, event, world, layers, result, now, steps ?? []);
     const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
     if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
+    const { records, writes, effects } = result.changes;
+    // Nothing in the commit can change such an answer, so the agent need not wait for the disk.
+    if (!result.outcome.verdict && records.length + writes.length + effects.length === 0)
+      call.answerEarly?.(commit.answer);
     const committed = this.#commit(commit);
     if (committed === 'conflict' && retries > 0) return this.#decide(call, event, ops, retries - 1);
     const isStored = typeof committed === 'object';

@@ -37,6 +37,11 @@ export const realDisk: Disk = {
       attempt(() => readdirSync(directory, { withFileTypes: true }))?.map((entry) => [entry.name, kindOf(entry)]),
     ),
   size: (path) => attempt(() => lstatSync(path).size),
+  stamp(directory) {
+    const stats = attempt(() => statSync(directory, { throwIfNoEntry: false }));
+    // A second change within the file system's tick, which can be as long as this, would leave the time the same.
+    return stats && Date.now() - stats.ctimeMs > 2000 ? `${stats.dev}:${stats.ino}:${stats.ctimeMs}` : undefined;
+  },
   linkTarget: (path) => attempt(() => readlinkSync(path)),
   list: (directory) => attempt(() => readdirSync(directory)) ?? [],
   readStart: (path, bytes) =>

@@ -17,14 +17,30 @@ const MAX_SINGLE_LOOKS = 16;
 
 const child = (folder: string, name: string): string => (folder === '/' ? `/${name}` : `${folder}/${name}`);
 
+type Found = [name: string, kind: 'symlink' | 'directory'][];
+
+/** What each part of a tree found in the folder that it last looked at. */
+const lastLooks = new WeakMap<Tree, { stamp: string; found: Found }>();
+
+/** Packs name dozens of files in the home folder, so one look at the folder stands for all while it is unchanged. */
+function linksAndFolders(folder: string, tree: Tree, { disk }: World): Found {
+  const stamp = tree.size > 1 ? disk.stamp?.(folder) : undefined;
+  const last = lastLooks.get(tree);
+  if (stamp !== undefined && last?.stamp === stamp) return last.found;
+  const names = tree.size > MAX_SINGLE_LOOKS ? disk.list(folder).filter((name) => tree.has(name)) : [...tree.keys()];
+  const found = names.flatMap((name): Found => {
+    const kind = disk.kind(child(folder, name));
+    return kind === 'symlink' || kind === 'directory' ? [[name, kind]] : [];
+  });
+  if (stamp !== undefined) lastLooks.set(tree, { stamp, found });
+  return found;
+}
+
 function findLinks(folder: string, tree: Tree, world: World, links: Link[]): void {
-  const { disk } = world;
-  const names = tree.size > MAX_SINGLE_LOOKS ? disk.list(folder).filter((name) => tree.has(name)) : tree.keys();
-  for (const name of names) {
+  for (const [name, kind] of linksAndFolders(folder, tree, world)) {
     const spelt = child(folder, name);
-    const kind = disk.kind(spelt);
     if (kind === 'symlink') links.push({ spelt, real: new Files(world, () => {}).resolve(spelt).real });
-    if (kind === 'symlink' || kind === 'directory') findLinks(spelt, tree.get(name) as Tree, world, links);
+    findLinks(spelt, tree.get(name) as Tree, world, links);
   }
 }
 
