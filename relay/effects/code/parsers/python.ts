@@ -409,7 +409,6 @@ function lower(node: Node | undefined): Syntax {
       return lowerDefinition(node);
     case 'DecoratedStatement':
       return lowerDefinition(children.at(-1) ?? node, children.slice(0, -1));
-    case 'Script':
     case 'Body':
     case 'StatementGroup':
       return block(children.filter(({ type }) => type !== ':' && type !== ';').map(lower));
@@ -421,6 +420,10 @@ function lower(node: Node | undefined): Syntax {
 export function parsePython(source: string): Parsed {
   const code = hideMarks(source).replace(/^\ufeff/, '\n');
   const errors: number[] = [];
-  const tree = readTree(loadLezerPython().parser.parse(`${code}\n`).cursor(), code, errors);
-  return { body: lower(tree), source, isWhole: errors.every((at) => isGap(code, at)) };
+  const cursor = loadLezerPython().parser.parse(`${code}\n`).cursor();
+  // Only one statement's nodes are kept at a time, since they take far more memory than the syntax does.
+  const statements: Syntax[] = [];
+  for (let hasMore = cursor.firstChild(); hasMore; hasMore = cursor.nextSibling())
+    statements.push(lower(readTree(cursor, code, errors)));
+  return { body: block(statements), source, isWhole: errors.every((at) => isGap(code, at)) };
 }
