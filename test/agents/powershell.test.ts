@@ -1,13 +1,19 @@
 import { expect, test } from 'vitest';
-import { canaryPolicy, useMachine } from '../support/fixtures.ts';
+import { useMachine } from '../support/fixtures.ts';
 import { PWSH, PWSH_ENV } from '../support/pwsh.ts';
 import { claude } from './claude.ts';
 import { say, tool } from './mock-model.ts';
 
+const POLICY = `version: 1
+mode: enforce
+rules:
+  - { id: canary, action: deny, reason: Leave it alone., match: { write: [canary] } }
+`;
+
 test("a rule holds in Claude Code's PowerShell tool, and other work there goes on", async ({ skip }) => {
   skip(!PWSH, 'pwsh is not installed');
   const machine = useMachine();
-  await machine.use(canaryPolicy('mode: enforce'));
+  await machine.use(POLICY);
   await machine.must(['install', '--agent', 'claude-code', '--scope', 'user']);
   machine.write('make.ps1', 'param($Name)\nNew-Item "$PSScriptRoot\\$Name"\n');
   const ways = (name) => [
@@ -24,6 +30,7 @@ test("a rule holds in Claude Code's PowerShell tool, and other work there goes o
       env: { ...PWSH_ENV, PATH: `${machine.env.PATH}:${PWSH_ENV.PATH}`, CLAUDE_CODE_USE_POWERSHELL_TOOL: '1' },
     },
   );
+
   const made = ['allowed-1', 'allowed-2', 'allowed-3'];
   expect(['canary', ...made].filter(machine.has)).toEqual(made);
   expect(toolResults.filter((result) => JSON.stringify(result).includes('Leave it alone'))).toHaveLength(3);

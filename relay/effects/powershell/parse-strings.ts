@@ -45,7 +45,10 @@ const template = (parts: Node[]): Node =>
 
 export function parseString(scanner: Scanner): Node {
   const parts: Node[] = [];
-  if (scanner.take(/@'[^\S\n]*(?=\n)/y)) return text(scanner.expect(/[\s\S]*?\n'@/y).slice(1, -3));
+  if (scanner.take(/@'[^\S\n]*(?=\n)/y)) {
+    const body = scanner.expect(/[\s\S]*?(?:\n'@|$)/y);
+    return body.endsWith("\n'@") ? text(body.slice(1, -3)) : scanner.fail();
+  }
   if (scanner.take(/@"[^\S\n]*\n/y)) {
     while (!scanner.take(/\n"@|(?<=\n)"@/y)) parts.push(piece(scanner, /[^`$\n]+/y));
   } else if (scanner.take(/['‘’]/y)) {

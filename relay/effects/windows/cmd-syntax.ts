@@ -11,13 +11,15 @@ export type CmdNode =
   | { type: 'label'; name: string }
   | { type: 'unread'; text: string };
 
+/** cmd's own limit. */
+const LONGEST_LINE = 8191;
 const OPERAND = String.raw`(?:"[^"\n]*"|[^\s"=])+`;
 const IF = new RegExp(
   String.raw`if\s+(?:/i\s+)?((?:not\s+)?(?:(?:exist|defined|errorlevel|cmdextversion)\s+${OPERAND}|${OPERAND}(?:\s*==\s*|\s+(?:equ|neq|lss|leq|gtr|geq)\s+)${OPERAND}))[ \t]*`,
   'iy',
 );
 const FOR =
-  /for\s+((?:"[^"\n]*"|%~?\w+%?\S* (?=%)|[^"%\n])*)%%?(\S)\s+in\s*\(((?:"[^"\n]*"|'[^'\n]*'|[^"')])*)\)\s*do\b[ \t]*/iy;
+  /for\s+((?:"[^"\n]*"|%[^\s%]\S* (?=%)|[^"%\n])*)%%?(\S)\s+in\s*\(((?:"[^"\n]*"|'[^'\n]*'|[^"')])*)\)\s*do\b[ \t]*/iy;
 const TEXT = /(?:\^[\s\S]|"[^"\n]*"?|>&\d|[^\n&|"^])+/y;
 const TEXT_IN_GROUP = /(?:\^[\s\S]|"[^"\n]*"?|>&\d|[^\n&|"^)])+/y;
 
@@ -27,15 +29,17 @@ export const splitCommandLine = (line: string): string[] =>
 
 export function parseCmd(source: string): CmdNode[] {
   let at = 0;
+  let count = 0;
   const take = (pattern: RegExp): RegExpExecArray | null => {
-    pattern.lastIndex = at;
-    const match = pattern.exec(source);
-    if (match) at = pattern.lastIndex;
+    pattern.lastIndex = 0;
+    const match = pattern.exec(source.slice(at, at + LONGEST_LINE + 1));
+    if (match) at += match[0].length;
     return match;
   };
 
   function command(depth: number, isInGroup: boolean, isPiped: boolean): CmdNode {
     checkLimit('nesting', depth);
+    checkLimit('steps', ++count);
     const pos = at;
     const words = isInGroup ? TEXT_IN_GROUP : TEXT;
     const label = take(/:(\S*)[^\n]*|rem(?=[\s.]|$)[^\n]*/iy);
@@ -53,7 +57,9 @@ export function parseCmd(source: string): CmdNode[] {
     const [, options, name = '', set = ''] = take(FOR) ?? [];
     if (options !== undefined) return { type: 'for', options, name, set, body: sequence(depth + 1, isInGroup, false) };
     const text = (take(words) ?? take(/./sy))?.[0] ?? '';
-    return /^(?:if|for)\s/i.test(text) ? { type: 'unread', text } : { type: 'simple', text: text.trim(), pos, isPiped };
+    return text.length > LONGEST_LINE || /^(?:if|for)\s/i.test(text)
+      ? { type: 'unread', text }
+      : { type: 'simple', text: text.trim(), pos, isPiped };
   }
 
   function sequence(depth: number, isInGroup: boolean, spansLines: boolean): CmdNode[] {

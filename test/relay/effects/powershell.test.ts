@@ -112,6 +112,13 @@ describe('steps', () => {
     expect(stepsOf(command).flatMap((step) => step.opaque ?? [])).toEqual([cause]);
   });
 
+  test('a command that is cut short anywhere is still analysed', () => {
+    const world = project.world();
+    for (const { command } of labelledCases('powershell.txt'))
+      for (let end = 1; end < command.length; end += 3)
+        expect(analyse(toolCallOf('PowerShell', { command: command.slice(0, end) }), world)).not.toEqual([]);
+  }, 60_000);
+
   test('what parsed around a fault is judged', () => {
     expect(stepsOf('git status\n$a = )\ngit log').flatMap(({ run }) => run?.args ?? [])).toEqual(['status', 'log']);
   });

@@ -39,6 +39,19 @@ export function withEach(items: Items, shell: Shell, work: (item: Items) => Item
   return output;
 }
 
+/** The wildcards for a `-match` of plain words, such as `'\.(log|tmp)$'`. */
+function namesMatched(code: string): string[] | undefined {
+  const [, start, before = '', choices = '', end] =
+    /^\s*\$(?:_|psitem)\.(?:name|extension)\s+-match\s+['"](\^?)((?:\\?\.|[\w-])*)(?:\(([\w|-]+)\))?(\$?)['"]\s*$/i.exec(
+      code,
+    ) ?? [];
+  if (start === undefined) return undefined;
+  const isAnchored = start && !/\.extension/i.test(code);
+  return choices
+    .split('|')
+    .map((choice) => `${isAnchored ? '' : '*'}${before.replaceAll('\\', '')}${choice}${end ? '' : '*'}`);
+}
+
 /** The names that a plain test of `Name` or `Extension` lets through. */
 function namesTested(code: string): string[] | undefined {
   const names: string[] = [];
@@ -57,7 +70,7 @@ function namesTested(code: string): string[] | undefined {
 
 /** Keeps the items that pass the test, or may. */
 export function filterItems(items: Items, code: string, test: (item: Items) => Items, site: Site, shell: Shell): Items {
-  const names = namesTested(code);
+  const names = namesMatched(code) ?? namesTested(code);
   const kept = withEach(items, shell, (each) => {
     const [item] = each;
     if (!item || isTrue(test(each)) === false) return NONE;
