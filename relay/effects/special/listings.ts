@@ -11,7 +11,7 @@ type TextTest = (text: string) => boolean;
  * Whether a text matches one of a search's patterns. Undefined when a pattern needs a regex engine: one that the agent
  * wrote could take any time. Words, `|`, anchors and escaped punctuation need none.
  */
-export function plainSearch(
+function plainSearch(
   patterns: readonly string[],
   isFixed: boolean,
   ignoresCase: boolean,
@@ -52,8 +52,8 @@ export function globsTest(globs: readonly string[]): TextTest {
 }
 
 /** Tools that honour .gitignore are taken to skip these. */
-export const isUsuallyIgnored = (relative: string): boolean => /(?:^|\/)(?:\.git|node_modules)$/.test(relative);
-export const isHidden = (relative: string): boolean => baseName(relative)[0] === '.';
+const isUsuallyIgnored = (relative: string): boolean => /(?:^|\/)(?:\.git|node_modules)$/.test(relative);
+const isHidden = (relative: string): boolean => baseName(relative)[0] === '.';
 
 /** The line that stands for the files beneath a folder that a search lists. */
 export function filesWithMatches(folder: string, running: Running): string {
