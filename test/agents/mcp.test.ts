@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { claude } from './claude.ts';
+import { copilot } from './copilot.ts';
 import { tool } from './mock-model.ts';
 
 const SERVER = join(import.meta.dirname, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
@@ -54,4 +55,17 @@ test.for(['enforce', 'observe'])('a file that a prompt attaches with @ is read, 
   const machine = await machineWithSecret(mode);
   expect(sawSecret(await claude(machine, {}, { prompt: 'What is in @.env?' }))).toBe(mode === 'observe');
   expect(await machine.rejects()).toMatchObject([{ rule: 'safety/read-env-file' }]);
+});
+
+test("the same server is held to the rules under Copilot's spelling of its tools", async () => {
+  const machine = useMachine();
+  machine.write('frozen/kept', 'kept');
+  await machine.use(canaryPolicy());
+  await machine.must(['install', '--scope', 'project']);
+  const disk = { type: 'local', command: process.execPath, args: [SERVER, machine.project], tools: ['*'] };
+  machine.write('../.copilot/mcp-config.json', JSON.stringify({ mcpServers: { disk } }));
+  const paths = ['frozen/canary', 'allowed-canary'];
+  const lead = paths.map((path) => tool('disk-write_file', { path: join(machine.project, path), content: 'x' }));
+  await copilot(machine, { lead });
+  expect(paths.filter((path) => machine.has(path))).toEqual(['allowed-canary']);
 });

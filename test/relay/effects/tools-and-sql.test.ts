@@ -10,7 +10,9 @@ import { judgeRules } from '../../../relay/engine/rules-gate.ts';
 import { replay } from '../../../relay/policy/backtest.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
 import { layerOf } from '../../../relay/policy/layers.ts';
+import { History } from '../../../relay/store/history.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
+import { useMachine } from '../../support/fixtures.ts';
 import { labelledCases } from '../../support/judge.ts';
 import { project, stepsOf } from './support.ts';
 
@@ -95,6 +97,15 @@ test.for([
   expect(rulesOf({ hook_event_name: 'UserPromptSubmit', prompt })).toEqual(rules);
 });
 
+test('the history keeps what SQL does, without its values', () => {
+  const rows = [];
+  const history = new History({ run: (_sql, _at, json) => rows.push(JSON.parse(json)) });
+  const query = `${' '.repeat(300)}UPDATE users SET name = 'Ada' WHERE id = 1; DELETE FROM logs`;
+  history.add({ agent: 'a', cwd: '/', actor: {}, call: toolCallOf('mcp__db__execute_sql', { query }) }, 0);
+  expect(JSON.stringify(rows)).not.toContain('Ada');
+  expect(analyse(rows[0].call, project.world())[0].sql.map(({ isOnAllRows }) => isOnAllRows)).toEqual([false, true]);
+});
+
 describe("a policy's tools", () => {
   const TOOLS = 'tools: { mcp__deploy__put_blob: { write: target.path } }\n';
   const input = { target: { path: 'migrations/001.sql' } };
@@ -119,6 +130,13 @@ describe("a policy's tools", () => {
     expect(rulesOf(put, [fleet, layer('repo', TOOLS, { trusted: true })])).toEqual(['frozen']);
     expect(rulesOf(put, [fleet, layer('repo', TOOLS, { trusted: false })])).toEqual([]);
     expect(rulesOf(put, [layer('repo', TOOLS + FROZEN, { trusted: false })])).toEqual(['frozen']);
+  });
+
+  test('hold in explain', async () => {
+    const machine = useMachine();
+    machine.write('p.yaml', `version: 1\nmode: enforce\n${TOOLS}${FROZEN}`);
+    const words = ['explain', '--policy', 'p.yaml', '--tool', put.tool_name, '--input', JSON.stringify(input)];
+    expect(JSON.stringify(await machine.must(words))).toMatch(/write +\S*migrations\/001.sql.*Verdict: deny/);
   });
 
   test('cannot loosen a higher layer', () => {
