@@ -3,7 +3,7 @@ import { withAppended } from '../drafts.ts';
 import { absolute } from '../files.ts';
 import { noteOutputDropped } from '../shown-values.ts';
 import type { StepBuilder } from '../step-builder.ts';
-import { EMPTY, type Value } from '../value.ts';
+import { EMPTY, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { Redirection } from './syntax.ts';
 import { expandHereDoc, expandText, expandWords } from './words.ts';
 
