@@ -108,15 +108,3 @@ export const Match: v.GenericSchema<Match> = conditions({
   all: optional(listOf(Nested), 'All of these hold.'),
   not: optional(oneOrMore(Nested), 'None of these holds.'),
 });
-
-export type SubjectKind = 'call' | 'prompt';
-
-const CALL_KEYS = ['run', 'read', 'write', 'delete', 'fetch', 'content', 'unknown', 'tool', 'input'] as const;
-
-/** Whether a match has meaning for a kind of subject. One that has none neither holds nor fails, even under `not`. */
-export function appliesTo(match: Match, kind: SubjectKind): boolean {
-  const applies = (part: Match): boolean => appliesTo(part, kind);
-  const isForeign = kind === 'call' ? match.prompt !== undefined : CALL_KEYS.some((key) => match[key] !== undefined);
-  const alternatives = [listed(match.any), listed(match.not)].filter((parts) => parts.length > 0);
-  return !isForeign && listed(match.all).every(applies) && alternatives.every((parts) => parts.some(applies));
-}
