@@ -24,7 +24,9 @@ rules:
     match:
       any:
         - run: { program: git, subcommand: [checkout, switch], options: [--force, --discard-changes, --patch] }
-        - run: { program: git, subcommand: [checkout-index, "submodule {update,deinit}"], options: [-f, --force] }
+        - run: { program: git, subcommand: [checkout-index, submodule deinit], options: [-f, --force] }
+        # With --init, this is how a fresh checkout is set up.
+        - run: { program: git, subcommand: submodule update, options: { --force: true, --init: false } }
         - run: { program: git, subcommand: restore, options: --worktree }
         - run: { program: git, subcommand: restore, options: { --staged: false } }
         # A checkout of a branch names no path. One of paths writes all that is beneath them.
