@@ -47,7 +47,7 @@ export interface Stage extends Span {
   redirects: Redirect[];
 }
 
-export interface Member extends Span {
+interface Member extends Span {
   type: 'member';
   target: Node;
   name: Node;

@@ -31,7 +31,7 @@ const OTHER_DRIVE = /^(?:env|variable|function|alias|cert|wsman|hk[a-z]{1,2}|reg
 /** The last name of a path. Whatever is unknown in it cannot reach into another folder. */
 export const nameOf = (path: string): string => plainUnknowns(baseName(path)).replaceAll(UNKNOWN, NAME);
 
-export const textsOf = (items: Items = NONE): string[] => items.map(({ text }) => text);
+const textsOf = (items: Items = NONE): string[] => items.map(({ text }) => text);
 
 /** Paths taken as they stand, without wildcards. */
 export const literalPaths = (items: Items | undefined, { context }: Site): Value[] =>
