@@ -170,7 +170,7 @@ export type StoredRecord = v.InferOutput<typeof StoredRecord>;
 const Activity = v.object({
   records: v.number(),
   calls: v.object({ allowed: v.number(), refused: v.number(), errors: v.number() }),
-  rejects: v.object({ enforced: v.number(), suppressed: v.number() }),
+  rejects: v.object({ enforced: v.number(), suppressed: v.number(), saved: v.optional(v.number(), 0) }),
 });
 export type Activity = v.InferOutput<typeof Activity>;
 
@@ -187,7 +187,8 @@ export const Stats = v.object({
       rule: v.nullable(v.string()),
       /** Whose policy it was. A server of 0.1.0 does not say. */
       layer: v.optional(v.string()),
-      ...Activity.entries.rejects.entries,
+      enforced: v.number(),
+      suppressed: v.number(),
     }),
   ),
 });
@@ -269,6 +270,7 @@ export const RECORD_FILTERS = {
   since: v.optional(Instant),
   until: v.optional(Instant),
   suppressed: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
+  saved: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
   q: v.optional(Search),
 };
 

@@ -8,6 +8,8 @@ import { Journal } from './ops/journal.ts';
 import { Notify } from './ops/notify.ts';
 import { IntentBrief, PromptGate } from './ops/prompts.ts';
 import { ReadGuard } from './ops/read-guard.ts';
+import { Tripwire } from './ops/tripwire.ts';
+import { Undo } from './ops/undo.ts';
 
 /** Settings by op name, each made with `opSettings` in a file under ops/. An op is on when it is named. */
 export const Ops = v.strictObject({
@@ -28,6 +30,8 @@ export const Ops = v.strictObject({
   test_feedback: TestFeedback,
   plan_sync: PlanSync,
   notify: Notify,
+  undo: Undo,
+  tripwire: Tripwire,
 });
 export type Ops = v.InferOutput<typeof Ops>;
 

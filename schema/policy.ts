@@ -38,6 +38,7 @@ export const CompiledRule = v.strictObject({
   mode: v.optional(Mode),
   on_error: v.optional(OnError),
   exceptions: v.optional(Exceptions),
+  undoable: v.optional(sinceLevel(2, v.boolean())),
 });
 export type CompiledRule = v.InferOutput<typeof CompiledRule>;
 
@@ -99,6 +100,7 @@ const ruleSettings = {
   instead: optional(Sentence, 'What to do instead, shown with the reason.'),
   mode: optional(Mode, "This rule's own mode."),
   on_error: optional(OnError, 'What happens when this rule cannot be judged.'),
+  undoable: optional(v.boolean(), 'With the undo op lenient, a call passes once what it would destroy is saved.'),
   exceptions: optional(Exceptions, 'Who may lift this rule, and for how long at most.'),
 };
 

@@ -47,7 +47,9 @@ const RejectBody = v.object({
   suppressed: v.optional(v.boolean()),
   /** `on_error` decided, because the call could not be judged. */
   failure: v.optional(v.boolean()),
-  /** Why it is suppressed, when that is an `exception` or an `override`, with the id of that one's own record. */
+  /** The tripwire found it once the call had run, so nothing was stopped. */
+  after_the_fact: v.optional(v.boolean()),
+  /** Why it is suppressed, when that is an `exception`, an `override` or a copy for `undo`, with that one's id. */
   lifted: v.optional(v.object({ by: Name, id: Id })),
   /** Set when it stands for that many rejects that were alike, from `first_ts` to `ts`, within one hour. */
   count: v.optional(v.pipe(Count, v.minValue(1), v.maxValue(MAX_REPEATS))),

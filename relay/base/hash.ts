@@ -1,3 +1,4 @@
 import { hash } from 'node:crypto';
 
-export const sha256 = (text: string, encoding: 'hex' | 'base64url' = 'hex'): string => hash('sha256', text, encoding);
+export const sha256 = (text: string | Uint8Array, encoding: 'hex' | 'base64url' = 'hex'): string =>
+  hash('sha256', text, encoding);

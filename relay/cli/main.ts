@@ -10,6 +10,7 @@ const COMMANDS: CommandGroups = {
     doctor: () => import('./commands/doctor.ts'),
     explain: () => import('./commands/explain.ts'),
     rejects: () => import('./commands/rejects.ts'),
+    undo: () => import('./commands/undo.ts'),
     journal: () => import('./commands/journal.ts'),
     trust: () => import('./commands/trust.ts'),
     relay: () => import('./commands/relay.ts'),

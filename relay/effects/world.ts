@@ -44,6 +44,7 @@ export interface World {
 export interface Repository {
   /** The top of the worktree. */
   root: string;
+  gitDir?: string;
   /** The git folder that all worktrees of the repository share. */
   commonDir?: string;
   /** The origin as `host/owner/name`, whichever URL form it has. */

@@ -14,7 +14,9 @@ export interface SelectedOp {
 function selectOp(op: Op, layers: readonly ActiveLayer[]): SelectedOp | undefined {
   let observed: SelectedOp | undefined;
   for (const layer of layers) {
-    const settings = (layer.policy.ops as Record<string, CommonSettings | undefined>)[op.name];
+    const settings =
+      (layer.policy.ops as Record<string, CommonSettings | undefined>)[op.name] ??
+      (op.impliedBy?.(layer.policy) ? {} : undefined);
     if (!settings || settings.enabled === false) continue;
     const enforced = layer.policy.mode === 'enforce' && settings.mode !== 'observe';
     if (enforced) return { op, settings, layer, enforced };
@@ -24,9 +26,7 @@ function selectOp(op: Op, layers: readonly ActiveLayer[]): SelectedOp | undefine
 }
 
 export function selectOps(ops: readonly Op[], layers: readonly Layer[], world: World): SelectedOp[] {
-  const inScope = layers
-    .filter(isActive)
-    .filter(({ policy }) => Object.keys(policy.ops).length > 0 && isInScope(policy, world));
-
-  return ops.map((op) => selectOp(op, inScope)).filter((one) => one !== undefined);
+  const active = layers.filter(isActive);
+  const inScope = active.filter(({ policy }) => Object.keys(policy.ops).length > 0 && isInScope(policy, world));
+  return ops.map((op) => selectOp(op, op.impliedBy ? active : inScope)).filter((one) => one !== undefined);
 }

@@ -1,5 +1,5 @@
 import type { Ops } from '../../schema/ops.ts';
-import type { Mode } from '../../schema/policy.ts';
+import type { CompiledPolicy, Mode } from '../../schema/policy.ts';
 import type { RecordBody, RejectBody } from '../../schema/record.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
@@ -22,7 +22,14 @@ export interface Objection {
   detail?: string | undefined;
   /** What the agent can do instead. */
   instead?: string | undefined;
+  /** The rule that was broken. */
+  rule?: string | undefined;
+  /** The call has run already. */
+  isAfterTheFact?: true;
 }
+
+/** Either all that a call would destroy is saved, and `line` tells the agent, or `problem` says why not. */
+export type Saved = { id: string; line: string; problem?: undefined } | { problem: string };
 
 /** An event, with the policies and services that are needed to judge it. */
 export interface Situation {
@@ -91,9 +98,13 @@ export interface Op<Settings = unknown> {
   tables?: OpTablesList;
   /** When its gate fails on a tool call, `on_error` decides. Otherwise a failing op is skipped. */
   failsClosed?: boolean;
+  /** Turns the op on, in every repository, for a policy that does not name it. `enabled: false` still turns it off. */
+  impliedBy?(policy: CompiledPolicy): boolean;
   /** Set this to skip the op before tool calls, where latency matters most. */
   skipsToolCalls?: boolean;
   gate?(context: OpContext<Settings>): Awaitable<Objection | undefined>;
+  /** Runs before a call that may go ahead. `excusing` are the steps that rules let pass only if all they destroy is saved. */
+  save?(context: OpContext<Settings>, excusing: readonly Step[]): Awaitable<Saved | undefined>;
   /** Answers a prompt without the model. */
   respond?(context: OpContext<Settings>): Awaitable<string | undefined>;
   inject?(context: OpContext<Settings>): Awaitable<string | undefined>;

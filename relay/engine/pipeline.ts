@@ -13,6 +13,7 @@ import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
 import { announceReplies } from './reply-notice.ts';
 import { judgeRules } from './rules-gate.ts';
+import { saveBeforeCall } from './saving.ts';
 import { settleScripts } from './script-gate.ts';
 import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
 
@@ -38,6 +39,7 @@ function rejectOf(violation: Violation, event: Event): RejectBody {
     suppressed: violation.suppressed || undefined,
     failure: violation.failure,
     lifted: violation.lifted,
+    after_the_fact: violation.isAfterTheFact,
   };
 }
 
@@ -62,7 +64,10 @@ export async function runPipeline(
     const violation = one.op.gate && (await runner.gate(one));
     if (violation) objections.push(violation);
   }
-  for (const violation of objections) violations.push(withoutAsking(violation, event.abilities, unattended));
+  const judged = objections.map((violation) => withoutAsking(violation, event.abilities, unattended));
+  const { after, line } =
+    event.kind === 'tool_call' ? await saveBeforeCall(judged, selected, runner) : { after: judged };
+  violations.push(...after);
   for (const violation of violations) changes.record(rejectOf(violation, event));
 
   const verdict = verdictOf(violations);
@@ -80,6 +85,7 @@ export async function runPipeline(
     const texts = violations
       .filter(({ action, suppressed }) => action === 'warn' && !suppressed)
       .map(describeViolation);
+    if (line) texts.push(line);
     for (const one of selected) {
       const text = one.op.inject && (await runner.failingOpen(one, one.op.inject));
       if (text) texts.push(text);

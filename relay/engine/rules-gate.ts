@@ -19,6 +19,9 @@ type RuleSituation = Pick<
 const isSuppressed = ({ policy }: ActiveLayer, unattended: boolean): boolean =>
   policy.mode === 'observe' || (unattended && policy.executor === 'observe');
 
+const isLenient = ({ ops: { undo } }: ActiveLayer['policy']): boolean =>
+  undo?.lenient === true && undo.enabled !== false && undo.mode !== 'observe';
+
 function subjectOf(layer: ActiveLayer, situation: RuleSituation): Subject | undefined {
   const { event, world } = situation;
   const { actor } = event;
@@ -36,7 +39,7 @@ function mentionHits({ rules }: ActiveLayer, { event, world }: RuleSituation): H
 }
 
 function violationOf(
-  { rule, evidence, error, isCommitted }: Hit,
+  { rule, evidence, error, isCommitted, steps }: Hit,
   layer: ActiveLayer,
   situation: RuleSituation,
 ): Violation {
@@ -59,7 +62,8 @@ function violationOf(
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
     // A pack cannot know a project's own scripts, so there it leaves the decision to a person.
     const action = isCommitted && rule.action === 'deny' && rule.id.includes('/') ? 'ask' : rule.action;
-    return { ...source, action, reason: rule.reason, instead: rule.instead, evidence, script };
+    const undoable = isLenient(layer.policy) ? steps : undefined;
+    return { ...source, action, undoable, reason: rule.reason, instead: rule.instead, evidence, script };
   }
   const onError = failsClosed ? 'deny' : (rule.on_error ?? layer.policy.on_error);
   // A rule that fails can do no more than it would have done by matching.
@@ -94,8 +98,8 @@ function judgeLayer(layer: Layer, situation: RuleSituation): Violation[] {
   }
 }
 
-const isFirmRefusal = ({ action, suppressed, script, failure }: Violation): boolean =>
-  action === 'deny' && !suppressed && !script && !failure;
+const isFirmRefusal = ({ action, suppressed, script, failure, undoable }: Violation): boolean =>
+  action === 'deny' && !suppressed && !script && !failure && !undoable;
 
 /** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
 export function judgeRules(situation: RuleSituation, { thorough = false } = {}): Violation[] {

@@ -1,5 +1,6 @@
 import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
+import type { Step } from '../effects/step.ts';
 import type { Abilities, Verdict } from './event.ts';
 import type { Exemption } from './exemptions.ts';
 import { isActive, type Layer } from './layer.ts';
@@ -9,11 +10,12 @@ import type { Objection } from './op.ts';
 export interface Violation extends Objection {
   /** `rules`, or an op's name. */
   op: string;
-  rule?: string | undefined;
   layer: Layer;
   suppressed: boolean;
-  /** What suppressed it, if that was an exception or an override. */
-  lifted?: Pick<Exemption, 'by' | 'id'> | undefined;
+  /** What suppressed it, if that was an exception, an override or a copy for undo. */
+  lifted?: { by: Exemption['by'] | 'undo'; id: string } | undefined;
+  /** Set when the rule lets these steps pass once all that they destroy is saved. */
+  undoable?: readonly Step[] | undefined;
   /** How to get it lifted. */
   appeal?: string | undefined;
   /** The call could not be judged. */

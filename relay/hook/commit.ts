@@ -32,7 +32,9 @@ function withholdsEvidence(
 
 /** Suppressed refusals count too, so that a policy is measured alike in either mode. */
 function resultOf(violations: readonly Violation[]): CallCount['result'] {
-  const fleet = violations.filter(({ layer, action }) => layer.name === 'fleet' && action !== 'warn');
+  const fleet = violations.filter(
+    ({ layer, action, lifted }) => layer.name === 'fleet' && action !== 'warn' && lifted?.by !== 'undo',
+  );
   if (fleet.some(({ failure }) => failure)) return 'errors';
   return fleet.length > 0 ? 'refused' : 'allowed';
 }

@@ -41,6 +41,8 @@ export function homeAt(root: string) {
     trusted: join(root, 'trusted.json'),
     repoPolicies: join(root, 'repo-policies'),
     scripts: join(root, 'scripts'),
+    /** Copies of the work that agents have destroyed. */
+    undo: join(root, 'undo'),
     notifications: join(root, 'notifications'),
     admin: join(root, 'admin.json'),
     signingKey: join(root, 'signing-key.json'),

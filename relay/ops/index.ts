@@ -18,6 +18,8 @@ import { sessionContext } from './session-context/index.ts';
 import { snapshot } from './snapshot/index.ts';
 import { taskGuard } from './task-guard/index.ts';
 import { testFeedback } from './test-feedback/index.ts';
+import { tripwire } from './tripwire/index.ts';
+import { undo } from './undo/index.ts';
 
 /** Within a phase, ops run in this order. */
 export const OPS: readonly Op[] = [
@@ -38,6 +40,8 @@ export const OPS: readonly Op[] = [
   testFeedback,
   planSync,
   notify,
+  undo,
+  tripwire,
 ];
 
 export const OP_TABLES: OpTablesList = [ExpectedCalls, ...OPS.flatMap(({ tables = [] }) => tables)];

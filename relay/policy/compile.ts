@@ -83,6 +83,7 @@ function expandPacks(
   at: KeyPath,
   faults: Fault[],
   agents: AgentLists,
+  isLenient: boolean,
 ): RuleExamples[] {
   const entries = [...new Set(packs)].flatMap((pack) => loadPack(pack, agents));
   const ids = entries.map(({ rule }) => rule.id);
@@ -96,7 +97,9 @@ function expandPacks(
   }
   return entries.flatMap((entry) => {
     const { enabled = true, ...settings } = changes[entry.rule.id] ?? {};
-    return enabled ? [{ ...entry, rule: { ...entry.rule, ...settings } as CompiledRule }] : [];
+    // The mark means nothing without `lenient`, and older devices do not know it.
+    const { undoable, ...rule } = { ...entry.rule, ...settings } as CompiledRule;
+    return enabled ? [{ ...entry, rule: undoable && isLenient ? { ...rule, undoable } : rule }] : [];
   });
 }
 
@@ -122,6 +125,7 @@ export function compileLeniently(
   const dead: Fault[] = [];
   const budget = comparisonBudget();
   const files: Record<string, string> = {};
+  const isLenient = [written, ...Object.values(written.teams ?? {})].some(({ ops }) => ops?.undo?.lenient);
 
   function carry(argv: readonly string[] | undefined, path: KeyPath): void {
     for (const [index, word] of (argv ?? []).entries()) {
@@ -152,7 +156,7 @@ export function compileLeniently(
     }
     dead.push(...deadInSection(section, at, budget));
     faults.push(...opFaults(section.ops, [...at, 'ops']));
-    return [...expandPacks(section, at, faults, agents), ...own];
+    return [...expandPacks(section, at, faults, agents, isLenient), ...own];
   }
 
   const sharedIds = new Map<string, number>();

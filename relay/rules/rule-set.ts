@@ -35,6 +35,8 @@ export interface Hit {
   evidence: string;
   /** It comes from a file that is committed and unchanged. */
   isCommitted?: boolean;
+  /** For an undoable rule, every step that it matches. */
+  steps?: readonly Step[];
   /** Set when the rule could not be judged, in which case `on_error` decides. */
   error?: unknown;
 }
@@ -144,6 +146,7 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     const writeLinks = lazy(() => findWriteLinks()(world));
     const steps = 'call' in subject && subject.steps.length > 0 ? subject.steps : [emptyStep(world.cwd)];
     const hits = new Map<Entry, Hit>();
+    const matched = new Map<CompiledRule, Step[]>();
     const redactor = lazy(() => redactorFor(steps));
 
     function contextOf(step: Step): StepContext {
@@ -160,7 +163,9 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
         if (!entry.test(context)) return;
         const isCommitted = isCommittedStep(context.step, world);
         const counted = isCommitted ? contextOf(definitePart(context.step)) : context;
-        if (isCommitted && (hits.has(entry) || !entry.test(counted))) return;
+        if (isCommitted && !entry.test(counted)) return;
+        if (rule.undoable) matched.set(rule, [...(matched.get(rule) ?? []), context.step]);
+        if (hits.has(entry) && (isCommitted || !hits.get(entry)?.isCommitted)) return;
         hits.set(entry, { rule, evidence: evidenceOf(rule, counted, redactor()), ...(isCommitted && { isCommitted }) });
       } catch (error) {
         hits.set(entry, { rule, evidence: '', error });
@@ -175,13 +180,19 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
       for (const key of indexKeysOfStep(context)) {
         for (const entry of index.get(key) ?? []) {
           // A hit in a committed file may weigh less than one that comes later.
-          if (entry.judgedAt === stepsJudged || (hits.has(entry) && !hits.get(entry)?.isCommitted)) continue;
+          if (
+            entry.judgedAt === stepsJudged ||
+            (hits.has(entry) && !hits.get(entry)?.isCommitted && !entry.rule.undoable)
+          )
+            continue;
           entry.judgedAt = stepsJudged;
           judge(entry, context);
         }
       }
     }
-    return [...hits].sort(([a], [b]) => a.order - b.order).map(([, hit]) => hit);
+    return [...hits]
+      .sort(([a], [b]) => a.order - b.order)
+      .map(([{ rule }, hit]) => (rule.undoable ? { ...hit, steps: matched.get(rule) } : hit));
   }
 
   // The relay hands over the same steps for a script that has not changed, so their hits can be kept too.

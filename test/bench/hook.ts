@@ -9,14 +9,14 @@ import { fullPolicy, longScript, megabyteOfSource } from './workload.ts';
 
 const WARM_UP = 20;
 
-const contender = (machine, argv: string[], events: object[], env = {}) => ({
+export const contender = (machine, argv: string[], events: object[], env = {}) => ({
   argv,
   inputs: events.map((event, n) => machine.payload('PreToolUse', { tool_use_id: `toolu_${n}`, ...event })),
   cwd: machine.project,
   env: { ...machine.env, CLAUDE_PROJECT_DIR: machine.project, ...env },
 });
 
-function interleave(contenders: object, rounds: number, warmUp: number) {
+export function interleave(contenders: object, rounds: number, warmUp: number) {
   const input = JSON.stringify({ contenders, rounds, warmUp });
   return JSON.parse(execFileSync(process.execPath, [join(import.meta.dirname, 'spawner.ts')], { input }));
 }

@@ -1,4 +1,5 @@
 // `npm run bench -- [NAME...] [--commands CASES.jsonl] [--size N] [--runtime workerd|node|deno]`
+
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClient } from './client.ts';
@@ -10,10 +11,12 @@ import { benchCost } from './scale/cost.ts';
 import { benchFleet } from './scale/fleet.ts';
 import { benchIngest } from './scale/ingest.ts';
 import { benchScaling } from './scaling.ts';
+import { benchUndo } from './undo.ts';
 import { commandsIn } from './workload.ts';
 
 const BENCHMARKS = {
   hook: benchHook,
+  undo: benchUndo,
   client: benchClient,
   rules: benchRules,
   scaling: benchScaling,

@@ -1,6 +1,6 @@
 // `npm start`: the main job on real parts, with no account and no network. Commands are judged, never run.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { parseArgs, styleText } from 'node:util';
 import { shellQuote } from '../../relay/base/shell-quote.ts';
 import { createFleet } from '../support/fleet.ts';
@@ -46,6 +46,16 @@ async function mainJob(fleet, laptop) {
   for (const { ts, rule, evidence } of await fleet.records()) show(`${ts}  ${rule}  ${evidence}`);
 }
 
+async function undoing(laptop) {
+  heading('5. The agent deletes the only copy of some notes, which no rule forbids, and undo brings them back');
+  const plan = laptop.write('notes/drafts/plan.md', 'Refunds need an idempotency key.\n');
+  const call = { tool_name: 'Bash', tool_input: { command: 'rm -rf notes/drafts' } };
+  await laptop.send('PreToolUse', call);
+  rmSync(dirname(plan), { recursive: true });
+  await laptop.send('PostToolUse', { ...call, tool_response: {} });
+  for (const action of ['show', 'restore']) show(`$ holdgate undo ${action}\n${await laptop.must(['undo', action])}`);
+}
+
 function invitation(fleet, laptop, token) {
   const holdgate = [process.execPath, join(DIST, 'holdgate.js')].map(shellQuote).join(' ');
   heading('Still serving. Ctrl-C stops it and removes the scratch homes.');
@@ -72,9 +82,10 @@ process.on('exit', () => {
 try {
   laptop.write('migrations/001.sql', 'create table orders (id int);\n');
   await mainJob(fleet, laptop);
+  await undoing(laptop);
   if (others) {
     heading(
-      `5. ${others.laptops.length} more laptops join, and replay a day of work through their own hooks and relays`,
+      `6. ${others.laptops.length} more laptops join, and replay a day of work through their own hooks and relays`,
     );
     show('This takes about half a minute.');
     invitation(fleet, laptop, await others.populate([laptop]));

@@ -120,4 +120,5 @@ test('the demo runs the main job and exits', async () => {
   });
   expect(demo).toMatchObject({ status: 0, stderr: '' });
   expect(demo.stdout).toMatch(/deny .*\n[\s\S]*GET \/api\/v1\/records[\s\S]*frozen-migrations/);
+  expect(demo.stdout).toMatch(/\+ 1: Refunds need[\s\S]*Restored 1 file: notes\/drafts\/plan.md/);
 });

@@ -157,7 +157,11 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     await device.push([reject({ rule: 'a', ts: '2025-03-02T00:00:00.000Z' })]);
 
     expect(await statsOf('stats')).toMatchObject({
-      totals: { records: 6, calls: { allowed: 80, refused: 4, errors: 2 }, rejects: { enforced: 3, suppressed: 1 } },
+      totals: {
+        records: 6,
+        calls: { allowed: 80, refused: 4, errors: 2 },
+        rejects: { enforced: 3, suppressed: 1, saved: 0 },
+      },
       series: [
         { start: '2025-03-01T00:00:00.000Z', records: 5 },
         { start: '2025-03-02T00:00:00.000Z', records: 1 },

@@ -48,10 +48,11 @@ function equals(name: IndexedFilter, value: string | undefined, use: { indexed: 
   return sql`${term(records[name], use)} = ${value}`;
 }
 
-function unindexedTests({ layer, suppressed, unposted, q }: RecordSelection): SQL[] {
+function unindexedTests({ layer, suppressed, saved, unposted, q }: RecordSelection): SQL[] {
   return [
     layer !== undefined && sql`ifnull(nullif(${field('layer')}, ''), 'fleet') = ${layer}`,
     suppressed !== undefined && sql`(${field('suppressed')} is 1) = ${Number(suppressed === 'true')}`,
+    saved !== undefined && sql`(${field('$.lifted.by')} is 'undo') = ${Number(saved === 'true')}`,
     unposted === true && STILL_UNPOSTED,
     q !== undefined && holdsWords(SEARCHED.texts, q, SEARCHED.ids),
   ].filter((test) => test !== false);

@@ -27,6 +27,7 @@ function tally({ id, kind, at, rule, body }: CheckedRecord): object {
         rule: rule ?? '',
         layer: body.layer?.toWellFormed() || 'fleet',
         [body.suppressed ? 'suppressed' : 'enforced']: body.count ?? 1,
+        saved: body.suppressed && body.lifted?.by === 'undo' ? (body.count ?? 1) : undefined,
       };
     default:
       return base;
@@ -41,7 +42,7 @@ const addTo = (counters: string[]): Record<string, SQL> =>
 // In the order of their tables' columns.
 const HIT_COUNTERS = ['enforced', 'suppressed'];
 const RULE_COUNTERS = [...HIT_COUNTERS, ...APPEAL_COUNTERS.values()];
-const ACTIVITY_COUNTERS = ['allowed', 'refused', 'errors', ...HIT_COUNTERS];
+const ACTIVITY_COUNTERS = ['allowed', 'refused', 'errors', ...HIT_COUNTERS, 'saved'];
 
 /**
  * Statements that count those of `incoming` that are not stored yet. They must run before the insert and in its

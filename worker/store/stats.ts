@@ -53,7 +53,11 @@ function sumOf(series: Activity[]): Activity {
       refused: sum(({ calls }) => calls.refused),
       errors: sum(({ calls }) => calls.errors),
     },
-    rejects: { enforced: sum(({ rejects }) => rejects.enforced), suppressed: sum(({ rejects }) => rejects.suppressed) },
+    rejects: {
+      enforced: sum(({ rejects }) => rejects.enforced),
+      suppressed: sum(({ rejects }) => rejects.suppressed),
+      saved: sum(({ rejects }) => rejects.saved),
+    },
   };
 }
 
@@ -74,7 +78,11 @@ export async function readStats(db: Database, query: StatsQuery, now: number): P
           refused: total(hourlyActivity.refused),
           errors: total(hourlyActivity.errors),
         },
-        rejects: { enforced: total(hourlyActivity.enforced), suppressed: total(hourlyActivity.suppressed) },
+        rejects: {
+          enforced: total(hourlyActivity.enforced),
+          suppressed: total(hourlyActivity.suppressed),
+          saved: total(hourlyActivity.saved),
+        },
       })
       .from(hourlyActivity)
       .where(inPeriod(hourlyActivity, period, query.team))

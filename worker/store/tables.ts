@@ -223,6 +223,8 @@ export const hourlyActivity = sqliteTable(
     errors: real('errors').notNull(),
     enforced: real('enforced').notNull(),
     suppressed: real('suppressed').notNull(),
+    /** Those of the suppressed that passed because undo had saved what they destroy. */
+    saved: real('saved').notNull().default(0),
   },
   (table) => [primaryKey({ columns: [table.hour, table.team] })],
 );

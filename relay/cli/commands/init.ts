@@ -19,6 +19,9 @@ mode: observe
 ${scope ?? `# ${SAMPLE_SCOPE}`}
 
 packs: [safety]
+ops:
+  # A hard reset and the like pass once a copy of what they destroy is made. \`holdgate undo\` brings it back.
+  undo: { lenient: true }
 
 rules:
   - id: no-edits-to-lockfiles

@@ -3,14 +3,13 @@ import type { Command } from 'commander';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { durationText, timestamp } from '../../../schema/common.ts';
 import { MAX_REASON_LENGTH, RECORD_FORMAT } from '../../../schema/record.ts';
-import { fromEveryAgent } from '../../agents/index.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import { readOverrides, runningExemptions, writeOverrides } from '../../policy/exemption-files.ts';
 import { logOutsideHooks } from '../../store/own-records.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
-import { currentDevice, currentWorld } from '../context.ts';
+import { agentVariable, currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
 
@@ -20,15 +19,8 @@ interface Options extends JsonFlag {
   end?: boolean;
 }
 
-/** Agents and unattended runs set these for the commands that they start, some of which get a terminal. */
-const AGENT_VARIABLES = [
-  ...fromEveryAgent(({ variables }) => variables.markers),
-  'HOLDGATE_EXECUTOR',
-  'PILOT_EXECUTOR',
-];
-
 function requirePerson(): void {
-  const variable = AGENT_VARIABLES.find((name) => process.env[name]);
+  const variable = agentVariable();
   if (isatty(0) && !variable) return;
   const sign = variable ? `${variable} is set here` : 'this is no terminal';
   throw new UserError(

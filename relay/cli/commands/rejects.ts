@@ -26,9 +26,9 @@ function rejects({ json, rule, session, since, limit }: Options): void {
     })
     .flatMap(({ record }) => (record.kind === 'reject' ? [record] : []));
   const rows = found.map(
-    ({ ts, action, suppressed, lifted, rule: id, op, tool, event, evidence, reason, count = 1 }) => [
+    ({ ts, action, suppressed, lifted, after_the_fact, rule: id, op, tool, event, evidence, reason, count = 1 }) => [
       `${ts.slice(0, 19)}Z`,
-      suppressed ? `${action} (${lifted?.by ?? 'suppressed'})` : action,
+      suppressed ? `${action} (${lifted?.by ?? 'suppressed'})` : after_the_fact ? 'after the fact' : action,
       id ?? op,
       tool ?? event,
       (count > 1 ? `${count} times: ` : '') + truncate(evidence || reason, 120),

@@ -6,6 +6,7 @@ description: Stops what cannot be undone, keeps credentials out of the transcrip
 rules:
   - id: git-hard-reset
     action: deny
+    undoable: true
     reason: A hard reset destroys uncommitted work.
     instead: Save the work with `git stash`, then move the branch with `git reset --keep HEAD~1`.
     match:
@@ -19,6 +20,7 @@ rules:
 
   - id: git-discard-changes
     action: deny
+    undoable: true
     reason: This overwrites uncommitted changes, and git keeps no copy of them.
     instead: Set them aside with `git stash push -- FILE`, or unstage them with `git restore --staged FILE`.
     match:
@@ -53,6 +55,7 @@ rules:
 
   - id: git-clean
     action: deny
+    undoable: true
     reason: A forced clean deletes untracked files for good.
     instead: List them with `git clean -n` and remove the ones you made by name, or use `git stash -u`.
     match:
@@ -66,6 +69,7 @@ rules:
 
   - id: git-stash-drop
     action: deny
+    undoable: true
     reason: A dropped stash may be the only copy of someone's work.
     instead: Leave it where it is, or bring it back with `git stash pop`.
     match:
@@ -79,6 +83,7 @@ rules:
 
   - id: git-force-delete-branch
     action: deny
+    undoable: true
     reason: Forcing a branch's deletion loses the commits that were never merged.
     instead: Use `git branch -d NAME`, which refuses only when commits would be lost.
     match:
@@ -120,6 +125,7 @@ rules:
 
   - id: git-force-remove-worktree
     action: ask
+    undoable: true
     reason: Forcing a worktree's removal destroys its uncommitted work.
     instead: Commit or stash there, then use `git worktree remove PATH`.
     match:

@@ -1,11 +1,12 @@
 // Each op gets what it needs from the Codex and Gemini adapters. The table of ops in docs/agents.md rests on this.
 
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { OPS } from '../../../relay/ops/index.ts';
 import { sendMail } from '../../../relay/ops/mail/actions.ts';
 import { Plans } from '../../../relay/ops/plan-sync/tables.ts';
+import { restoreLoss } from '../../../relay/ops/undo/actions.ts';
 import { actionContextOf } from '../../support/action-context.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';
 import { useOps } from '../../support/ops.ts';
@@ -174,6 +175,27 @@ const TRIALS = {
       await call(dialect.todo('Fix a'));
       await call(dialect.todo('Fix a', 'completed'));
       return vi.waitUntil(() => has('told.json'), PATIENTLY);
+    },
+  ],
+  undo: [
+    {},
+    async ({ call, dialect, box, write }) => {
+      const notes = write('notes.md', 'the only copy');
+      await call(dialect.shell('rm notes.md', 0, box), () => rmSync(notes));
+      await restoreLoss({ ...(await actionContextOf(box)), isAgent: true }, undefined, []);
+      return box.read('notes.md') === 'the only copy';
+    },
+  ],
+  tripwire: [
+    {},
+    async ({ call, dialect, box, write }) => {
+      box.use(
+        { tripwire: {} },
+        { rules: [{ id: 'frozen', action: 'deny', reason: 'No.', match: { write: 'README.md' } }] },
+      );
+      return (await call(dialect.shell('tool', 0, box), () => write('README.md', 'changed'))).told.includes(
+        'rule frozen',
+      );
     },
   ],
   plan_sync: [

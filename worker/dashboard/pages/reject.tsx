@@ -27,7 +27,9 @@ async function ruleBehind(db: Database, reject: Reject): Promise<CompiledRule | 
   return [...ofTeam, ...policy.rules].find(({ id }) => id === rule);
 }
 
-function consequence({ suppressed, lifted, failure }: Reject): string | undefined {
+function consequence({ suppressed, lifted, failure, after_the_fact }: Reject): string | undefined {
+  if (after_the_fact) return 'The call had run when the tripwire found this change.';
+  if (lifted?.by === 'undo') return 'The call went ahead once the device had saved what it destroys.';
   if (lifted) return `The call went ahead under an ${lifted.by}.`;
   if (suppressed) return 'Logged but not enforced: the mode was observe, or the run was unattended.';
   return failure ? 'The call could not be judged, so on_error decided.' : undefined;

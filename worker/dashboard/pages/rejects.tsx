@@ -112,6 +112,7 @@ export const rejects = page(
             />
             <Choice name="period" label="Period" any="All time" of={PERIOD_CHOICES} />
             <Chip name="op" label="Cause" shown={filter.op && nameOfCause({ op: filter.op })} />
+            <Chip name="saved" label="Saved for undo" shown={filter.saved === 'true' ? 'yes' : 'no'} />
             <Chip name="layer" label="Policy" />
             <Chip name="session" label="Session" />
             <Chip name="since" label="From" />

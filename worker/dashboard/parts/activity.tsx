@@ -42,15 +42,31 @@ export function Charts({ stats, period }: { stats: Stats; period: Period }) {
   const values = (pick: (point: Activity) => number): number[] =>
     Array.from({ length: ms / barMs }, (_, bar) => (bars.get(bar) ?? []).reduce((sum, point) => sum + pick(point), 0));
   const judged = values(({ calls }) => calls.allowed + calls.refused + calls.errors);
-  const refusals = OUTCOMES.map((tone) => ({
-    label: tone,
-    tone,
-    values: values(({ rejects }) => rejects[tone]),
-    href: withQuery('/rejects', withOutcome(tone, { team, period })),
-  }));
+  const opening = (filters: Query): string => withQuery('/rejects', { team, period, ...filters });
+  const saved = stats.totals.rejects.saved > 0;
+  const refusals = [
+    {
+      label: 'enforced',
+      tone: 'enforced',
+      values: values(({ rejects }) => rejects.enforced),
+      href: opening({ suppressed: 'false' }),
+    },
+    {
+      label: 'suppressed',
+      tone: 'suppressed',
+      values: values(({ rejects }) => rejects.suppressed - rejects.saved),
+      href: opening({ suppressed: 'true', saved: saved ? 'false' : undefined }),
+    },
+    {
+      label: 'saved for undo',
+      tone: 'good',
+      values: values(({ rejects }) => rejects.saved),
+      href: opening({ suppressed: 'true', saved: 'true' }),
+    },
+  ] as const;
   return (
     <div class="columns">
-      <Chart title="Refusals" start={start} barMs={barMs} series={refusals} />
+      <Chart title="Refusals" start={start} barMs={barMs} series={refusals.slice(0, saved ? 3 : 2)} />
       <Chart
         title="Tool calls"
         start={start}

@@ -5,7 +5,7 @@ import { clockOf, dayOf, number, shortNumber } from '../words.ts';
 interface Series {
   label: string;
   /** Its class in the style sheet. */
-  tone: 'calls' | 'enforced' | 'suppressed';
+  tone: 'calls' | 'enforced' | 'suppressed' | 'good';
   /** One for each bar. */
   values: number[];
   /** The list of what its total counts. */

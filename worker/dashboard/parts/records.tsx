@@ -24,8 +24,14 @@ const VERDICTS = new Map<string, { done: string; tone: Tone }>([
   ['hold', { done: 'Held', tone: 'info' }],
 ]);
 
-export function Verdict({ reject: { action, suppressed, lifted, count = 1 } }: { reject: RecordOf<'reject'> }) {
+export function Verdict({
+  reject: { action, suppressed, lifted, after_the_fact, count = 1 },
+}: {
+  reject: RecordOf<'reject'>;
+}) {
   const times = count > 1 ? ` ${count.toLocaleString('en')} times` : '';
+  if (lifted?.by === 'undo') return <Badge tone="good">Saved{times}</Badge>;
+  if (after_the_fact) return <Badge tone="bad">After the fact{times}</Badge>;
   if (suppressed)
     return (
       <Badge>

@@ -1,0 +1,198 @@
+// Notices when a program that could not be read has changed a protected file. Before the call only the time is noted,
+// since the agent waits. What the files held is kept up to date in the background.
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import type { SettingsOf } from '../../../schema/ops.ts';
+import { isWithin } from '../../base/paths.ts';
+import { oneLine, truncate } from '../../base/text.ts';
+import type { Objection, Op, OpContext } from '../../engine/op.ts';
+import { realDisk } from '../../host/disk.ts';
+import { fileChanges, goesAhead, projectPath } from '../changed-files.ts';
+import { sessionState } from '../session-state.ts';
+import {
+  Archive,
+  Collector,
+  callTag,
+  headerOf,
+  inBackground,
+  isIntact,
+  runsUnreadCode,
+  type SavedFile,
+  shortId,
+  statOf,
+  surroundingsOf,
+} from '../undo/index.ts';
+import { isNamedBy, leadsTo, type Pattern, patternsOf, ruleBrokenBy } from './protected-paths.ts';
+
+type Context = OpContext<SettingsOf<'tripwire'>>;
+
+const LIMITS = { bytes: 100_000_000, ms: 60_000 };
+/** For the first call in a project, which has to wait for the list. */
+const FIRST_LIST_MS = 2000;
+const MOST_REPORTED = 200;
+const MOST_NAMED = 5;
+/** The kernel dates files by a clock that ticks this coarsely. */
+const FILE_CLOCK_MS = 10;
+
+/** When each recent call that runs unread code began, by the file system's clock. */
+const started = sessionState('tripwire.started', v.array(v.tuple([v.string(), v.number()])), []);
+
+const pathOfList = ({ services, world }: Context): string =>
+  `${new Archive(services.home).pathOfCheckpoint(world.roots[0])}.protected`;
+
+/** Calls `visit` for each path that the patterns name beneath a folder, and for each folder on the way. */
+async function walk(
+  folder: string,
+  patterns: readonly Pattern[],
+  visit: (path: string) => Promise<void>,
+): Promise<void> {
+  await visit(folder);
+  for (const path of realDisk.list(folder).map((name) => join(folder, name))) {
+    if (leadsTo(patterns, path) && realDisk.kind(path) === 'directory') await walk(path, patterns, visit);
+    else if (isNamedBy(patterns, path)) await visit(path);
+  }
+}
+
+async function listProtected(context: Context, ms: number): Promise<void> {
+  const around = surroundingsOf(context);
+  const path = pathOfList(context);
+  const earlier = new Map(around.archive.read(path)?.files.map((file) => [file.path, file.state]));
+  const collector = new Collector(around, { ...LIMITS, ms, earlier });
+  const patterns = patternsOf(context.layers, context.world);
+  await collector.attempt(async () => {
+    for (const folder of new Set(patterns.map((pattern) => pattern.folder)))
+      await walk(folder, patterns, (one) => collector.addEntry(one));
+  });
+  if (statOf(context.world.roots[0]))
+    around.archive.write(path, { ...headerOf(context), origin: 'checkpoint', ...collector.contents });
+}
+
+/** For a path that is gone, the time at which the nearest folder that is left last changed. */
+const changedAt = (path: string): number => statOf(path)?.ctimeMs ?? changedAt(dirname(path));
+
+/** The listed files that have changed since `start`, and the protected ones that are new, each as it was before. */
+async function changesSince(start: number, listed: readonly SavedFile[], context: Context): Promise<SavedFile[]> {
+  const touched = listed.filter(({ path }) => changedAt(path) >= start);
+  const changes: SavedFile[] = [];
+  const known = touched.length > 0 ? new Set(listed.map(({ path }) => path)) : undefined;
+  for (const file of touched) {
+    if (!(await isIntact(file))) changes.push(file);
+    else if (file.state.type === 'folder') {
+      const patterns = patternsOf(context.layers, context.world);
+      const noteNew = async (path: string): Promise<void> => {
+        if (isNamedBy(patterns, path) && changedAt(path) >= start) changes.push({ path, state: { type: 'absent' } });
+      };
+      for (const path of realDisk.list(file.path).map((name) => join(file.path, name))) {
+        if (known?.has(path)) continue;
+        await (leadsTo(patterns, path) && realDisk.kind(path) === 'directory'
+          ? walk(path, patterns, noteNew)
+          : noteNew(path));
+      }
+    }
+  }
+  return changes;
+}
+
+/** Whether git has pulled or checked out since `start`, whichever program asked it to. A commit does not count. */
+function headMovedSince(start: number, { world }: Context): boolean {
+  const log = join(world.repository(world.cwd)?.gitDir ?? '/nonexistent', 'logs/HEAD');
+  if ((statOf(log)?.mtimeMs ?? 0) < start) return false;
+  return !/\tcommit[^\n]*\n?$/.test(readFileSync(log, 'utf8').slice(-1000));
+}
+
+/** An agent rewrites its own settings when its user answers a question, so there only the hooks count. */
+function keepsHooks({ path, state }: SavedFile, context: Context): boolean {
+  const marksIn = (file: string): string =>
+    String(realDisk.readText(file, LIMITS.bytes)?.match(/holdgate-hook|\w*hooks\w*\W+(?:true|false)/gi) ?? '');
+  return (
+    marksIn(path) === (state.type === 'file' ? marksIn(surroundingsOf(context).archive.pathOfCopy(state.copy)) : '')
+  );
+}
+
+async function check(context: Context): Promise<Objection | undefined> {
+  const { event, world } = context;
+  if (event.kind !== 'tool_result') return undefined;
+  const start = started.get(context).findLast(([tag]) => tag === callTag(context, event.call))?.[1];
+  if (start === undefined) return undefined;
+  const { archive } = surroundingsOf(context);
+  const changes = await changesSince(start, archive.read(pathOfList(context))?.files ?? [], context);
+  if (changes.length === 0) return undefined;
+
+  const steps = context.steps();
+  const gitCommands = steps.flatMap(({ run }) => (run?.program === 'git' ? (run.operands[0] ?? []) : []));
+  // These bring uncommitted changes back, which nothing tells from a program's.
+  if (gitCommands.some((command) => /^(?:stash|apply|am)$/.test(command))) return undefined;
+  const isGitAtWork =
+    gitCommands.some((command) =>
+      /^(?:pull|checkout|switch|merge|rebase|restore|reset|revert|cherry-pick)$/.test(command),
+    ) || headMovedSince(start, context);
+  const isGitsDoing = (path: string): boolean =>
+    isGitAtWork && (realDisk.kind(path) !== 'file' || (world.repository(dirname(path))?.isCommitted(path) ?? false));
+  const judged = fileChanges(steps);
+  const scripts = steps.filter((step) => step.via.length > 0 && runsUnreadCode(step));
+  const inTurn = [...new Map(scripts.map((step) => [step.via.map(({ path }) => path).join(), step])).values()];
+
+  const broken = changes.slice(0, MOST_REPORTED).flatMap((file) => {
+    if (judged.some(({ real }) => isWithin(file.path, real)) || isGitsDoing(file.path)) return [];
+    const violation = ruleBrokenBy(file.path, statOf(file.path) ? 'write' : 'delete', inTurn, context);
+    return violation && !(violation.rule === 'safety/hook-settings' && keepsHooks(file, context))
+      ? { file, violation }
+      : [];
+  });
+  const [first] = broken;
+  if (!first) return undefined;
+
+  const files = [...broken.map(({ file }) => file), ...changes.slice(MOST_REPORTED)];
+  const save = {
+    ...headerOf(context, event.call),
+    origin: 'checkpoint' as const,
+    files,
+    staged: [],
+    refs: [],
+    checkouts: [],
+    gaps: [],
+  };
+  archive.write(archive.pathOfSave(save), save);
+  const names = files.map(({ path }) => projectPath(path, world) ?? path);
+  const named =
+    names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '');
+  const restore = `\`holdgate undo restore ${shortId(save.id)}\``;
+  const { rule, reason, suppressed } = first.violation;
+  if (context.enforced && !suppressed)
+    context.notify(
+      `Holdgate: a command changed ${oneLine(named)}, which the rule ${rule} protects. ${restore} puts it back.`,
+    );
+  return {
+    action: 'warn',
+    rule,
+    isAfterTheFact: true,
+    reason: `The command that just ran changed a protected path. ${reason}`,
+    evidence: `${truncate(save.command, 200)} (changed ${named})`,
+    instead: `Do not run it again. Tell the user, who can put it back with ${restore}.`,
+  };
+}
+
+export const tripwire: Op<SettingsOf<'tripwire'>> = {
+  name: 'tripwire',
+  gate: check,
+
+  async record(context) {
+    const { event } = context;
+    const list = pathOfList(context);
+    if (event.kind === 'tool_call') {
+      if (!goesAhead(context) || !context.steps().some(runsUnreadCode)) return;
+      if (!statOf(list)) await listProtected(context, FIRST_LIST_MS);
+      const call: [string, number] = [callTag(context, event.call), Date.now() - FILE_CLOCK_MS];
+      started.update(context, (calls) => [...calls.slice(-20), call]);
+      return;
+    }
+    if (event.kind === 'tool_result') {
+      const tag = callTag(context, event.call);
+      if (started.get(context).some(([one]) => one === tag))
+        started.update(context, (calls) => calls.filter(([one]) => one !== tag));
+      else if (!context.steps().some((step) => step.run?.program === 'git' || fileChanges([step]).length > 0)) return;
+    } else if (event.kind !== 'prompt' && event.kind !== 'session_start') return;
+    inBackground(list, () => listProtected(context, LIMITS.ms));
+  },
+};

@@ -1,0 +1,1 @@
+ALTER TABLE `hourly_activity` ADD `saved` real DEFAULT 0 NOT NULL;
