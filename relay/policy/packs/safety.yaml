@@ -27,8 +27,9 @@ rules:
       any:
         - run: { program: git, subcommand: [checkout, switch], options: [--force, --discard-changes, --patch] }
         - run: { program: git, subcommand: [checkout-index, submodule deinit], options: [-f, --force] }
-        # With --init, this is how a fresh checkout is set up.
+        # With --init and no path, this is how a fresh checkout is set up.
         - run: { program: git, subcommand: submodule update, options: { --force: true, --init: false } }
+        - run: { program: git, subcommand: submodule update, options: --force, operands: "*" }
         - run: { program: git, subcommand: restore, options: --worktree }
         - run: { program: git, subcommand: restore, options: { --staged: false } }
         # A checkout of a branch names no path. One of paths writes all that is beneath them.
