@@ -37,7 +37,16 @@ export function parseJson({ text }: ScriptFile): unknown {
   try {
     return JSON.parse(text);
   } catch {
+    return parseLeniently(text);
+  }
+}
+
+function parseLeniently(text: string): unknown {
+  try {
     return parse(text.replace(/^\uFEFF/, ''), [], { allowTrailingComma: true });
+  } catch {
+    // Only nesting too deep for the stack gets here.
+    return undefined;
   }
 }
 

@@ -56,6 +56,24 @@ interface Site {
 const isForWindows = ({ platforms }: { platforms: unknown[] }): boolean =>
   platforms.length > 0 && platforms.every((platform) => String(platform).startsWith('windows'));
 
+/** Task refuses a file with a collection as a key, and turning such keys into text can take very long. */
+function parseYaml(text: string): { document: Document; data: unknown } | undefined {
+  const { parseDocument, visit, isScalar } = yaml();
+  try {
+    const document = parseDocument(text, { merge: true, uniqueKeys: false, prettyErrors: false });
+    let isSound = document.errors.length === 0;
+    visit(document, {
+      Pair(_, { key }) {
+        isSound &&= isScalar(key);
+        return isSound ? undefined : visit.BREAK;
+      },
+    });
+    return isSound ? { document, data: document.toJS() } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 class TaskRun {
   readonly #running: Running;
   readonly #overrides: Variables;
@@ -68,14 +86,9 @@ class TaskRun {
 
   load(file: ScriptFile, cwd: string, inherited: Variables, root?: Taskfile): Taskfile | undefined {
     spendOnTasks(this.#running, file.text.length * 16);
-    const document = yaml().parseDocument(file.text, { merge: true, uniqueKeys: false });
-    let data: unknown;
-    try {
-      data = document.toJS();
-    } catch {
-      return markUnread(this.#running);
-    }
-    if (document.errors.length > 0) markUnread(this.#running);
+    const parsed = parseYaml(file.text);
+    if (!parsed) return markUnread(this.#running);
+    const { document, data } = parsed;
     const variables = new Map([...inherited, ['TASKFILE_DIR', folderOf(file.path)]]);
     const taskfile: Taskfile = { ...entryOf(data), file, document, cwd, variables, ...(root && { root }) };
     const site = { taskfile, path: ['vars'], cwd, variables, env: new Map() };
