@@ -45,7 +45,10 @@ class Module implements Names {
     if (variable && !this.#values.has(name)) {
       this.#values.set(name, UNKNOWN);
       this.#place = variable;
-      this.#values.set(name, variable.value(this));
+      this.#values.set(
+        name,
+        this.#running.context.analysis.nested(() => variable.value(this)),
+      );
     }
     const value = this.#values.get(name) ?? UNKNOWN;
     spendOnTasks(this.#running, value.length);
