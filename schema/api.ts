@@ -95,6 +95,8 @@ export const Health = v.object({
         wired_at: v.optional(Timestamp),
         /** The agent has begun a session since it was wired and since its last event. */
         missed_session: v.optional(v.boolean()),
+        /** Whether its commands run in a sandbox that has the policy's rules. Left out where no policy asks for that. */
+        confined: v.optional(v.boolean()),
       }),
     ),
     v.maxLength(32),

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { Completion } from './ops/completion.ts';
+import { Confine } from './ops/confine.ts';
 import { InstantAnswers, SessionContext, Snapshot } from './ops/context.ts';
 import { FileGuard, Knowledge, Mail, PlanSync, TaskGuard, TestFeedback } from './ops/coordination.ts';
 import { Delegation } from './ops/delegation.ts';
@@ -32,6 +33,7 @@ export const Ops = v.strictObject({
   notify: Notify,
   undo: Undo,
   tripwire: Tripwire,
+  confine: Confine,
 });
 export type Ops = v.InferOutput<typeof Ops>;
 

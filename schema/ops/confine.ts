@@ -1,0 +1,10 @@
+import { sinceLevel } from '../match.ts';
+import { opSettings } from './common.ts';
+
+export const Confine = sinceLevel(
+  2,
+  opSettings(
+    "Hands the deny rules about paths and hosts to the agent's own sandbox, for programs that cannot be read.",
+    {},
+  ),
+);
