@@ -50,6 +50,10 @@ export class ApiFailure extends Error {
   }
 }
 
+export function noSuch(thing: string): never {
+  throw new ApiFailure('not_found', `there is no ${thing}`);
+}
+
 /** Drizzle's own message lists a query's parameters, which hold records and token hashes: only its cause is logged. */
 export function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCause(error.cause) : error;

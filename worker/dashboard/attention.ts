@@ -21,21 +21,14 @@ export interface Concern {
 }
 
 function aboutPolicy({ serial, rollout, policy }: Published): Concern[] {
-  const isDoubted = rollout?.state === 'running' && rollout.evidence?.finding;
-  const concerns: (Concern | false)[] = [
-    rollout?.state === 'halted' && {
-      tone: 'bad',
-      text: `The rollout of release ${serial} was halted`,
-      href: '/policy',
-    },
-    Boolean(isDoubted) && {
-      tone: 'warn',
-      text: `The candidate of release ${serial} is doing worse than stable`,
-      href: '/policy',
-    },
-    policy.mode === 'observe' && { tone: 'warn', text: 'The policy is in observe mode', href: '/policy' },
-  ];
-  return concerns.filter((concern) => concern !== false);
+  const concerns: Concern[] = [];
+  const add = (tone: Tone, text: string): number => concerns.push({ tone, text, href: '/policy' });
+  if (rollout?.state === 'halted') add('bad', `The rollout of release ${serial} was halted`);
+  if (rollout?.state === 'running' && rollout.evidence?.finding) {
+    add('warn', `The candidate of release ${serial} is doing worse than stable`);
+  }
+  if (policy.mode === 'observe') add('warn', 'The policy is in observe mode');
+  return concerns;
 }
 
 /** The records that it counts are gone, so it has no link. */

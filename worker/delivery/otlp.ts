@@ -2,8 +2,7 @@
 import * as v from 'valibot';
 import type { StoredRecord } from '../../schema/api.ts';
 import type { NumberedRecord } from '../store/records.ts';
-import { recordFeed } from './feeds.ts';
-import { redated } from './redating.ts';
+import { recordFeed, redated } from './feeds.ts';
 import type { Message, Sink } from './sink.ts';
 
 const INFO = { severityNumber: 9, severityText: 'INFO' };

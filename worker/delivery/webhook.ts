@@ -3,8 +3,7 @@ import type { StoredRecord } from '../../schema/api.ts';
 import { type Bytes, sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { NumberedRecord } from '../store/records.ts';
-import { type EventRow, eventFeed, recordFeed } from './feeds.ts';
-import { redated } from './redating.ts';
+import { type EventRow, eventFeed, recordFeed, redated } from './feeds.ts';
 import type { Message, Sink } from './sink.ts';
 
 /** The id is the body's hash, so a message that is sent again has the same one. */

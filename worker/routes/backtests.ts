@@ -3,7 +3,7 @@ import { pageOf } from '../../schema/api.ts';
 import { Backtest, BacktestAnswer, BacktestSummary, openDraft } from '../../schema/backtest.ts';
 import { Envelope } from '../../schema/signing.ts';
 import type { Scope } from '../auth.ts';
-import { ApiFailure } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { addAnswer, findBacktest, findOpenDraft, listBacktests, startBacktest } from '../store/backtests.ts';
 import { requireFleet } from './fleet.ts';
 import { IdParams } from './input.ts';
@@ -11,9 +11,7 @@ import { MAX_ENVELOPE_BYTES, refuseDeepNesting } from './releases.ts';
 import { route } from './route.ts';
 
 async function requireBacktest({ db, now }: Scope, id: string): Promise<Backtest> {
-  const backtest = await findBacktest(db, id, now);
-  if (!backtest) throw new ApiFailure('not_found', `there is no backtest ${id}`);
-  return backtest;
+  return (await findBacktest(db, id, now)) ?? noSuch(`backtest ${id}`);
 }
 
 export const backtestRoutes = [
@@ -74,11 +72,7 @@ export const backtestRoutes = [
       params: IdParams,
       response: Envelope,
     },
-    async ({ db, now, params: { id } }) => {
-      const draft = await findOpenDraft(db, id, now);
-      if (!draft) throw new ApiFailure('not_found', `there is no open backtest ${id}`);
-      return draft;
-    },
+    async ({ db, now, params: { id } }) => (await findOpenDraft(db, id, now)) ?? noSuch(`open backtest ${id}`),
   ),
 
   route(

@@ -1,14 +1,12 @@
 import { Device, DevicesQuery, Health, MoveRequest, pageOf } from '../../schema/api.ts';
 import { canPoll } from '../../schema/device-state.ts';
-import { ApiFailure } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { findDevice, listDevices, markLeft, moveDevice, revokeDevice, saveHealth } from '../store/devices.ts';
 import { admitTeam } from '../store/teams.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
 
-export function noSuchDevice(id: string): never {
-  throw new ApiFailure('not_found', `there is no device ${id}; see \`holdgate fleet devices\``);
-}
+export const noSuchDevice = (id: string): never => noSuch(`device ${id}; see \`holdgate fleet devices\``);
 
 export const deviceRoutes = [
   route(

@@ -1,4 +1,4 @@
-import { pageOf } from '../../schema/api.ts';
+import { pageOf, Stats, StatsQuery } from '../../schema/api.ts';
 import {
   MAX_ROSTER_BYTES,
   MissingOwner,
@@ -10,6 +10,7 @@ import {
 } from '../../schema/health.ts';
 import { listMissingOwners, replaceRoster, summariseRoster } from '../store/roster.ts';
 import { readRuleHealth } from '../store/rule-health.ts';
+import { readStats } from '../store/stats.ts';
 import { route } from './route.ts';
 
 export const healthRoutes = [
@@ -56,5 +57,17 @@ export const healthRoutes = [
       response: pageOf(MissingOwner),
     },
     ({ db, query }) => listMissingOwners(db, query),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/stats',
+      summary: 'Count calls, rejects and devices',
+      access: 'viewer',
+      query: StatsQuery,
+      response: Stats,
+    },
+    ({ db, now, query }) => readStats(db, query, now),
   ),
 ];

@@ -13,7 +13,7 @@ import { releaseRoutes } from './releases.ts';
 import { reportRoutes } from './reports.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
-import { statsRoutes } from './stats.ts';
+
 import { tokenRoutes } from './tokens.ts';
 import { openApiRoute, upkeepRoutes } from './upkeep.ts';
 
@@ -34,7 +34,7 @@ export const ROUTES: Route[] = [
   ...deviceRoutes,
   ...healthRoutes,
   ...mailRoutes,
-  ...statsRoutes,
+
   ...upkeepRoutes,
   openApiRoute(() => ROUTES),
 ];

@@ -1,7 +1,7 @@
 import { IdPageQuery, InviteSummary } from '../../schema/access.ts';
 import { Enrolled, EnrolRequest, Invite, InviteRequest, pageOf } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
-import { ApiFailure } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
 import { listFormerKeys } from '../store/keys.ts';
@@ -44,7 +44,7 @@ export const inviteRoutes = [
     { method: 'DELETE', path: '/invites/:id', summary: 'Revoke an invite', access: 'admin', params: IdParams },
     async (call) => {
       const { id } = call.params;
-      if (!(await revokeInvite(call, id))) throw new ApiFailure('not_found', `there is no invite ${id}`);
+      if (!(await revokeInvite(call, id))) noSuch(`invite ${id}`);
     },
   ),
 

@@ -3,8 +3,7 @@ import { type Fleet, Published, pageOf, ReleaseSummary, ReleasesQuery, StoredRel
 import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
 import { PublishRequest, Readiness, ReadinessQuery } from '../../schema/rollout.ts';
 import type { Envelope } from '../../schema/signing.ts';
-import { ApiFailure } from '../errors.ts';
-import type { Database } from '../store/database.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { publishRelease, readReadiness } from '../store/publishing.ts';
 import { findRelease, listReleases } from '../store/releases.ts';
 import { requireFleet } from './fleet.ts';
@@ -28,12 +27,6 @@ export async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<
   const { release, refusal } = await openRelease(envelope, trust).catch(refuseDeepNesting);
   if (release) return release;
   throw new ApiFailure(refusal.code === 'older_serial' ? 'serial_conflict' : refusal.code, refusal.message);
-}
-
-async function requireRelease(db: Database, serial: number): Promise<StoredRelease> {
-  const stored = await findRelease(db, serial);
-  if (!stored) throw new ApiFailure('not_found', `there is no release ${serial}`);
-  return stored;
 }
 
 export const releaseRoutes = [
@@ -83,7 +76,7 @@ export const releaseRoutes = [
       params: SerialParams,
       response: StoredRelease,
     },
-    ({ db, params }) => requireRelease(db, params.serial),
+    async ({ db, params: { serial } }) => (await findRelease(db, serial)) ?? noSuch(`release ${serial}`),
   ),
 
   route(

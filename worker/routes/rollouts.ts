@@ -26,11 +26,7 @@ export const rolloutRoutes = [
       params: SerialParams,
       response: Rollout,
     },
-    async ({ db, now, params: { serial } }) => {
-      const rollout = await findRollout(db, now, serial);
-      if (!rollout) throw noRollout(serial);
-      return rollout;
-    },
+    async ({ db, now, params: { serial } }) => (await findRollout(db, now, serial)) ?? noRollout(serial),
   ),
 
   route(

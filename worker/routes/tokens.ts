@@ -1,6 +1,6 @@
 import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Operator, Token, TokenRequest } from '../../schema/access.ts';
 import { pageOf } from '../../schema/api.ts';
-import { ApiFailure } from '../errors.ts';
+import { noSuch } from '../errors.ts';
 import { listAudit } from '../store/audit.ts';
 import { createToken, listTokens, revokeToken } from '../store/tokens.ts';
 import { IdParams } from './input.ts';
@@ -43,7 +43,7 @@ export const tokenRoutes = [
     { method: 'DELETE', path: '/tokens/:id', summary: 'Revoke an API token', access: 'admin', params: IdParams },
     async (call) => {
       const { id } = call.params;
-      if (!(await revokeToken(call, id))) throw new ApiFailure('not_found', `there is no token ${id}`);
+      if (!(await revokeToken(call, id))) noSuch(`token ${id}`);
     },
   ),
 

@@ -4,12 +4,34 @@ import { resolve } from 'node:path';
 import process from 'node:process';
 import { Command, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { MINUTE_MS } from '../../schema/time.ts';
 import { app } from '../app.ts';
+import { runJobs } from '../jobs/index.ts';
+import type { Services } from '../services.ts';
 import { readSettings } from '../services.ts';
 import { diskOf } from './disk.ts';
 import { drainable, type Handler } from './drainable.ts';
-import { scheduleJobs } from './schedule.ts';
 import { bytesInUse, openSqlite, toDatabase } from './sqlite.ts';
+
+const PAUSE_MS = MINUTE_MS;
+
+/** What a cron trigger does on Cloudflare. The first run starts at once; `stop` waits for one that is under way. */
+function scheduleJobs(services: Services): { stop: () => Promise<unknown> } {
+  let running: Promise<unknown> | undefined;
+  function tick(): void {
+    running ??= runJobs(services).finally(() => {
+      running = undefined;
+    });
+  }
+  const timer = setInterval(tick, PAUSE_MS);
+  tick();
+  return {
+    async stop() {
+      clearInterval(timer);
+      return running;
+    },
+  };
+}
 
 /** The files of worker/store/migrations, which the build writes into the bundle. */
 declare const MIGRATIONS_JSON: string;

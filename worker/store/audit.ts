@@ -1,8 +1,8 @@
-import { and, desc, eq, gte, lt, or, type SQL, sql } from 'drizzle-orm';
+import { and, eq, gte, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { BatchItem, BatchResponse } from 'drizzle-orm/batch';
 import type { AuditEntry, AuditQuery, Operator } from '../../schema/access.ts';
 import { timestamp } from '../../schema/common.ts';
-import { type Database, eqIfGiven, type Page, PREVIOUS_CHANGED, type Statement, toPage } from './database.ts';
+import { type Database, eqIfGiven, newestFirst, type Page, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { auditLog } from './tables.ts';
 
 /** The actor, database and time of an audited action. A route handler's argument fits this type. */
@@ -54,22 +54,14 @@ function toEntry({ seq, at, actorId, actorName, action, target, detail }: typeof
   return { seq, at: timestamp(at), actor: { id: actorId, name: actorName }, action, target, detail };
 }
 
-export async function listAudit(db: Database, query: AuditQuery): Promise<Page<AuditEntry>> {
-  const { actor, since, until, cursor, limit } = query;
-  const rows = await db
-    .select()
-    .from(auditLog)
-    .where(
-      and(
-        lt(auditLog.seq, cursor ?? Number.MAX_SAFE_INTEGER),
-        actor === undefined ? undefined : or(eq(auditLog.actorId, actor), eq(auditLog.actorName, actor)),
-        eqIfGiven(auditLog.action, query.action),
-        eqIfGiven(auditLog.target, query.target),
-        since === undefined ? undefined : gte(auditLog.at, since),
-        until === undefined ? undefined : lt(auditLog.at, until),
-      ),
-    )
-    .orderBy(desc(auditLog.seq))
-    .limit(limit + 1);
-  return toPage(rows, limit, toEntry, (row) => String(row.seq));
+export function listAudit(db: Database, query: AuditQuery): Promise<Page<AuditEntry>> {
+  const { actor, since, until } = query;
+  const filter = and(
+    actor === undefined ? undefined : or(eq(auditLog.actorId, actor), eq(auditLog.actorName, actor)),
+    eqIfGiven(auditLog.action, query.action),
+    eqIfGiven(auditLog.target, query.target),
+    since === undefined ? undefined : gte(auditLog.at, since),
+    until === undefined ? undefined : lt(auditLog.at, until),
+  );
+  return newestFirst(db.select().from(auditLog), auditLog.seq, query, toEntry, filter);
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, lt, lte, notExists, notInArray, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, lte, notExists, notInArray, type SQL, sql } from 'drizzle-orm';
 import type { IdPageQuery } from '../../schema/access.ts';
 import {
   type Backtest,
@@ -11,7 +11,7 @@ import {
 import { timestamp } from '../../schema/common.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
-import { type Database, type Page, PREVIOUS_CHANGED, type Statement, toPage } from './database.ts';
+import { type Database, newestFirst, type Page, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { backtestAnswers, backtestRules, backtests, devices, drafts } from './tables.ts';
 
@@ -86,18 +86,8 @@ export async function findBacktest(db: Database, id: string, now: number): Promi
   return row && { ...toSummary(row, now), rules };
 }
 
-/** Newest first. */
-export async function listBacktests(db: Database, query: IdPageQuery, now: number): Promise<Page<BacktestSummary>> {
-  const { cursor, limit } = query;
-  const rows = await db
-    .select()
-    .from(backtests)
-    .where(cursor === undefined ? undefined : lt(backtests.id, cursor))
-    .orderBy(desc(backtests.id))
-    .limit(limit + 1);
-  const toItem = (row: typeof backtests.$inferSelect): BacktestSummary => toSummary(row, now);
-  return toPage(rows, limit, toItem, (row) => row.id);
-}
+export const listBacktests = (db: Database, query: IdPageQuery, now: number): Promise<Page<BacktestSummary>> =>
+  newestFirst(db.select().from(backtests), backtests.id, query, (row) => toSummary(row, now));
 
 const isOpen = (id: string, now: number) => and(eq(drafts.id, id), gt(drafts.expiresAt, now));
 

@@ -1,6 +1,6 @@
-import { type Column, eq, type SQL, sql } from 'drizzle-orm';
+import { and, type Column, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { BatchItem } from 'drizzle-orm/batch';
-import type { BaseSQLiteDatabase } from 'drizzle-orm/sqlite-core';
+import type { AnySQLiteColumn, BaseSQLiteDatabase } from 'drizzle-orm/sqlite-core';
 import type { SqliteRemoteDatabase } from 'drizzle-orm/sqlite-proxy';
 
 /** What behaves alike on D1 and SQLite. `batch` is the only transaction; raw `run` and `all` differ between them. */
@@ -26,6 +26,22 @@ export function toPage<Row, Item>(
 ): Page<Item> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { items: rows.slice(0, limit).map(toItem), next: last === undefined ? null : toCursor(last) };
+}
+
+/** Reads a page of a list, newest first. The `key` column orders it, and the item's field of that name is the cursor. */
+export async function newestFirst<Row, Item>(
+  select: { where(filter?: SQL): { orderBy(order: SQL): { limit(rows: number): PromiseLike<Row[]> } } },
+  key: AnySQLiteColumn<{ name: keyof NoInfer<Item> & string }>,
+  { cursor, limit }: { cursor?: string | number | undefined; limit: number },
+  toItem: (row: Row) => Item,
+  filter?: SQL,
+): Promise<Page<Item>> {
+  const wanted = and(cursor === undefined ? undefined : lt(key, cursor), filter);
+  const rows = await select
+    .where(wanted)
+    .orderBy(desc(key))
+    .limit(limit + 1);
+  return toPage(rows, limit, toItem, (row) => String(toItem(row)[key.name as keyof Item]));
 }
 
 export function eqIfGiven(column: Column, value: string | undefined): SQL | undefined {

@@ -14,7 +14,7 @@ import {
 } from '../../schema/exception.ts';
 import { sectionsOfTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import { ApiFailure } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { type AuditContext, audited } from './audit.ts';
 import { variantOf } from './cohorts.ts';
 import type { Database } from './database.ts';
@@ -80,9 +80,7 @@ export async function requestException(
 }
 
 export async function requireException(db: Database, id: string, now: number): Promise<Exception> {
-  const found = await findException(db, id, now);
-  if (!found) throw new ApiFailure('not_found', `there is no exception ${id}`);
-  return found;
+  return (await findException(db, id, now)) ?? noSuch(`exception ${id}`);
 }
 
 /** Of two approvers who decide at once, one gets `state_conflict`. */

@@ -1,8 +1,8 @@
 // The queue of exceptions, as approvers and devices read it.
-import { and, count, desc, eq, gt, inArray, lt, lte, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, gt, inArray, lte, type SQL, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { Exception, ExceptionNotice, ExceptionsQuery } from '../../schema/exception.ts';
-import { type Database, eqIfGiven, type Page, toPage } from './database.ts';
+import { type Database, eqIfGiven, newestFirst, type Page } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, type ExceptionRow, exceptions } from './tables.ts';
 
@@ -58,23 +58,14 @@ export async function findException(db: Database, id: string, now: number): Prom
   return found && toException(found, now);
 }
 
-/** Newest first. */
-export async function listExceptions(db: Database, query: ExceptionsQuery, now: number): Promise<Page<Exception>> {
-  const { state, cursor, limit } = query;
-  const rows = await withDevice(db)
-    .where(
-      and(
-        cursor === undefined ? undefined : lt(exceptions.id, cursor),
-        state && isInState(state, now),
-        eqIfGiven(exceptions.device, query.device),
-        eqIfGiven(devices.team, query.team),
-        eqIfGiven(exceptions.rule, query.rule),
-      ),
-    )
-    .orderBy(desc(exceptions.id))
-    .limit(limit + 1);
-  const toItem = (found: Found): Exception => toException(found, now);
-  return toPage(rows, limit, toItem, ({ row }) => row.id);
+export function listExceptions(db: Database, query: ExceptionsQuery, now: number): Promise<Page<Exception>> {
+  const filter = and(
+    query.state && isInState(query.state, now),
+    eqIfGiven(exceptions.device, query.device),
+    eqIfGiven(devices.team, query.team),
+    eqIfGiven(exceptions.rule, query.rule),
+  );
+  return newestFirst(withDevice(db), exceptions.id, query, (found) => toException(found, now), filter);
 }
 
 export async function countPendingExceptions(db: Database, now: number, team?: string): Promise<number> {

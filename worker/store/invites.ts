@@ -1,4 +1,4 @@
-import { and, desc, eq, exists, isNull, lt, sql } from 'drizzle-orm';
+import { and, eq, exists, isNull, sql } from 'drizzle-orm';
 import type { IdPageQuery, InviteSummary } from '../../schema/access.ts';
 import type { Invite, InviteRequest } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
@@ -6,7 +6,7 @@ import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { mintToken } from '../secrets.ts';
 import { type AuditContext, audited } from './audit.ts';
-import { type Database, type Page, toPage } from './database.ts';
+import { type Database, newestFirst, type Page } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
 export async function createInvite(by: AuditContext, request: InviteRequest): Promise<Invite> {
@@ -28,24 +28,12 @@ function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: num
   return expiresAt <= now ? 'expired' : 'active';
 }
 
-export async function listInvites(
-  db: Database,
-  { limit, cursor }: IdPageQuery,
-  now: number,
-): Promise<Page<InviteSummary>> {
-  const rows = await db
-    .select()
-    .from(invites)
-    .where(cursor === undefined ? undefined : lt(invites.id, cursor))
-    .orderBy(desc(invites.id))
-    .limit(limit + 1);
-  function toSummary(row: InviteRow): InviteSummary {
+export const listInvites = (db: Database, query: IdPageQuery, now: number): Promise<Page<InviteSummary>> =>
+  newestFirst(db.select().from(invites), invites.id, query, (row) => {
     const { id, team, uses, used, createdAt, expiresAt } = row;
     const times = { created_at: timestamp(createdAt), expires_at: timestamp(expiresAt) };
     return { id, team, uses, used, state: stateOfInvite(row, now), ...times };
-  }
-  return toPage(rows, limit, toSummary, (row) => row.id);
-}
+  });
 
 /** False when there is no such invite. Devices that joined with it stay. */
 export async function revokeInvite(by: AuditContext, id: string): Promise<boolean> {
@@ -55,7 +43,7 @@ export async function revokeInvite(by: AuditContext, id: string): Promise<boolea
     .set({ revokedAt: now })
     .where(and(eq(invites.id, id), isNull(invites.revokedAt)));
   await audited(by, revoke, { action: 'invite.revoke', target: id });
-  return (await db.select({ id: invites.id }).from(invites).where(eq(invites.id, id)).get()) !== undefined;
+  return (await findInvite(db, id)) !== undefined;
 }
 
 export function findInvite(db: Database, id: string): Promise<InviteRow | undefined> {

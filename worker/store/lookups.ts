@@ -62,14 +62,8 @@ export async function listFiredRules(db: Database): Promise<string[]> {
 
 /** The place in arrival order of the last record. */
 export async function lastArrival(db: Database): Promise<number> {
-  return (
-    (
-      await db
-        .select({ seq: max(records.seq) })
-        .from(records)
-        .get()
-    )?.seq ?? 0
-  );
+  const [last] = await db.select({ seq: max(records.seq) }).from(records);
+  return last?.seq ?? 0;
 }
 
 /** When the oldest record arrived, if earlier ones have been deleted. */

@@ -1,11 +1,11 @@
-import { desc, eq, lt, sql } from 'drizzle-orm';
+import { eq, type SQL, sql } from 'drizzle-orm';
 import type { ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { withNewerRules } from '../../schema/newer-rules.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { oncePer } from '../once-per.ts';
-import { type Database, type Page, toPage } from './database.ts';
+import { type Database, newestFirst, type Page } from './database.ts';
 import { fleet, releases } from './tables.ts';
 
 export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
@@ -37,7 +37,7 @@ export const appendRelease = (db: Database, { release, envelope, publicKey }: Ve
     )
     .returning({ serial: releases.serial });
 
-export async function findRelease(db: Database, serial: number): Promise<StoredRelease | undefined> {
+export async function findRelease(db: Database, serial: number | SQL): Promise<StoredRelease | undefined> {
   const row = await db.select().from(releases).where(eq(releases.serial, serial)).get();
   return row && { ...toSummary(row), release: { type: 'release', payload: row.payload, signature: row.signature } };
 }
@@ -55,15 +55,8 @@ export async function envelopeToServe(
   return kept.envelope;
 }
 
-export async function listReleases(db: Database, { limit, cursor }: ReleasesQuery): Promise<Page<ReleaseSummary>> {
-  const rows = await db
-    .select(summaryColumns)
-    .from(releases)
-    .where(cursor === undefined ? undefined : lt(releases.serial, cursor))
-    .orderBy(desc(releases.serial))
-    .limit(limit + 1);
-  return toPage(rows, limit, toSummary, (row) => String(row.serial));
-}
+export const listReleases = (db: Database, query: ReleasesQuery): Promise<Page<ReleaseSummary>> =>
+  newestFirst(db.select(summaryColumns).from(releases), releases.serial, query, toSummary);
 
 /** It was verified and checked when it was stored. */
 export const contentOf = ({ release }: StoredRelease): Release => withNewerRules(JSON.parse(release.payload));

@@ -1,13 +1,13 @@
 // The queue of reports of wrong refusals, and the replies that go back to devices.
-import { and, count, desc, eq, gt, lt, type SQL, sql } from 'drizzle-orm';
+import { and, count, desc, eq, gt, type SQL, sql } from 'drizzle-orm';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MAX_REPLIES_IN_POLL, type Report, type ReportsQuery } from '../../schema/report.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import { ApiFailure } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import type { CheckedRecord } from '../intake.ts';
 import { type AuditContext, audited } from './audit.ts';
-import { type Database, eqIfGiven, type Page, type Statement, toPage } from './database.ts';
+import { type Database, eqIfGiven, newestFirst, type Page, type Statement } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, events, reports } from './tables.ts';
 
@@ -70,21 +70,10 @@ function toReport({ row, hostname, user, owner, team }: Awaited<ReturnType<typeo
   };
 }
 
-/** Newest first. */
-export async function listReports(db: Database, query: ReportsQuery): Promise<Page<Report>> {
-  const { state, cursor, limit } = query;
-  const rows = await withDevice(db)
-    .where(
-      and(
-        cursor === undefined ? undefined : lt(reports.id, cursor),
-        state && isInState(state),
-        eqIfGiven(devices.team, query.team),
-        eqIfGiven(reports.rule, query.rule),
-      ),
-    )
-    .orderBy(desc(reports.id))
-    .limit(limit + 1);
-  return toPage(rows, limit, toReport, ({ row }) => row.id);
+export function listReports(db: Database, query: ReportsQuery): Promise<Page<Report>> {
+  const { state, team, rule } = query;
+  const filter = and(state && isInState(state), eqIfGiven(devices.team, team), eqIfGiven(reports.rule, rule));
+  return newestFirst(withDevice(db), reports.id, query, toReport, filter);
 }
 
 export async function countOpenReports(db: Database, team: string | undefined): Promise<number> {
@@ -100,8 +89,7 @@ export async function countOpenReports(db: Database, team: string | undefined): 
 /** Of two people who answer at once, one gets `state_conflict`, so the device hears one reply. */
 export async function closeReport(by: AuditContext, id: string, reply: string | undefined): Promise<Report> {
   const { db, now, caller } = by;
-  const found = await withDevice(db).where(eq(reports.id, id)).get();
-  if (!found) throw new ApiFailure('not_found', `there is no report ${id}`);
+  const found = (await withDevice(db).where(eq(reports.id, id)).get()) ?? noSuch(`report ${id}`);
   const close = db
     .update(reports)
     .set({ closedAt: now, closedBy: caller.name, reply: reply?.toWellFormed() })

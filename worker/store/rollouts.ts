@@ -1,4 +1,4 @@
-import { and, desc, eq, lt } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import type { ReleasesQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { describeStage, type Evidence, type Rollout } from '../../schema/rollout.ts';
@@ -6,7 +6,7 @@ import { ApiFailure } from '../errors.ts';
 import { MIN_CALLS_AS_EVIDENCE, witnessesNeeded } from '../evidence.ts';
 import { type Action, type AuditContext, auditEntry, SERVER_ACTOR } from './audit.ts';
 import { widen } from './cohorts.ts';
-import { type Database, type Page, toPage } from './database.ts';
+import { type Database, newestFirst, type Page } from './database.ts';
 import { type FleetEvent, raiseEvent } from './events.ts';
 import { currentSerial } from './releases.ts';
 import { readEvidence } from './rollout-tallies.ts';
@@ -65,15 +65,8 @@ export async function findRollout(db: Database, now: number, serial?: number): P
   return row && describe(row, now);
 }
 
-export async function listRollouts(db: Database, { limit, cursor }: ReleasesQuery): Promise<Page<Rollout>> {
-  const rows = await db
-    .select()
-    .from(rollouts)
-    .where(lt(rollouts.serial, cursor ?? Number.MAX_SAFE_INTEGER))
-    .orderBy(desc(rollouts.serial))
-    .limit(limit + 1);
-  return toPage(rows, limit, toRollout, (row) => String(row.serial));
-}
+export const listRollouts = (db: Database, query: ReleasesQuery): Promise<Page<Rollout>> =>
+  newestFirst(db.select().from(rollouts), rollouts.serial, query, toRollout);
 
 /** Undefined when the rollout is no longer as `row` has it. A halt is not lost to an advance that got in first. */
 async function change(
@@ -123,13 +116,13 @@ function halt(by: AuditContext, row: RolloutRow, reason: string): Promise<Rollou
   );
 }
 
-export const noRollout = (serial: number): ApiFailure =>
-  new ApiFailure('not_found', `release ${serial} has no rollout`);
+export function noRollout(serial: number): never {
+  throw new ApiFailure('not_found', `release ${serial} has no rollout`);
+}
 
 /** Leaves stage `from` without waiting for time or evidence. After the last stage, the rollout is complete. */
 export async function advanceRollout(by: AuditContext, serial: number, from: number): Promise<Rollout> {
-  const row = await findRow(by.db, serial);
-  if (!row) throw noRollout(serial);
+  const row = (await findRow(by.db, serial)) ?? noRollout(serial);
   if (row.state !== 'running') {
     throw new ApiFailure('state_conflict', `the rollout of release ${serial} is ${row.state}, and cannot advance`);
   }
@@ -140,8 +133,7 @@ export async function advanceRollout(by: AuditContext, serial: number, from: num
 
 /** Sends every device back to stable, even after the rollout is complete. Halting twice changes nothing. */
 export async function haltRollout(by: AuditContext, serial: number, reason?: string): Promise<Rollout> {
-  const row = await findRow(by.db, serial);
-  if (!row) throw noRollout(serial);
+  const row = (await findRow(by.db, serial)) ?? noRollout(serial);
   const changed = row.state === 'halted' ? row : await halt(by, row, reason?.trim() || 'No reason was given.');
   if (!changed) {
     throw new ApiFailure('state_conflict', `release ${serial} was replaced, or its rollout has just ended; look again`);

@@ -1,14 +1,12 @@
 import { and, desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
-import { withNewerRules } from '../../schema/newer-rules.ts';
-import type { Release } from '../../schema/release.ts';
 import { isSameTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { type Database, eqIfGiven } from './database.ts';
-import { currentSerial } from './releases.ts';
+import { contentOf, currentSerial, findRelease } from './releases.ts';
 import { periodOf, ruleTotalsIn, total } from './stats.ts';
-import { releases, rulesFired } from './tables.ts';
+import { rulesFired } from './tables.ts';
 
 const DEFAULT_SPAN_MS = 30 * DAY_MS;
 /** Devices can name any rule, so only the busiest are counted. */
@@ -17,9 +15,9 @@ const NO_COUNTS = { enforced: 0, suppressed: 0, exceptions: 0, overrides: 0, rep
 
 /** The rules of the current release, stable or candidate. Without a team, every team's rules are included. */
 async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<Set<string>> {
-  const row = await db.select().from(releases).where(eq(releases.serial, currentSerial)).get();
-  if (!row) return new Set();
-  const { stable, candidate }: Release = withNewerRules(JSON.parse(row.payload));
+  const stored = await findRelease(db, currentSerial);
+  if (!stored) return new Set();
+  const { stable, candidate } = contentOf(stored);
   const sections = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) => [
     policy,
     ...Object.entries(policy.teams).flatMap(([name, added]) =>

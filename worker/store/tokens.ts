@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, lt, sql } from 'drizzle-orm';
+import { and, eq, isNull, sql } from 'drizzle-orm';
 import type { IdPageQuery, NewToken, Token, TokenRequest } from '../../schema/access.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
@@ -7,7 +7,7 @@ import { HOUR_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { type AuditContext, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
-import { type Database, type Page, toPage } from './database.ts';
+import { type Database, newestFirst, type Page } from './database.ts';
 import { type TokenRow, tokens } from './tables.ts';
 
 /** `last_used_at` is this coarse so that most reads write nothing. */
@@ -97,17 +97,5 @@ export async function revokeToken(by: AuditContext, id: string): Promise<boolean
   return true;
 }
 
-export async function listTokens(db: Database, { limit, cursor }: IdPageQuery, now: number): Promise<Page<Token>> {
-  const rows = await db
-    .select()
-    .from(tokens)
-    .where(cursor === undefined ? undefined : lt(tokens.id, cursor))
-    .orderBy(desc(tokens.id))
-    .limit(limit + 1);
-  return toPage(
-    rows,
-    limit,
-    (row) => toToken(row, now),
-    (row) => row.id,
-  );
-}
+export const listTokens = (db: Database, query: IdPageQuery, now: number): Promise<Page<Token>> =>
+  newestFirst(db.select().from(tokens), tokens.id, query, (row) => toToken(row, now));

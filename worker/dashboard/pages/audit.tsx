@@ -4,15 +4,20 @@ import { listAudit } from '../../store/audit.ts';
 import { type DeviceNames, namesOfDevices } from '../../store/lookups.ts';
 import { changing, releaseLink, withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
-import { Card, Empty } from '../parts/blocks.tsx';
 import { showValue } from '../parts/diff.tsx';
 import { Chip, Filters } from '../parts/filters.tsx';
 import { DeviceName } from '../parts/records.tsx';
-import { type Column, Pager, Table } from '../parts/table.tsx';
+import { type Column, PagedTable } from '../parts/table.tsx';
 import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
 import { capitalised, withReadableTimes } from '../words.ts';
 
 const SHORT_ID = 8;
+const NO_MATCH = { title: 'No entry matches', text: 'Take a filter off.' };
+const NO_ENTRIES = {
+  title: 'Nothing has been done yet',
+  text: 'Begin by creating the fleet:',
+  run: 'holdgate fleet init URL',
+};
 
 const { actor, action, target, cursor } = AuditQuery.entries;
 
@@ -41,10 +46,10 @@ function detailsOf({ detail }: AuditEntry, names: DeviceNames) {
 export const audit = page(
   { path: '/audit', access: 'viewer', query: queryOf({ actor, action, target, cursor }) },
   async ({ db, url, query }) => {
-    const { items, next } = await listAudit(db, { ...query, limit: PAGE_SIZE });
+    const entries = await listAudit(db, { ...query, limit: PAGE_SIZE });
     const names = await namesOfDevices(
       db,
-      items.flatMap((entry) => [entry.target, entry.detail.device].map(String)),
+      entries.items.flatMap((entry) => [entry.target, entry.detail.device].map(String)),
     );
     const isFiltered = Boolean(query.actor ?? query.action ?? query.target);
     const columns: Column<AuditEntry>[] = [
@@ -87,18 +92,7 @@ export const audit = page(
               <Chip name="target" label="Subject" />
             </Filters>
           )}
-          <Card>
-            {items.length > 0 && <Table rows={items} columns={columns} />}
-            {items.length === 0 && isFiltered && <Empty title="No entry matches" text="Take a filter off." />}
-            {items.length === 0 && !isFiltered && (
-              <Empty
-                title="Nothing has been done yet"
-                text="Begin by creating the fleet:"
-                run="holdgate fleet init URL"
-              />
-            )}
-          </Card>
-          <Pager next={next} />
+          <PagedTable page={entries} columns={columns} empty={isFiltered ? NO_MATCH : NO_ENTRIES} />
         </>
       ),
     };

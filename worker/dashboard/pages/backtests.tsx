@@ -1,16 +1,25 @@
 import type { Backtest, BacktestSummary } from '../../../schema/backtest.ts';
-import { ApiFailure } from '../../errors.ts';
+import { noSuch } from '../../errors.ts';
 import { IdParams } from '../../routes/input.ts';
 import { findBacktest, listBacktests } from '../../store/backtests.ts';
 import { PAGE_SIZE, page } from '../page.ts';
-import { Card, Empty, Figure } from '../parts/blocks.tsx';
+import { Card, Figure } from '../parts/blocks.tsx';
 import { IdCursorQuery } from '../parts/credentials.tsx';
 import { PolicyTabs } from '../parts/policy.tsx';
-import { type Column, Pager, Table } from '../parts/table.tsx';
+import { type Column, PagedTable, Table } from '../parts/table.tsx';
 import { Badge, Meta, Time, Written } from '../parts/text.tsx';
 import { number, percent, plural } from '../words.ts';
 
 const PATH = '/policy/backtests';
+const NO_BACKTESTS = {
+  title: 'No backtests yet',
+  text: 'Try a draft before you publish it:',
+  run: 'holdgate policy backtest --fleet FILE',
+};
+const NO_CHANGES = {
+  title: 'No verdict has changed so far',
+  text: 'Devices answer at their next poll, or with `holdgate sync`.',
+};
 
 const State = ({ state }: Pick<BacktestSummary, 'state'>) =>
   state === 'open' ? <Badge tone="info">Collecting</Badge> : <Badge>Closed</Badge>;
@@ -44,27 +53,12 @@ const COLUMNS: Column<BacktestSummary>[] = [
 ];
 
 export const backtests = page({ path: PATH, access: 'viewer', query: IdCursorQuery }, async ({ db, now, query }) => {
-  const { items, next } = await listBacktests(db, { ...query, limit: PAGE_SIZE }, now);
+  const listed = await listBacktests(db, { ...query, limit: PAGE_SIZE }, now);
   return {
     title: 'Backtests',
     lead: 'What a draft would have changed, replayed by each device over its own history.',
     tools: <PolicyTabs current={PATH} />,
-    body: (
-      <>
-        <Card>
-          {items.length > 0 ? (
-            <Table rows={items} columns={COLUMNS} />
-          ) : (
-            <Empty
-              title="No backtests yet"
-              text="Try a draft before you publish it:"
-              run="holdgate policy backtest --fleet FILE"
-            />
-          )}
-        </Card>
-        <Pager next={next} />
-      </>
-    ),
+    body: <PagedTable page={listed} columns={COLUMNS} empty={NO_BACKTESTS} />,
   };
 });
 
@@ -77,8 +71,7 @@ const RULE_COLUMNS: Column<Backtest['rules'][number]>[] = [
 export const backtest = page(
   { path: `${PATH}/:id`, access: 'viewer', params: IdParams },
   async ({ db, now, params }) => {
-    const found = await findBacktest(db, params.id, now);
-    if (!found) throw new ApiFailure('not_found', `there is no backtest ${params.id}`);
+    const found = (await findBacktest(db, params.id, now)) ?? noSuch(`backtest ${params.id}`);
     const { devices, calls, newly_refused, newly_passed } = found;
     return {
       title: 'Backtest',
@@ -109,14 +102,7 @@ export const backtest = page(
             />
           </div>
           <Card title="By rule">
-            {found.rules.length > 0 ? (
-              <Table rows={found.rules} columns={RULE_COLUMNS} />
-            ) : (
-              <Empty
-                title="No verdict has changed so far"
-                text="Devices answer at their next poll, or with `holdgate sync`."
-              />
-            )}
+            <Table rows={found.rules} columns={RULE_COLUMNS} empty={NO_CHANGES} />
           </Card>
         </>
       ),

@@ -7,8 +7,8 @@ import { page } from '../page.ts';
 import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { Filters, Kept, Search, TeamChoice } from '../parts/filters.tsx';
 import { DeviceName, filedAt, isKind, LongText, nameOfDevice, type RecordOf } from '../parts/records.tsx';
-import { NothingYet, RecordPager } from '../parts/search-reach.tsx';
-import { Badge, Meta, Time, Written } from '../parts/text.tsx';
+import { NOTHING_YET, RecordPager } from '../parts/search-reach.tsx';
+import { Badge, Bold, Meta, Time, Written } from '../parts/text.tsx';
 import { unpostedWork } from './session.tsx';
 
 const POSTS_A_PAGE = 25;
@@ -44,11 +44,7 @@ const Post = ({ record, names }: { record: StoredRecord; names: DeviceNames }) =
         record.session && <a href={sessionLink(record)}>Session</a>,
       ]}
     />
-    {isKind('journal')(record) && (
-      <b>
-        <Written text={`${record.subagent}: ${record.task}`} />
-      </b>
-    )}
+    {isKind('journal')(record) && <Bold text={`${record.subagent}: ${record.task}`} />}
     {isUnposted(record) ? <p>{unpostedWork(record)}</p> : <LongText text={String(record.text)} />}
   </article>
 );
@@ -59,9 +55,7 @@ const Unposted = ({ sessions, names }: { sessions: RecordOf<'session'>[]; names:
       <li>
         <a href={sessionLink(record)}>
           <span>
-            <b>
-              <Written text={nameOfDevice(names, record.device)} />
-            </b>
+            <Bold text={nameOfDevice(names, record.device)} />
             <small>{unpostedWork(record)}</small>
             {record.repo && (
               <small>
@@ -76,16 +70,12 @@ const Unposted = ({ sessions, names }: { sessions: RecordOf<'session'>[]; names:
   </ul>
 );
 
-function NoPosts({ filtered }: { filtered: boolean }) {
-  if (filtered) return <Empty title="Nothing matches" text="Try fewer words, or another tab." />;
-  return (
-    <Empty
-      title="No notes or findings yet"
-      text="Add `journal: {}` and `exit_hold: {}` under `ops` in the policy, and publish it. Or post one from a device:"
-      run={'holdgate note "What this session learned"'}
-    />
-  );
-}
+const NO_MATCH = { title: 'Nothing matches', text: 'Try fewer words, or another tab.' };
+const NO_POSTS = {
+  title: 'No notes or findings yet',
+  text: 'Add `journal: {}` and `exit_hold: {}` under `ops` in the policy, and publish it. Or post one from a device:',
+  run: 'holdgate note "What this session learned"',
+};
 
 export const board = page({ path: '/board', access: 'viewer', query: BoardQuery }, async ({ db, url, query }) => {
   const { show, cursor, ...filters } = query;
@@ -112,7 +102,7 @@ export const board = page({ path: '/board', access: 'viewer', query: BoardQuery 
     href: changing(url, { show: name === 'all' ? undefined : name }),
     current: name === show,
   }));
-  const filtered = Boolean(filters.q || filters.team || show !== 'all');
+  const empty = filters.q || filters.team || show !== 'all' ? NO_MATCH : NO_POSTS;
   const all = <a href={withQuery('/board', { show: 'unposted', q: query.q, team: query.team })}>See all</a>;
   return {
     title: 'Board',
@@ -131,7 +121,7 @@ export const board = page({ path: '/board', access: 'viewer', query: BoardQuery 
               {posts.items.map((record) => (
                 <Post record={record} names={names} />
               ))}
-              {posts.items.length === 0 && (posts.next ? <NothingYet /> : <NoPosts filtered={filtered} />)}
+              {posts.items.length === 0 && <Empty {...(posts.next ? NOTHING_YET : empty)} />}
             </Card>
             <RecordPager next={posts.next} full={posts.items.length === POSTS_A_PAGE} />
           </div>

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Device, type Health } from '../../../schema/api.ts';
-import { describeLoss } from '../../../schema/loss.ts';
+import { describeLoss } from '../../../schema/device-state.ts';
 import { noSuchDevice } from '../../routes/devices.ts';
 import { IdParams } from '../../routes/input.ts';
 import { findDevice } from '../../store/devices.ts';
@@ -9,12 +9,12 @@ import { listRecords } from '../../store/records.ts';
 import { type Form, maySend } from '../form.ts';
 import { withQuery } from '../links.ts';
 import { page } from '../page.ts';
-import { Card, Empty, Facts } from '../parts/blocks.tsx';
+import { Card, Facts } from '../parts/blocks.tsx';
 import { DeviceStatus, problemsOf, ReleaseHeld, titleOf } from '../parts/devices.tsx';
 import { Confirm, Post, TeamField } from '../parts/forms.tsx';
-import { isKind, RejectTable } from '../parts/records.tsx';
+import { RejectTable } from '../parts/records.tsx';
 import { Table } from '../parts/table.tsx';
-import { Code, Meta, None, Prose, Status, Time, Written } from '../parts/text.tsx';
+import { CodeBlock, Meta, None, Prose, Status, Time, Written } from '../parts/text.tsx';
 import { number, plural } from '../words.ts';
 
 const PATH = '/devices/:id';
@@ -58,11 +58,7 @@ function Problems({ device }: { device: Device }) {
           </li>
         ))}
       </ul>
-      {refusal && (
-        <pre class="evidence">
-          <Code text={`${refusal.code}: ${refusal.message}`} />
-        </pre>
-      )}
+      {refusal && <CodeBlock text={`${refusal.code}: ${refusal.message}`} />}
     </Card>
   );
 }
@@ -141,11 +137,7 @@ export const device = page({ path: PATH, access: 'viewer', params: IdParams }, a
           <Problems device={found} />
           {found.health && found.health.agents.length > 0 && <Agents agents={found.health.agents} />}
           <Card title="Latest rejects" aside={<a href={withQuery('/rejects', { device: found.id })}>See all</a>}>
-            {items.length > 0 ? (
-              <RejectTable rejects={items.filter(isKind('reject'))} />
-            ) : (
-              <Empty title="None lately" />
-            )}
+            <RejectTable records={items} empty={{ title: 'None lately' }} />
           </Card>
         </div>
         <div>

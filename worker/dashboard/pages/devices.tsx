@@ -6,11 +6,10 @@ import { listMissingOwners } from '../../store/roster.ts';
 import { maySend } from '../form.ts';
 import { deviceLink } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
-import { Card, Empty } from '../parts/blocks.tsx';
 import { DeviceStatus, PROBLEMS, problemsOf, ReleaseHeld, STANDINGS, titleOf } from '../parts/devices.tsx';
 import { Chip, Choice, type Choices, Filters, Search, TeamChoice } from '../parts/filters.tsx';
-import { type Column, Pager, Table } from '../parts/table.tsx';
-import { Meta, None, Time, Written } from '../parts/text.tsx';
+import { type Column, PagedTable } from '../parts/table.tsx';
+import { Bold, Meta, None, Time, Written } from '../parts/text.tsx';
 import { capitalised } from '../words.ts';
 import { createInvite } from './invites.tsx';
 
@@ -24,9 +23,7 @@ const COLUMNS: Column<Device>[] = [
     kind: 'main',
     cell: (device) => (
       <a class="line" href={deviceLink(device.id)}>
-        <b>
-          <Written text={titleOf(device)} />
-        </b>
+        <Bold text={titleOf(device)} />
       </a>
     ),
   },
@@ -68,23 +65,17 @@ const COLUMNS: Column<Device>[] = [
   { label: 'Last seen', kind: 'named', cell: ({ last_seen_at }) => <Time at={last_seen_at} /> },
 ];
 
-function NoDevices({ filtered }: { filtered: boolean }) {
-  if (filtered) return <Empty title="No device matches" text="Take a filter off, or search by host, owner or id." />;
-  return (
-    <Empty
-      title="No device has joined yet"
-      text="Make an invite, then run `holdgate join CODE --install` on each machine."
-      run="holdgate fleet invite"
-    />
-  );
-}
+const NO_MATCH = { title: 'No device matches', text: 'Take a filter off, or search by host, owner or id.' };
+const NO_DEVICES = {
+  title: 'No device has joined yet',
+  text: 'Make an invite, then run `holdgate join CODE --install` on each machine.',
+  run: 'holdgate fleet invite',
+};
 
 export const devices = page({ path: '/devices', access: 'viewer', query: queryOf(FILTERS) }, async (visit) => {
   const { db, now, query } = visit;
-  const [{ items, next }, teams] = await Promise.all([
-    listDevices(db, { ...query, limit: PAGE_SIZE }, now),
-    listTeams(db),
-  ]);
+  const [listed, teams] = await Promise.all([listDevices(db, { ...query, limit: PAGE_SIZE }, now), listTeams(db)]);
+  const empty = Object.keys(query).length > 0 ? NO_MATCH : NO_DEVICES;
   return {
     title: 'Devices',
     lead: 'Every machine that has joined, as it last reported.',
@@ -107,14 +98,7 @@ export const devices = page({ path: '/devices', access: 'viewer', query: queryOf
           />
           <Chip name="owner" label="Owner" />
         </Filters>
-        <Card>
-          {items.length > 0 ? (
-            <Table rows={items} columns={COLUMNS} />
-          ) : (
-            <NoDevices filtered={Object.keys(query).length > 0} />
-          )}
-        </Card>
-        <Pager next={next} onward="Next" />
+        <PagedTable page={listed} columns={COLUMNS} empty={empty} onward="Next" />
       </>
     ),
   };
@@ -123,29 +107,22 @@ export const devices = page({ path: '/devices', access: 'viewer', query: queryOf
 export const missingOwners = page(
   { path: '/devices/missing', access: 'viewer', query: queryOf({ cursor: MissingQuery.entries.cursor }) },
   async ({ db, query }) => {
-    const { items, next } = await listMissingOwners(db, { ...query, limit: PAGE_SIZE });
+    const listed = await listMissingOwners(db, { ...query, limit: PAGE_SIZE });
     return {
       title: 'People with no device',
       parent: { label: 'Devices', href: '/devices' },
       lead: 'On the roster, and the owner of no active device.',
       body: (
-        <>
-          <Card>
-            {items.length > 0 ? (
-              <Table
-                rows={items}
-                columns={[{ label: 'Owner', kind: 'main', cell: ({ owner }) => <Written text={owner} /> }]}
-              />
-            ) : (
-              <Empty
-                title="Nobody on the roster lacks a device"
-                text="To set the roster:"
-                run="holdgate fleet roster FILE"
-              />
-            )}
-          </Card>
-          <Pager next={next} onward="Next" />
-        </>
+        <PagedTable
+          page={listed}
+          columns={[{ label: 'Owner', kind: 'main', cell: ({ owner }) => <Written text={owner} /> }]}
+          empty={{
+            title: 'Nobody on the roster lacks a device',
+            text: 'To set the roster:',
+            run: 'holdgate fleet roster FILE',
+          }}
+          onward="Next"
+        />
       ),
     };
   },

@@ -6,15 +6,15 @@ import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { type Form, maySend } from '../form.ts';
-import { deviceLink, fillPath, withQuery } from '../links.ts';
+import { fillPath, withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
-import { titleOf } from '../parts/devices.tsx';
+import { DeviceLink, titleOf } from '../parts/devices.tsx';
 import { Filters, TeamChoice } from '../parts/filters.tsx';
 import { Post } from '../parts/forms.tsx';
 import { LongText } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
-import { Badge, Code, Meta, None, Time, type Tone, Written } from '../parts/text.tsx';
+import { Badge, Bold, Code, Meta, None, Time, type Tone, Written } from '../parts/text.tsx';
 import { capitalised, number } from '../words.ts';
 
 const PATH = '/exceptions';
@@ -49,12 +49,6 @@ const wasJustDecided = ({ state, decided_at }: Exception, now: number): boolean 
 
 const TONES: Partial<Record<Exception['state'], Tone>> = { granted: 'good', refused: 'bad' };
 
-const Asker = ({ device }: Pick<Exception, 'device'>) => (
-  <a class="name" href={deviceLink(device.id)}>
-    <Written text={titleOf(device)} />
-  </a>
-);
-
 const Decide = ({ id, length }: { id: string; length: string }) => (
   <Post form={grant} params={{ id }} class="buttons">
     {/* Enter in the note presses a form's first button, which must not decide anything. */}
@@ -83,15 +77,12 @@ function Request({ exception }: { exception: Exception }) {
     <article class="post request">
       <div>
         <p>
-          <b>
-            <Written text={device.owner} />
-          </b>{' '}
-          asks to lift <Code text={rule} /> for {length}
+          <Bold text={device.owner} /> asks to lift <Code text={rule} /> for {length}
         </p>
         <LongText text={reason} />
         <Meta
           items={[
-            <Asker device={device} />,
+            <DeviceLink device={device} />,
             device.team,
             <Time at={exception.requested_at} />,
             <a href={withQuery('/rejects', { rule, device: device.id })}>What was refused</a>,
@@ -116,16 +107,14 @@ const COLUMNS: Column<Exception>[] = [
     kind: 'main',
     cell: ({ rule, reason, note }) => (
       <>
-        <b>
-          <Written text={rule} />
-        </b>
+        <Bold text={rule} />
         <small>
           <Meta items={[<Written text={reason} />, note && <Written text={`Note: ${note}`} />]} />
         </small>
       </>
     ),
   },
-  { label: 'Device', cell: ({ device }) => <Asker device={device} /> },
+  { label: 'Device', cell: ({ device }) => <DeviceLink device={device} /> },
   {
     label: 'Decided',
     cell: ({ decided_at, decided_by }) =>

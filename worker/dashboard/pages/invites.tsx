@@ -8,16 +8,17 @@ import { findInvite, listInvites } from '../../store/invites.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
-import { Card, Command, Empty } from '../parts/blocks.tsx';
+import { Card, Command } from '../parts/blocks.tsx';
 import { CredentialState, IdCursorQuery } from '../parts/credentials.tsx';
 import { Confirm, Field, lifetimes, Post, Select, TeamField } from '../parts/forms.tsx';
-import { type Column, Pager, Table } from '../parts/table.tsx';
+import { type Column, PagedTable } from '../parts/table.tsx';
 import { None, Time } from '../parts/text.tsx';
 import { browserOrigin } from '../security.ts';
 import type { Visit } from '../visit.ts';
 import { number } from '../words.ts';
 
 const PATH = '/devices/invites';
+const NO_INVITES = { title: 'No invites yet', text: 'Create one above, or run:', run: 'holdgate fleet invite' };
 
 async function showCode(answer: unknown, { db, http }: Visit): Promise<View> {
   const { token, expires_at } = v.parse(Invite, answer);
@@ -83,10 +84,7 @@ const COLUMNS: Column<InviteSummary>[] = [
 ];
 
 export const invites = page({ path: PATH, access: 'admin', query: IdCursorQuery }, async ({ db, now, query }) => {
-  const [{ items, next }, teams] = await Promise.all([
-    listInvites(db, { ...query, limit: PAGE_SIZE }, now),
-    listTeams(db),
-  ]);
+  const [listed, teams] = await Promise.all([listInvites(db, { ...query, limit: PAGE_SIZE }, now), listTeams(db)]);
   return {
     title: 'Invites',
     parent: { label: 'Devices', href: '/devices' },
@@ -103,14 +101,7 @@ export const invites = page({ path: PATH, access: 'admin', query: IdCursorQuery 
             </button>
           </Post>
         </Card>
-        <Card>
-          {items.length > 0 ? (
-            <Table rows={items} columns={COLUMNS} />
-          ) : (
-            <Empty title="No invites yet" text="Create one above, or run:" run="holdgate fleet invite" />
-          )}
-        </Card>
-        <Pager next={next} />
+        <PagedTable page={listed} columns={COLUMNS} empty={NO_INVITES} />
       </>
     ),
   };

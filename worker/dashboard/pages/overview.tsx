@@ -66,20 +66,17 @@ const Attention = ({ concerns }: { concerns: Concern[] }) => (
   <Card title="Needs attention">
     {concerns.length > 0 ? (
       <ul class="rows">
-        {concerns.map(({ tone, text, href }) => (
-          <li>
-            {href ? (
-              <a href={href}>
+        {concerns.map(({ tone, text, href }) => {
+          const Tag = href ? 'a' : 'div';
+          return (
+            <li>
+              <Tag href={href}>
                 <Status tone={tone}>{text}</Status>
-                <Icon name="next" />
-              </a>
-            ) : (
-              <div>
-                <Status tone={tone}>{text}</Status>
-              </div>
-            )}
-          </li>
-        ))}
+                {href && <Icon name="next" />}
+              </Tag>
+            </li>
+          );
+        })}
       </ul>
     ) : (
       <Empty title="All is well" text="No device has a problem, and nothing waits for a decision." />

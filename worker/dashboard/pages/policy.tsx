@@ -87,16 +87,7 @@ export const policy = page(
     ]);
     const newest = fleet && (await readPublished(visit, fleet.serial));
     const heading = { title: 'Policy', tools: <PolicyTabs current={PATH} /> };
-    if (!newest) {
-      return {
-        ...heading,
-        body: (
-          <Card>
-            <NoPolicy />
-          </Card>
-        ),
-      };
-    }
+    if (!newest) return { ...heading, body: <NoPolicy /> };
     const { rollout, release } = newest;
     return {
       ...heading,

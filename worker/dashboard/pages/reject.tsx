@@ -13,7 +13,7 @@ import { Card, Facts } from '../parts/blocks.tsx';
 import { ReleaseHeld } from '../parts/devices.tsx';
 import { showValue } from '../parts/diff.tsx';
 import { DeviceName, filedAt, isKind, nameOfCause, type RecordOf, rejectsBy, Verdict } from '../parts/records.tsx';
-import { Code, Meta, Time, Written } from '../parts/text.tsx';
+import { Code, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 
 type Reject = RecordOf<'reject'>;
 
@@ -77,9 +77,7 @@ export const reject = page(
         <div class="columns">
           <div>
             <Card title="Evidence">
-              <pre class="evidence">
-                <Code text={found.evidence} />
-              </pre>
+              <CodeBlock text={found.evidence} />
             </Card>
             <Rule reject={found} rule={rule} />
           </div>

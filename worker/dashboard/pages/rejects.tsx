@@ -15,7 +15,7 @@ import {
 import { listRecords, type Position, readRecords, STRETCHES_FOR_A_PAGE } from '../../store/records.ts';
 import { changing } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
-import { Card, Empty } from '../parts/blocks.tsx';
+import { Card } from '../parts/blocks.tsx';
 import {
   Chip,
   Choice,
@@ -26,8 +26,8 @@ import {
   Search,
   TeamChoice,
 } from '../parts/filters.tsx';
-import { isKind, Live, LiveSwitch, nameOfCause, nameOfDevice, RejectTable } from '../parts/records.tsx';
-import { findNamed, NamedLinks, NothingYet, RecordPager } from '../parts/search-reach.tsx';
+import { Live, LiveSwitch, nameOfCause, nameOfDevice, RejectTable } from '../parts/records.tsx';
+import { findNamed, NamedLinks, NOTHING_YET, RecordPager } from '../parts/search-reach.tsx';
 import { Time } from '../parts/text.tsx';
 import { Period, startOf } from '../periods.ts';
 import { number } from '../words.ts';
@@ -52,16 +52,12 @@ const deviceChoices = (names: DeviceNames): Choices =>
     .map(([id, { owner, user }]) => [id, `${nameOfDevice(names, id)} (${owner ?? user})`] as const)
     .sort(([, a], [, b]) => a.localeCompare(b, 'en'));
 
-function NoRejects({ filtered }: { filtered: boolean }) {
-  if (filtered) return <Empty title="No reject matches" text="Take a filter off, or look further back." />;
-  return (
-    <Empty
-      title="Nothing has been refused yet"
-      text="Rejects appear here as devices upload them. To send what a device holds now, run this on it:"
-      run="holdgate sync"
-    />
-  );
-}
+const NO_MATCH = { title: 'No reject matches', text: 'Take a filter off, or look further back.' };
+const NO_REJECTS = {
+  title: 'Nothing has been refused yet',
+  text: 'Rejects appear here as devices upload them. To send what a device holds now, run this on it:',
+  run: 'holdgate sync',
+};
 
 export const rejects = page(
   { path: '/rejects', access: 'viewer', query: queryOf({ ...FILTERS, cursor: RecordsQuery.entries.cursor }) },
@@ -80,6 +76,7 @@ export const rejects = page(
     const { order, since, until, ...watched } = query;
     const named = next && items.length < PAGE_SIZE ? await findNamed(db, filter, now) : [];
     const isPartlyDeleted = !next && since !== undefined && keptSince !== undefined && keptSince > since;
+    const empty = Object.keys(filter).length > 0 ? NO_MATCH : NO_REJECTS;
     const times = { since: since && timestamp(since), until: until && timestamp(until) };
     const exported = (format: ExportFormat) => changing(url, { format }).replace('/rejects', rejectsExport.path);
     const limit = `Up to ${number(EXPORT_PAGES * MAX_PAGE_SIZE)} of the newest that match. For all, run: holdgate fleet export`;
@@ -120,8 +117,7 @@ export const rejects = page(
           </Filters>
           <Live after={after} filters={{ ...watched, ...times }}>
             <Card>
-              {items.length > 0 && <RejectTable rejects={items.filter(isKind('reject'))} names={names} />}
-              {items.length === 0 && (next ? <NothingYet /> : <NoRejects filtered={Object.keys(filter).length > 0} />)}
+              <RejectTable records={items} names={names} empty={next ? NOTHING_YET : empty} />
             </Card>
             {isPartlyDeleted && (
               <p class="muted">

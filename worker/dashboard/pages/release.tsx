@@ -1,5 +1,5 @@
 import { diffPolicies } from '../../../schema/policy-diff.ts';
-import { ApiFailure } from '../../errors.ts';
+import { noSuch } from '../../errors.ts';
 import { SerialParams } from '../../routes/releases.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { releaseLink } from '../links.ts';
@@ -44,7 +44,7 @@ export const release = page(
       readPublished(visit, serial - 1),
       findFleet(visit.db),
     ]);
-    if (!shown) throw new ApiFailure('not_found', `there is no release ${serial}`);
+    if (!shown) noSuch(`release ${serial}`);
     const { stable, candidate } = shown.release;
     const changes = diffPolicies(before?.policy, stable);
     return {

@@ -4,15 +4,15 @@ import { Report, ReportsQuery } from '../../../schema/report.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { listReports } from '../../store/reports.ts';
 import { type Form, maySend } from '../form.ts';
-import { deviceLink, withQuery } from '../links.ts';
+import { withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { Card, Empty, Tabs } from '../parts/blocks.tsx';
-import { titleOf } from '../parts/devices.tsx';
+import { DeviceLink, titleOf } from '../parts/devices.tsx';
 import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
 import { Confirm, Field } from '../parts/forms.tsx';
 import { LongText } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
-import { Code, Meta, Time, Written } from '../parts/text.tsx';
+import { Bold, Code, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 
 const PATH = '/reports';
 
@@ -33,22 +33,13 @@ function Entry({ report }: { report: Report }) {
     <article class="post request">
       <div>
         <p>
-          <b>
-            <Written text={device.owner} />
-          </b>{' '}
-          says that <Code text={rule} /> was wrong
+          <Bold text={device.owner} /> says that <Code text={rule} /> was wrong
         </p>
         {reason && <LongText text={reason} />}
-        {evidence && (
-          <pre class="evidence">
-            <Code text={evidence} />
-          </pre>
-        )}
+        {evidence && <CodeBlock text={evidence} />}
         <Meta
           items={[
-            <a class="name" href={deviceLink(device.id)}>
-              <Written text={titleOf(device)} />
-            </a>,
+            <DeviceLink device={device} />,
             device.team,
             <Time at={report.received_at} />,
             <a href={withQuery('/rejects', { device: device.id })}>This device's rejects</a>,

@@ -10,7 +10,7 @@ import { Filters, Options, PERIOD_CHOICES, TeamChoice } from '../parts/filters.t
 import { NoPolicy, PolicyTabs } from '../parts/policy.tsx';
 import { rejectsBy } from '../parts/records.tsx';
 import { type Column, Table } from '../parts/table.tsx';
-import { Badge, None, Written } from '../parts/text.tsx';
+import { Badge, Bold, None } from '../parts/text.tsx';
 import { boundsOf, Period } from '../periods.ts';
 import { dayOf, number, plural } from '../words.ts';
 
@@ -59,10 +59,7 @@ export const rules = page(
         kind: 'main',
         cell: (row) => (
           <a class="line" href={rejectsBy(causeOf(row), { team, period })}>
-            <b>
-              <Written text={row.rule} />
-            </b>{' '}
-            {!row.in_policy && <Badge>Not in the policy</Badge>}
+            <Bold text={row.rule} /> {!row.in_policy && <Badge>Not in the policy</Badge>}
           </a>
         ),
       },
@@ -83,11 +80,7 @@ export const rules = page(
             </select>
             <TeamChoice teams={teams} />
           </Filters>
-          {items.length === 0 && (
-            <Card>
-              <NoPolicy />
-            </Card>
-          )}
+          {items.length === 0 && <NoPolicy />}
           {used.length > 0 && (
             <Card title="Rules that have fired" aside={cut}>
               <Table rows={used.slice(0, MAX_ROWS)} columns={columns} />

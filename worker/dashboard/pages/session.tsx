@@ -9,7 +9,7 @@ import { page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
 import { DeviceName, filedAt, Live, LiveSwitch, LongText, nameOfCause, rowId, Verdict } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
-import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
+import { Badge, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 import { clockOf, dayOf, fullTime, plural } from '../words.ts';
 
 const ENTRIES_PER_PAGE = 100;
@@ -39,9 +39,7 @@ function timelineEntryOf(stored: StoredRecord, isPostedLater: boolean): Timeline
         detail: (
           <>
             <LongText text={record.reason} />
-            <pre class="evidence">
-              <Code text={record.evidence} />
-            </pre>
+            <CodeBlock text={record.evidence} />
           </>
         ),
       };

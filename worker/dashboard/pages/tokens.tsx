@@ -3,16 +3,21 @@ import { NewToken, type Token } from '../../../schema/access.ts';
 import { findToken, listTokens } from '../../store/tokens.ts';
 import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
-import { Card, Command, Empty } from '../parts/blocks.tsx';
+import { Card, Command } from '../parts/blocks.tsx';
 import { CredentialState, IdCursorQuery } from '../parts/credentials.tsx';
 import type { Choices } from '../parts/filters.tsx';
 import { Confirm, Field, lifetimes, Post, Select } from '../parts/forms.tsx';
-import { type Column, Pager, Table } from '../parts/table.tsx';
-import { None, Time, Written } from '../parts/text.tsx';
+import { type Column, PagedTable } from '../parts/table.tsx';
+import { Bold, None, Time, Written } from '../parts/text.tsx';
 import { useVisit } from '../visit.ts';
 import { capitalised } from '../words.ts';
 
 const PATH = '/tokens';
+const NO_TOKENS = {
+  title: 'No tokens yet',
+  text: 'Create one above, or run:',
+  run: 'holdgate fleet token create NAME --role viewer',
+};
 
 const ROLE_CHOICES: Choices = [
   ['viewer', 'Viewer: reads'],
@@ -83,9 +88,7 @@ const COLUMNS: Column<Token>[] = [
     kind: 'main',
     cell: ({ name, created_by }) => (
       <>
-        <b>
-          <Written text={name} />
-        </b>
+        <Bold text={name} />
         <small>
           by <Written text={created_by} />
         </small>
@@ -100,7 +103,7 @@ const COLUMNS: Column<Token>[] = [
 ];
 
 export const tokens = page({ path: PATH, access: 'admin', query: IdCursorQuery }, async ({ db, now, query }) => {
-  const { items, next } = await listTokens(db, { ...query, limit: PAGE_SIZE }, now);
+  const listed = await listTokens(db, { ...query, limit: PAGE_SIZE }, now);
   return {
     title: 'Tokens',
     lead: 'One for each person or program, so that the audit log has names.',
@@ -121,18 +124,7 @@ export const tokens = page({ path: PATH, access: 'admin', query: IdCursorQuery }
             </button>
           </Post>
         </Card>
-        <Card>
-          {items.length > 0 ? (
-            <Table rows={items} columns={COLUMNS} />
-          ) : (
-            <Empty
-              title="No tokens yet"
-              text="Create one above, or run:"
-              run="holdgate fleet token create NAME --role viewer"
-            />
-          )}
-        </Card>
-        <Pager next={next} />
+        <PagedTable page={listed} columns={COLUMNS} empty={NO_TOKENS} />
       </>
     ),
   };

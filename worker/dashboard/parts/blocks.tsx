@@ -24,8 +24,10 @@ export const Command = ({ text }: { text: string }) => (
   </div>
 );
 
+export type EmptyState = { title: string; text?: string; run?: string };
+
 /** Says why there is nothing, and what to run next. */
-export const Empty = ({ title, text, run }: { title: string; text?: string; run?: string }) => (
+export const Empty = ({ title, text, run }: EmptyState) => (
   <div class="empty">
     <strong>{title}</strong>
     {text && (

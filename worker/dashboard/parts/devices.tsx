@@ -1,9 +1,9 @@
 // A device's health, in words.
 import type { Device, DeviceProblem, Standing } from '../../../schema/api.ts';
 import { describeStanding } from '../../../schema/device-state.ts';
-import { releaseLink } from '../links.ts';
+import { deviceLink, releaseLink } from '../links.ts';
 import { capitalised } from '../words.ts';
-import { Badge, None, Status, type Tone } from './text.tsx';
+import { Badge, None, Status, type Tone, Written } from './text.tsx';
 
 export const STANDINGS: Record<Standing, { tone: Tone; note: string }> = {
   protected: { tone: 'good', note: 'Hooked and up to date' },
@@ -82,6 +82,12 @@ export const problemsOf = ({ problems }: Device): Wording[] =>
   Object.entries(PROBLEMS).flatMap(([name, wording]) => (problems.includes(name) ? [wording] : []));
 
 export const titleOf = ({ hostname, id }: Pick<Device, 'hostname' | 'id'>): string => hostname.trim() || id;
+
+export const DeviceLink = ({ device }: { device: Pick<Device, 'hostname' | 'id'> }) => (
+  <a class="name" href={deviceLink(device.id)}>
+    <Written text={titleOf(device)} />
+  </a>
+);
 
 export const DeviceStatus = ({ device: { standing, state } }: { device: Device }) => (
   <Status tone={standing ? STANDINGS[standing].tone : 'plain'}>

@@ -2,7 +2,7 @@ import type { PropsWithChildren } from 'hono/jsx';
 import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges } from '../../../schema/policy-diff.ts';
 import { capitalised } from '../words.ts';
 import { Empty } from './blocks.tsx';
-import { Badge, Code, type Tone, Written } from './text.tsx';
+import { Badge, Bold, Code, type Tone, Written } from './text.tsx';
 
 const TONES: Record<PolicyChange['change'], Tone> = { added: 'good', removed: 'bad', changed: 'warn' };
 /** A diff with more changes than this shows each one folded, since one pack can add dozens of rules. */
@@ -45,9 +45,7 @@ const Entry = ({ change, name, what, effect, open, children }: EntryProps) => (
   <details open={open}>
     <summary>
       <Badge tone={TONES[change]}>{capitalised(change)}</Badge>
-      <b>
-        <Written text={name} />
-      </b>
+      <Bold text={name} />
       <span class="muted">{what}</span>
       {effect && <Written text={effect} />}
     </summary>
@@ -78,15 +76,9 @@ function Change({ of, open }: { of: PolicyChange; open: boolean }) {
         ))}
       </>
     );
-  const { kind, team, name, change, effect, fields } = of;
+  const { kind, team, fields } = of;
   return (
-    <Entry
-      change={change}
-      name={name}
-      what={team === null ? kind : `${kind} for team ${team}`}
-      effect={effect}
-      open={open}
-    >
+    <Entry {...of} what={team === null ? kind : `${kind} for team ${team}`} open={open}>
       {fields.map((field) => (
         <Lines {...field} />
       ))}

@@ -1,6 +1,6 @@
 import type { CompiledPolicy } from '../../../schema/policy.ts';
 import { plural } from '../words.ts';
-import { Empty, Tabs } from './blocks.tsx';
+import { Card, Empty, Tabs } from './blocks.tsx';
 import { Badge, Meta } from './text.tsx';
 
 const TABS = { '/policy': 'Releases', '/policy/rules': 'Rule health', '/policy/backtests': 'Backtests' };
@@ -27,9 +27,11 @@ export function PolicySummary({ policy: { mode, rules, ops, teams } }: { policy:
 }
 
 export const NoPolicy = () => (
-  <Empty
-    title="No policy has been published"
-    text="Write one with `holdgate init`. It is signed on your machine, so it cannot be published from here:"
-    run="holdgate policy publish holdgate.yaml"
-  />
+  <Card>
+    <Empty
+      title="No policy has been published"
+      text="Write one with `holdgate init`. It is signed on your machine, so it cannot be published from here:"
+      run="holdgate policy publish holdgate.yaml"
+    />
+  </Card>
 );

@@ -4,6 +4,7 @@ import type { StoredRecord } from '../../../schema/api.ts';
 import type { RecordBody } from '../../../schema/record.ts';
 import type { DeviceNames } from '../../store/lookups.ts';
 import { deviceLink, type Query, rejectLink, withQuery } from '../links.ts';
+import type { EmptyState } from './blocks.tsx';
 import { Table } from './table.tsx';
 import { Badge, Code, None, Time, type Tone, Written } from './text.tsx';
 
@@ -32,17 +33,11 @@ export function Verdict({
   const times = count > 1 ? ` ${count.toLocaleString('en')} times` : '';
   if (lifted?.by === 'undo') return <Badge tone="good">Saved{times}</Badge>;
   if (after_the_fact) return <Badge tone="bad">After the fact{times}</Badge>;
-  if (suppressed)
-    return (
-      <Badge>
-        {lifted ? 'Lifted' : <Written text={`Would ${action}`} />}
-        {times}
-      </Badge>
-    );
-  const verdict = VERDICTS.get(action);
+  const verdict = suppressed ? undefined : VERDICTS.get(action);
+  const asSent = <Written text={suppressed ? `Would ${action}` : action} />;
   return (
     <Badge tone={verdict?.tone}>
-      {verdict?.done ?? <Written text={action} />}
+      {suppressed && lifted ? 'Lifted' : (verdict?.done ?? asSent)}
       {times}
     </Badge>
   );
@@ -78,10 +73,13 @@ export const rejectsBy = ({ rule, op, layer }: Cause, query: Query = {}): string
 export const filedAt = ({ ts, received_at }: StoredRecord): string =>
   Date.parse(ts) > Date.parse(received_at) ? received_at : ts;
 
-export const RejectTable = ({ rejects, names }: { rejects: RecordOf<'reject'>[]; names?: DeviceNames }) => (
+type RejectTableProps = { records: StoredRecord[]; names?: DeviceNames; empty: EmptyState };
+
+export const RejectTable = ({ records, names, empty }: RejectTableProps) => (
   <Table
-    rows={rejects}
+    rows={records.filter(isKind('reject'))}
     idOf={rowId}
+    empty={empty}
     columns={[
       { label: 'Outcome', cell: (reject) => <Verdict reject={reject} /> },
       {

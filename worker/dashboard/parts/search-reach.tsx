@@ -5,7 +5,6 @@ import { listDevices } from '../../store/devices.ts';
 import { listRecords } from '../../store/records.ts';
 import { changing, type Query } from '../links.ts';
 import { useVisit } from '../visit.ts';
-import { Empty } from './blocks.tsx';
 import { titleOf } from './devices.tsx';
 import { Pager } from './table.tsx';
 import { Meta, Time, Written } from './text.tsx';
@@ -45,7 +44,7 @@ export function NamedLinks({ named }: { named: Named[] }) {
   return <Meta items={links} />;
 }
 
-export const NothingYet = () => <Empty title="No match so far" text="Search older records, or narrow the search." />;
+export const NOTHING_YET = { title: 'No match so far', text: 'Search older records, or narrow the search.' };
 
 /** A page that is not `full`, and yet has a `next`, stopped before the end of the records. */
 export function RecordPager({ next, full }: { next: string | null; full: boolean }) {

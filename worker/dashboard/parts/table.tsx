@@ -1,6 +1,8 @@
 import type { Child } from 'hono/jsx';
+import type { Page } from '../../store/database.ts';
 import { changing } from '../links.ts';
 import { useParameter, useVisit } from '../visit.ts';
+import { Card, Empty, type EmptyState } from './blocks.tsx';
 
 export interface Column<Row> {
   label: string;
@@ -14,9 +16,12 @@ interface TableProps<Row> {
   columns: (Column<Row> | false)[];
   /** Lets the script tell which rows are new. */
   idOf?: (row: Row) => string;
+  /** Shown in place of a table that has no rows. */
+  empty?: EmptyState;
 }
 
-export function Table<Row>({ rows, columns, idOf }: TableProps<Row>) {
+export function Table<Row>({ rows, columns, idOf, empty }: TableProps<Row>) {
+  if (empty && rows.length === 0) return <Empty {...empty} />;
   const shown = columns.filter((column) => column !== false);
   return (
     <table>
@@ -63,3 +68,14 @@ export function Pager({ next, onward = 'Older' }: { next: string | null; onward?
     </nav>
   );
 }
+
+type PagedTableProps<Row> = Omit<TableProps<Row>, 'rows'> & { page: Page<Row>; onward?: string };
+
+export const PagedTable = <Row,>({ page, onward, ...table }: PagedTableProps<Row>) => (
+  <>
+    <Card>
+      <Table rows={page.items} {...table} />
+    </Card>
+    <Pager next={page.next} onward={onward} />
+  </>
+);

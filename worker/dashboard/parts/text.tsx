@@ -24,6 +24,18 @@ export const Code = ({ text }: { text: string }) => (
   </code>
 );
 
+export const Bold = ({ text }: { text: string }) => (
+  <b>
+    <Written text={text} />
+  </b>
+);
+
+export const CodeBlock = ({ text }: { text: string }) => (
+  <pre class="evidence">
+    <Code text={text} />
+  </pre>
+);
+
 /** The dashboard's own words, with commands in backticks. They can name what a device wrote. */
 export const Prose = ({ text }: { text: string }) => (
   <>
