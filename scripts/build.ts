@@ -1,10 +1,9 @@
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { packSources } from '../relay/policy/pack-sources.ts';
 import { FORMAT_FILE, MIGRATIONS } from '../relay/store/migrations.ts';
 import { readMigrations } from './migrations.ts';
-import { noticesFor } from './notices.ts';
 
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist');
@@ -38,20 +37,33 @@ const forNode: BuildOptions = {
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // Prefer ES modules, which shake down to what is used.
+  // Prefer a library's ES module build, from which esbuild can drop unused code.
   mainFields: ['module', 'main'],
-  // Keeps the package under 5 MB, and quick to load. `HOLDGATE_DEBUG=1 npm run build` keeps the names.
+  // Minifying keeps the package under 5 MB, and quick to load. `HOLDGATE_DEBUG=1 npm run build` turns it off.
   minify: !process.env.HOLDGATE_DEBUG,
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  // A string, which esbuild writes only where it is used.
+  // The migrations are passed as a JSON string, since esbuild would copy an object into every bundle.
   define: { MIGRATIONS_JSON: JSON.stringify(JSON.stringify(readMigrations())) },
   plugins: [separateParsers, inlinePacks],
   logLevel: 'warning',
 };
 
 const inputs: string[] = [];
+
+/** The licences of the libraries that went into the bundles, which must be shipped with them. */
+function licenceNotices(): string {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file: string): string => readFileSync(join(root, folder, file), 'utf8').trim();
+    const { name, version, license } = JSON.parse(read('package.json'));
+    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n');
+  });
+  return `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+}
+
 async function bundle(entryPoints: Record<string, string>, options: BuildOptions = {}): Promise<void> {
   const { metafile } = await build({ ...forNode, ...options, entryPoints, metafile: true });
   inputs.push(...Object.keys(metafile.inputs));
@@ -77,4 +89,4 @@ await bundle({ index: 'relay/cli/library/library.ts' });
 const types = readFileSync(join(root, 'relay/cli/library/types.ts'), 'utf8');
 writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);
 writeFileSync(join(outdir, FORMAT_FILE), `${MIGRATIONS.length}\n`);
-writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, inputs));
+writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), licenceNotices());

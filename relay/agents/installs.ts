@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { attempt } from '../base/errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { SCOPES } from './wiring.ts';
@@ -20,13 +21,8 @@ export type Install = v.InferOutput<typeof Install>;
 const Installs = v.object({ format: v.literal(1), installs: v.array(Install) });
 
 /** The settings files that `install` has wired. Losing this list costs little, so a damaged one counts as empty. */
-export function readInstalls(home: Home): Install[] {
-  try {
-    return readJson(home.installs, Installs, '')?.installs ?? [];
-  } catch {
-    return [];
-  }
-}
+export const readInstalls = (home: Home): Install[] =>
+  attempt(() => readJson(home.installs, Installs, ''))?.installs ?? [];
 
 export function setInstall(home: Home, path: string, install: Install | undefined): void {
   const others = readInstalls(home).filter((other) => other.path !== path);

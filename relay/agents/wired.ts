@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
+import { attempt } from '../base/errors.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { findOnPath } from '../host/path-search.ts';
@@ -28,13 +29,8 @@ export interface WiredFile {
 }
 
 function inspect(wiring: Wiring, scope: WiredFile['scope'], path: string): WiredFile[] {
-  let entries: Entry[];
-  try {
-    entries = entriesIn(readSettings(path, wiring.syntax).settings);
-  } catch {
-    // The agent loads no hooks from such a file either.
-    return [];
-  }
+  // The agent, too, loads no hooks from a file that cannot be read.
+  const entries = attempt(() => entriesIn(readSettings(path, wiring.syntax).settings)) ?? [];
   const missing = wiring.events.filter(
     (event) => !entries.some((entry) => entry.event === event && seesEveryCall(entry)),
   );

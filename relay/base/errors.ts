@@ -12,6 +12,15 @@ export function hasCode(error: unknown, code: string): boolean {
   return error instanceof Error && 'code' in error && error.code === code;
 }
 
+/** Gives what `work` returns, or undefined if it throws. Use it only where the cause of a failure does not matter. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 /** relay.db says something that Holdgate never wrote. */
 export class Damage extends Error {}
 

@@ -20,7 +20,7 @@ import {
 import { fetchOffer } from '../setup/managed/offer.ts';
 import { folderOf } from '../setup/package/contents.ts';
 import { currentPlace } from './context.ts';
-import { inviteFrom } from './invite.ts';
+import { inviteFrom } from './input.ts';
 import { parsedBy } from './options.ts';
 import { print, remark } from './output.ts';
 

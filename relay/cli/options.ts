@@ -1,6 +1,6 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
-import { Duration, durationMs } from '../../schema/common.ts';
+import { Duration, durationMs, timestamp } from '../../schema/common.ts';
 import { DEFAULT_AGENT } from '../agents/index.ts';
 
 /** Lets commander parse an argument with a schema. */
@@ -26,3 +26,25 @@ export const jsonOption = (format: string = 'JSON'): Option => new Option('--jso
 export interface JsonFlag {
   json?: boolean;
 }
+
+export interface LogFlags extends JsonFlag {
+  session?: string;
+  since?: number;
+  limit?: number;
+}
+
+const SHOWN_BY_DEFAULT = 50;
+
+/** The options of the commands that list this machine's records. */
+export const withLogOptions = (command: Command): Command =>
+  command
+    .option('--session <id>', 'only this session')
+    .option('--since <duration>', 'only this far back, such as 4h or 7d', milliseconds)
+    .option('--limit <n>', `only the newest (default: ${SHOWN_BY_DEFAULT}, or all with --json)`, wholeNumber)
+    .addOption(jsonOption('JSON Lines'));
+
+export const logFilterOf = ({ json, session, since, limit }: LogFlags) => ({
+  session,
+  since: since === undefined ? undefined : timestamp(Date.now() - since),
+  limit: limit ?? (json ? Number.MAX_SAFE_INTEGER : SHOWN_BY_DEFAULT),
+});

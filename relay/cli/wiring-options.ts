@@ -1,10 +1,12 @@
 import { type Command, Option } from 'commander';
 import { isFound, WIRINGS } from '../agents/wired.ts';
 import { SCOPES, type Scope, type Wiring } from '../agents/wiring.ts';
-import { UserError } from '../base/errors.ts';
+import { messageOf, UserError } from '../base/errors.ts';
 import { currentHome } from '../host/home.ts';
+import { readEnrolment } from '../policy/enrolment.ts';
 import type { Plan, Target } from '../setup/install/installer.ts';
-import { currentPlace } from './context.ts';
+import { reportHealth } from '../sync/health.ts';
+import { currentDevice, currentPlace } from './context.ts';
 import { agentOption } from './options.ts';
 import { print, remark } from './output.ts';
 
@@ -43,4 +45,17 @@ export function showPlan({ path, changes, text }: Plan): void {
   if (!changes) remark(`${path} would not change.`);
   else remark(text === undefined ? `${path} would be removed.` : `${path} would become:`);
   if (changes) print(text?.replaceAll('\r\n', '\n').trimEnd());
+}
+
+const WAIT_MS = 5000;
+
+/** Tells the fleet at once that hooks came or went, since no relay may run again to say so. */
+export async function reportWiring(): Promise<void> {
+  const device = { ...currentDevice(), signal: AbortSignal.timeout(WAIT_MS) };
+  try {
+    const enrolment = readEnrolment(device.home);
+    if (enrolment) await reportHealth(device, enrolment, { always: true });
+  } catch (error) {
+    remark(`${messageOf(error)}\nThe fleet was not told of this change. Run \`holdgate sync\` to tell it.`);
+  }
 }

@@ -8,14 +8,32 @@ import type { Event, Outcome } from './event.ts';
 import { textsDue } from './late-context.ts';
 import { isActive } from './layer.ts';
 import { stepsSeenBy } from './layer-steps.ts';
-import type { Op, Situation } from './op.ts';
+import type { Op, Requests, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
-import { announceReplies } from './reply-notice.ts';
 import { judgeRules } from './rules-gate.ts';
 import { saveBeforeCall } from './saving.ts';
 import { settleScripts } from './script-gate.ts';
 import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
+
+const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ');
+
+/**
+ * Tells the user once that a report was answered, whichever ops the policy has.
+ * A reply is not signed, so it never goes into an agent's context.
+ */
+function announceReplies({ event, layers, unattended, services }: Situation, { notify, write }: Requests): void {
+  const userIsPresent = (event.kind === 'session_start' || event.kind === 'prompt') && !unattended;
+  if (!userIsPresent || !layers.some(({ name }) => name === 'fleet')) return;
+  try {
+    for (const { record, rule, closed_by, reply } of services.store().replies.unannounced()) {
+      notify(oneLine(`Holdgate: ${closed_by} closed your report of ${rule}${reply ? `: ${reply}` : '.'}`));
+      write((store) => store.replies.markAnnounced(record));
+    }
+  } catch {
+    // A store that cannot be read must not fail the event. The replies wait for a later prompt.
+  }
+}
 
 const OP_TIMEOUT_MS = 10_000;
 

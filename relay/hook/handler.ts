@@ -1,5 +1,7 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import type { FleetRecord } from '../../schema/record.ts';
 import { createLayerLoader } from '../agents/policy.ts';
-import { Conflict, isDamage, messageOf } from '../base/errors.ts';
+import { attempt, Conflict, isDamage, messageOf } from '../base/errors.ts';
 import type { Step } from '../effects/step.ts';
 import { StepCache } from '../effects/step-cache.ts';
 import type { World } from '../effects/world.ts';
@@ -7,6 +9,7 @@ import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
 import type { Op } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
+import { replaceFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
@@ -14,12 +17,21 @@ import { readExemptions } from '../policy/exemption-files.ts';
 import type { LayerLoader, Layers } from '../policy/layers.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
-
 import { callIdOf, type HookCall, readCall, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
 import { countRefusal } from './refusals.ts';
-import { appendRejects } from './reject-file.ts';
 import { putCommandOnPath, servicesFor } from './services.ts';
+
+const MAX_LINES = 500;
+/** Trimming well below the limit makes rewrites rare. Each one makes `tail -F` print the file again. */
+const KEPT_LINES = 400;
+
+/** A copy of the newest rejects as JSON Lines, for tail and jq. The store has them all. */
+function appendRejects(path: string, rejects: readonly FleetRecord[]): void {
+  appendFileSync(path, rejects.map((reject) => `${JSON.stringify(reject)}\n`).join(''), { mode: 0o600 });
+  const lines = readFileSync(path, 'utf8').trimEnd().split('\n');
+  if (lines.length > MAX_LINES) replaceFile(path, `${lines.slice(-KEPT_LINES).join('\n')}\n`);
+}
 
 /** A tool that no agent has. `doctor` calls it to see a refusal come back, whatever the policy. */
 export const PROBE_TOOL = 'HoldgateProbe';
@@ -151,11 +163,8 @@ export class HookHandler {
         effect();
       } catch (error) {
         log(`${op} failed: ${messageOf(error)}`);
-        try {
-          store.get().noteFailure(op, messageOf(error));
-        } catch {
-          // The failure is already in the log.
-        }
+        // If the store fails too, the log has the failure.
+        attempt(() => store.get().noteFailure(op, messageOf(error)));
       }
     }
   }

@@ -10,16 +10,8 @@ import {
   type Stats,
   statSync,
 } from 'node:fs';
+import { attempt } from '../base/errors.ts';
 import type { Disk } from '../effects/world.ts';
-
-/** A path that cannot be looked at (too long, no permission, a loop) counts as absent. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 function kindOf(entry: Stats | Dirent): ReturnType<Disk['kind']> {
   if (entry.isSymbolicLink()) return 'symlink';
@@ -27,6 +19,7 @@ function kindOf(entry: Stats | Dirent): ReturnType<Disk['kind']> {
   return entry.isFile() ? 'file' : 'other';
 }
 
+/** A path that cannot be looked at (too long, no permission, a loop) counts as absent. */
 export const realDisk: Disk = {
   kind(path) {
     const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));

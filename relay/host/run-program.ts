@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { attempt } from '../base/errors.ts';
 
 const MAX_OUTPUT_LENGTH = 1 << 20;
 
@@ -39,11 +40,8 @@ export function runProgram([program = '', ...args]: readonly string[], options: 
       reject(new Error(why));
       child.stdout.destroy();
       child.stderr.destroy();
-      try {
-        if (child.pid) process.kill(-child.pid, 'SIGKILL');
-      } catch {
-        // It has just ended.
-      }
+      // It may have just ended.
+      attempt(() => child.pid && process.kill(-child.pid, 'SIGKILL'));
     };
     timer = setTimeout(end, timeoutMs, `it did not finish in ${timeoutMs} ms`);
     const cancel = (): void => end('it was cancelled');

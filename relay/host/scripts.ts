@@ -5,7 +5,7 @@ import { accessSync, constants } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
-import { hasCode, messageOf } from '../base/errors.ts';
+import { attempt, hasCode, messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import type { World } from '../effects/world.ts';
 import type { CallerEnv } from './caller-env.ts';
@@ -119,11 +119,8 @@ export function runTethered(
     function end(first: Omit<ScriptResult, 'output'>): void {
       if (result) return;
       result = first;
-      try {
-        process.kill(group, 'SIGKILL');
-      } catch {
-        // The group is gone already.
-      }
+      // The group may be gone already.
+      attempt(() => process.kill(group, 'SIGKILL'));
       const finish = (): void => {
         clearTimeout(timer);
         for (const stream of child.stdio) stream?.destroy();

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { attempt } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { isWithin } from '../base/paths.ts';
 import type { World } from '../effects/world.ts';
@@ -20,11 +21,8 @@ export interface Whereabouts {
 
 /** Resolves symlinks in as much of the path as exists. */
 export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
-  }
+  const real = attempt(() => realpathSync.native(path));
+  return real ?? (path === dirname(path) ? path : join(realPath(dirname(path)), basename(path)));
 }
 
 const sharedTempDirs = ['/tmp', '/var/tmp'].map(realPath);

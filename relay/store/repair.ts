@@ -4,7 +4,7 @@ import { renameSync } from 'node:fs';
 import type { DatabaseSync, SQLInputValue } from 'node:sqlite';
 import * as v from 'valibot';
 import { Count } from '../../schema/common.ts';
-import { describeLoss, type Loss } from '../../schema/loss.ts';
+import { describeLoss, type Loss } from '../../schema/device-state.ts';
 import { Damage, isDamage, messageOf, SQLITE_READONLY, sqliteCodeOf, UserError } from '../base/errors.ts';
 import { fileStamp, removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';

@@ -1,8 +1,11 @@
 import { existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Damage } from '../base/errors.ts';
+import type { FleetRecord } from '../../schema/record.ts';
+import { Damage, messageOf } from '../base/errors.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
+import type { Log } from '../host/log.ts';
+import type { OpTablesList } from './op-tables.ts';
 import { countUnwritten } from './outbox-state.ts';
 import { countsRecordOf } from './records.ts';
 import { drainSpool, spool } from './spool.ts';
@@ -88,5 +91,24 @@ export class StoreHandle {
 
   #stats(): Stats | undefined {
     return statSync(this.#home.database, { throwIfNoEntry: false });
+  }
+}
+
+/** Logs a record that no hook made. While the store is locked or damaged, it waits in the spool. */
+export function logOutsideHooks(home: Home, store: StoreHandle, record: FleetRecord, upload: boolean): void {
+  try {
+    store.get().records.add(record, upload);
+  } catch {
+    const at = Date.parse(record.ts);
+    spool(home.spool, { callId: record.id, at, agent: 'holdgate', answer: '', records: [{ record, upload }] });
+  }
+}
+
+/** Prunes once the store has grown enough, which also works where no relay ever runs. It never throws. */
+export function pruneWhenDue(store: StoreHandle, log: Log, opTables: OpTablesList): void {
+  try {
+    if (store.isOpen && store.get().isDueForPruning()) store.complete().prune(Date.now(), opTables);
+  } catch (error) {
+    log(`Pruning failed: ${messageOf(error)}`);
   }
 }

@@ -4,7 +4,7 @@ import { RECORD_FORMAT } from '../../schema/record.ts';
 import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
 import { type HeldException, readExceptions, writeExceptions } from '../policy/exemption-files.ts';
 import type { Device } from '../store/device.ts';
-import { logOutsideHooks } from '../store/own-records.ts';
+import { logOutsideHooks } from '../store/store-handle.ts';
 import { callApi } from './api-client.ts';
 import type { Receiver } from './receivers.ts';
 

@@ -1,21 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { tryLock } from '../host/lock.ts';
 import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
 import { type ManagedEnrolment, readManagedEnrolment } from '../policy/managed-enrolment.ts';
 import type { Device } from '../store/device.ts';
-import { whoAmI } from './identity.ts';
-import { enrol, forgetFleet } from './membership.ts';
+import { enrol, forgetFleet, whoAmI } from './membership.ts';
 import { recordAttempt } from './tracking.ts';
 
 /** A damaged enrolment counts as none, since the user of a managed machine cannot `leave` to mend it. */
-function soundEnrolment(home: Home): Enrolment | undefined {
-  try {
-    return readEnrolment(home);
-  } catch {
-    return undefined;
-  }
-}
+const soundEnrolment = (home: Home): Enrolment | undefined => attempt(() => readEnrolment(home));
 
 /** The relay and `holdgate sync` may both get here, and must not make two devices of one user. */
 async function alone<T>({ home, signal }: Device, work: () => Promise<T>): Promise<T> {

@@ -1,10 +1,13 @@
 // Joining and leaving a fleet.
 
+import { execFile } from 'node:child_process';
+import { hostname, userInfo } from 'node:os';
+import { promisify } from 'node:util';
 import type * as v from 'valibot';
 import { Enrolled, type EnrolRequest } from '../../schema/api.ts';
 import type { InviteCode } from '../../schema/invite-code.ts';
 import { fingerprint } from '../../schema/signing.ts';
-import { UserError } from '../base/errors.ts';
+import { attempt, UserError } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { OP_TABLES } from '../ops/index.ts';
@@ -16,18 +19,23 @@ import { countUnwritten } from '../store/outbox-state.ts';
 import { resumeOutbox, withholdOutbox } from '../store/withheld.ts';
 import { callApi } from './api-client.ts';
 
+const gitEmail = (): Promise<string | undefined> =>
+  promisify(execFile)('git', ['config', 'user.email'], { timeout: 5000 }).then(
+    ({ stdout }) => stdout.trim() || undefined,
+    () => undefined,
+  );
+
+/** What the fleet learns of a device when it enrols. */
+export const whoAmI = async (owner?: string): Promise<v.InferOutput<typeof EnrolRequest>> => ({
+  hostname: hostname(),
+  // Containers often run under an id that has no account.
+  user: attempt(() => userInfo().username) ?? `uid ${process.getuid?.()}`,
+  owner: owner ?? (await gitEmail()),
+});
+
 /** A device often leaves because one of these files is damaged. */
-function fleetOf(home: Home): string | undefined {
-  for (const read of [() => readEnrolment(home)?.fleet, () => fleetOfHeldRelease(home)]) {
-    try {
-      const fleet = read();
-      if (fleet) return fleet;
-    } catch {
-      // The next file may still name it.
-    }
-  }
-  return undefined;
-}
+const fleetOf = (home: Home): string | undefined =>
+  attempt(() => readEnrolment(home)?.fleet) ?? attempt(() => fleetOfHeldRelease(home));
 
 /** Returns how many records were still waiting. They stay in the local log, until the device joins that fleet again. */
 export function forgetFleet({ home, store: handle }: Device): number {

@@ -1,17 +1,13 @@
 import { timestamp } from '../../schema/common.ts';
-import { messageOf } from '../base/errors.ts';
+import { attempt, messageOf } from '../base/errors.ts';
 import { ASK_THE_ADMIN, isManaged } from '../policy/managed-enrolment.ts';
 import type { Device } from '../store/device.ts';
 import type { Facts } from '../store/facts.ts';
 import { ApiFailure } from './api-client.ts';
 
-/** Ignores a failed write, since new policy must still arrive when the store is damaged. */
+/** Ignores a failed write, since new policy must still arrive when the store is damaged. `doctor` reports that. */
 export function tryWriteFacts({ store }: Device, write: (facts: Facts) => void): void {
-  try {
-    write(store.get().facts);
-  } catch {
-    // `doctor` reports the store.
-  }
+  attempt(() => write(store.get().facts));
 }
 
 /** Adds how to rejoin to the error, if the fleet's server and not a proxy refused the device's token. */

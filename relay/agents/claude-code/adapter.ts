@@ -46,8 +46,7 @@ function detailOf(name: string, payload: unknown, { home }: Delivery): EventDeta
       const status = name === 'TaskCreated' ? 'pending' : 'completed';
       return id ? { kind: 'task', task: { id, title, status } } : { kind: 'other' };
     }
-    case 'PreCompact':
-      return { kind: 'pre_compact' };
+
     case 'PostCompact':
       return { kind: 'post_compact', summary: textsIn(payload, 'compact_summary').compact_summary };
     case 'ConfigChange': {

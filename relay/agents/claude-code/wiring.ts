@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { messageOf } from '../../base/errors.ts';
+import { attempt, messageOf } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 import { committedCommand, entriesIn, type Handler } from '../formats/hook-entries.ts';
 import { isObject, readSettings, type Settings } from '../formats/settings-file.ts';
@@ -63,13 +63,7 @@ function obstaclesIn(path: string): Obstacle[] {
 }
 
 /** The client ignores a file that it cannot read. */
-function settingsIn(path: string): Settings {
-  try {
-    return readSettings(path).settings;
-  } catch {
-    return {};
-  }
-}
+const settingsIn = (path: string): Settings => attempt(() => readSettings(path).settings) ?? {};
 
 /** The organisation's obstacles, and those that `find` sees in the user's files, unless the hooks are beyond their reach. */
 function withManaged(place: Place, find: (path: string) => Obstacle[]): Obstacle[] {

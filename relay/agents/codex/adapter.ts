@@ -24,8 +24,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
       // A subagent's brief arrives this way too, and no person typed that.
       if (textsIn(payload, 'agent_id').agent_id) return { kind: 'other' };
       return { kind: 'prompt', prompt: requiredText(payload, 'prompt') };
-    case 'PreCompact':
-      return { kind: 'pre_compact' };
+
     case 'PostCompact':
       return { kind: 'post_compact' };
     default:

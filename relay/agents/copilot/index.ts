@@ -45,8 +45,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
     }
     case 'Stop':
       return isSubagent ? { kind: 'other' } : lifecycleDetailOf(name, payload);
-    case 'PreCompact':
-      return { kind: 'pre_compact' };
+
     default:
       return lifecycleDetailOf(name, payload);
   }

@@ -34,7 +34,7 @@ function stoppedSubagent(payload: unknown): SubagentReport | undefined {
   return { id, type, task: backgroundTasks(payload).find((task) => task.id === id)?.description, result };
 }
 
-/** The starts and ends of sessions, turns and subagents. */
+/** The starts and ends of sessions, turns and subagents, and the start of a compaction. */
 export function lifecycleDetailOf(name: string, payload: unknown): EventDetail {
   switch (name) {
     case 'SessionStart':
@@ -43,6 +43,8 @@ export function lifecycleDetailOf(name: string, payload: unknown): EventDetail {
       return { kind: 'session_end' };
     case 'Stop':
       return { kind: 'stop', ...stoppingOf(payload) };
+    case 'PreCompact':
+      return { kind: 'pre_compact' };
     case 'SubagentStart':
       return { kind: 'subagent_start' };
     case 'SubagentStop':

@@ -15,8 +15,7 @@ import { createLog } from '../../host/log.ts';
 import { hasRelay } from '../../host/relay-files.ts';
 import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { isManaged } from '../../policy/managed-enrolment.ts';
-import { pruneWhenDue } from '../../store/prune-when-due.ts';
-import { StoreHandle } from '../../store/store-handle.ts';
+import { pruneWhenDue, StoreHandle } from '../../store/store-handle.ts';
 import { agentOption, parsedBy } from '../options.ts';
 
 const BUSY_TIMEOUT_MS = 500;
@@ -30,7 +29,7 @@ interface Options {
   callId?: string;
 }
 
-/** Reads to the end, so that the writer never sees a broken pipe, and keeps just enough to know that it was too much. */
+/** Reads all of stdin, so that the agent never sees a broken pipe. It stops storing once it is over the size limit. */
 async function readPayload(): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -41,7 +40,10 @@ async function readPayload(): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** The launcher comes here only when the relay has failed it. Any other caller needs one just to sync. */
+/**
+ * The launcher passes a call id, and runs this command only when no relay answered, so it always wants one started.
+ * Other callers need a relay only on a machine in a fleet, where it pulls releases and pushes records.
+ */
 function wantsRelay(home: Home, { callId }: Options): boolean {
   if (process.env.HOLDGATE_NO_RELAY) return false;
   return callId !== undefined || ((fileStamp(home.enrolment) !== '' || isManaged(home)) && !hasRelay(home));

@@ -8,8 +8,7 @@ import { currentInstallation } from '../../host/installation.ts';
 import { type Plan, planInstall, type Target } from '../../setup/install/installer.ts';
 import { installManaged, isForAllUsers, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
-import { reportWiring } from '../report-wiring.ts';
-import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
+import { reportWiring, showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 function report({ wiring, place }: Target, plan: Plan): void {
   print(plan.changes ? `Wired ${wiring.name} to Holdgate in ${plan.path}.` : `${plan.path} is already wired.`);

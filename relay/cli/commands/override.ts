@@ -7,7 +7,7 @@ import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import { readOverrides, runningExemptions, writeOverrides } from '../../policy/exemption-files.ts';
-import { logOutsideHooks } from '../../store/own-records.ts';
+import { logOutsideHooks } from '../../store/store-handle.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { agentVariable, currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';

@@ -12,7 +12,7 @@ import { findOnPath } from '../../host/path-search.ts';
 import { realPath } from '../../host/world.ts';
 import { cliIn, folderOf } from '../../setup/package/contents.ts';
 import { addVersion, dropOldVersions, handOver } from '../../setup/package/versions.ts';
-import { inviteFrom } from '../invite.ts';
+import { inviteFrom } from '../input.ts';
 import { installManaged, isForAllUsers, type ManagedOptions, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
 import { wiredAgentOption } from '../wiring-options.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeLoss } from '../../../schema/loss.ts';
+import { describeLoss } from '../../../schema/device-state.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';

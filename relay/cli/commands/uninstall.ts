@@ -6,8 +6,7 @@ import { currentHome } from '../../host/home.ts';
 import { planUninstall } from '../../setup/install/installer.ts';
 import { isForAllUsers, uninstallManaged } from '../managed.ts';
 import { print } from '../output.ts';
-import { reportWiring } from '../report-wiring.ts';
-import { showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
+import { reportWiring, showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 async function uninstall(options: WiringOptions): Promise<void> {
   const targets = targetsOf(options, () => true);

@@ -1,6 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
+import type { FleetPackage } from '../../../schema/package.ts';
+import { Poll } from '../../../schema/poll.ts';
+import { openRelease } from '../../../schema/release.ts';
 import { WIRINGS, wiredFiles } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
@@ -9,17 +12,31 @@ import { currentHome, type Home } from '../../host/home.ts';
 import { currentInstallation, VERSION } from '../../host/installation.ts';
 import { ownNodeEnv } from '../../host/node-settings.ts';
 import { realPath } from '../../host/world.ts';
-import { readEnrolment } from '../../policy/enrolment.ts';
+import { type Enrolment, readEnrolment, trustOf } from '../../policy/enrolment.ts';
 import { refuseIfManaged } from '../../policy/managed-enrolment.ts';
 import { planInstall } from '../../setup/install/installer.ts';
 import { cliIn, folderOf } from '../../setup/package/contents.ts';
-import { fleetPackage } from '../../setup/package/fleet-version.ts';
 import { download, type Unpacked, withUnpacked } from '../../setup/package/tarball.ts';
 import { addVersion, dropOldVersions, handOver } from '../../setup/package/versions.ts';
+import { callApi } from '../../sync/api-client.ts';
+import { catchUpOnKeys } from '../../sync/rotations.ts';
 import { syncNow } from '../../sync/sync-now.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
+
+/** From the newest release and not the one in force, since this copy may be too old to have taken it. */
+async function fleetPackage(home: Home, known: Enrolment): Promise<FleetPackage | undefined> {
+  const answer = await callApi(known, 'GET', '/device/release');
+  const poll = answer.status === 204 ? undefined : answer.parse(Poll);
+  if (!poll?.release) return undefined;
+  const enrolment = await catchUpOnKeys(home, known, poll.rotations);
+  const { release, refusal, upgradeTo } = await openRelease(poll.release, trustOf(enrolment));
+  if (refusal && refusal.code !== 'needs_upgrade') {
+    throw new UserError(`Refused the release from ${known.url}: ${refusal.message}. Nothing was changed.`);
+  }
+  return release?.package ?? upgradeTo;
+}
 
 interface Options extends JsonFlag {
   check?: boolean;

@@ -1,4 +1,4 @@
-// The gate for programs. The commands and the library are both thin over this.
+// Judges and runs commands for other programs. `holdgate gate`, `run`, `emit` and the library all call this class.
 import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -18,8 +18,7 @@ import { OP_TABLES, OPS } from '../../ops/index.ts';
 import { notify } from '../../ops/notify/index.ts';
 import type { Layers } from '../../policy/layers.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
-import { pruneWhenDue } from '../../store/prune-when-due.ts';
-import { StoreHandle } from '../../store/store-handle.ts';
+import { pruneWhenDue, StoreHandle } from '../../store/store-handle.ts';
 import { CANNOT_RUN, type ChildOptions, notStarted, runChild } from './child.ts';
 import type { Call, Decision, Gate, GateEvent, GateOptions, RunOptions, RunResult } from './types.ts';
 
@@ -32,13 +31,13 @@ interface Watchers extends Pick<ChildOptions, 'onStart'> {
   onAllowed?(decision: Decision): void;
 }
 
-/** Each layer's list is matched alone, so that a lower one cannot exclude what a higher one removes. */
+/** Each policy's `remove_env` is matched separately, so that one policy's `!NAME` cannot keep what another removes. */
 function withoutCredentials(env: NodeJS.ProcessEnv, layers: readonly Layer[]): NodeJS.ProcessEnv {
   const matchers = layers.filter(isActive).map(({ policy }) => createNameMatcher(policy.run?.remove_env ?? []));
   return Object.fromEntries(Object.entries(env).filter(([name]) => !matchers.some((matches) => matches(name))));
 }
 
-/** A policy that any clone can bring only objects, so it cannot be what lets a command run. */
+/** Refuses every call unless a trusted policy is set. Any clone can bring a policy, so an untrusted one is not enough. */
 function needingPolicy(layers: Layers): Layers {
   const { fleet, user, repo, enrolled } = layers;
   if (fleet || user || (repo && (!isActive(repo) || repo.trusted))) return layers;
@@ -68,7 +67,7 @@ export class ProgramGate implements Gate {
     this.#store = new StoreHandle(this.#home, BUSY_TIMEOUT_MS);
     this.#log = createLog(this.#home.log);
     const parts = { home: this.#home, store: this.#store, log: this.#log, now: Date.now, installation };
-    // The other ops steer an agent through its session, and a command has none.
+    // Calls run only the notify op, because the other ops need an agent's session.
     this.#calls = new HookHandler({ ...parts, ops: [notify], adjust: needingPolicy });
     this.#events = new HookHandler({ ...parts, ops: OPS });
   }
@@ -79,7 +78,7 @@ export class ProgramGate implements Gate {
 
   async run(words: readonly string[], options: RunOptions & Watchers = {}): Promise<RunResult> {
     if (!Array.isArray(words)) throw new TypeError('run takes a list of words, such as ["npm", "test"].');
-    // What runs is what was judged, even if the caller changes its list meanwhile.
+    // The list is copied, so that the caller cannot change the command after it has been judged.
     const argv = [...words];
     const { gear, stage } = options;
     const { decision, layers } = await this.#judge({ command: argv, gear, stage });
@@ -140,7 +139,7 @@ export class ProgramGate implements Gate {
     });
     pruneWhenDue(this.#store, this.#log, OP_TABLES);
     this.#keepInSync();
-    // Handlers start on the next turn, and the caller may exit as soon as it has its answer.
+    // Notify handlers start on the next turn of the event loop, so wait for it: the caller may exit right after this.
     await nextTurn();
     return handled;
   }

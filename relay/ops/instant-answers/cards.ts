@@ -1,7 +1,7 @@
 // The built-in instant answers.
 
 import { timestamp } from '../../../schema/common.ts';
-import { describeLoss } from '../../../schema/loss.ts';
+import { describeLoss } from '../../../schema/device-state.ts';
 import type { FleetRecord } from '../../../schema/record.ts';
 import { DAY_MS } from '../../../schema/time.ts';
 import { ago, plural, printable, table, truncate } from '../../base/text.ts';

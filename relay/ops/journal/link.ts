@@ -1,5 +1,5 @@
 // Package tools and Docker builds include files that git ignores, so the journal is kept outside the project, behind a link.
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { appendFileSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { World } from '../../effects/world.ts';
@@ -26,12 +26,7 @@ function hideFromGit(folder: string, { disk }: World): void {
 
 function isCommitted(path: string): boolean {
   const args = ['-c', 'core.fsmonitor=false', 'ls-files', '--error-unmatch', basename(path)];
-  try {
-    execFileSync('git', args, { cwd: dirname(path), stdio: 'ignore', timeout: GIT_TIMEOUT_MS });
-    return true;
-  } catch {
-    return false;
-  }
+  return spawnSync('git', args, { cwd: dirname(path), stdio: 'ignore', timeout: GIT_TIMEOUT_MS }).status === 0;
 }
 
 function link(path: string, target: string): void {

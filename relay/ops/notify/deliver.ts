@@ -1,6 +1,6 @@
 // The courier: a process of its own, which empties the queue and exits.
 import { basename } from 'node:path';
-import { messageOf } from '../../base/errors.ts';
+import { attempt, messageOf } from '../../base/errors.ts';
 import { readJson, removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { VERSION } from '../../host/installation.ts';
@@ -34,11 +34,8 @@ async function post(url: string, { body, timeoutMs }: Notification): Promise<voi
 function report(home: Home, problem: string): void {
   createLog(home.log)(`notify failed: ${problem}`);
   const store = new StoreHandle(home, BUSY_TIMEOUT_MS);
-  try {
-    store.get().noteFailure('notify', problem);
-  } catch {
-    // The failure is already in the log.
-  }
+  // If the store fails too, the log has the failure.
+  attempt(() => store.get().noteFailure('notify', problem));
   store.close();
 }
 

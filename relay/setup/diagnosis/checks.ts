@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeLoss } from '../../../schema/loss.ts';
+import { describeLoss } from '../../../schema/device-state.ts';
 import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { truncate } from '../../base/text.ts';

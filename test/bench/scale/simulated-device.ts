@@ -1,5 +1,5 @@
 // A relay without its disk. The schedule, the pace of health reports, the messages and the checks are the real ones.
-import { reportDue } from '../../../relay/sync/health-pace.ts';
+import { reportDue } from '../../../relay/sync/health.ts';
 import { SyncSchedule } from '../../../relay/sync/schedule.ts';
 import { BatchReceipt, MAX_BATCH_RECORDS, POLL_AFTER_HEADER } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';

@@ -1,9 +1,8 @@
 import { type Command, Option } from 'commander';
 import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts';
 import { Id, TeamName } from '../../../../schema/common.ts';
-import { describeStanding } from '../../../../schema/device-state.ts';
+import { describeLoss, describeStanding } from '../../../../schema/device-state.ts';
 import { Owner } from '../../../../schema/health.ts';
-import { describeLoss } from '../../../../schema/loss.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../base/errors.ts';
 import { shellQuote } from '../../../base/shell-quote.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listMail, sendMail } from '../../../../relay/ops/mail/actions.ts';
 import { forgetFleet } from '../../../../relay/sync/membership.ts';
-import { receiveMail } from '../../../../relay/sync/receive-mail.ts';
+import { receiveMail } from '../../../../relay/sync/receivers.ts';
 import { timestamp } from '../../../../schema/common.ts';
 import { generateKeyPair, sign } from '../../../../schema/signing.ts';
 import { actionContextOf } from '../../../support/action-context.ts';
