@@ -34,7 +34,7 @@ test.for(Object.keys(DATABASES))(
     expect([first.status, again.status, again.body.id]).toEqual([201, 200, id]);
     expect(await fleet.events('exception.requested')).toMatchObject([
       {
-        text: `zoe@example.com on laptop asks to lift prod for 2h (exception ${id}): Incident`,
+        text: `zoe@example.com on laptop asks to lift prod for 2h (exception ${id}), the whole rule. Reason: Incident`,
         data: { device: device.id },
       },
     ]);
@@ -124,4 +124,28 @@ test.for(Object.keys(DATABASES))('on %s, a device is revoked with its requests o
   expect(failureOf(await fleet.admin('DELETE', `/devices/${device.id}`))).toBe('500 internal');
   expect((await fleet.get(`/devices/${device.id}`)).state).toBe('active');
   expect(await fleet.actions('device.revoke')).toEqual([]);
+});
+
+test.for(Object.keys(DATABASES))('on %s, a narrow request keeps its targets apart from any other', async (database) => {
+  const { fleet, device, ask, decide } = await setUp(database);
+  const narrow = (only) => device.call('POST', '/device/exceptions/narrow', { rule: 'prod', reason: 'Docs', only });
+  const docs = [{ kind: 'host', text: 'docs.example.org', key: 'a'.repeat(64) }];
+  const hidden = [{ kind: 'write', text: null, key: 'b'.repeat(64) }];
+  const answers = [await narrow(docs), await narrow(docs), await narrow(hidden), await ask({}), await narrow([])];
+  expect(answers.map(({ status }) => status)).toEqual([201, 200, 201, 201, 400]);
+  const events = await fleet.events('exception.requested');
+  expect(events.map(({ text }) => text.split('), ')[1]).sort()).toEqual([
+    'only contacting docs.example.org. Reason: Docs',
+    'only writing one path (not named, for privacy). Reason: Docs',
+    'the whole rule. Reason: Incident',
+  ]);
+  expect(events.map(({ data }) => data.only)).toContainEqual(docs);
+
+  const { id } = answers[0].body;
+  expect((await decide(id, 'grant')).body).toMatchObject({ state: 'granted', only: docs });
+  // A device of 0.1.0 lifts the whole rule for anything whose state is `granted`.
+  expect((await device.poll()).body.exceptions.find((one) => one.id === id)).toMatchObject({
+    state: 'granted_in_part',
+    only: docs,
+  });
 });

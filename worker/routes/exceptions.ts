@@ -6,6 +6,7 @@ import {
   ExceptionRequest,
   ExceptionsQuery,
   GrantRequest,
+  NarrowRequest,
 } from '../../schema/exception.ts';
 import {
   grantException,
@@ -21,20 +22,15 @@ import { route } from './route.ts';
 const decision = { method: 'POST', access: 'approver', params: IdParams, response: Exception } as const;
 
 export const exceptionRoutes = [
-  route(
-    {
-      method: 'POST',
-      path: '/device/exceptions',
-      summary: 'Ask for an exception to a rule',
-      access: 'device',
-      body: ExceptionRequest,
-      response: ExceptionNotice,
-    },
-    async (call) => {
+  ...[
+    { path: '/device/exceptions', summary: 'Ask for an exception to a whole rule', body: ExceptionRequest },
+    { path: '/device/exceptions/narrow', summary: 'Ask for an exception for some targets', body: NarrowRequest },
+  ].map((request) =>
+    route({ ...request, method: 'POST', access: 'device', response: ExceptionNotice }, async (call) => {
       const { notice, created } = await requestException(call, call.body);
       if (created) call.http.status(201);
       return notice;
-    },
+    }),
   ),
 
   route(

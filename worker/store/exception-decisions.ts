@@ -6,11 +6,13 @@ import { durationText } from '../../schema/common.ts';
 import {
   canBeEnded,
   type DecisionRequest,
+  describeExtent,
   type Exception,
   type ExceptionNotice,
   type ExceptionRequest,
   type GrantRequest,
   longestException,
+  type Target,
 } from '../../schema/exception.ts';
 import { sectionsOfTeam } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
@@ -42,10 +44,10 @@ function requireWithin(maxSeconds: number, seconds: number, rule: string): void 
   throw new ApiFailure('beyond_policy', `the policy lifts ${rule} for at most ${durationText(1000 * maxSeconds)}`);
 }
 
-/** While a request for the rule is pending, that one is given back and `created` is false. */
+/** While a request for the same rule and targets is pending, that one is given back and `created` is false. */
 export async function requestException(
   { db, now, caller: device }: { db: Database; now: number; caller: CallingDevice },
-  { rule, reason, seconds: asked }: ExceptionRequest,
+  { rule, reason, seconds: asked, only }: ExceptionRequest & { only?: Target[] },
 ): Promise<{ notice: ExceptionNotice; created: boolean }> {
   const maxSeconds = await maxSecondsFor(db, device, rule);
   if (maxSeconds === 0) {
@@ -56,12 +58,14 @@ export async function requestException(
 
   const id = timePrefixedId(now);
   const current = isCurrentFor(device.id, now);
-  const pending = and(current, sql`+${exceptions.state} = 'pending'`, eq(exceptions.rule, rule));
+  const targets = only ? JSON.stringify(only) : null;
+  const isSame = and(eq(exceptions.rule, rule), sql`${exceptions.only} is ${targets}`);
+  const pending = and(current, sql`+${exceptions.state} = 'pending'`, isSame);
   const who = `${device.owner ?? device.user} on ${device.hostname}`;
   const [, , [row]] = await db.batch([
     db.insert(exceptions).select(
       sql`select ${id}, ${device.id}, ${rule}, ${reason.toWellFormed()}, 'pending', ${now}, ${seconds}, ${maxSeconds},
-                 ${now + REQUEST_LIFE_MS}, null, null, null
+                 ${now + REQUEST_LIFE_MS}, null, null, null, ${targets}
           where not exists (select 1 from ${exceptions} where ${pending})
             and (select count(*) from ${exceptions} where ${current}) < ${MAX_FOR_DEVICE}`,
     ),
@@ -69,8 +73,8 @@ export async function requestException(
       { db, now },
       {
         type: 'exception.requested',
-        text: `${who} asks to lift ${rule} for ${durationText(1000 * seconds)} (exception ${id}): ${reason}`,
-        data: { id, device: device.id, rule, seconds, reason },
+        text: `${who} asks to lift ${rule} for ${durationText(1000 * seconds)} (exception ${id}), ${describeExtent(only)}. Reason: ${reason}`,
+        data: { id, device: device.id, rule, seconds, reason, only },
       },
     ),
     db.select().from(exceptions).where(pending),
@@ -86,7 +90,7 @@ export async function requireException(db: Database, id: string, now: number): P
 /** Of two approvers who decide at once, one gets `state_conflict`. */
 async function decide(
   by: AuditContext,
-  { id, rule, device }: Exception,
+  { id, rule, device, only }: Exception,
   { verb, from, seconds }: { verb: string; from: Exception['state']; seconds?: number },
   values: Partial<ExceptionRow>,
 ): Promise<Exception> {
@@ -96,7 +100,7 @@ async function decide(
     .set({ ...values, decidedAt: now, decidedBy: caller.name })
     .where(and(eq(exceptions.id, id), isInState(from, now)))
     .returning({ id: exceptions.id });
-  const detail = { rule, device: device.id, seconds, note: values.note };
+  const detail = { rule, device: device.id, seconds, note: values.note, targets: only?.length };
   const changed = await audited(by, update, { action: `exception.${verb}`, target: id, detail });
   const after = await requireException(db, id, now);
   if (changed.length === 0) throw new ApiFailure('state_conflict', `exception ${id} is ${after.state}, not ${from}`);

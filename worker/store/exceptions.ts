@@ -1,7 +1,7 @@
 // The queue of exceptions, as approvers and devices read it.
 import { and, count, eq, gt, inArray, lte, type SQL, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
-import type { Exception, ExceptionNotice, ExceptionsQuery } from '../../schema/exception.ts';
+import { type Exception, type ExceptionNotice, type ExceptionsQuery, GRANTED_IN_PART } from '../../schema/exception.ts';
 import { type Database, eqIfGiven, newestFirst, type Page } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, type ExceptionRow, exceptions } from './tables.ts';
@@ -17,11 +17,12 @@ export function toNotice(row: ExceptionRow): ExceptionNotice {
   return {
     id: row.id,
     rule: row.rule,
-    state: row.state,
+    state: row.only && row.state === 'granted' ? GRANTED_IN_PART : row.state,
     decided_at: row.decidedAt === null ? null : timestamp(row.decidedAt),
     decided_by: row.decidedBy,
     note: row.note,
     expires_at: timestamp(row.expiresAt),
+    ...(row.only && { only: row.only }),
   };
 }
 

@@ -3,6 +3,7 @@ import { sql } from 'drizzle-orm';
 import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core';
 import { ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
+import type { Target } from '../../schema/exception.ts';
 import { type Evidence, ROLLOUT_STATES, type RolloutPlan } from '../../schema/rollout.ts';
 
 export const fleet = sqliteTable(
@@ -372,6 +373,8 @@ export const exceptions = sqliteTable(
     decidedAt: integer('decided_at'),
     decidedBy: text('decided_by'),
     note: text('note'),
+    /** What a narrow exception covers. Null for the whole rule. */
+    only: text('only', { mode: 'json' }).$type<Target[]>(),
   },
   (table) => [
     index('exceptions_by_device').on(table.device, table.expiresAt),

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { durationText } from '../../../schema/common.ts';
-import { canBeEnded, Exception, ExceptionsQuery } from '../../../schema/exception.ts';
+import { canBeEnded, describeExtent, Exception, ExceptionsQuery, wordsForTarget } from '../../../schema/exception.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
 import { listTeams } from '../../store/lookups.ts';
@@ -70,6 +70,27 @@ const Decide = ({ id, length }: { id: string; length: string }) => (
   </Post>
 );
 
+function Extent({ only }: Pick<Exception, 'only'>) {
+  if (!only)
+    return (
+      <p>
+        <Badge tone="warn">The whole rule</Badge> for every host, path and command
+      </p>
+    );
+  return (
+    <>
+      {only.map((target) => {
+        const { verb, withheld } = wordsForTarget(target);
+        return (
+          <p>
+            Only for {verb} {target.text === null ? withheld : <Code text={target.text} />}
+          </p>
+        );
+      })}
+    </>
+  );
+}
+
 function Request({ exception }: { exception: Exception }) {
   const { id, rule, device, reason, state } = exception;
   const length = durationText(1000 * exception.requested_seconds);
@@ -79,6 +100,7 @@ function Request({ exception }: { exception: Exception }) {
         <p>
           <Bold text={device.owner} /> asks to lift <Code text={rule} /> for {length}
         </p>
+        <Extent only={exception.only} />
         <LongText text={reason} />
         <Meta
           items={[
@@ -105,11 +127,17 @@ const COLUMNS: Column<Exception>[] = [
   {
     label: 'Rule and reason',
     kind: 'main',
-    cell: ({ rule, reason, note }) => (
+    cell: ({ rule, only, reason, note }) => (
       <>
         <Bold text={rule} />
         <small>
-          <Meta items={[<Written text={reason} />, note && <Written text={`Note: ${note}`} />]} />
+          <Meta
+            items={[
+              <Written text={capitalised(describeExtent(only))} />,
+              <Written text={reason} />,
+              note && <Written text={`Note: ${note}`} />,
+            ]}
+          />
         </small>
       </>
     ),
@@ -171,7 +199,7 @@ export const exceptions = page(
     return {
       title: 'Exceptions',
       lead: maySend(visit, grant)
-        ? 'A grant lifts one rule on one device, for no longer than the signed policy allows.'
+        ? 'A grant lifts one rule on one device, for what the request names and for no longer than the signed policy allows.'
         : 'Deciding these needs the role approver.',
       tools: (
         <Filters>
