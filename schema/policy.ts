@@ -39,6 +39,8 @@ export const CompiledRule = v.strictObject({
   on_error: v.optional(OnError),
   exceptions: v.optional(Exceptions),
   undoable: v.optional(sinceLevel(2, v.boolean())),
+  owner: v.optional(sinceLevel(2, v.string())),
+  except_teams: v.optional(sinceLevel(2, v.array(TeamName))),
 });
 export type CompiledRule = v.InferOutput<typeof CompiledRule>;
 
@@ -97,6 +99,11 @@ export type ExampleCall = v.InferOutput<typeof ExampleCall>;
 const Example = v.union([v.string(), ExampleCall]);
 
 const ruleSettings = {
+  owner: optional(Sentence, 'Who answers for this rule, shown with its refusals and reports.'),
+  except_teams: optional(
+    v.pipe(v.array(TeamName), v.minLength(1, 'Name a team, or leave "except_teams" out')),
+    'The rule does not apply to a device that is in one of these teams.',
+  ),
   instead: optional(Sentence, 'What to do instead, shown with the reason.'),
   mode: optional(Mode, "This rule's own mode."),
   on_error: optional(OnError, 'What happens when this rule cannot be judged.'),
@@ -140,6 +147,29 @@ const Section = v.strictObject({
 });
 export type Section = v.InferOutput<typeof Section>;
 
+const ListName = v.pipe(
+  v.string(),
+  v.regex(
+    /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u,
+    'The name of a list is up to 64 letters, digits, ".", "_" or "-"',
+  ),
+);
+
+/** Stands for a list's items wherever patterns are listed. The reader puts them in, so no other schema knows of it. */
+export const ListReference = v.strictObject({ list: v.pipe(v.string(), v.description('A name under "lists".')) });
+
+/** What must be known of every file before any of them can be read. */
+export const PolicyHead = v.strictObject({
+  include: optional(
+    v.array(v.pipe(v.string(), v.minLength(1, 'Name a file'), v.maxLength(1000, 'A path is at most 1,000 characters'))),
+    'Other files of this policy, as paths or globs from the folder of this one.',
+  ),
+  lists: optional(
+    v.record(ListName, v.array(v.union([v.string(), ListReference]))),
+    'Patterns by name, for { list: NAME } wherever patterns are listed.',
+  ),
+});
+
 /** A policy as people write it. */
 export const Policy = v.strictObject({
   $schema: v.optional(v.string()),
@@ -155,6 +185,13 @@ export const Policy = v.strictObject({
   privacy: optional(Privacy, 'What is kept out of logs and uploads.'),
   run: optional(RunSettings, 'Settings for `holdgate run`.'),
   tools: optional(sinceLevel(2, ToolMappings), 'For tools of your own, by name: which input field is which effect.'),
+  ...PolicyHead.entries,
   ...Section.entries,
   teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
+});
+
+/** A file that a policy includes. Settings for the whole policy stay in the policy's own file. */
+export const IncludedPolicy = v.strictObject({
+  ...v.omit(Policy, ['mode', 'on_error', 'executor', 'contact', 'scope', 'privacy', 'run', 'ops']).entries,
+  version: v.optional(v.literal(1)),
 });

@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs';
-import { toJsonSchema } from '@valibot/to-json-schema';
+import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
+import { isPatternList, type Shape } from '../relay/policy/read-document.ts';
 import { Match } from '../schema/match.ts';
-import { Policy } from '../schema/policy.ts';
+import { ListReference, Policy } from '../schema/policy.ts';
+
+const LIST = { $ref: '#/$defs/ListReference' };
 
 /** What editors check a policy against. Checks that JSON Schema cannot express are left to the compiler. */
 export const policyJsonSchema = {
@@ -9,7 +12,11 @@ export const policyJsonSchema = {
   ...toJsonSchema(Policy, {
     typeMode: 'input',
     errorMode: 'ignore',
-    definitions: { Match },
+    definitions: { Match, ListReference },
+    overrideSchema: ({ valibotSchema, jsonSchema }) =>
+      isPatternList(valibotSchema as Shape)
+        ? { anyOf: [{ ...jsonSchema, items: { anyOf: [jsonSchema.items as JsonSchema, LIST] } }, LIST] }
+        : undefined,
     // A JSON Schema pattern has no flags, so \p{L} would mean something else there.
     overrideAction: ({ valibotAction, jsonSchema: { pattern, ...rest } }) =>
       valibotAction.type === 'regex' && pattern?.includes('\\p{') ? { ...rest, pattern: undefined } : undefined,

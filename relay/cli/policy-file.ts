@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { MAX_RELEASE_BYTES } from '../../schema/release.ts';
 import { AGENT_LISTS } from '../agents/policy.ts';
@@ -8,12 +8,17 @@ import { plural } from '../base/text.ts';
 import { filesBeside } from '../policy/carried-files.ts';
 import { type Compiled, compileLeniently, PolicyError } from '../policy/compile.ts';
 import { type ExampleFailure, runExamples } from '../policy/examples.ts';
+import { filesIncludedBy } from '../policy/included-files.ts';
 import { SAMPLE_SCOPE, scopeFromOrigin } from '../policy/origin-scope.ts';
+import { REPO_INCLUDES, REPO_POLICY_NAME } from '../policy/repo-policy.ts';
 
 /** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
 export function compilePolicy(text: string, file: string): Compiled {
-  const { dead, ...compiled } = compileLeniently(text, file, filesBeside(file), AGENT_LISTS);
-  if (dead.length > 0) throw new PolicyError(file, dead);
+  const limits =
+    basename(file) === REPO_POLICY_NAME ? REPO_INCLUDES : { maxBytes: MAX_RELEASE_BYTES, isConfined: false };
+  const included = filesIncludedBy(file, limits);
+  const { dead, ...compiled } = compileLeniently(text, file, filesBeside(file), included, AGENT_LISTS);
+  if (dead.length > 0) throw new PolicyError(dead);
   return compiled;
 }
 

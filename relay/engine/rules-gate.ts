@@ -56,6 +56,7 @@ function violationOf(
     layer,
     suppressed: observed || exemption !== undefined,
     lifted: exemption && { by: exemption.by, id: exemption.id },
+    owner: rule.owner,
     appeal: rule.action === 'warn' ? undefined : howToAppeal(rule, layer.name),
   };
   if (error === undefined) {

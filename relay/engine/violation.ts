@@ -18,6 +18,8 @@ export interface Violation extends Objection {
   undoable?: readonly Step[] | undefined;
   /** How to get it lifted. */
   appeal?: string | undefined;
+  /** Who answers for the rule. */
+  owner?: string | undefined;
   /** The call could not be judged. */
   failure?: boolean;
   /** The objection stands only if this does not pass. Only the pipeline runs it. */
@@ -66,6 +68,7 @@ export function describeViolation(violation: Violation): string {
     output && `The script said: ${output}`,
     instead && `Instead: ${instead}`,
     violation.appeal && `Exception: ${violation.appeal}`,
+    violation.owner && `Rule owner: ${violation.owner}`,
     contact && `Contact: ${contact}`,
   ]
     .filter(Boolean)

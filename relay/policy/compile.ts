@@ -7,7 +7,6 @@ import {
   type ExampleCall,
   Pack,
   type PackName,
-  Policy,
   type Rule,
   type Section,
 } from '../../schema/policy.ts';
@@ -17,9 +16,11 @@ import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 import { ADVICE, deadPatterns } from '../rules/dead-patterns.ts';
 import type { ReadCarried } from './carried-files.ts';
+import type { ReadIncluded } from './included-files.ts';
+import { readWholePolicy } from './includes.ts';
 import { type Budget, comparisonBudget, deadMatches, type Fault, matchFaults } from './match-faults.ts';
 import { packSources } from './pack-sources.ts';
-import { PolicyError, type Position, type Problem, unknownName } from './problems.ts';
+import { PolicyError, type Position, type Problem, placeOf, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
 import { secretPatternFaults } from './secret-patterns.ts';
 import { opFaults, teamOpFaults, teamPackFaults } from './section-faults.ts';
@@ -34,7 +35,7 @@ export interface Example extends Position {
 /** A rule with its examples, which may be none. */
 interface RuleExamples {
   rule: CompiledRule;
-  /** Where the examples are written: the policy's file, or a pack's. */
+  /** Where the examples are written: a file of the policy, or a pack's. */
   file: string;
   examples: Example[];
 }
@@ -118,9 +119,10 @@ export function compileLeniently(
   text: string,
   file: string,
   readCarried: ReadCarried,
+  readIncluded: ReadIncluded,
   agents: AgentLists,
 ): Compiled & { dead: Problem[] } {
-  const { value: written, locate } = readDocument(Policy, text, file);
+  const { value: written, locate } = readWholePolicy(text, file, readIncluded);
   const faults: Fault[] = [];
   const dead: Fault[] = [];
   const budget = comparisonBudget();
@@ -137,18 +139,21 @@ export function compileLeniently(
     }
   }
 
-  function compileSection(section: Section, at: KeyPath, taken: Map<string, number>): RuleExamples[] {
+  function compileSection(section: Section, at: KeyPath, taken: Map<string, Position>): RuleExamples[] {
     const own = (section.rules ?? []).map((rule, index) => {
       const path = [...at, 'rules', index];
-      const line = taken.get(rule.id);
-      if (line)
-        faults.push({ path: [...path, 'id'], message: `The id ${quoted(rule.id)} is also used on line ${line}.` });
-      else taken.set(rule.id, locate([...path, 'id']).line);
+      const [first, here] = [taken.get(rule.id), locate([...path, 'id'])];
+      if (first)
+        faults.push({
+          path: [...path, 'id'],
+          message: `The id ${quoted(rule.id)} is also used ${placeOf(first, here)}.`,
+        });
+      else taken.set(rule.id, here);
       faults.push(...matchFaults(rule.match, [...path, 'match']));
       carry(rule.script, [...path, 'script']);
       if (rule.timeout && !rule.script)
         faults.push({ path: [...path, 'timeout'], message: '"timeout" limits a "script", and this rule has none.' });
-      return compileRule(rule, file, (inner) => locate([...path, ...inner]));
+      return compileRule(rule, here.file, (inner) => locate([...path, ...inner]));
     });
     for (const hook of NOTIFY_HOOKS) {
       for (const [index, { run }] of (section.ops?.notify?.[hook] ?? []).entries())
@@ -159,7 +164,7 @@ export function compileLeniently(
     return [...expandPacks(section, at, faults, agents, isLenient), ...own];
   }
 
-  const sharedIds = new Map<string, number>();
+  const sharedIds = new Map<string, Position>();
   const shared = compileSection(written, [], sharedIds);
   const isShared = ({ rule }: RuleExamples): boolean =>
     shared.some((other) => other.rule.id === rule.id && isDeepStrictEqual(other.rule, rule));
@@ -181,7 +186,7 @@ export function compileLeniently(
   for (const message of deadPatterns(written.run?.remove_env ?? [], ADVICE.variable))
     dead.push({ path: ['run', 'remove_env'], message });
   const located = ({ path, message }: Fault): Problem => ({ ...locate(path), message });
-  if (faults.length > 0) throw new PolicyError(file, faults.map(located));
+  if (faults.length > 0) throw new PolicyError(faults.map(located));
 
   const { version, mode, on_error = 'deny', executor = 'enforce', contact, scope, privacy, run, ops } = written;
   return {

@@ -4,7 +4,7 @@ import type { FleetPackage } from '../../schema/package.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
 import { type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
-import { sectionsOfTeam } from '../../schema/team.ts';
+import { isExempt, sectionsOfTeam } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { onUnreadable } from '../engine/layer.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
@@ -36,13 +36,13 @@ export interface FleetPolicy {
 export const updateOffered = (fleet: Pick<FleetPolicy, 'package'> | undefined): string | null =>
   fleet?.package && fleet.package.version !== VERSION ? fleet.package.version : null;
 
-/** A team adds rules and ops. The compiler has checked that its settings only tighten an op that everybody has. */
+/** A team adds rules and ops, and drops the rules that exempt it. The compiler has checked that its settings only tighten an op that everybody has. */
 export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
   const added = sectionsOfTeam(policy, team);
-  if (added.length === 0) return policy;
+  if (!team) return policy;
   const sections = [policy, ...added];
   const ops = Object.assign({}, ...sections.map((section) => section.ops));
-  return { ...policy, rules: sections.flatMap(({ rules }) => rules), ops };
+  return { ...policy, rules: sections.flatMap(({ rules }) => rules).filter((rule) => !isExempt(rule, team)), ops };
 }
 
 function assigned(

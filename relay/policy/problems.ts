@@ -3,6 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 
 export interface Position {
+  file: string;
   line: number;
   column: number;
 }
@@ -11,15 +12,22 @@ export interface Problem extends Position {
   message: string;
 }
 
+/** Names a place for a message that stands at `from`. */
+export const placeOf = ({ file, line }: Position, from: Position): string =>
+  file === from.file ? `on line ${line}` : `in ${file}, on line ${line}`;
+
 const MAX_PROBLEMS = 20;
 
 export class PolicyError extends UserError {
-  /** In the order of the file. Past the first twenty, they are left out. */
+  /** File by file, in the order of their lines. Past the first twenty, they are left out. */
   readonly problems: readonly Problem[];
 
-  constructor(file: string, problems: readonly Problem[]) {
-    const distinct = new Map(problems.map((p) => [`${file}:${p.line}:${p.column}: ${p.message}`, p]));
-    const first = [...distinct].sort(([, a], [, b]) => a.line - b.line || a.column - b.column).slice(0, MAX_PROBLEMS);
+  constructor(problems: readonly Problem[]) {
+    const distinct = new Map(problems.map((p) => [`${p.file}:${p.line}:${p.column}: ${p.message}`, p]));
+    const files = [...new Set(problems.map(({ file }) => file))];
+    const first = [...distinct]
+      .sort(([, a], [, b]) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column)
+      .slice(0, MAX_PROBLEMS);
     super(first.map(([text]) => text).join('\n'));
     this.problems = first.map(([, problem]) => problem);
   }

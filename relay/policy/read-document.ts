@@ -3,7 +3,7 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type Y
 import { quoted } from '../base/text.ts';
 import { createPatternCheck } from './pattern-faults.ts';
 import { PolicyError, type Position, type Problem, unknownName } from './problems.ts';
-import { parseYaml } from './yaml-source.ts';
+import { parseYaml, type YamlSource } from './yaml-source.ts';
 
 export type KeyPath = readonly (string | number)[];
 
@@ -29,7 +29,7 @@ const MAX_VALUES = 100_000;
 const MAX_DEPTH = 40;
 const MAX_EXPANDED_CHARACTERS = 2_000_000;
 /** Sentences for people, where a "#" or a curly quote is meant as written. */
-const PROSE_KEYS = new Set<unknown>(['reason', 'instead', 'contact', 'prompt']);
+const PROSE_KEYS = new Set<unknown>(['reason', 'instead', 'contact', 'owner', 'prompt']);
 const ANYTHING: Shape = v.unknown();
 const FORBIDDEN_KEYS = ['__proto__', 'constructor', 'prototype'];
 
@@ -46,6 +46,78 @@ const wordsOf = (shape: Shape): readonly unknown[] =>
   shape.options ?? (shape.type === 'literal' ? [shape.literal] : []);
 const isOpen = (shape: Shape): boolean => shape.type === 'unknown' || shape.type === 'any';
 
+/** Whether this is a list that may hold patterns, and so `{ list: NAME }` too. */
+export const isPatternList = ({ item }: Shape): boolean =>
+  item !== undefined && choicesOf(item).some((choice) => 'x-syntax' in v.getMetadata(choice));
+
+/** Of several forms of a mapping, the one that knows most of the keys. Where their keys do not tell, the schema decides. */
+function formOf(node: YAMLMap, forms: Shape[]): Shape {
+  if (forms.length === 1) return forms[0] as Shape;
+  if (!forms.every(({ entries }) => entries)) return ANYTHING;
+  const scores = forms.map(
+    ({ entries = {} }) => node.items.filter(({ key }) => Object.hasOwn(entries, String(key))).length,
+  );
+  const best = Math.max(...scores);
+  return best === 0 || scores.indexOf(best) === scores.lastIndexOf(best)
+    ? (forms[scores.indexOf(best)] as Shape)
+    : ANYTHING;
+}
+
+/** A node with the file that it is in. The items of a named list may come from another file than their use. */
+interface Row {
+  node: Node;
+  source: YamlSource;
+}
+
+export interface NamedList extends Row {
+  name: string;
+  position: Position;
+}
+
+const targetOf = ({ node, source }: Row): Node | undefined => (isAlias(node) ? source.targets.get(node) : node);
+const textOf = (node: Scalar): string => node.source ?? String(node.value);
+const isEmptyRow = (row: unknown): boolean => isScalar(row) && row.value === null && !row.source && !row.comment;
+
+/** The items of a list, or a single value as a list of one. */
+function rowsOf(row: Row): Row[] {
+  const target = targetOf(row);
+  const nodes = (isSeq(target) ? target.items : [row.node]) as Node[];
+  return nodes.filter((node) => !isEmptyRow(node)).map((node) => ({ node, source: row.source }));
+}
+
+/** The name in `{ list: NAME }`. */
+function listNamedBy(row: Row): string | undefined {
+  const node = targetOf(row);
+  const name = isMap(node) && node.items.length === 1 && node.get('list', true);
+  return isScalar(name) ? textOf(name) : undefined;
+}
+
+/** The `lists` of a file, still unread: what an item must be depends on where the list is used. */
+export function writtenLists(source: YamlSource): NamedList[] {
+  const written = isMap(source.root) ? (source.root.get('lists', true) as Node | undefined) : undefined;
+  const lists = written && targetOf({ node: written, source });
+  return (isMap(lists) ? lists.items : []).map(({ key, value }) => ({
+    name: textOf(key as Scalar),
+    position: source.positionOf(key as Node),
+    node: value as Node,
+    source,
+  }));
+}
+
+/** What the files of one policy share while they are read, so that its limits hold for all of them together. */
+export const newReading = (lists: ReadonlyMap<string, NamedList> = new Map()) => ({
+  lists,
+  patternFault: createPatternCheck(),
+  values: 0,
+  characters: 0,
+});
+
+export const readDocument = <S extends v.GenericSchema>(
+  schema: S,
+  text: string,
+  file: string,
+): Located<v.InferOutput<S>> => readSource(schema, parseYaml(text, file), newReading());
+
 function describe(shape: Shape): string {
   if (isMapping(shape)) return 'keys with values';
   const names: Record<string, string> = {
@@ -59,19 +131,20 @@ function describe(shape: Shape): string {
 
 /**
  * Reads YAML as the schema expects it, which YAML alone cannot know: `HUSKY: 0` is the text "0", an empty `rules:`
- * is an empty list, and one value is a list of one. The schema then has the last word.
+ * is an empty list, and one value is a list of one. The schema then has the last word. With `onlyKeys`, the
+ * file's other top-level keys are passed over.
  */
-export function readDocument<S extends v.GenericSchema>(
+export function readSource<S extends v.GenericSchema>(
   schema: S,
-  text: string,
-  file: string,
+  own: YamlSource,
+  reading: ReturnType<typeof newReading>,
+  onlyKeys?: readonly string[],
 ): Located<v.InferOutput<S>> {
-  const source = parseYaml(text, file);
+  /** The file of the node that is being read. */
+  let source = own;
   const problems: Problem[] = [];
-  const nodes = new Map<string, Node>();
-  const patternFault = createPatternCheck();
-  let values = 0;
-  let characters = 0;
+  const nodes = new Map<string, Row>();
+  const { lists, patternFault } = reading;
 
   function report(node: Node, message: string): undefined {
     problems.push({ ...source.positionOf(node), message });
@@ -112,7 +185,7 @@ export function readDocument<S extends v.GenericSchema>(
 
   function readScalar(node: Scalar, choices: Shape[], path: KeyPath): unknown {
     const { value } = node;
-    characters += node.source?.length ?? 0;
+    reading.characters += node.source?.length ?? 0;
     if (value === null && !node.source) return readEmpty(node, choices, path);
     const words = choices.flatMap(wordsOf);
     if (words.includes(value) || choices.some(isOpen)) return value;
@@ -143,7 +216,8 @@ export function readDocument<S extends v.GenericSchema>(
         );
         continue;
       }
-      const name = key.source ?? String(key.value);
+      const name = textOf(key);
+      if (path.length === 0 && onlyKeys && !onlyKeys.includes(name)) continue;
       const fault = shape.type === 'record' && shape.key && patternFault(shape.key, name);
       if (fault) report(key, fault);
       else if (found.has(name)) report(key, `The key ${quoted(name)} appears twice. Keep one, or join them in a list.`);
@@ -164,19 +238,55 @@ export function readDocument<S extends v.GenericSchema>(
     return Object.fromEntries(found);
   }
 
-  function read(written: Node, shape: Shape, path: KeyPath): unknown {
-    if (++values > MAX_VALUES || characters > MAX_EXPANDED_CHARACTERS || path.length > MAX_DEPTH) {
-      const excess = path.length > MAX_DEPTH ? `is nested more than ${MAX_DEPTH} deep` : 'is too large';
-      const message = `With its aliases written out, the policy ${excess}.`;
-      throw new PolicyError(file, [{ ...source.positionOf(written), message }]);
+  function count({ node, source }: Row, depth: number): void {
+    if (++reading.values > MAX_VALUES || reading.characters > MAX_EXPANDED_CHARACTERS || depth > MAX_DEPTH) {
+      const excess = depth > MAX_DEPTH ? `is nested more than ${MAX_DEPTH} deep` : 'is too large';
+      const message = `With its aliases and lists written out, the policy ${excess}.`;
+      throw new PolicyError([{ ...source.positionOf(node), message }]);
     }
-    nodes.set(path.join('\0'), written);
-    const node = isAlias(written) ? source.targets.get(written) : written;
+  }
+
+  /** Puts a list's items in place of `{ list: NAME }`. `within` has the lists that led here. */
+  function expand(row: Row, within: readonly string[]): Row[] {
+    const name = listNamedBy(row);
+    if (within.length > 0) count(row, within.length);
+    if (name === undefined) return [row];
+    const list = lists.get(name);
+    if (list && !within.includes(name)) return rowsOf(list).flatMap((item) => expand(item, [...within, name]));
+    const message = list
+      ? `The lists go in a circle: ${[...within, name].join(' holds ')}.`
+      : lists.size > 0
+        ? unknownName('list', name, [...lists.keys()])
+        : `Unknown list ${quoted(name)}. Define it under "lists".`;
+    problems.push({ ...row.source.positionOf(row.node), message });
+    return [];
+  }
+
+  function readItems(written: Node, list: Shape, path: KeyPath): unknown[] {
+    const outer = source;
+    const rows = rowsOf({ node: written, source });
+    const items = (isPatternList(list) ? rows.flatMap((row) => expand(row, [])) : rows).map((row, index) => {
+      source = row.source;
+      return read(row.node, list.item ?? list, [...path, index]);
+    });
+    source = outer;
+    return items;
+  }
+
+  function read(written: Node, shape: Shape, path: KeyPath): unknown {
+    const row = { node: written, source };
+    count(row, path.length);
+    nodes.set(path.join('\0'), row);
+    const node = targetOf(row);
     const choices = choicesOf(shape);
+    const list = choices.find((choice) => choice.item) ?? choices.find(isOpen);
+    if (list && isPatternList(list) && listNamedBy(row) !== undefined) return readItems(written, list, path);
     if (isScalar(node)) return readScalar(node, choices, path);
     if (isMap(node)) {
       const fitting = choices.filter((choice) => isMapping(choice) || isOpen(choice));
-      if (fitting.length > 0) return readMapping(node, (fitting.length === 1 && fitting[0]) || ANYTHING, path);
+      if (fitting.length > 0) return readMapping(node, formOf(node, fitting), path);
+      if (listNamedBy(row) !== undefined)
+        return report(node, `${nameOf(path)} takes no patterns, so no list can stand here.`);
       const hint = node.flow
         ? 'in braces; put text that starts with "{" in quotes'
         : 'a key; put text that holds ": " in quotes';
@@ -187,23 +297,19 @@ export function readDocument<S extends v.GenericSchema>(
         choices.some((choice) => choice.type === 'string') ? hint : 'a key with a value',
       );
     }
-    const item = choices.find((choice) => choice.item)?.item ?? choices.find(isOpen);
-    if (!isSeq(node) || !item) return mismatch(written, choices, path, 'a list');
-    const isEmptyRow = (row: unknown): boolean => isScalar(row) && row.value === null && !row.source && !row.comment;
-    return node.items.filter((row) => !isEmptyRow(row)).map((row, index) => read(row as Node, item, [...path, index]));
+    return isSeq(node) && list ? readItems(written, list, path) : mismatch(written, choices, path, 'a list');
   }
 
   function locate(path: KeyPath): Position {
-    const node = nodes.get(path.join('\0'));
-    return node ? source.positionOf(node) : locate(path.slice(0, -1));
+    const row = nodes.get(path.join('\0'));
+    return row ? row.source.positionOf(row.node) : locate(path.slice(0, -1));
   }
 
   const input = read(source.root, schema, []);
-  if (problems.length > 0) throw new PolicyError(file, problems);
+  if (problems.length > 0) throw new PolicyError(problems);
   const result = v.safeParse(schema, input, { abortPipeEarly: true });
   if (result.success) return { value: result.output, locate };
   throw new PolicyError(
-    file,
     result.issues.map((issue) => {
       const path = issue.path?.map(({ key }) => key as string | number) ?? [];
       return { ...locate(path), message: `${nameOf(path)}: ${issue.message}.` };

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import * as v from 'valibot';
 import { CompiledPolicy } from '../../schema/policy.ts';
 import { UserError } from '../base/errors.ts';
@@ -10,26 +10,36 @@ import { VERSION } from '../host/installation.ts';
 import { findWorktree } from '../host/repository.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import type { AgentLists } from './compile.ts';
+import { filesIncludedBy, type IncludedFile, type ReadIncluded } from './included-files.ts';
 import { unheededInRepo } from './privacy-caveats.ts';
 
 export const REPO_POLICY_NAME = '.holdgate.yaml';
 
 /** Lower than for other policies, because a hook compiles this one, and any clone can bring it. */
 const MAX_REPO_POLICY_BYTES = 128_000;
+export const REPO_INCLUDES = { maxBytes: MAX_REPO_POLICY_BYTES, isConfined: true };
 
 /** Stands in the cache for the text of a script that must be executable. */
 const PROGRAM = 'program';
 
 const Trusted = v.object({ format: v.literal(1), hashes: v.record(v.string(), v.string()) });
 
-/** `dead` tells of the first part of the file that can never match. */
-const Cached = v.object({ policy: CompiledPolicy, dead: v.optional(v.string()) });
+const Cached = v.object({
+  policy: CompiledPolicy,
+  /** Tells of the first part that can never match, by its file's path in the repository. */
+  dead: v.optional(v.string()),
+  /** Each glob under `include`, after the file that names it. */
+  globs: v.array(v.tuple([v.string(), v.string()])),
+  /** The hash of the files that they found. */
+  included: v.string(),
+});
 type Cached = v.InferOutput<typeof Cached>;
 
 export interface RepoPolicy {
   path: string;
-  /** Covers the file and the scripts that it names. */
+  /** Covers the file, the files that it includes and the scripts that they name. */
   hash: string;
+  hasIncludes: boolean;
   trusted: boolean;
   /** All that the file says, trusted or not. */
   written: CompiledPolicy;
@@ -52,15 +62,57 @@ export function setTrust(home: Home, path: string, hash: string | undefined): vo
   writeJson(home.trusted, { format: 1, hashes: { ...readTrusted(home), [trustKey(path)]: hash } });
 }
 
+/** Empty for a policy that includes nothing. */
+const hashOfIncluded = (root: string, found: readonly IncludedFile[][]): string =>
+  found.length === 0 ? '' : sha256(JSON.stringify(found.flat().map(({ file, text }) => [relative(root, file), text])));
+
+/** The hash of what the globs find now, unless one of them fails. */
+function includesHash(root: string, globs: Cached['globs'], readIncluded: ReadIncluded): string | undefined {
+  try {
+    return hashOfIncluded(
+      root,
+      globs.map(([from, glob]) => readIncluded(join(root, from), glob)),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
 /** YAML is parsed once for each content, not at each hook. Scripts change apart from it, so their text is left out. */
-async function compileOnce(home: Home, path: string, text: string, hash: string, agents: AgentLists): Promise<Cached> {
-  const cache = join(home.repoPolicies, `${VERSION}-${hash}.json`);
+async function compileOnce(
+  home: Home,
+  path: string,
+  text: string,
+  agents: AgentLists,
+  onRead?: (path: string) => void,
+): Promise<Cached> {
+  const root = dirname(path);
+  const reader = (): ReadIncluded => filesIncludedBy(path, { ...REPO_INCLUDES, onRead });
+  const cache = join(home.repoPolicies, `${VERSION}-${sha256(text)}.json`);
   const cached = v.safeParse(v.pipe(v.string(), v.parseJson(), Cached), realDisk.readText(cache, Infinity));
-  if (cached.success) return cached.output;
+  if (cached.success && cached.output.included === includesHash(root, cached.output.globs, reader()))
+    return cached.output;
 
   const { compileLeniently } = await import('./compile.ts');
-  const { policy, dead } = compileLeniently(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''), agents);
-  const compiled = { policy, dead: dead[0] && `${dead[0].line}:${dead[0].column}: ${dead[0].message}` };
+  // The hash must be of the very texts that were compiled, though the files may change meanwhile.
+  const [readIncluded, answers] = [reader(), [] as IncludedFile[][]];
+  const globs: Cached['globs'] = [];
+  const noting: ReadIncluded = (from, glob) => {
+    const files = readIncluded(from, glob);
+    globs.push([relative(root, from), glob]);
+    answers.push(files);
+    return files;
+  };
+  const {
+    policy,
+    dead: [dead],
+  } = compileLeniently(text, path, (_, isProgram) => (isProgram ? PROGRAM : ''), noting, agents);
+  const compiled = {
+    policy,
+    dead: dead && `${relative(root, dead.file)}:${dead.line}:${dead.column}: ${dead.message}`,
+    globs,
+    included: hashOfIncluded(root, answers),
+  };
   try {
     writeJson(cache, compiled);
   } catch {
@@ -102,7 +154,7 @@ function withheldRules(path: string, { rules }: CompiledPolicy): string | undefi
   return `Rules with a script in ${path} are off until \`holdgate trust\`: ${ids.slice(0, 10).join(', ')}`;
 }
 
-/** `onRead` hears of each script that the result depends on. */
+/** `onRead` hears of each script, included file and folder that the result depends on. */
 export async function readRepoPolicy(
   home: Home,
   path: string,
@@ -112,16 +164,19 @@ export async function readRepoPolicy(
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
   if (text === undefined)
     throw new UserError(`${path} is not a readable file of at most ${MAX_REPO_POLICY_BYTES} bytes.`);
-  const textHash = sha256(text);
-  const { policy: bare, dead } = await compileOnce(home, path, text, textHash, agents);
+  const { policy: bare, dead, included } = await compileOnce(home, path, text, agents, onRead);
+  const textHash = sha256(text) + included;
+  const hasIncludes = included !== '';
   const whole = withScripts(bare, filesBeside(path, onRead));
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };
   const known = trustedHash(home, path);
-  const unheeded = [dead && `${path}:${dead}`, unheededInRepo(path, bare)].filter(Boolean).join(' ') || undefined;
-  if (whole && known === hash) return { path, hash, written, trusted: true, policy: whole, caveat: unheeded };
+  const unheeded =
+    [dead && `${dirname(path)}/${dead}`, unheededInRepo(path, bare)].filter(Boolean).join(' ') || undefined;
+  if (whole && known === hash)
+    return { path, hash, hasIncludes, written, trusted: true, policy: whole, caveat: unheeded };
 
-  const untrusted = { path, hash, written, trusted: false };
+  const untrusted = { path, hash, hasIncludes, written, trusted: false };
   if (!known?.startsWith(`${textHash}.`)) {
     return { ...untrusted, policy: withoutPowers(written), caveat: withheldRules(path, written) ?? unheeded };
   }

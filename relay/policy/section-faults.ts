@@ -44,7 +44,7 @@ export function* teamOpFaults(everybody: Ops, team: Ops, at: KeyPath): Generator
   }
 }
 
-type RuleSettings = Pick<CompiledRule, 'action' | 'mode' | 'on_error' | 'exceptions'>;
+type RuleSettings = Pick<CompiledRule, 'action' | 'mode' | 'on_error' | 'exceptions' | 'except_teams'>;
 
 /** How strict a rule is in each setting. A higher number is stricter. */
 const STRICTNESS: Record<keyof RuleSettings, (rule: RuleSettings) => number> = {
@@ -52,6 +52,7 @@ const STRICTNESS: Record<keyof RuleSettings, (rule: RuleSettings) => number> = {
   mode: ({ mode }) => Number(mode !== 'observe'),
   on_error: ({ on_error }) => ['allow', undefined, 'deny'].indexOf(on_error),
   exceptions: ({ exceptions }) => ['user', 'approver', undefined].indexOf(exceptions?.by),
+  except_teams: ({ except_teams = [] }) => -except_teams.length,
 };
 
 const looserIn = (rule: RuleSettings, other: RuleSettings): string[] =>

@@ -7,6 +7,7 @@ import {
   parseAllDocuments,
   visit,
   type YAMLError,
+  YAMLMap,
 } from 'yaml';
 import { PolicyError, type Position, type Problem } from './problems.ts';
 
@@ -20,7 +21,6 @@ export interface YamlSource {
 }
 
 const NOT_UTF8 = 'A character here is not UTF-8 (the file may be UTF-16). Save the file as UTF-8.';
-const START = { line: 1, column: 1 };
 
 const mustQuote = (sign: string): string =>
   `YAML gives a leading "${sign}" a meaning of its own. Put the value in quotes, as in "${sign === '!' ? '!docs/**' : `${sign}.env`}".`;
@@ -55,8 +55,9 @@ function resolveAliases(document: Document, report: (node: Node, message: string
 }
 
 /** Parses the one YAML document of a file, or says in plain words why it is not one. */
-export function parseYaml(saved: string, file: string): YamlSource {
-  const refusal = (message: string, at: Position = START): PolicyError => new PolicyError(file, [{ ...at, message }]);
+export function parseYaml(saved: string, file: string, mayBeEmpty = false): YamlSource {
+  const refusal = (message: string, at: Position = { file, line: 1, column: 1 }): PolicyError =>
+    new PolicyError([{ ...at, message }]);
   if (saved.length > MAX_POLICY_CHARACTERS) {
     throw refusal(`The policy is longer than the limit of ${MAX_POLICY_CHARACTERS.toLocaleString('en')} characters.`);
   }
@@ -67,7 +68,7 @@ export function parseYaml(saved: string, file: string): YamlSource {
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
   const positionAt = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
-    return { line, column: col };
+    return { file, line, column: col };
   };
   const positionOf = (node: Node): Position => positionAt(node.range?.[0] ?? 0);
 
@@ -83,6 +84,7 @@ export function parseYaml(saved: string, file: string): YamlSource {
   if (error) throw refusal(causeOf(error, text), positionAt(error.pos[0]));
 
   const [document, another] = documents.filter(({ contents }) => contents && contents.range[0] < contents.range[1]);
+  if (!document && mayBeEmpty) return { root: new YAMLMap(), targets: new Map(), positionOf };
   if (!document?.contents) throw refusal('The policy is empty. It needs at least "version: 1" and "mode: observe".');
   if (another) {
     throw refusal(
@@ -93,6 +95,6 @@ export function parseYaml(saved: string, file: string): YamlSource {
 
   const problems: Problem[] = [];
   const targets = resolveAliases(document, (node, message) => problems.push({ ...positionOf(node), message }));
-  if (problems.length > 0) throw new PolicyError(file, problems);
+  if (problems.length > 0) throw new PolicyError(problems);
   return { root: document.contents, targets, positionOf };
 }

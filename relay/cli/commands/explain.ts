@@ -124,17 +124,20 @@ async function explain(words: string[], options: Options): Promise<void> {
   const effects = seen
     .filter(({ via }) => !via.some(({ path }) => hidden.includes(path)))
     .map((step) => effectsOf(step, world));
-  const rules = matches.map(({ rule, layer, action, suppressed, lifted, reason, instead, evidence, script }) => ({
-    rule,
-    layer: layer.name,
-    action,
-    suppressed,
-    lifted,
-    reason,
-    instead,
-    evidence,
-    script: script?.argv,
-  }));
+  const rules = matches.map(
+    ({ rule, layer, action, suppressed, lifted, reason, instead, owner, evidence, script }) => ({
+      rule,
+      layer: layer.name,
+      action,
+      suppressed,
+      lifted,
+      reason,
+      instead,
+      owner,
+      evidence,
+      script: script?.argv,
+    }),
+  );
   if (options.json) return printJson({ verdict, effects, rules });
   const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, lifted, evidence, script }) => [
     rule,

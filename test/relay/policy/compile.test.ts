@@ -52,8 +52,14 @@ describe('a valid policy', () => {
     expect(policy.teams).toEqual({ infra: { rules: [], ops: {} } });
     expect(v.parse(CompiledPolicy, JSON.parse(JSON.stringify(policy)))).toStrictEqual(policy);
     expect(examples.find(({ rule }) => rule.id === 'no-prod-changes').examples).toEqual([
-      { expect: 'match', call: { command: 'kubectl --context prod-eu delete pod web' }, line: 15, column: 15 },
-      { expect: 'pass', call: { command: 'kubectl --context prod-eu get pods' }, line: 16, column: 14 },
+      {
+        expect: 'match',
+        call: { command: 'kubectl --context prod-eu delete pod web' },
+        file: 'p.yaml',
+        line: 15,
+        column: 15,
+      },
+      { expect: 'pass', call: { command: 'kubectl --context prod-eu get pods' }, file: 'p.yaml', line: 16, column: 14 },
     ]);
   });
 
@@ -107,7 +113,12 @@ describe('a faulty policy', () => {
     expect(error.message).toBe(
       'p.yaml:2:7: Unknown mode "enforced". Did you mean "enforce"?\np.yaml:3:1: Unknown key "rulez". Did you mean "rules"?',
     );
-    expect(error.problems[1]).toEqual({ line: 3, column: 1, message: 'Unknown key "rulez". Did you mean "rules"?' });
+    expect(error.problems[1]).toEqual({
+      file: 'p.yaml',
+      line: 3,
+      column: 1,
+      message: 'Unknown key "rulez". Did you mean "rules"?',
+    });
   });
 
   const rule = '{ id: a, action: deny, reason: x, match: { tool: x } }';
@@ -191,7 +202,10 @@ describe('a faulty policy', () => {
     [withMatch('{ any: x }'), '"any" takes a list'],
     [withMatch('{ prompt: a, run: git }'), 'a prompt and a tool call at once'],
     [withMatch('&m { not: *m }'), 'nested more than 40 deep'],
-    [withMatch(`{ any: [&m0 { tool: x }, ${bomb}] }`), 'With its aliases written out, the policy is too large'],
+    [
+      withMatch(`{ any: [&m0 { tool: x }, ${bomb}] }`),
+      'With its aliases and lists written out, the policy is too large',
+    ],
     [withMatch('['.repeat(20_000)), 'p.yaml:'],
   ])('%#: is refused with its cause', (text, cause) => expect(refusalOf(text).message).toContain(cause));
 });
