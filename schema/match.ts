@@ -58,7 +58,7 @@ const OptionName = v.pipe(
 /** True: it is given. False: it is not. Otherwise, one of its values matches. */
 const Setting = v.union([v.boolean(), NameGlob, listOf(NameGlob)]);
 
-const RunConditions = conditions({
+const runEntries = {
   program: optional(Names, 'The name of the program, without its folder.'),
   subcommand: optional(Subcommands, 'The first operands, such as "stash drop".'),
   options: optional(
@@ -70,10 +70,25 @@ const RunConditions = conditions({
   stdin_from: optional(Names, 'A program whose output is piped to it.'),
   code_from: optional(Names, 'A program whose output it runs as code.'),
   shown: optional(sinceLevel(2, v.boolean()), 'Whether what it prints reaches the agent.'),
+};
+
+/** An allow-list. */
+const except = <S extends v.GenericSchema>(item: S, description: string) =>
+  v.pipe(sinceLevel(2, oneOrMore(item)), v.description(description));
+
+const RunConditions = conditions({
+  ...runEntries,
+  except: v.optional(
+    except(
+      v.union([pattern('words'), conditions(runEntries)]),
+      "Any command but these. The shell's builtins and plain wrappers need no listing.",
+    ),
+  ),
 });
 export type RunConditions = v.InferOutput<typeof RunConditions>;
 
-const Run = v.union([pattern('words'), RunConditions]);
+const RunForms = v.union([pattern('words'), RunConditions]);
+const Run = v.lazy(() => RunForms);
 
 const PathExemption = conditions({
   path: optional(oneOrMore(PathGlob), 'It is one of these paths.'),
@@ -85,8 +100,9 @@ const PathExemption = conditions({
 });
 export type PathExemption = v.InferOutput<typeof PathExemption>;
 
-const PathConditions = v.strictObject({
-  path: oneOrMore(PathGlob),
+const PathFields = v.strictObject({
+  path: optional(oneOrMore(PathGlob), 'The paths that count. With "except", it is every path by default.'),
+  except: v.optional(except(PathGlob, 'Any path but these, unknown ones too.')),
   recursive: optional(v.boolean(), 'Whether all that is beneath the path is affected too.'),
   kind: optional(
     oneOrMore(v.picklist(['content', 'move', 'folder', 'metadata'])),
@@ -96,13 +112,32 @@ const PathConditions = v.strictObject({
   remote: optional(sinceLevel(2, v.boolean()), 'With true, paths on other machines and in containers, not local ones.'),
   unless: optional(sinceLevel(2, oneOrMore(PathExemption)), 'A path does not count when one of these holds for it.'),
 });
-export type PathConditions = v.InferOutput<typeof PathConditions>;
 
-const Paths = v.union([PathGlob, listOf(PathGlob), PathConditions]);
+export type PathConditions = v.InferOutput<typeof PathFields> & { path: string | string[] };
+
+/** An empty list would pass for an object without keys, which hides the list's own message. */
+const PathConditions = v.pipe(
+  PathFields,
+  v.custom<v.InferOutput<typeof PathFields>>((value) => hasKeys(value as object)),
+);
+
+const PathForms = v.union([PathGlob, listOf(PathGlob), PathConditions]);
+/** A lazy schema is written once in the JSON Schema, however often it is used. */
+const Paths = v.lazy(() => PathForms);
 export type Paths = v.InferOutput<typeof Paths>;
 
 export const pathConditionsOf = (paths: Paths): PathConditions =>
-  typeof paths === 'string' || Array.isArray(paths) ? { path: paths } : paths;
+  typeof paths === 'string' || Array.isArray(paths)
+    ? { path: paths }
+    : { ...paths, path: paths.path ?? (paths.except ? ['/**', 'unknown'] : []) };
+
+/** Globs for the names that match, or for those that do not. */
+const namesOrOthers = (syntax: Syntax, description: string) =>
+  v.union([pattern(syntax), listOf(pattern(syntax)), v.strictObject({ except: except(pattern(syntax), description) })]);
+export type NamesOrOthers = v.InferOutput<ReturnType<typeof namesOrOthers>>;
+
+export const isAllowList = (names: NamesOrOthers): names is Extract<NamesOrOthers, { except: unknown }> =>
+  typeof names === 'object' && 'except' in names;
 
 const SqlConditions = v.strictObject({
   statement: v.pipe(Subcommands, v.description('The first words of a statement, such as "drop table".')),
@@ -118,14 +153,17 @@ const tests = {
   read: optional(Paths, 'Paths that are read.'),
   write: optional(Paths, 'Paths that are written, deleted or moved.'),
   delete: optional(Paths, 'Paths that are deleted or moved away.'),
-  fetch: optional(oneOrMore(pattern('host')), 'Hosts that are contacted.'),
+  fetch: optional(namesOrOthers('host', 'Any host but these, unknown ones too.'), 'Hosts that are contacted.'),
   sql: optional(
     v.union([v.literal(true), Sql, listOf(Sql)]),
     'A statement that a database runs: "drop table", or conditions on it. With true, any use of a SQL client.',
   ),
   content: optional(Regexes, "A regex on what is written, and on a program's arguments and literal input."),
   unknown: optional(oneOrMore(v.picklist(['syntax', 'code', 'shell'])), 'Why a command could not be understood.'),
-  tool: optional(Names, "The tool's name, as the agent gives it."),
+  tool: optional(
+    namesOrOthers('name', 'Any tool but these. The word "builtin" stands for all that are not MCP tools.'),
+    "The tool's name, as the agent gives it.",
+  ),
   input: optional(mapOf(v.string(), Regexes), "Fields of the tool's input, each against a regex."),
   prompt: optional(Regexes, "A regex on the user's prompt."),
   actor: optional(Names, 'lead, subagent or an agent type.'),

@@ -150,6 +150,7 @@ function runProgram(words: readonly Value[], builder: StepBuilder, context: Cont
   const { stdin, analysis } = context;
   const running = describe(programName(name.text, analysis.world), args, builder, context);
   builder.step.run = running.run;
+  if (name.text.includes('/')) running.run.isNamedByPath = true;
   if (stdin.text) builder.give(stdin.text);
   if (running.program === UNKNOWN) running.run.codeFrom = name.from;
   const delegated =

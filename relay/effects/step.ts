@@ -61,6 +61,8 @@ export interface PathEffect {
 export interface Invocation {
   /** Without its folder: `/bin/rm` is `rm`. */
   program: string;
+  /** It was named with a folder, as `./test` is. */
+  isNamedByPath?: true;
   /** Every argument in order, options included. */
   args: readonly string[];
   /** What is neither an option nor its value, subcommand words first: `['stash', 'drop', 'stash@{1}']`. */

@@ -1,5 +1,13 @@
 // Why the value of a match key can never hold. match-keys.ts says which key uses which check.
-import { listed, type Match, type Paths, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
+import {
+  isAllowList,
+  listed,
+  type Match,
+  type NamesOrOthers,
+  type Paths,
+  pathConditionsOf,
+  type RunConditions,
+} from '../../schema/match.ts';
 import { UNKNOWN_PATTERN } from '../base/glob.ts';
 import { quoted } from '../base/text.ts';
 import { analyse } from '../effects/analyse.ts';
@@ -14,10 +22,26 @@ export type KeyFault = [message: string, ...fields: string[]];
 
 const EDIT_TOOLS = ['edit', 'multiedit', 'write', 'apply_patch'];
 const TOOLS_THAT_RUN_NOTHING = [...EDIT_TOOLS, 'read', 'grep', 'glob', 'webfetch', 'websearch', 'notebookedit'];
-const lowerCased = (names: Patterns | undefined): string[] => listed(names).map((name) => name.toLowerCase());
+const lowerCased = (names: NamesOrOthers | undefined): string[] =>
+  names === undefined || isAllowList(names) ? ['*'] : listed(names).map((name) => name.toLowerCase());
+
+function* allowListFaults(globs: Patterns | undefined): Generator<KeyFault> {
+  if (globs && listed(globs).every((glob) => glob.startsWith('!')))
+    yield ['"except" lists what is approved, and this has only exclusions. Leave out the "!".', 'except'];
+}
+
+export const nameFaults = (names: NamesOrOthers): Iterable<KeyFault> =>
+  isAllowList(names) ? allowListFaults(names.except) : [];
+
+export const deadInNames = (names: NamesOrOthers, advice: typeof ADVICE.actor): Iterable<string> =>
+  deadPatterns(isAllowList(names) ? names.except : names, advice);
+
+/** With the commands that each one's `except` lists. */
+const withApproved = (runs: Match['run']): (string | RunConditions)[] =>
+  listed(runs).flatMap((run) => [run, ...listed(runConditionsOf(run).except)]);
 
 export function* runFaults(runs: Match['run']): Generator<KeyFault> {
-  for (const run of listed(runs)) {
+  for (const run of withApproved(runs)) {
     if (typeof run === 'string' && run.startsWith('!'))
       yield [`${quoted(run)} cannot exclude from "run". Put it under "not".`];
     for (const program of listed(runConditionsOf(run).program).filter((name) => /[\s/]/.test(name))) {
@@ -28,7 +52,10 @@ export function* runFaults(runs: Match['run']): Generator<KeyFault> {
 }
 
 export function* pathFaults(key: PathKey, paths: Paths): Generator<KeyFault> {
-  if (listed(pathConditionsOf(paths).path).every((glob) => glob.startsWith('!')))
+  yield* allowListFaults(pathConditionsOf(paths).except);
+  const globs = listed(pathConditionsOf(paths).path);
+  if (globs.length === 0) yield ['"path" is missing here. Give the paths that count, or "except" for all others.'];
+  else if (globs.every((glob) => glob.startsWith('!')))
     yield [`"${key}" has only exclusions. Add what they are taken from, such as "**" for the project.`];
 }
 
@@ -53,10 +80,10 @@ function* deadInRun(written: string | RunConditions): Generator<string> {
 }
 
 export function* deadInRuns(runs: Match['run']): Generator<string> {
-  for (const run of listed(runs)) yield* deadInRun(run);
+  for (const run of withApproved(runs)) yield* deadInRun(run);
   // An alias does no harm where the rule lists the full name too.
   const commands = new Set(
-    listed(runs)
+    withApproved(runs)
       .map(runConditionsOf)
       .flatMap(({ program, subcommand }) =>
         listed(program).length === 1 ? listed(subcommand).map((phrase) => `${listed(program)[0]} ${phrase}`) : [],
@@ -70,9 +97,10 @@ export function* deadInRuns(runs: Match['run']): Generator<string> {
 }
 
 export function* deadInPaths(key: PathKey, paths: Paths): Generator<string> {
-  const { path, kind } = pathConditionsOf(paths);
+  const { path, kind, except } = pathConditionsOf(paths);
   const globs = listed(path);
   yield* deadPatterns(globs, ADVICE.path);
+  yield* deadPatterns(except, ADVICE.path);
   const onlyUnknown = globs.every((glob) => glob.startsWith('!') || glob === UNKNOWN_PATTERN);
   if (onlyUnknown && globs[0]?.startsWith('!') && globs.includes(UNKNOWN_PATTERN)) {
     yield `This matches no path that is known. Add what the exclusions are taken from, such as "**" for the project. To take them from unknown paths alone, put "unknown" first.`;
@@ -114,7 +142,7 @@ export function runClash(written: Match['run'], other: Match): string | undefine
 }
 
 /** One tool may have several names, as Codex's apply_patch is both Edit and Write, so only the usual ones are compared. */
-export function areOtherTools(first: Patterns, second: Patterns | undefined): boolean {
+export function areOtherTools(first: NamesOrOthers, second: NamesOrOthers | undefined): boolean {
   const [tools, otherTools] = [lowerCased(first), lowerCased(second)];
   const areUsual = [...tools, ...otherTools].every((tool) => tool === 'bash' || TOOLS_THAT_RUN_NOTHING.includes(tool));
   const bothEdit = [tools, otherTools].every((names) => names.some((tool) => EDIT_TOOLS.includes(tool)));

@@ -1,10 +1,19 @@
 // The tests that match keys make of a step. match-keys.ts says which key uses which.
-import { listed, type Match, type PathExemption, type Paths, pathConditionsOf } from '../../schema/match.ts';
+import {
+  isAllowList,
+  listed,
+  type Match,
+  type NamesOrOthers,
+  type PathExemption,
+  type Paths,
+  pathConditionsOf,
+} from '../../schema/match.ts';
 import { createRegex } from '../base/regex.ts';
 import { isKnown } from '../base/unknown.ts';
 import { namesOf, type ToolCall } from '../effects/call.ts';
 import type { PathEffect, Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import { approvedNames, approvedPaths, approvedTools, unknownCodeTest } from './allow-lists.ts';
 import { createNameMatcher } from './name-matcher.ts';
 import { createPathMatcher, type Target, targetOf } from './path-matcher.ts';
 import type { Actor, Subject } from './rule-set.ts';
@@ -31,19 +40,31 @@ function regexTest(patterns: Patterns): (text: string) => boolean {
   return (text) => regexes.some((regex) => regex.test(text));
 }
 
-export function toolTest(globs: Patterns): KeyTest {
+export function toolTest(globs: NamesOrOthers): KeyTest {
+  if (isAllowList(globs)) {
+    const isApproved = approvedTools(listed(globs.except));
+    return ({ subject }) => 'call' in subject && !isApproved(subject.call);
+  }
   const matches = createNameMatcher(listed(globs), { ignoreCase: true });
   return ({ subject }) => 'call' in subject && namesOf(subject.call).some((name) => matches(name));
 }
 
 export function runTest(runs: Match['run']): KeyTest {
   const matches = createRunMatcher(listed(runs));
-  return ({ subject, step: { run } }) =>
-    run !== undefined && !run.asksForHelp && matches(run, subject.world.caseInsensitive);
+  const runsUnknownCode = unknownCodeTest(listed(runs));
+  return ({ subject, step }) =>
+    (step.run !== undefined && !step.run.asksForHelp && matches(step.run, subject.world.caseInsensitive)) ||
+    (runsUnknownCode(step) && 'runs code that cannot be known');
 }
 
-export function hostTest(globs: Patterns): KeyTest {
-  const matches = createNameMatcher(listed(globs), { ignoreCase: true });
+function namesTest(globs: NamesOrOthers): (name: string) => boolean {
+  if (!isAllowList(globs)) return createNameMatcher(listed(globs), { ignoreCase: true });
+  const isApproved = approvedNames(listed(globs.except));
+  return (name) => !isApproved(name);
+}
+
+export function hostTest(globs: NamesOrOthers): KeyTest {
+  const matches = namesTest(globs);
   return ({ step }) => {
     const host = step.hosts.find((each) => matches(each.replace(/\.$/, '')));
     return host !== undefined && `contacts ${host}`;
@@ -62,7 +83,8 @@ function exemptionTest({ path, committed, shows }: PathExemption): (target: Targ
 }
 
 export function pathTest(key: PathKey, paths: Paths): KeyTest {
-  const { path, recursive, kind, loses, remote, unless } = pathConditionsOf(paths);
+  const { path, recursive, kind, loses, remote, unless, except } = pathConditionsOf(paths);
+  const isApproved = except ? approvedPaths(listed(except)) : () => false;
   const matcher = createPathMatcher(listed(path));
   const accesses: readonly string[] = ACCESSES[key];
   const kinds = listed(kind);
@@ -73,10 +95,13 @@ export function pathTest(key: PathKey, paths: Paths): KeyTest {
     (loses === undefined || loses === (effect.loses ?? false));
   return ({ subject, step, targets }) => {
     const candidates = remote ? (step.remotePaths ?? []).map((each) => targetOf(each, subject.world, [])) : targets;
-    const isExempt = (target: Target): boolean => exemptions.some((holds) => holds(target, subject.world));
+    const isExempt = (target: Target): boolean =>
+      isApproved(target.effect, subject.world) || exemptions.some((holds) => holds(target, subject.world));
     for (const target of candidates) {
       const effect =
-        accesses.includes(target.effect.access) && matcher.reached(target, subject.world, hasShape, isExempt);
+        accesses.includes(target.effect.access) &&
+        !isApproved(target.effect, subject.world) &&
+        matcher.reached(target, subject.world, hasShape, isExempt);
       if (effect) return `${effect.kind === 'move' ? 'move' : effect.access}s ${effect.real}`;
     }
     return false;

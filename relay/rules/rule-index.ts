@@ -1,8 +1,16 @@
-import { listed, type Match, type Paths, pathConditionsOf, type RunConditions } from '../../schema/match.ts';
+import {
+  isAllowList,
+  listed,
+  type Match,
+  type NamesOrOthers,
+  type Paths,
+  pathConditionsOf,
+  type RunConditions,
+} from '../../schema/match.ts';
 import { canonical, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
 import { ANY_DEPTH, type PathGlob, parsePathGlob } from '../base/path-glob.ts';
 import { namesOf } from '../effects/call.ts';
-import { ACCESSES, type PathKey, type Patterns, type StepContext } from './key-tests.ts';
+import { ACCESSES, type PathKey, type StepContext } from './key-tests.ts';
 import { wildcardsOf } from './name-matcher.ts';
 import { runConditionsOf } from './run-matcher.ts';
 
@@ -37,8 +45,9 @@ function nameKeys(label: string, globs: readonly string[]): IndexKey[] {
     });
 }
 
-function runKeys({ program, code_from, stdin_from }: RunConditions): IndexKey[] {
+function runKeys({ program, code_from, stdin_from, except }: RunConditions): IndexKey[] {
   if (program) return nameKeys('run', listed(program));
+  if (except) return ['run', 'opaque'];
   return [code_from || stdin_from ? 'fed' : 'run'];
 }
 
@@ -49,9 +58,9 @@ function globKey({ segments }: PathGlob): string {
   return typeof last === 'object' && last.suffix.includes('.') ? `*${extensionOf(last.suffix)}` : '';
 }
 
-export const toolIndex: KeyIndex<Patterns> = {
+export const toolIndex: KeyIndex<NamesOrOthers> = {
   isBroad: true,
-  ofRule: (globs) => nameKeys('tool', listed(globs)),
+  ofRule: (globs) => (isAllowList(globs) ? ['tool'] : nameKeys('tool', listed(globs))),
   ofStep({ subject }, keys) {
     if ('call' in subject)
       for (const name of namesOf(subject.call)) keys.add('tool').add(`tool:${canonical(name, true)}`);
@@ -66,8 +75,8 @@ export const runIndex: KeyIndex<Match['run']> = {
   },
 };
 
-export const hostIndex: KeyIndex<Patterns> = {
-  ofRule: (globs) => nameKeys('host', listed(globs)),
+export const hostIndex: KeyIndex<NamesOrOthers> = {
+  ofRule: (globs) => (isAllowList(globs) ? ['host'] : nameKeys('host', listed(globs))),
   ofStep({ step }, keys) {
     for (const host of step.hosts) keys.add('host').add(`host:${domainOf(canonical(host.replace(/\.$/, ''), true))}`);
   },

@@ -1,6 +1,7 @@
 import { listed, type RunConditions } from '../../schema/match.ts';
 import { lazy } from '../base/lazy.ts';
 import { hasSubcommand, type Invocation } from '../effects/step.ts';
+import { unapprovedRuns } from './allow-lists.ts';
 import { createNameMatcher, type NameMatcher, splitNameGlobs } from './name-matcher.ts';
 
 type RunTest = (run: Invocation, ignoreCase: boolean) => boolean;
@@ -87,7 +88,8 @@ function sourcesTest(names: Names, field: 'stdinFrom' | 'codeFrom'): RunTest {
 }
 
 /** All the conditions but `program`. */
-function argumentsTest({ subcommand, options, operands, env, stdin_from, code_from, shown }: RunConditions): RunTest {
+function argumentsTest(conditions: RunConditions): RunTest {
+  const { subcommand, options, operands, env, stdin_from, code_from, shown, except } = conditions;
   const tests: RunTest[] = [];
   if (shown !== undefined) tests.push((run) => (run.isShown ?? false) === shown);
   if (options) tests.push(...optionsTests(options));
@@ -95,6 +97,7 @@ function argumentsTest({ subcommand, options, operands, env, stdin_from, code_fr
   if (subcommand || operands) tests.push(wordsTest(subcommand, operands));
   if (stdin_from) tests.push(sourcesTest(stdin_from, 'stdinFrom'));
   if (code_from) tests.push(sourcesTest(code_from, 'codeFrom'));
+  if (except) tests.push(unapprovedRuns(createRunMatcher(listed(except))));
   return (run, ignoreCase) => tests.every((test) => test(run, ignoreCase));
 }
 
