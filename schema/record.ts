@@ -98,6 +98,8 @@ const OverrideBody = v.object({
   rule: Name,
   reason: text(MAX_REASON_LENGTH),
   expires_at: Timestamp,
+  /** What a narrow one covers. */
+  only: v.optional(v.array(v.object({ kind: Name, text: v.nullable(text(MAX_EVIDENCE_LENGTH)) }))),
 });
 
 /** A developer's report that a refusal was wrong. */

@@ -2,7 +2,7 @@ import type { CompiledPolicy, OnError } from '../../schema/policy.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import type { Step } from '../effects/step.ts';
 import type { Abilities, Verdict } from './event.ts';
-import type { Exemption } from './exemptions.ts';
+import type { Exemption, RefusedTargets } from './exemptions.ts';
 import { isActive, type Layer } from './layer.ts';
 import type { Objection } from './op.ts';
 
@@ -18,6 +18,7 @@ export interface Violation extends Objection {
   undoable?: readonly Step[] | undefined;
   /** How to get it lifted. */
   appeal?: string | undefined;
+  refused?: RefusedTargets | undefined;
   /** Who answers for the rule. */
   owner?: string | undefined;
   /** The call could not be judged. */

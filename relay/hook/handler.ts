@@ -15,6 +15,7 @@ import type { Installation } from '../host/installation.ts';
 import type { Log } from '../host/log.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
 import type { LayerLoader, Layers } from '../policy/layers.ts';
+import { rememberRefused } from '../policy/refused-targets.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 import { callIdOf, type HookCall, readCall, worldOf } from './call.ts';
@@ -127,6 +128,11 @@ export class HookHandler {
     const commit = commitOf(call, event, world, layers, result, now, steps ?? []);
     const rejects = commit.records.map(({ record }) => record).filter(({ kind }) => kind === 'reject');
     if (rejects.length > 0) result.changes.afterCommit(() => appendRejects(home.rejects, rejects));
+    for (const { rule, refused, suppressed } of result.violations) {
+      if (!rule || !refused || suppressed) continue;
+      const shared = commit.records.some(({ record, upload }) => upload && record.kind === 'reject' && record.evidence);
+      result.changes.afterCommit(() => rememberRefused(home, { ...refused, rule, at: now, shared }));
+    }
     const { records, writes, effects } = result.changes;
     // Nothing in the commit can change such an answer, so the agent need not wait for the disk.
     if (!result.outcome.verdict && records.length + writes.length + effects.length === 0)

@@ -14,6 +14,7 @@ import { OP_TABLES } from '../ops/index.ts';
 import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
 import { fleetOfHeldRelease, removeFleetPolicy } from '../policy/fleet-policy.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
+import { forgetRefused } from '../policy/refused-targets.ts';
 import type { Device } from '../store/device.ts';
 import { countUnwritten } from '../store/outbox-state.ts';
 import { resumeOutbox, withholdOutbox } from '../store/withheld.ts';
@@ -44,6 +45,7 @@ export function forgetFleet({ home, store: handle }: Device): number {
   removeFleetPolicy(home);
   removeFile(home.exceptions);
   removeFile(home.overrides);
+  forgetRefused(home);
   const store = handle.complete();
   const { db, facts } = store;
   countUnwritten(home, () => 0);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { describeLoss } from '../../../schema/device-state.ts';
+import { describeExtent } from '../../../schema/exception.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
@@ -51,7 +52,9 @@ export function rowsOf(status: Status): Row[] {
   const none = 'none is set, so everything passes. Run `holdgate policy use FILE` or `holdgate join CODE`.';
   return [
     ...(policies.length > 0 ? policies.map(describePolicy) : [none]).map((text): Row => ['Policy', text]),
-    ...status.lifted.map(({ rule, by, until }): Row => ['Lifted', `${rule}, by an ${by}, until ${until}`]),
+    ...status.lifted.map(
+      ({ rule, by, until, only }): Row => ['Lifted', `${rule}, by an ${by}, until ${until}: ${describeExtent(only)}`],
+    ),
     ...agents.map((agent): Row => ['Agent', describeAgent(agent)]),
     ['Relay', relay.pid ? `running (pid ${relay.pid})` : 'stopped; the next hook starts it'],
     ...fleetRows(status),

@@ -34,7 +34,7 @@ export interface Status {
   /** Empty before any policy was set, when everything passes. */
   policies: LayerStatus[];
   /** Exceptions and overrides in force. */
-  lifted: { rule: string; by: Exemption['by']; id: string; until: string }[];
+  lifted: { rule: string; by: Exemption['by']; id: string; until: string; only?: Exemption['only'] }[];
   agents: { name: string; wired: boolean; files: string[]; problems: string[]; last_event_at: string | null }[];
   relay: { pid: number | null };
   /** Set when an organisation enrols this machine's users. `error` says why this user is not enrolled yet. */
@@ -118,8 +118,9 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     version: VERSION,
     home: home.root,
     policies: [...(hasLostEnrolment(home) ? [lostEnrolment(home)] : []), ...policiesOf(layers)],
-    lifted: exemptionsInForce(home, layers.all, Date.now()).map(({ rule, by, id, until }) => ({
+    lifted: exemptionsInForce(home, layers.all, Date.now()).map(({ rule, by, id, until, only }) => ({
       rule,
+      only,
       by,
       id,
       until: timestamp(until),
