@@ -6,18 +6,29 @@ import { isCommittedStep } from '../rules/committed-steps.ts';
 import { createPathMatcher, type PathMatcher } from '../rules/path-matcher.ts';
 import { cached } from './session-state.ts';
 
-/** Writes and deletes that alter what files hold. A new folder or mode is not one. */
-export const fileChanges = (steps: readonly Step[]): PathEffect[] =>
-  steps
-    .flatMap(({ paths }) => paths)
-    .filter(({ access, kind }) => access !== 'read' && (kind === 'content' || kind === 'move'));
+/** A write or delete that alters what a file holds. A new folder or mode is not one. */
+const isChange = ({ access, kind }: PathEffect): boolean => access !== 'read' && (kind === 'content' || kind === 'move');
+
+export const changesFiles = ({ paths }: Step): boolean => paths.some(isChange);
+
+// Most ops ask for these, and a script can have hundreds of steps.
+const allChanges = new WeakMap<readonly Step[], readonly PathEffect[]>();
+const changesByAgent = new WeakMap<World, WeakMap<readonly Step[], readonly PathEffect[]>>();
+
+export const fileChanges = (steps: readonly Step[]): readonly PathEffect[] =>
+  cached(allChanges, steps, () => steps.flatMap(({ paths }) => paths.filter(isChange)));
 
 /** The changes that the agent makes itself. What the project's committed builds and tests write is not its work. */
-export const ownChanges = ({ steps, world }: Pick<Situation, 'steps' | 'world'>): PathEffect[] =>
-  fileChanges(steps().filter((step) => fileChanges([step]).length > 0 && !isCommittedStep(step, world)));
+export function ownChanges({ steps, world }: Pick<Situation, 'steps' | 'world'>): readonly PathEffect[] {
+  return cached(
+    cached(changesByAgent, world, () => new WeakMap()),
+    steps(),
+    () => fileChanges(steps().filter((step) => changesFiles(step) && !isCommittedStep(step, world))),
+  );
+}
 
 /** What a call that has ended changed. A failed command may have changed files first, and a failed edit has not. */
-export function changesMade({ event, steps, world }: Pick<Situation, 'event' | 'steps' | 'world'>): PathEffect[] {
+export function changesMade({ event, steps, world }: Pick<Situation, 'event' | 'steps' | 'world'>): readonly PathEffect[] {
   if (event.kind !== 'tool_result') return [];
   return event.failed && !event.call.actions.some(({ kind }) => kind === 'shell') ? [] : ownChanges({ steps, world });
 }
