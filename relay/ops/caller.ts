@@ -4,10 +4,11 @@ import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import { sha256 } from '../base/hash.ts';
 import { isKnown } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
-import type { Step } from '../effects/step.ts';
+import type { Invocation, Step } from '../effects/step.ts';
 import type { OpContext } from '../engine/op.ts';
 import { OpTables, type PruneTimes } from '../store/op-tables.ts';
 import { type Holder, holderOf } from './project.ts';
+import { cached } from './session-state.ts';
 
 /** Long enough for a person to answer a permission prompt. */
 const EXPECTED_MS = 10 * MINUTE_MS;
@@ -57,12 +58,19 @@ function keyOf({ name, given, project }: OwnCall): string {
   return `${name} ${sha256(JSON.stringify(entries))}`;
 }
 
+const holdgateRuns = new WeakMap<readonly Step[], Invocation[]>();
+
+/** Each op that has a command asks, and a script can have hundreds of steps. */
+const holdgateRunsIn = (steps: readonly Step[]): Invocation[] =>
+  cached(holdgateRuns, steps, () =>
+    steps.flatMap(({ run }) => (run && /^holdgate(\.js)?$/.test(run.program) ? run : [])),
+  );
+
 function callsIn(name: string, { tool, input }: ToolCall, steps: readonly Step[]): OwnCall[] {
   if (tool.startsWith('mcp_') && tool.endsWith(`_${name}`)) return [{ name, given: input }];
-  return steps.flatMap(({ run }) => {
-    if (run?.args[0] !== name || !/^holdgate(\.js)?$/.test(run.program)) return [];
-    return { name, given: run.args.every(isKnown) ? run.args.slice(1) : undefined };
-  });
+  return holdgateRunsIn(steps)
+    .filter(({ args }) => args[0] === name)
+    .map(({ args }) => ({ name, given: args.every(isKnown) ? args.slice(1) : undefined }));
 }
 
 /** An op calls this in its `record` phase with the name of its command, or with a function that finds the calls. */

@@ -7,13 +7,19 @@ import { createPathMatcher, type PathMatcher } from '../rules/path-matcher.ts';
 import { cached } from './session-state.ts';
 
 /** A write or delete that alters what a file holds. A new folder or mode is not one. */
-const isChange = ({ access, kind }: PathEffect): boolean => access !== 'read' && (kind === 'content' || kind === 'move');
+const isChange = ({ access, kind }: PathEffect): boolean =>
+  access !== 'read' && (kind === 'content' || kind === 'move');
 
-export const changesFiles = ({ paths }: Step): boolean => paths.some(isChange);
+const changesFiles = ({ paths }: Step): boolean => paths.some(isChange);
 
 // Most ops ask for these, and a script can have hundreds of steps.
+const changingSteps = new WeakMap<readonly Step[], readonly Step[]>();
 const allChanges = new WeakMap<readonly Step[], readonly PathEffect[]>();
 const changesByAgent = new WeakMap<World, WeakMap<readonly Step[], readonly PathEffect[]>>();
+
+/** The steps that can alter a file or what git holds. */
+export const stepsThatChange = (steps: readonly Step[]): readonly Step[] =>
+  cached(changingSteps, steps, () => steps.filter((step) => step.run?.program === 'git' || changesFiles(step)));
 
 export const fileChanges = (steps: readonly Step[]): readonly PathEffect[] =>
   cached(allChanges, steps, () => steps.flatMap(({ paths }) => paths.filter(isChange)));
@@ -23,12 +29,16 @@ export function ownChanges({ steps, world }: Pick<Situation, 'steps' | 'world'>)
   return cached(
     cached(changesByAgent, world, () => new WeakMap()),
     steps(),
-    () => fileChanges(steps().filter((step) => changesFiles(step) && !isCommittedStep(step, world))),
+    () => fileChanges(stepsThatChange(steps()).filter((step) => !isCommittedStep(step, world))),
   );
 }
 
 /** What a call that has ended changed. A failed command may have changed files first, and a failed edit has not. */
-export function changesMade({ event, steps, world }: Pick<Situation, 'event' | 'steps' | 'world'>): readonly PathEffect[] {
+export function changesMade({
+  event,
+  steps,
+  world,
+}: Pick<Situation, 'event' | 'steps' | 'world'>): readonly PathEffect[] {
   if (event.kind !== 'tool_result') return [];
   return event.failed && !event.call.actions.some(({ kind }) => kind === 'shell') ? [] : ownChanges({ steps, world });
 }

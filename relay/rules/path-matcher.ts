@@ -1,4 +1,5 @@
 import { canonical, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
+import { lazy } from '../base/lazy.ts';
 import { ANY_DEPTH, matchSegments, type PathGlob, parsePathGlob, type Segment } from '../base/path-glob.ts';
 import { isKnown } from '../base/unknown.ts';
 import type { PathEffect } from '../effects/step.ts';
@@ -61,7 +62,7 @@ function existsIn(folder: string, [segment, ...rest]: readonly Segment[], world:
 }
 
 /** Whether a folder is on the way to what a glob names. Past a wildcard, only the disk can tell. */
-function leadsThrough(glob: PathGlob, place: Place, mayLook: boolean, world: World): boolean {
+function leadsThrough(glob: PathGlob, place: Place, mayLook: () => boolean, world: World): boolean {
   if (place.above.includes(glob.anchor)) return true;
   const { segments, fixed } = glob;
   return place.starts[glob.anchor].some((start) => {
@@ -70,7 +71,7 @@ function leadsThrough(glob: PathGlob, place: Place, mayLook: boolean, world: Wor
     if (depth <= fixed.length) return depth < segments.length;
     const isCutAt = (cut: number): boolean =>
       matchSegments(segments.slice(0, cut), place.names, start) && existsIn(place.path, segments.slice(cut), world);
-    return mayLook && segments.some((_, cut) => cut > fixed.length && isCutAt(cut));
+    return mayLook() && segments.some((_, cut) => cut > fixed.length && isCutAt(cut));
   });
 }
 
@@ -99,7 +100,8 @@ export function createPathMatcher(globs: readonly string[]): PathMatcher {
     const isSought = (place: Place): boolean => {
       // Searching or formatting the whole project is not aimed at any one file in it.
       const takesAll = effect.recursive && (isDelete || !place.holdsWorkplace);
-      return sought.some((glob) => isAt(glob, place) || (takesAll && leadsThrough(glob, place, isDelete, world)));
+      const mayLook = lazy(() => isDelete && world.disk.kind(place.path) !== undefined);
+      return sought.some((glob) => isAt(glob, place) || (takesAll && leadsThrough(glob, place, mayLook, world)));
     };
     const isFound = (isUnknown && seeksUnknown) || places.some((place) => isSought(place) && !isSkipped(place));
     return isFound && !isSkipped(real);

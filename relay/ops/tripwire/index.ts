@@ -8,7 +8,7 @@ import { isWithin } from '../../base/paths.ts';
 import { oneLine, truncate } from '../../base/text.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
 import { realDisk } from '../../host/disk.ts';
-import { fileChanges, goesAhead, projectPath } from '../changed-files.ts';
+import { fileChanges, goesAhead, projectPath, stepsThatChange } from '../changed-files.ts';
 import { sessionState } from '../session-state.ts';
 import {
   Archive,
@@ -191,7 +191,7 @@ export const tripwire: Op<SettingsOf<'tripwire'>> = {
       const tag = callTag(context, event.call);
       if (started.get(context).some(([one]) => one === tag))
         started.update(context, (calls) => calls.filter(([one]) => one !== tag));
-      else if (!context.steps().some((step) => step.run?.program === 'git' || fileChanges([step]).length > 0)) return;
+      else if (stepsThatChange(context.steps()).length === 0) return;
     } else if (event.kind !== 'prompt' && event.kind !== 'session_start') return;
     inBackground(list, () => listProtected(context, LIMITS.ms));
   },

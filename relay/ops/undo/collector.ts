@@ -168,9 +168,8 @@ export class Collector {
   }
 
   async #addPath(spelt: string, recursive: boolean): Promise<void> {
-    if (await this.#isInOutput(spelt)) return;
     const stats = statOf(spelt);
-    if (!stats || (stats.isDirectory() && !recursive)) return;
+    if (!stats || (stats.isDirectory() && !recursive) || (await this.#isInOutput(spelt))) return;
     const path = stats.isDirectory() ? realPath(spelt) : spelt;
     const repository = stats.isDirectory() ? this.#around.world.repository(path) : undefined;
     // Git can give nothing back if its own folder goes too.

@@ -15,7 +15,7 @@ import type { Op, OpContext, Saved } from '../../engine/op.ts';
 import { ensurePrivateFolder, removeFile } from '../../host/files.ts';
 import { isCommittedStep } from '../../rules/committed-steps.ts';
 import { expectCalls } from '../caller.ts';
-import { fileChanges, isTemporary, projectPath } from '../changed-files.ts';
+import { fileChanges, isTemporary, projectPath, stepsThatChange } from '../changed-files.ts';
 import { Archive, type Contents, type Save, shortId, tagOf } from './archive.ts';
 import { isDestroyed, runsUnreadCode, scheduleCheckpoint } from './checkpoint.ts';
 import { Collector, type Surroundings, statOf } from './collector.ts';
@@ -85,7 +85,7 @@ export function describeContents({ files, staged, refs }: Contents): string {
 async function saveAtRisk(context: Context, call: ToolCall, excusing: readonly Step[]): Promise<Saved> {
   const around = surroundingsOf(context);
   // A policy's `tools` can give a call steps that only that policy sees.
-  const steps = [...new Set([...context.steps(), ...excusing])];
+  const steps = [...new Set([...stepsThatChange(context.steps()), ...excusing])];
   const risks = risksOf(steps, excusing, (effect, step) => isWorthACopy(effect, step, context));
   const collector = new Collector(around);
   for (const risk of risks) await collector.add(risk);
@@ -182,9 +182,8 @@ export const undo: Op<SettingsOf<'undo'>> = {
       if (outcome.verdict?.action !== 'deny' && steps().some(runsUnreadCode)) holdCheckpoint(context, event.call);
     } else if (event.kind === 'tool_result') {
       if (!event.unfinished) await settle(context, callTag(context, event.call), event.call);
-      const mayHaveChanged = (step: Step): boolean =>
-        runsUnreadCode(step) || step.run?.program === 'git' || fileChanges([step]).length > 0;
-      if (steps().some(mayHaveChanged)) scheduleCheckpoint(surroundingsOf(context));
+      if (steps().some(runsUnreadCode) || stepsThatChange(steps()).length > 0)
+        scheduleCheckpoint(surroundingsOf(context));
     } else if (event.kind === 'prompt' || event.kind === 'session_start' || event.kind === 'session_end') {
       await settle(context, sessionTag(context));
       if (event.kind !== 'session_end') scheduleCheckpoint(surroundingsOf(context));
