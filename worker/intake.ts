@@ -22,12 +22,6 @@ export interface CheckedRecord {
   body: RecordBody | undefined;
 }
 
-export interface CheckedBatch {
-  /** The first record with each id. */
-  records: CheckedRecord[];
-  refused: BatchReceipt['refused'];
-}
-
 function nestsDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return depth === 0 || Object.values(value).some((child) => nestsDeeperThan(depth - 1, child));
@@ -59,7 +53,8 @@ function checkRecord(input: unknown, now: number): CheckedRecord | string {
   };
 }
 
-export function checkBatch(inputs: unknown[], now: number): CheckedBatch {
+/** Of records with the same id, the first is kept. */
+export function checkBatch(inputs: unknown[], now: number) {
   const byId = new Map<string, CheckedRecord>();
   const refused: BatchReceipt['refused'] = [];
   for (const [index, input] of inputs.entries()) {

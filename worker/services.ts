@@ -1,24 +1,10 @@
 import * as v from 'valibot';
-import { type Bytes, fromBase64Url } from '../schema/bytes.ts';
+import { fromBase64Url } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
 import type { Database } from './store/database.ts';
 
-export interface Settings {
-  adminToken: string | undefined;
-  pollSeconds: number | undefined;
-  /** Requests allowed each minute from one device, and from one address without a valid token. */
-  deviceRequests: number;
-  anonymousRequests: number;
-  retentionDays: number;
-  /** When this is unset, the limit is derived from the available space. */
-  maxBytes: number | undefined;
-  webhookUrl: string | undefined;
-  recordsWebhookUrl: string | undefined;
-  webhookSecret: Bytes | undefined;
-  otlpUrl: string | undefined;
-  otlpHeaders: Record<string, string>;
-}
+export type Settings = ReturnType<typeof readSettings>;
 
 /** The files that hold a SQLite database. */
 export interface Disk {
@@ -107,16 +93,18 @@ const Variables = v.object({
 /** A collector's bare address gets OTLP's usual path. */
 const logsUrl = (url: string): string => (new URL(url).pathname === '/' ? new URL('/v1/logs', url).href : url);
 
-export function readSettings(variables: object): Settings {
+export function readSettings(variables: object) {
   const parsed = v.safeParse(Variables, variables);
   if (!parsed.success) throw new ApiFailure('not_configured', describeIssues(parsed.issues));
   const given = parsed.output;
   return {
     adminToken: given.HOLDGATE_ADMIN_TOKEN,
     pollSeconds: given.HOLDGATE_POLL_SECONDS,
+    // Requests allowed each minute from one device, and from one address without a valid token.
     deviceRequests: given.HOLDGATE_DEVICE_REQUESTS ?? DEFAULT_DEVICE_REQUESTS,
     anonymousRequests: given.HOLDGATE_ANONYMOUS_REQUESTS ?? DEFAULT_ANONYMOUS_REQUESTS,
     retentionDays: given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS,
+    // When this is unset, the limit is derived from the available space.
     maxBytes: given.HOLDGATE_MAX_DATABASE_MB && given.HOLDGATE_MAX_DATABASE_MB * 1e6,
     webhookUrl: given.HOLDGATE_WEBHOOK_URL,
     recordsWebhookUrl: given.HOLDGATE_RECORDS_WEBHOOK_URL,

@@ -1,21 +1,12 @@
 import { type Bytes, sha256Hex } from '../../schema/bytes.ts';
-import type { FleetPackage } from '../../schema/package.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { withUnpacked } from '../setup/package/tarball.ts';
 import { callApi } from '../sync/api-client.ts';
 import { publishOn, readBase } from './publish.ts';
 
-export interface Packaged {
-  url: string;
-  serial: number;
-  package: FleetPackage;
-  /** False when the fleet was already on that version. */
-  changed: boolean;
-}
-
-/** Uploads the tarball, and signs the policy in force again with the tarball's hash. */
-export async function publishPackage(home: Home, tarball: Bytes, force: boolean, now: number): Promise<Packaged> {
+/** Uploads the tarball, and signs the policy in force again with the tarball's hash, unless the fleet is on that version. */
+export async function publishPackage(home: Home, tarball: Bytes, force: boolean, now: number) {
   const version = await withUnpacked(tarball, (unpacked) => unpacked.version);
   const base = await readBase(home);
   const { endpoint, release, rollout, settled } = base;
@@ -35,10 +26,6 @@ export async function publishPackage(home: Home, tarball: Bytes, force: boolean,
   await callApi(endpoint, 'PUT', `/packages/${named.sha256}`, {
     body: { base64: Buffer.from(tarball).toString('base64') },
   });
-  return {
-    url,
-    serial: await publishOn(base, { stable: settled, package: named }, now),
-    package: named,
-    changed: true,
-  };
+  const serial = await publishOn(base, { stable: settled, package: named }, now);
+  return { url, serial, package: named, changed: true };
 }

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
-import { type Fleet, Published, StoredRelease } from '../../schema/api.ts';
+import { type Fleet, Published, ReleaseSummary, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
+import { diffPolicies } from '../../schema/policy-diff.ts';
 import { openRelease, Release } from '../../schema/release.ts';
 import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schema/rollout.ts';
 import { sign } from '../../schema/signing.ts';
@@ -89,3 +90,36 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
 /** With a plan, the policy is the candidate. */
 export const contentFor = ({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content =>
   plan && settled ? { stable: settled, candidate: policy } : { stable: policy };
+
+// The rest finds the policy for a revert. Devices refuse an older release, so it is signed again under a new serial.
+
+const undoneAlready = (what: string): UserError =>
+  new UserError(
+    `Nothing was published, and devices keep the policy that they run: ${what}. ` +
+      'To go to another, name its release with --to SERIAL, and look first with --dry-run.',
+  );
+
+/** A candidate that did not reach everyone is never gone back to. */
+export async function policyOfRelease({ endpoint, fleet }: Base, serial: number): Promise<CompiledPolicy> {
+  const release = await fetchRelease(endpoint, fleet, serial);
+  return settledPolicy(release, await rolloutOf(endpoint, release));
+}
+
+/** Throws when the last change is undone already, so that a repeat neither reaches further back nor restores it. */
+export async function policyBeforeLastChange(base: Base): Promise<CompiledPolicy> {
+  const { endpoint, fleet } = base;
+  if (base.release?.candidate) return base.release.stable;
+  const differs = (policy: CompiledPolicy): boolean => diffPolicies(base.settled, policy).length > 0;
+  for (const { serial } of await listAll(endpoint, '/releases', ReleaseSummary)) {
+    if (serial > fleet.serial) continue;
+    const release = await fetchRelease(endpoint, fleet, serial);
+    const settled = settledPolicy(release, await rolloutOf(endpoint, release));
+    const different = [settled, release.stable].find(differs);
+    if (different) return different;
+    if (release.revert) throw undoneAlready(`release ${serial} has reverted the last change already`);
+    if (release.candidate && differs(release.candidate)) {
+      throw undoneAlready(`the last change was the rollout of release ${serial}, which is undone already`);
+    }
+  }
+  throw new UserError('The fleet has had no other policy to go back to.');
+}

@@ -64,16 +64,8 @@ export async function initFleet(home: Home, url: string): Promise<Fleet> {
   return fleet;
 }
 
-export interface Login {
-  fleet: Fleet;
-  operator: Operator;
-  canSign: boolean;
-  /** Where a key that was here before has been put. */
-  putAside: string | undefined;
-}
-
 /** Joins the admins of a fleet that exists. Nothing is saved unless the token works and the key is the fleet's. */
-export async function logIn(home: Home, url: string, key: SigningKey | undefined): Promise<Login> {
+export async function logIn(home: Home, url: string, key: SigningKey | undefined) {
   const endpoint = endpointAt(url);
   const operator = (await callApi(endpoint, 'GET', '/whoami')).parse(Operator);
   const fleet = await fetchFleet(endpoint);
@@ -84,6 +76,7 @@ export async function logIn(home: Home, url: string, key: SigningKey | undefined
       `That is not the current key of the fleet at ${url}. Ask for a fresh \`holdgate fleet export-key\`.`,
     );
   }
+  // This is where a key that was here before has been put.
   const putAside = key && saveKey(home, key);
   remember(home, endpoint, fleet);
   const held = readKey(home);

@@ -2,7 +2,6 @@
 import { Option } from 'commander';
 import { durationMs, durationText } from '../../schema/common.ts';
 import { Reason } from '../../schema/exception.ts';
-import type { LayerName } from '../../schema/record.ts';
 import { UserError } from '../base/errors.ts';
 import { allows, type Exemption, howToAppeal } from '../engine/exemptions.ts';
 import { isActive, type Layer } from '../engine/layer.ts';
@@ -16,21 +15,8 @@ export const reasonOption = (description: string): Option =>
 export const forOption = (description: string): Option =>
   new Option('--for <duration>', description).argParser(milliseconds);
 
-export interface Allowance {
-  ms: number;
-  /** The policy layers of the rules that are switched off. */
-  layers: LayerName[];
-  /** Set when a rule of the same id stays in force. */
-  caveat: string | undefined;
-}
-
-/** For how long the rule is to be lifted. If the policies forbid it, the error says what to do instead. */
-export function allowanceFor(
-  all: readonly Layer[],
-  id: string,
-  by: Exemption['by'],
-  askedMs: number | undefined,
-): Allowance {
+/** For how long the rule is to be lifted, and in which layers. If the policies forbid it, the error says what to do instead. */
+export function allowanceFor(all: readonly Layer[], id: string, by: Exemption['by'], askedMs: number | undefined) {
   const named = all
     .filter(isActive)
     .flatMap(({ name: layer, policy }) =>

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { messageOf } from '../base/errors.ts';
+import { attempt, messageOf } from '../base/errors.ts';
 import { LimitError } from '../effects/limits.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import { Changes } from './changes.ts';
@@ -82,12 +82,8 @@ export class OpRunner {
   }
 
   #failureCount(name: string): number {
-    try {
-      this.#earlierFailures ??= v.parse(Failures, this.#situation.recall(FAILURES_KEY));
-    } catch {
-      // Ops that keep no state still work without the store.
-      this.#earlierFailures = {};
-    }
+    // Ops that keep no state still work without the store.
+    this.#earlierFailures ??= attempt(() => v.parse(Failures, this.#situation.recall(FAILURES_KEY))) ?? {};
     return this.#earlierFailures[name] ?? 0;
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FleetRecord } from '../../schema/record.ts';
-import { Damage, messageOf } from '../base/errors.ts';
+import { attempt, Damage, messageOf } from '../base/errors.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import type { Log } from '../host/log.ts';
@@ -80,12 +80,9 @@ export class StoreHandle {
     // Without birth times, Node gives the ctime.
     const born = stats?.birthtimeMs === stats?.ctimeMs ? 0 : stats?.birthtimeMs;
     const store = new Store(database, this.#busyTimeoutMs, `${stats?.ino}:${born}:${fileStamp(enrolment)}`);
-    try {
-      if (!wasInUse && mkdirSync(unwritten, { recursive: true, mode: 0o700 }))
-        writeFileSync(join(unwritten, '0'), '', { mode: 0o600 });
-    } catch {
-      // The disk is full or read-only, and the store may still be readable.
-    }
+    // Even if the disk is full or read-only, the store may be readable.
+    if (!wasInUse && attempt(() => mkdirSync(unwritten, { recursive: true, mode: 0o700 })))
+      attempt(() => writeFileSync(join(unwritten, '0'), '', { mode: 0o600 }));
     return store;
   }
 

@@ -42,7 +42,7 @@ export interface ApiAnswer {
   parse<Schema extends v.GenericSchema>(schema: Schema): v.InferOutput<Schema>;
 }
 
-export async function readBounded({ body }: Response, maxBytes: number): Promise<Buffer<ArrayBuffer>> {
+async function readBounded({ body }: Response, maxBytes: number): Promise<Buffer<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
@@ -56,11 +56,16 @@ export async function readBounded({ body }: Response, maxBytes: number): Promise
 /** What a proxy answered is two causes down. */
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
-export function unreachable(url: string, error: unknown): ApiFailure {
-  const cause = rootCause(error);
-  return new ApiFailure(
-    `Cannot reach ${url}: ${messageOf(cause) || messageOf(error)}. ${networkAdvice(cause, process.env)}`,
-  );
+/** Fetches from the fleet's server without following redirects. Throws an ApiFailure if no whole answer arrives. */
+export async function fetchWhole(url: string, path: string, init: RequestInit, maxBytes: number) {
+  try {
+    const response = await fetch(url + path, { ...init, redirect: 'manual' });
+    return { response, bytes: await readBounded(response, maxBytes) };
+  } catch (error) {
+    const cause = rootCause(error);
+    const advice = networkAdvice(cause, process.env);
+    throw new ApiFailure(`Cannot reach ${url}: ${messageOf(cause) || messageOf(error)}. ${advice}`);
+  }
 }
 
 const fromJson = <Schema extends v.GenericSchema>(schema: Schema, text: string): v.SafeParseResult<Schema> =>
@@ -73,20 +78,14 @@ export async function callApi(
   path: string,
   { body, headers, signal }: ApiRequest = {},
 ): Promise<ApiAnswer> {
-  let response: Response;
-  let text: string;
-  try {
-    response = await fetch(`${url}${API_PREFIX}${path}`, {
-      method,
-      headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }), ...headers },
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
-      redirect: 'manual',
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
-    });
-    text = (await readBounded(response, MAX_ANSWER_BYTES)).toString();
-  } catch (error) {
-    throw unreachable(url, error);
-  }
+  const request = {
+    method,
+    headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }), ...headers },
+    body: typeof body === 'object' ? JSON.stringify(body) : body,
+    signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+  };
+  const { response, bytes } = await fetchWhole(url, API_PREFIX + path, request, MAX_ANSWER_BYTES);
+  const text = bytes.toString();
 
   const { status } = response;
   if (!response.ok && status !== 304) {

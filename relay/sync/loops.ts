@@ -1,3 +1,4 @@
+import type { Health } from '../../schema/api.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Handled } from '../hook/handler.ts';
 import type { Log } from '../host/log.ts';
@@ -5,12 +6,35 @@ import { readEnrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
 import { reportHealth } from './health.ts';
-import { Latency } from './latency.ts';
 import { ensureEnrolment } from './managed-join.ts';
-import { type Pulled, pull } from './pull.ts';
+import { pull } from './pull.ts';
 import { push } from './push.ts';
 import { SyncSchedule } from './schedule.ts';
 import { queueUnscopedRecords } from './unscoped.ts';
+
+const CALLS_KEPT = 500;
+/** With fewer, the first call after a start, which compiles the policy, would be the 95th percentile. */
+const FEWEST_CALLS = 40;
+
+/** How long the latest tool calls took. Kept in memory, so that timing a hook costs it no write. */
+class Latency {
+  readonly #ms: number[] = [];
+  #calls = 0;
+  #summarised = 0;
+
+  note(ms: number): void {
+    this.#ms[this.#calls++ % CALLS_KEPT] = ms;
+  }
+
+  /** Undefined when there is nothing new to say. */
+  takeSummary(): Health['latency'] {
+    if (this.#calls < FEWEST_CALLS || this.#calls === this.#summarised) return undefined;
+    this.#summarised = this.#calls;
+    const sorted = this.#ms.toSorted((a, b) => a - b);
+    const at = (share: number): number => Math.round(10 * (sorted[Math.ceil(share * sorted.length) - 1] ?? 0)) / 10;
+    return { calls: sorted.length, p50_ms: at(0.5), p95_ms: at(0.95) };
+  }
+}
 
 const LAST_PUSH_MS = 3000;
 
@@ -27,7 +51,7 @@ export class SyncLoops {
     this.#log = log;
     this.#schedule = new SyncSchedule({
       now: device.now,
-      pull: () => this.#pull(),
+      pull: () => ensureEnrolment(this.#device).then((enrolment) => enrolment && pull(this.#device, enrolment)),
       seal: (until) => this.#seal(until),
       push: () => this.#push(this.#device),
       answerBacktests: () => this.#answerBacktests(),
@@ -55,11 +79,6 @@ export class SyncLoops {
       .then(() => this.#seal())
       .then(() => this.#push(device))
       .catch((error) => this.#log(`The last push failed: ${messageOf(error)}`));
-  }
-
-  async #pull(): Promise<Pulled | undefined> {
-    const enrolment = await ensureEnrolment(this.#device);
-    return enrolment && pull(this.#device, enrolment);
   }
 
   async #answerBacktests(): Promise<void> {

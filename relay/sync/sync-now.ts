@@ -3,15 +3,9 @@ import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
 import { reportHealth } from './health.ts';
-import { type Pulled, pull } from './pull.ts';
+import { pull } from './pull.ts';
 import { type Pushed, push } from './push.ts';
 import { queueUnscopedRecords } from './unscoped.ts';
-
-export interface Synced {
-  pulled: Pulled | undefined;
-  pushed: Pushed | undefined;
-  errors: string[];
-}
 
 /** Sends everything, the running counts and the device's health included. */
 export async function flush(device: Device, enrolment: Enrolment): Promise<Pushed> {
@@ -23,7 +17,7 @@ export async function flush(device: Device, enrolment: Enrolment): Promise<Pushe
 }
 
 /** One pull, a full push, and the answers to any backtests. Each is tried whatever becomes of the other. */
-export async function syncNow(device: Device, enrolment: Enrolment): Promise<Synced> {
+export async function syncNow(device: Device, enrolment: Enrolment) {
   const errors = new Set<string>();
   const note = (error: unknown): undefined => void errors.add(messageForUser(error));
   const pulled = await pull(device, enrolment).catch(note);

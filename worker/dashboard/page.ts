@@ -2,12 +2,10 @@ import type { Child } from 'hono/jsx';
 import type * as v from 'valibot';
 import type { Role } from '../../schema/access.ts';
 import { parseInput } from '../routes/input.ts';
-import type { Input } from '../routes/route.ts';
+import type { Input, Parsed, Schema } from '../routes/route.ts';
 import type { Visit } from './visit.ts';
 
-type Schema = v.GenericSchema | undefined;
 type QuerySchema = (v.GenericSchema & { entries: v.ObjectEntries }) | undefined;
-type Parsed<S extends Schema> = S extends v.GenericSchema ? v.InferOutput<S> : undefined;
 
 /** What a page puts into the frame that all pages share. */
 export interface View {

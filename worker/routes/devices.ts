@@ -64,15 +64,10 @@ export const deviceRoutes = [
 
   route(
     { method: 'PUT', path: '/device/health', summary: "Report the device's health", access: 'device', body: Health },
-    async ({ db, now, caller: device, body }) => {
-      await saveHealth(db, device, body, now);
-    },
+    ({ db, now, caller: device, body }) => saveHealth(db, device, body, now),
   ),
 
-  route(
-    { method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' },
-    async ({ db, now, caller }) => {
-      await markLeft(db, caller.id, now);
-    },
+  route({ method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' }, ({ db, now, caller }) =>
+    markLeft(db, caller.id, now),
   ),
 ];

@@ -5,8 +5,8 @@ import { parseInput, readJson, readQuery } from './input.ts';
 
 const DEFAULT_MAX_BODY_BYTES = 64_000;
 
-type Schema = v.GenericSchema | undefined;
-type Parsed<S extends Schema, Otherwise = undefined> = S extends v.GenericSchema ? v.InferOutput<S> : Otherwise;
+export type Schema = v.GenericSchema | undefined;
+export type Parsed<S extends Schema, Otherwise = undefined> = S extends v.GenericSchema ? v.InferOutput<S> : Otherwise;
 
 /** A route as data, so that tests and documents can walk the whole API. */
 interface Description<A extends Access, Params, Query, Body, Answer> {

@@ -11,7 +11,7 @@ import {
 import { timestamp } from '../../schema/common.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
-import { type Database, newestFirst, type Page, PREVIOUS_CHANGED, type Statement } from './database.ts';
+import { type Database, deleteUpTo, newestFirst, type Page, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { backtestAnswers, backtestRules, backtests, devices, drafts } from './tables.ts';
 
@@ -161,13 +161,9 @@ export function sweepBacktests(db: Database, now: number): [Statement, Statement
   // One backtest at a time, found without reading the answers to those that are open.
   const oldest = sql`(select min(backtest) from ${backtestAnswers})`;
   const closed = sql`(select ${oldest} where ${notInArray(oldest, db.select({ id: drafts.id }).from(drafts))})`;
-  const spent = db
-    .select({ rowid: sql`rowid` })
-    .from(backtestAnswers)
-    .where(eq(backtestAnswers.backtest, closed))
-    .limit(DELETED_AT_ONCE);
+
   return [
     db.delete(drafts).where(lte(drafts.expiresAt, now)),
-    db.delete(backtestAnswers).where(sql`rowid in ${spent}`),
+    deleteUpTo(db, backtestAnswers, eq(backtestAnswers.backtest, closed), DELETED_AT_ONCE),
   ];
 }

@@ -1,6 +1,6 @@
 import { and, type Column, desc, eq, lt, type SQL, sql } from 'drizzle-orm';
 import type { BatchItem } from 'drizzle-orm/batch';
-import type { AnySQLiteColumn, BaseSQLiteDatabase } from 'drizzle-orm/sqlite-core';
+import type { AnySQLiteColumn, BaseSQLiteDatabase, SQLiteTable } from 'drizzle-orm/sqlite-core';
 import type { SqliteRemoteDatabase } from 'drizzle-orm/sqlite-proxy';
 
 /** What behaves alike on D1 and SQLite. `batch` is the only transaction; raw `run` and `all` differ between them. */
@@ -47,3 +47,7 @@ export async function newestFirst<Row, Item>(
 export function eqIfGiven(column: Column, value: string | undefined): SQL | undefined {
   return value === undefined ? undefined : eq(column, value);
 }
+
+/** Deletes at most `most` of the rows that meet the condition, so that one run of a job stays bounded. */
+export const deleteUpTo = (db: Database, table: SQLiteTable, when: SQL | undefined, most: number): Statement =>
+  db.delete(table).where(sql`rowid in (select rowid from ${table} where ${when} limit ${most})`);

@@ -1,4 +1,4 @@
-import { and, eq, exists, isNull, sql } from 'drizzle-orm';
+import { and, eq, isNull, sql } from 'drizzle-orm';
 import type { IdPageQuery, InviteSummary } from '../../schema/access.ts';
 import type { Invite, InviteRequest } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
@@ -6,7 +6,7 @@ import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
 import { mintToken } from '../secrets.ts';
 import { type AuditContext, audited } from './audit.ts';
-import { type Database, newestFirst, type Page } from './database.ts';
+import { type Database, newestFirst, type Page, PREVIOUS_CHANGED } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 
 export async function createInvite(by: AuditContext, request: InviteRequest): Promise<Invite> {
@@ -58,7 +58,6 @@ export type NewDevice = Pick<DeviceRow, 'id' | 'tokenHash' | 'hostname' | 'user'
 
 /** Adds the device and takes one use of the invite, both or neither. False when no use is left. */
 export async function redeemInvite(db: Database, invite: string, device: NewDevice, now: number): Promise<boolean> {
-  const wasEnrolled = exists(db.select({ id: devices.id }).from(devices).where(eq(devices.id, device.id)));
   const [enrolled] = await db.batch([
     db
       .insert(devices)
@@ -71,7 +70,7 @@ export async function redeemInvite(db: Database, invite: string, device: NewDevi
     db
       .update(invites)
       .set({ used: sql`used + 1` })
-      .where(and(eq(invites.id, invite), wasEnrolled)),
+      .where(and(eq(invites.id, invite), PREVIOUS_CHANGED)),
   ]);
   return enrolled.length > 0;
 }

@@ -2,6 +2,7 @@
 import { and, desc, inArray, lt, ne, type SQL, sql } from 'drizzle-orm';
 import type { SQLiteTable } from 'drizzle-orm/sqlite-core';
 import type { Database, Statement } from './database.ts';
+import { deleteUpTo } from './database.ts';
 import {
   auditLog,
   backtestRules,
@@ -28,7 +29,7 @@ const deleteFirst = (db: Database, table: SQLiteTable, when: SQL) =>
   db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${ROWS_PER_STEP}) and ${when}`);
 
 const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
-  db.delete(table).where(sql`rowid in (select rowid from ${table} where ${when} limit ${ROWS_PER_STEP})`);
+  deleteUpTo(db, table, when, ROWS_PER_STEP);
 
 export async function oldestArrival(db: Database): Promise<number | undefined> {
   return (await db.select({ at: records.receivedAt }).from(records).orderBy(records.seq).limit(1).get())?.at;

@@ -5,6 +5,7 @@ import type { Evidence } from '../../schema/rollout.ts';
 import { weigh } from '../evidence.ts';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database, Statement } from './database.ts';
+import { deleteUpTo } from './database.ts';
 import { type DeviceRow, type RolloutRow, records, rollouts, rolloutTallies } from './tables.ts';
 
 /** Devices on each side, so that a review costs the same in any fleet. */
@@ -59,10 +60,5 @@ export async function readEvidence(db: Database, { serial, plan }: RolloutRow): 
 /** Deletes some of the tallies of rollouts that have ended. */
 export function sweepTallies(db: Database): Statement {
   const firstNeeded = sql`(select serial + (state != 'running') from ${rollouts} order by serial desc limit 1)`;
-  const spent = db
-    .select({ rowid: sql`rowid` })
-    .from(rolloutTallies)
-    .where(lt(rolloutTallies.serial, firstNeeded))
-    .limit(DELETED_AT_ONCE);
-  return db.delete(rolloutTallies).where(sql`rowid in ${spent}`);
+  return deleteUpTo(db, rolloutTallies, lt(rolloutTallies.serial, firstNeeded), DELETED_AT_ONCE);
 }

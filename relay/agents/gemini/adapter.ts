@@ -4,8 +4,7 @@ import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
 import { isContinued, readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { promptDetail } from '../formats/prompt.ts';
-import { outcomeOf } from './results.ts';
-import { toolCallIn } from './tools.ts';
+import { outcomeOf, toolCallIn } from './tools.ts';
 
 /** Gemini sets no limit, so this is the one that other agents get. */
 const CONTEXT_LIMIT = 10_000;

@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { durationText, Id } from '../../../schema/common.ts';
 import { Exception, Reason } from '../../../schema/exception.ts';
-import { readAdmin } from '../../admin/session.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { ago } from '../../base/text.ts';
@@ -9,12 +8,12 @@ import { excerpt } from '../../effects/redaction/redact.ts';
 import { currentHome } from '../../host/home.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { readExceptions, runningExemptions } from '../../policy/exemption-files.ts';
-import { callApi, listAll } from '../../sync/api-client.ts';
 import { requestException } from '../../sync/exceptions.ts';
 import { allowanceFor, forOption, reasonOption } from '../appeal-options.ts';
 import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../options.ts';
 import { print, printJson, printTable } from '../output.ts';
+import { ask, list } from './fleet/request.ts';
 
 async function request(rule: string, options: JsonFlag & { reason: string; for?: number }): Promise<void> {
   const device = currentDevice();
@@ -50,8 +49,8 @@ function status({ json }: JsonFlag): void {
   else printTable(rows, 'This device has no open request, grant or recent refusal.');
 }
 
-async function list({ json, state }: JsonFlag & { state: string }): Promise<void> {
-  const all = await listAll(readAdmin(currentHome()), '/exceptions', Exception, state === 'all' ? {} : { state });
+async function listRequests({ json, state }: JsonFlag & { state: string }): Promise<void> {
+  const all = await list('/exceptions', Exception, state === 'all' ? {} : { state });
   if (json) return printJson(all);
   const rows = all.map((one) => [
     one.id,
@@ -68,8 +67,7 @@ async function list({ json, state }: JsonFlag & { state: string }): Promise<void
 
 async function decide(verb: string, id: string, options: JsonFlag & { for?: number; note?: string }): Promise<void> {
   const body = { note: options.note, seconds: options.for && options.for / 1000 };
-  const answer = await callApi(readAdmin(currentHome()), 'POST', `/exceptions/${id}/${verb}`, { body });
-  const decided = answer.parse(Exception);
+  const decided = (await ask('POST', `/exceptions/${id}/${verb}`, body)).parse(Exception);
   if (options.json) return printJson(decided);
   const { rule, state, device, expires_at } = decided;
   const until = state === 'granted' ? ` until ${expires_at}` : '';
@@ -98,7 +96,7 @@ export function define(command: Command): void {
       new Option('--state <state>', 'which').choices([...Exception.entries.state.options, 'all']).default('pending'),
     )
     .addOption(jsonOption())
-    .action(list);
+    .action(listRequests);
   const decision = (verb: string, description: string): Command =>
     command
       .command(verb)

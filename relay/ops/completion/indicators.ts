@@ -117,17 +117,11 @@ async function isTreeClean({ services, world }: Context, ignored: readonly strin
   return changed?.every((line) => isAmong(ignored, join(root, line.slice(3)), world)) ?? false;
 }
 
-export interface Standing {
-  changedCode: boolean;
-  indicators: Record<Indicator, boolean>;
-  /** Required, and not holding. */
-  unmet: Indicator[];
-}
-
-export const standingOf = perEvent(async (context: Context): Promise<Standing> => {
+/** `unmet` lists the indicators that are required and do not hold. */
+export const standingOf = perEvent(async (context: Context) => {
   const settings = completionSettings(context);
   const seen = evidence.get(context);
-  const indicators = {
+  const indicators: Record<Indicator, boolean> = {
     tree_clean: await isTreeClean(context, settings.tree_ignore),
     tests_green: seen.tests === true,
     docs_touched: seen.docs === true,

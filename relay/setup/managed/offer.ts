@@ -8,12 +8,6 @@ import { UserError } from '../../base/errors.ts';
 import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
 import { callApi } from '../../sync/api-client.ts';
 
-export interface Offer {
-  enrolment: ManagedEnrolment;
-  usesLeft: number;
-  expiresAt: string;
-}
-
 /** The invite as if it had been made under the server's key. Undefined unless its own key is that, or led to it. */
 async function underCurrentKey(invite: InviteCode, offer: InviteRelease): Promise<InviteCode | undefined> {
   const current = await fingerprint(offer.public_key);
@@ -29,7 +23,7 @@ async function underCurrentKey(invite: InviteCode, offer: InviteRelease): Promis
 }
 
 /** Checks the invite and the release now, since a fault found after packaging is on every machine. */
-export async function fetchOffer(given: InviteCode): Promise<Offer> {
+export async function fetchOffer(given: InviteCode) {
   const offer = (await callApi(given, 'GET', '/invite/release')).parse(InviteRelease);
   const { public_key, team, release: envelope } = offer;
   const refuse = (cause: string): UserError => new UserError(`Nothing was installed: ${cause}.`);
@@ -43,9 +37,6 @@ export async function fetchOffer(given: InviteCode): Promise<Offer> {
   if (opened?.refusal) throw refuse(opened.refusal.message);
   // This keeps the server from handing any user a release older than the packaged one.
   const serial = opened?.release.serial ?? 0;
-  return {
-    enrolment: { format: 1, invite: { ...invite, serial }, public_key, team, release: envelope },
-    usesLeft: offer.uses_left,
-    expiresAt: offer.expires_at,
-  };
+  const enrolment: ManagedEnrolment = { format: 1, invite: { ...invite, serial }, public_key, team, release: envelope };
+  return { enrolment, usesLeft: offer.uses_left, expiresAt: offer.expires_at };
 }

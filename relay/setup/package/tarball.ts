@@ -8,7 +8,7 @@ import { type Bytes, sha256Hex } from '../../../schema/bytes.ts';
 import { type FleetPackage, MAX_PACKAGE_BYTES, tarballPath, Version } from '../../../schema/package.ts';
 import { UserError } from '../../base/errors.ts';
 import { readJson } from '../../host/files.ts';
-import { readBounded, unreachable } from '../../sync/api-client.ts';
+import { fetchWhole } from '../../sync/api-client.ts';
 import { cliIn, copyPackage } from './contents.ts';
 
 const DOWNLOAD_TIMEOUT_MS = 120_000;
@@ -62,17 +62,8 @@ export const withUnpacked = <T>(tarball: Bytes, use: (unpacked: Unpacked) => T |
 
 /** Gives only the bytes that the release names. */
 export async function download(url: string, { sha256, version }: FleetPackage): Promise<Bytes> {
-  let response: Response;
-  let tarball: Bytes;
-  try {
-    response = await fetch(url + tarballPath(sha256), {
-      redirect: 'manual',
-      signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS),
-    });
-    tarball = await readBounded(response, MAX_PACKAGE_BYTES);
-  } catch (error) {
-    throw unreachable(url, error);
-  }
+  const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  const { response, bytes: tarball } = await fetchWhole(url, tarballPath(sha256), { signal }, MAX_PACKAGE_BYTES);
   if (!response.ok) {
     throw new UserError(
       `${url} answered ${response.status} for Holdgate ${version}. Its admin can run \`holdgate fleet package --force\`.`,

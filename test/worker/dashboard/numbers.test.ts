@@ -64,8 +64,8 @@ const linksIn = (html) =>
     text: textOf(inner),
   }));
 
-/** A release's serial is a name, not a count. */
-const countIn = (text) => text.match(/(?<![\w#,]|release )\d[\d,]*\b/i)?.[0].replaceAll(',', '');
+/** A release's serial is a name, not a count, and so is a shortened id that happens to be all digits. */
+const countIn = (text) => text.match(/(?<![\w#,…]|release )\d[\d,]*\b/i)?.[0].replaceAll(',', '');
 
 /** Links that hold a count, and the names of rules, which open what their row counts in all. */
 function countsOn({ html }) {

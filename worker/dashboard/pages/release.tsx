@@ -1,3 +1,4 @@
+import type { Child } from 'hono/jsx';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
 import { noSuch } from '../../errors.ts';
 import { SerialParams } from '../../routes/releases.ts';
@@ -7,32 +8,21 @@ import { page } from '../page.ts';
 import { Card } from '../parts/blocks.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { PolicySummary } from '../parts/policy.tsx';
-import { Badge, Meta, Time } from '../parts/text.tsx';
+import { Badge, Meta, Time, type Tone } from '../parts/text.tsx';
 import { type Published, readPublished } from '../published.ts';
 import { RolloutCard } from './policy.tsx';
 
 /** A policy's mode is shown only while the whole fleet is given that policy. */
 function Fate({ shown: { serial, rollout, policy }, newest }: { shown: Published; newest: number }) {
-  if (serial < newest) {
-    return (
-      <Meta
-        items={[<Badge>No longer served</Badge>, <a href={releaseLink(newest)}>Release {newest} is the newest</a>]}
-      />
-    );
-  }
-  if (rollout?.state === 'halted') {
-    return (
-      <Meta items={[<Badge tone="bad">Halted</Badge>, 'Devices are given the stable policy, not this candidate']} />
-    );
-  }
-  if (rollout?.state === 'running') {
-    return (
-      <Meta
-        items={[<Badge tone="info">Rolling out</Badge>, `Stage ${rollout.stage + 1} of ${rollout.stages.length}`]}
-      />
-    );
-  }
-  return <PolicySummary policy={policy} />;
+  const fate = (tone: Tone, label: string, detail: Child) => (
+    <Meta items={[<Badge tone={tone}>{label}</Badge>, detail]} />
+  );
+  const toNewest = <a href={releaseLink(newest)}>Release {newest} is the newest</a>;
+  if (serial < newest) return fate('plain', 'No longer served', toNewest);
+  if (rollout?.state === 'halted')
+    return fate('bad', 'Halted', 'Devices are given the stable policy, not this candidate');
+  if (rollout?.state !== 'running') return <PolicySummary policy={policy} />;
+  return fate('info', 'Rolling out', `Stage ${rollout.stage + 1} of ${rollout.stages.length}`);
 }
 
 export const release = page(

@@ -3,13 +3,7 @@ import { Card, Command } from './blocks.tsx';
 import { Icon } from './icons.tsx';
 import { Prose } from './text.tsx';
 
-interface Done {
-  fleet: boolean;
-  policy: boolean;
-  device: boolean;
-}
-
-export function Setup({ done, origin }: { done: Done; origin: string }) {
+export function Setup({ done, origin }: { done: Record<'fleet' | 'policy' | 'device', boolean>; origin: string }) {
   const steps = [
     {
       done: done.fleet,

@@ -3,23 +3,30 @@ import { Fleet } from '../../../../schema/api.ts';
 import type { CompiledPolicy } from '../../../../schema/policy.ts';
 import { diffPolicies } from '../../../../schema/policy-diff.ts';
 import { Rollout } from '../../../../schema/rollout.ts';
-import { type Base, fetchRollout, publishOn, readBase } from '../../../admin/publish.ts';
-import { policyBeforeLastChange, policyOfRelease } from '../../../admin/revert.ts';
+import {
+  type Base,
+  fetchRollout,
+  policyBeforeLastChange,
+  policyOfRelease,
+  publishOn,
+  readBase,
+} from '../../../admin/publish.ts';
 import { readAdmin } from '../../../admin/session.ts';
 import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
-import { ApiFailure, callApi, type Endpoint } from '../../../sync/api-client.ts';
+import { ApiFailure } from '../../../sync/api-client.ts';
 import { diffLines } from '../../diff-lines.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 import { summarise } from '../../policy-file.ts';
 import { rolloutLines } from '../../rollout-lines.ts';
+import { ask, get } from './request.ts';
 
 const NONE = 'The newest release has no rollout. `holdgate policy publish FILE --rollout 1,10,50,100` starts one.';
 
-async function newestRollout(admin: Endpoint): Promise<Rollout | undefined> {
-  const { serial } = (await callApi(admin, 'GET', '/fleet')).parse(Fleet);
-  return fetchRollout(admin, serial).catch((error: unknown) => {
+async function newestRollout(): Promise<Rollout | undefined> {
+  const { serial } = (await get('/fleet')).parse(Fleet);
+  return fetchRollout(readAdmin(currentHome()), serial).catch((error: unknown) => {
     if (error instanceof ApiFailure && error.code === 'not_found') return undefined;
     throw error;
   });
@@ -31,15 +38,13 @@ function report(rollout: Rollout | undefined, { json }: JsonFlag): void {
 }
 
 async function show(serial: number | undefined, options: JsonFlag): Promise<void> {
-  const admin = readAdmin(currentHome());
-  report(await (serial ? fetchRollout(admin, serial) : newestRollout(admin)), options);
+  report(await (serial ? fetchRollout(readAdmin(currentHome()), serial) : newestRollout()), options);
 }
 
 async function steer(verb: string, bodyFor: (rollout: Rollout) => object, options: JsonFlag): Promise<void> {
-  const admin = readAdmin(currentHome());
-  const rollout = await newestRollout(admin);
+  const rollout = await newestRollout();
   if (!rollout) throw new UserError(`${NONE} \`holdgate fleet rollout revert\` goes back to the policy before.`);
-  const answer = await callApi(admin, 'POST', `/rollouts/${rollout.serial}/${verb}`, { body: bodyFor(rollout) });
+  const answer = await ask('POST', `/rollouts/${rollout.serial}/${verb}`, bodyFor(rollout));
   report(answer.parse(Rollout), options);
 }
 
