@@ -13,7 +13,7 @@ import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.
 import { notePublished, openFleet, refuseIfRestored } from './session.ts';
 
 /** The release is verified, since its policies may be signed again in the next one. */
-export async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
+async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
   const stored = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
   const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial };
   const { release, refusal } = await openRelease(stored.release, trust);
@@ -31,7 +31,7 @@ export const currentRelease = async (endpoint: Endpoint, fleet: Fleet): Promise<
 export const fetchRollout = async (endpoint: Endpoint, serial: number): Promise<Rollout> =>
   (await callApi(endpoint, 'GET', `/rollouts/${serial}`)).parse(Rollout);
 
-export const rolloutOf = async (endpoint: Endpoint, release: Release | undefined): Promise<Rollout | undefined> =>
+const rolloutOf = async (endpoint: Endpoint, release: Release | undefined): Promise<Rollout | undefined> =>
   release?.candidate ? fetchRollout(endpoint, release.serial) : undefined;
 
 /** The fleet's state that the next release builds on. It has no release or policy until a first is published. */
