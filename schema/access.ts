@@ -1,7 +1,9 @@
 // Who may use the admin API, and the log of what they did.
+
 import * as v from 'valibot';
 import { cursorLike, Instant, inTimeOrder, PageSize, queryOf } from './api.ts';
 import { Count, Id, Timestamp, text } from './common.ts';
+import { AllTeams } from './team.ts';
 
 /** Roles from least to most powerful. Each includes the rights of those before it. */
 export const ROLES = ['viewer', 'approver', 'admin'] as const;
@@ -46,6 +48,7 @@ export type NewToken = v.InferOutput<typeof NewToken>;
 export const InviteSummary = v.object({
   id: Id,
   team: v.nullable(v.string()),
+  teams: AllTeams,
   uses: Count,
   used: Count,
   state: v.picklist(['active', 'used_up', 'expired', 'revoked']),

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { Count, Id, TeamName, Timestamp, text } from './common.ts';
 import { MAX_NAME_LENGTH, RecordBase, Variant } from './record.ts';
 import { Envelope, PublicKey } from './signing.ts';
-import { TeamKey } from './team.ts';
+import { AllTeams, TeamKey, TeamKeys } from './team.ts';
 
 export const API_PREFIX = '/api/v1';
 export const MAX_BATCH_RECORDS = 500;
@@ -13,6 +13,8 @@ export const MAX_PAGE_SIZE = 500;
 
 /** On answers to a poll: the fewest seconds that the Worker wants between polls. */
 export const POLL_AFTER_HEADER = 'holdgate-poll-after';
+/** A poll's feature level. Without it, the device is of 0.1.0, which knows of one team. */
+export const LEVEL_HEADER = 'holdgate-level';
 
 export const ApiError = v.object({ error: v.object({ code: v.string(), message: v.string() }) });
 
@@ -32,6 +34,8 @@ const NewTeam = v.optional(v.boolean());
 /** POST /invites. */
 export const InviteRequest = v.object({
   team: v.optional(TeamKey),
+  /** In place of `team`, for several. */
+  teams: v.optional(TeamKeys),
   new_team: NewTeam,
   uses: v.pipe(Count, v.minValue(1)),
   expires_in_seconds: v.pipe(Count, v.minValue(1), v.maxValue(10 * 366 * 86_400)),
@@ -42,7 +46,7 @@ export const InviteRequest = v.object({
 });
 export type InviteRequest = v.InferOutput<typeof InviteRequest>;
 
-export const Invite = v.object({ id: Id, token: v.string(), expires_at: Timestamp });
+export const Invite = v.object({ id: Id, token: v.string(), expires_at: Timestamp, teams: AllTeams });
 export type Invite = v.InferOutput<typeof Invite>;
 
 /** POST /enrol, with an invite's token. */
@@ -52,6 +56,7 @@ export const Enrolled = v.object({
   device: Id,
   token: v.string(),
   team: v.nullable(TeamName),
+  teams: AllTeams,
   fleet: Id,
   public_key: PublicKey,
   /** The fleet's earlier keys, since an invite made before a rotation names one of them. */
@@ -62,7 +67,12 @@ export const Enrolled = v.object({
 export const Published = v.object({ serial: Count });
 
 /** A release, and the part of it that one device is to enforce. */
-export const Assignment = v.object({ release: Envelope, team: v.nullable(TeamName), variant: Variant });
+export const Assignment = v.object({
+  release: Envelope,
+  team: v.nullable(TeamName),
+  teams: AllTeams,
+  variant: Variant,
+});
 export type Assignment = v.InferOutput<typeof Assignment>;
 
 /** POST /device/records. Records are checked one by one, so that a bad one cannot jam the rest. */
@@ -121,6 +131,7 @@ export const DEVICE_PROBLEMS = [
   'behind',
   'ahead',
   'unknown_team',
+  'first_team_only',
   'backlog',
   'lost_records',
   'slow',
@@ -133,7 +144,10 @@ export const Standing = v.picklist(['protected', 'observed', 'waiting', 'stale',
 export type Standing = v.InferOutput<typeof Standing>;
 
 /** PUT /devices/:id/team. */
-export const MoveRequest = v.object({ team: v.nullable(TeamKey), new_team: NewTeam });
+export const MoveRequest = v.pipe(
+  v.object({ team: v.optional(v.nullable(TeamKey)), teams: v.optional(TeamKeys), new_team: NewTeam }),
+  v.check(({ team, teams }) => team !== undefined || teams !== undefined, 'Give team, or teams'),
+);
 
 /** An item of GET /devices. */
 export const Device = v.object({
@@ -142,6 +156,7 @@ export const Device = v.object({
   user: v.string(),
   owner: v.nullable(v.string()),
   team: v.nullable(v.string()),
+  teams: AllTeams,
   /** `left` by its own `DELETE /device`; `revoked` by an admin's `DELETE /devices/:id`; `expired` if ephemeral and silent. */
   state: v.picklist(['active', 'left', 'revoked', 'expired']),
   enrolled_at: Timestamp,
@@ -165,6 +180,7 @@ export const StoredRecord = v.looseObject({
   ...RecordBase.entries,
   device: Id,
   team: v.nullable(v.string()),
+  teams: AllTeams,
   received_at: Timestamp,
 });
 export type StoredRecord = v.InferOutput<typeof StoredRecord>;

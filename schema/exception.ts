@@ -6,7 +6,7 @@ import { Count, durationMs, Id, Timestamp, text } from './common.ts';
 import { canPoll } from './device-state.ts';
 import type { CompiledRule } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
-import { TeamKey } from './team.ts';
+import { AllTeams, TeamKey } from './team.ts';
 
 export const Reason = v.pipe(
   v.string(),
@@ -101,6 +101,7 @@ export const Exception = v.object({
     hostname: v.string(),
     owner: v.string(),
     team: v.nullable(v.string()),
+    teams: AllTeams,
     state: v.optional(Device.entries.state, 'active'),
   }),
   reason: v.string(),

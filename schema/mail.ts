@@ -3,7 +3,7 @@
 import * as v from 'valibot';
 import { describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
 import { type Envelope, verify } from './signing.ts';
-import { isSameTeam } from './team.ts';
+import { isSameTeam, type Membership, teamsOf } from './team.ts';
 import { DAY_MS } from './time.ts';
 
 export const MAX_MAIL_LENGTH = 2000;
@@ -55,7 +55,7 @@ export async function openMail(envelope: Envelope, trust: { publicKey: string; f
   return { refusal: { code: 'wrong_fleet', message: `the message belongs to another fleet (${parsed.output.fleet})` } };
 }
 
-export function isAddressedTo(audience: Audience, reader: { device: string; team: string | null }): boolean {
-  if (audience.kind === 'team') return isSameTeam(audience.team, reader.team);
+export function isAddressedTo(audience: Audience, reader: Membership & { device: string }): boolean {
+  if (audience.kind === 'team') return teamsOf(reader).some((team) => isSameTeam(audience.team, team));
   return audience.kind === 'fleet' || audience.device === reader.device;
 }

@@ -1,7 +1,9 @@
 // The build of Holdgate that a fleet's devices should run.
+
 import * as v from 'valibot';
 import { Count, TeamName, Timestamp } from './common.ts';
 import { Envelope, PublicKey } from './signing.ts';
+import { AllTeams } from './team.ts';
 
 export const MAX_PACKAGE_BYTES = 5_000_000;
 
@@ -30,6 +32,7 @@ export const InviteRelease = v.object({
   /** The rotations that lead from an older invite's key to `public_key`. */
   rotations: v.optional(v.array(Envelope), []),
   team: v.nullable(TeamName),
+  teams: AllTeams,
   release: v.nullable(Envelope),
   /** The invite's own limits. */
   uses_left: Count,

@@ -4,7 +4,7 @@ import { cursorLike, PageSize, queryOf } from './api.ts';
 import { Id, Timestamp, text } from './common.ts';
 import { Reason } from './exception.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
-import { TeamKey } from './team.ts';
+import { AllTeams, TeamKey } from './team.ts';
 
 export const REPORT_STATES = ['open', 'closed'] as const;
 export const MAX_REPLIES_IN_POLL = 50;
@@ -13,9 +13,11 @@ export const MAX_REPLIES_IN_POLL = 50;
 export const Report = v.object({
   id: Id,
   state: v.picklist(REPORT_STATES),
-  device: v.object({ id: Id, hostname: v.string(), owner: v.string(), team: v.nullable(v.string()) }),
+  device: v.object({ id: Id, hostname: v.string(), owner: v.string(), team: v.nullable(v.string()), teams: AllTeams }),
   /** The rule that refused, or the op where it had none. */
   rule: v.string(),
+  /** Who answers for that rule, where the newest release names someone. */
+  rule_owner: v.optional(v.string()),
   /** The id of the reject. The server does not have one from outside the fleet's scope. */
   reject: Id,
   evidence: v.string(),

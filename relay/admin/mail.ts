@@ -3,7 +3,7 @@ import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type AdminMail, type Audience, MailAccepted } from '../../schema/mail.ts';
 import { sign } from '../../schema/signing.ts';
-import { spellingAmong, teamsNamedBy } from '../../schema/team.ts';
+import { spellingAmong, teamsNamedBy, teamsOf } from '../../schema/team.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint, listAll } from '../sync/api-client.ts';
 import { currentRelease } from './publish.ts';
@@ -13,7 +13,7 @@ import { openFleet } from './session.ts';
 async function asDevicesSpellIt(endpoint: Endpoint, fleet: Fleet, team: string): Promise<string> {
   const [member] = await listAll(endpoint, '/devices', Device, { team }, 1);
   const release = await currentRelease(endpoint, fleet);
-  return spellingAmong(release ? teamsNamedBy(release.stable) : [], member?.team ?? team);
+  return spellingAmong(release ? teamsNamedBy(release.stable) : [], spellingAmong(member ? teamsOf(member) : [], team));
 }
 
 /** Signs a message with the fleet's key and leaves it with the Worker. */

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import * as v from 'valibot';
-import { Duration, durationMs, timestamp } from '../../schema/common.ts';
+import { Duration, durationMs, TeamName, timestamp } from '../../schema/common.ts';
+import { splitTeams } from '../../schema/team.ts';
 import { DEFAULT_AGENT } from '../agents/index.ts';
 
 /** Lets commander parse an argument with a schema. */
@@ -11,6 +12,12 @@ export const parsedBy =
     if (!parsed.success) throw new InvalidArgumentError(`${parsed.issues[0].message}.`);
     return parsed.output;
   };
+
+/** Takes teams with commas between them, and adds them to those of the same option given earlier. */
+export function teamList(typed: string, earlier: string[] = []): string[] {
+  const names = splitTeams(typed);
+  return [...earlier, ...(names.length > 0 ? names : [typed]).map((name) => parsedBy(TeamName)(name))];
+}
 
 export const wholeNumber = parsedBy(
   v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}$/, 'Expected a whole number of 1 or more'), v.transform(Number)),

@@ -1,10 +1,11 @@
 import * as v from 'valibot';
 import { Assignment } from '../../schema/api.ts';
+import { listed } from '../../schema/match.ts';
 import type { FleetPackage } from '../../schema/package.ts';
-import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { CompiledPolicy, Mode } from '../../schema/policy.ts';
 import type { Variant } from '../../schema/record.ts';
 import { type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
-import { isExempt, sectionsOfTeam } from '../../schema/team.ts';
+import { rulesOfTeams, sectionsOfTeam, teamsOf } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { onUnreadable } from '../engine/layer.ts';
 import { fileStamp, readJson, removeFile, replaceFile, writeJson } from '../host/files.ts';
@@ -18,8 +19,10 @@ const FIX = 'Run `holdgate sync` to fetch it again.';
 const HeldRelease = v.object({ format: v.literal(1), etag: v.nullable(v.string()), ...Assignment.entries });
 
 export interface FleetPolicy {
-  /** With the device's team added. */
+  /** With the device's teams applied. */
   policy: CompiledPolicy;
+  /** As it was signed, before any team is applied. */
+  signed: CompiledPolicy;
   serial: number;
   /** Tells apart two releases of one serial, as a restored server can give out. */
   signature: string;
@@ -27,6 +30,8 @@ export interface FleetPolicy {
   /** The release has a candidate, for this device or for others. */
   inRollout: boolean;
   team: string | null;
+  /** All of the device's teams. `team` is the first. */
+  teams: string[];
   createdAt: string;
   package: FleetPackage | undefined;
   etag: string | null;
@@ -36,28 +41,45 @@ export interface FleetPolicy {
 export const updateOffered = (fleet: Pick<FleetPolicy, 'package'> | undefined): string | null =>
   fleet?.package && fleet.package.version !== VERSION ? fleet.package.version : null;
 
-/** A team adds rules and ops, and drops the rules that exempt it. The compiler has checked that its settings only tighten an op that everybody has. */
-export function forTeam(policy: CompiledPolicy, team: string | null | undefined): CompiledPolicy {
-  const added = sectionsOfTeam(policy, team);
-  if (!team) return policy;
-  const sections = [policy, ...added];
-  const ops = Object.assign({}, ...sections.map((section) => section.ops));
-  return { ...policy, rules: sections.flatMap(({ rules }) => rules).filter((rule) => !isExempt(rule, team)), ops };
+type OpSettings = { enabled?: boolean; mode?: Mode; strict?: boolean };
+
+/** Of several teams' settings for one op, those that enforce it win, and then the first team's. */
+function strictestOf(settings: readonly OpSettings[]): OpSettings | undefined {
+  const enabled = settings.filter((one) => one.enabled !== false);
+  const enforced = enabled.filter((one) => one.mode !== 'observe');
+  const rivals = [enforced, enabled, settings].find((some) => some.length > 0) ?? [];
+  return rivals.some(({ strict }) => strict) ? { ...rivals[0], strict: true } : rivals[0];
+}
+
+/**
+ * The policy of a device in one team, several or none. Teams add rules and ops, and drop the rules that exempt them.
+ * The compiler has checked that a team's settings only tighten an op that everybody has.
+ */
+export function forTeam(policy: CompiledPolicy, team: string | readonly string[] | null | undefined): CompiledPolicy {
+  const teams = listed(team ?? undefined);
+  if (teams.length === 0) return policy;
+  const own = teams.map(
+    (one): Record<string, OpSettings> => Object.assign({}, ...sectionsOfTeam(policy, one).map(({ ops }) => ops)),
+  );
+  const added = own.flatMap(Object.keys).map((name) => [name, strictestOf(own.flatMap((ops) => ops[name] ?? []))]);
+  return { ...policy, rules: rulesOfTeams(policy, teams), ops: { ...policy.ops, ...Object.fromEntries(added) } };
 }
 
 function assigned(
   release: Release,
-  { release: envelope, team, variant }: Assignment,
+  { release: envelope, variant, ...member }: Assignment,
   etag: string | null,
 ): FleetPolicy {
   const candidate = variant === 'candidate' ? release.candidate : undefined;
   return {
-    policy: forTeam(candidate ?? release.stable, team),
+    policy: forTeam(candidate ?? release.stable, teamsOf(member)),
+    signed: candidate ?? release.stable,
     serial: release.serial,
     signature: envelope.signature,
     variant: candidate ? 'candidate' : 'stable',
     inRollout: release.candidate !== undefined,
-    team,
+    team: member.team,
+    teams: teamsOf(member),
     createdAt: release.created_at,
     package: release.package,
     etag,
@@ -77,14 +99,14 @@ async function openHeld(envelope: Assignment['release'], enrolment: Enrolment): 
 /** The release that came with a managed install, which holds until the user has pulled one. */
 async function packagedPolicy(home: Home, managed: ManagedEnrolment | undefined): Promise<FleetPolicy | undefined> {
   if (!managed?.release) return undefined;
-  const { invite, public_key: publicKey, team, release: envelope } = managed;
+  const { invite, public_key: publicKey, team, teams, release: envelope } = managed;
   const { release, refusal } = await openRelease(envelope, {
     publicKey,
     fleet: invite.fleet,
     minSerial: invite.serial,
   });
   if (refusal) throw new UserError(`${home.managed.enrolment} cannot be used: ${refusal.message}. ${ASK_THE_ADMIN}`);
-  return assigned(release, { release: envelope, team, variant: 'stable' }, null);
+  return assigned(release, { release: envelope, team, teams, variant: 'stable' }, null);
 }
 
 /** Undefined until a first release has come. The signature is checked again, since anyone could edit the file. */

@@ -1,8 +1,10 @@
 // The file by which an organisation puts every user of a machine in its fleet.
+
 import * as v from 'valibot';
 import { TeamName } from '../../schema/common.ts';
 import { InviteCode } from '../../schema/invite-code.ts';
 import { Envelope, PublicKey } from '../../schema/signing.ts';
+import { AllTeams } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { fileStamp, readJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -12,6 +14,7 @@ const ManagedEnrolment = v.object({
   invite: InviteCode,
   public_key: PublicKey,
   team: v.nullable(TeamName),
+  teams: AllTeams,
   /** The release at the time of packaging, so that a user's first hook is judged before any network is reached. */
   release: v.nullable(Envelope),
 });

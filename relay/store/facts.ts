@@ -28,8 +28,11 @@ export const FACTS = {
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
   reported: orNull(v.object({ at: v.number(), digest: v.string() })),
-  /** The backtests that wait for this device's answer, and its team when they came. */
-  backtests: v.optional(v.object({ ids: v.array(v.string()), team: v.nullable(v.string()) }), { ids: [], team: null }),
+  /** The backtests that wait for this device's answer, and its teams when they came. */
+  backtests: v.optional(
+    v.object({ ids: v.array(v.string()), team: v.nullable(v.string()), teams: v.optional(v.array(v.string())) }),
+    { ids: [], team: null },
+  ),
   /** When each agent's hooks last fired. */
   last_event: v.optional(v.record(v.string(), Timestamp), {}),
   /** Since when each agent has been known to be wired. */

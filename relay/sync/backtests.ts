@@ -1,7 +1,9 @@
 // Answering the fleet's backtests. A poll only notes them: a replay takes seconds, and must keep no release waiting.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type BacktestAnswer, type Draft, MAX_ANSWERED_RULES, openDraft } from '../../schema/backtest.ts';
 import { Envelope } from '../../schema/signing.ts';
+import { teamsOf } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { worldOfPast } from '../hook/call.ts';
 import { replay } from '../policy/backtest.ts';
@@ -16,8 +18,8 @@ import { tryWriteFacts } from './tracking.ts';
 
 const TOO_OLD: BacktestAnswer = { too_old: true, calls: 0, newly_refused: 0, newly_passed: 0, rules: [] };
 
-export const noteBacktests: Receiver = ({ backtests = [], team }, device) => {
-  const asked = { ids: backtests, team };
+export const noteBacktests: Receiver = ({ backtests = [], team, teams }, device) => {
+  const asked = { ids: backtests, team, teams };
   // Most polls ask for none, and those must not fail for a damaged store.
   if (backtests.length === 0) tryWriteFacts(device, (facts) => facts.set('backtests', asked));
   else device.store.get().facts.set('backtests', asked);
@@ -26,7 +28,7 @@ export const noteBacktests: Receiver = ({ backtests = [], team }, device) => {
 async function countChanges(
   { home, store, signal }: Device,
   draft: Draft,
-  team: string | null,
+  teams: readonly string[],
 ): Promise<BacktestAnswer> {
   const current = (await readFleetPolicy(home))?.policy;
   function worldIfInScope(past: PastCall) {
@@ -37,7 +39,7 @@ async function countChanges(
   const history = store.get().history.walk(Date.parse(draft.since));
   // A relay sleeps through most of a replay, so that a hook seldom finds it busy.
   const rest = signal && (() => sleep(1, undefined, { signal }));
-  const replayed = await replay(history, current, forTeam(draft.policy, team), worldIfInScope, rest);
+  const replayed = await replay(history, current, forTeam(draft.policy, teams), worldIfInScope, rest);
   const { calls, newly_refused, newly_passed } = replayed;
   const rules = replayed.rules
     .slice(0, MAX_ANSWERED_RULES)
@@ -50,7 +52,7 @@ async function answer(
   device: Device,
   enrolment: Enrolment,
   id: string,
-  team: string | null,
+  teams: readonly string[],
 ): Promise<string | undefined> {
   const { signal } = device;
   const path = `/device/backtests/${id}`;
@@ -62,15 +64,15 @@ async function answer(
   if (refusal && refusal.code !== 'needs_upgrade') return refusal.message;
   if (draft && draft.id !== id) return "the draft is another backtest's";
   if (draft && Date.parse(draft.expires_at) <= device.now()) return `the draft expired at ${draft.expires_at}`;
-  await callApi(enrolment, 'PUT', path, { body: draft ? await countChanges(device, draft, team) : TOO_OLD, signal });
+  await callApi(enrolment, 'PUT', path, { body: draft ? await countChanges(device, draft, teams) : TOO_OLD, signal });
   return undefined;
 }
 
 /** Answers every backtest that the last poll named. One that fails on the way is tried again. */
 export async function answerBacktests(device: Device, enrolment: Enrolment): Promise<void> {
-  const { ids, team } = device.store.get().facts.get('backtests');
+  const { ids, ...member } = device.store.get().facts.get('backtests');
   for (const id of ids) {
-    const refusal = await answer(device, enrolment, id, team);
+    const refusal = await answer(device, enrolment, id, teamsOf(member));
     device.store.get().facts.update('backtests', (asked) => ({ ...asked, ids: asked.ids.filter((one) => one !== id) }));
     if (refusal) throw new UserError(`Refused backtest ${id} from ${enrolment.url}: ${refusal}.`);
   }

@@ -1,6 +1,13 @@
-import { type Assignment, POLL_AFTER_HEADER } from '../../schema/api.ts';
+import { type Assignment, LEVEL_HEADER, POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { Poll } from '../../schema/poll.ts';
-import { type OpenedRelease, openRelease, type Release, type ReleaseRefusal } from '../../schema/release.ts';
+import {
+  FEATURE_LEVEL,
+  type OpenedRelease,
+  openRelease,
+  type Release,
+  type ReleaseRefusal,
+} from '../../schema/release.ts';
+import { teamNames } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from '../policy/enrolment.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
@@ -83,7 +90,7 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
     readExemptions(device.home, device.now());
     // A damaged release has no ETag to offer, so it is fetched again.
     const current = await readFleetPolicy(device.home).catch(() => undefined);
-    const headers: Record<string, string> = current?.etag ? { 'if-none-match': current.etag } : {};
+    const headers = { [LEVEL_HEADER]: String(FEATURE_LEVEL), ...(current?.etag && { 'if-none-match': current.etag }) };
     const answer = await callApi(known, 'GET', '/device/release', { headers, signal: device.signal });
     const pollAfterMs = 1000 * (Number(answer.headers.get(POLL_AFTER_HEADER)) || 0);
     const pulled = {
@@ -99,16 +106,16 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
     const failures = poll ? await receive(poll, device, enrolment) : [];
 
     if (poll?.release) {
-      const { team, variant } = poll;
+      const { team, teams, variant } = poll;
       // If a receiver failed, the ETag is dropped so that the server sends the poll again.
       const etag = failures.length === 0 ? answer.headers.get('etag') : null;
-      const release = await adopt(device, enrolment, { release: poll.release, team, variant }, etag, current);
+      const release = await adopt(device, enrolment, { release: poll.release, team, teams, variant }, etag, current);
       if (release) {
         pulled.serial = release.serial;
         pulled.inRollout = release.candidate !== undefined;
         // Signatures are not compared, since a key rotation signs the same release again.
         const isSame = release.serial === current?.serial && release.created_at === current.createdAt;
-        pulled.changed = !isSame || variant !== current.variant || team !== current.team;
+        pulled.changed = !isSame || variant !== current.variant || teamNames(poll) !== teamNames(current);
       }
     } else if (enrolment.serial > (answer.status === 304 ? (current?.serial ?? 0) : 0)) {
       throw new UserError(

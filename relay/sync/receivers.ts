@@ -9,12 +9,13 @@ import { noteBacktests } from './backtests.ts';
 import { receiveExceptions } from './exceptions.ts';
 
 /** The only way for a message to get the admin's rank. One that is refused does not hold up the others. */
-export const receiveMail: Receiver = async ({ mail: envelopes = [], team }, { store, now }, enrolment) => {
+export const receiveMail: Receiver = async ({ mail: envelopes = [], team, teams }, { store, now }, enrolment) => {
   let problem: string | undefined;
   for (const envelope of envelopes) {
     const { mail, refusal } = await openMail(envelope, trustOf(enrolment));
     if (refusal) problem = refusal.message;
-    else if (!isAddressedTo(mail.audience, { device: enrolment.device, team })) problem = 'it is for someone else';
+    else if (!isAddressedTo(mail.audience, { device: enrolment.device, team, teams }))
+      problem = 'it is for someone else';
     else if (Date.parse(mail.expires_at) > now()) {
       const times = { sent_at: Date.parse(mail.sent_at), expires_at: Date.parse(mail.expires_at) };
       const { id, text } = mail;

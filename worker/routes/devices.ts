@@ -2,7 +2,7 @@ import { Device, DevicesQuery, Health, MoveRequest, pageOf } from '../../schema/
 import { canPoll } from '../../schema/device-state.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import { findDevice, listDevices, markLeft, moveDevice, revokeDevice, saveHealth } from '../store/devices.ts';
-import { admitTeam } from '../store/teams.ts';
+import { admitTeams } from '../store/teams.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
 
@@ -37,7 +37,7 @@ export const deviceRoutes = [
     {
       method: 'PUT',
       path: '/devices/:id/team',
-      summary: 'Move a device to another team, or to none',
+      summary: 'Move a device to other teams, or to none',
       access: 'admin',
       params: IdParams,
       body: MoveRequest,
@@ -50,8 +50,8 @@ export const deviceRoutes = [
         const why = device.state === 'left' ? 'has left the fleet' : 'is revoked';
         throw new ApiFailure('state_conflict', `device ${device.id} ${why}, so it would never learn of a move`);
       }
-      await admitTeam(db, body.team, body.new_team);
-      return (await moveDevice(call, device, body.team)) ?? noSuchDevice(device.id);
+      const teams = await admitTeams(db, body);
+      return (await moveDevice(call, device, teams)) ?? noSuchDevice(device.id);
     },
   ),
 

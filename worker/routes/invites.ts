@@ -5,7 +5,8 @@ import { ApiFailure, noSuch } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
 import { listFormerKeys } from '../store/keys.ts';
-import { admitTeam } from '../store/teams.ts';
+import { membershipIn } from '../store/team-sets.ts';
+import { admitTeams } from '../store/teams.ts';
 import { requireFleet } from './fleet.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -22,9 +23,9 @@ export const inviteRoutes = [
     },
     async (call) => {
       await requireFleet(call.db);
-      await admitTeam(call.db, call.body.team, call.body.new_team);
+      const teams = await admitTeams(call.db, call.body);
       call.http.status(201);
-      return createInvite(call, call.body);
+      return createInvite(call, call.body, teams);
     },
   ),
 
@@ -66,7 +67,7 @@ export const inviteRoutes = [
       }
       http.status(201);
       const keys = { public_key: fleet.public_key, former_keys: await listFormerKeys(db) };
-      return { device: device.id, token, team: invite.team, fleet: fleet.id, ...keys };
+      return { device: device.id, token, ...membershipIn(invite.team), fleet: fleet.id, ...keys };
     },
   ),
 ];

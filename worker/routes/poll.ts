@@ -1,11 +1,12 @@
-import { POLL_AFTER_HEADER } from '../../schema/api.ts';
+import { LEVEL_HEADER, POLL_AFTER_HEADER } from '../../schema/api.ts';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { Poll } from '../../schema/poll.ts';
 import { variantOf } from '../store/cohorts.ts';
 import { readPollParts } from '../store/poll.ts';
 import { envelopeToServe } from '../store/releases.ts';
-import { teamAsServed } from '../store/teams.ts';
+import { membershipIn } from '../store/team-sets.ts';
+import { teamsAsServed } from '../store/teams.ts';
 import { route } from './route.ts';
 
 /** Cloudflare makes an ETag weak when it compresses the answer. */
@@ -22,7 +23,9 @@ export const pollRoutes = [
       response: Poll,
     },
     async ({ db, now, settings, caller: device, http }) => {
-      const { currentSerial, currentSignature, team, stamps } = device;
+      const { currentSerial, currentSignature, stamps } = device;
+      // A device of 0.1.0 knows of one team, and would take the mail of its others for a fault.
+      const team = http.req.header(LEVEL_HEADER) ? device.team : membershipIn(device.team).team;
       if (settings.pollSeconds) http.header(POLL_AFTER_HEADER, String(settings.pollSeconds));
       if (currentSerial === 0 && stamps.every((stamp) => stamp === null)) return http.body(null, 204);
 
@@ -34,13 +37,13 @@ export const pollRoutes = [
       if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);
       const [release = null, parts] = await Promise.all([
         envelopeToServe(db, currentSerial, currentSignature),
-        readPollParts(db, device, now),
+        readPollParts(db, { ...device, team }, now),
       ]);
       return {
         ...parts,
         ...(parts.exceptions && { server_time: timestamp(now) }),
         release,
-        team: teamAsServed(team, release, variant),
+        ...teamsAsServed(team, release, variant),
         variant,
       };
     },

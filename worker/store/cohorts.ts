@@ -4,11 +4,12 @@
 import { and, count, eq, gt, type SQL, sql } from 'drizzle-orm';
 import type { Variant } from '../../schema/record.ts';
 import type { Stage } from '../../schema/rollout.ts';
-import { isSameTeam, teamKey } from '../../schema/team.ts';
+import { teamKey } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { type DeviceRow, devices, type RolloutRow } from './tables.ts';
+import { teamsIn } from './team-sets.ts';
 
 const RING = 2 ** 32;
 const GOLDEN_STEP = 0x9e3779b9;
@@ -20,11 +21,12 @@ const startOf = (serial: number): number => Math.imul(serial, GOLDEN_STEP) >>> 0
 const hex = (place: number): string => (place >>> 0).toString(16).padStart(8, '0');
 const rankOf = (id: string, serial: number): number => (Number.parseInt(id.slice(-8), 16) - startOf(serial)) >>> 0;
 
+const isAmong = (stored: string | null, keys: readonly string[]): boolean =>
+  teamsIn(stored).some((key) => keys.includes(key));
+
 export function variantOf({ id, team }: Pick<DeviceRow, 'id' | 'team'>, cohort: Cohort | null): Variant {
   if (!cohort) return 'stable';
-  return rankOf(id, cohort.serial) < cohort.cut || cohort.teams.some((one) => isSameTeam(one, team))
-    ? 'candidate'
-    : 'stable';
+  return rankOf(id, cohort.serial) < cohort.cut || isAmong(team, cohort.teams.map(teamKey)) ? 'candidate' : 'stable';
 }
 
 /** A column for the query that finds a calling device. Null unless the newest release's candidate is in use. */
@@ -37,6 +39,7 @@ export const currentCohort = sql`(select json_object('serial', serial, 'cut', cu
 const isRecent = (now: number): SQL | undefined =>
   and(eq(devices.state, 'active'), gt(devices.lastSeenAt, now - RECENT_MS));
 
+/** By the stored value of their teams, so that each device is counted once. */
 export async function countRecentDevices(db: Database, now: number): Promise<Map<string | null, number>> {
   const rows = await db
     .select({ team: devices.team, size: count() })
@@ -47,6 +50,9 @@ export async function countRecentDevices(db: Database, now: number): Promise<Map
 }
 
 export const sum = (sizes: Iterable<number>): number => [...sizes].reduce((total, size) => total + size, 0);
+
+export const countInTeams = (sizes: ReadonlyMap<string | null, number>, keys: readonly string[]): number =>
+  sum([...sizes].flatMap(([stored, size]) => (isAmong(stored, keys) ? [size] : [])));
 
 /** The cohort with the stage added, and then as many other devices as its size needs. */
 export async function widen(
@@ -62,11 +68,12 @@ export async function widen(
   const percent = 'percent' in stage ? stage.percent : 0;
   if (percent === 100) return { cut: RING, teams, stageDevices: fleetSize };
 
-  const inTeams = sum(teams.map((team) => sizes.get(team) ?? 0));
+  const inTeams = countInTeams(sizes, teams);
   const wanted = Math.min(fleetSize, Math.max(Math.ceil((percent * fleetSize) / 100), minDevices));
+  const taken = [...sizes.keys()].filter((stored) => isAmong(stored, teams));
   const isOther = and(
     isRecent(now),
-    sql`coalesce(${devices.team}, '') not in (select value from json_each(${JSON.stringify(teams)}))`,
+    sql`coalesce(${devices.team}, '') not in (select value from json_each(${JSON.stringify(taken)}))`,
   );
   // Sorts as `rankOf` does.
   const start = hex(startOf(serial));

@@ -6,7 +6,8 @@ import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { currentSerial, currentSignature } from './releases.ts';
 import { releases } from './tables.ts';
-import { isUnknownTeam } from './teams.ts';
+import { holdsSeveral } from './team-sets.ts';
+import { holdsUnknownTeam } from './teams.ts';
 
 /** Longer than a long weekend: a relay runs only while agents do. */
 const QUIET_MS = 7 * DAY_MS;
@@ -41,7 +42,8 @@ function conditions(now: number): Record<DeviceProblem, SQL> {
     refusing: sql`health ->> '$.refusal.code' is not null`,
     behind: sql`health is not null and (${heldSerial} < ${currentSerial} or (${holdsAnother} and not ${refusedAsOlder}))`,
     ahead: sql`${heldSerial} > ${currentSerial} or (${heldSerial} = ${currentSerial} and ${refusedAsOlder})`,
-    unknown_team: isUnknownTeam(sql`team`),
+    unknown_team: holdsUnknownTeam(sql`team`),
+    first_team_only: sql`${holdsSeveral(sql`team`)} and health ->> '$.level' < 2`,
     backlog: sql`health ->> '$.outbox.pending' >= ${BACKLOG_RECORDS}`,
     lost_records: sql`health ->> '$.outbox.lost' > 0 or health ->> '$.outbox.lost_unknown' is 1`,
     slow: sql`health ->> '$.latency.p95_ms' > ${SLOW_MS}`,

@@ -10,6 +10,7 @@ import {
 } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { ownerKey } from '../../schema/health.ts';
+import { membershipOf } from '../../schema/team.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { oncePer } from '../once-per.ts';
 import { type AuditContext, auditEntry, audited } from './audit.ts';
@@ -20,6 +21,7 @@ import { lapseRequests } from './exceptions.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial, currentSignature } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
+import { inTeamIfGiven, membershipIn, storedTeams } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
 
 /** `last_seen_at` is this coarse so that most polls write nothing. */
@@ -90,14 +92,19 @@ export async function revokeDevice(by: AuditContext, id: string): Promise<boolea
 /** Undefined when there is no such device. It learns of its team at its next poll; its records keep the old one. */
 export async function moveDevice(
   by: AuditContext,
-  { id, team: from }: Device,
-  team: string | null,
+  { id, ...from }: Device,
+  teams: readonly string[],
 ): Promise<Device | undefined> {
+  const team = storedTeams(teams);
   const move = by.db
     .update(devices)
     .set({ team })
     .where(and(eq(devices.id, id), sql`${devices.team} is not ${team}`));
-  await audited(by, move, { action: 'device.move', target: id, detail: { old_team: from, team } });
+  await audited(by, move, {
+    action: 'device.move',
+    target: id,
+    detail: { old_team: from.team, old_teams: from.teams, ...membershipOf(teams) },
+  });
   return findDevice(by.db, id, by.now);
 }
 
@@ -110,7 +117,7 @@ const withProblems = (now: number) => ({
 function toDevice(row: DeviceRow & Pick<Device, 'problems' | 'standing'>): Device {
   const { id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health, problems, standing } = row;
   const times = { enrolled_at: timestamp(enrolledAt), last_seen_at: timestamp(lastSeenAt) };
-  return { id, hostname, user, owner, team, state, ...times, health, problems, standing };
+  return { id, hostname, user, owner, ...membershipIn(team), state, ...times, health, problems, standing };
 }
 
 export async function findDevice(db: Database, id: string, now: number): Promise<Device | undefined> {
@@ -128,7 +135,7 @@ export async function listDevices(db: Database, query: DevicesQuery, now: number
     .where(
       and(
         gt(devices.id, cursor ?? ''),
-        eqIfGiven(devices.team, team),
+        inTeamIfGiven(devices.team, team),
         state ? eq(devices.state, state) : NOT_EXPIRED,
         eqIfGiven(devices.ownerKey, owner && ownerKey(owner)),
         problem && hasProblem(problem, now),
@@ -147,7 +154,11 @@ export type ProblemCounts = Record<DeviceProblem | 'any', number>;
 export async function countProblems(db: Database, team: string | undefined, now: number): Promise<ProblemCounts> {
   const names = ['any', ...DEVICE_PROBLEMS] as const;
   const columns = names.map((name): [string, SQL] => [name, sql`total(${hasProblem(name, now)})`.mapWith(Number)]);
-  const counts = await db.select(Object.fromEntries(columns)).from(devices).where(eqIfGiven(devices.team, team)).get();
+  const counts = await db
+    .select(Object.fromEntries(columns))
+    .from(devices)
+    .where(inTeamIfGiven(devices.team, team))
+    .get();
   return counts as ProblemCounts;
 }
 
@@ -159,7 +170,7 @@ export async function countStandings(
   const rows = await db
     .select({ standing: standingOf(now), count: count() })
     .from(devices)
-    .where(and(eqIfGiven(devices.team, team), eq(devices.state, 'active')))
+    .where(and(inTeamIfGiven(devices.team, team), eq(devices.state, 'active')))
     .groupBy(sql`1`);
   const none = { protected: 0, observed: 0, waiting: 0, stale: 0, unhooked: 0 };
   return { ...none, ...Object.fromEntries(rows.map((row) => [row.standing, row.count])) };
@@ -169,7 +180,7 @@ export async function countDevices(db: Database, team: string | undefined): Prom
   const rows = await db
     .select({ state: devices.state, count: count() })
     .from(devices)
-    .where(and(eqIfGiven(devices.team, team), NOT_EXPIRED))
+    .where(and(inTeamIfGiven(devices.team, team), NOT_EXPIRED))
     .groupBy(devices.state);
   return { active: 0, left: 0, revoked: 0, ...Object.fromEntries(rows.map((row) => [row.state, row.count])) };
 }

@@ -1,8 +1,10 @@
 // Deleting records before their time, when the database has no room for them.
+
 import { and, count, desc, eq, gte, type SQL, sql } from 'drizzle-orm';
 import { DAY_MS, startOfDay } from '../../schema/time.ts';
-import { type Database, eqIfGiven, type Statement } from './database.ts';
+import type { Database, Statement } from './database.ts';
 import { devices, evictions, records } from './tables.ts';
+import { inTeamIfGiven } from './team-sets.ts';
 
 const HEAVIEST_DEVICES = 1000;
 const RECORDS_SEARCHED_FOR_REPEATS = 20_000;
@@ -89,7 +91,7 @@ export async function recentEvictions(db: Database, now: number, team?: string):
     .select({ records: sql<number>`sum(${lost}) over ()`, device: { id: devices.id, hostname: devices.hostname } })
     .from(evictions)
     .leftJoin(devices, eq(devices.id, evictions.device))
-    .where(and(gte(evictions.day, startOfDay(now) - EVICTIONS_SHOWN_DAYS * DAY_MS), eqIfGiven(devices.team, team)))
+    .where(and(gte(evictions.day, startOfDay(now) - EVICTIONS_SHOWN_DAYS * DAY_MS), inTeamIfGiven(devices.team, team)))
     .groupBy(evictions.device)
     .orderBy(desc(lost))
     .limit(1)

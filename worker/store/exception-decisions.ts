@@ -14,7 +14,7 @@ import {
   longestException,
   type Target,
 } from '../../schema/exception.ts';
-import { sectionsOfTeam } from '../../schema/team.ts';
+import { rulesOfTeams } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import { type AuditContext, audited } from './audit.ts';
@@ -25,6 +25,7 @@ import { raiseEvent } from './events.ts';
 import { findException, isCurrentFor, isInState, toNotice } from './exceptions.ts';
 import { contentOf, findRelease } from './releases.ts';
 import { type ExceptionRow, exceptions } from './tables.ts';
+import { teamsIn } from './team-sets.ts';
 
 const REQUEST_LIFE_MS = 7 * DAY_MS;
 /** Requests, grants and recent refusals together, so that a device can flood neither the queue nor its own polls. */
@@ -35,8 +36,7 @@ async function maxSecondsFor(db: Database, device: CallingDevice, rule: string):
   if (!stored) return 0;
   const release = contentOf(stored);
   const policy = release[variantOf(device, device.cohort)] ?? release.stable;
-  const ofTeam = sectionsOfTeam(policy, device.team).flatMap(({ rules }) => rules);
-  return longestException([...policy.rules, ...ofTeam], rule) / 1000;
+  return longestException(rulesOfTeams(policy, teamsIn(device.team)), rule) / 1000;
 }
 
 function requireWithin(maxSeconds: number, seconds: number, rule: string): void {

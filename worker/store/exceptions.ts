@@ -1,10 +1,12 @@
 // The queue of exceptions, as approvers and devices read it.
+
 import { and, count, eq, gt, inArray, lte, type SQL, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import { type Exception, type ExceptionNotice, type ExceptionsQuery, GRANTED_IN_PART } from '../../schema/exception.ts';
 import { type Database, eqIfGiven, newestFirst, type Page } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, type ExceptionRow, exceptions } from './tables.ts';
+import { inTeamIfGiven, membershipIn } from './team-sets.ts';
 
 const LAPSING: ExceptionRow['state'][] = ['pending', 'granted'];
 
@@ -46,7 +48,7 @@ function toException({ row, hostname, user, owner, team, state }: Found, now: nu
   return {
     ...toNotice(row),
     state: LAPSING.includes(row.state) && row.expiresAt <= now ? 'expired' : row.state,
-    device: { id: row.device, hostname, owner: owner ?? user, team, state },
+    device: { id: row.device, hostname, owner: owner ?? user, ...membershipIn(team), state },
     reason: row.reason,
     requested_at: timestamp(row.requestedAt),
     requested_seconds: row.requestedSeconds,
@@ -63,7 +65,7 @@ export function listExceptions(db: Database, query: ExceptionsQuery, now: number
   const filter = and(
     query.state && isInState(query.state, now),
     eqIfGiven(exceptions.device, query.device),
-    eqIfGiven(devices.team, query.team),
+    inTeamIfGiven(devices.team, query.team),
     eqIfGiven(exceptions.rule, query.rule),
   );
   return newestFirst(withDevice(db), exceptions.id, query, (found) => toException(found, now), filter);
@@ -74,7 +76,7 @@ export async function countPendingExceptions(db: Database, now: number, team?: s
     .select({ size: count() })
     .from(exceptions)
     .innerJoin(devices, eq(devices.id, exceptions.device))
-    .where(and(isInState('pending', now), eqIfGiven(devices.team, team)))
+    .where(and(isInState('pending', now), inTeamIfGiven(devices.team, team)))
     .get();
   return pending?.size ?? 0;
 }

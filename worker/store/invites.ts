@@ -8,18 +8,24 @@ import { mintToken } from '../secrets.ts';
 import { type AuditContext, audited } from './audit.ts';
 import { type Database, newestFirst, type Page, PREVIOUS_CHANGED } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
+import { membershipIn, storedTeams } from './team-sets.ts';
 
-export async function createInvite(by: AuditContext, request: InviteRequest): Promise<Invite> {
-  const { team, uses, expires_in_seconds, ephemeral_seconds } = request;
+export async function createInvite(
+  by: AuditContext,
+  request: InviteRequest,
+  teams: readonly string[],
+): Promise<Invite> {
+  const { uses, expires_in_seconds, ephemeral_seconds } = request;
+  const team = storedTeams(teams);
   const { db, now } = by;
   const id = timePrefixedId(now);
   const { token, tokenHash } = await mintToken('invite');
   const expiresAt = now + expires_in_seconds * 1000;
-  const detail = { team: team ?? null, uses, expires_at: timestamp(expiresAt), ephemeral_seconds };
+  const detail = { ...membershipIn(team), uses, expires_at: timestamp(expiresAt), ephemeral_seconds };
   const ephemeralMs = ephemeral_seconds && ephemeral_seconds * 1000;
   const insert = db.insert(invites).values({ id, tokenHash, team, uses, createdAt: now, expiresAt, ephemeralMs });
   await audited(by, insert, { action: 'invite.create', target: id, detail });
-  return { id, token, expires_at: detail.expires_at };
+  return { id, token, expires_at: detail.expires_at, teams: detail.teams };
 }
 
 function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: number): InviteSummary['state'] {
@@ -32,7 +38,7 @@ export const listInvites = (db: Database, query: IdPageQuery, now: number): Prom
   newestFirst(db.select().from(invites), invites.id, query, (row) => {
     const { id, team, uses, used, createdAt, expiresAt } = row;
     const times = { created_at: timestamp(createdAt), expires_at: timestamp(expiresAt) };
-    return { id, team, uses, used, state: stateOfInvite(row, now), ...times };
+    return { id, ...membershipIn(team), uses, used, state: stateOfInvite(row, now), ...times };
   });
 
 /** False when there is no such invite. Devices that joined with it stay. */

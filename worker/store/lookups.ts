@@ -3,9 +3,10 @@
 import { and, desc, eq, isNotNull, max, ne, sql } from 'drizzle-orm';
 import type { Device, StoredRecord } from '../../schema/api.ts';
 import type { ExportedRecord } from '../../schema/export.ts';
-import { type Database, eqIfGiven, type Page } from './database.ts';
+import type { Database, Page } from './database.ts';
 import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
 import { devices, records, rulesFired } from './tables.ts';
+import { inTeamIfGiven, teamsIn } from './team-sets.ts';
 import { listPolicyTeams } from './teams.ts';
 import { holdsWords } from './text-search.ts';
 
@@ -33,7 +34,7 @@ export async function listDeviceChoices(
   const rows = await db
     .select(NAMES)
     .from(devices)
-    .where(and(ne(devices.state, 'expired'), eqIfGiven(devices.team, team)))
+    .where(and(ne(devices.state, 'expired'), inTeamIfGiven(devices.team, team)))
     .orderBy(...(q ? [desc(holdsWords(fields, q))] : []), desc(devices.lastSeenAt))
     .limit(MAX_CHOICES);
   return new Map(rows.map(({ id, ...names }) => [id, names]));
@@ -47,7 +48,9 @@ export async function listTeams(db: Database): Promise<string[]> {
     .groupBy(devices.team)
     .orderBy(devices.team)
     .limit(MAX_CHOICES);
-  return [...new Set([...rows.map(({ team }) => team), ...(await listPolicyTeams(db))])].sort().slice(0, MAX_CHOICES);
+  return [...new Set([...rows.flatMap(({ team }) => teamsIn(team)), ...(await listPolicyTeams(db))])]
+    .sort()
+    .slice(0, MAX_CHOICES);
 }
 
 export async function listFiredRules(db: Database): Promise<string[]> {

@@ -6,6 +6,7 @@ import { type AuditContext, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import type { PollPart } from './poll.ts';
 import { devices, mail } from './tables.ts';
+import { holdsSeveral, isInTeam, teamsIn } from './team-sets.ts';
 
 function audienceKey(audience: Audience): string {
   if (audience.kind === 'fleet') return 'fleet';
@@ -32,9 +33,12 @@ export async function storeMail(
 /** A changed poll carries all of a device's unexpired mail, so the device keeps no cursor that could skip any. */
 export const mailPart: PollPart = {
   stamp: () =>
-    sql`select max(seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)`,
+    sql`select iif(${holdsSeveral(sql`devices.team`)},
+          (select max(seq) from mail where audience in (select 'fleet' union all select 'device:' || devices.id
+            union all select 'team:' || value from json_each(devices.team))),
+          (select max(seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)))`,
   async read(db, { id, team }, now) {
-    const audiences = ['fleet', `device:${id}`, ...(team === null ? [] : [`team:${team}`])];
+    const audiences = ['fleet', `device:${id}`, ...teamsIn(team).map((key) => `team:${key}`)];
     const rows = await db
       .select()
       .from(mail)
@@ -48,7 +52,8 @@ export const mailPart: PollPart = {
 
 export async function hasAudience(db: Database, audience: Audience): Promise<boolean> {
   if (audience.kind === 'fleet') return true;
-  const isIn = audience.kind === 'team' ? eq(devices.team, teamKey(audience.team)) : eq(devices.id, audience.device);
+  const isIn =
+    audience.kind === 'team' ? isInTeam(devices.team, teamKey(audience.team)) : eq(devices.id, audience.device);
   const query = db.select({ id: devices.id }).from(devices);
   return (await query.where(and(isIn, eq(devices.state, 'active'))).limit(1)).length > 0;
 }

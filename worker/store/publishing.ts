@@ -3,7 +3,7 @@ import { describeStage, type Readiness, type RolloutPlan } from '../../schema/ro
 import { teamKey } from '../../schema/team.ts';
 import { ApiFailure } from '../errors.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
-import { countRecentDevices, sum, widen } from './cohorts.ts';
+import { countInTeams, countRecentDevices, sum, widen } from './cohorts.ts';
 import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { appendRelease, currentSerial, type Verified } from './releases.ts';
 import { devices, rollouts } from './tables.ts';
@@ -19,7 +19,7 @@ async function startRollout(
 ): Promise<Statement[]> {
   const sizes = await countRecentDevices(db, now);
   for (const stage of asked.stages) {
-    if ('team' in stage && !sizes.has(teamKey(stage.team))) {
+    if ('team' in stage && countInTeams(sizes, [teamKey(stage.team)]) === 0) {
       throw new ApiFailure('bad_request', `no device of team ${stage.team} was seen this week; check the team's name`);
     }
   }

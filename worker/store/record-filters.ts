@@ -1,7 +1,9 @@
 // Turns the filters of a list of records into a range of one index, and tests to try on each record in it.
+
 import { and, type Column, gt, type SQL, sql } from 'drizzle-orm';
 import type { RecordsQuery } from '../../schema/api.ts';
 import { devices, REJECT_WITHOUT_RULE, records } from './tables.ts';
+import { holdsSeveral, isInTeam } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
 
 export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
@@ -39,12 +41,25 @@ const OF_EVERY_KIND = sql`${records.kind} in (
   )
   select name from kinds)`;
 
+/** The team itself, and each stored set of several teams that holds it. The sets are found by hopping, as above. */
+const valuesHolding = (team: string): SQL => sql`(
+  with recursive sets(stored) as (
+    select min(team) from ${records} where ${holdsSeveral(sql`team`)}
+    union all
+    select (select min(team) from ${records} where team > stored and team < char(92)) from sets where stored is not null
+  )
+  select ${team} union all select stored from sets where ${isInTeam(sql`stored`, team)})`;
+
 /** A unary plus hides a value from the planner, which has no statistics to choose an index by. */
 const term = (value: Column | SQL, { indexed }: { indexed: boolean }): SQL =>
   indexed ? sql`${value}` : sql`+(${value})`;
 
 function equals(name: IndexedFilter, value: string | undefined, use: { indexed: boolean }): SQL {
   if (name === 'op') return sql`${term(field('op'), use)} = ${value} and ${REJECT_WITHOUT_RULE}`;
+  if (name === 'team' && value !== undefined)
+    return use.indexed
+      ? sql`${records.team} is not null and ${records.team} in ${valuesHolding(value)}`
+      : isInTeam(term(records.team, use), value);
   return sql`${term(records[name], use)} = ${value}`;
 }
 

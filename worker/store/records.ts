@@ -5,6 +5,7 @@ import type { ExportQuery } from '../../schema/export.ts';
 import type { Database, Page } from './database.ts';
 import { planOf, type RecordSelection } from './record-filters.ts';
 import { records } from './tables.ts';
+import { membershipIn } from './team-sets.ts';
 
 type RecordRow = typeof records.$inferSelect;
 export type Position = Pick<RecordRow, 'seq' | 'at'>;
@@ -95,7 +96,9 @@ async function choosePage(db: Database, query: RecordList): Promise<{ page: Posi
 
 /** The Worker's own fields come last, so that a device cannot forge them. */
 function toRecord({ body, device, team, receivedAt }: RecordRow): StoredRecord {
-  return { ...JSON.parse(body), device, team, received_at: timestamp(receivedAt) };
+  // A device does not say which teams it is in.
+  const { teams: _, ...fields } = JSON.parse(body);
+  return { ...fields, device, ...membershipIn(team), received_at: timestamp(receivedAt) };
 }
 
 export interface NumberedRecord extends Position {

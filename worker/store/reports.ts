@@ -1,15 +1,19 @@
 // The queue of reports of wrong refusals, and the replies that go back to devices.
+
 import { and, count, desc, eq, gt, type SQL, sql } from 'drizzle-orm';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MAX_REPLIES_IN_POLL, type Report, type ReportsQuery } from '../../schema/report.ts';
+import { rulesOfTeams, teamsOf } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import type { CheckedRecord } from '../intake.ts';
 import { type AuditContext, audited } from './audit.ts';
 import { type Database, eqIfGiven, newestFirst, type Page, type Statement } from './database.ts';
 import type { PollPart } from './poll.ts';
+import { contentOf, currentSerial, findRelease } from './releases.ts';
 import { type DeviceRow, devices, events, reports } from './tables.ts';
+import { inTeamIfGiven, membershipIn } from './team-sets.ts';
 
 /** One device can flood neither the queue nor the webhook. Its further reports are still kept as records. */
 const MAX_OPEN_FOR_DEVICE = 50;
@@ -62,7 +66,7 @@ function toReport({ row, hostname, user, owner, team }: Awaited<ReturnType<typeo
   return {
     id,
     state: closedAt === null ? 'open' : 'closed',
-    device: { id: row.device, hostname, owner: owner ?? user, team },
+    device: { id: row.device, hostname, owner: owner ?? user, ...membershipIn(team) },
     ...{ rule, reject, evidence, reason, reply },
     received_at: timestamp(row.receivedAt),
     closed_at: closedAt === null ? null : timestamp(closedAt),
@@ -70,10 +74,23 @@ function toReport({ row, hostname, user, owner, team }: Awaited<ReturnType<typeo
   };
 }
 
-export function listReports(db: Database, query: ReportsQuery): Promise<Page<Report>> {
+/** Adds to each report the owner that the newest release gives its rule. */
+async function withRuleOwners(db: Database, items: Report[]): Promise<Report[]> {
+  const stored = items.length > 0 ? await findRelease(db, currentSerial) : undefined;
+  if (!stored) return items;
+  const { stable, candidate = stable } = contentOf(stored);
+  return items.map((report) => {
+    const rules = [stable, candidate].flatMap((policy) => rulesOfTeams(policy, teamsOf(report.device)));
+    const owner = rules.findLast(({ id, owner }) => id === report.rule && owner)?.owner;
+    return owner ? { ...report, rule_owner: owner } : report;
+  });
+}
+
+export async function listReports(db: Database, query: ReportsQuery): Promise<Page<Report>> {
   const { state, team, rule } = query;
-  const filter = and(state && isInState(state), eqIfGiven(devices.team, team), eqIfGiven(reports.rule, rule));
-  return newestFirst(withDevice(db), reports.id, query, toReport, filter);
+  const filter = and(state && isInState(state), inTeamIfGiven(devices.team, team), eqIfGiven(reports.rule, rule));
+  const page = await newestFirst(withDevice(db), reports.id, query, toReport, filter);
+  return { ...page, items: await withRuleOwners(db, page.items) };
 }
 
 export async function countOpenReports(db: Database, team: string | undefined): Promise<number> {
@@ -81,7 +98,7 @@ export async function countOpenReports(db: Database, team: string | undefined): 
     .select({ size: count() })
     .from(reports)
     .innerJoin(devices, eq(devices.id, reports.device))
-    .where(and(isInState('open'), eqIfGiven(devices.team, team)))
+    .where(and(isInState('open'), inTeamIfGiven(devices.team, team)))
     .get();
   return open?.size ?? 0;
 }

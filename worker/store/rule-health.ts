@@ -1,12 +1,13 @@
 import { and, desc, eq, ne, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { RuleHealth, RuleHealthQuery, RuleHealthReport } from '../../schema/health.ts';
-import { isSameTeam } from '../../schema/team.ts';
+import { rulesOfTeams } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
-import { type Database, eqIfGiven } from './database.ts';
+import type { Database } from './database.ts';
 import { contentOf, currentSerial, findRelease } from './releases.ts';
 import { periodOf, ruleTotalsIn, total } from './stats.ts';
 import { rulesFired } from './tables.ts';
+import { inTeamIfGiven } from './team-sets.ts';
 
 const DEFAULT_SPAN_MS = 30 * DAY_MS;
 /** Devices can name any rule, so only the busiest are counted. */
@@ -18,13 +19,12 @@ async function ruleIdsInPolicy(db: Database, team: string | undefined): Promise<
   const stored = await findRelease(db, currentSerial);
   if (!stored) return new Set();
   const { stable, candidate } = contentOf(stored);
-  const sections = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) => [
-    policy,
-    ...Object.entries(policy.teams).flatMap(([name, added]) =>
-      team === undefined || isSameTeam(name, team) ? [added] : [],
-    ),
-  ]);
-  return new Set(sections.flatMap(({ rules }) => rules.map(({ id }) => id)));
+  const rules = [stable, ...(candidate ? [candidate] : [])].flatMap((policy) =>
+    team === undefined
+      ? [policy, ...Object.values(policy.teams)].flatMap(({ rules }) => rules)
+      : rulesOfTeams(policy, [team]),
+  );
+  return new Set(rules.map(({ id }) => id));
 }
 
 /**
@@ -59,7 +59,7 @@ export async function readRuleHealth(db: Database, query: RuleHealthQuery, now: 
     .where(
       and(
         sql`${rulesFired.rule} in (select value from json_each(${JSON.stringify(ids)}))`,
-        eqIfGiven(rulesFired.team, query.team),
+        inTeamIfGiven(rulesFired.team, query.team),
       ),
     )
     .groupBy(rulesFired.rule);

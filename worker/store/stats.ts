@@ -2,9 +2,10 @@ import { and, type Column, desc, gte, lt, type SQL, sql } from 'drizzle-orm';
 import type { Activity, Stats, StatsQuery } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS, HOUR_MS, startOfDay, startOfHour } from '../../schema/time.ts';
-import { type Database, eqIfGiven } from './database.ts';
+import type { Database } from './database.ts';
 import { countDevices } from './devices.ts';
 import { dailyRules, hourlyActivity, hourlyRules } from './tables.ts';
+import { inTeamIfGiven } from './team-sets.ts';
 
 const INTERVAL_MS = { hour: HOUR_MS, day: DAY_MS };
 const DEFAULT_SPAN_MS = 7 * INTERVAL_MS.day;
@@ -27,7 +28,7 @@ const inPeriod = (
   table: typeof hourlyActivity | typeof hourlyRules,
   { since, until }: Period,
   team: string | undefined,
-): SQL | undefined => and(gte(table.hour, since), lt(table.hour, until), eqIfGiven(table.team, team));
+): SQL | undefined => and(gte(table.hour, since), lt(table.hour, until), inTeamIfGiven(table.team, team));
 
 /** The rows to add up for a period: its whole days from the daily totals, and its two ends from the hourly ones. */
 export function ruleTotalsIn(db: Database, { since, until }: Period, team: string | undefined) {

@@ -1,14 +1,16 @@
 // Which teams the policy names, so that a misspelt or dropped team does not silently go without its rules.
-import { eq, type SQL, sql } from 'drizzle-orm';
+
+import { inArray, type SQL, sql } from 'drizzle-orm';
 import type { Variant } from '../../schema/record.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
-import { spellingAmong, teamKey, teamsNamedBy } from '../../schema/team.ts';
+import { type Membership, membershipOf, spellingAmong, teamKey, teamsNamedBy, teamsOf } from '../../schema/team.ts';
 import { ApiFailure } from '../errors.ts';
 import { oncePer } from '../once-per.ts';
 import type { Database, Statement } from './database.ts';
 import { currentSerial } from './releases.ts';
 import { policyTeams, releases, unlistedTeams } from './tables.ts';
+import { eachTeamIn, teamsIn } from './team-sets.ts';
 
 const MAX_TEAMS_IN_MESSAGE = 20;
 
@@ -24,9 +26,12 @@ const everSettled = sql`(select key from policy_teams
   where variant = 'stable' or ${rolloutIs(sql`policy_teams.serial`, 'complete')})`;
 
 /** If the policy names no teams and never named this one, a team is only a label, so any name is accepted. */
-export const isUnknownTeam = (team: SQL): SQL =>
+const isUnknownTeam = (team: SQL): SQL =>
   sql`(${team} is not null and ${team} not in ${inForce} and ${team} not in (select key from unlisted_teams)
     and (exists ${inForce} or ${team} in ${everSettled}))`;
+
+export const holdsUnknownTeam = (stored: SQL): SQL =>
+  sql`(${stored} is not null and exists (select 1 from ${eachTeamIn(stored)} as own where ${isUnknownTeam(sql`own.value`)}))`;
 
 /** Goes in the batch that stores the release, after it. It does nothing unless that release was stored. */
 export function noteTeams(db: Database, release: Release, { signature }: Envelope): Statement[] {
@@ -57,16 +62,30 @@ export async function listPolicyTeams(db: Database): Promise<string[]> {
   return rows.map(({ key }) => key);
 }
 
-/** Refuses a team that the policy does not name. One that is asked for on purpose is known from then on. */
-export async function admitTeam(db: Database, team: string | null | undefined, onPurpose = false): Promise<void> {
-  if (!team) return;
-  const named = await listPolicyTeams(db);
-  if (named.includes(team)) return;
-  if (onPurpose) {
-    await db.insert(unlistedTeams).values({ key: team }).onConflictDoNothing();
-    return;
+/**
+ * Gives the teams of a request, and refuses one that the policy does not name. One that is asked for on purpose is
+ * known from then on.
+ */
+export async function admitTeams(
+  db: Database,
+  asked: Partial<Membership> & { new_team?: boolean | undefined },
+): Promise<string[]> {
+  if (asked.team && asked.teams && asked.teams[0] !== asked.team)
+    throw new ApiFailure('bad_request', 'team is not the first of teams; give only one of the two');
+  const teams = teamsOf(asked);
+  const named = teams.length > 0 ? await listPolicyTeams(db) : [];
+  const others = teams.filter((key) => !named.includes(key));
+  if (others.length === 0) return teams;
+  if (asked.new_team) {
+    await db
+      .insert(unlistedTeams)
+      .values(others.map((key) => ({ key })))
+      .onConflictDoNothing();
+    return teams;
   }
-  if (named.length === 0 || (await db.select().from(unlistedTeams).where(eq(unlistedTeams.key, team)).get())) return;
+  const known = await db.select().from(unlistedTeams).where(inArray(unlistedTeams.key, others));
+  const team = others.find((other) => !known.some(({ key }) => key === other));
+  if (named.length === 0 || team === undefined) return teams;
   const more = named.length > MAX_TEAMS_IN_MESSAGE ? ' and more' : '';
   throw new ApiFailure(
     'unknown_team',
@@ -82,6 +101,6 @@ const teamsOfRelease = oncePer(({ payload }: Envelope): Record<Variant, string[]
   return { stable: teamsNamedBy(stable), candidate: teamsNamedBy(candidate) };
 });
 
-/** The team as the device's policy spells it. */
-export const teamAsServed = (team: string | null, release: Envelope | null, variant: Variant): string | null =>
-  team && release ? spellingAmong(teamsOfRelease(release)[variant], team) : team;
+/** The teams as the device's policy spells them. */
+export const teamsAsServed = (stored: string | null, release: Envelope | null, variant: Variant): Membership =>
+  membershipOf(teamsIn(stored).map((team) => (release ? spellingAmong(teamsOfRelease(release)[variant], team) : team)));

@@ -63,9 +63,9 @@ function pastCalls({ home, store }: Device, options: Options): Past {
 async function baseline(
   { home }: Device,
   file: string | undefined,
-): Promise<{ against: string; policy?: CompiledPolicy; team?: string | null }> {
+): Promise<{ against: string; policy?: CompiledPolicy; team?: string[] }> {
   const { user, fleet } = await createLayerLoader(home).load([]);
-  const team = fleet && isActive(fleet) ? fleet.team : null;
+  const team = fleet && isActive(fleet) ? fleet.teams : [];
   if (file) return { against: file, policy: forTeam(compileFile(file).policy, team), team };
   if (user && isActive(user)) return { against: "this user's policy", policy: user.policy };
   return fleet && isActive(fleet)

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { describeLoss } from '../../../schema/device-state.ts';
 import { describeExtent } from '../../../schema/exception.ts';
+import { describeTeams, teamsOf } from '../../../schema/team.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
@@ -34,7 +35,10 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
   const checked = pull?.last_success_at ?? null;
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [
-    ['Fleet', `${url}, device ${device}${team ? `, team ${team}` : ''}${managed ? ', managed' : ''}`],
+    [
+      'Fleet',
+      `${url}, device ${device}${team ? `, ${describeTeams(teamsOf(fleet))}` : ''}${managed ? ', managed' : ''}`,
+    ],
     [
       'Release',
       `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,

@@ -22,8 +22,8 @@ function describe(before: CompiledPolicy | undefined, after: CompiledPolicy): st
 /** Tells the user once what a release changed for this device. It says nothing if only other teams are affected. */
 function announceRelease({ layers, services, notify, write }: OpContext<unknown>): void {
   const fleet = layers.filter(isActive).find(({ name }) => name === 'fleet');
-  if (!fleet || !('serial' in fleet && 'variant' in fleet && 'team' in fleet && 'createdAt' in fleet)) return;
-  const release = `${fleet.serial} ${fleet.createdAt} ${fleet.variant} ${fleet.team}`;
+  if (!fleet || !('serial' in fleet && 'variant' in fleet && 'teams' in fleet && 'createdAt' in fleet)) return;
+  const release = `${fleet.serial} ${fleet.createdAt} ${fleet.variant} ${String(fleet.teams) || null}`;
   const announced = services.store().tables(AnnouncedRelease);
   if (announced.release() === release) return;
 

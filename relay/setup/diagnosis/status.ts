@@ -3,6 +3,7 @@ import { timestamp } from '../../../schema/common.ts';
 import type { Mode } from '../../../schema/policy.ts';
 import type { LayerName, Variant } from '../../../schema/record.ts';
 import type { ReleaseRefusal } from '../../../schema/release.ts';
+import { membershipOf } from '../../../schema/team.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { isComplete, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
 import type { Place } from '../../agents/wiring.ts';
@@ -44,6 +45,7 @@ export interface Status {
     id: string;
     device: string;
     team: string | null;
+    teams?: string[] | undefined;
     release: { serial: number; variant: Variant; created_at: string } | null;
     /** The fleet's version of Holdgate, when this is another. */
     update: string | null;
@@ -133,7 +135,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
           url: enrolment.url,
           id: enrolment.fleet,
           device: enrolment.device,
-          team: release?.team ?? null,
+          ...membershipOf(release?.teams ?? []),
           release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
           update: updateOffered(release),
           ...(stored?.sync ?? { refusal: null, pull: null, push: null }),

@@ -25,7 +25,7 @@ async function underCurrentKey(invite: InviteCode, offer: InviteRelease): Promis
 /** Checks the invite and the release now, since a fault found after packaging is on every machine. */
 export async function fetchOffer(given: InviteCode) {
   const offer = (await callApi(given, 'GET', '/invite/release')).parse(InviteRelease);
-  const { public_key, team, release: envelope } = offer;
+  const { public_key, team, teams, release: envelope } = offer;
   const refuse = (cause: string): UserError => new UserError(`Nothing was installed: ${cause}.`);
   const invite = await underCurrentKey(given, offer);
   if (!invite) throw refuse(`${given.url} has another signing key than the invite names. Make a new invite`);
@@ -37,6 +37,13 @@ export async function fetchOffer(given: InviteCode) {
   if (opened?.refusal) throw refuse(opened.refusal.message);
   // This keeps the server from handing any user a release older than the packaged one.
   const serial = opened?.release.serial ?? 0;
-  const enrolment: ManagedEnrolment = { format: 1, invite: { ...invite, serial }, public_key, team, release: envelope };
+  const enrolment: ManagedEnrolment = {
+    format: 1,
+    invite: { ...invite, serial },
+    public_key,
+    team,
+    teams,
+    release: envelope,
+  };
   return { enrolment, usesLeft: offer.uses_left, expiresAt: offer.expires_at };
 }

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { Device, type Health } from '../../../schema/api.ts';
 import { describeLoss } from '../../../schema/device-state.ts';
+import { describeTeams, splitTeams, teamNames, teamsOf } from '../../../schema/team.ts';
 import { noSuchDevice } from '../../routes/devices.ts';
 import { IdParams } from '../../routes/input.ts';
 import { findDevice } from '../../store/devices.ts';
@@ -24,10 +25,10 @@ export const moveDevice: Form = {
   path: '/devices/:id/move',
   calls: 'PUT /devices/:id/team',
   page: PATH,
-  body: ({ team }) => ({ team: team ?? null }),
+  body: ({ team }) => ({ teams: splitTeams(team) }),
   done(answer) {
     const device = v.parse(Device, answer);
-    return `Moved ${titleOf(device)} to ${device.team ? `the team ${device.team}` : 'no team'}. It learns of that at its next poll.`;
+    return `Moved ${titleOf(device)} to ${device.team ? `the ${describeTeams(teamsOf(device))}` : 'no team'}. It learns of that at its next poll.`;
   },
 };
 
@@ -88,7 +89,7 @@ const Agents = ({ agents }: Pick<Health, 'agents'>) => (
   </Card>
 );
 
-function About({ device: { id, user, team, health, ...device } }: { device: Device }) {
+function About({ device: { id, user, health, ...device } }: { device: Device }) {
   const failures = health?.op_failures?.map(({ op, count }) => `${op} (${number(count)})`).join(', ');
   const { latency, outbox } = health ?? {};
   return (
@@ -97,7 +98,7 @@ function About({ device: { id, user, team, health, ...device } }: { device: Devi
         of={{
           Owner: device.owner && <Written text={device.owner} />,
           User: <Written text={user} />,
-          Team: team ?? <None />,
+          Team: teamNames(device) ?? <None />,
           Release: <ReleaseHeld {...health?.release} />,
           Version: health && <Written text={`${health.version} on ${health.platform}`} />,
           'Hook time': latency && `${latency.p50_ms.toFixed(1)} ms median, ${latency.p95_ms.toFixed(1)} ms p95`,
@@ -145,7 +146,7 @@ export const device = page({ path: PATH, access: 'viewer', params: IdParams }, a
           {mayMove && (
             <Card title="Move to another team">
               <Post form={moveDevice} params={params} class="fields">
-                <TeamField teams={teams} value={found.team ?? undefined} />
+                <TeamField teams={teams} value={teamNames(found) ?? undefined} />
                 <button type="submit">Move</button>
               </Post>
             </Card>

@@ -1,5 +1,6 @@
 import { type Device, DevicesQuery, queryOf } from '../../../schema/api.ts';
 import { MissingQuery } from '../../../schema/health.ts';
+import { teamNames } from '../../../schema/team.ts';
 import { listDevices } from '../../store/devices.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { listMissingOwners } from '../../store/roster.ts';
@@ -49,7 +50,7 @@ const COLUMNS: Column<Device>[] = [
       );
     },
   },
-  { label: 'Team', cell: ({ team }) => (team ? <span class="name">{team}</span> : <None />) },
+  { label: 'Team', cell: (device) => (device.team ? <span class="name">{teamNames(device)}</span> : <None />) },
   { label: 'Release', cell: ({ health }) => <ReleaseHeld {...health?.release} /> },
   {
     label: 'Agents',

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { durationText } from '../../../schema/common.ts';
 import { canBeEnded, describeExtent, Exception, ExceptionsQuery, wordsForTarget } from '../../../schema/exception.ts';
+import { teamNames } from '../../../schema/team.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
 import { listTeams } from '../../store/lookups.ts';
@@ -105,7 +106,7 @@ function Request({ exception }: { exception: Exception }) {
         <Meta
           items={[
             <DeviceLink device={device} />,
-            device.team,
+            teamNames(device),
             <Time at={exception.requested_at} />,
             <a href={withQuery('/rejects', { rule, device: device.id })}>What was refused</a>,
           ]}

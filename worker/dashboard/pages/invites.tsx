@@ -3,9 +3,11 @@ import type { InviteSummary } from '../../../schema/access.ts';
 import { Invite } from '../../../schema/api.ts';
 import { encodeInviteCode } from '../../../schema/invite-code.ts';
 import { fingerprint } from '../../../schema/signing.ts';
+import { describeTeams, splitTeams, teamNames } from '../../../schema/team.ts';
 import { requireFleet } from '../../routes/fleet.ts';
 import { findInvite, listInvites } from '../../store/invites.ts';
 import { listTeams } from '../../store/lookups.ts';
+import { teamsIn } from '../../store/team-sets.ts';
 import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
 import { Card, Command } from '../parts/blocks.tsx';
@@ -51,7 +53,11 @@ export const createInvite: Form = {
   path: '/devices/invites/new',
   calls: 'POST /invites',
   page: PATH,
-  body: ({ team, uses, lifetime }) => ({ team, uses: numberIn(uses), expires_in_seconds: numberIn(lifetime) }),
+  body: ({ team, uses, lifetime }) => ({
+    teams: splitTeams(team),
+    uses: numberIn(uses),
+    expires_in_seconds: numberIn(lifetime),
+  }),
   shows: showCode,
 };
 
@@ -60,13 +66,13 @@ export const revokeInvite: Form = {
   calls: 'DELETE /invites/:id',
   page: PATH,
   async done(_, { db, params }) {
-    const team = (await findInvite(db, params.id ?? ''))?.team;
-    return `Revoked the invite ${team ? `to the team ${team}` : 'with no team'}. Devices that joined with it stay.`;
+    const teams = teamsIn((await findInvite(db, params.id ?? ''))?.team ?? null);
+    return `Revoked the invite ${teams.length > 0 ? `to the ${describeTeams(teams)}` : 'with no team'}. Devices that joined with it stay.`;
   },
 };
 
 const COLUMNS: Column<InviteSummary>[] = [
-  { label: 'Team', kind: 'main', cell: ({ team }) => team ?? <None>No team</None> },
+  { label: 'Team', kind: 'main', cell: (invite) => teamNames(invite) ?? <None>No team</None> },
   { label: 'State', cell: ({ state }) => <CredentialState state={state} /> },
   { label: 'Used', kind: 'number', cell: ({ used, uses }) => `${number(used)} of ${number(uses)}` },
   { label: 'Created', kind: 'named', cell: ({ created_at }) => <Time at={created_at} /> },

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { Id } from '../../../schema/common.ts';
 import type { CompiledRule } from '../../../schema/policy.ts';
-import { sectionsOfTeam } from '../../../schema/team.ts';
+import { rulesOfTeams, teamNames, teamsOf } from '../../../schema/team.ts';
 import { ApiFailure } from '../../errors.ts';
 import type { Database } from '../../store/database.ts';
 import { namesOfDevices } from '../../store/lookups.ts';
@@ -19,12 +19,14 @@ type Reject = RecordOf<'reject'>;
 
 /** As it stood in the release that the device held. A user's or a repository's own rule is not the fleet's to show. */
 async function ruleBehind(db: Database, reject: Reject): Promise<CompiledRule | undefined> {
-  const { serial, variant = 'stable', layer = 'fleet', team, rule } = reject;
+  const { serial, variant = 'stable', layer = 'fleet', rule } = reject;
   const stored = serial && layer === 'fleet' ? await findRelease(db, serial) : undefined;
   const policy = stored && contentOf(stored)[variant];
   if (!policy) return undefined;
-  const ofTeam = sectionsOfTeam(policy, team).flatMap(({ rules }) => rules);
-  return [...ofTeam, ...policy.rules].find(({ id }) => id === rule);
+  return (
+    rulesOfTeams(policy, teamsOf(reject)).findLast(({ id }) => id === rule) ??
+    policy.rules.find(({ id }) => id === rule)
+  );
 }
 
 function consequence({ suppressed, lifted, failure, after_the_fact }: Reject): string | undefined {
@@ -44,6 +46,8 @@ const Rule = ({ reject, rule }: { reject: Reject; rule: CompiledRule | undefined
         Name: <Code text={reject.rule ?? reject.op} />,
         Reason: written(reject.reason),
         Instead: written(rule?.instead),
+        'Rule owner': written(rule?.owner),
+        'Exempt teams': rule?.except_teams?.join(', '),
         Matches: rule && <Code text={showValue(rule.match)} />,
         Exceptions: rule && (rule.exceptions ? `Up to ${rule.exceptions.max}, by the ${rule.exceptions.by}` : 'None'),
         'Set by': reject.layer && reject.layer !== 'fleet' && <Written text={`The ${reject.layer} policy`} />,
@@ -86,7 +90,7 @@ export const reject = page(
               of={{
                 Device: <DeviceName id={device} names={names} />,
                 Owner: written(owner?.owner ?? owner?.user),
-                Team: found.team,
+                Team: teamNames(found),
                 Release: <ReleaseHeld serial={found.serial} variant={found.variant} />,
                 Session: found.session && <a href={sessionLink(found)}>{written(found.session)}</a>,
                 Agent: written(found.agent),

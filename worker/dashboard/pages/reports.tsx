@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { Report, ReportsQuery } from '../../../schema/report.ts';
+import { teamNames } from '../../../schema/team.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { listReports } from '../../store/reports.ts';
 import { type Form, maySend } from '../form.ts';
@@ -40,7 +41,8 @@ function Entry({ report }: { report: Report }) {
         <Meta
           items={[
             <DeviceLink device={device} />,
-            device.team,
+            teamNames(device),
+            report.rule_owner && <Written text={`Rule owner: ${report.rule_owner}`} />,
             <Time at={report.received_at} />,
             <a href={withQuery('/rejects', { device: device.id })}>This device's rejects</a>,
           ]}

@@ -49,6 +49,12 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
     fleet: 'in a team that the policy does not name',
     fix: "It gets no team's rules. As an admin, move it or add its team to the policy. If that is meant, run `holdgate fleet move ID TEAM --new-team`.",
   },
+  first_team_only: {
+    tone: 'bad',
+    label: 'First team only',
+    fleet: 'too old to be in several teams',
+    fix: 'It gets the rules and mail of its first team only. Run `holdgate upgrade` on it.',
+  },
   lost_records: {
     tone: 'warn',
     label: 'Lost records',

@@ -73,10 +73,17 @@ export const Select = ({ label, name, of, value }: { label: string; name: string
   </label>
 );
 
-/** A field for a team's name, which suggests the teams that are in use. */
+/** A field for the names of teams, with commas between them, which suggests the teams that are in use. */
 export const TeamField = ({ teams, value }: { teams: string[]; value?: string }) => (
   <>
-    <Field label="Team" name="team" value={value} list="teams" maxlength={64} placeholder="No team" />
+    <Field
+      label="Team"
+      name="team"
+      value={value}
+      list="teams"
+      maxlength={1400}
+      placeholder="No team, or several: web, sre"
+    />
     <datalist id="teams">
       {teams.map((team) => (
         <option value={team} />

@@ -3,11 +3,12 @@ import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts'
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { describeLoss, describeStanding } from '../../../../schema/device-state.ts';
 import { Owner } from '../../../../schema/health.ts';
+import { describeTeams, teamNames } from '../../../../schema/team.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../base/errors.ts';
 import { shellQuote } from '../../../base/shell-quote.ts';
 import { ago, plural } from '../../../base/text.ts';
-import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
+import { type JsonFlag, jsonOption, parsedBy, teamList } from '../../options.ts';
 import { print, printJson, printTable } from '../../output.ts';
 import { ask, get, list } from './request.ts';
 
@@ -29,7 +30,7 @@ async function devices({ json, search, ...filters }: JsonFlag & { search?: strin
     device.id,
     device.owner ?? device.user,
     device.hostname,
-    device.team ?? '-',
+    teamNames(device) ?? '-',
     device.state,
     standingOf(device),
     `${device.health?.release?.serial ?? '-'}${device.health?.refusal ? ` (refused: ${device.health.refusal.code})` : ''}`,
@@ -73,7 +74,7 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
   printTable([
     ['Owner', device.owner ?? `${device.user} (its OS user, since it named no owner)`],
     ['Machine', `${device.user} on ${device.hostname}`],
-    ['Team', device.team ?? 'none'],
+    ['Team', teamNames(device) ?? 'none'],
     ['State', `${device.state}, last seen ${ago(device.last_seen_at)}`],
     ['Standing', standingOf(device)],
     ...(device.health ? healthRows(device.health) : []),
@@ -83,12 +84,14 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
 
 async function move(
   id: string,
-  team: string | undefined,
+  teams: string[],
   { none, newTeam }: { none?: boolean; newTeam?: boolean },
 ): Promise<void> {
-  if (!team === !none) throw new UserError('Give either a team, or --none.');
-  await ask('PUT', `/devices/${id}/team`, { team: team ?? null, new_team: newTeam });
-  print(`Device ${id} is in ${team ? `team ${team}` : 'no team'}. Its rules change at its next poll.`);
+  if ((teams.length === 0) === !none) throw new UserError('Give either a team, or --none.');
+  // A server of 0.1.0 refuses a move without `team`, where it would have dropped all teams but the first.
+  const body = teams.length > 1 ? { teams } : { team: teams[0] ?? null };
+  await ask('PUT', `/devices/${id}/team`, { ...body, new_team: newTeam });
+  print(`Device ${id} is in ${describeTeams(teams)}. Its rules change at its next poll.`);
 }
 
 async function revoke(id: string): Promise<void> {
@@ -137,10 +140,10 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(devices);
   withId('device', "show one device's health").addOption(jsonOption()).action(show);
-  withId('move', 'move a device to another team')
-    .argument('[team]', 'its new team', parsedBy(TeamName))
+  withId('move', 'move a device to other teams')
+    .argument('[teams...]', 'all the teams that it is to be in', teamList)
     .option('--new-team', 'use that team although the policy does not name it')
-    .option('--none', 'take it out of its team')
+    .option('--none', 'take it out of its teams')
     .action(move);
   withId('revoke', "end a device's access").action(revoke);
   command

@@ -1,38 +1,48 @@
 import { type Command, Option } from 'commander';
 import { InviteSummary } from '../../../../schema/access.ts';
 import { Invite } from '../../../../schema/api.ts';
-import { durationMs, Id, TeamName } from '../../../../schema/common.ts';
+import { durationMs, Id } from '../../../../schema/common.ts';
 import { encodeInviteCode } from '../../../../schema/invite-code.ts';
 import { fingerprint } from '../../../../schema/signing.ts';
+import { membershipOf, teamKey, teamNames } from '../../../../schema/team.ts';
 import { openFleet } from '../../../admin/session.ts';
+import { UserError } from '../../../base/errors.ts';
 import { plural } from '../../../base/text.ts';
 import { currentHome } from '../../../host/home.ts';
 import { callApi } from '../../../sync/api-client.ts';
-import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../../options.ts';
+import { type JsonFlag, jsonOption, milliseconds, parsedBy, teamList, wholeNumber } from '../../options.ts';
 import { print, printJson, printTable, remark } from '../../output.ts';
 import { ask, list } from './request.ts';
 
 interface InviteOptions extends JsonFlag {
-  team?: string;
+  team?: string[];
   newTeam?: boolean;
   uses: number;
   expires: number;
   ephemeral?: number;
 }
 
-async function invite({ team, newTeam, uses, expires, ephemeral, json }: InviteOptions): Promise<void> {
+async function invite({ team: teams = [], newTeam, uses, expires, ephemeral, json }: InviteOptions): Promise<void> {
   const { endpoint, fleet } = await openFleet(currentHome());
   const body = {
-    team,
+    team: teams[0],
+    teams,
     new_team: newTeam,
     uses,
     expires_in_seconds: expires / 1000,
     ephemeral_seconds: ephemeral && ephemeral / 1000,
   };
-  const { id, token, expires_at } = (await callApi(endpoint, 'POST', '/invites', { body })).parse(Invite);
+  const made = (await callApi(endpoint, 'POST', '/invites', { body })).parse(Invite);
+  const { id, token, expires_at } = made;
+  if (new Set(teams.map(teamKey)).size > 1 && !made.teams) {
+    await ask('DELETE', `/invites/${id}`);
+    throw new UserError(
+      `${endpoint.url} is too old to put a device in several teams. Upgrade the server, or name one team.`,
+    );
+  }
   const pinned = { fleet: fleet.id, fingerprint: await fingerprint(fleet.public_key), serial: fleet.serial };
   const code = encodeInviteCode({ url: endpoint.url, token, ...pinned });
-  if (json) return printJson({ id, code, team: team ?? null, uses, expires_at });
+  if (json) return printJson({ id, code, ...membershipOf(teams), uses, expires_at });
   print(code);
   remark(`Good for ${plural(uses, 'device')} until ${expires_at}. On each, run \`holdgate join CODE --install\`.`);
   remark(`Without Holdgate, after \`holdgate fleet package\`: curl -fsSL ${endpoint.url}/install.sh | sh -s -- CODE`);
@@ -42,9 +52,9 @@ async function listInvites({ json }: JsonFlag): Promise<void> {
   const all = await list('/invites', InviteSummary);
   if (json) return printJson(all);
   if (all.length === 0) return print('There are no invites. Run `holdgate fleet invite`.');
-  const rows = all.map(({ id, team, used, uses, state, expires_at }) => [
+  const rows = all.map(({ id, used, uses, state, expires_at, ...member }) => [
     id,
-    team ?? '-',
+    teamNames(member) ?? '-',
     `${used} of ${uses}`,
     state,
     expires_at,
@@ -61,7 +71,7 @@ export function define(command: Command): void {
   command
     .command('invite')
     .description('print a code with which devices join')
-    .option('--team <name>', 'the team that they join', parsedBy(TeamName))
+    .option('--team <names>', 'the teams that they join, such as web,sre', teamList)
     .option('--new-team', 'use that team although the policy does not name it')
     .option('--uses <n>', 'how many devices may use it', wholeNumber, 100)
     .addOption(

@@ -15,6 +15,7 @@ function reportLines(report: Report): string[] {
     `${id}  ${rule}, from ${whoOf(report)}, ${ago(report.received_at)}`,
     `  Reason:  ${reason ?? '(none given)'}`,
     `  Refused: ${evidence || '(the call stayed on the device)'}`,
+    ...(report.rule_owner ? [`  Rule owner: ${report.rule_owner}`] : []),
     ...(closed_by ? [`  Closed by ${closed_by}${reply ? `: ${reply}` : ', without a reply'}`] : []),
   ].map(oneLine);
 }
