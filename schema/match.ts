@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { INDICATORS } from './ops/indicators.ts';
 
 /** Only the compiler checks a pattern's syntax, so that reading a stored policy compiles none. */
 export type Syntax = 'path' | 'name' | 'words' | 'host' | 'regex';
@@ -171,11 +172,13 @@ const tests = {
   scratch: optional(v.picklist(['worktree', 'repository']), 'A git command touches only such a one in the temp dir.'),
   via: optional(Names, 'A script or task file that leads to the step, while it and all that it runs are committed.'),
   branch: optional(Names, 'The branch that is checked out.'),
+  state: optional(oneOrMore(v.picklist(INDICATORS)), 'A completion indicator that holds for the session.'),
 };
 
-export type MatchKey = keyof typeof tests;
+export type MatchKey = keyof typeof tests | 'after';
 
 export interface Match extends v.InferOutput<v.StrictObjectSchema<typeof tests, undefined>> {
+  after?: Match | Match[] | undefined;
   any?: Match[] | undefined;
   all?: Match[] | undefined;
   not?: Match | Match[] | undefined;
@@ -185,12 +188,13 @@ const Nested: v.GenericSchema<Match> = v.lazy(() => Match);
 
 export const Match: v.GenericSchema<Match> = conditions({
   ...tests,
+  after: optional(oneOrMore(Nested), 'A call that has run in this session, or a step that comes earlier in this call.'),
   any: optional(listOf(Nested), 'At least one of these holds.'),
   all: optional(listOf(Nested), 'All of these hold.'),
   not: optional(oneOrMore(Nested), 'None of these holds.'),
 });
 
-/** A match and all that are nested in it. */
+/** A match and all that are nested in it, apart from those under `after`, which are about other steps. */
 export const partsOf = (match: Match): Match[] => [
   match,
   ...[match.any, match.all, match.not].flatMap((nested) => listed(nested)).flatMap(partsOf),

@@ -91,7 +91,7 @@ function effectOfRule(
   const [old, fresh] = [before, after].map((policy) => rulesOf(policy, team).find(({ id }) => id === name));
   const [was, is] = [actionOf(old, before), actionOf(fresh, after)];
   if (was === is) {
-    return is === 'deny' && canonical(old?.match) !== canonical(fresh?.match)
+    return is === 'deny' && canonical([old?.match, old?.limit]) !== canonical([fresh?.match, fresh?.limit])
       ? 'It blocks other calls than before.'
       : undefined;
   }

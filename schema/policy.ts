@@ -27,6 +27,12 @@ const Privacy = v.strictObject({
   evidence: optional(v.boolean(), 'With false, a reject goes up without the command or path that it was about.'),
 });
 
+const Limit = v.pipe(
+  v.number(),
+  v.integer('A limit is a whole number'),
+  v.minValue(1, 'A limit is at least 1. Leave it out for a rule that always applies'),
+);
+
 export const CompiledRule = v.strictObject({
   id: v.string(),
   action: RuleAction,
@@ -39,6 +45,7 @@ export const CompiledRule = v.strictObject({
   on_error: v.optional(OnError),
   exceptions: v.optional(Exceptions),
   undoable: v.optional(sinceLevel(2, v.boolean())),
+  limit: v.optional(sinceLevel(2, Limit)),
   owner: v.optional(sinceLevel(2, v.string())),
   except_teams: v.optional(sinceLevel(2, v.array(TeamName))),
 });
@@ -96,7 +103,21 @@ const ExampleCall = v.strictObject({
 });
 export type ExampleCall = v.InferOutput<typeof ExampleCall>;
 
-const Example = v.union([v.string(), ExampleCall]);
+const EarlierCall = v.strictObject({
+  ...ExampleCall.entries,
+  failed: optional(v.boolean(), 'With true, the call fails, as a red test run does.'),
+  times: optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(1000)), 'How often the call is made.'),
+});
+export type EarlierCall = v.InferOutput<typeof EarlierCall>;
+
+const Sequence = v.pipe(
+  v.array(v.union([v.string(), EarlierCall])),
+  v.minLength(1, 'A sequence needs at least one call'),
+  v.maxLength(100, 'A sequence has at most 100 calls. Use "times" to repeat one'),
+  v.description('Calls of one session, in order. The last one is judged.'),
+);
+
+const Example = v.union([v.string(), ExampleCall, Sequence]);
 
 const ruleSettings = {
   owner: optional(Sentence, 'Who answers for this rule, shown with its refusals and reports.'),
@@ -116,6 +137,7 @@ const Rule = v.strictObject({
   action: RuleAction,
   reason: Sentence,
   match: Match,
+  limit: optional(Limit, 'How many matches a session may have before the rule applies.'),
   script: optional(ScriptArgv, 'A program that decides the calls that match: exit 0 passes.'),
   timeout: optional(ScriptTimeout, 'How long the script may take. The default is 10s.'),
   ...ruleSettings,
@@ -126,7 +148,7 @@ const Rule = v.strictObject({
 });
 export type Rule = v.InferOutput<typeof Rule>;
 
-export const PackName = v.picklist(['safety', 'secrets', 'infrastructure', 'publishing']);
+export const PackName = v.picklist(['safety', 'secrets', 'infrastructure', 'publishing', 'exfiltration']);
 export type PackName = v.InferOutput<typeof PackName>;
 
 export const Pack = v.strictObject({ description: Sentence, rules: v.array(Rule) });

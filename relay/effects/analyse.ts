@@ -70,8 +70,9 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
 }
 
 /** Turns a call into its steps. Runs nothing; throws only a LimitError, for input past a stated limit. */
-export function analyse(call: ToolCall, world: World): Step[] {
+export function analyse(call: ToolCall, world: World, fails?: Analysis['fails']): Step[] {
   const analysis = new Analysis(world);
+  analysis.fails = fails;
   for (const action of call.actions) addAction(action, call.tool, analysis);
   if (call.actions[0]?.kind === 'search') noteSearchMode(call.input.output_mode, analysis.steps);
   if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });

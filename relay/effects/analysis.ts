@@ -36,6 +36,8 @@ export class Analysis {
   doubts = 0;
   /** How often a known condition has chosen a branch. */
   decisions = 0;
+  /** Says from a command's steps whether it is taken to fail, to find out which later steps depend on its success. */
+  fails: ((steps: readonly Step[]) => boolean) | undefined;
   #depth = 0;
   #stepsInFiles = 0;
   #lineStarts: Map<string, number[]> | undefined;

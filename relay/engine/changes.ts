@@ -10,6 +10,8 @@ export class Changes implements Requests {
   readonly effects: { op: string; effect: () => void }[] = [];
   readonly notices: string[] = [];
   readonly opFailures: OpFailure[] = [];
+  /** Rules depend on what is remembered, so the call may go ahead only once that is stored. */
+  isBinding = false;
   readonly #op: string;
 
   /** A write or an effect that fails is reported under the name `op`. */

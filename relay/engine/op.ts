@@ -8,6 +8,7 @@ import type { OpStore } from '../store/store.ts';
 import type { Event, Outcome } from './event.ts';
 import type { Exemption } from './exemptions.ts';
 import type { ActiveLayer, Layer } from './layer.ts';
+import type { Past } from './rule-memory.ts';
 import type { Services } from './services.ts';
 import type { Violation } from './violation.ts';
 
@@ -48,6 +49,10 @@ export interface Situation {
   steps(): readonly Step[];
   /** What this session last committed under a key. Throws when the store cannot be read. */
   recall(key: string): unknown;
+  /** What the session has done, for a layer's rules. Without it, the session has only just begun. */
+  pastOf?(layer: ActiveLayer): Past;
+  /** The store has just refused this event's commit. */
+  cannotRemember?: boolean;
   services: Services;
 }
 

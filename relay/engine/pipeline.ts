@@ -11,9 +11,9 @@ import { stepsSeenBy } from './layer-steps.ts';
 import type { Op, Requests, Situation } from './op.ts';
 import { OpRunner } from './op-runner.ts';
 import { selectOps } from './op-selection.ts';
-import { judgeRules } from './rules-gate.ts';
 import { saveBeforeCall } from './saving.ts';
 import { settleScripts } from './script-gate.ts';
+import { SessionMemory } from './session-memory.ts';
 import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
 
 const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ');
@@ -75,9 +75,14 @@ export async function runPipeline(
   const settings = Object.fromEntries(inForce.map((one) => [one.op.name, one.settings]));
   const violations: Violation[] = [];
   const steps = lazy(() => stepsSeenBy(undefined, situation));
-  const runner = new OpRunner({ ...situation, steps, ops: settings, outcome, violations }, changes, opTimeoutMs);
+  const memory = new SessionMemory(situation);
+  const runner = new OpRunner(
+    { ...situation, steps, pastOf: memory.pastOf, ops: settings, outcome, violations },
+    changes,
+    opTimeoutMs,
+  );
 
-  const objections = await settleScripts(judgeRules(situation), situation);
+  const objections = await settleScripts(await memory.judge(), situation);
   for (const one of selected) {
     const violation = one.op.gate && (await runner.gate(one));
     if (violation) objections.push(violation);
@@ -90,6 +95,7 @@ export async function runPipeline(
 
   const verdict = verdictOf(violations);
   if (verdict) outcome.verdict = verdict;
+  memory.keep(verdict, changes);
 
   if (event.kind === 'prompt' && !verdict) {
     for (const one of selected) {

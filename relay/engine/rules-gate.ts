@@ -8,12 +8,16 @@ import { exemptionFor, howToAppeal } from './exemptions.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
 import { stepsSeenBy } from './layer-steps.ts';
 import type { Situation } from './op.ts';
+import { type Judged, judgeWithMemory, NO_PAST, type Past } from './rule-memory.ts';
 import { failureViolation, type Violation } from './violation.ts';
 
 type RuleSituation = Pick<
   Situation,
-  'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps' | 'now' | 'exemptions'
+  'event' | 'world' | 'layers' | 'unattended' | 'failsClosed' | 'steps' | 'now' | 'exemptions' | 'pastOf'
 >;
+
+/** Receives what the event would add to each layer's memory of the session. */
+type Traces = Map<ActiveLayer, NonNullable<Judged['trace']>>;
 
 /** A variable lifts rules only where the policy itself says so. */
 const isSuppressed = ({ policy }: ActiveLayer, unattended: boolean): boolean =>
@@ -31,11 +35,18 @@ function subjectOf(layer: ActiveLayer, situation: RuleSituation): Subject | unde
 }
 
 /** A file that a prompt attaches is read. Only rules about reading judge it, since no tool is called. */
-function mentionHits({ rules }: ActiveLayer, { event, world }: RuleSituation): Hit[] {
+function judgeMentions(layer: ActiveLayer, subject: Subject, { event, world }: RuleSituation, past: Past): Judged {
   const call = event.kind === 'prompt' && event.mentions && readingOf(event.mentions, world);
-  if (!call) return [];
-  const hits = rules.match({ actor: event.actor, world, call, steps: analyse(call, world) });
-  return hits.filter(({ rule }) => partsOf(rule.match).some(({ read }) => read));
+  if (!call) return { hits: [] };
+  const { prompt: _, ...caller } = subject as Subject & { prompt: string };
+  const reading = { ...caller, call, steps: analyse(call, world) };
+  const { hits, trace } = judgeWithMemory(layer.policy, layer.rules, reading, past);
+  const isOnReads = ({ match }: Hit['rule']): boolean => partsOf(match).some(({ read }) => read);
+  const counts = trace?.counts.filter(([id]) => layer.policy.rules.some((rule) => rule.id === id && isOnReads(rule)));
+  return {
+    hits: hits.filter(({ rule }) => isOnReads(rule)),
+    ...(trace && counts && { trace: { ...trace, counts, within: trace.within.filter(isOnReads) } }),
+  };
 }
 
 function violationOf(
@@ -63,7 +74,7 @@ function violationOf(
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
     // A pack cannot know a project's own scripts, so there it leaves the decision to a person.
     const action = isCommitted && rule.action === 'deny' && rule.id.includes('/') ? 'ask' : rule.action;
-    const undoable = isLenient(layer.policy) ? steps : undefined;
+    const undoable = rule.undoable && isLenient(layer.policy) ? steps : undefined;
     return { ...source, action, undoable, reason: rule.reason, instead: rule.instead, evidence, script };
   }
   const onError = failsClosed ? 'deny' : (rule.on_error ?? layer.policy.on_error);
@@ -81,7 +92,7 @@ function layerFailure(layer: ActiveLayer, { unattended, failsClosed }: RuleSitua
   return failureViolation(source, denies || failsClosed ? 'deny' : 'allow', messageOf(error));
 }
 
-function judgeLayer(layer: Layer, situation: RuleSituation): Violation[] {
+function judgeLayer(layer: Layer, situation: RuleSituation, traces: Traces | undefined): Violation[] {
   if (!isActive(layer)) {
     // Nothing that a repository holds may lock its users out: the pipeline reports it instead.
     if (layer.name === 'repo' && !situation.failsClosed) return [];
@@ -92,8 +103,21 @@ function judgeLayer(layer: Layer, situation: RuleSituation): Violation[] {
   }
   try {
     const subject = subjectOf(layer, situation);
-    const hits = subject ? [...layer.rules.match(subject), ...mentionHits(layer, situation)] : [];
-    return hits.map((hit) => violationOf(hit, layer, situation));
+    if (!subject) return [];
+    const past = situation.pastOf?.(layer) ?? NO_PAST;
+    const judged = [
+      judgeWithMemory(layer.policy, layer.rules, subject, past),
+      judgeMentions(layer, subject, situation, past),
+    ];
+    const left = judged.flatMap(({ trace }) => trace ?? []);
+    if (left.length > 0) {
+      traces?.set(layer, {
+        ran: left.flatMap(({ ran }) => ran),
+        counts: left.flatMap(({ counts }) => counts),
+        within: left.flatMap(({ within }) => within),
+      });
+    }
+    return judged.flatMap(({ hits }) => hits).map((hit) => violationOf(hit, layer, situation));
   } catch (error) {
     return [layerFailure(layer, situation, error)];
   }
@@ -103,14 +127,17 @@ const isFirmRefusal = ({ action, suppressed, script, failure, undoable }: Violat
   action === 'deny' && !suppressed && !script && !failure && !undoable;
 
 /** The first gate: every layer's rules, each under its own `mode`, `on_error` and `executor`. It runs no script. */
-export function judgeRules(situation: RuleSituation, { thorough = false } = {}): Violation[] {
+export function judgeRules(
+  situation: RuleSituation,
+  { thorough = false, traces }: { thorough?: boolean; traces?: Traces } = {},
+): Violation[] {
   const gated = isGated(situation.event);
   if (!gated && situation.event.kind !== 'prompt') return [];
   const violations: Violation[] = [];
   for (const layer of situation.layers) {
     // Any clone can bring rules slow enough to outlast the agent's patience, which would turn a refusal into a pass.
     if (layer.name === 'repo' && !thorough && violations.some(isFirmRefusal)) continue;
-    violations.push(...judgeLayer(layer, situation));
+    violations.push(...judgeLayer(layer, situation, traces));
   }
   // A failure never blocks a prompt.
   return gated

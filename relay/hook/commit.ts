@@ -97,7 +97,8 @@ export function commitOf(
     updates,
     writes,
     opFailures,
-    past: event.kind === 'tool_call' ? { agent, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
+    past:
+      event.kind === 'tool_call' ? { agent, session, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
     count: gated && uploads ? { serial, variant, result: resultOf(result.violations) } : undefined,
   };
 }

@@ -88,7 +88,13 @@ export class HookHandler {
     return handled;
   }
 
-  async #decide(call: HookCall, event: Event, ops: readonly Op[], retries: number): Promise<Handled> {
+  async #decide(
+    call: HookCall,
+    event: Event,
+    ops: readonly Op[],
+    retries: number,
+    cannotRemember = false,
+  ): Promise<Handled> {
     const { home, store, installation, adjust } = this.#parts;
     const { adapter, env } = call;
     if (event.kind === 'tool_call' && event.call.tool === PROBE_TOOL) {
@@ -117,6 +123,7 @@ export class HookHandler {
         failsClosed: adapter.failsClosed,
         exemptions: () => readExemptions(home, now),
         steps: () => (steps ??= findSteps()),
+        cannotRemember,
         recall: (key) => services.store().recall(event.session, key),
       },
       ops,
@@ -133,13 +140,15 @@ export class HookHandler {
       const shared = commit.records.some(({ record, upload }) => upload && record.kind === 'reject' && record.evidence);
       result.changes.afterCommit(() => rememberRefused(home, { ...refused, rule, at: now, shared }));
     }
-    const { records, writes, effects } = result.changes;
+    const { records, writes, effects, isBinding } = result.changes;
     // Nothing in the commit can change such an answer, so the agent need not wait for the disk.
-    if (!result.outcome.verdict && records.length + writes.length + effects.length === 0)
+    if (!result.outcome.verdict && !isBinding && records.length + writes.length + effects.length === 0)
       call.answerEarly?.(commit.answer);
     const committed = this.#commit(commit);
-    if (committed === 'conflict' && retries > 0) return this.#decide(call, event, ops, retries - 1);
+    if (committed === 'conflict' && retries > 0) return this.#decide(call, event, ops, retries - 1, cannotRemember);
     const isStored = typeof committed === 'object';
+    // A call that is not remembered would slip past a limit or an `after`, so `on_error` decides it.
+    if (!isStored && isBinding) return this.#decide(call, event, ops, 0, true);
     // A hold that is not counted would never reach its cap.
     if (!isStored && result.outcome.verdict?.action === 'hold') return this.#decide(call, event, [], 0);
     const { answer, first } = isStored

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { cached } from '../base/cached.ts';
 import { sha256 } from '../base/hash.ts';
 import type { OpContext, Requests, Situation } from '../engine/op.ts';
 
@@ -62,11 +63,7 @@ export function perEvent<Context extends Situation, Value>(work: (context: Conte
   return (context) => cached(known, context.event, () => work(context));
 }
 
-/** Returns what the cache holds for a key, and makes it the first time. */
-export function cached<Key extends object, Value>(cache: WeakMap<Key, Value>, key: Key, make: () => Value): Value {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as Value;
-}
+export { cached };
 
 /** Lets state remember a text without storing it. */
 export const digestOf = (text: string): string => sha256(text.trim());

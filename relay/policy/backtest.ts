@@ -4,7 +4,8 @@ import { analyse } from '../effects/analyse.ts';
 import { joinSteps, mappedSteps } from '../effects/mcp/mapped.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import type { World } from '../effects/world.ts';
-import { createRuleSet, type Hit, type RuleSet, type Subject } from '../rules/rule-set.ts';
+import { ImaginedSession } from '../engine/rule-memory.ts';
+import { createRuleSet, type Hit, type Subject } from '../rules/rule-set.ts';
 import { runConditionsOf } from '../rules/run-matcher.ts';
 import type { PastCall } from '../store/history.ts';
 
@@ -31,9 +32,22 @@ export interface Replayed {
   rules: RuleChange[];
 }
 
-/** A rule's mode is ignored, so one in observe mode counts for what it would refuse. */
-const refusals = (rules: RuleSet, subject: Subject): Hit[] =>
-  rules.match(subject).filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
+type Judging = Pick<CompiledPolicy, 'rules' | 'tools'> & Partial<Pick<CompiledPolicy, 'ops'>>;
+
+/**
+ * Gives the refusals of each past call, in order. A rule's mode is ignored, so one in observe mode counts for what it
+ * would refuse. The history has no results, so tests are taken to have passed, and a person to have said yes.
+ */
+function refusalsUnder(policy: Judging = { rules: [] }): (subject: Subject, past: PastCall) => Hit[] {
+  const rules = createRuleSet(policy.rules);
+  const sessions = new Map<string, ImaginedSession>();
+  return (subject, { session: id }) => {
+    const session = (id && sessions.get(id)) || new ImaginedSession(policy, rules);
+    if (id) sessions.set(id, session);
+    const hits = session.play(mapped(subject, policy.tools));
+    return hits.filter(({ rule, error }) => rule.action !== 'warn' && error === undefined);
+  };
+}
 
 /** Each policy judges a call with its own `tools`. */
 function mapped(subject: Subject, tools: CompiledPolicy['tools']): Subject {
@@ -57,12 +71,12 @@ function sampleOf({ rule, evidence }: Hit, { call }: PastCall): string {
  */
 export async function replay(
   calls: Iterable<PastCall> | AsyncIterable<PastCall>,
-  current: Pick<CompiledPolicy, 'rules' | 'tools'> | undefined,
-  draft: Pick<CompiledPolicy, 'rules' | 'tools'>,
+  current: Judging | undefined,
+  draft: Judging,
   worldOf: (past: PastCall) => World | undefined,
   rest?: () => Promise<void>,
 ): Promise<Replayed> {
-  const [before, after] = [createRuleSet(current?.rules ?? []), createRuleSet(draft.rules)];
+  const [before, after] = [refusalsUnder(current), refusalsUnder(draft)];
   const totals = { calls: 0, unjudged: 0, refused: 0, newly_refused: 0, newly_passed: 0 };
   const changes = new Map<string, RuleChange>();
 
@@ -88,9 +102,7 @@ export async function replay(
       totals.unjudged++;
     }
     totals.calls++;
-    const [was, is] = subject
-      ? [refusals(before, mapped(subject, current?.tools)), refusals(after, mapped(subject, draft.tools))]
-      : [[], []];
+    const [was, is] = subject ? [before(subject, past), after(subject, past)] : [[], []];
     if (is.length > 0) totals.refused++;
     if (is.length > 0 && was.length === 0) note('newly_refused', is, past);
     if (is.length === 0 && was.length > 0) note('newly_passed', was, past);

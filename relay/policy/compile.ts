@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { listed } from '../../schema/match.ts';
 import { CALL_SETTINGS } from '../../schema/ops/completion.ts';
 import { NOTIFY_HOOKS } from '../../schema/ops/notify.ts';
 import {
   type CompiledPolicy,
   type CompiledRule,
+  type EarlierCall,
   type ExampleCall,
   Pack,
   type PackName,
@@ -30,6 +32,8 @@ export { PolicyError };
 export interface Example extends Position {
   expect: 'match' | 'pass';
   call: ExampleCall;
+  /** The calls that the session has made before it. */
+  earlier?: EarlierCall[];
 }
 
 /** A rule with its examples, which may be none. */
@@ -47,11 +51,18 @@ export interface Compiled {
 
 type Locate = Located<unknown>['locate'];
 
+function callsOf(sequence: readonly (string | EarlierCall)[]): Pick<Example, 'call' | 'earlier'> {
+  const earlier = sequence.map((call) => (typeof call === 'string' ? { command: call } : call));
+  const { times = 1, ...call }: EarlierCall = earlier.pop() ?? {};
+  if (times > 1) earlier.push({ ...call, times: times - 1 });
+  return earlier.length > 0 ? { call, earlier } : { call };
+}
+
 function compileRule({ examples, ...rule }: Rule, file: string, locate: Locate): RuleExamples {
   const located = (['match', 'pass'] as const).flatMap((expect) =>
     (examples?.[expect] ?? []).map((example, index) => ({
       expect,
-      call: typeof example === 'string' ? { command: example } : example,
+      ...callsOf(listed(example)),
       ...locate(['examples', expect, index]),
     })),
   );

@@ -1,10 +1,11 @@
-import type { ExampleCall } from '../../schema/policy.ts';
+import type { CompiledPolicy, CompiledRule, ExampleCall } from '../../schema/policy.ts';
 import type { ToolMappings } from '../../schema/tools.ts';
 import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
 import { stepsUnder } from '../effects/mcp/mapped.ts';
 import { toolCallOf } from '../effects/tools.ts';
+import { ImaginedSession } from '../engine/rule-memory.ts';
 import { examplePath, exampleWorld } from '../rules/example-world.ts';
 import { type Actor, createRuleSet, type RuleSet, type Subject } from '../rules/rule-set.ts';
 import type { Compiled, Example } from './compile.ts';
@@ -69,9 +70,19 @@ export function subjectOfExample(example: ExampleCall, tools?: ToolMappings): Su
   throw new Error('it must be either a prompt or a call (a command, read, search, write, delete, fetch or tool)');
 }
 
-function faultOf({ call, expect }: Example, rules: RuleSet, tools: ToolMappings | undefined): string | undefined {
+function faultOf(
+  { call, earlier = [], expect }: Example,
+  rule: CompiledRule,
+  rules: RuleSet,
+  policy?: CompiledPolicy,
+): string | undefined {
   try {
-    const [hit] = rules.match(subjectOfExample(call, tools));
+    const session = new ImaginedSession({ rules: [rule], ...(policy && { ops: policy.ops }) }, rules);
+    for (const { times = 1, failed, ...one } of earlier) {
+      const subject = subjectOfExample(one, policy?.tools);
+      for (let turn = 0; turn < times; turn++) session.play(subject, failed);
+    }
+    const [hit] = session.play(subjectOfExample(call, policy?.tools));
     if (hit?.error !== undefined) throw hit.error;
     if (expect === 'match') return hit ? undefined : 'should match, but passes';
     return hit && `should pass, but matches: ${hit.evidence}`;
@@ -93,9 +104,9 @@ export function runExamples(compiled: Pick<Compiled, 'examples'> & Partial<Compi
     const rules = createRuleSet([rule]);
     for (const example of examples) {
       results.total++;
-      const fault = faultOf(example, rules, compiled.policy?.tools);
+      const fault = faultOf(example, rule, rules, compiled.policy);
       if (!fault) continue;
-      const message = `${rule.id}: ${describe(example.call)} ${fault}`;
+      const message = `${rule.id}: ${describe(example.call)}${example.earlier ? ', at the end of its sequence,' : ''} ${fault}`;
       results.failures.push({ rule: rule.id, file, line: example.line, column: example.column, message });
     }
   }

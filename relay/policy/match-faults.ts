@@ -11,7 +11,7 @@ export interface Fault {
 }
 
 function* nestedIn(match: Match, path: KeyPath): Generator<[key: string, part: Match, path: KeyPath]> {
-  for (const key of ['any', 'all', 'not'] as const) {
+  for (const key of ['any', 'all', 'not', 'after'] as const) {
     for (const [index, part] of listed(match[key]).entries()) {
       yield [key, part, Array.isArray(match[key]) ? [...path, key, index] : [...path, key]];
     }
@@ -72,5 +72,5 @@ export function* deadMatches(
   const contradiction = !around.includes(match) && contradictionIn(held, budget);
   if (contradiction) return yield { path, message: `This can never match. ${contradiction}` };
   for (const [key, part, inner] of nestedIn(match, path))
-    yield* deadMatches(part, inner, budget, key === 'not' ? [] : held);
+    yield* deadMatches(part, inner, budget, key === 'not' || key === 'after' ? [] : held);
 }

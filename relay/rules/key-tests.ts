@@ -23,6 +23,8 @@ import { createRunMatcher } from './run-matcher.ts';
 export interface StepContext {
   subject: Subject;
   step: Step;
+  /** The step's place in the call. */
+  index: number;
   targets: readonly Target[];
   /** Why the keys that hold do so, such as "deletes /etc". */
   explanations: string[];

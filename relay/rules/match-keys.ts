@@ -4,6 +4,7 @@ import { listed, type Match, type MatchKey, type Paths } from '../../schema/matc
 import { ADVICE, deadPatterns } from './dead-patterns.ts';
 import * as faults from './key-faults.ts';
 import * as tests from './key-tests.ts';
+import { afterTest, stateTest } from './memory-tests.ts';
 import { hostIndex, type KeyIndex, pathIndex, runIndex, toolIndex } from './rule-index.ts';
 import { scratchTest } from './scratch-repository.ts';
 import { sqlTest } from './sql-test.ts';
@@ -108,6 +109,8 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
   input: { level: 1, subject: 'call', test: tests.inputTest, isSlow: true, index: null },
   content: { level: 1, subject: 'call', test: tests.contentTest, isSlow: true, index: null },
   prompt: { level: 1, subject: 'prompt', test: tests.promptTest, isSlow: true, index: null },
+  after: { level: 2, subject: 'either', test: afterTest, isSlow: true, index: null },
+  state: { level: 2, subject: 'either', test: stateTest, isSlow: true, index: null },
 };
 
 const KEYS = Object.keys(MATCH_KEYS) as MatchKey[];

@@ -12,6 +12,7 @@ import { appliesTo, createMatchTest, indexKeysOfMatch, indexKeysOfStep, type Mat
 import { commandEvidence, MAX_EVIDENCE, redactorFor } from './evidence.ts';
 import type { PathKey, StepContext } from './key-tests.ts';
 import { keysOf, type SubjectKind } from './match-keys.ts';
+import type { Memory } from './memory-tests.ts';
 import { createLinkFinder, type Link } from './path-links.ts';
 import { soughtGlobs, targetOf } from './path-matcher.ts';
 import { EVERY_STEP } from './rule-index.ts';
@@ -24,7 +25,7 @@ export interface Actor {
 }
 
 /** What rules are judged against: a tool call with its steps, or a prompt. */
-export type Subject = { actor: Actor; world: World } & (
+export type Subject = { actor: Actor; world: World; memory?: Memory } & (
   | { call: ToolCall; steps: readonly Step[] }
   | { prompt: string }
 );
@@ -35,7 +36,7 @@ export interface Hit {
   evidence: string;
   /** It comes from a file that is committed and unchanged. */
   isCommitted?: boolean;
-  /** For an undoable rule, every step that it matches. */
+  /** For a rule that is undoable or has a limit, every step that it matches. */
   steps?: readonly Step[];
   /** Set when the rule could not be judged, in which case `on_error` decides. */
   error?: unknown;
@@ -74,6 +75,8 @@ function orElse<T>(fallback: T, attempt: () => T): T {
     return fallback;
   }
 }
+
+const listsSteps = ({ undoable, limit }: CompiledRule): boolean => undoable === true || limit !== undefined;
 
 function indexRules(rules: readonly CompiledRule[], kind: SubjectKind): Map<string, Entry[]> {
   const index = new Map<string, Entry[]>();
@@ -149,11 +152,11 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     const matched = new Map<CompiledRule, Step[]>();
     const redactor = lazy(() => redactorFor(steps));
 
-    function contextOf(step: Step): StepContext {
+    function contextOf(step: Step, index: number): StepContext {
       const targets = step.paths.map((effect) =>
         targetOf(effect, world, effect.access === 'read' ? readLinks() : writeLinks()),
       );
-      return { subject, step, targets, explanations: [] };
+      return { subject, step, index, targets, explanations: [] };
     }
 
     function judge(entry: Entry, context: StepContext): void {
@@ -162,9 +165,9 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
         entry.test ??= createMatchTest(rule.match, kind);
         if (!entry.test(context)) return;
         const isCommitted = isCommittedStep(context.step, world);
-        const counted = isCommitted ? contextOf(definitePart(context.step)) : context;
+        const counted = isCommitted ? contextOf(definitePart(context.step), context.index) : context;
         if (isCommitted && !entry.test(counted)) return;
-        if (rule.undoable) matched.set(rule, [...(matched.get(rule) ?? []), context.step]);
+        if (listsSteps(rule)) matched.set(rule, [...(matched.get(rule) ?? []), context.step]);
         if (hits.has(entry) && (isCommitted || !hits.get(entry)?.isCommitted)) return;
         hits.set(entry, { rule, evidence: evidenceOf(rule, counted, redactor()), ...(isCommitted && { isCommitted }) });
       } catch (error) {
@@ -174,15 +177,15 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
       }
     }
 
-    for (const step of steps) {
+    for (const [place, step] of steps.entries()) {
       stepsJudged++;
-      const context = contextOf(step);
+      const context = contextOf(step, place);
       for (const key of indexKeysOfStep(context)) {
         for (const entry of index.get(key) ?? []) {
           // A hit in a committed file may weigh less than one that comes later.
           if (
             entry.judgedAt === stepsJudged ||
-            (hits.has(entry) && !hits.get(entry)?.isCommitted && !entry.rule.undoable)
+            (hits.has(entry) && !hits.get(entry)?.isCommitted && !listsSteps(entry.rule))
           )
             continue;
           entry.judgedAt = stepsJudged;
@@ -192,7 +195,7 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     }
     return [...hits]
       .sort(([a], [b]) => a.order - b.order)
-      .map(([{ rule }, hit]) => (rule.undoable ? { ...hit, steps: matched.get(rule) } : hit));
+      .map(([{ rule }, hit]) => (listsSteps(rule) ? { ...hit, steps: matched.get(rule) } : hit));
   }
 
   // The relay hands over the same steps for a script that has not changed, so their hits can be kept too.
@@ -201,8 +204,9 @@ export function createRuleSet(rules: readonly CompiledRule[]): RuleSet {
     match(subject) {
       if (!('call' in subject) || !subject.steps.some(({ via }) => via.length > 0)) return match(subject);
       const earlier = known.get(subject.steps);
-      const current = earlier?.holdsFor(subject) ? earlier : memo(subject, match);
-      known.set(subject.steps, current);
+      const current = earlier && orElse(false, () => earlier.holdsFor(subject)) ? earlier : memo(subject, match);
+      // A read that failed is not among those that are checked again.
+      if (current.result.every(({ error }) => error === undefined)) known.set(subject.steps, current);
       return current.result;
     },
   };

@@ -28,6 +28,8 @@ const CONTENT_FIELDS = new Set([
 /** A tool call as it is kept for backtests: redacted, with no file's content. It never leaves the machine. */
 export interface PastCall {
   agent: string;
+  /** Absent in calls that 0.1.0 kept. */
+  session?: string;
   cwd: string;
   projectDir?: string | undefined;
   actor: Actor;

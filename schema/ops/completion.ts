@@ -1,16 +1,7 @@
 import * as v from 'valibot';
 import { Match } from '../match.ts';
 import { between, opSettings, Paths, prose, setting, strict } from './common.ts';
-
-const INDICATORS = [
-  'tree_clean',
-  'tests_green',
-  'docs_touched',
-  'marker_created',
-  'ticket_closed',
-  'code_simplified',
-] as const;
-export type Indicator = (typeof INDICATORS)[number];
+import { INDICATORS } from './indicators.ts';
 
 const DOCS = ['**/*.{md,mdx,rst,adoc}', '{doc,docs}/**', '!.claude/**', '!**/memory/*.md'];
 const CODE = ['**', '!**/*.{md,mdx,rst,adoc,log}', '!{doc,docs}/**', '!.claude/**', '!.git/**'];

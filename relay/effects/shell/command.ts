@@ -158,6 +158,7 @@ function runInState(node: Command, context: Context): Value {
     ? withRedirects(redirects, builder, context, (inner) => dispatch(words, builder, inner))
     : dispatch(words, builder, context);
   if (redirects || isDoubtful) setStatus(scope, undefined);
+  if (analysis.fails?.(analysis.steps.slice(analysis.steps.lastIndexOf(builder.step)))) setStatus(scope, false);
   if (hasPrefix && words.length > 0)
     for (const state of statesOf(scope)) undoPrefix(node, state, { variables, exported });
   return output;

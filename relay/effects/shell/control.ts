@@ -123,7 +123,10 @@ export function runAndOr({ commands, operators }: AndOr, context: Context): Valu
     }
     const isAnd = operators[index - 1] === '&&';
     const isAssumed =
-      isAnd && !isTest(commands[index - 1]) && statesOf(scope).every((state) => state.succeeded === undefined);
+      isAnd &&
+      !context.analysis.fails &&
+      !isTest(commands[index - 1]) &&
+      statesOf(scope).every((state) => state.succeeded === undefined);
     const { taken, skipped } = partByStatus(context, isAnd);
     const jumps = scope.flow.jumps.length;
     const outcomes: Scope[] = [];

@@ -4,7 +4,8 @@ import type { Op, OpContext } from '../../engine/op.ts';
 import { holdCounter, startsTurn } from '../session-state.ts';
 import { describeUnmet, gatherEvidence, sinceLastEdit, standingOf } from './indicators.ts';
 
-export { completionSettings, describeUnmet, gatherEvidence, standingOf } from './indicators.ts';
+export { completionSettings } from '../../engine/indicators.ts';
+export { describeUnmet, gatherEvidence, standingOf } from './indicators.ts';
 
 type Settings = SettingsOf<'completion'>;
 

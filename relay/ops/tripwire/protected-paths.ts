@@ -38,7 +38,7 @@ export function patternsOf(layers: readonly Layer[], world: World): Pattern[] {
     .flatMap(({ policy: { rules } }) =>
       cached(globsByRules, rules, () =>
         rules
-          .flatMap((rule) => (rule.action === 'deny' ? globsIn(rule.match) : []))
+          .flatMap((rule) => (rule.action === 'deny' && !rule.limit ? globsIn(rule.match) : []))
           .flatMap((glob) => parsePathGlob(glob, false)),
       ),
     );

@@ -87,14 +87,19 @@ rules:
             - aws s3 rb
             - { program: aws, subcommand: s3 rm, options: --recursive }
             - { program: aws, subcommand: s3 sync, options: --delete }
-            - program: &clouds [gcloud, az, doctl, eksctl, hcloud, linode-cli, oci, scw, vultr-cli, civo, openstack, exo]
+            - program:
+                &clouds [gcloud, az, doctl, eksctl, hcloud, linode-cli, oci, scw, vultr-cli, civo, openstack, exo]
               operands: [delete, delete-batch, bulk-delete, purge, destroy, terminate]
             - { program: [doctl, linode-cli, civo], operands: [rm, del, remove] }
             - { program: ibmcloud, operands: ["{,*-}delete", cluster-rm] }
             - { program: kops, subcommand: delete, options: [--yes, -y] }
             - { program: az, subcommand: storage remove }
             - { program: az, subcommand: storage blob sync, options: { --delete-destination: "true" } }
-            - { program: az, subcommand: "{deployment,group} {group,deployment} create", options: { --mode: "[Cc]omplete" } }
+            - {
+                program: az,
+                subcommand: "{deployment,group} {group,deployment} create",
+                options: { --mode: "[Cc]omplete" },
+              }
             - { program: gcloud, subcommand: "{alpha,beta} storage rm", options: [-r, -R, --recursive] }
             - { program: gcloud, subcommand: storage rsync, options: --delete-unmatched-destination-objects }
             - { program: [gsutil, gcloud], subcommand: [rm, storage rm], operands: "gs://*[*]*" }
@@ -130,8 +135,17 @@ rules:
           content: DeleteRequest
       not:
         - any: *rehearsal
-        - run: { program: *clouds, subcommand: [help, logging read, config, configure, extension, components, context, "auth {remove,revoke}"] }
-        - run: { options: { --endpoint-url: "http{,s}://{localhost,*.localhost,127.0.0.1,localhost.localstack.cloud}{,:*,/*}" } }
+        - run:
+            {
+              program: *clouds,
+              subcommand:
+                [help, logging read, config, configure, extension, components, context, "auth {remove,revoke}"],
+            }
+        - run:
+            {
+              options:
+                { --endpoint-url: "http{,s}://{localhost,*.localhost,127.0.0.1,localhost.localstack.cloud}{,:*,/*}" },
+            }
         - run: { program: wrangler, options: --local }
         - run: { program: aws, options: --generate-cli-skeleton }
         - run: { program: aws, operands: help }
@@ -183,7 +197,10 @@ rules:
         - flux {uninstall,delete}
         - { program: nomad, subcommand: [stop, job stop], options: [-purge, --purge] }
         - nomad {volume,namespace} delete
-        - { program: [vault, bao], subcommand: [kv destroy, kv metadata delete, "{secrets,auth} disable", namespace delete] }
+        - {
+            program: [vault, bao],
+            subcommand: [kv destroy, kv metadata delete, "{secrets,auth} disable", namespace delete],
+          }
         - { program: consul, subcommand: kv delete, options: [-recurse, --recurse] }
         - { program: etcdctl, subcommand: [del, rm], options: [--prefix, --from-key, --recursive] }
         - op vault {delete,remove,rm}
@@ -210,7 +227,13 @@ rules:
         - run: { options: { --bootstrap-server: &thisMachine "{localhost,127.0.0.1}:*" } }
         - run: { options: { --brokers: *thisMachine } }
     examples:
-      match: [gh repo delete example/shop --yes, npx vercel remove shop, turso db destroy shop, rabbitmqctl purge_queue orders]
+      match:
+        [
+          gh repo delete example/shop --yes,
+          npx vercel remove shop,
+          turso db destroy shop,
+          rabbitmqctl purge_queue orders,
+        ]
       pass:
         - gh repo view example/shop
         - vercel ls
@@ -251,7 +274,11 @@ rules:
         - { program: [borg, borgmatic], subcommand: [delete, prune, rdelete, repo-delete], options: *forReal }
         - { program: rclone, subcommand: [purge, delete, cleanup], options: *forReal }
         # A sync deletes whatever the source lacks, unless it is told where to keep that.
-        - { program: rclone, subcommand: ["sync * {*:*,/*}", "!sync * {,/var}/tmp/*"], options: { -n: false, --backup-dir: false } }
+        - {
+            program: rclone,
+            subcommand: ["sync * {*:*,/*}", "!sync * {,/var}/tmp/*"],
+            options: { -n: false, --backup-dir: false },
+          }
         - { program: kopia, subcommand: "{snapshot,snap} {delete,expire}", options: --delete }
         - { program: duplicity, subcommand: "remove-*", options: --force }
         - { program: tarsnap, options: [-d, --nuke] }
@@ -399,13 +426,17 @@ rules:
             - { program: supabase, subcommand: "{db,migration} {reset,down}", options: [--linked, --db-url] }
             # Ruby and Elixir
             - program: [rails, rake]
-              operands: ["db:{drop,reset,purge,truncate_all,migrate:reset,schema:load,structure:load,seed:replant}{,:*}"]
+              operands:
+                ["db:{drop,reset,purge,truncate_all,migrate:reset,schema:load,structure:load,seed:replant}{,:*}"]
             - { program: [rails, rake], subcommand: "db:migrate", operands: VERSION=0 }
             - hanami db drop
             - { program: mix, operands: 'ecto.{drop,reset}{,\,}' }
             - { program: mix, subcommand: ecto.rollback, options: --all }
             # Python
-            - { program: [manage.py, django-admin, django], subcommand: [flush, reset_db, reset_schema, migrate * zero] }
+            - {
+                program: [manage.py, django-admin, django],
+                subcommand: [flush, reset_db, reset_schema, migrate * zero],
+              }
             - program: "python{,3,3.9,3.10,3.11,3.12,3.13,3.14}"
               subcommand: ["{,*/}manage.py {flush,reset_db,reset_schema}", "{,*/}manage.py migrate * zero"]
             - { program: [alembic, flask], subcommand: [downgrade base, db downgrade base] }
@@ -420,7 +451,10 @@ rules:
             - flyway clean
             - liquibase {drop-all,dropAll}
             - { program: [mvn, mvnw, gradle, gradlew], operands: ["flyway:clean", "{,*:}flywayClean", "{,*:}dropAll"] }
-            - { program: [dotnet, dotnet-ef], subcommand: [ef database drop, ef database update 0, database drop, database update 0] }
+            - {
+                program: [dotnet, dotnet-ef],
+                subcommand: [ef database drop, ef database update 0, database drop, database update 0],
+              }
             - { program: goose, operands: reset }
             - migrate drop
             - { program: migrate, subcommand: down, options: [-all, --all] }
@@ -435,7 +469,8 @@ rules:
             - run: { operands: [--help, help, --dry-run, --plan, --pretend, --dump-sql, --append] }
             # These frameworks keep a database for tests, which is made to be emptied.
             - run: { env: { "{RAILS,MIX}_ENV": test } }
-            - run: [{ operands: RAILS_ENV=test }, { program: [rails, rake], options: [-T, --tasks, -D, --describe, -n] }]
+            - run:
+                [{ operands: RAILS_ENV=test }, { program: [rails, rake], options: [-T, --tasks, -D, --describe, -n] }]
             - { run: [php, console, symfony], content: "^--env=test$" }
     examples:
       match:

@@ -78,7 +78,11 @@ rules:
         - *rehearsal
         - run: { operands: &localImage "{localhost,127.0.0.1}:*" }
         - run: [{ options: { -t: *localImage } }, { options: { --tag: *localImage } }]
-          not: { run: [{ options: { -t: "!{localhost,127.0.0.1}:*" } }, { options: { --tag: "!{localhost,127.0.0.1}:*" } }] }
+          not:
+            {
+              run:
+                [{ options: { -t: "!{localhost,127.0.0.1}:*" } }, { options: { --tag: "!{localhost,127.0.0.1}:*" } }],
+            }
     examples:
       match: [docker push example/shop:latest, docker buildx build --push -t example/shop .]
       pass: [docker build -t shop ., "docker push localhost:5000/shop", docker pull example/shop]

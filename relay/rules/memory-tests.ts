@@ -1,0 +1,22 @@
+// The keys that look at what the session has done. engine/rule-memory.ts answers their questions.
+import { listed, type Match } from '../../schema/match.ts';
+import type { Indicator } from '../../schema/ops/indicators.ts';
+import type { KeyTest } from './key-tests.ts';
+
+/** What a session has done before a step of a call, given by its index. Both throw if that cannot be read. */
+export interface Memory {
+  hasRun(after: Match, step: number): boolean;
+  holds(indicator: Indicator, step: number): boolean;
+}
+
+export const afterTest =
+  (earlier: Match | Match[]): KeyTest =>
+  ({ subject: { memory }, index }) =>
+    listed(earlier).some((after) => memory?.hasRun(after, index)) && 'after what the rule watches for';
+
+export const stateTest =
+  (indicators: Indicator | Indicator[]): KeyTest =>
+  ({ subject: { memory }, index }) => {
+    const held = listed(indicators).find((indicator) => memory?.holds(indicator, index));
+    return held !== undefined && `${held} holds`;
+  };
