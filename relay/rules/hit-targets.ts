@@ -1,6 +1,5 @@
 // What a rule objects to in a call: which hosts, paths or commands. A narrow exception covers these and nothing else.
 // They are found by judging variants of each step, so they are right for any combination of match keys.
-import { dirname } from 'node:path';
 import { MAX_TARGET_LENGTH, MAX_TARGETS } from '../../schema/exception.ts';
 import { partsOf } from '../../schema/match.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
@@ -79,7 +78,8 @@ export function needsOf(rule: CompiledRule, subject: Subject): Need[] | undefine
   function pathNeed({ access, real, recursive }: PathEffect): Need {
     const tree = (folder: string): HitTarget => target(access, `${folder} and all beneath it`, [folder, true]);
     const need: Need = recursive ? [tree(real)] : [target(access, real, [real, false]), tree(real)];
-    for (let path = real; dirname(path) !== path; path = dirname(path)) need.push(tree(dirname(path)));
+    const names = real.split('/');
+    for (let depth = names.length - 1; depth > 0; depth--) need.push(tree(names.slice(0, depth).join('/') || '/'));
     return need;
   }
 

@@ -21,16 +21,30 @@ import { route } from './route.ts';
 
 const decision = { method: 'POST', access: 'approver', params: IdParams, response: Exception } as const;
 
+const asking = { method: 'POST', access: 'device', response: ExceptionNotice } as const;
+
+type Asked = Parameters<typeof requestException>;
+
+async function ask(call: Asked[0] & { http: { status(code: 201): void } }, body: Asked[1]): Promise<ExceptionNotice> {
+  const { notice, created } = await requestException(call, body);
+  if (created) call.http.status(201);
+  return notice;
+}
+
 export const exceptionRoutes = [
-  ...[
-    { path: '/device/exceptions', summary: 'Ask for an exception to a whole rule', body: ExceptionRequest },
-    { path: '/device/exceptions/narrow', summary: 'Ask for an exception for some targets', body: NarrowRequest },
-  ].map((request) =>
-    route({ ...request, method: 'POST', access: 'device', response: ExceptionNotice }, async (call) => {
-      const { notice, created } = await requestException(call, call.body);
-      if (created) call.http.status(201);
-      return notice;
-    }),
+  route(
+    { ...asking, path: '/device/exceptions', summary: 'Ask for an exception to a whole rule', body: ExceptionRequest },
+    (call) => ask(call, call.body),
+  ),
+
+  route(
+    {
+      ...asking,
+      path: '/device/exceptions/narrow',
+      summary: 'Ask for an exception for some targets',
+      body: NarrowRequest,
+    },
+    (call) => ask(call, call.body),
   ),
 
   route(
