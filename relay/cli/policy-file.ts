@@ -66,3 +66,11 @@ export function summarise({ mode, rules, ops, teams }: CompiledPolicy): string {
     ...(teamCount ? [plural(teamCount, 'team')] : []),
   ].join(', ');
 }
+
+/** A reader of the rules would otherwise take these for refusals. */
+export function describeLeniency(policy: CompiledPolicy): string | undefined {
+  const count = policy.rules.filter(({ undoable }) => undoable).length;
+  const { lenient, enabled, mode } = policy.ops.undo ?? {};
+  if (count === 0 || !lenient || enabled === false || mode === 'observe') return undefined;
+  return `Since undo is lenient, ${plural(count, 'rule')} will let a call pass once what it destroys is saved.`;
+}

@@ -107,9 +107,17 @@ async function explain(words: string[], options: Options): Promise<void> {
   const matches = judgeRules(situation, { thorough: true });
   const violations = matches.filter(({ script }) => !script);
   const warns = violations.some(({ action, suppressed }) => action === 'warn' && !suppressed);
-  const certain = verdictOf(violations)?.action;
+  const certain = verdictOf(violations.filter(({ undoable }) => !undoable))?.action;
+  const unlessSaved = verdictOf(violations)?.action;
   // Scripts are not run here, so the verdict is uncertain when a rule's script could make it stricter.
-  const verdict = verdictOf(matches)?.action === certain ? (certain ?? (warns ? 'warn' : 'pass')) : 'script';
+  const verdict =
+    verdictOf(matches.filter(({ script, undoable }) => script || !undoable))?.action === certain
+      ? (certain ?? (unlessSaved ? 'undo' : warns ? 'warn' : 'pass'))
+      : 'script';
+  const wordings: Record<string, string> = {
+    script: 'a script decides, and `holdgate gate` would run it',
+    undo: `pass once all that it destroys is saved for \`holdgate undo\`, and ${unlessSaved} if it cannot be`,
+  };
 
   // The steps of a file are its text, so they are left out where the rules would not let the agent read it.
   const mayBeShown = (path: string): boolean => {
@@ -125,7 +133,7 @@ async function explain(words: string[], options: Options): Promise<void> {
     .filter(({ via }) => !via.some(({ path }) => hidden.includes(path)))
     .map((step) => effectsOf(step, world));
   const rules = matches.map(
-    ({ rule, layer, action, suppressed, lifted, reason, instead, owner, evidence, script }) => ({
+    ({ rule, layer, action, suppressed, lifted, reason, instead, owner, evidence, script, undoable }) => ({
       rule,
       layer: layer.name,
       action,
@@ -136,21 +144,24 @@ async function explain(words: string[], options: Options): Promise<void> {
       owner,
       evidence,
       script: script?.argv,
+      undoable: undoable && true,
     }),
   );
   if (options.json) return printJson({ verdict, effects, rules });
-  const ruleRows = rules.map(({ rule = '(failure)', layer, action, suppressed, lifted, evidence, script }) => [
-    rule,
-    layer,
-    `${action}${script ? ` unless ${script[0]} passes` : ''}${suppressed ? ` (${lifted ? `lifted by an ${lifted.by}` : 'observed only'})` : ''}`,
-    oneLine(evidence),
-  ]);
+  const ruleRows = rules.map(
+    ({ rule = '(failure)', layer, action, suppressed, lifted, evidence, script, undoable }) => [
+      rule,
+      layer,
+      `${action}${script ? ` unless ${script[0]} passes` : ''}${undoable ? ' unless saved' : ''}${suppressed ? ` (${lifted ? `lifted by an ${lifted.by}` : 'observed only'})` : ''}`,
+      oneLine(evidence),
+    ],
+  );
   print(
     'Effects',
     ...indented(table(effects.flatMap(effectRows))),
     'Rules',
     ...indented(layers.length > 0 ? table(ruleRows) : ['no policy is set']),
-    `Verdict: ${verdict === 'script' ? 'a script decides, and `holdgate gate` would run it' : verdict}`,
+    `Verdict: ${wordings[verdict] ?? verdict}`,
     ...violations
       .filter(({ action, suppressed }) => action === verdict && !suppressed)
       .map((violation) => `\n${describeViolation(violation)}`),

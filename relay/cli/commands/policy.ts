@@ -11,7 +11,7 @@ import { REPO_POLICY_NAME } from '../../policy/repo-policy.ts';
 import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
-import { compileFile, compileTested, describeFailure, summarise } from '../policy-file.ts';
+import { compileFile, compileTested, describeFailure, describeLeniency, summarise } from '../policy-file.ts';
 import { defineBacktest } from './policy-backtest.ts';
 import { definePublish } from './policy-publish.ts';
 
@@ -20,7 +20,7 @@ function check(file: string, { json }: JsonFlag): void {
     const { policy } = compileFile(file);
     const caveat = basename(file) === REPO_POLICY_NAME ? unheededInRepo(file, policy) : unheededOutsideFleet(policy);
     if (json) printJson({ ok: true, file, problems: [], caveat, policy });
-    else print(`${file} is valid: ${summarise(policy)}.`, caveat);
+    else print(`${file} is valid: ${summarise(policy)}.`, describeLeniency(policy), caveat);
   } catch (error) {
     if (json)
       printJson({

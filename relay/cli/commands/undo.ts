@@ -18,7 +18,7 @@ function idAndPaths(operands: readonly string[]): [string | undefined, string[]]
   const [id, extra] = operands.slice(0, operands.length - paths.length);
   if (extra !== undefined || (id !== undefined && !/^[\da-f]+$/i.test(id))) {
     throw new UserError(
-      `${extra ?? id} is not the id of a save. Put -- before paths, as in \`holdgate undo restore -- src\`.`,
+      `"${extra ?? id}" is not the id of a save. \`holdgate undo list\` shows the ids. If it is a path, put -- before it.`,
     );
   }
   return [id, paths];

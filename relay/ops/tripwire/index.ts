@@ -2,18 +2,18 @@
 // since the agent waits. What the files held is kept up to date in the background.
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import * as v from 'valibot';
 import type { SettingsOf } from '../../../schema/ops.ts';
 import { isWithin } from '../../base/paths.ts';
 import { oneLine, truncate } from '../../base/text.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
 import { realDisk } from '../../host/disk.ts';
 import { fileChanges, goesAhead, projectPath, stepsThatChange } from '../changed-files.ts';
-import { sessionState } from '../session-state.ts';
 import {
   Archive,
   Collector,
+  callStarts,
   callTag,
+  changedAt,
   headerOf,
   inBackground,
   isIntact,
@@ -22,24 +22,24 @@ import {
   shortId,
   statOf,
   surroundingsOf,
+  tripped,
 } from '../undo/index.ts';
 import { isNamedBy, leadsTo, type Pattern, patternsOf, ruleBrokenBy } from './protected-paths.ts';
 
 type Context = OpContext<SettingsOf<'tripwire'>>;
 
 const LIMITS = { bytes: 100_000_000, ms: 60_000 };
-/** For the first call in a project, which has to wait for the list. */
+/** For the first call in a project, or any without a relay, which has to wait for the list. */
 const FIRST_LIST_MS = 2000;
 const MOST_REPORTED = 200;
 const MOST_NAMED = 5;
-/** The kernel dates files by a clock that ticks this coarsely. */
-const FILE_CLOCK_MS = 10;
 
-/** When each recent call that runs unread code began, by the file system's clock. */
-const started = sessionState('tripwire.started', v.array(v.tuple([v.string(), v.number()])), []);
+const started = callStarts('tripwire.started');
 
-const pathOfList = ({ services, world }: Context): string =>
-  `${new Archive(services.home).pathOfCheckpoint(world.roots[0])}.protected`;
+/** The lists that this process keeps up to date. A hook with no relay has none, since it ends before it could. */
+const keptFresh = new Set<string>();
+
+const pathOfList = ({ services, world }: Context): string => new Archive(services.home).pathOfProtected(world.roots[0]);
 
 /** Calls `visit` for each path that the patterns name beneath a folder, and for each folder on the way. */
 async function walk(
@@ -67,9 +67,6 @@ async function listProtected(context: Context, ms: number): Promise<void> {
   if (statOf(context.world.roots[0]))
     around.archive.write(path, { ...headerOf(context), origin: 'checkpoint', ...collector.contents });
 }
-
-/** For a path that is gone, the time at which the nearest folder that is left last changed. */
-const changedAt = (path: string): number => statOf(path)?.ctimeMs ?? changedAt(dirname(path));
 
 /** The listed files that have changed since `start`, and the protected ones that are new, each as it was before. */
 async function changesSince(start: number, listed: readonly SavedFile[], context: Context): Promise<SavedFile[]> {
@@ -113,7 +110,7 @@ function keepsHooks({ path, state }: SavedFile, context: Context): boolean {
 async function check(context: Context): Promise<Objection | undefined> {
   const { event, world } = context;
   if (event.kind !== 'tool_result') return undefined;
-  const start = started.get(context).findLast(([tag]) => tag === callTag(context, event.call))?.[1];
+  const start = started.of(context, callTag(context, event.call));
   if (start === undefined) return undefined;
   const { archive } = surroundingsOf(context);
   const changes = await changesSince(start, archive.read(pathOfList(context))?.files ?? [], context);
@@ -154,6 +151,7 @@ async function check(context: Context): Promise<Objection | undefined> {
     gaps: [],
   };
   archive.write(archive.pathOfSave(save), save);
+  tripped.set(event, new Set(files.map(({ path }) => path)));
   const names = files.map(({ path }) => projectPath(path, world) ?? path);
   const named =
     names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '');
@@ -182,17 +180,17 @@ export const tripwire: Op<SettingsOf<'tripwire'>> = {
     const list = pathOfList(context);
     if (event.kind === 'tool_call') {
       if (!goesAhead(context) || !context.steps().some(runsUnreadCode)) return;
-      if (!statOf(list)) await listProtected(context, FIRST_LIST_MS);
-      const call: [string, number] = [callTag(context, event.call), Date.now() - FILE_CLOCK_MS];
-      started.update(context, (calls) => [...calls.slice(-20), call]);
+      if (!keptFresh.has(list) || !statOf(list)) await listProtected(context, FIRST_LIST_MS);
+      keptFresh.add(list);
+      started.note(context, callTag(context, event.call));
       return;
     }
     if (event.kind === 'tool_result') {
       const tag = callTag(context, event.call);
-      if (started.get(context).some(([one]) => one === tag))
-        started.update(context, (calls) => calls.filter(([one]) => one !== tag));
+      if (started.of(context, tag) !== undefined) started.forget(context, tag);
       else if (stepsThatChange(context.steps()).length === 0) return;
     } else if (event.kind !== 'prompt' && event.kind !== 'session_start') return;
+    keptFresh.add(list);
     inBackground(list, () => listProtected(context, LIMITS.ms));
   },
 };

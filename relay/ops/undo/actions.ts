@@ -11,16 +11,20 @@ import { analyse } from '../../effects/analyse.ts';
 import { redact } from '../../effects/redaction/redact.ts';
 import { toolCallOf } from '../../effects/tools.ts';
 import { isActive } from '../../engine/layer.ts';
+import { removeFile } from '../../host/files.ts';
 import { realPath } from '../../host/world.ts';
 import type { ActionContext, Reply } from '../action-context.ts';
 import { projectPath } from '../changed-files.ts';
 import { Archive, type Contents, type Save, type SavedFile, shortId, UNDO_LIMITS } from './archive.ts';
+import { takeCheckpoint } from './checkpoint.ts';
 import { type Surroundings, statOf } from './collector.ts';
 import { differences, isEmpty } from './compare.ts';
 import { describeContents } from './index.ts';
 import { bytesOf, restore, saveReplaced } from './restore.ts';
+import { takenByUnreported } from './unreported.ts';
 
 const MOST_SHOWN = { files: 50, lines: 200, bytes: 1_000_000 };
+const MIN_ID_LENGTH = 4;
 /** Hidden from an agent whatever the policy says, since a copy must not become a way to read them. */
 const SECRET_FILE = /\/\.env(?:\.(?!example|sample|template)[^/]*)?$|\.(?:key|pem|p12|pfx)$|\/id_[a-z\d_]+$/;
 
@@ -47,18 +51,27 @@ async function* losses(caller: Caller, everywhere: boolean): AsyncGenerator<Save
     const save = archive.read(path);
     if (!save || !(everywhere || caller.world.roots.includes(save.project) || isWithin(caller.world.cwd, save.project)))
       continue;
-    const taken = path === archive.pathOfSave(save) ? save : { ...save, ...(await differences(save, around)) };
+    const taken = path === archive.pathOfSave(save) ? save : await takenByUnreported(save, around);
     if (!isEmpty(taken)) yield taken;
   }
 }
 
 async function find(caller: Caller, id: string | undefined, paths: readonly string[]): Promise<Save> {
+  if (id !== undefined && id.length < MIN_ID_LENGTH)
+    throw new UserError(`${id} is too short to be an id. \`holdgate undo list\` shows them in full.`);
+  let doubtful: Save | undefined;
   for await (const save of losses(caller, id !== undefined)) {
     // Running the command twice must not undo the first restore.
     const isMeant = id
-      ? id.length >= 4 && save.id.endsWith(id.toLowerCase())
+      ? save.id.endsWith(id.toLowerCase()) || shortId(save.id).startsWith(id.toLowerCase())
       : save.origin !== 'restore' && !isEmpty(within(save, paths));
-    if (isMeant) return save;
+    if (isMeant && (id || !save.isDoubtful)) return save;
+    if (isMeant) doubtful ??= save;
+  }
+  if (doubtful) {
+    throw new UserError(
+      `There is only a copy from before a call that may not have run (${doubtful.command}). \`holdgate undo show ${shortId(doubtful.id)}\` shows what restoring it would change.`,
+    );
   }
   const what = id
     ? `There is no save ${id}`
@@ -91,6 +104,7 @@ function summaryOf(save: Save) {
     staged: staged.map(({ path }) => path),
     refs: refs.map(({ name, commit }) => ({ name, commit })),
     not_saved: gaps,
+    may_not_have_run: save.isDoubtful === true,
   };
 }
 
@@ -99,18 +113,39 @@ function firstNames({ files }: Contents, caller: Caller): string {
   return names.length === 0 ? '' : `: ${truncate(names.slice(0, 3).join(', '), 60)}${names.length > 3 ? ', …' : ''}`;
 }
 
+const restoreCommand = ({ id }: Save): string => `holdgate undo restore ${shortId(id)}`;
+
+/** `listed` are searched for a restore first, since comparing a large save with the disk takes time. */
+async function describeLoss(save: Save, listed: readonly Save[], caller: Caller): Promise<string> {
+  const { origin, files, refs, isDoubtful } = save;
+  if (
+    origin === 'restore' &&
+    refs.length === 0 &&
+    files.length > 0 &&
+    files.every(({ state }) => state.type === 'absent')
+  )
+    return 'nothing, since it only put files back';
+  const isRestored =
+    listed.some(({ command }) => command === restoreCommand(save)) &&
+    isEmpty(await differences(save, surroundingsOf(caller)));
+  const note = isRestored ? ' (restored)' : isDoubtful ? ' (the call may not have run)' : '';
+  return describeContents(save) + firstNames(save, caller) + note;
+}
+
 export async function listLosses(
   caller: Caller,
   { all = false, limit }: { all?: boolean; limit: number },
 ): Promise<Reply> {
   const found: Save[] = [];
   for await (const save of losses(caller, all)) if (found.push(save) >= limit) break;
-  const rows = found.map((save) => [
+  const took: string[] = [];
+  for (const save of found) took.push(await describeLoss(save, found, caller));
+  const rows = found.map((save, index) => [
     shortId(save.id),
     ago(timestamp(save.at), caller.now),
     ...(all ? [save.project] : []),
     truncate(save.command, 50),
-    describeContents(save) + firstNames(save, caller),
+    took[index] ?? '',
   ]);
   const lines = table([['ID', 'WHEN', ...(all ? ['PROJECT'] : []), 'COMMAND', 'TOOK'], ...rows]);
   const next = '`holdgate undo show ID` shows what was lost, and `holdgate undo restore ID` brings it back.';
@@ -155,6 +190,7 @@ export async function showLoss(caller: Caller, id: string | undefined, paths: re
   const lines = [
     `${shortId(save.id)}, ${ago(timestamp(save.at), caller.now)}: ${save.command}`,
     `It took ${describeContents(save)}.${isEmpty(lost) ? ' All of that is back.' : files.length > 0 ? ' A restore adds the lines marked + and removes those marked -.' : ''}`,
+    ...(save.isDoubtful ? ['That call may not have run, in which case these are later edits.'] : []),
     ...save.gaps.map((gap) => `Not saved: ${gap}.`),
     ...lost.refs.map(
       ({ name, commit, stashMessage }) =>
@@ -172,6 +208,26 @@ export async function showLoss(caller: Caller, id: string | undefined, paths: re
     ...(isEmpty(lost) ? [] : ['', `To bring it back: holdgate undo restore ${shortId(save.id)}`]),
   ];
   return { lines, data: { ...summaryOf(save), changes: shown } };
+}
+
+/** Otherwise the next program that runs would be blamed for what the restore changed. */
+async function refreshCopies({ project }: Save, around: Surroundings): Promise<void> {
+  const { archive, world } = around;
+  removeFile(archive.pathOfProtected(project));
+  if (!statOf(archive.pathOfCheckpoint(project))) return;
+  // The files are back either way, and the relay tries again at the next prompt.
+  await takeCheckpoint({ ...around, world: { ...world, roots: [project] } }).catch(() => {});
+}
+
+/** Restoring a file that the call made is removing it. */
+function describeRestored(back: Contents, caller: Caller): string[] {
+  const removed = { ...back, files: back.files.filter(({ state }) => state.type === 'absent'), staged: [], refs: [] };
+  const isRemoved = new Set(removed.files.map(({ path }) => path));
+  const isKept = ({ path }: { path: string }): boolean => !isRemoved.has(path);
+  const restored = { ...back, files: back.files.filter(isKept), staged: back.staged.filter(isKept) };
+  return Object.entries({ Restored: restored, Removed: removed })
+    .filter(([, contents]) => !isEmpty(contents))
+    .map(([verb, contents]) => `${verb} ${describeContents(contents)}${firstNames(contents, caller)}`);
 }
 
 export async function restoreLoss(
@@ -207,14 +263,21 @@ export async function restoreLoss(
       id: timePrefixedId(at),
       at,
       session,
-      command: `holdgate undo restore ${name}`,
+      command: restoreCommand(save),
+      isDoubtful: undefined,
       origin: 'restore',
     } as const;
     const before: Save = { ...save, ...about, ...(await saveReplaced(lost, around)) };
     archive.write(archive.pathOfSave(before), before);
     replaced = shortId(before.id);
     failures.push(...(await restore(lost, around)));
-  } else if (failures.length === 0) lines.push(`All that ${name} took (${save.command}) is back already.`);
+    await refreshCopies(save, around);
+  } else if (failures.length === 0) {
+    lines.push(
+      `${paths.length > 0 ? 'That part of what' : 'All that'} ${name} took (${save.command}) is back already.`,
+      'For another loss, take its id from `holdgate undo list`.',
+    );
+  }
 
   const isBack = (what: string): boolean => failures.every((failure) => failure.name !== what);
   const back = {
@@ -222,10 +285,11 @@ export async function restoreLoss(
     files: lost.files.filter(({ path }) => isBack(path)),
     refs: lost.refs.filter((ref) => isBack(ref.name)),
   };
+  const isPart = failures.length > 0 || save.files.length < whole.files.length || save.refs.length < whole.refs.length;
   if (!isEmpty(back)) {
     lines.push(
-      `Restored ${describeContents(back)}${firstNames(back, caller)}`,
-      `That undid: ${save.command}`,
+      ...describeRestored(back, caller),
+      `That undid${isPart ? ' part of' : ''}: ${save.command}`,
       `To go back to how things were a moment ago: holdgate undo restore ${replaced}`,
     );
   }

@@ -89,6 +89,8 @@ const Save = v.object({
   command: v.string(),
   session: v.string(),
   origin: v.picklist(['call', 'checkpoint', 'restore']),
+  /** The call may have been declined, and its files edited since. It is restored only when its id is given. */
+  isDoubtful: v.optional(v.boolean()),
 });
 export type Save = v.InferOutput<typeof Save>;
 
@@ -126,6 +128,8 @@ export class Archive {
   pathOfCopy = (digest: string): string => join(this.#root, 'copies', digest.slice(0, 2), digest.slice(2));
   pathOfSave = ({ id, project }: Save): string => join(this.#root, 'saves', `${id}.${tagOf(project)}`);
   pathOfCheckpoint = (project: string): string => join(this.#root, 'checkpoints', tagOf(project));
+  /** The tripwire's copy of the files that rules protect. */
+  pathOfProtected = (project: string): string => `${this.pathOfCheckpoint(project)}.protected`;
   /** For a save whose call has not ended yet. */
   pathOfPending = (name: string): string => join(this.#root, 'pending', name);
 

@@ -17,13 +17,16 @@ import { isCommittedStep } from '../../rules/committed-steps.ts';
 import { expectCalls } from '../caller.ts';
 import { fileChanges, isTemporary, projectPath, stepsThatChange } from '../changed-files.ts';
 import { Archive, type Contents, type Save, shortId, tagOf } from './archive.ts';
+import { callStarts, changedAt } from './call-start.ts';
 import { isDestroyed, runsUnreadCode, scheduleCheckpoint } from './checkpoint.ts';
 import { Collector, type Surroundings, statOf } from './collector.ts';
 import { differences, isEmpty } from './compare.ts';
 import { risksOf } from './risks.ts';
+import { takenByUnreported } from './unreported.ts';
 
 // The tripwire keeps its copies here too, so that one command restores both.
 export { Archive, type SavedFile, shortId } from './archive.ts';
+export { callStarts, changedAt } from './call-start.ts';
 export { inBackground, runsUnreadCode } from './checkpoint.ts';
 export { Collector, statOf } from './collector.ts';
 export { isIntact } from './compare.ts';
@@ -34,6 +37,11 @@ const MAX_COMMAND_LENGTH = 500;
 /** With these, git itself moves uncommitted work about, so a file that has gone is no sign of a loss. */
 const MOVES_WORK =
   /^(?:stash|checkout|switch|reset|restore|clean|pull|merge|rebase|commit|apply|am|cherry-pick|revert)$/;
+
+const started = callStarts('undo.started');
+
+/** The files that the tripwire has saved and reported for an event, so that the checkpoint does not do so again. */
+export const tripped = new WeakMap<Context['event'], ReadonlySet<string>>();
 
 export const surroundingsOf = ({ services, world }: Context): Surroundings => ({
   archive: new Archive(services.home),
@@ -114,6 +122,7 @@ function holdCheckpoint(context: Context, call: ToolCall): void {
   const around = surroundingsOf(context);
   const checkpoint = around.archive.pathOfCheckpoint(context.world.roots[0]);
   const held = around.archive.pathOfPending(`checkpoint.${callTag(context, call)}`);
+  started.note(context, callTag(context, call));
   try {
     if (statOf(held)?.ino === (statOf(checkpoint)?.ino ?? 0)) return;
     ensurePrivateFolder(dirname(held));
@@ -129,6 +138,9 @@ async function settleCheckpoint(checkpoint: Save, context: Context, call: ToolCa
   const around = surroundingsOf(context);
   const steps = context.steps();
   const accounted = fileChanges(steps.filter((step) => !isCommittedStep(step, context.world)));
+  const start = started.of(context, callTag(context, call)) ?? 0;
+  const isNews = ({ path }: { path: string }): boolean =>
+    changedAt(path) >= start && !tripped.get(context.event)?.has(path);
   const files = steps.some(({ run }) => run?.program === 'git' && MOVES_WORK.test(run.operands[0] ?? ''))
     ? []
     : checkpoint.files.filter(({ path }) => !accounted.some(({ real }) => isWithin(path, real)));
@@ -137,7 +149,7 @@ async function settleCheckpoint(checkpoint: Save, context: Context, call: ToolCa
     ...checkpoint,
     ...headerOf(context, call),
     ...changed,
-    files: changed.files.filter((file) => isDestroyed(file, around)),
+    files: changed.files.filter((file) => isNews(file) && isDestroyed(file, around)),
   };
 }
 
@@ -152,7 +164,8 @@ async function settle(context: Context, tag: string, call?: ToolCall): Promise<v
     const save =
       pending?.origin === 'checkpoint'
         ? call && (await settleCheckpoint(pending, context, call))
-        : pending && { ...pending, ...(await differences(pending, around)) };
+        : pending &&
+          (call ? { ...pending, ...(await differences(pending, around)) } : await takenByUnreported(pending, around));
     // The relay and the fallback may both have saved for one call.
     const contents = JSON.stringify([save?.files.map(({ path }) => path), save?.refs]);
     if (save && !isEmpty(save) && !written.has(contents)) {

@@ -1,6 +1,7 @@
 // `tool` stands for a compiled program. The test makes its changes itself, between the call's two hooks.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { canaryPolicy, useMachine } from '../../../support/fixtures.ts';
 import { useUndo } from '../undo/support.ts';
 
 const frozen = (match = {}) => ({
@@ -77,4 +78,28 @@ test('in observe mode it only logs', async () => {
   const dev = wired([frozen()], { mode: 'observe' });
   expect((await dev.during('rm migrations/001.sql')).answer).toEqual({});
   expect(dev.records('reject')).toMatchObject([{ suppressed: true, after_the_fact: true }]);
+});
+
+test('a protected file with uncommitted work is reported and listed once', async () => {
+  const dev = wired([frozen()], { packs: ['safety'] });
+  dev.write('migrations/002.sql', 'not committed\n');
+  await dev.checkpoint();
+  const { notice } = await dev.during('rm migrations/002.sql');
+  expect([notice.split('\n').length, (await dev.list()).length]).toEqual([1, 1]);
+});
+
+test('without a relay, a restore puts back what the file held just before the call', async () => {
+  const machine = useMachine();
+  await machine.use(canaryPolicy('mode: enforce\nops: { tripwire: {} }'));
+  const call = { session_id: 's1', cwd: machine.project, tool_name: 'Bash', tool_input: { command: 'tool' } };
+  const send = (hook_event_name) =>
+    machine.must(['hook'], { input: JSON.stringify({ ...call, hook_event_name }), env: { HOLDGATE_NO_RELAY: '1' } });
+  machine.write('frozen/a', 'first');
+  await send('PreToolUse');
+  machine.write('frozen/a', 'by the user');
+  await send('PreToolUse');
+  machine.write('frozen/a', 'by the program');
+  expect(await send('PostToolUse')).toContain('changed a protected path');
+  await machine.must(['undo', 'restore']);
+  expect(machine.read('frozen/a')).toBe('by the user');
 });
