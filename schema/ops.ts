@@ -6,6 +6,7 @@ import { FileGuard, Knowledge, Mail, PlanSync, TaskGuard, TestFeedback } from '.
 import { Delegation } from './ops/delegation.ts';
 import { ExitHold } from './ops/exit-hold.ts';
 import { Journal } from './ops/journal.ts';
+import { Mask } from './ops/mask.ts';
 import { Notify } from './ops/notify.ts';
 import { IntentBrief, PromptGate } from './ops/prompts.ts';
 import { ReadGuard } from './ops/read-guard.ts';
@@ -33,6 +34,7 @@ export const Ops = v.strictObject({
   notify: Notify,
   undo: Undo,
   tripwire: Tripwire,
+  mask: Mask,
   confine: Confine,
 });
 export type Ops = v.InferOutput<typeof Ops>;

@@ -9,6 +9,7 @@ export interface Answer {
     permissionDecision?: 'deny' | 'ask';
     permissionDecisionReason?: string;
     additionalContext?: string;
+    updatedToolOutput?: unknown;
   };
 }
 
@@ -22,6 +23,12 @@ export function withContext<Result extends { additionalContext?: string[] }>(oth
   const context = answer.hookSpecificOutput?.additionalContext;
   if (!context || others.additionalContext?.includes(context)) return others;
   return { ...others, additionalContext: [...(others.additionalContext ?? []), context] };
+}
+
+/** A masked output wins over another hook's replacement, which was made from the one that holds the secret. */
+export function withOutput<Result>(others: Result, answer: Answer): Result {
+  const updatedToolOutput = answer.hookSpecificOutput?.updatedToolOutput;
+  return updatedToolOutput === undefined ? others : { ...others, updatedToolOutput };
 }
 
 /** The strictest of Holdgate's verdict and the other hooks'. Holdgate never allows. */

@@ -1,7 +1,7 @@
 // Carries tool events to the relay over its Unix socket, and failing that through the launcher.
 // The client reads a module's calls off its source, so `$` cannot leave this file and variables are named one by one.
 import type { ClassicEventOf, ClassicResultOf, EngineInterface, On } from 'claude-code';
-import { type Answer, answerOfLauncher, withContext, withVerdict } from './answers.ts';
+import { type Answer, answerOfLauncher, withContext, withOutput, withVerdict } from './answers.ts';
 import {
   type Claim,
   claimFrom,
@@ -140,7 +140,10 @@ async function afterTool<Result extends ClassicResultOf['classic.PostToolUseFail
 ): Promise<Result> {
   if (!(await owns($, event.hook_event_name, event.tool_name))) return otherHooks();
   const [others, answer] = await Promise.all([otherHooks(), ask($, event)]);
-  return withContext(answer.decision === 'block' ? { ...others, block: answer.reason } : others, answer);
+  return withContext(
+    answer.decision === 'block' ? { ...others, block: answer.reason } : withOutput(others, answer),
+    answer,
+  );
 }
 
 export function registerGate(on: On): void {

@@ -87,6 +87,8 @@ export interface Abilities {
   lateContext?: boolean;
   /** A subagent's calls can be told from the lead's. */
   subagents?: boolean;
+  /** A tool's result can be replaced before the model sees it, either in the shape of its response or as text. */
+  replaces?: 'response' | 'text';
 }
 
 /** One hook event, in terms that no agent owns. */
@@ -121,6 +123,8 @@ export interface Outcome {
   context?: string;
   /** For the person. */
   notice?: string;
+  /** Takes the place of a tool's result, in the form that `Abilities.replaces` names. It is never stored. */
+  output?: unknown;
 }
 
 export const isGated = (event: Event): boolean =>

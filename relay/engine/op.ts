@@ -27,6 +27,8 @@ export interface Objection {
   rule?: string | undefined;
   /** The call has run already. */
   isAfterTheFact?: true;
+  /** What the model gets in place of the tool's result. */
+  replacement?: unknown;
 }
 
 /** Either all that a call would destroy is saved, and `line` tells the agent, or `problem` says why not. */

@@ -96,6 +96,8 @@ export async function runPipeline(
   const verdict = verdictOf(violations);
   if (verdict) outcome.verdict = verdict;
   memory.keep(verdict, changes);
+  const replacing = violations.find(({ replacement, suppressed }) => replacement !== undefined && !suppressed);
+  if (replacing) outcome.output = replacing.replacement;
 
   if (event.kind === 'prompt' && !verdict) {
     for (const one of selected) {

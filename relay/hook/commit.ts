@@ -84,7 +84,7 @@ export function commitOf(
     at: now,
     agent,
     session,
-    answer: JSON.stringify(call.adapter.answer(result.outcome, event, result.violations)),
+    answer: JSON.stringify(call.adapter.answer({ ...result.outcome, output: undefined }, event, result.violations)),
     records: records.map(({ body, upload, of = event }) => ({
       record: {
         id: timePrefixedId(now),

@@ -155,7 +155,10 @@ export class HookHandler {
       ? committed
       : { answer: commit.answer, first: commit.records.length === 0 || store.keepForLater(commit) };
     if (first) this.#runEffects(result.changes);
-    return { answer, event, queued: commit.records.some(({ upload }) => upload), layers: layers.all };
+    const { outcome, violations } = result;
+    // The stored answer has no tool's output in it, so one that replaces the output is made afresh.
+    const given = outcome.output === undefined ? answer : JSON.stringify(adapter.answer(outcome, event, violations));
+    return { answer: given, event, queued: commit.records.some(({ upload }) => upload), layers: layers.all };
   }
 
   #commit(commit: Commit): { answer: string; first: boolean } | 'conflict' | 'failed' {

@@ -10,6 +10,7 @@ import { intentBrief } from './intent-brief/index.ts';
 import { journal } from './journal/index.ts';
 import { knowledge } from './knowledge/index.ts';
 import { mail } from './mail/index.ts';
+import { mask } from './mask/index.ts';
 import { notify } from './notify/index.ts';
 import { planSync } from './plan-sync/index.ts';
 import { promptGate } from './prompt-gate/index.ts';
@@ -42,6 +43,7 @@ export const OPS: readonly Op[] = [
   notify,
   undo,
   tripwire,
+  mask,
 ];
 
 export const OP_TABLES: OpTablesList = [ExpectedCalls, ...OPS.flatMap(({ tables = [] }) => tables)];

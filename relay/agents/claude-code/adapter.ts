@@ -68,6 +68,8 @@ export const adapter: Adapter = {
       ask: TAKES_PERMISSION.has(name),
       context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
       subagents: true,
+      // It ignores a replacement for the result of a call that failed.
+      ...(name === 'PostToolUse' && { replaces: 'response' }),
     }),
     detailOf,
   }),

@@ -4,6 +4,7 @@ import type { EventDetail } from '../../engine/event.ts';
 import type { Adapter } from '../agent.ts';
 import { answer as claudeAnswer, lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { readerOf, requiredText, ToolPayload, textsIn } from '../formats/payload.ts';
+import { textInPlaceOfResult } from '../formats/replaced-output.ts';
 import { outcomeOf, toolCallOf } from './tools.ts';
 
 /** Codex moves context of more than about 2,500 tokens to a file. */
@@ -37,12 +38,19 @@ export const adapter: Adapter = {
     name: 'codex',
     gates: ['PreToolUse'],
     // Codex runs the tool when a hook tells it to ask.
-    abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, subagents: true }),
+    abilities: (name) => ({
+      ask: false,
+      context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
+      subagents: true,
+      ...(name === 'PostToolUse' && { replaces: 'text' }),
+    }),
     detailOf,
   }),
   /** Claude Code's format, but a key that Codex does not know voids the answer, as `suppressOriginalPrompt` would. */
-  answer: ({ answer, ...outcome }, event) =>
-    claudeAnswer(answer === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason: answer } }, event),
+  answer: ({ answer, output, ...outcome }, event) => {
+    const reason = answer ?? textInPlaceOfResult({ output }, event);
+    return claudeAnswer(reason === undefined ? outcome : { ...outcome, verdict: { action: 'deny', reason } }, event);
+  },
   // The event's `cwd` follows a command's `workdir`, but the hook itself runs where the session started.
   projectDir: (env) => env.PWD || undefined,
   agentHome: (env, userHome) => env.CODEX_HOME || join(userHome, '.codex'),

@@ -55,7 +55,12 @@ const reader = readerOf({
   name: 'copilot',
   gates: ['PreToolUse'],
   // Its hooks run in a shell, where one line from a startup file voids a question and lets the tool run.
-  abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, subagents: true }),
+  abilities: (name) => ({
+    ask: false,
+    context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
+    subagents: true,
+    ...(name === 'PostToolUse' && { replaces: 'text' }),
+  }),
   detailOf,
 });
 
@@ -69,9 +74,10 @@ function withCommonFields(payload: unknown): object {
   };
 }
 
-function answer({ verdict, answer: reply, context }: Outcome, { name }: Event): object {
+function answer({ verdict, answer: reply, context, output }: Outcome, { name }: Event): object {
   const reason = verdict?.reason ?? reply;
   const added = context ? { additionalContext: context } : {};
+  if (output !== undefined) return { ...added, modifiedResult: { resultType: 'success', textResultForLlm: output } };
   if (reason === undefined) return added;
   if (name !== 'PreToolUse') return { decision: 'block', reason };
   // Beside status 2 Copilot reads only these flat fields. `decision` refuses for Claude Code too, if it is ever mistaken.

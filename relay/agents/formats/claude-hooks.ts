@@ -55,9 +55,10 @@ export function lifecycleDetailOf(name: string, payload: unknown): EventDetail {
 }
 
 /** One wrong or null field voids the whole answer and lets the tool run, so each event gets only its own. */
-export function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: Event): object {
+export function answer({ verdict, answer: reply, context, notice, output }: Outcome, { name }: Event): object {
   const general: Record<string, unknown> = notice ? { systemMessage: notice } : {};
   const specific: Record<string, unknown> = context ? { additionalContext: context } : {};
+  if (output !== undefined) specific.updatedToolOutput = output;
   if (verdict && TAKES_PERMISSION.has(name)) {
     specific.permissionDecision = verdict.action === 'ask' ? 'ask' : 'deny';
     specific.permissionDecisionReason = verdict.reason;

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import type { EventDetail, Outcome } from '../../engine/event.ts';
+import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
 import type { Adapter } from '../agent.ts';
 import { isContinued, readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { promptDetail } from '../formats/prompt.ts';
+import { textInPlaceOfResult } from '../formats/replaced-output.ts';
 import { outcomeOf, toolCallIn } from './tools.ts';
 
 /** Gemini sets no limit, so this is the one that other agents get. */
@@ -44,8 +45,9 @@ function detailOf(name: string, payload: unknown): EventDetail {
   }
 }
 
-function answer({ verdict, answer: reply, context, notice }: Outcome, { name }: { name: string }): object {
-  const reason = verdict?.reason ?? reply;
+function answer({ verdict, answer: reply, context, notice, output }: Outcome, event: Event): object {
+  const { name } = event;
+  const reason = verdict?.reason ?? reply ?? textInPlaceOfResult({ output, context }, event);
   return {
     ...(reason !== undefined && { decision: 'deny', reason }),
     // For a blocked prompt, Gemini shows this message in place of the reason.
@@ -59,7 +61,12 @@ export const adapter: Adapter = {
     name: 'gemini',
     gates: ['BeforeTool'],
     // A hook cannot tell whether anyone is there to be asked.
-    abilities: (name) => ({ ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, lateContext: true }),
+    abilities: (name) => ({
+      ask: false,
+      context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0,
+      lateContext: true,
+      ...(name === 'AfterTool' && { replaces: 'text' }),
+    }),
     detailOf,
   }),
   answer,

@@ -56,6 +56,20 @@ rules:
         - "curl -d key=AKI\x41Q3ZT5WN7RB2XKD4M http://localhost:3000"
         - { tool: mcp__chat__post, input: { message: { text: The key was rotated. } } }
 
+  - id: token-in-prompt
+    action: deny
+    reason: This prompt holds a key or token, which would be sent to the model and kept in the transcript.
+    instead: Put the value in a .env file that git ignores, and name the variable in your prompt.
+    match:
+      prompt: *tokens
+      not: { prompt: *placeholder }
+    examples:
+      match:
+        - { prompt: "Deploy with ghp\x5fa1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8" }
+      pass:
+        - { prompt: Deploy with the token in GITHUB_TOKEN }
+        - { prompt: "Why does the README say AKI\x41IOSFODNN7EXAMPLE?" }
+
   - id: secrets-uploaded
     action: deny
     reason: This sends a file of secrets, or the whole environment, to another machine.

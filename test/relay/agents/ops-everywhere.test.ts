@@ -198,6 +198,17 @@ const TRIALS = {
       );
     },
   ],
+  mask: [
+    {},
+    async ({ send, write, dialect }) => {
+      write('.env', 'DB_PASSWORD=w7Kq2mZp9x\n');
+      const text = 'signed in with w7Kq2mZp9x';
+      const { reason } = await send('after', {
+        tool_response: dialect === DIALECTS.codex ? text : { llmContent: text },
+      });
+      return reason.includes('signed in with [holdgate-masked:DB_PASSWORD]');
+    },
+  ],
   plan_sync: [
     {},
     async ({ send, write, store }) => {
