@@ -75,8 +75,13 @@ describe.for([...AGENTS.keys()])('%s', (name) => {
     for (const { command } of labelledCases('safety.jsonl')) {
       const [theirs, ours] = [await box.shell(command), await shell(command)];
       verdicts.add(theirs.verdict);
+      // Where nobody can be asked, a rule that would ask adds its reason to a refusal.
+      const reason = ours.reason
+        ?.split('\n\n')
+        .filter((one) => !one.includes('none can be asked'))
+        .join('\n\n');
       if (theirs.verdict === 'ask') expect(ours.verdict, command).toBe('deny');
-      else expect(ours, command).toEqual({ verdict: theirs.verdict, reason: theirs.reason });
+      else expect({ ...ours, reason }, command).toEqual({ verdict: theirs.verdict, reason: theirs.reason });
     }
     expect([...verdicts]).toEqual(expect.arrayContaining(['deny', 'none']));
   });

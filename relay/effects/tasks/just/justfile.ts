@@ -5,7 +5,7 @@ import type { ScriptFile } from '../../script-files.ts';
 import { folderOf, readTaskFile } from '../task-file.ts';
 import { type Expression, Parser, STRING, stringValue, tokensOf } from './expression.ts';
 
-export interface Parameter {
+interface Parameter {
   name: string;
   isVariadic: boolean;
   isExported: boolean;
