@@ -10,7 +10,7 @@ import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { forOlderDevices } from '../policy/older-devices.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
-import { notePublished, openFleet, refuseIfRestored } from './session.ts';
+import { notePublished, openFleet, reachFleet, refuseIfRestored } from './session.ts';
 
 /** The release is verified, since its policies may be signed again in the next one. */
 async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
@@ -35,19 +35,37 @@ const rolloutOf = async (endpoint: Endpoint, release: Release | undefined): Prom
   release?.candidate ? fetchRollout(endpoint, release.serial) : undefined;
 
 /** The fleet's state that the next release builds on. It has no release or policy until a first is published. */
-export interface Base extends Awaited<ReturnType<typeof openFleet>> {
-  home: Home;
+export interface Standing {
+  endpoint: Endpoint;
+  fleet: Fleet;
   release: Release | undefined;
   rollout: Rollout | undefined;
   settled: CompiledPolicy | undefined;
 }
 
+export interface Base extends Standing, Pick<Awaited<ReturnType<typeof openFleet>>, 'keys'> {
+  home: Home;
+}
+
+async function standingOf({ endpoint, fleet }: Pick<Standing, 'endpoint' | 'fleet'>): Promise<Standing> {
+  const release = await currentRelease(endpoint, fleet);
+  const rollout = await rolloutOf(endpoint, release);
+  return { endpoint, fleet, release, rollout, settled: release && settledPolicy(release, rollout) };
+}
+
+/** For a review, which needs only a viewer's token. Nothing that it returns can be published on. */
+export const readStanding = async (home: Home): Promise<Standing> => standingOf(await reachFleet(home));
+
+/** Where this machine has a key, a dry run fails as publishing would. */
+export async function readForDryRun(home: Home): Promise<Standing> {
+  const reached = await reachFleet(home);
+  return reached.keys ? readBase(home) : standingOf(reached);
+}
+
 export async function readBase(home: Home): Promise<Base> {
   const opened = await openFleet(home);
   refuseIfRestored(home, opened.endpoint, opened.fleet);
-  const release = await currentRelease(opened.endpoint, opened.fleet);
-  const rollout = await rolloutOf(opened.endpoint, release);
-  return { ...opened, home, release, rollout, settled: release && settledPolicy(release, rollout) };
+  return { ...opened, home, ...(await standingOf(opened)) };
 }
 
 export const fetchReadiness = async (endpoint: Endpoint, content: Content): Promise<Readiness> =>
@@ -88,7 +106,7 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
 }
 
 /** With a plan, the policy is the candidate. */
-export const contentFor = ({ settled }: Base, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content =>
+export const contentFor = ({ settled }: Standing, policy: CompiledPolicy, plan: RolloutPlan | undefined): Content =>
   plan && settled ? { stable: settled, candidate: policy } : { stable: policy };
 
 // The rest finds the policy for a revert. Devices refuse an older release, so it is signed again under a new serial.

@@ -1,7 +1,8 @@
 import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges } from '../../schema/policy-diff.ts';
-import { truncate } from '../base/text.ts';
+import { oneLine, truncate } from '../base/text.ts';
 
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
+const GIST = ['action', 'reason'];
 const SHORT = 60;
 const LONGEST = 400;
 /** How many characters are shown before the first difference between two long values. */
@@ -12,9 +13,10 @@ const written = (value: unknown): string => {
   return typeof value === 'string' && /^[\w-]+$/.test(value) ? value : JSON.stringify(value);
 };
 
-function fieldLines({ field, before, after }: FieldChange): string[] {
+function fieldLines({ field, before, after }: FieldChange, full: boolean): string[] {
   const [was, is] = [written(before), written(after)];
   if (was.length + is.length <= SHORT) return [`${field}: ${was} -> ${is}`];
+  if (full) return [`${field}:`, `  - ${was}`, `  + ${is}`];
   let shared = 0;
   while (shared < was.length && was[shared] === is[shared]) shared++;
   const start = Math.max(was.length, is.length) > LONGEST ? Math.max(0, shared - CONTEXT_CHARACTERS) : 0;
@@ -22,16 +24,21 @@ function fieldLines({ field, before, after }: FieldChange): string[] {
   return [`${field}:`, `  - ${part(was)}`, `  + ${part(is)}`];
 }
 
-function changeLines({ kind, team, name, change, fields }: PolicyChange): string[] {
+function changeLines({ kind, team, name, change, fields }: PolicyChange, full: boolean): string[] {
+  const changed = (): string[] => fields.flatMap((field) => fieldLines(field, full));
   const mark = MARKS[change];
-  if (kind === 'setting') return fields.flatMap(fieldLines).map((line, index) => `${index ? ' ' : mark} ${line}`);
+  if (kind === 'setting') return changed().map((line, index) => `${index ? ' ' : mark} ${line}`);
   const title = `${mark} ${kind} ${name}${team === null ? '' : ` (team ${team})`}`;
-  if (change === 'changed') return [title, ...fields.flatMap(fieldLines).map((line) => `    ${line}`)];
-  const gist = ['action', 'reason'].flatMap((wanted) => {
+  if (change === 'changed') return [title, ...changed().map((line) => `    ${line}`)];
+  const gist = GIST.flatMap((wanted) => {
     const found = fields.find(({ field }) => field === wanted);
     return found ? [String(found.after ?? found.before)] : [];
   });
-  return [[title, ...gist].join(': ')];
+  const rest = full ? fields.filter(({ field }) => !GIST.includes(field)) : [];
+  return [
+    oneLine([title, ...gist].join(': ')),
+    ...rest.map(({ field, before, after }) => `    ${field}: ${written(after ?? before)}`),
+  ];
 }
 
 const scriptLines = ({ path, change, lines }: ScriptChange): string[] => [
@@ -39,10 +46,11 @@ const scriptLines = ({ path, change, lines }: ScriptChange): string[] => [
   ...lines.map((line) => `    ${MARKS[line.change]} ${line.number}: ${line.text}`),
 ];
 
-const describedLines = (change: PolicyChange): string[] => [
-  ...(scriptChanges(change)?.flatMap(scriptLines) ?? changeLines(change)),
+const describedLines = (change: PolicyChange, full: boolean): string[] => [
+  ...(scriptChanges(change)?.flatMap(scriptLines) ?? changeLines(change, full)),
   ...(change.effect ? [`    ${change.effect}`] : []),
 ];
 
-export const diffLines = (changes: readonly PolicyChange[]): string[] =>
-  changes.length > 0 ? changes.flatMap(describedLines) : ['The policy does not change.'];
+/** For a review, `full` shortens nothing and shows every field of what is added or removed. */
+export const diffLines = (changes: readonly PolicyChange[], { full = false } = {}): string[] =>
+  changes.length > 0 ? changes.flatMap((change) => describedLines(change, full)) : ['The policy does not change.'];

@@ -13,22 +13,22 @@ import { SAMPLE_SCOPE, scopeFromOrigin } from '../policy/origin-scope.ts';
 import { REPO_INCLUDES, REPO_POLICY_NAME } from '../policy/repo-policy.ts';
 
 /** Checks a policy and expands its packs. Throws a `PolicyError` that lists what is wrong, and where. */
-export function compilePolicy(text: string, file: string): Compiled {
+export function compilePolicy(text: string, file: string, { allowsDead = false } = {}): Compiled {
   const limits =
     basename(file) === REPO_POLICY_NAME ? REPO_INCLUDES : { maxBytes: MAX_RELEASE_BYTES, isConfined: false };
   const included = filesIncludedBy(file, limits);
   const { dead, ...compiled } = compileLeniently(text, file, filesBeside(file), included, AGENT_LISTS);
-  if (dead.length > 0) throw new PolicyError(dead);
+  if (dead.length > 0 && !allowsDead) throw new PolicyError(dead);
   return compiled;
 }
 
-export function compileFile(file: string): Compiled {
+export function compileFile(file: string, options?: { allowsDead: boolean }): Compiled {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new UserError(`${file} does not exist. \`holdgate init\` writes a starter policy.`);
   if (stats.isDirectory()) throw new UserError(`${file} is a folder. Name the policy file.`);
   if (stats.size > MAX_RELEASE_BYTES)
     throw new UserError(`${file} is larger than ${MAX_RELEASE_BYTES} bytes, the limit for a policy.`);
-  return compilePolicy(new TextDecoder().decode(readFileSync(file)), file);
+  return compilePolicy(new TextDecoder().decode(readFileSync(file)), file, options);
 }
 
 export const describeFailure = ({ file, line, column, message }: ExampleFailure): string =>

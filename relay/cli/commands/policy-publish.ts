@@ -3,11 +3,20 @@ import * as v from 'valibot';
 import { describeIssues } from '../../../schema/common.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
 import { Percent, type Readiness, RolloutPlan, Stages } from '../../../schema/rollout.ts';
-import { contentFor, fetchReadiness, fetchRollout, hasDevicesAhead, publishOn, readBase } from '../../admin/publish.ts';
+import {
+  contentFor,
+  fetchReadiness,
+  fetchRollout,
+  hasDevicesAhead,
+  publishOn,
+  readBase,
+  readForDryRun,
+} from '../../admin/publish.ts';
 import { UserError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';
 import { diffLines } from '../diff-lines.ts';
+import { diffMarkdown, markdownOption } from '../diff-markdown.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileForFleet, summarise } from '../policy-file.ts';
@@ -20,6 +29,7 @@ interface Options extends JsonFlag {
   tolerance?: number;
   replace?: boolean;
   dryRun?: boolean;
+  markdown?: boolean;
 }
 
 const NUMBER = /^-?(\d+\.?\d*|\.\d+) *%?$/;
@@ -56,32 +66,41 @@ function planOf({ rollout: stages, stageTime, minDevices, tolerance }: Options):
   return plan.output;
 }
 
-function warnOfOldDevices({ devices, too_old }: Readiness): void {
+function warnOfOldDevices({ devices, too_old }: Readiness, warn: (text: string) => void): void {
   if (too_old === 0) return;
-  remark(
+  warn(
     `Warning: ${too_old} of ${plural(devices, 'device')} ${too_old === 1 ? 'is' : 'are'} too old for this policy, and will keep an earlier release until \`holdgate upgrade\` is run there.`,
   );
 }
 
 async function publishFile(file: string, options: Options): Promise<void> {
-  const { json, dryRun, replace } = options;
+  const { json, markdown, dryRun, replace } = options;
+  if (markdown && !dryRun) throw new UserError('Nothing was published: --markdown needs --dry-run.');
+  const warnings: string[] = [];
+  function warn(text: string): void {
+    warnings.push(text);
+    remark(text);
+  }
   const asked = planOf(options);
   const policy = compileForFleet(file);
-  const base = await readBase(currentHome());
+  const signing = dryRun ? undefined : await readBase(currentHome());
+  const base = signing ?? (await readForDryRun(currentHome()));
   const { endpoint, rollout: last } = base;
   const running = last?.state === 'running' ? last : undefined;
   const changes = diffPolicies(base.settled, policy);
   const readiness = await fetchReadiness(endpoint, contentFor(base, policy, asked));
-  if (!json) print(...diffLines(changes));
-  warnOfOldDevices(readiness);
+  if (!json && !markdown) print(...diffLines(changes, { full: dryRun }));
+  warnOfOldDevices(readiness, warn);
   if (await hasDevicesAhead(endpoint)) {
-    remark(
+    warn(
       'Warning: devices hold a newer release than the server, and may refuse this one. If the server was restored from a backup, run `holdgate fleet recover FILE`.',
     );
   }
 
   function publishNothing(why?: string): void {
     if (json) printJson({ serial: null, changes, readiness, rollout: null });
+    else if (markdown)
+      print(diffMarkdown(`From the fleet's policy to ${file}`, changes, why ? [...warnings, why] : warnings));
     else print(why, 'Nothing was published.');
   }
 
@@ -93,15 +112,15 @@ async function publishFile(file: string, options: Options): Promise<void> {
     }
     const problem = `${running.started_by} is rolling out release ${running.serial}. Wait for it, or end it with --replace.`;
     if (!dryRun) throw new UserError(`Nothing was published: ${problem}`);
-    remark(problem);
+    warn(problem);
   }
   if (asked && !base.settled)
-    remark('A first release goes to every device at once, since there is no policy to keep the others on.');
-  if (dryRun) return publishNothing();
+    warn('A first release goes to every device at once, since there is no policy to keep the others on.');
+  if (!signing) return publishNothing();
 
   // Stages would compare the stable policy with itself, or in a first release leave most devices without rules.
   const plan = changes.length > 0 && base.settled ? asked : undefined;
-  const serial = await publishOn(base, contentFor(base, policy, plan), Date.now(), plan);
+  const serial = await publishOn(signing, contentFor(base, policy, plan), Date.now(), plan);
   if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
   if (!json && running) print(`That ends the rollout of release ${running.serial}.`);
   const rollout = plan ? await fetchRollout(endpoint, serial) : null;
@@ -124,7 +143,8 @@ export function definePublish(command: Command): void {
       points,
     )
     .option('--replace', 'end a rollout that is still running')
-    .option('--dry-run', 'show what would change, and publish nothing')
+    .option('--dry-run', 'show what would change, and publish nothing; any API token will do, without the signing key')
+    .addOption(markdownOption())
     .addOption(jsonOption())
     .action(publishFile);
 }

@@ -13,6 +13,8 @@ import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileFile, compileTested, describeFailure, describeLeniency, summarise } from '../policy-file.ts';
 import { defineBacktest } from './policy-backtest.ts';
+import { defineDiff } from './policy-diff.ts';
+import { defineImport } from './policy-import.ts';
 import { definePublish } from './policy-publish.ts';
 
 function check(file: string, { json }: JsonFlag): void {
@@ -74,6 +76,8 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(test);
   defineBacktest(withFile('backtest', 'replay recent calls under a draft, and show what would change'));
+  defineDiff(withFile('diff', "show what a policy changes, from another file or from the fleet's release"));
+  defineImport(command.command('import'));
   withFile('use', "make a policy this user's own").action(use);
   command.command('clear').description("drop this user's own policy").action(clear);
   definePublish(withFile('publish', 'show what a policy changes, sign it and release it to the fleet'));
