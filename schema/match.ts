@@ -116,13 +116,8 @@ const PathFields = v.strictObject({
 
 export type PathConditions = v.InferOutput<typeof PathFields> & { path: string | string[] };
 
-/** An empty list would pass for an object without keys, which hides the list's own message. */
-const PathConditions = v.pipe(
-  PathFields,
-  v.custom<v.InferOutput<typeof PathFields>>((value) => hasKeys(value as object)),
-);
-
-const PathForms = v.union([PathGlob, listOf(PathGlob), PathConditions]);
+// An empty list would pass for the long form too, so the compiler refuses it and not the schema.
+const PathForms = v.union([PathGlob, v.array(PathGlob), PathFields]);
 /** A lazy schema is written once in the JSON Schema, however often it is used. */
 const Paths = v.lazy(() => PathForms);
 export type Paths = v.InferOutput<typeof Paths>;
@@ -160,6 +155,10 @@ const tests = {
     'A statement that a database runs: "drop table", or conditions on it. With true, any use of a SQL client.',
   ),
   content: optional(Regexes, "A regex on what is written, and on a program's arguments and literal input."),
+  package: optional(
+    namesOrOthers('name', 'Any package but these, unknown ones too.'),
+    'A package that is added or run, and that the project does not have yet: "left-pad" or "pypi:requests".',
+  ),
   unknown: optional(oneOrMore(v.picklist(['syntax', 'code', 'shell'])), 'Why a command could not be understood.'),
   tool: optional(
     namesOrOthers('name', 'Any tool but these. The word "builtin" stands for all that are not MCP tools.'),
@@ -168,6 +167,11 @@ const tests = {
   input: optional(mapOf(v.string(), Regexes), "Fields of the tool's input, each against a regex."),
   prompt: optional(Regexes, "A regex on the user's prompt."),
   actor: optional(Names, 'lead, subagent or an agent type.'),
+  agent: optional(Names, 'The agent: claude-code, codex, gemini, copilot, generic or program.'),
+  permission_mode: optional(
+    Names,
+    "The agent's permission mode, such as bypassPermissions, or unknown if it sends none.",
+  ),
   repo: optional(Names, 'The origin of the repository, as host/owner/name.'),
   scratch: optional(v.picklist(['worktree', 'repository']), 'A git command touches only such a one in the temp dir.'),
   via: optional(Names, 'A script or task file that leads to the step, while it and all that it runs are committed.'),

@@ -95,6 +95,8 @@ const ExampleCall = v.strictObject({
   input: optional(v.record(v.string(), v.unknown()), "The tool's input."),
   prompt: optional(v.string(), "A user's prompt, in place of a call."),
   actor: optional(v.string(), "lead (the default), subagent or a subagent's type."),
+  agent: optional(v.string(), 'The agent that calls. The default is claude-code.'),
+  permission_mode: optional(v.string(), "The agent's permission mode. The default is default."),
   repo: optional(v.string(), 'The origin, as host/owner/name.'),
   branch: v.optional(v.string()),
   files: optional(v.array(v.string()), 'Files that exist.'),
@@ -148,7 +150,14 @@ const Rule = v.strictObject({
 });
 export type Rule = v.InferOutput<typeof Rule>;
 
-export const PackName = v.picklist(['safety', 'secrets', 'infrastructure', 'publishing', 'exfiltration']);
+export const PackName = v.picklist([
+  'safety',
+  'secrets',
+  'infrastructure',
+  'publishing',
+  'supply-chain',
+  'exfiltration',
+]);
 export type PackName = v.InferOutput<typeof PackName>;
 
 export const Pack = v.strictObject({ description: Sentence, rules: v.array(Rule) });

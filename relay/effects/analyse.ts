@@ -2,6 +2,7 @@ import { Analysis } from './analysis.ts';
 import type { Action, ToolCall } from './call.ts';
 import { absolute, normalise } from './files.ts';
 import { addRun, addSql } from './mcp/steps.ts';
+import { addedByTool, notePackages } from './packages/edits.ts';
 import { runPowerShell } from './powershell/run.ts';
 import { newScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
@@ -28,7 +29,8 @@ function globsIn(field: string, analysis: Analysis): string[] {
 /** The agents' other tools for writing change a part of a file. */
 const WRITES_WHOLE_FILE = /^(?:write|create)$|(?:write|create)_(?:text_)?file$/i;
 
-function addAction(action: Action, tool: string, analysis: Analysis): void {
+function addAction(action: Action, call: ToolCall, analysis: Analysis): void {
+  const { tool } = call;
   const { cwd, home } = analysis.world;
   const place = { cwd, elsewhere: false };
   if (action.kind === 'shell') {
@@ -47,7 +49,7 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
   }
   if (action.kind === 'typed') {
     const first = analysis.steps.length;
-    addAction({ kind: 'shell', shell: 'bash', command: action.text }, tool, analysis);
+    addAction({ kind: 'shell', shell: 'bash', command: action.text }, call, analysis);
     for (const step of analysis.steps.slice(first)) if (step.opaque === 'syntax') step.opaque = 'code';
     return;
   }
@@ -66,6 +68,8 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
     if (action.keepsRest ?? !WRITES_WHOLE_FILE.test(tool)) builder.amend(path);
     else builder.write(path);
     if (action.content) builder.step.content.push(action.content);
+    const real = builder.step.paths.at(-1)?.real ?? '';
+    notePackages(builder.step, action.packages ?? addedByTool(real, action, call, analysis.world));
   }
 }
 
@@ -73,7 +77,7 @@ function addAction(action: Action, tool: string, analysis: Analysis): void {
 export function analyse(call: ToolCall, world: World, fails?: Analysis['fails']): Step[] {
   const analysis = new Analysis(world);
   analysis.fails = fails;
-  for (const action of call.actions) addAction(action, call.tool, analysis);
+  for (const action of call.actions) addAction(action, call, analysis);
   if (call.actions[0]?.kind === 'search') noteSearchMode(call.input.output_mode, analysis.steps);
   if (analysis.steps.length === 0) analysis.open(call.tool, { cwd: world.cwd, elsewhere: false });
   return analysis.steps;

@@ -1,3 +1,5 @@
+import type { Package } from './packages/names.ts';
+
 /** What a tool is asked to do, in terms that no agent owns. Paths may be relative to the call's folder. */
 export type Action =
   /** `folder` is where the command starts, if not in the call's. */
@@ -9,8 +11,8 @@ export type Action =
   | { kind: 'sql'; text: string }
   | { kind: 'read'; path: string }
   | { kind: 'search'; path: string; glob?: string }
-  /** Without `keepsRest`, the tool's name says whether it replaces the whole file. */
-  | { kind: 'write'; path: string; content: string; keepsRest?: boolean }
+  /** Without `keepsRest`, the tool's name says whether it replaces the whole file. The history keeps `packages` in place of a manifest's content. */
+  | { kind: 'write'; path: string; content: string; keepsRest?: boolean; packages?: readonly Package[] }
   | { kind: 'delete'; path: string }
   | { kind: 'fetch'; url: string };
 

@@ -1,3 +1,4 @@
+import type { Package } from './packages/names.ts';
 import type { Disk } from './world.ts';
 
 export interface FoundEntry {
@@ -147,6 +148,8 @@ export interface Step {
   content: readonly string[];
   /** What it has a database run. Present, though perhaps empty, for every client of one. */
   sql?: Statement[];
+  /** What it adds to a manifest. `packagesOf` gives those of its command too. */
+  packages?: readonly Package[];
   opaque: Opacity | undefined;
 }
 

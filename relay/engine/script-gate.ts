@@ -23,6 +23,7 @@ const inputOf = ({ event, world }: Situation, rule: string | undefined): string 
     session_id: event.session,
     agent_id: event.actor.id,
     agent_type: event.actor.type,
+    permission_mode: event.actor.permissionMode,
     workspace_root: world.roots[0],
     cwd: world.cwd,
     rule,

@@ -97,7 +97,12 @@ export async function replay(
     try {
       const world = worldOf(past);
       if (!world) return;
-      subject = { actor: past.actor, world, call: past.call, steps: analyse(past.call, world) };
+      subject = {
+        actor: { ...past.actor, agent: past.agent },
+        world,
+        call: past.call,
+        steps: analyse(past.call, world),
+      };
     } catch {
       totals.unjudged++;
     }

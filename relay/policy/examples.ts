@@ -64,7 +64,11 @@ export function subjectOfExample(example: ExampleCall, tools?: ToolMappings): Su
   const { prompt } = example;
   const call = callOf(example);
   const world = exampleWorld(example);
-  const actor = actorOf(example.actor);
+  const actor = {
+    ...actorOf(example.actor),
+    agent: example.agent ?? 'claude-code',
+    permissionMode: example.permission_mode ?? 'default',
+  };
   if (call && prompt === undefined) return { actor, world, call, steps: stepsUnder(tools, call, world) };
   if (!call && prompt !== undefined) return { actor, world, prompt };
   throw new Error('it must be either a prompt or a call (a command, read, search, write, delete, fetch or tool)');

@@ -54,7 +54,8 @@ export function* runFaults(runs: Match['run']): Generator<KeyFault> {
 export function* pathFaults(key: PathKey, paths: Paths): Generator<KeyFault> {
   yield* allowListFaults(pathConditionsOf(paths).except);
   const globs = listed(pathConditionsOf(paths).path);
-  if (globs.length === 0) yield ['"path" is missing here. Give the paths that count, or "except" for all others.'];
+  if (Array.isArray(paths) && paths.length === 0) yield ['An empty list matches nothing.'];
+  else if (globs.length === 0) yield ['"path" is missing here. Give the paths that count, or "except" for all others.'];
   else if (globs.every((glob) => glob.startsWith('!')))
     yield [`"${key}" has only exclusions. Add what they are taken from, such as "**" for the project.`];
 }

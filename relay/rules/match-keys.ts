@@ -1,10 +1,13 @@
 // Everything that the relay knows of each match key. A key in the schema without an entry here does not compile.
 
 import { listed, type Match, type MatchKey, type Paths } from '../../schema/match.ts';
+import { mayAddPackages } from '../effects/packages/commands.ts';
+import { agentAdvice, agentTest, modeAdvice, permissionModeTest } from './agent-tests.ts';
 import { ADVICE, deadPatterns } from './dead-patterns.ts';
 import * as faults from './key-faults.ts';
 import * as tests from './key-tests.ts';
 import { afterTest, stateTest } from './memory-tests.ts';
+import { packageAdvice, packageTest } from './package-test.ts';
 import { hostIndex, type KeyIndex, pathIndex, runIndex, toolIndex } from './rule-index.ts';
 import { scratchTest } from './scratch-repository.ts';
 import { sqlTest } from './sql-test.ts';
@@ -91,6 +94,20 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
     deadParts: (globs) => deadPatterns(globs, ADVICE.actor),
     clash: (globs, other) => neverBoth('actor', String(globs) === 'lead' && String(other.actor) === 'subagent'),
   },
+  agent: {
+    level: 2,
+    subject: 'either',
+    test: agentTest,
+    index: null,
+    deadParts: (globs) => deadPatterns(globs, agentAdvice),
+  },
+  permission_mode: {
+    level: 2,
+    subject: 'either',
+    test: permissionModeTest,
+    index: null,
+    deadParts: (globs) => deadPatterns(globs, modeAdvice),
+  },
   fetch: {
     level: 1,
     subject: 'call',
@@ -102,6 +119,15 @@ export const MATCH_KEYS: { [Key in MatchKey]: KeyEntry<NonNullable<Match[Key]>> 
   read: pathEntry('read'),
   write: pathEntry('write'),
   delete: pathEntry('delete'),
+  package: {
+    level: 2,
+    subject: 'call',
+    test: packageTest,
+    isSlow: true,
+    index: { ofRule: () => ['package'], ofStep: ({ step }, keys) => mayAddPackages(step) && keys.add('package') },
+    faults: faults.nameFaults,
+    deadParts: (globs) => faults.deadInNames(globs, packageAdvice),
+  },
   repo: repositoryEntry('repo'),
   branch: repositoryEntry('branch'),
   scratch: { level: 2, subject: 'call', test: scratchTest, isSlow: true, index: null },

@@ -22,6 +22,10 @@ export interface Actor {
   /** Set only inside a subagent. */
   id?: string;
   type?: string;
+  /** The agent that it runs in, such as `codex`. */
+  agent?: string | undefined;
+  /** As the agent names it. Not every agent says. */
+  permissionMode?: string | undefined;
 }
 
 /** What rules are judged against: a tool call with its steps, or a prompt. */

@@ -13,6 +13,7 @@ const Line = v.pipe(
   v.object({
     cwd: v.string(),
     timestamp: v.optional(v.string()),
+    permissionMode: v.optional(v.string()),
     isSidechain: v.optional(v.boolean()),
     agentId: v.optional(v.string()),
     message: v.object({ content: v.fallback(v.array(v.unknown()), []) }),
@@ -35,13 +36,16 @@ export async function* callsInTranscripts(path: string, since: number): AsyncGen
   const seen = new Set<string>();
   for (const file of filesUnder(path, since)) {
     let projectDir: string | undefined;
+    // Only a prompt's line says which mode the calls after it are in.
+    let permissionMode: string | undefined;
     for await (const text of createInterface(createReadStream(file))) {
-      const line = !projectDir || text.includes('"tool_use"') ? v.safeParse(Line, text) : undefined;
+      const line = !projectDir || /"(?:tool_use|permissionMode)"/.test(text) ? v.safeParse(Line, text) : undefined;
       if (!line?.success) continue;
       const { cwd, timestamp, isSidechain, agentId, message } = line.output;
       projectDir ??= cwd;
+      permissionMode = line.output.permissionMode ?? permissionMode;
       if (timestamp && Date.parse(timestamp) < since) continue;
-      const actor = isSidechain ? { id: agentId ?? 'subagent' } : {};
+      const actor = { ...(isSidechain && { id: agentId ?? 'subagent' }), permissionMode };
       for (const { id, name, input } of message.content.filter((block) => v.is(ToolUse, block))) {
         if (seen.has(id)) continue;
         seen.add(id);

@@ -70,6 +70,7 @@ const COMMON = {
   cwd: OptionalText,
   agent_id: OptionalText,
   agent_type: OptionalText,
+  permission_mode: v.fallback(OptionalText, undefined),
   tool_use_id: OptionalText,
 };
 
@@ -87,7 +88,12 @@ export function readerOf(dialect: Dialect): Pick<Adapter, 'name' | 'gates' | 're
       session: common.session_id || 'unknown',
       cwd: common.cwd || undefined,
       // A lead started with --agent has a type too, so only the id marks a subagent.
-      actor: { id: common.agent_id || undefined, type: common.agent_type || undefined },
+      actor: {
+        id: common.agent_id || undefined,
+        type: common.agent_type || undefined,
+        agent: dialect.name,
+        permissionMode: common.permission_mode || undefined,
+      },
       toolUseId: common.tool_use_id,
       abilities: dialect.abilities(name),
     };

@@ -19,6 +19,7 @@ const Common = v.pipe(
     session_id: OptionalText,
     agent_id: OptionalText,
     agent_type: OptionalText,
+    permission_mode: OptionalText,
     gear: OptionalText,
     stage: OptionalText,
     tool_name: v.optional(v.unknown()),
@@ -77,7 +78,7 @@ function agentNamed(agent: string, { alwaysWithin }: { alwaysWithin: boolean }):
       cwd: common.cwd ?? common.workspace_root,
       projectDir: common.workspace_root,
       ...((alwaysWithin || gear || stage) && { within: { gear, stage } }),
-      actor: { id: common.agent_id, type: common.agent_type },
+      actor: { id: common.agent_id, type: common.agent_type, agent, permissionMode: common.permission_mode },
       abilities: { ask: false, context: TAKES_CONTEXT.has(name) ? CONTEXT_LIMIT : 0, subagents: !alwaysWithin },
     };
   }

@@ -1,5 +1,6 @@
 import { isKnown } from '../../base/unknown.ts';
 import { type Running, withRole } from '../invoke.ts';
+import { addedByPatch, notePackages } from '../packages/edits.ts';
 import { join } from '../value.ts';
 import { changesInPatch } from './apply-patch.ts';
 import { undoDiff } from './git-discard.ts';
@@ -47,7 +48,10 @@ export function patch(running: Running): void {
   for (const { path, isDeleted } of targets) {
     const target = folder ? `${folder}/${path}` : path;
     if (isDeleted) builder.delete(target);
-    else builder.amend(target);
+    else {
+      builder.amend(target);
+      notePackages(builder.step, addedByPatch(builder.look(target).real, path, diff, context.analysis.world));
+    }
   }
   if (targets.length === 0 || !isKnown(diff)) builder.fill(folder ?? '.');
 }

@@ -70,7 +70,11 @@ test.for([
 });
 
 test('only an agent id marks a subagent', () => {
-  expect(read('PreToolUse.Bash.agent-flag-lead').actor).toEqual({ type: 'lead' });
+  expect(read('PreToolUse.Bash.agent-flag-lead').actor).toEqual({
+    type: 'lead',
+    agent: 'claude-code',
+    permissionMode: 'default',
+  });
   expect(read('PreToolUse.Bash.in-subagent').actor.id).toBe('a22f55c4a9ec5540f');
   expect(read('PreToolUse.Bash', { agent_id: '' }).actor.id).toBeUndefined();
 });

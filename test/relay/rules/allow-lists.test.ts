@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { compileLeniently } from '../../../relay/policy/compile.ts';
+import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { subjectOfExample } from '../../../relay/policy/examples.ts';
 import { featureLevelOf } from '../../../relay/policy/feature-level.ts';
 import { deadMatches, matchFaults } from '../../../relay/policy/match-faults.ts';
@@ -151,7 +151,7 @@ test.each([
   ['{ run: { except: [/bin/ls] } }', /folder/],
 ])('%s is refused with its cause', (match, cause) => {
   const text = `{ version: 1, mode: enforce, rules: [{ id: r, action: deny, reason: No., match: ${match} }] }`;
-  expect(() => compileLeniently(text, 'p.yaml')).toThrow(cause);
+  expect(() => compilePolicy(text, 'p.yaml')).toThrow(cause);
 });
 
 const project = createProject();
