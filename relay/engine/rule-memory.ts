@@ -6,7 +6,7 @@ import { cached } from '../base/cached.ts';
 import { lazy } from '../base/lazy.ts';
 import type { Step } from '../effects/step.ts';
 import { countTowardsLimit } from '../rules/limit-count.ts';
-import type { Memory } from '../rules/memory-tests.ts';
+import { type Memory, movedSteps } from '../rules/memory-tests.ts';
 import { createRuleSet, type Hit, type RuleSet, type Subject } from '../rules/rule-set.ts';
 import { fileChanges } from './file-changes.ts';
 import { completionSettings, EVIDENCE_FOR, Evidence, shownByCall, shownWithinCall } from './indicators.ts';
@@ -105,12 +105,6 @@ export function withTrace(remembered: Remembered, { ran, counts }: Trace): Remem
   };
 }
 
-/** Lets a changed copy of a step be judged as if it stood in the original's place. */
-const pinnedAt = (memory: Memory, index: number): Memory => ({
-  hasRun: (after) => memory.hasRun(after, index),
-  holds: (indicator) => memory.holds(indicator, index),
-});
-
 function memoryOf(policy: Policy, subject: Subject, past: Past): Memory & { firstStep(after: Match): number } {
   const { watches, watchers } = planOf(policy);
   const steps = 'call' in subject ? subject.steps : [];
@@ -130,7 +124,9 @@ function memoryOf(policy: Policy, subject: Subject, past: Past): Memory & { firs
     const paths = step.paths.filter(({ access }) => access !== 'read');
     const doesMore = step.run !== undefined || step.hosts.length > 0 || paths.length > 0;
     const isUpload = 'call' in subject && /upload|send/i.test(subject.call.tool);
-    return (doesMore || isUpload) && !hitOf(after, { steps: [{ ...step, paths }], memory: pinnedAt(memory, index) });
+    return (
+      (doesMore || isUpload) && !hitOf(after, { steps: [{ ...step, paths }], memory: movedSteps(memory, () => index) })
+    );
   }
 
   const memory: ReturnType<typeof memoryOf> = {
@@ -164,13 +160,15 @@ function countOf({ rule, steps = [] }: Hit, subject: Subject, memory: Memory, mo
     disk: subject.world.disk,
     most,
     matches(step, effect) {
-      const pinned = pinnedAt(memory, subject.steps.indexOf(step));
+      const pinned = movedSteps(memory, () => subject.steps.indexOf(step));
       return counter.match({ ...subject, memory: pinned, steps: [{ ...step, paths: [effect] }] }).length > 0;
     },
   });
 }
 
 export interface Judged {
+  /** As it was judged, with the session's memory. */
+  subject?: Subject;
   hits: Hit[];
   /** Absent when the call adds nothing to the memory. */
   trace?: Trace & {
@@ -211,7 +209,8 @@ export function judgeWithMemory(policy: Policy, rules: RuleSet, subject: Subject
       if (restricts && !hits.some((hit) => hit.rule === rule)) hits.push({ rule, evidence: '', error });
     }
   }
-  return ran.length + counts.size > 0 ? { hits, trace: { ran, counts: [...counts], within } } : { hits };
+  const trace = { ran, counts: [...counts], within };
+  return { subject: { ...subject, memory }, hits, ...(ran.length + counts.size > 0 && { trace }) };
 }
 
 /** A session that is only imagined, for examples, `explain` and backtests. It keeps its memory to itself. */

@@ -102,13 +102,11 @@ function judgeLayer(layer: Layer, situation: RuleSituation, traces: Traces | und
     return [{ ...failure, reason, instead: undefined }];
   }
   try {
-    const subject = subjectOf(layer, situation);
-    if (!subject) return [];
+    const given = subjectOf(layer, situation);
+    if (!given) return [];
     const past = situation.pastOf?.(layer) ?? NO_PAST;
-    const judged = [
-      judgeWithMemory(layer.policy, layer.rules, subject, past),
-      judgeMentions(layer, subject, situation, past),
-    ];
+    const { subject = given, ...own } = judgeWithMemory(layer.policy, layer.rules, given, past);
+    const judged = [own, judgeMentions(layer, subject, situation, past)];
     const left = judged.flatMap(({ trace }) => trace ?? []);
     if (left.length > 0) {
       traces?.set(layer, {

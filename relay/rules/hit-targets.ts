@@ -9,6 +9,7 @@ import { printable, truncate } from '../base/text.ts';
 import { isKnown } from '../base/unknown.ts';
 import type { PathEffect, Step } from '../effects/step.ts';
 import { commandEvidence, redactorFor } from './evidence.ts';
+import { movedSteps } from './memory-tests.ts';
 import { createRuleSet, type RuleSet, type Subject } from './rule-set.ts';
 
 type Call = Extract<Subject, { call: unknown }>;
@@ -35,7 +36,10 @@ function matchedSteps(rule: CompiledRule, subject: Call, replaced: ReadonlyMap<S
   // The hit of an undoable rule lists all of its steps.
   const probe = probes.get(rule) ?? createRuleSet([{ id, action, reason, match, undoable: true }]);
   probes.set(rule, probe);
-  const [hit] = probe.match({ ...subject, steps: subject.steps.flatMap((step) => replaced.get(step) ?? step) });
+  const variants = subject.steps.map((step) => replaced.get(step) ?? [step]);
+  const places = variants.flatMap((some, place) => some.map(() => place));
+  const memory = subject.memory && { memory: movedSteps(subject.memory, (index) => places[index] ?? index) };
+  const [hit] = probe.match({ ...subject, ...memory, steps: variants.flat() });
   if (hit?.error !== undefined) throw hit.error;
   return new Set(hit?.steps);
 }

@@ -9,6 +9,12 @@ export interface Memory {
   holds(indicator: Indicator, step: number): boolean;
 }
 
+/** Lets changed copies of a call's steps be judged as if each stood in its original's place. */
+export const movedSteps = (memory: Memory, placeOf: (step: number) => number): Memory => ({
+  hasRun: (after, step) => memory.hasRun(after, placeOf(step)),
+  holds: (indicator, step) => memory.holds(indicator, placeOf(step)),
+});
+
 export const afterTest =
   (earlier: Match | Match[]): KeyTest =>
   ({ subject: { memory }, index }) =>

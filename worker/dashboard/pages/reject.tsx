@@ -49,6 +49,7 @@ const Rule = ({ reject, rule }: { reject: Reject; rule: CompiledRule | undefined
         'Rule owner': written(rule?.owner),
         'Exempt teams': rule?.except_teams?.join(', '),
         Matches: rule && <Code text={showValue(rule.match)} />,
+        Limit: rule?.limit && `Applies after ${rule.limit} in one session`,
         Exceptions: rule && (rule.exceptions ? `Up to ${rule.exceptions.max}, by the ${rule.exceptions.by}` : 'None'),
         'Set by': reject.layer && reject.layer !== 'fleet' && <Written text={`The ${reject.layer} policy`} />,
       }}
