@@ -5,7 +5,7 @@ import type { ScriptFile } from './script-files.ts';
 import type { Scope } from './shell/scope.ts';
 import { unmask } from './shell/zsh/masks.ts';
 import type { Step, Via } from './step.ts';
-import { StepBuilder } from './step-builder.ts';
+import { StepBuilder, type StepPlace } from './step-builder.ts';
 import { NONE, type Value } from './value.ts';
 import type { World } from './world.ts';
 
@@ -118,7 +118,7 @@ export class Analysis {
   }
 
   /** Adds a step, to be filled in. */
-  open(text: string, place: Pick<Scope, 'cwd' | 'elsewhere'>): StepBuilder {
+  open(text: string, place: StepPlace): StepBuilder {
     this.spend('steps', 1);
     if (this.origin && ++this.#stepsInFiles > FILE_LIMITS.steps) throw new LimitError('Its scripts are too long.');
     const builder = new StepBuilder(this, unmask(text), place);

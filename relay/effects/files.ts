@@ -143,7 +143,7 @@ export class Files {
     this.#contents.set(real, content);
   }
 
-  /** A call that asks whether a file exists, as in `[ -f .env ] || cp .env.example .env`, means to keep it. */
+  /** PowerShell that asks whether a file exists, when the answer is not known, is taken to mean to keep it. */
   noteTested(real: string): void {
     this.#tested ??= new Set();
     this.#tested.add(real);
@@ -162,6 +162,12 @@ export class Files {
 
   isChanged(real: string): boolean {
     return this.#changed?.has(real) ?? false;
+  }
+
+  /** Whether a file is on disk, and no earlier step has changed it or a folder above it. */
+  isUntouchedFile(path: string): boolean {
+    const { real, kind } = this.resolve(path);
+    return kind === 'file' && !this.#changed?.values().some((changed) => hasMark(changed) || isWithin(real, changed));
   }
 
   /** Undefined for anything but a text file within the limits. */

@@ -3,12 +3,14 @@
 import { UNKNOWN } from '../base/unknown.ts';
 import type { Context } from './analysis.ts';
 import { readCode } from './code/interpret.ts';
+import { foundFiles } from './found-files.ts';
 import { childContext, type Running, withRole } from './invoke.ts';
 import type { Language } from './programs/row.ts';
 import { asCodeOfGiver, inScriptFile, readScriptFile, scriptBehind } from './script-files.ts';
 import { builtins } from './shell/builtins.ts';
 import { handedOver } from './shell/command.ts';
 import { resume } from './shell/flow.ts';
+import { copyScope } from './shell/scope.ts';
 import { runCode } from './shell/walk.ts';
 import { isStdin } from './step-builder.ts';
 import { specOf } from './table.ts';
@@ -54,7 +56,14 @@ export function runScriptFile(file: Value, language: Language, running: Running,
   const mayBePart = language !== 'javascript';
   const isStream = file.stream || isStdin(file.text);
   const script = isStream ? scriptBehind(given, running, mayBePart) : readScriptFile(file.text, running, mayBePart);
-  if (!script && !isStream && hasMark(file.text)) running.builder.step.opaque ??= 'file';
+  if (!script && !isStream && hasMark(file.text)) {
+    running.builder.step.opaque ??= 'file';
+    for (const found of foundFiles(file, running))
+      runScriptFile(found, language, running, {
+        ...context,
+        scope: { ...copyScope(context.scope), scriptName: found },
+      });
+  }
   const code = script ? { text: script.text, from: given.from } : given;
   if (code.text === '' || (code.text === UNKNOWN && code.from.length === 0)) return UNKNOWN_VALUE;
   // A script that runs itself is followed again only with other arguments, as in `"$0" clean`.
@@ -80,6 +89,10 @@ function withArguments(args: readonly Value[], running: Running, shell = running
 
 /** For a program that is named by its path, such as `./install.sh`. */
 export function runProgramFile(file: Value, running: Running): Value | undefined {
+  for (const found of foundFiles(file, running)) {
+    running.builder.step.opaque ??= 'file';
+    runProgramFile(found, running);
+  }
   const code = readScriptFile(file.text, running, true);
   if (!code) return undefined;
   const interpreter = /^#!\s*(?:\S*\/env\s+(?:-S\s+)?)?(\S+)/.exec(code.text.slice(0, 256))?.[1];

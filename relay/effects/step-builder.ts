@@ -4,6 +4,7 @@ import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
 import { LONGEST_PATH } from './limits.ts';
 import { withoutTags } from './selection.ts';
+import { surelyMissing } from './shell/missing-files.ts';
 import type { Scope } from './shell/scope.ts';
 import type { PathEffect, Selection, Step } from './step.ts';
 import { EVERY, FOUND, hasMark, NAME, plainUnknowns, UNKNOWN_VALUE, type Value } from './value.ts';
@@ -31,14 +32,18 @@ function hostOf(address: string): string {
 const shortened = (path: string): string =>
   path.length > LONGEST_PATH ? path.slice(0, LONGEST_PATH - 1) + NAME : path;
 
+export type StepPlace = Pick<Scope, 'cwd' | 'elsewhere'> & Partial<Pick<Scope, 'missing'>>;
+
 /** A step while its effects are being gathered. Paths are given as spelt, relative to `cwd`. */
 export class StepBuilder {
   readonly step: Step & { paths: PathEffect[]; hosts: string[]; content: string[] };
   readonly #analysis: Analysis;
   readonly #elsewhere: boolean;
+  readonly #missing: readonly string[];
   #cwd: string;
 
-  constructor(analysis: Analysis, text: string, { cwd, elsewhere }: Pick<Scope, 'cwd' | 'elsewhere'>) {
+  constructor(analysis: Analysis, text: string, { cwd, elsewhere, missing }: StepPlace) {
+    this.#missing = surelyMissing(missing);
     this.#analysis = analysis;
     this.#elsewhere = elsewhere;
     this.#cwd = cwd;
@@ -209,6 +214,7 @@ export class StepBuilder {
   #noteLoss(effect: PathEffect | undefined): void {
     if (!effect) return;
     const { access, real } = effect;
+    if (this.#missing.includes(real)) return;
     const isThere = (): boolean =>
       isKnown(real) ? this.#analysis.files.mayBeLost(real, access === 'write') : access === 'delete' && real[0] === '/';
     if (this.#elsewhere || isThere()) effect.loses = true;

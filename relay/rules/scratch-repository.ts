@@ -12,6 +12,7 @@ const PLACE_OPTIONS = ['--git-dir', '--work-tree', '--file', '--prefix', '--targ
 const PLACE_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_COMMON_DIR', 'GIT_INDEX_FILE'];
 /** A `cd` that nothing checks. If it fails, the next command runs in the project. */
 const UNCHECKED_CD = /\b(?:cd|pushd)\s[^;&|\n]{1,300}[;\n]/;
+const CHANGES_FOLDER = /^(?:cd|chdir|pushd|(?:set|push)-location)$/i;
 
 const isGit = ({ run }: Step, ...words: string[]): boolean =>
   run?.program === 'git' && words.every((word, index) => run.operands[index] === word);
@@ -49,7 +50,7 @@ function scratchOf({ subject, step }: StepContext): Scratch | undefined {
       (isGit(other) && leadsHere(other)),
   );
   const mayHaveStayed =
-    step.via.length > 0 ||
+    (step.via.length > 0 && earlier.some((other) => CHANGES_FOLDER.test(other.run?.program ?? ''))) ||
     subject.call.actions.some((action) => action.kind === 'shell' && UNCHECKED_CD.test(action.command));
   if (mayHaveStayed && !isMade && !run.options.has('-C') && world.disk.kind(cwd) !== 'directory') return undefined;
 

@@ -2,6 +2,7 @@
 import { lazy } from '../../base/lazy.ts';
 import type { Running } from '../invoke.ts';
 import { type PackageSource, packageSources } from '../programs/package-sources.ts';
+import { readScriptFile } from '../script-files.ts';
 import { fetchGitAddress } from './git-remotes.ts';
 
 const sourcesByProgram = lazy(
@@ -72,6 +73,12 @@ function ownArguments(source: PackageSource, verb: string | undefined, { run }: 
   return end < 0 ? args : args.slice(0, end + 1);
 }
 
+/** A requirements file may name an index, or a package by its address. */
+function fetchRequirements(path: string, running: Running): void {
+  for (const line of readScriptFile(path, running)?.text.split('\n') ?? [])
+    if (line.includes('://')) fetchAddressesIn(line.replace(/(?:^|\s)#.*/, ''), running);
+}
+
 function sourceHosts(source: PackageSource, running: Running): void {
   const { run, builder, context } = running;
   const { facts } = context.analysis.files;
@@ -92,6 +99,8 @@ function sourceHosts(source: PackageSource, running: Running): void {
     const option = word[0] === '-' ? word.split('=', 1)[0] : args[index - 1];
     if (isAmong(option, source.inertOptions)) continue;
     fetchAddressesIn(word, running);
+    if (source.settings === 'pip' && word !== option && isAmong(option, '-r --requirement --requirements'))
+      fetchRequirements(word.replace(/^--\w+=/, ''), running);
     if (isAmong(verb, source.modules) && (verb === 'get' || word.includes('@')))
       fetchRegistryOf(`${word.replace(/@.*/s, '')}/.`, running);
   }

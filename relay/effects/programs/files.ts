@@ -14,7 +14,13 @@ export const files: Programs = {
     recursive: '-r',
   },
   unlink: { operands: 'delete' },
-  'rimraf del-cli': { options: '--dry-run', operands: 'delete...', recursive: true, dryRun: '--dry-run' },
+  'rimraf del-cli': {
+    options: '--dry-run',
+    operands: 'delete...',
+    recursive: true,
+    dryRun: '--dry-run',
+    special: 'rimraf',
+  },
   'trash trash-put': { operands: 'delete...', recursive: true },
   'shred srm': {
     options: '-n|--iterations= -s|--size= -u|--remove=? -r --random-source=',

@@ -52,6 +52,7 @@ export type Special =
   | 'parted'
   | 'patch'
   | 'python'
+  | 'rimraf'
   | 'rsync'
   | 'search'
   | 'sed'

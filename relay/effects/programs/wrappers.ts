@@ -27,7 +27,7 @@ export const wrappers: Programs = {
   },
   command: { options: '-v -V -p', operands: 'command', dryRun: '-v -V' },
   exec: { options: '-a=', operands: 'command' },
-  'builtin nohup setsid busybox unbuffer chronic noglob nocorrect pkexec cross-env fakeroot proxychains torsocks xcrun arch':
+  'builtin nohup setsid busybox shx unbuffer chronic noglob nocorrect pkexec cross-env fakeroot proxychains torsocks xcrun arch':
     {
       operands: 'command',
     },
@@ -62,7 +62,12 @@ export const wrappers: Programs = {
     operands: 'shell...',
   },
   concurrently: { options: '-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success=', operands: 'shell...' },
-  nodemon: { options: '-x|--exec=shell -w|--watch= -e|--ext=' },
+  nodemon: {
+    options: '-x|--exec=line -w|--watch= -e|--ext= -i|--ignore= -d|--delay= -r|--require= -s|--signal= --config=',
+    language: 'javascript',
+    operands: 'script text...',
+    when: [{ has: '-x', operands: 'line' }],
+  },
   tmux: {
     options: '-L= -S= -f=',
     optionsFirst: true,

@@ -6,6 +6,7 @@ import { EMPTY, guess, isExact, join, NONE, UNKNOWN_VALUE, union, type Value } f
 import { integerOf } from './arithmetic.ts';
 import { decideTest } from './conditions.ts';
 import { inEachState, jump, setStatus, untilReturn } from './flow.ts';
+import { noteFileProbe, settled } from './missing-files.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
 import { getVariable, type Scope, type ShellFunction, setVariable, statesOf, withEntry } from './scope.ts';
 import type { Assignment, Command } from './syntax.ts';
@@ -139,6 +140,7 @@ function runInState(node: Command, context: Context): Value {
   const text = context.source.slice(node.pos, node.end);
   const expanding = feedingSubstitutions(node, text, context);
   const { doubts } = analysis;
+  scope.missing = settled(scope.missing);
   const words = expandArguments(node, expanding);
   // A guess that expands to nothing leaves no word to carry the doubt.
   const isDoubtful = analysis.doubts !== doubts && /^(?:test|\[)$/.test(words[0]?.text ?? '');
@@ -158,6 +160,7 @@ function runInState(node: Command, context: Context): Value {
     ? withRedirects(redirects, builder, context, (inner) => dispatch(words, builder, inner))
     : dispatch(words, builder, context);
   if (redirects || isDoubtful) setStatus(scope, undefined);
+  noteFileProbe(words, context);
   if (analysis.fails?.(analysis.steps.slice(analysis.steps.lastIndexOf(builder.step)))) setStatus(scope, false);
   if (hasPrefix && words.length > 0)
     for (const state of statesOf(scope)) undoPrefix(node, state, { variables, exported });

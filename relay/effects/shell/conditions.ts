@@ -4,6 +4,7 @@ import type { Context } from '../analysis.ts';
 import { absolute } from '../files.ts';
 import { hasMark, isExact, plainUnknowns, type Value } from '../value.ts';
 import { integerOf, OPERATIONS } from './arithmetic.ts';
+import { EXISTENCE_TEST, noteMissingIf } from './missing-files.ts';
 import { compilePattern, escapePattern, hasWildcard, unescapePattern } from './pattern.ts';
 import { setVariable } from './scope.ts';
 import type { TestExpression, Word } from './syntax.ts';
@@ -54,8 +55,6 @@ export function matchesWord(value: Value, word: Word, context: Context): Truth {
 
 /** Whether a file exists is left open, since a program that ran earlier in the call may have made or removed it. */
 function unary(operator: string, operand: Value, { scope, analysis }: Context): Truth {
-  const { files } = analysis;
-  if (/^-[efrs]$/.test(operator)) files.noteTested(files.resolve(absolute(operand.text, scope.cwd)).real);
   if (!isExact(operand)) return undefined;
   if (operator === '-n' || operator === '-z') return (operand.text === '') === (operator === '-z');
   if ((operator !== '-h' && operator !== '-L') || scope.elsewhere) return undefined;
@@ -99,18 +98,34 @@ function matchesRegex(value: Value, { text }: Word, { scope }: Context): Truth {
   return isPlain && isExact(value) && value.text.length < 256 ? new RegExp(text).test(value.text) : undefined;
 }
 
+/** The status of the whole test that shows one of its parts to be true, and the one that shows it to be false. */
+interface Implied {
+  isTrueIf?: boolean | undefined;
+  isFalseIf?: boolean | undefined;
+}
+const WHOLE: Implied = { isTrueIf: true, isFalseIf: false };
+
 /** What is between `[[` and `]]`. */
-export function decideExpression(node: TestExpression, context: Context): Truth {
-  const inner = (operand: TestExpression): Truth => context.analysis.nested(() => decideExpression(operand, context));
+export function decideExpression(node: TestExpression, context: Context, implied: Implied = WHOLE): Truth {
+  const inner = (operand: TestExpression, own = implied): Truth =>
+    context.analysis.nested(() => decideExpression(operand, context, own));
   switch (node.type) {
     case 'TestGroup':
       return inner(node.expression);
     case 'TestNot':
-      return node.negations.length % 2 === 1 ? not(inner(node.operand)) : inner(node.operand);
+      return node.negations.length % 2 === 1
+        ? not(inner(node.operand, { isTrueIf: implied.isFalseIf, isFalseIf: implied.isTrueIf }))
+        : inner(node.operand);
     case 'TestLogical':
-      return (node.operator === '&&' ? allOf : anyOf)(node.operands.map(inner));
-    case 'TestUnary':
-      return unary(node.operator, expandText(node.operand, context), context);
+      return node.operator === '&&'
+        ? allOf(node.operands.map((operand) => inner(operand, { isTrueIf: implied.isTrueIf })))
+        : anyOf(node.operands.map((operand) => inner(operand, { isFalseIf: implied.isFalseIf })));
+    case 'TestUnary': {
+      const operand = expandText(node.operand, context);
+      if (implied.isFalseIf !== undefined && EXISTENCE_TEST.test(node.operator))
+        noteMissingIf(implied.isFalseIf, operand, context);
+      return unary(node.operator, operand, context);
+    }
     default: {
       const left = expandText(node.left, context);
       if (isEquality(node.operator)) {

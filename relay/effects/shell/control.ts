@@ -4,6 +4,7 @@ import type { LineFacts } from '../line-facts.ts';
 import { EMPTY, NONE, type Value } from '../value.ts';
 import { anyOf, matchesWord, type Truth } from './conditions.ts';
 import { doubtChanges, inEachState, partByStatus, setStatus, snapshot } from './flow.ts';
+import { missingInAll } from './missing-files.ts';
 import { mergeStates, type Scope, statesOf } from './scope.ts';
 import type { AndOr, Case, CaseItem, If, SyntaxNode } from './syntax.ts';
 import { joinOutputs, run } from './walk.ts';
@@ -139,6 +140,8 @@ export function runAndOr({ commands, operators }: AndOr, context: Context): Valu
     if (isAssumed && scope.flow.jumps.length === jumps && keepsArguments) {
       doubtChanges(scope, skipped);
       setStatus(scope, undefined);
+      const missing = missingInAll([...outcomes, ...skipped]);
+      for (const state of statesOf(scope)) state.missing = missing;
     } else mergeStates(scope, isAnd ? [...outcomes, ...skipped] : [...skipped, ...outcomes]);
   }
   return joinOutputs(outputs, context);

@@ -1,14 +1,17 @@
 // Where a shell goes next. It may be in several states at once, each of which takes its own way through the code.
 import type { Context } from '../analysis.ts';
 import { guess, isExact, join, literal, NONE, type Value } from '../value.ts';
+import { always, settled } from './missing-files.ts';
 import { type Jump, mergeStates, type Scope, statesOf } from './scope.ts';
 
 /** Copies of the states that the shell may be in, which stay as they are while it runs on. */
 export const snapshot = (scope: Scope): Scope[] => statesOf(scope).map((state) => ({ ...state, others: NONE }));
 
 export function setStatus(scope: Scope, succeeded: boolean | undefined): void {
-  scope.succeeded = succeeded;
-  for (const state of scope.others) state.succeeded = succeeded;
+  for (const state of [scope, ...scope.others]) {
+    state.succeeded = succeeded;
+    state.missing = settled(state.missing);
+  }
 }
 
 /** Parts the states by the last command's status. One whose status is unknown is on both sides. */
@@ -16,7 +19,13 @@ export function partByStatus({ scope, analysis }: Context, wanted: boolean): { t
   const states = snapshot(scope);
   if (states.some(({ succeeded }) => succeeded !== undefined)) analysis.decisions++;
   const side = (status: boolean): Scope[] =>
-    states.filter(({ succeeded }) => succeeded !== !status).map((state) => ({ ...state, succeeded: status }));
+    states
+      .filter(({ succeeded }) => succeeded !== !status)
+      .map((state) => ({
+        ...state,
+        succeeded: status,
+        missing: always(state.missing?.[status ? 'ifSucceeded' : 'ifFailed']),
+      }));
   return { taken: side(wanted), skipped: side(!wanted) };
 }
 

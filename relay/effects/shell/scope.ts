@@ -3,6 +3,7 @@ import type { Origin } from '../analysis.ts';
 import { checkLimit } from '../limits.ts';
 import { guess, isExact, join, literal, NAME, NONE, plainUnknowns, UNKNOWN_VALUE, type Value } from '../value.ts';
 import type { World } from '../world.ts';
+import { type Missing, missingInAll, settled } from './missing-files.ts';
 import type { FunctionDefinition } from './syntax.ts';
 
 export interface ShellFunction {
@@ -39,6 +40,7 @@ export interface Scope {
   dialect: 'bash' | 'zsh';
   /** The last command's status, if known. */
   succeeded: boolean | undefined;
+  missing: Missing | undefined;
   /** No state gets this far, so nothing runs. */
   isStopped: boolean;
   /** Shared by all the states of one shell. */
@@ -71,6 +73,7 @@ export const newScope = (cwd: string, dialect: Scope['dialect'] = 'bash'): Scope
   sourceFile: undefined,
   dialect,
   succeeded: undefined,
+  missing: undefined,
   isStopped: false,
   flow: { jumps: [], loops: 0, canReturn: false },
   functions: nothing,
@@ -102,7 +105,7 @@ export function childScope(scope: Scope, cwd: string, env: ReadonlyMap<string, s
   const { calls, elsewhere } = scope;
   const functions =
     scope.functions.size === 0 ? nothing : new Map([...scope.functions].filter(([, { isExported }]) => isExported));
-  return { ...newScope(cwd), variables, exported: env, functions, calls, elsewhere };
+  return { ...newScope(cwd), variables, exported: env, functions, calls, elsewhere, missing: settled(scope.missing) };
 }
 
 export function withEntry<T>(map: ReadonlyMap<string, T>, name: string, value: T): ReadonlyMap<string, T> {
@@ -213,6 +216,7 @@ export function mergeStates(scope: Scope, outcomes: readonly Scope[]): void {
   for (const state of outcomes.flatMap(statesOf)) {
     const same = states.find((kept) => isSameState(kept, state));
     const kept = same ?? states[MOST_STATES - 1];
+    if (kept) kept.missing = missingInAll([kept, state]);
     if (!kept) states.push({ ...state, others: NONE });
     else if (kept.succeeded !== state.succeeded) kept.succeeded = undefined;
     if (kept && !same) blur(kept, state);

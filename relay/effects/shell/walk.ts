@@ -9,6 +9,7 @@ import { decideExpression, not, type Truth } from './conditions.ts';
 import { runAndOr, runCase, runIf } from './control.ts';
 import { inEachState, setStatus } from './flow.ts';
 import { runArithmeticFor, runFor, runWhile } from './loops.ts';
+import { negated, settled } from './missing-files.ts';
 import { expandRedirects, withRedirects } from './redirects.ts';
 import { copyScope, statesOf, withEntry } from './scope.ts';
 import {
@@ -82,7 +83,9 @@ function runPipeline({ commands, prefixes, pos, end }: Pipeline, context: Contex
   if (commands.length === 1 && commands[0]) {
     const output = run(commands[0], context);
     const isNegated = prefixes.filter(({ type }) => type === 'Negation').length % 2 === 1;
-    if (isNegated) for (const state of statesOf(context.scope)) state.succeeded = not(state.succeeded);
+    if (isNegated)
+      for (const state of statesOf(context.scope))
+        Object.assign(state, { succeeded: not(state.succeeded), missing: negated(state.missing) });
     return output;
   }
   const { steps } = context.analysis;
@@ -106,6 +109,7 @@ function runPipeline({ commands, prefixes, pos, end }: Pipeline, context: Contex
 
 const runCondition = (context: Context, decide: (context: Context) => Truth): Value =>
   inEachState(context, (inner) => {
+    inner.scope.missing = settled(inner.scope.missing);
     inner.scope.succeeded = decide(inner);
     return EMPTY;
   });

@@ -9,6 +9,7 @@ import { curl, wget } from './download.ts';
 import { fd, find } from './find.ts';
 import { gitByOtherName, gitCheckout, gitClean, gitDiff, gitShow } from './git.ts';
 import { patch } from './patch.ts';
+import { rimraf } from './rimraf.ts';
 import { search } from './search.ts';
 import { sendKeys } from './send-keys.ts';
 import { sshKeygen } from './ssh-keygen.ts';
@@ -53,6 +54,7 @@ export const specials: Readonly<Record<Special, Handler>> = {
   parted: effectsOnly(parted),
   patch: effectsOnly(patch),
   python: { apply: runPythonEntry },
+  rimraf: effectsOnly(rimraf),
   rsync: effectsOnly(rsync),
   search: effectsOnly(search),
   sed: effectsOnly(sed),

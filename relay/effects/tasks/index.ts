@@ -3,6 +3,7 @@ import { lazy } from '../../base/lazy.ts';
 import type { Running } from '../invoke.ts';
 import { LimitError } from '../limits.ts';
 import { UNKNOWN_VALUE, type Value } from '../value.ts';
+import { composer } from './composer.ts';
 import { gitAlias } from './git-alias.ts';
 import { just } from './just/just.ts';
 import { make } from './make/make.ts';
@@ -32,6 +33,7 @@ const runners = lazy(() => {
     just,
     'task go-task': task,
     mise,
+    composer,
   };
   return new Map(Object.entries(byNames).flatMap(([names, runner]) => names.split(' ').map((name) => [name, runner])));
 });

@@ -4,6 +4,7 @@ import type { Analysis, Context } from '../analysis.ts';
 import { childContext, type Running, runChild } from '../invoke.ts';
 import { FILE_LIMITS, LimitError } from '../limits.ts';
 import { inScriptFile, readScriptFile, type ScriptFile } from '../script-files.ts';
+import { always, surelyMissing } from '../shell/missing-files.ts';
 import { runCode } from '../shell/walk.ts';
 import { specOf } from '../table.ts';
 import { baseName, hasMark, literal, plainUnknowns, type Value } from '../value.ts';
@@ -75,6 +76,8 @@ export interface TaskCode {
   positional?: readonly string[];
   /** The command that runs the code, where the task names one. */
   interpreter?: readonly string[] | undefined;
+  /** The real path of a file, if the code runs only when that file is missing. */
+  ifMissing?: string | undefined;
   /** Whether what it prints is used. */
   captured?: boolean;
 }
@@ -113,6 +116,8 @@ export function runTaskCode(task: TaskCode, running: Running): Value | undefined
   return inScriptFile({ ...file, text: isBlock ? code : '' }, running, () => {
     const context = taskContext(task, running);
     context.scope.calls = [...scope.calls, key];
+    if (task.ifMissing) context.scope.missing = always([...surelyMissing(context.scope.missing), task.ifMissing]);
+    if (task.interpreter?.some((word) => baseName(word) === 'zsh')) context.scope.dialect = 'zsh';
     analysis.atLine(line);
     if (isShell(task.interpreter)) return runCode(code, context);
     return runChild((task.interpreter ?? []).map(literal), { ...context, stdin: literal(code) });

@@ -128,8 +128,10 @@ export function callLibrary(
 ): Thing {
   const { name, self = SOMETHING, made = NONE } = callee;
   const { process, library } = machine;
-  // A name such as `*.write_text` is a method that only one kind of object has.
-  const handler = library.handlers.get(name) ?? library.handlers.get(`*${name.slice(name.lastIndexOf('.'))}`);
+  // A name such as `*.write_text` is a method that only one kind of object has, and `a.*` is any method of `a`.
+  const dot = name.lastIndexOf('.');
+  const { handlers } = library;
+  const handler = handlers.get(name) ?? handlers.get(`*${name.slice(dot)}`) ?? handlers.get(`${name.slice(0, dot)}.*`);
   const all = keywords ? [...args, keywords] : args;
   const callWith = (chosen: readonly Thing[]): Thing => {
     const result = handler?.({ name, self, args: chosen, keywords, made, machine, process, scope });

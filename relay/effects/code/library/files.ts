@@ -89,6 +89,11 @@ export const isA = (kind: 'file' | 'directory'): Handler =>
     return answer(found && found === kind);
   });
 
+export const exists: Handler = onPath((path, { process }) => {
+  const isThere = !process.context.scope.elsewhere && process.analysis.files.isUntouchedFile(process.absolute(path));
+  return answer(isThere || undefined);
+});
+
 /** The names in a folder. One partly known name stands for those that are not listed. */
 export function namesIn(process: ScriptProcess, folder: string): string[] {
   if (process.look(folder).kind === 'file') return [];

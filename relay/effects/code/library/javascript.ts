@@ -37,6 +37,7 @@ import { nodeArguments } from './command-lines.ts';
 import { common, copied, first, getVariable, mapped, search, shellQuoted } from './common.ts';
 import * as files from './files.ts';
 import { asLine, finished, requests, start, wordsOf } from './processes.ts';
+import { services } from './services.ts';
 
 const { onPath, pathOf } = files;
 
@@ -127,6 +128,7 @@ const paths: Handlers = {
   ),
   'fs.{stat,lstat}': withCallback(onPath((path) => pathThing(path))),
   'Path.isDirectory': files.isA('directory'),
+  'fs.{exists,pathExists}': (call) => (call.args.length === 1 ? files.exists(call) : undefined),
   'Path.isFile': files.isA('file'),
   'fs.glob glob glob.{glob,sync,async,globby} globby': withCallback(matches),
   'Bun.Glob().scan': (call) =>
@@ -306,14 +308,18 @@ const MODULES: Readonly<Record<string, string>> = {
 let library: Library | undefined;
 
 export function javaScriptLibrary(): Library {
-  library ??= createLibrary([common, files.openFiles, paths, fileEffects, processes, language, nodeArguments], values, {
-    canonical: (name) =>
-      name.replace(/^(?:globalThis|global|window)\./, '').replace(/\.(?:promises|default|posix)$|Sync$/, ''),
-    moduleName(specifier) {
-      const name = specifier.replace(/^(?:node|npm|jsr):/, '').replace(/(?<=.)@[^/]*/, '');
-      return Object.hasOwn(MODULES, name) ? (MODULES[name] ?? name) : name;
+  library ??= createLibrary(
+    [common, files.openFiles, paths, fileEffects, processes, services, language, nodeArguments],
+    values,
+    {
+      canonical: (name) =>
+        name.replace(/^(?:globalThis|global|window)\./, '').replace(/\.(?:promises|default|posix)$|Sync$/, ''),
+      moduleName(specifier) {
+        const name = specifier.replace(/^(?:node|npm|jsr):/, '').replace(/(?<=.)@[^/]*/, '');
+        return Object.hasOwn(MODULES, name) ? (MODULES[name] ?? name) : name;
+      },
+      decorate: (_, value) => value,
     },
-    decorate: (_, value) => value,
-  });
+  );
   return library;
 }

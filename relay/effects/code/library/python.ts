@@ -51,6 +51,7 @@ import {
 } from './common.ts';
 import * as files from './files.ts';
 import { asLine, fetchedValue, finished, requests, start, wordsOf } from './processes.ts';
+import { services } from './services.ts';
 
 const { onPath } = files;
 
@@ -92,6 +93,7 @@ const paths: Handlers = {
   'Path.home': ({ process }) => pathThing(process.analysis.world.home),
   'Path.cwd': ({ process }) => pathThing(process.cwd),
   'os.getcwd': ({ process }) => text(process.cwd),
+  'os.path.exists Path.exists': files.exists,
   'os.path.isdir Path.is_dir': files.isA('directory'),
   'os.path.isfile Path.is_file': files.isA('file'),
   'tempfile.gettempdir': ({ process }) => text(process.analysis.world.tempDirs[0]),
@@ -353,7 +355,7 @@ let library: Library | undefined;
 
 export function pythonLibrary(): Library {
   library ??= createLibrary(
-    [common, files.openFiles, paths, fileEffects, processes, language, argparse, clickAndTyper],
+    [common, files.openFiles, paths, fileEffects, processes, services, language, argparse, clickAndTyper],
     values,
     {
       canonical: (name) =>

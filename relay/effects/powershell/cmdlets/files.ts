@@ -214,14 +214,15 @@ function testPath(use: Use): Items {
     /^(?:get-|write-|test-path$|\w+-(?:path|location)$)/i.test(run?.program ?? ''),
   );
   const paths = literalPaths(writtenPaths(use), use);
-  for (const { text } of paths) use.context.analysis.files.noteTested(look(use, text).real);
   const isThere =
     isUntouched &&
     paths.length === 1 &&
     !use.get('pathtype') &&
     use.rest.length === 0 &&
     look(use, paths[0]?.text ?? '').kind;
-  return isThere ? truth(true) : unknownFrom();
+  if (isThere) return truth(true);
+  for (const { text } of paths) use.context.analysis.files.noteTested(look(use, text).real);
+  return unknownFrom();
 }
 
 const only =

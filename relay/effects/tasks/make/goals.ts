@@ -15,6 +15,8 @@ export interface RecipeCommand extends Line {
   /** It has a `+` or names `$(MAKE)`, so it runs even with `-n`. */
   isAlwaysRun: boolean;
   isBlock: boolean;
+  /** The target's real path, if make leaves it alone whenever it exists. */
+  ifMissing: string | undefined;
 }
 
 const withoutPrefix = (text: string): string => text.replace(/^[\s@+-]+/, '');
@@ -32,7 +34,7 @@ export class Goals {
   }
 
   build(target: string, depth = 0): void {
-    const { variables, rules, targetVariables, running } = this.#makefile;
+    const { variables, rules, targetVariables, running, cwd } = this.#makefile;
     if (this.#visited.has(target)) return;
     if (depth > LONGEST_CHAIN) throw new LimitError('Its targets depend on one another too deeply.');
     if (depth === 0 && hasMark(target)) markUnread(running);
@@ -48,9 +50,11 @@ export class Goals {
       for (const assignment of own) variables.assign(assignment);
       for (const name of [...prerequisites, ...all.flatMap((rule) => rule.orderOnly)]) this.build(name, depth + 1);
       const list = [...new Set(prerequisites)].join(' ');
-      for (const { recipe, stem = '' } of withRecipes) {
+      const isForced = prerequisites.length > 0 || this.#phony.has(target) || running.has('--always-make');
+      for (const { recipe, stem = '', isDoubleColon } of withRecipes) {
+        const ifMissing = isForced || isDoubleColon ? undefined : running.builder.look(absolute(target, cwd)).real;
         const automatic = { '@': target, '<': prerequisites[0] ?? '', '^': list, '+': list, '?': list, '*': stem };
-        variables.binding(automatic, () => this.#runRecipe(recipe));
+        variables.binding(automatic, () => this.#runRecipe(recipe, ifMissing));
       }
     });
   }
@@ -96,7 +100,7 @@ export class Goals {
     return running.builder.look(absolute(name, cwd)).kind === 'file';
   }
 
-  #runRecipe(recipe: readonly Line[]): void {
+  #runRecipe(recipe: readonly Line[], ifMissing: string | undefined): void {
     const makefile = this.#makefile;
     const commands = recipe.flatMap((line) => {
       makefile.place = line;
@@ -104,7 +108,7 @@ export class Goals {
         .split(/(?<!\\)\n/)
         .map((text) => {
           const isAlwaysRun = /^[\s@-]*\+/.test(text) || /\$[({]MAKE[)}]/.test(line.text);
-          return { ...line, text: withoutPrefix(text), isAlwaysRun, isBlock: false };
+          return { ...line, text: withoutPrefix(text), isAlwaysRun, isBlock: false, ifMissing };
         });
     });
     const [first] = commands;

@@ -86,14 +86,14 @@ function follow(request: Request, side: Side): boolean {
     return trimEnd(output, '\n').replaceAll('\n', ' ');
   }
 
-  function runCommand({ file, line, text: code, isBlock, isAlwaysRun }: RecipeCommand): void {
+  function runCommand({ file, line, text: code, isBlock, isAlwaysRun, ifMissing }: RecipeCommand): void {
     if (request.isDryRun && !isAlwaysRun) return;
     const env = environmentOf(makefile, request);
     const key = `${file.path}:${line}:${code}:${env}`;
     if (printed.has(key)) return;
     printed.set(key, '');
     const interpreter = fields(withoutUnset(makefile.variables.value('SHELL')));
-    runTaskCode({ file, line, code, cwd, env, isBlock, interpreter }, running);
+    runTaskCode({ file, line, code, cwd, env, isBlock, interpreter, ifMissing }, running);
   }
 
   const makefile = new Makefile({ running, cwd, file: files[0] }, side, shell);
