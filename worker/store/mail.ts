@@ -32,11 +32,11 @@ export async function storeMail(
 
 /** A changed poll carries all of a device's unexpired mail, so the device keeps no cursor that could skip any. */
 export const mailPart: PollPart = {
+  // The range holds all teams' mail for a device in several teams, and nothing for any other.
   stamp: () =>
-    sql`select iif(${holdsSeveral(sql`devices.team`)},
-          (select max(seq) from mail where audience in (select 'fleet' union all select 'device:' || devices.id
-            union all select 'team:' || value from json_each(devices.team))),
-          (select max(seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)))`,
+    sql`select max(+seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)
+          or (audience > iif(${holdsSeveral(sql`devices.team`)}, 'team:', 'team;') and audience < 'team;'
+            and instr(devices.team, json_quote(substr(audience, 6))))`,
   async read(db, { id, team }, now) {
     const audiences = ['fleet', `device:${id}`, ...teamsIn(team).map((key) => `team:${key}`)];
     const rows = await db
