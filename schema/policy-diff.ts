@@ -1,7 +1,7 @@
 // What differs between two compiled policies. Packs are expanded in both, so a pack's own changes show too.
 import { type ChangedLine, changedLines } from './line-diff.ts';
 import type { CompiledPolicy, CompiledRule } from './policy.ts';
-import { sectionsOfTeam, spellingAmong } from './team.ts';
+import { describeTeams, isSameTeam, sectionsOfTeam, spellingAmong } from './team.ts';
 
 export interface FieldChange {
   field: string;
@@ -83,6 +83,16 @@ function rulesOf(policy: CompiledPolicy | undefined, team: string | null): Compi
   return sectionsOfTeam(policy, team).flatMap(({ rules }) => rules);
 }
 
+function exemptionChanges(old: CompiledRule | undefined, fresh: CompiledRule | undefined): string[] {
+  const only = (rule: typeof old, other: typeof old): string[] =>
+    (rule?.except_teams ?? []).filter((team) => !other?.except_teams?.some((name) => isSameTeam(name, team)));
+  const [freed, bound] = [only(fresh, old), only(old, fresh)];
+  return [
+    ...(freed.length > 0 ? [`It no longer applies to ${describeTeams(freed)}.`] : []),
+    ...(bound.length > 0 ? [`It now applies to ${describeTeams(bound)} too.`] : []),
+  ];
+}
+
 function effectOfRule(
   { team, name }: PolicyChange,
   before: CompiledPolicy | undefined,
@@ -91,9 +101,9 @@ function effectOfRule(
   const [old, fresh] = [before, after].map((policy) => rulesOf(policy, team).find(({ id }) => id === name));
   const [was, is] = [actionOf(old, before), actionOf(fresh, after)];
   if (was === is) {
-    return is === 'deny' && canonical([old?.match, old?.limit]) !== canonical([fresh?.match, fresh?.limit])
-      ? 'It blocks other calls than before.'
-      : undefined;
+    const isOther = is === 'deny' && canonical([old?.match, old?.limit]) !== canonical([fresh?.match, fresh?.limit]);
+    const sentences = [isOther && 'It blocks other calls than before.', ...(is ? exemptionChanges(old, fresh) : [])];
+    return sentences.filter(Boolean).join(' ') || undefined;
   }
   const clauses = [
     was && `stops ${EFFECTS[was].stops}`,

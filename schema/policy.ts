@@ -119,7 +119,7 @@ const Sequence = v.pipe(
   v.description('Calls of one session, in order. The last one is judged.'),
 );
 
-const Example = v.union([v.string(), ExampleCall, Sequence]);
+export const Example = v.union([v.string(), ExampleCall, Sequence]);
 
 const ruleSettings = {
   owner: optional(Sentence, 'Who answers for this rule, shown with its refusals and reports.'),
@@ -134,7 +134,7 @@ const ruleSettings = {
   exceptions: optional(Exceptions, 'Who may lift this rule, and for how long at most.'),
 };
 
-const Rule = v.strictObject({
+export const Rule = v.strictObject({
   id: RuleId,
   action: RuleAction,
   reason: Sentence,
@@ -189,6 +189,20 @@ const ListName = v.pipe(
 /** Stands for a list's items wherever patterns are listed. The reader puts them in, so no other schema knows of it. */
 export const ListReference = v.strictObject({ list: v.pipe(v.string(), v.description('A name under "lists".')) });
 
+/** The strictest comes first. */
+export const VERDICTS = ['deny', 'ask', 'warn', 'pass'] as const;
+
+const PolicyTests = v.pipe(
+  v.strictObject({
+    team: optional(v.array(TeamName), 'The team or teams of the device. By default it is in none.'),
+    deny: optional(v.array(Example), 'Calls that must be denied.'),
+    ask: optional(v.array(Example), 'Calls that must be asked about.'),
+    warn: optional(v.array(Example), 'Calls that must only be warned of.'),
+    pass: optional(v.array(Example), 'Calls that must pass.'),
+  }),
+  v.check((tests) => VERDICTS.some((verdict) => tests[verdict]?.length), 'List a call under deny, ask, warn or pass'),
+);
+
 /** What must be known of every file before any of them can be read. */
 export const PolicyHead = v.strictObject({
   include: optional(
@@ -219,6 +233,7 @@ export const Policy = v.strictObject({
   ...PolicyHead.entries,
   ...Section.entries,
   teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
+  tests: optional(v.array(PolicyTests), 'Calls, by the verdict that all the rules together must give them.'),
 });
 
 /** A file that a policy includes. Settings for the whole policy stay in the policy's own file. */

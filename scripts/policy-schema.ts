@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
 import { isPatternList, type Shape } from '../relay/policy/read-document.ts';
 import { Match } from '../schema/match.ts';
-import { ListReference, Policy } from '../schema/policy.ts';
+import { Ops } from '../schema/ops.ts';
+import { Example, ListReference, Policy, Rule } from '../schema/policy.ts';
 
 const LIST = { $ref: '#/$defs/ListReference' };
 
@@ -12,7 +13,7 @@ export const policyJsonSchema = {
   ...toJsonSchema(Policy, {
     typeMode: 'input',
     errorMode: 'ignore',
-    definitions: { Match, ListReference },
+    definitions: { Match, ListReference, Example, Rule, Ops },
     overrideSchema: ({ valibotSchema, jsonSchema }) =>
       isPatternList(valibotSchema as Shape)
         ? { anyOf: [{ ...jsonSchema, items: { anyOf: [jsonSchema.items as JsonSchema, LIST] } }, LIST] }

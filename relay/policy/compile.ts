@@ -11,9 +11,10 @@ import {
   type PackName,
   type Rule,
   type Section,
+  VERDICTS,
 } from '../../schema/policy.ts';
 import { isCarried } from '../../schema/script.ts';
-import { spellingAmong } from '../../schema/team.ts';
+import { isSameTeam, spellingAmong, teamsNamedBy } from '../../schema/team.ts';
 import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
 import { ADVICE, deadPatterns } from '../rules/dead-patterns.ts';
@@ -22,6 +23,7 @@ import type { ReadIncluded } from './included-files.ts';
 import { readWholePolicy } from './includes.ts';
 import { type Budget, comparisonBudget, deadMatches, type Fault, matchFaults } from './match-faults.ts';
 import { packSources } from './pack-sources.ts';
+import type { PolicyTest } from './policy-tests.ts';
 import { PolicyError, type Position, type Problem, placeOf, unknownName } from './problems.ts';
 import { type KeyPath, type Located, readDocument } from './read-document.ts';
 import { secretPatternFaults } from './secret-patterns.ts';
@@ -47,6 +49,7 @@ interface RuleExamples {
 export interface Compiled {
   policy: CompiledPolicy;
   examples: RuleExamples[];
+  tests: PolicyTest[];
 }
 
 type Locate = Located<unknown>['locate'];
@@ -191,6 +194,24 @@ export function compileLeniently(
     dead.push(...teamPackFaults(section, shipped, rulesOf(shared), ['teams', name]));
     return { name, entries, ops: section.ops };
   });
+  const named = teamsNamedBy({
+    rules: rulesOf(shared),
+    teams: Object.fromEntries(teams.map(({ name, entries, ops }) => [name, { rules: rulesOf(entries), ops }])),
+  });
+  const tests = (written.tests ?? []).flatMap(({ team = [], ...calls }, at) => {
+    for (const [index, name] of team.entries()) {
+      if (!named.some((one) => isSameTeam(one, name)))
+        faults.push({ path: ['tests', at, 'team', index], message: unknownName('team', name, named) });
+    }
+    return VERDICTS.flatMap((expect) =>
+      (calls[expect] ?? []).map((example, index) => ({
+        teams: team,
+        expect,
+        ...callsOf(listed(example)),
+        ...locate(['tests', at, expect, index]),
+      })),
+    );
+  });
   faults.push(...secretPatternFaults(written.privacy?.redact));
   for (const message of deadPatterns(written.scope?.repos ?? [], ADVICE.repo))
     dead.push({ path: ['scope', 'repos'], message });
@@ -217,6 +238,7 @@ export function compileLeniently(
       teams: Object.fromEntries(teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops }])),
     },
     examples: [...shared, ...teams.flatMap(({ entries }) => entries)],
+    tests,
     dead: dead.map(located),
   };
 }

@@ -1,4 +1,5 @@
 import type { CompiledPolicy, CompiledRule, ExampleCall } from '../../schema/policy.ts';
+import { describeTeams } from '../../schema/team.ts';
 import type { ToolMappings } from '../../schema/tools.ts';
 import { messageOf } from '../base/errors.ts';
 import { quoted } from '../base/text.ts';
@@ -7,13 +8,14 @@ import { stepsUnder } from '../effects/mcp/mapped.ts';
 import { toolCallOf } from '../effects/tools.ts';
 import { ImaginedSession } from '../engine/rule-memory.ts';
 import { examplePath, exampleWorld } from '../rules/example-world.ts';
-import { type Actor, createRuleSet, type RuleSet, type Subject } from '../rules/rule-set.ts';
+import { type Actor, createRuleSet, type Hit, type RuleSet, type Subject } from '../rules/rule-set.ts';
 import type { Compiled, Example } from './compile.ts';
+import { failingTests } from './policy-tests.ts';
 import type { Problem } from './problems.ts';
 
 export interface ExampleFailure extends Problem {
-  rule: string;
-  file: string;
+  /** Null for a test of the whole policy. */
+  rule: string | null;
 }
 
 export interface ExampleResults {
@@ -74,21 +76,25 @@ export function subjectOfExample(example: ExampleCall, tools?: ToolMappings): Su
   throw new Error('it must be either a prompt or a call (a command, read, search, write, delete, fetch or tool)');
 }
 
-function faultOf(
-  { call, earlier = [], expect }: Example,
-  rule: CompiledRule,
-  rules: RuleSet,
-  policy?: CompiledPolicy,
-): string | undefined {
+/** Plays an example's calls in order, and gives the hits of the last. */
+function play(
+  { call, earlier = [] }: Pick<Example, 'call' | 'earlier'>,
+  session: ImaginedSession,
+  tools?: ToolMappings,
+): Hit[] {
+  for (const { times = 1, failed, ...one } of earlier) {
+    const subject = subjectOfExample(one, tools);
+    for (let turn = 0; turn < times; turn++) session.play(subject, failed);
+  }
+  return session.play(subjectOfExample(call, tools));
+}
+
+function faultOf(example: Example, rule: CompiledRule, rules: RuleSet, policy?: CompiledPolicy): string | undefined {
   try {
     const session = new ImaginedSession({ rules: [rule], ...(policy && { ops: policy.ops }) }, rules);
-    for (const { times = 1, failed, ...one } of earlier) {
-      const subject = subjectOfExample(one, policy?.tools);
-      for (let turn = 0; turn < times; turn++) session.play(subject, failed);
-    }
-    const [hit] = session.play(subjectOfExample(call, policy?.tools));
+    const [hit] = play(example, session, policy?.tools);
     if (hit?.error !== undefined) throw hit.error;
-    if (expect === 'match') return hit ? undefined : 'should match, but passes';
+    if (example.expect === 'match') return hit ? undefined : 'should match, but passes';
     return hit && `should pass, but matches: ${hit.evidence}`;
   } catch (error) {
     return `cannot be judged: ${messageOf(error)}`;
@@ -100,7 +106,7 @@ const describe = (call: ExampleCall): string =>
     ? quoted(call.command)
     : JSON.stringify(call).slice(0, 200);
 
-/** Judges each rule alone against its own examples. Nothing is run, and the real disk is never looked at. */
+/** Judges each rule alone against its examples, then the policy against its tests. Nothing is run, and no file is read. */
 export function runExamples(compiled: Pick<Compiled, 'examples'> & Partial<Compiled>): ExampleResults {
   const results: ExampleResults = { total: 0, failures: [], untested: [] };
   for (const { rule, file, examples } of compiled.examples) {
@@ -113,6 +119,14 @@ export function runExamples(compiled: Pick<Compiled, 'examples'> & Partial<Compi
       const message = `${rule.id}: ${describe(example.call)}${example.earlier ? ', at the end of its sequence,' : ''} ${fault}`;
       results.failures.push({ rule: rule.id, file, line: example.line, column: example.column, message });
     }
+  }
+  const { policy, tests = [] } = compiled;
+  if (!policy) return results;
+  results.total += tests.length;
+  for (const [test, fault] of failingTests(policy, tests, (one, session) => play(one, session, policy.tools))) {
+    const { file, line, column, teams, call, earlier } = test;
+    const message = `for ${describeTeams(teams)}, ${describe(call)}${earlier ? ', at the end of its sequence,' : ''} ${fault}`;
+    results.failures.push({ rule: null, file, line, column, message });
   }
   return results;
 }

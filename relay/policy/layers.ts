@@ -1,14 +1,15 @@
-import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { CompiledPolicy, CompiledRule } from '../../schema/policy.ts';
 import type { LayerName } from '../../schema/record.ts';
 import { messageOf } from '../base/errors.ts';
 import { setOwnRedaction } from '../effects/redaction/redact.ts';
-import type { ActiveLayer, BrokenLayer, Layer } from '../engine/layer.ts';
+import { type ActiveLayer, type BrokenLayer, isActive, type Layer } from '../engine/layer.ts';
 import { realDisk } from '../host/disk.ts';
 import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { createRuleSet } from '../rules/rule-set.ts';
 import type { AgentLists } from './compile.ts';
 import { type FleetPolicy, readFleetPolicy } from './fleet-policy.ts';
+import { guardAmong, withGuard } from './included-guard.ts';
 import { findRepoPolicy, type RepoPolicy, readRepoPolicy } from './repo-policy.ts';
 import { redactorOf } from './secret-patterns.ts';
 import { readUserPolicy, type UserPolicy } from './user-policy.ts';
@@ -37,6 +38,7 @@ export class LayerLoader {
   readonly #home: Home;
   readonly #agents: AgentLists;
   readonly #cache = new Map<string, { stamp: string; others: Map<string, string>; loaded: Promise<unknown> }>();
+  readonly #guards = new WeakMap<ActiveLayer, { guard: CompiledRule; layer: Loaded<RepoPolicy> }>();
 
   constructor(home: Home, agents: AgentLists) {
     this.#home = home;
@@ -51,12 +53,24 @@ export class LayerLoader {
       ? await this.#cached('fleet', home.release, enrolment, () => readFleetPolicy(home))
       : undefined;
     const user = await this.#cached('user', home.userPolicy, '', () => readUserPolicy(home));
-    const repo = repoFile
+    const written = repoFile
       ? await this.#cached('repo', repoFile, fileStamp(home.trusted), (watch) =>
           readRepoPolicy(home, repoFile, this.#agents, watch),
         )
       : undefined;
+    const repo = this.#guarded(written, [fleet, user]);
     return { enrolled: enrolment !== '', fleet, user, repo, all: [fleet, user, repo].filter((layer) => !!layer) };
+  }
+
+  #guarded(repo: Loaded<RepoPolicy>, above: (Layer | undefined)[]): Loaded<RepoPolicy> {
+    if (!repo || !isActive(repo) || repo.guarded.length === 0) return repo;
+    const guard = guardAmong([...above, repo].flatMap((layer) => (layer && isActive(layer) ? [layer.policy] : [])));
+    if (!guard) return repo;
+    const known = this.#guards.get(repo);
+    if (known?.guard === guard) return known.layer;
+    const layer = { ...repo, ...layerOf('repo', withGuard(repo.policy, guard, repo.guarded)) };
+    this.#guards.set(repo, { guard, layer });
+    return layer;
   }
 
   #cached<Source extends { policy: CompiledPolicy }>(

@@ -11,6 +11,7 @@ import { findWorktree } from '../host/repository.ts';
 import { filesBeside, type ReadCarried } from './carried-files.ts';
 import type { AgentLists } from './compile.ts';
 import { filesIncludedBy, type IncludedFile, type ReadIncluded } from './included-files.ts';
+import { guardedGlobs } from './included-guard.ts';
 import { unheededInRepo } from './privacy-caveats.ts';
 
 export const REPO_POLICY_NAME = '.holdgate.yaml';
@@ -32,6 +33,7 @@ const Cached = v.object({
   globs: v.array(v.tuple([v.string(), v.string()])),
   /** The hash of the files that they found. */
   included: v.string(),
+  guarded: v.array(v.string()),
 });
 type Cached = v.InferOutput<typeof Cached>;
 
@@ -39,7 +41,8 @@ export interface RepoPolicy {
   path: string;
   /** Covers the file, the files that it includes and the scripts that they name. */
   hash: string;
-  hasIncludes: boolean;
+  /** Path globs for the files that it includes. */
+  guarded: string[];
   trusted: boolean;
   /** All that the file says, trusted or not. */
   written: CompiledPolicy;
@@ -97,10 +100,12 @@ async function compileOnce(
   // The hash must be of the very texts that were compiled, though the files may change meanwhile.
   const [readIncluded, answers] = [reader(), [] as IncludedFile[][]];
   const globs: Cached['globs'] = [];
+  const guarded: string[] = [];
   const noting: ReadIncluded = (from, glob) => {
     const files = readIncluded(from, glob);
     globs.push([relative(root, from), glob]);
     answers.push(files);
+    guarded.push(...guardedGlobs(root, from, glob, files));
     return files;
   };
   const {
@@ -111,6 +116,7 @@ async function compileOnce(
     policy,
     dead: dead && `${relative(root, dead.file)}:${dead.line}:${dead.column}: ${dead.message}`,
     globs,
+    guarded,
     included: hashOfIncluded(root, answers),
   };
   try {
@@ -164,19 +170,17 @@ export async function readRepoPolicy(
   const text = realDisk.readText(path, MAX_REPO_POLICY_BYTES);
   if (text === undefined)
     throw new UserError(`${path} is not a readable file of at most ${MAX_REPO_POLICY_BYTES} bytes.`);
-  const { policy: bare, dead, included } = await compileOnce(home, path, text, agents, onRead);
+  const { policy: bare, dead, included, guarded } = await compileOnce(home, path, text, agents, onRead);
   const textHash = sha256(text) + included;
-  const hasIncludes = included !== '';
   const whole = withScripts(bare, filesBeside(path, onRead));
   const hash = whole?.files ? `${textHash}.${sha256(JSON.stringify(whole.files))}` : textHash;
   const written = whole ?? { ...bare, files: {} };
   const known = trustedHash(home, path);
   const unheeded =
     [dead && `${dirname(path)}/${dead}`, unheededInRepo(path, bare)].filter(Boolean).join(' ') || undefined;
-  if (whole && known === hash)
-    return { path, hash, hasIncludes, written, trusted: true, policy: whole, caveat: unheeded };
+  if (whole && known === hash) return { path, hash, guarded, written, trusted: true, policy: whole, caveat: unheeded };
 
-  const untrusted = { path, hash, hasIncludes, written, trusted: false };
+  const untrusted = { path, hash, guarded, written, trusted: false };
   if (!known?.startsWith(`${textHash}.`)) {
     return { ...untrusted, policy: withoutPowers(written), caveat: withheldRules(path, written) ?? unheeded };
   }

@@ -1,8 +1,10 @@
 // A file that is committed and unchanged is the project's own, so only its definite effects count.
 // One that is untracked or changed is judged as if the agent had typed it.
+
 import { isKnown } from '../base/unknown.ts';
 import type { Step, Via } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
+import type { Hit } from './rule-set.ts';
 
 function isScriptIn(manifest: string | undefined, { name, code }: NonNullable<Via['script']>): boolean {
   try {
@@ -43,3 +45,7 @@ export function chainOf({ via }: Step, { roots: [root] }: World): string[] {
   });
   return via[0] ? [via[0].caller, ...places] : [];
 }
+
+/** A pack cannot know a project's own scripts, so there it leaves the decision to a person. */
+export const actionOf = ({ rule, isCommitted }: Pick<Hit, 'rule' | 'isCommitted'>): Hit['rule']['action'] =>
+  isCommitted && rule.action === 'deny' && rule.id.includes('/') ? 'ask' : rule.action;

@@ -6,6 +6,7 @@ import { LEVEL_HEADER } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { CompiledPolicy } from '../../schema/policy.ts';
+import { diffPolicies } from '../../schema/policy-diff.ts';
 import { sign } from '../../schema/signing.ts';
 import { failureOf, keys, record, reject } from './client.ts';
 import { clockedFleet, DATABASES, HOUR } from './clocked.ts';
@@ -38,7 +39,10 @@ test.each([
   [['sre'], []],
   [['data'], ['hosts', 'sql']],
   [['web', 'sre'], ['css']],
-  [['data', 'WEB'], ['hosts', 'css']],
+  [
+    ['data', 'WEB'],
+    ['hosts', 'css'],
+  ],
 ])('a device in %j has the rules %j', (teams, ids) => expect(idsFor(POLICY, teams)).toEqual(ids));
 
 test("a team is exempt from a pack's rule, and only then does the level rise", () => {
@@ -48,6 +52,13 @@ test("a team is exempt from a pack's rule, and only then does the level rise", (
   expect(idsFor(policy, ['web', 'release'])).not.toContain(first);
   const levelOf = (fields) => featureLevelOf(CompiledPolicy, compile({ rules: [rule('a', fields)] }));
   expect([{}, { except_teams: ['a'] }, { owner: 'x' }].map(levelOf)).toEqual([1, 2, 2]);
+});
+
+test('the diff says whom a change of exemptions frees and binds', () => {
+  const exempting = (...teams) => compile({ rules: [rule('a', { except_teams: teams })] });
+  expect(diffPolicies(exempting('web', 'data'), exempting('WEB', 'sre'))[0].effect).toBe(
+    'It no longer applies to team sre. It now applies to team data too.',
+  );
 });
 
 test('two teams give a pack once, and the stricter settings of an op in either order', () => {
@@ -105,7 +116,11 @@ test('an invite and a move take several teams, each of which the policy must nam
   await fleet.publish(await fleet.nextRelease({ stable: compile({ teams: { web: {} } }) }));
   expect(await flagged()).toBe(1);
   expect((await move(device, { team: 'web' })).body.teams).toBeUndefined();
-  expect((await fleet.actions('device.move'))[0].detail).toEqual({ old_team: 'web', old_teams: member.teams, team: 'web' });
+  expect((await fleet.actions('device.move'))[0].detail).toEqual({
+    old_team: 'web',
+    old_teams: member.teams,
+    team: 'web',
+  });
 });
 
 test('a device hears of all its teams and their mail, and one of 0.1.0 of its first', async () => {
@@ -131,7 +146,10 @@ test('a stage takes every device that is in its team, and counts each once', asy
   const devices = [await enrol('web', 'sre'), await enrol('data', 'web'), await enrol('data')];
   const variants = () => Promise.all(devices.map(async (device) => (await poll(device)).body.variant));
   const stages = [{ team: 'sre' }, { team: 'web' }, { percent: 100 }];
-  const serial = await fleet.start({ stages, min_devices: 1 }, { stable: POLICY, candidate: { ...POLICY, contact: 'x' } });
+  const serial = await fleet.start(
+    { stages, min_devices: 1 },
+    { stable: POLICY, candidate: { ...POLICY, contact: 'x' } },
+  );
   expect(await variants()).toEqual(['candidate', 'stable', 'stable']);
   const { body } = await fleet.admin('POST', `/rollouts/${serial}/advance`, { from: 0 });
   expect(await variants()).toEqual(['candidate', 'candidate', 'stable']);

@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
+import type { CompiledPolicy } from '../../../schema/policy.ts';
+import { isSameTeam, teamsNamedBy } from '../../../schema/team.ts';
 import { claudeCode } from '../../agents/claude-code/index.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
@@ -11,17 +13,18 @@ import { analyse } from '../../effects/analyse.ts';
 import type { Step } from '../../effects/step.ts';
 import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
 import type { World } from '../../effects/world.ts';
-import { isActive } from '../../engine/layer.ts';
+import { isActive, type Layer } from '../../engine/layer.ts';
 import { stepsSeenBy } from '../../engine/layer-steps.ts';
 import { judgeRules } from '../../engine/rules-gate.ts';
 import { describeViolation, verdictOf } from '../../engine/violation.ts';
-import { currentHome } from '../../host/home.ts';
+import { currentHome, type Home } from '../../host/home.ts';
 import { readExemptions } from '../../policy/exemption-files.ts';
 import { forTeam } from '../../policy/fleet-policy.ts';
 import { layerOf } from '../../policy/layers.ts';
+import { unknownName } from '../../policy/problems.ts';
 import { chainOf } from '../../rules/committed-steps.ts';
 import { currentWorld } from '../context.ts';
-import { type JsonFlag, jsonOption } from '../options.ts';
+import { type JsonFlag, jsonOption, teamList } from '../options.ts';
 import { print, printJson } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
 
@@ -32,7 +35,7 @@ interface Options extends JsonFlag {
   tool?: string;
   input?: string;
   policy?: string;
-  team?: string;
+  team?: string[];
   subagent?: string | true;
 }
 
@@ -92,6 +95,22 @@ function effectRows({ sql = [], via, run, paths, hosts, unknown }: ReturnType<ty
 
 const indented = (lines: string[]): string[] => (lines.length > 0 ? lines : ['none']).map((line) => `  ${line}`);
 
+/** A misspelt team would get a verdict that looks right. */
+function asTeams(policy: CompiledPolicy, teams: readonly string[] = []): CompiledPolicy {
+  const named = teamsNamedBy(policy);
+  const unknown = teams.find((team) => !named.some((name) => isSameTeam(name, team)));
+  if (unknown) throw new UserError(unknownName('team', unknown, named));
+  return forTeam(policy, teams);
+}
+
+async function layersFor({ policy, team }: Options, home: Home, world: World): Promise<Layer[]> {
+  if (policy) return [layerOf('user', asTeams(compileFile(policy).policy, team))];
+  const { fleet, all } = await createLayerLoader(home).load(world.roots);
+  if (!team) return all;
+  if (!fleet || !isActive(fleet)) throw new UserError("--team needs a fleet's policy in force, or --policy FILE.");
+  return all.map((layer) => (layer === fleet ? layerOf('fleet', asTeams(fleet.signed, team)) : layer));
+}
+
 async function explain(words: string[], options: Options): Promise<void> {
   const home = currentHome();
   const world = currentWorld();
@@ -99,9 +118,7 @@ async function explain(words: string[], options: Options): Promise<void> {
   const actor = subagent ? { agent_id: 'explain', agent_type: subagent === true ? undefined : subagent } : {};
   const event = claudeCode.read({ ...toolCallOf(words, options), ...actor }, { wiredFor: 'PreToolUse', home });
   const steps = 'call' in event ? analyse(event.call, world) : [];
-  const layers = options.policy
-    ? [layerOf('user', forTeam(compileFile(options.policy).policy, options.team))]
-    : (await createLayerLoader(home).load(world.roots)).all;
+  const layers = await layersFor(options, home, world);
   const exemptions = options.policy ? undefined : () => readExemptions(home);
   const situation = { event, world, layers, unattended: false, now: Date.now(), exemptions, steps: () => steps };
   const matches = judgeRules(situation, { thorough: true });
@@ -185,7 +202,7 @@ export function define(command: Command): void {
     )
     .option('--input <json>', "with --tool: the tool's input")
     .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
-    .option('--team <name>', "with --policy: add this team's rules")
+    .option('--team <names>', 'judge it on a device of these teams, such as web,sre', teamList)
     .option('--subagent [type]', 'judge it as the call of a subagent')
     .addOption(jsonOption())
     .action(explain);

@@ -1,5 +1,6 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { teamsNamedBy } from '../../../schema/team.ts';
 import { wiredAgents } from '../../agents/wired.ts';
 import { messageOf } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
@@ -55,7 +56,8 @@ function use(file: string): void {
   writeUserPolicy(home, resolve(file), policy);
   print(
     `${file} is now this user's policy: ${summarise(policy)}. After editing it, run this again.`,
-    Object.keys(policy.teams).length > 0 && 'Its teams are left out: only a fleet assigns teams.',
+    teamsNamedBy(policy).length > 0 &&
+      'Its teams are left out, and so are their exemptions: only a fleet assigns teams.',
     unheededInUser(policy),
     !wiredAgents(home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
   );
@@ -71,7 +73,7 @@ export function define(command: Command): void {
   const withFile = (name: string, description: string): Command =>
     command.command(name).description(description).argument('<file>', 'a policy, in YAML or JSON');
   withFile('check', 'say whether a policy is valid, and if not, where and why').addOption(jsonOption()).action(check);
-  withFile('test', "run the rules' examples, and say which rules have none")
+  withFile('test', "run the rules' examples and the policy's tests, and say which rules have no example")
     .option('--require-examples', 'fail if a rule has none')
     .addOption(jsonOption())
     .action(test);

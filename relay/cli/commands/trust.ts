@@ -18,12 +18,12 @@ async function trust({ revoke }: { revoke?: boolean }): Promise<void> {
   }
   // A missing script is reported here, although hooks carry on without it.
   compileFile(path);
-  const { hash, written, hasIncludes } = await readRepoPolicy(home, path, AGENT_LISTS);
+  const { hash, written, guarded } = await readRepoPolicy(home, path, AGENT_LISTS);
   setTrust(home, path, hash);
   const scripts = Object.keys(written.files ?? {}).map((word) => `, or to ${word}`);
   print(
     `Trusted ${path}: ${summarise(written)}.`,
-    `Any change to the file${hasIncludes ? ', or to what it includes' : ''}${scripts.join('')} ends the trust.`,
+    `Any change to the file${guarded.length > 0 ? ', or to what it includes' : ''}${scripts.join('')} ends the trust.`,
   );
 }
 

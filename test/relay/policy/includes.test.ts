@@ -151,6 +151,22 @@ describe("a repository's policy", () => {
     expect((await box.shell('changed')).verdict).toBe('deny');
   });
 
+  test('has its included files guarded wherever the safety pack guards the file itself', async () => {
+    const box = useOps();
+    box.write('.holdgate.yaml', `${HEAD}include: policy/*.yaml`);
+    box.write('policy/a.yaml', 'include: ../linked.yaml');
+    symlinkSync(box.write('real/[b].yaml', rules('b')), join(box.project, 'linked.yaml'));
+    const changes = ['rm policy/a.yaml', 'touch policy/new.YAML', 'rm linked.yaml', 'touch "real/[b].yaml"'];
+    const verdicts = async (commands) => {
+      const answers = await Promise.all(commands.map((command) => box.shell(command)));
+      return [...new Set(answers.map(({ verdict }) => verdict))];
+    };
+    expect(await verdicts(changes)).toEqual(['none']);
+    box.use({}, { packs: ['safety'] });
+    expect(await verdicts([...changes, 'b'])).toEqual(['deny']);
+    expect(await verdicts(['touch policy/notes.md', 'cat policy/a.yaml', 'touch real/c.yaml'])).toEqual(['none']);
+  });
+
   test('loses its trust when an included file changes or comes', async () => {
     const box = useOps();
     const path = box.write('.holdgate.yaml', `${HEAD}include: .holdgate/*.yaml`);
