@@ -3,6 +3,7 @@ import { display, isKnown, UNKNOWN } from '../base/unknown.ts';
 import type { Analysis } from './analysis.ts';
 import { absolute, type Entry, normalise } from './files.ts';
 import { LONGEST_PATH } from './limits.ts';
+import { addedByContent, notePackages } from './packages/edits.ts';
 import { withoutTags } from './selection.ts';
 import { surelyMissing } from './shell/missing-files.ts';
 import type { Scope } from './shell/scope.ts';
@@ -175,7 +176,9 @@ export class StepBuilder {
   /** Remembers what a file now holds, in case a later step runs it. */
   save(path: string, content: Value): void {
     if (this.#elsewhere || path === UNKNOWN || notAFile.test(path)) return;
-    this.#analysis.files.noteContent(this.look(path).real, content);
+    const { real } = this.look(path);
+    this.#analysis.files.noteContent(real, content);
+    notePackages(this.step, addedByContent(real, content, this.#analysis));
   }
 
   saved(path: string): Value | undefined {

@@ -2,6 +2,7 @@ import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
 import { truncate } from '../base/text.ts';
+import { withAddedPackages } from '../effects/packages/edits.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
@@ -98,7 +99,9 @@ export function commitOf(
     writes,
     opFailures,
     past:
-      event.kind === 'tool_call' ? { agent, session, cwd: world.cwd, projectDir, actor, call: event.call } : undefined,
+      event.kind === 'tool_call'
+        ? { agent, session, cwd: world.cwd, projectDir, actor, call: withAddedPackages(event.call, world) }
+        : undefined,
     count: gated && uploads ? { serial, variant, result: resultOf(result.violations) } : undefined,
   };
 }

@@ -3,6 +3,8 @@ import { isWithin } from '../../base/paths.ts';
 import { UNKNOWN } from '../../base/unknown.ts';
 import type { Analysis } from '../analysis.ts';
 import type { Action, ToolCall } from '../call.ts';
+import { absolute, normalise } from '../files.ts';
+import { redact } from '../redaction/redact.ts';
 import type { Step } from '../step.ts';
 import { plainUnknowns, type Value } from '../value.ts';
 import type { World } from '../world.ts';
@@ -41,6 +43,7 @@ const unindented = (text: string): string =>
     .join('\n');
 
 const MOST_REPLACEMENTS = 200;
+const MOST_KEPT = 200;
 
 function replaced(original: string, replacements: readonly Replacement[]): string | undefined {
   if (replacements.length > MOST_REPLACEMENTS) return undefined;
@@ -116,6 +119,18 @@ export function addedByTool(
   if (typeof input.insert_line === 'number')
     return addedBy(path, original.split('\n').toSpliced(input.insert_line, 0, content).join('\n'), content, world);
   return addedBy(path, action.keepsRest ? `${original}\n${content}` : content, content, world);
+}
+
+/** The history keeps no content, so a backtest needs the names that an edit of a manifest added. */
+export function withAddedPackages(call: ToolCall, world: World): ToolCall {
+  const actions = call.actions.map((action) => {
+    if (action.kind !== 'write') return action;
+    const added = addedByTool(normalise(absolute(action.path, world.cwd)), action, call, world).slice(0, MOST_KEPT);
+    return added.length > 0
+      ? { ...action, packages: added.map((one) => ({ ...one, name: redact(one.name) })) }
+      : action;
+  });
+  return { ...call, actions };
 }
 
 function textOf({ text, draft = [text] }: Value, world: World): string | undefined {
