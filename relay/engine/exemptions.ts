@@ -73,6 +73,3 @@ export function howToAppeal(rule: CompiledRule, layer: LayerName, refused?: Refu
   if (!allows(rule, layer, 'exception')) return undefined;
   return `An approver can ${lift}. To ask: holdgate exception request ${words}`;
 }
-
-export const exemptionFor = (exemptions: readonly Exemption[], rule: CompiledRule, layer: LayerName, now: number) =>
-  weighExemptions(exemptions, rule, layer, now, undefined).exemption;

@@ -4,7 +4,7 @@ import { analyse } from '../effects/analyse.ts';
 import { readingOf } from '../effects/mentions.ts';
 import type { Hit, Subject } from '../rules/rule-set.ts';
 import { isGated } from './event.ts';
-import { exemptionFor, howToAppeal } from './exemptions.ts';
+import { howToAppeal, weighExemptions } from './exemptions.ts';
 import { type ActiveLayer, isActive, type Layer } from './layer.ts';
 import { stepsSeenBy } from './layer-steps.ts';
 import type { Situation } from './op.ts';
@@ -40,10 +40,11 @@ function judgeMentions(layer: ActiveLayer, subject: Subject, { event, world }: R
   if (!call) return { hits: [] };
   const { prompt: _, ...caller } = subject as Subject & { prompt: string };
   const reading = { ...caller, call, steps: analyse(call, world) };
-  const { hits, trace } = judgeWithMemory(layer.policy, layer.rules, reading, past);
+  const { hits, trace, subject: judged = reading } = judgeWithMemory(layer.policy, layer.rules, reading, past);
   const isOnReads = ({ match }: Hit['rule']): boolean => partsOf(match).some(({ read }) => read);
   const counts = trace?.counts.filter(([id]) => layer.policy.rules.some((rule) => rule.id === id && isOnReads(rule)));
   return {
+    subject: judged,
     hits: hits.filter(({ rule }) => isOnReads(rule)),
     ...(trace && counts && { trace: { ...trace, counts, within: trace.within.filter(isOnReads) } }),
   };
@@ -51,16 +52,23 @@ function judgeMentions(layer: ActiveLayer, subject: Subject, { event, world }: R
 
 function violationOf(
   { rule, evidence, error, isCommitted, steps }: Hit,
+  subject: Subject,
   layer: ActiveLayer,
   situation: RuleSituation,
 ): Violation {
   const { unattended, failsClosed } = situation;
   const observed = isSuppressed(layer, unattended) || rule.mode === 'observe';
   // For each hit, since a stricter rule may have the same id.
-  const exemption =
+  const { exemption, refused } =
     rule.exceptions && !observed
-      ? exemptionFor(situation.exemptions?.() ?? [], rule, layer.name, situation.now)
-      : undefined;
+      ? weighExemptions(
+          situation.exemptions?.() ?? [],
+          rule,
+          layer.name,
+          situation.now,
+          error === undefined ? subject : undefined,
+        )
+      : {};
   const source = {
     op: 'rules',
     rule: rule.id,
@@ -68,7 +76,8 @@ function violationOf(
     suppressed: observed || exemption !== undefined,
     lifted: exemption && { by: exemption.by, id: exemption.id },
     owner: rule.owner,
-    appeal: rule.action === 'warn' ? undefined : howToAppeal(rule, layer.name),
+    appeal: rule.action === 'warn' ? undefined : howToAppeal(rule, layer.name, refused),
+    refused: rule.action === 'warn' ? undefined : refused,
   };
   if (error === undefined) {
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
@@ -105,8 +114,10 @@ function judgeLayer(layer: Layer, situation: RuleSituation, traces: Traces | und
     const given = subjectOf(layer, situation);
     if (!given) return [];
     const past = situation.pastOf?.(layer) ?? NO_PAST;
-    const { subject = given, ...own } = judgeWithMemory(layer.policy, layer.rules, given, past);
-    const judged = [own, judgeMentions(layer, subject, situation, past)];
+    const judged = [
+      judgeWithMemory(layer.policy, layer.rules, given, past),
+      judgeMentions(layer, given, situation, past),
+    ];
     const left = judged.flatMap(({ trace }) => trace ?? []);
     if (left.length > 0) {
       traces?.set(layer, {
@@ -115,7 +126,9 @@ function judgeLayer(layer: Layer, situation: RuleSituation, traces: Traces | und
         within: left.flatMap(({ within }) => within),
       });
     }
-    return judged.flatMap(({ hits }) => hits).map((hit) => violationOf(hit, layer, situation));
+    return judged.flatMap(({ hits, subject = given }) =>
+      hits.map((hit) => violationOf(hit, subject, layer, situation)),
+    );
   } catch (error) {
     return [layerFailure(layer, situation, error)];
   }
