@@ -159,7 +159,13 @@ const tests = {
     namesOrOthers('name', 'Any package but these, unknown ones too.'),
     'A package that is added or run, and that the project does not have yet: "left-pad" or "pypi:requests".',
   ),
-  unknown: optional(oneOrMore(v.picklist(['syntax', 'code', 'shell'])), 'Why a command could not be understood.'),
+  unknown: optional(
+    v.union([
+      oneOrMore(v.picklist(['syntax', 'code', 'shell'])),
+      sinceLevel(2, oneOrMore(v.picklist(['syntax', 'code', 'shell', 'file']))),
+    ]),
+    'Why a command could not be understood.',
+  ),
   tool: optional(
     namesOrOthers('name', 'Any tool but these. The word "builtin" stands for all that are not MCP tools.'),
     "The tool's name, as the agent gives it.",
