@@ -30,6 +30,8 @@ export function homeAt(root: string) {
     versions: join(root, 'versions'),
     managed: managedAt(resolve(process.env.HOLDGATE_MANAGED_DIR || USUAL_MANAGED_ROOT)),
     installs: join(root, 'installs.json'),
+    /** What the confine op has put in the agents' settings. */
+    confined: join(root, 'confined.json'),
     enrolment: join(root, 'enrolment.json'),
     enrolling: join(root, 'enrolment.lock'),
     release: join(root, 'release.json'),

@@ -2,6 +2,7 @@ import type { Op } from '../engine/op.ts';
 import type { OpTablesList } from '../store/op-tables.ts';
 import { ExpectedCalls } from './caller.ts';
 import { completion } from './completion/index.ts';
+import { confine } from './confine/index.ts';
 import { delegation } from './delegation/index.ts';
 import { exitHold } from './exit-hold/index.ts';
 import { fileGuard } from './file-guard/index.ts';
@@ -44,6 +45,7 @@ export const OPS: readonly Op[] = [
   undo,
   tripwire,
   mask,
+  confine,
 ];
 
 export const OP_TABLES: OpTablesList = [ExpectedCalls, ...OPS.flatMap(({ tables = [] }) => tables)];

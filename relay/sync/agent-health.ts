@@ -5,6 +5,7 @@ import { claudeCode } from '../agents/claude-code/index.ts';
 import { beganSessionAfter } from '../agents/session-files.ts';
 import { wiredAgents } from '../agents/wired.ts';
 import { worldOf } from '../hook/call.ts';
+import { refreshConfinement } from '../ops/confine/refresh.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import { isInScope } from '../rules/scope.ts';
 import type { Device } from '../store/device.ts';
@@ -27,8 +28,13 @@ export async function agentHealth({ home, store, now }: Device): Promise<Health[
   );
   if (JSON.stringify(wiredAt) !== JSON.stringify(known)) facts.set('wired_at', wiredAt);
 
+  const confinement = await refreshConfinement(home);
+  const isConfined = (name: string): boolean =>
+    confinement.agents.some(({ agent, problem }) => agent === name && !problem);
+
   return Promise.all(
-    agents.map(async (agent) => {
+    agents.map(async (one) => {
+      const agent = { ...one, ...(confinement.isOn && { confined: isConfined(one.name) }) };
       const [wired_at, last_event_at = null] = [wiredAt[agent.name], lastEvent[agent.name]];
       if (!wired_at) return { ...agent, last_event_at };
       const heardUntil = Math.max(Date.parse(wired_at), last_event_at ? Date.parse(last_event_at) + EVENT_LAG_MS : 0);

@@ -9,6 +9,7 @@ import {
 } from '../../schema/release.ts';
 import { teamNames } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
+import { refreshConfinement } from '../ops/confine/refresh.ts';
 import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from '../policy/enrolment.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
 import { type FleetPolicy, readFleetPolicy, writeFleetPolicy } from '../policy/fleet-policy.ts';
@@ -80,6 +81,7 @@ async function adopt(
     writeEnrolment(home, { ...latest, serial: release.serial, signed_at: release.created_at });
   }
   noteRefusal(device, null);
+  await refreshConfinement(home);
   return release;
 }
 

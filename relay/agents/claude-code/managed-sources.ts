@@ -42,6 +42,10 @@ function sourcePaths({ env, userHome }: Place): string[][] {
   ];
 }
 
+/** The settings in every source, whether or not the client heeds it. Throws when one cannot be read. */
+export const managedDocuments = (place: Place): Settings[] =>
+  sourcePaths(place).flatMap((paths) => paths.map((path) => readDocument(path).settings));
+
 const holdsPolicy = ({ settings }: Document): boolean =>
   Object.entries(settings).some(([key, value]) => value !== null && !CONTROL_KEYS.includes(key));
 

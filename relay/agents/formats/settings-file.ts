@@ -47,12 +47,16 @@ function decode(path: string, bytes: Buffer): string {
 /** For text that has already been checked. Comments are dropped. */
 export const parseValidJson = (text: string): ReturnType<typeof JSON.parse> => JSON.parse(stripComments(text));
 
-/** Throws, naming the place, when the file is not a JSON object. An absent or blank file has no settings. */
-export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
+export function readSettingsText(path: string): Omit<SettingsFile, 'settings'> {
   const bytes = readIfPresent(path);
   const raw = bytes && decode(path, bytes);
   const bom = raw?.startsWith(BOM) ?? false;
-  const text = bom ? raw?.slice(1) : raw;
+  return { path, bom, text: bom ? raw?.slice(1) : raw };
+}
+
+/** Throws, naming the place, when the file is not a JSON object. An absent or blank file has no settings. */
+export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
+  const { text, bom } = readSettingsText(path);
   if (!text?.trim()) return { path, text, bom, settings: {} };
   assertJson(path, text, syntax);
   const settings: unknown = parseValidJson(text);
@@ -68,7 +72,7 @@ export function fileBehind(path: string): string {
 }
 
 /** Atomically, through symlinks, keeping the mode. */
-export function writeSettings({ path, bom }: SettingsFile, text: string): void {
+export function writeSettings({ path, bom }: Pick<SettingsFile, 'path' | 'bom'>, text: string): void {
   const target = fileBehind(path);
   const mode = statSync(target, { throwIfNoEntry: false })?.mode ?? 0o644;
   replaceFile(target, (bom ? BOM : '') + text, mode & 0o7777);

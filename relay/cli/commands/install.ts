@@ -8,6 +8,7 @@ import { currentInstallation } from '../../host/installation.ts';
 import { type Plan, planInstall, type Target } from '../../setup/install/installer.ts';
 import { installManaged, isForAllUsers, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
+import { updateSandboxes } from '../update-sandboxes.ts';
 import { reportWiring, showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 function report({ wiring, place }: Target, plan: Plan): void {
@@ -48,6 +49,7 @@ export async function install(options: WiringOptions): Promise<void> {
   // A relay from another copy of the package would go on answering for this one.
   if (await findRelay(home)) await startRelay(home, installation);
   for (const { target, plan } of planned) report(target, plan);
+  await updateSandboxes();
 }
 
 export function define(command: Command): void {

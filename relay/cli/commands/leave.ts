@@ -10,6 +10,7 @@ import { forgetFleet } from '../../sync/membership.ts';
 import { flush } from '../../sync/sync-now.ts';
 import { currentDevice } from '../context.ts';
 import { print, remark } from '../output.ts';
+import { updateSandboxes } from '../update-sandboxes.ts';
 
 async function signOff(device: Device): Promise<void> {
   const enrolment = readEnrolment(device.home);
@@ -34,6 +35,7 @@ async function leave({ force }: { force?: boolean }): Promise<void> {
     remark(`${messageOf(error)}\nThe fleet was not told, and will show this device as silent.`);
   }
   const unsent = forgetFleet(device);
+  await updateSandboxes();
   print(
     'Left the fleet. Its policy no longer applies.',
     unsent > 0 &&

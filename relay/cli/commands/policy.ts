@@ -5,6 +5,7 @@ import { wiredAgents } from '../../agents/wired.ts';
 import { messageOf } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';
+import { backingOf, describeBacking, namesConfine } from '../../ops/confine/backing.ts';
 import { PolicyError } from '../../policy/compile.ts';
 import { runExamples } from '../../policy/examples.ts';
 import { unheededInRepo, unheededInUser, unheededOutsideFleet } from '../../policy/privacy-caveats.ts';
@@ -13,6 +14,7 @@ import { removeUserPolicy, writeUserPolicy } from '../../policy/user-policy.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileFile, compileTested, describeFailure, describeLeniency, summarise } from '../policy-file.ts';
+import { updateSandboxes } from '../update-sandboxes.ts';
 import { defineBacktest } from './policy-backtest.ts';
 import { defineDiff } from './policy-diff.ts';
 import { defineImport } from './policy-import.ts';
@@ -22,8 +24,15 @@ function check(file: string, { json }: JsonFlag): void {
   try {
     const { policy } = compileFile(file);
     const caveat = basename(file) === REPO_POLICY_NAME ? unheededInRepo(file, policy) : unheededOutsideFleet(policy);
-    if (json) printJson({ ok: true, file, problems: [], caveat, policy });
-    else print(`${file} is valid: ${summarise(policy)}.`, describeLeniency(policy), caveat);
+    const confine = namesConfine(policy) ? backingOf(policy) : undefined;
+    if (json) printJson({ ok: true, file, problems: [], caveat, confine, policy });
+    else
+      print(
+        `${file} is valid: ${summarise(policy)}.`,
+        describeLeniency(policy),
+        caveat,
+        ...(confine ? describeBacking(confine) : []),
+      );
   } catch (error) {
     if (json)
       printJson({
@@ -50,7 +59,7 @@ function test(file: string, { json, requireExamples }: JsonFlag & { requireExamp
   );
 }
 
-function use(file: string): void {
+async function use(file: string): Promise<void> {
   const home = currentHome();
   const policy = compileTested(file);
   writeUserPolicy(home, resolve(file), policy);
@@ -61,11 +70,13 @@ function use(file: string): void {
     unheededInUser(policy),
     !wiredAgents(home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
   );
+  await updateSandboxes();
 }
 
-function clear(): void {
+async function clear(): Promise<void> {
   removeUserPolicy(currentHome());
   print('This user has no policy now. Those of a fleet or a repository still apply.');
+  await updateSandboxes();
 }
 
 export function define(command: Command): void {

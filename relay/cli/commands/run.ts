@@ -1,19 +1,19 @@
-import type { ChildProcess } from 'node:child_process';
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import type { Within } from '../library/types.ts';
 import { remark } from '../output.ts';
 import { currentGate, printDecision } from '../program-gate.ts';
+import { runConfined } from '../run-confined.ts';
 
 const FORWARDED = ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
 
 /** A terminal sends these to the command itself, and many programs take a second Ctrl-C to mean "abort at once". */
 const isFromKeyboard = (signal: string): boolean => isatty(0) && (signal === 'SIGINT' || signal === 'SIGQUIT');
 
-async function run(argv: string[], { gear, stage }: Within): Promise<void> {
-  let child: ChildProcess | undefined;
+async function run(argv: string[], { gear, stage, confine }: Within & { confine?: boolean }): Promise<void> {
+  let kill: ((signal: NodeJS.Signals) => void) | undefined;
   const forward = (signal: NodeJS.Signals): void => {
-    if (!isFromKeyboard(signal)) child?.kill(signal);
+    if (!isFromKeyboard(signal)) kill?.(signal);
   };
   const result = await currentGate().run(argv, {
     gear,
@@ -24,8 +24,13 @@ async function run(argv: string[], { gear, stage }: Within): Promise<void> {
       for (const signal of FORWARDED) process.on(signal, forward);
     },
     onStart(started) {
-      child = started;
+      kill = (signal) => started.kill(signal);
     },
+    ...(confine && {
+      start: runConfined((toCommand) => {
+        kill = toCommand;
+      }),
+    }),
   });
   process.exitCode = result.exitCode;
   if (!result.allowed) printDecision(result);
@@ -42,6 +47,7 @@ export function define(command: Command): void {
     .argument('<command...>', 'a program and its arguments; no shell reads them')
     .option('--gear <name>', 'the loop that it belongs to')
     .option('--stage <name>', 'its stage; with --gear, its end raises on_gear_stage_complete')
+    .option('--confine', "run it in a sandbox that enforces the policy's rules about paths and hosts, or not at all")
     .passThroughOptions()
     .action(run);
 }

@@ -3,9 +3,11 @@ import { readInstalls } from '../../agents/installs.ts';
 import { managedFiles } from '../../agents/wired.ts';
 import { stopRelay } from '../../daemon/control.ts';
 import { currentHome } from '../../host/home.ts';
+import { refreshConfinement } from '../../ops/confine/refresh.ts';
 import { planUninstall } from '../../setup/install/installer.ts';
 import { isForAllUsers, uninstallManaged } from '../managed.ts';
 import { print } from '../output.ts';
+import { updateSandboxes } from '../update-sandboxes.ts';
 import { reportWiring, showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
 async function uninstall(options: WiringOptions): Promise<void> {
@@ -13,7 +15,11 @@ async function uninstall(options: WiringOptions): Promise<void> {
   const plans = targets.map(planUninstall);
   if (options.dryRun) return plans.forEach(showPlan);
 
-  for (const plan of plans) plan.apply();
+  // The sandbox entries go first and the plans are made again, so that each file ends as it was before the install.
+  await updateSandboxes(plans.map(({ path }) => path));
+  for (const plan of targets.map(planUninstall)) plan.apply();
+  // A relay may have put them back meanwhile.
+  await refreshConfinement(currentHome());
   const home = currentHome();
   const others = readInstalls(home);
   if (others.length === 0) await stopRelay(home);

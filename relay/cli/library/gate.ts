@@ -19,7 +19,7 @@ import { notify } from '../../ops/notify/index.ts';
 import type { Layers } from '../../policy/layers.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
 import { pruneWhenDue, StoreHandle } from '../../store/store-handle.ts';
-import { CANNOT_RUN, type ChildOptions, notStarted, runChild } from './child.ts';
+import { CANNOT_RUN, type ChildOptions, type Ending, notStarted, runChild } from './child.ts';
 import type { Call, Decision, Gate, GateEvent, GateOptions, RunOptions, RunResult } from './types.ts';
 
 const BUSY_TIMEOUT_MS = 500;
@@ -29,6 +29,8 @@ const EMITTED_EVENTS = ['task_complete', 'gear_stage_complete', 'gear_complete',
 interface Watchers extends Pick<ChildOptions, 'onStart'> {
   /** Called before the command starts. */
   onAllowed?(decision: Decision): void;
+  /** Starts the command in another way, such as in a sandbox. */
+  start?(argv: readonly string[], options: ChildOptions, layers: readonly Layer[]): Promise<Ending>;
 }
 
 /** Each policy's `remove_env` is matched separately, so that one policy's `!NAME` cannot keep what another removes. */
@@ -85,11 +87,12 @@ export class ProgramGate implements Gate {
     if (!decision.allowed) return { ...decision, ...notStarted(CANNOT_RUN, null) };
 
     options.onAllowed?.(decision);
-    const ending = await runChild(argv, {
+    const childOptions = {
       ...options,
       cwd: this.#cwd,
       env: withoutCredentials(callersEnv(this.#env), layers),
-    });
+    };
+    const ending = await (options.start?.(argv, childOptions, layers) ?? runChild(argv, childOptions));
     if (gear && stage) {
       await this.emit({ event: 'gear_stage_complete', gear, stage, exit_code: ending.exitCode }).catch((error) =>
         this.#log(`The end of a stage cannot be reported: ${messageOf(error)}`),

@@ -10,6 +10,7 @@ import { REPO_POLICY_NAME } from '../../policy/repo-policy.ts';
 import type { Device } from '../../store/device.ts';
 import { agentHealth } from '../../sync/agent-health.ts';
 import { type Check, ok, problem, warning } from './check.ts';
+import { confineChecks } from './confine-checks.ts';
 import { homeChecks } from './home-checks.ts';
 import { probeHook } from './probe.ts';
 import { gatherStatus, type Status } from './status.ts';
@@ -123,6 +124,7 @@ export async function runChecks(device: Device, place: Place): Promise<Check[]> 
     ...policyChecks(status, place),
     ...wiringsInUse(place).flatMap((wiring) => agentChecks(wiring, place, status)),
     ...(status.fleet ? await missedSessionChecks(device) : []),
+    ...(await confineChecks(device.home, place)),
     ...home,
     ...fleetChecks(status),
     ...Object.entries(status.op_failures).map(([op, { count, last }]) =>

@@ -80,6 +80,15 @@ const Agents = ({ agents }: Pick<Health, 'agents'>) => (
             ),
         },
         {
+          label: 'Sandbox',
+          cell: ({ confined }) =>
+            confined === undefined ? (
+              <None />
+            ) : (
+              <Status tone={confined ? 'good' : 'warn'}>{confined ? 'Confined' : 'Not confined'}</Status>
+            ),
+        },
+        {
           label: 'Last call',
           kind: 'named',
           cell: ({ last_event_at: at }) => (at ? <Time at={at} /> : <None>Never</None>),

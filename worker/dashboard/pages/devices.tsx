@@ -57,7 +57,11 @@ const COLUMNS: Column<Device>[] = [
     cell: ({ health }) => {
       const wired = health?.agents.filter((agent) => agent.wired) ?? [];
       return wired.length > 0 ? (
-        <Meta items={wired.slice(0, 3).map(({ name }) => <Written text={name} />)} />
+        <Meta
+          items={wired
+            .slice(0, 3)
+            .map(({ name, confined }) => <Written text={confined ? `${name} (confined)` : name} />)}
+        />
       ) : (
         <None />
       );

@@ -13,7 +13,9 @@ import { print, printJson, printTable } from '../../output.ts';
 import { ask, get, list } from './request.ts';
 
 function hooksOf({ health }: Device): string {
-  const wired = health?.agents.filter((agent) => agent.wired).map(({ name }) => name);
+  const wired = health?.agents
+    .filter((agent) => agent.wired)
+    .map(({ name, confined }) => (confined ? `${name} (confined)` : name));
   return wired ? wired.join(', ') || 'unwired' : 'unknown';
 }
 
@@ -55,9 +57,9 @@ function healthRows({
     ['Version', `${version} on ${platform}`],
     ['Release', release ? `${release.serial} (${release.variant})` : 'none'],
     ...(refusal ? [['Refused', refusal.message]] : []),
-    ...agents.map(({ name, wired, last_event_at, missed_session }) => [
+    ...agents.map(({ name, wired, last_event_at, missed_session, confined }) => [
       'Agent',
-      `${name}: ${wired ? 'wired' : 'not wired'}, last fired ${ago(last_event_at)}${missed_session ? ', and has since begun a session with no hook call' : ''}`,
+      `${name}: ${wired ? 'wired' : 'not wired'}${confined === undefined ? '' : confined ? ', confined' : ', not confined'}, last fired ${ago(last_event_at)}${missed_session ? ', and has since begun a session with no hook call' : ''}`,
     ]),
     ['Outbox', `${outbox.pending} waiting, ${describeLoss(outbox)}`],
     [
