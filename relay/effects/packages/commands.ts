@@ -91,6 +91,7 @@ const PACKAGES_OF_PROGRAM = new Map(
     tsc: 'typescript',
     playwright: '@playwright/test',
     biome: '@biomejs/biome',
+    docusaurus: '@docusaurus/core',
     ng: '@angular/cli',
     nest: '@nestjs/cli',
     changeset: '@changesets/cli',
@@ -99,7 +100,8 @@ const PACKAGES_OF_PROGRAM = new Map(
   }),
 );
 
-function isInstalledProgram(word: string, { cwd, world }: Use): boolean {
+function isInstalledProgram(word: string, { run, cwd, world }: Use): boolean {
+  if (word === 'bun' && run.program === 'bunx') return true;
   if (!/^[\w.-]+$/.test(word)) return false;
   const owner = PACKAGES_OF_PROGRAM.get(word);
   if (owner && notYetDeclared(packagesNamed('npm', [owner]), cwd, world).length === 0) return true;
