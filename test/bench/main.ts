@@ -3,6 +3,7 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClient } from './client.ts';
+import { benchCompany } from './company.ts';
 import { benchDashboard } from './dashboard.ts';
 import { benchHook } from './hook.ts';
 import { benchRelay } from './relay.ts';
@@ -16,6 +17,7 @@ import { commandsIn } from './workload.ts';
 
 const BENCHMARKS = {
   hook: benchHook,
+  company: benchCompany,
   undo: benchUndo,
   client: benchClient,
   rules: benchRules,
@@ -28,7 +30,7 @@ const BENCHMARKS = {
 };
 
 /** The others take minutes each, and run when they are named. */
-const QUICK = ['hook', 'rules', 'ingest'];
+const QUICK = ['hook', 'company', 'rules', 'ingest'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -7,7 +7,8 @@ import { useGate } from '../support/gate.ts';
 import { jsonLines } from '../support/machine.ts';
 
 const EXAMPLES = join(import.meta.dirname, '../../docs/examples');
-const policies = readdirSync(EXAMPLES, { recursive: true }).filter((name) => /\.ya?ml$/.test(name));
+// A policy in several files is a folder, and its holdgate.yaml includes the others.
+const policies = readdirSync(EXAMPLES, { recursive: true }).filter((name) => /(^[^/]+|\/holdgate)\.ya?ml$/.test(name));
 
 test.each(policies)('%s compiles, and each of its rules has examples that hold', (name) => {
   expect(runExamples(compileFile(join(EXAMPLES, name)))).toMatchObject({ failures: [], untested: [] });
