@@ -152,6 +152,8 @@ export async function listLosses(
   const none = [
     `Nothing has been lost ${all ? 'on this machine' : 'in this project'} in the last ${UNDO_LIMITS.days} days.`,
   ];
+  if (found.length === 0 && !all && !(await losses(caller, true).next()).done)
+    none.push('There are losses in other projects or worktrees, which `holdgate undo list --all` shows.');
   if (!caller.ops.undo) none.push('No policy here turns on undo, so no copies are being made.');
   return { lines: found.length > 0 ? [...lines, '', next] : none, data: found.map(summaryOf) };
 }

@@ -83,6 +83,7 @@ export class Collector {
   add(risk: Risk): Promise<void> {
     return this.attempt(async () => {
       if (risk.kind === 'path') await this.#addPath(normalize(risk.path), risk.recursive);
+      else if (risk.kind === 'worktree') await this.#addWorktree(realPath(normalize(risk.path)));
       else if (risk.kind === 'some')
         await this.addUncommitted(risk.folder, risk).then(() => this.#addCommitted(risk.folder, risk.ending));
       else if (risk.kind === 'discard') await this.#addDiscarded(risk);
@@ -179,6 +180,15 @@ export class Collector {
     const find =
       survives && repository.root !== path ? () => (blobs ??= this.#cleanFiles(repository.root, path)) : undefined;
     await this.addTree(path, { blobs: find }, stats);
+  }
+
+  /** Its HEAD and index are kept in the main repository, and go with it. */
+  async #addWorktree(path: string): Promise<void> {
+    const { root, gitDir, commonDir } = this.#around.world.repository(path) ?? {};
+    // Git also takes the last name of a worktree that is somewhere else.
+    if (root !== path || !gitDir || gitDir === commonDir) return this.#gap(`there is no linked worktree at ${path}`);
+    await this.#addPath(path, true);
+    await this.addTree(gitDir, { everything: true });
   }
 
   async #cleanFiles(root: string, folder: string): ReturnType<NonNullable<Walk['blobs']>> {

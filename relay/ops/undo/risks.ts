@@ -5,6 +5,7 @@ import type { Invocation, PathEffect, Step } from '../../effects/step.ts';
 
 export type Risk =
   | { kind: 'path'; path: string; recursive: boolean }
+  | { kind: 'worktree'; path: string }
   /** Some of the entries beneath a folder, such as a search finds. Their paths end in `ending`. */
   | { kind: 'some'; folder: string; ending: string; ignored: boolean }
   /** Git drops the changes to tracked files beneath these paths, or with none, in the whole repository. */
@@ -74,9 +75,8 @@ function gitRisks(step: Step, run: Invocation, mayStage: boolean): Risk[] {
     case 'worktree remove':
       return forced
         ? operands.map((folder) => ({
-            kind: 'path',
+            kind: 'worktree',
             path: folder[0] === '/' ? folder : `${cwd}/${folder}`,
-            recursive: true,
           }))
         : [];
     default:
@@ -85,7 +85,7 @@ function gitRisks(step: Step, run: Invocation, mayStage: boolean): Risk[] {
 }
 
 function isPlaced(risk: Risk): boolean {
-  if (risk.kind === 'path') return isKnown(risk.path);
+  if ('path' in risk) return isKnown(risk.path);
   if (risk.kind === 'refs' && !risk.names.every(isKnown)) return false;
   return !('cwd' in risk) || (isKnown(risk.cwd) && (risk.kind !== 'discard' || isKnown(risk.revision ?? '')));
 }

@@ -68,6 +68,27 @@ test('what the user rewrote between calls is not blamed on the next program', as
   expect([(await dev.ran('tool')).notice, await dev.list()]).toEqual([undefined, []]);
 });
 
+test('a removed worktree comes back as a worktree, and one that cannot be found is not let go', async () => {
+  const dev = useUndo();
+  dev.sh('git worktree add -q ../side -b side && cd ../side && echo a > a && git add a && echo b > b');
+  const state = () => dev.sh('git worktree list; git -C ../side status --short --branch');
+  const before = state();
+  expect(before).toContain('## side\nA  a\n?? b');
+  expect((await dev.shell('git worktree remove --force side')).reason).toContain('no linked worktree at');
+  await dev.run('git worktree remove --force ../side');
+  expect(dev.has('../side')).toBe(false);
+  await dev.restore();
+  expect(state()).toBe(before);
+});
+
+test('an empty list points to the losses of other projects', async () => {
+  const dev = useUndo();
+  dev.write('notes.md', 'the only copy');
+  await dev.run('rm notes.md');
+  const elsewhere = () => ({ ...dev.world(), cwd: dev.userHome, roots: [dev.userHome] });
+  expect((await listed({ ...dev, world: elsewhere }))[1]).toContain('undo list --all');
+});
+
 test('explain and policy check say what lenient does', async () => {
   const machine = useMachine();
   const draft = machine.write(
