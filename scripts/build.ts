@@ -30,6 +30,14 @@ const separateParsers: Plugin = {
   },
 };
 
+/** The library takes the engine from the hook's bundle. */
+const sharedEngine: Plugin = {
+  name: 'shared-engine',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/hook-main\.ts$/ }, () => ({ path: './hook.cjs', external: true }));
+  },
+};
+
 const forNode: BuildOptions = {
   absWorkingDir: root,
   outdir,
@@ -85,7 +93,7 @@ await bundle(
 for (const name of ['holdgate', 'holdgate-server', 'holdgate-server-deno'])
   chmodSync(join(outdir, `${name}.js`), 0o755);
 
-await bundle({ index: 'relay/cli/library/library.ts' });
+await bundle({ index: 'relay/cli/library/library.ts' }, { banner: {}, plugins: [sharedEngine] });
 const types = readFileSync(join(root, 'relay/cli/library/types.ts'), 'utf8');
 writeFileSync(join(outdir, 'index.d.ts'), `${types}\nexport declare const createGate: CreateGate;\n`);
 writeFileSync(join(outdir, FORMAT_FILE), `${MIGRATIONS.length}\n`);
