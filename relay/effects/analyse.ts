@@ -69,7 +69,7 @@ function addAction(action: Action, call: ToolCall, analysis: Analysis): void {
     else builder.write(path);
     if (action.content) builder.step.content.push(action.content);
     const real = builder.step.paths.at(-1)?.real ?? '';
-    notePackages(builder.step, action.packages ?? addedByTool(real, action, call, analysis.world));
+    notePackages(builder.step, action.packages ?? addedByTool(real, action, call, analysis));
   }
 }
 

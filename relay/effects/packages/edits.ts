@@ -23,6 +23,11 @@ export function notePackages(step: Step, added: readonly Package[]): void {
   if (added.length > 0) step.packages = [...(step.packages ?? []), ...added];
 }
 
+/** Reading and comparing manifests counts as this many characters, so a call cannot ask for it without end. */
+const COMPARISON_COST = 20_000;
+
+type Site = Pick<Analysis, 'world' | 'spend'>;
+
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/')) || '/';
 const plainLines = (text: string): string => text.replaceAll('\r\n', '\n');
 const textAt = (path: string, { disk }: World): string => plainLines(disk.readText(path, LARGEST_MANIFEST) ?? '');
@@ -94,8 +99,10 @@ function replacementsIn(input: ToolCall['input']): Replacement[] {
 }
 
 /** For a patch that a command applies. `spelt` is the file's name in it. */
-export function addedByPatch(path: string, spelt: string, patch: string, world: World): Package[] {
+export function addedByPatch(path: string, spelt: string, patch: string, site: Site): Package[] {
   if (!formatOf(path)) return [];
+  const { world } = site;
+  site.spend('expansion', COMPARISON_COST + patch.length);
   const hunks = hunksFor(spelt, plainUnknowns(patch));
   return addedBy(path, replaced(textAt(path, world), hunks), hunks.map(({ after }) => after).join('\n'), world);
 }
@@ -105,13 +112,14 @@ export function addedByTool(
   path: string,
   action: Action & { kind: 'write' },
   { input }: ToolCall,
-  world: World,
+  site: Site,
 ): Package[] {
   if (!formatOf(path)) return [];
   const patch = [input.command, input.input, input.patch].find(
     (text) => typeof text === 'string' && text.includes('*** '),
   );
-  if (typeof patch === 'string') return addedByPatch(path, action.path, patch, world);
+  if (typeof patch === 'string') return addedByPatch(path, action.path, patch, site);
+  const { world } = site;
   const { content } = action;
   const replacements = replacementsIn(input);
   const original = textAt(path, world);
@@ -123,9 +131,12 @@ export function addedByTool(
 
 /** The history keeps no content, so a backtest needs the names that an edit of a manifest added. */
 export function withAddedPackages(call: ToolCall, world: World): ToolCall {
-  const actions = call.actions.map((action) => {
-    if (action.kind !== 'write') return action;
-    const added = addedByTool(normalise(absolute(action.path, world.cwd)), action, call, world).slice(0, MOST_KEPT);
+  const actions = call.actions.map((action, index) => {
+    if (action.kind !== 'write' || index >= MOST_KEPT) return action;
+    const added = addedByTool(normalise(absolute(action.path, world.cwd)), action, call, { world, spend() {} }).slice(
+      0,
+      MOST_KEPT,
+    );
     return added.length > 0
       ? { ...action, packages: added.map((one) => ({ ...one, name: redact(one.name) })) }
       : action;
@@ -144,10 +155,12 @@ function textOf({ text, draft = [text] }: Value, world: World): string | undefin
 }
 
 /** For what a redirect, `tee`, `cp`, `sed -i` or a script leaves in a file. */
-export function addedByContent(path: string, content: Value, { world, steps }: Analysis): Package[] {
+export function addedByContent(path: string, content: Value, analysis: Analysis): Package[] {
   const format = formatOf(path);
   if (!format) return [];
+  const { world, steps } = analysis;
   const text = textOf(content, world);
+  analysis.spend('expansion', COMPARISON_COST + (text?.length ?? 0));
   const words = steps
     .slice(-3)
     .flatMap(({ run }) => run?.args ?? [])

@@ -50,7 +50,7 @@ export function patch(running: Running): void {
     if (isDeleted) builder.delete(target);
     else {
       builder.amend(target);
-      notePackages(builder.step, addedByPatch(builder.look(target).real, path, diff, context.analysis.world));
+      notePackages(builder.step, addedByPatch(builder.look(target).real, path, diff, context.analysis));
     }
   }
   if (targets.length === 0 || !isKnown(diff)) builder.fill(folder ?? '.');

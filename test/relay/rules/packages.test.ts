@@ -133,3 +133,8 @@ test.each([
   const text = `{ version: 1, mode: enforce, rules: [{ id: r, action: deny, reason: No., match: { ${match} } }] }`;
   expect(() => compilePolicy(text, 'p.yaml')).toThrow(advice);
 });
+
+test('a call that rewrites a manifest without end is refused at a limit', () => {
+  const command = 'echo a > requirements.txt\n'.repeat(2000);
+  expect(() => addedBy(toolCallOf('Bash', { command }))).toThrow('Split it into smaller commands');
+});
