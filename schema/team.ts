@@ -12,7 +12,7 @@ export const TeamKey = v.pipe(TeamName, v.transform(teamKey));
 export const isSameTeam = (name: string, other: string | null | undefined): boolean =>
   typeof other === 'string' && teamKey(name) === teamKey(other);
 
-const MAX_TEAMS = 20;
+export const MAX_TEAMS = 20;
 const TOO_MANY = `A device is in at most ${MAX_TEAMS} teams`;
 
 /** Several teams in any letter case, as their keys, each once. The order is kept, since the first is special. */

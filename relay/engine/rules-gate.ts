@@ -2,6 +2,7 @@ import { partsOf } from '../../schema/match.ts';
 import { messageOf } from '../base/errors.ts';
 import { analyse } from '../effects/analyse.ts';
 import { readingOf } from '../effects/mentions.ts';
+import { actionOf } from '../rules/committed-steps.ts';
 import type { Hit, Subject } from '../rules/rule-set.ts';
 import { isGated } from './event.ts';
 import { howToAppeal, weighExemptions } from './exemptions.ts';
@@ -81,8 +82,7 @@ function violationOf(
   };
   if (error === undefined) {
     const script = rule.script && { argv: rule.script, timeout: rule.timeout, files: layer.policy.files };
-    // A pack cannot know a project's own scripts, so there it leaves the decision to a person.
-    const action = isCommitted && rule.action === 'deny' && rule.id.includes('/') ? 'ask' : rule.action;
+    const action = actionOf({ rule, isCommitted });
     const undoable = rule.undoable && isLenient(layer.policy) ? steps : undefined;
     return { ...source, action, undoable, reason: rule.reason, instead: rule.instead, evidence, script };
   }

@@ -301,3 +301,12 @@ test("the busiest minute's jobs fit in the free plan's 50 queries and 50 subrequ
   expect(queries).toBeLessThanOrEqual(50);
   expect(receiver.requests.length).toBeLessThanOrEqual(50);
 });
+
+test('a page of a team whose devices are in other teams too reads a few pages', async () => {
+  const [one, both] = [await api.enrol('green'), await api.enrol()];
+  await api.admin('PUT', `/devices/${both.id}/team`, { teams: ['blue', 'green'] });
+  for (const member of [one, one, both, both]) await member.push(times(500, () => reject()));
+  const { read, result } = await costOf(() => api.get('/records?limit=20&team=green&kind=reject'));
+  expect(result.items.map(({ team }) => team)).toEqual(times(20, () => 'blue'));
+  expect(read).toBeLessThan(1000);
+});

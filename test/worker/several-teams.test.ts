@@ -8,7 +8,8 @@ import { timestamp } from '../../schema/common.ts';
 import { CompiledPolicy } from '../../schema/policy.ts';
 import { diffPolicies } from '../../schema/policy-diff.ts';
 import { sign } from '../../schema/signing.ts';
-import { failureOf, keys, record, reject } from './client.ts';
+import { signedIn } from '../support/visitor.ts';
+import { failureOf, health, keys, record, reject } from './client.ts';
 import { clockedFleet, DATABASES, HOUR } from './clocked.ts';
 
 const compile = (fields) => compilePolicy(JSON.stringify({ version: 1, mode: 'enforce', ...fields }), 'p').policy;
@@ -154,4 +155,24 @@ test('a stage takes every device that is in its team, and counts each once', asy
   const { body } = await fleet.admin('POST', `/rollouts/${serial}/advance`, { from: 0 });
   expect(await variants()).toEqual(['candidate', 'candidate', 'stable']);
   expect(body.stage_devices).toBe(2);
+});
+
+test("the dashboard moves a device to several teams, and shows them and a rule's owner", async () => {
+  const { fleet, enrol } = await setUp();
+  const [device, visitor] = [await enrol(), await signedIn(fleet)];
+  expect((await visitor.post(`/devices/${device.id}/move`, { team: 'Web, data,' })).status).toBe(303);
+  const refused = reject({ rule: 'hosts', serial: 1 });
+  await device.push([refused, record('report', { reject: refused.id, op: 'rules', rule: 'hosts', evidence: '' })]);
+  const aboutTheRule = [`/rejects/${device.id}/${refused.id}`, '/reports?team=data'];
+  for (const path of ['/devices?team=data', `/devices/${device.id}`, ...aboutTheRule])
+    expect((await visitor.get(path)).text, path).toContain('web, data');
+  for (const path of aboutTheRule) expect((await visitor.get(path)).text, path).toContain('#security');
+});
+
+test('a device of the first level that is in several teams is flagged', async () => {
+  const { fleet, enrol } = await setUp();
+  const devices = [await enrol('web', 'sre'), await enrol('web', 'sre'), await enrol('web')];
+  for (const [index, device] of devices.entries())
+    await device.call('PUT', '/device/health', { ...health, level: index === 1 ? 2 : 1 });
+  expect((await fleet.get('/devices?problem=first_team_only')).items.map(({ id }) => id)).toEqual([devices[0].id]);
 });

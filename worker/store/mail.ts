@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, inArray, lte, sql } from 'drizzle-orm';
 import { type AdminMail, type Audience, MAX_MAIL_IN_POLL } from '../../schema/mail.ts';
 import type { Envelope } from '../../schema/signing.ts';
-import { teamKey } from '../../schema/team.ts';
+import { MAX_TEAMS, teamKey } from '../../schema/team.ts';
 import { type AuditContext, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import type { PollPart } from './poll.ts';
@@ -30,13 +30,21 @@ export async function storeMail(
   return stored.length > 0;
 }
 
+/** A plain list costs one look in the index for each team, where a subquery would read all of the team's mail. */
+const EACH_OF_SEVERAL_TEAMS = sql.join(
+  Array.from(
+    { length: MAX_TEAMS },
+    (_, index) =>
+      sql`'team:' || (iif(${holdsSeveral(sql`devices.team`)}, devices.team, null) ->> ${sql.raw(String(index))})`,
+  ),
+  sql`, `,
+);
+
 /** A changed poll carries all of a device's unexpired mail, so the device keeps no cursor that could skip any. */
 export const mailPart: PollPart = {
-  // The range holds all teams' mail for a device in several teams, and nothing for any other.
   stamp: () =>
-    sql`select max(+seq) from mail where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id)
-          or (audience > iif(${holdsSeveral(sql`devices.team`)}, 'team:', 'team;') and audience < 'team;'
-            and instr(devices.team, json_quote(substr(audience, 6))))`,
+    sql`select max(seq) from mail
+        where audience in ('fleet', 'team:' || devices.team, 'device:' || devices.id, ${EACH_OF_SEVERAL_TEAMS})`,
   async read(db, { id, team }, now) {
     const audiences = ['fleet', `device:${id}`, ...teamsIn(team).map((key) => `team:${key}`)];
     const rows = await db

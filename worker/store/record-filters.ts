@@ -2,6 +2,7 @@
 
 import { and, type Column, gt, type SQL, sql } from 'drizzle-orm';
 import type { RecordsQuery } from '../../schema/api.ts';
+import type { Database } from './database.ts';
 import { devices, REJECT_WITHOUT_RULE, records } from './tables.ts';
 import { holdsSeveral, isInTeam } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
@@ -9,6 +10,8 @@ import { holdsWords } from './text-search.ts';
 export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
   /** Only the ends of sessions that still owe a note. */
   unposted?: boolean;
+  /** What `setsHolding` gives for `team`. */
+  teamSets?: readonly string[];
 };
 
 /** The filters that have an index, the one that is usually narrowest first. */
@@ -41,25 +44,29 @@ const OF_EVERY_KIND = sql`${records.kind} in (
   )
   select name from kinds)`;
 
-/** The team itself, and each stored set of several teams that holds it. The sets are found by hopping, as above. */
-const valuesHolding = (team: string): SQL => sql`(
-  with recursive sets(stored) as (
-    select min(team) from ${records} where ${holdsSeveral(sql`team`)}
-    union all
-    select (select min(team) from ${records} where team > stored and team < char(92)) from sets where stored is not null
-  )
-  select ${team} union all select stored from sets where ${isInTeam(sql`stored`, team)})`;
+/** The stored sets of several teams that hold this one. They are found by hopping along the index, as above. */
+export async function setsHolding(db: Database, team: string): Promise<string[]> {
+  const rows = await db.select({ stored: sql<string>`stored` }).from(sql`(
+    with recursive sets(stored) as (
+      select min(team) from ${records} where ${holdsSeveral(sql`team`)}
+      union all
+      select (select min(team) from ${records} where team > stored and team < char(92)) from sets where stored is not null
+    )
+    select stored from sets where ${isInTeam(sql`stored`, team)})`);
+  return rows.map(({ stored }) => stored);
+}
 
 /** A unary plus hides a value from the planner, which has no statistics to choose an index by. */
 const term = (value: Column | SQL, { indexed }: { indexed: boolean }): SQL =>
   indexed ? sql`${value}` : sql`+(${value})`;
 
-function equals(name: IndexedFilter, value: string | undefined, use: { indexed: boolean }): SQL {
+function equals(name: IndexedFilter, selection: RecordSelection, use: { indexed: boolean }): SQL {
+  const { [name]: value, teamSets = [] } = selection;
   if (name === 'op') return sql`${term(field('op'), use)} = ${value} and ${REJECT_WITHOUT_RULE}`;
-  if (name === 'team' && value !== undefined)
-    return use.indexed
-      ? sql`${records.team} is not null and ${records.team} in ${valuesHolding(value)}`
-      : isInTeam(term(records.team, use), value);
+  if (name === 'team' && teamSets.length > 0) {
+    const values = sql`(select value from json_each(${JSON.stringify([value, ...teamSets])}))`;
+    return sql`${term(records.team, use)} is not null and ${term(records.team, use)} in ${values}`;
+  }
   return sql`${term(records[name], use)} = ${value}`;
 }
 
@@ -83,7 +90,7 @@ export function planOf(selection: RecordSelection, turn: number): { walk: SQL | 
   const given = INDEXED_FILTERS.filter((name) => selection[name] !== undefined);
   const walked = byTime ? given[turn % given.length] : undefined;
   const tests = [
-    ...given.filter((name) => name !== walked).map((name) => equals(name, selection[name], { indexed: false })),
+    ...given.filter((name) => name !== walked).map((name) => equals(name, selection, { indexed: false })),
     ...unindexedTests(selection),
   ];
 
@@ -98,6 +105,6 @@ export function planOf(selection: RecordSelection, turn: number): { walk: SQL | 
   }
   const beyond = sql.raw(order === 'newest' ? '<' : '>');
   const pastCursor = cursor && sql`(+${records.at}, +${records.seq}) ${beyond} (${cursor.at}, ${cursor.seq})`;
-  const indexed = walked ? equals(walked, selection[walked], { indexed: true }) : OF_EVERY_KIND;
+  const indexed = walked ? equals(walked, selection, { indexed: true }) : OF_EVERY_KIND;
   return { walk: and(indexed, inRange, pastCursor), tests };
 }

@@ -3,7 +3,7 @@ import type { StoredRecord } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { ExportQuery } from '../../schema/export.ts';
 import type { Database, Page } from './database.ts';
-import { planOf, type RecordSelection } from './record-filters.ts';
+import { planOf, type RecordSelection, setsHolding } from './record-filters.ts';
 import { records } from './tables.ts';
 import { membershipIn } from './team-sets.ts';
 
@@ -16,6 +16,8 @@ const MAX_PAGE_BYTES = 2_000_000;
 
 /** The API reads one stretch a request, since its callers follow `next`. A page reads on, though D1 bills each row. */
 export const STRETCHES_FOR_A_PAGE = 3;
+
+const SHORT_STRETCH_PAGES = 10;
 
 export type RecordList = RecordSelection & {
   limit: number;
@@ -54,16 +56,22 @@ async function readStretch(
       .from(records)
       .where(and(walk, end && lte(records.seq, end.seq)))
       .orderBy(...ORDERS[selection.order]);
-  const examined = inOrder()
-    .limit(tests.length > 0 ? MAX_RECORDS_EXAMINED : wanted)
-    .as('examined');
-  // A cross join keeps the order of its left side, and stops reading it when the page is full.
-  const matches = await db
-    .select({ ...position, bytes: sql<number>`length(cast(${records.body} as blob))` })
-    .from(examined)
-    .crossJoin(records)
-    .where(and(eq(records.seq, examined.seq), ...tests))
-    .limit(wanted);
+  function matchesAmong(most: number): Promise<Match[]> {
+    const examined = inOrder().limit(most).as('examined');
+    // A cross join keeps the order of its left side, and stops reading it when the page is full.
+    return db
+      .select({ ...position, bytes: sql<number>`length(cast(${records.body} as blob))` })
+      .from(examined)
+      .crossJoin(records)
+      .where(and(eq(records.seq, examined.seq), ...tests))
+      .limit(wanted);
+  }
+  // Several ranges of the team's index are sorted before any is tested, so a short stretch is tried first.
+  if (selection.teamSets?.length && tests.length > 0) {
+    const matches = await matchesAmong(Math.min(SHORT_STRETCH_PAGES * wanted, MAX_RECORDS_EXAMINED));
+    if (matches.length === wanted) return { matches, end };
+  }
+  const matches = await matchesAmong(tests.length > 0 ? MAX_RECORDS_EXAMINED : wanted);
   if (matches.length === wanted || inArrivalOrder || tests.length === 0) return { matches, end };
   return {
     matches,
@@ -77,10 +85,15 @@ async function readStretch(
 /** `stop` is where the page stopped, when more may follow. */
 async function choosePage(db: Database, query: RecordList): Promise<{ page: Position[]; stop?: Position }> {
   const { limit, stretches = 1 } = query;
+  const teamSets = query.team === undefined ? [] : await setsHolding(db, query.team);
   const found: Match[] = [];
   let cursor = query.cursor;
   for (let turn = 0; turn < stretches; turn++) {
-    const { matches, end } = await readStretch(db, { ...query, cursor }, { turn, wanted: limit + 1 - found.length });
+    const { matches, end } = await readStretch(
+      db,
+      { ...query, teamSets, cursor },
+      { turn, wanted: limit + 1 - found.length },
+    );
     found.push(...matches);
     cursor = end;
     if (!end || found.length > limit) break;
