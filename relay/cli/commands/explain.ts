@@ -1,15 +1,14 @@
-import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import * as v from 'valibot';
 import type { CompiledPolicy } from '../../../schema/policy.ts';
 import { isSameTeam, teamsNamedBy } from '../../../schema/team.ts';
-import { claudeCode } from '../../agents/claude-code/index.ts';
+import { AGENTS } from '../../agents/index.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { oneLine, table } from '../../base/text.ts';
 import { display } from '../../base/unknown.ts';
 import { analyse } from '../../effects/analyse.ts';
+import { readingOf } from '../../effects/mentions.ts';
 import type { Step } from '../../effects/step.ts';
 import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
 import type { World } from '../../effects/world.ts';
@@ -24,19 +23,14 @@ import { layerOf } from '../../policy/layers.ts';
 import { unknownName } from '../../policy/problems.ts';
 import { chainOf } from '../../rules/committed-steps.ts';
 import { currentWorld } from '../context.ts';
+import { type CallOptions, explainedEvent } from '../explained-event.ts';
 import { type JsonFlag, jsonOption, teamList } from '../options.ts';
 import { print, printJson } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
 
-interface Options extends JsonFlag {
-  read?: string;
-  write?: string;
-  fetch?: string;
-  tool?: string;
-  input?: string;
+interface Options extends JsonFlag, CallOptions {
   policy?: string;
   team?: string[];
-  subagent?: string | true;
 }
 
 const OPACITY = {
@@ -45,29 +39,6 @@ const OPACITY = {
   shell: 'its shell is not parsed',
   file: 'it runs a file that is not read',
 } as const;
-
-function inputOf(json = '{}'): object {
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject({})), json);
-  if (parsed.success) return parsed.output;
-  throw new UserError(`--input takes a JSON object, as in: --input '{"path": "src/a.ts"}'`);
-}
-
-function toolCallOf(
-  words: string[],
-  { read, write, fetch, tool, input }: Options,
-): { tool_name: string; tool_input: object } {
-  if (tool) return { tool_name: tool, tool_input: inputOf(input) };
-  if (input) throw new UserError('--input needs --tool, which names the tool that gets it.');
-  if (read) return { tool_name: 'Read', tool_input: { file_path: resolve(read) } };
-  if (write) return { tool_name: 'Write', tool_input: { file_path: resolve(write), content: '' } };
-  if (fetch) return { tool_name: 'WebFetch', tool_input: { url: fetch } };
-  if (words.length === 0) throw new UserError("Give a command, as in: holdgate explain -- 'git status && npm test'");
-  // One argument is a whole command line. Several were already split by the user's shell, so each is quoted.
-  return {
-    tool_name: 'Bash',
-    tool_input: { command: words.length === 1 ? words[0] : words.map(shellQuote).join(' ') },
-  };
-}
 
 function effectsOf(step: Step, world: World) {
   const { text, run, paths, hosts, sql, opaque } = step;
@@ -114,10 +85,11 @@ async function layersFor({ policy, team }: Options, home: Home, world: World): P
 async function explain(words: string[], options: Options): Promise<void> {
   const home = currentHome();
   const world = currentWorld();
-  const { subagent } = options;
-  const actor = subagent ? { agent_id: 'explain', agent_type: subagent === true ? undefined : subagent } : {};
-  const event = claudeCode.read({ ...toolCallOf(words, options), ...actor }, { wiredFor: 'PreToolUse', home });
-  const steps = 'call' in event ? analyse(event.call, world) : [];
+  const event = await explainedEvent(words, options, home);
+  // The effects of a prompt are the reads of the files that it attaches.
+  const judged =
+    'call' in event ? event.call : event.kind === 'prompt' && event.mentions && readingOf(event.mentions, world);
+  const steps = judged ? analyse(judged, world) : [];
   const layers = await layersFor(options, home, world);
   const exemptions = options.policy ? undefined : () => readExemptions(home);
   const situation = { event, world, layers, unattended: false, now: Date.now(), exemptions, steps: () => steps };
@@ -139,7 +111,11 @@ async function explain(words: string[], options: Options): Promise<void> {
   // The steps of a file are its text, so they are left out where the rules would not let the agent read it.
   const mayBeShown = (path: string): boolean => {
     const call = toolCallNamed('Read', { file_path: path });
-    const reading = { ...situation, event: { ...event, call }, steps: () => analyse(call, world) };
+    const reading = {
+      ...situation,
+      event: { ...event, kind: 'tool_call' as const, call },
+      steps: () => analyse(call, world),
+    };
     return verdictOf(judgeRules(reading)) === undefined;
   };
   const seen = stepsSeenBy(layers.findLast(isActive), situation);
@@ -187,7 +163,7 @@ async function explain(words: string[], options: Options): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .description('show what a call would do, which rules match it, and the verdict; nothing is run')
+    .description('show what a call or a prompt would do, which rules match it, and the verdict; nothing is run')
     .usage('[options] -- COMMAND')
     .argument('[command...]', 'a command line in quotes, or the words of one command')
     .addOption(new Option('--read <path>', 'judge the Read tool instead').conflicts(['write', 'fetch']))
@@ -200,7 +176,11 @@ export function define(command: Command): void {
         'fetch',
       ]),
     )
-    .option('--input <json>', "with --tool: the tool's input")
+    .option('--input <json>', "with --tool: the tool's input, or - for stdin")
+    .option('--prompt <text>', 'judge a prompt instead, or - for stdin')
+    .addOption(
+      new Option('--agent <name>', 'the agent that makes the call (default: claude-code)').choices([...AGENTS.keys()]),
+    )
     .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
     .option('--team <names>', 'judge it on a device of these teams, such as web,sre', teamList)
     .option('--subagent [type]', 'judge it as the call of a subagent')
