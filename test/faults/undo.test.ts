@@ -63,7 +63,9 @@ test.each(Array.from({ length: ROUNDS }, (_, round) => round))(
     const before = dev.state();
     const command = [destruction(choices), ...(round % 3 ? [] : [destruction(choices)])].join('; ');
     expect((await dev.run(command, { reportsEnd: round % 4 > 0 })).verdict, command).toBe('none');
-    if ((await dev.list()).length > 0) expect((await dev.restore()).data.failures, command).toEqual([]);
+    // A call whose end was never reported may not have run, so its copy is restored by id.
+    const [loss] = await dev.list();
+    if (loss) expect((await dev.restore(round % 4 > 0 ? undefined : loss.id)).data.failures, command).toEqual([]);
     expect(dev.state(), command).toEqual(before);
   },
 );
