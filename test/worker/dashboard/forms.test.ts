@@ -54,3 +54,15 @@ test('what a mail program adds to a link is dropped, and a mistyped filter is na
   }
   expect((await visitor.get('/rejects?rul=a')).text).toContain('no filter "rul"');
 });
+
+test('an approver sees what each request covers, as text', async () => {
+  const { api, visitor } = await openDashboard();
+  const device = await api.enrol();
+  const only = [{ kind: 'command', text: 'deploy <b>now</b>', key: 'a'.repeat(64) }];
+  await device.call('POST', '/device/exceptions/narrow', { rule: RULE.id, reason: 'Please', only });
+  await askException(device);
+  const { text, html } = await visitor.get('/exceptions');
+  expect(text).toMatch(/Only for running\s+deploy/);
+  expect(text).toContain('The whole rule');
+  expect(html).toContain('deploy &lt;b&gt;now');
+});
