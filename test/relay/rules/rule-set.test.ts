@@ -68,7 +68,7 @@ describe.each([
     ['csh -c dir', { command: 'iex $x', shell: 'powershell' }, 'eval "$X"'],
     ['echo "open'],
   ],
-  [{ unknown: 'file' }, ['bash "$SCRIPT"', 'node node_modules/some-pkg/index.js'], ['eval "$X"', 'ls']],
+  [{ unknown: 'file' }, ['bash "$SCRIPT"', 'python3 "$SCRIPT"'], ['eval "$X"', 'ls']],
   [{ tool: 'mcp__db__*' }, [{ tool: 'mcp__db__query' }], ['ls', { tool: 'mcp__chat__post' }]],
   [
     { input: { 'edits.text': '(?i)^drop', force: 'true' } },
