@@ -96,3 +96,13 @@ test("Codex's sandbox backs the paths, once the user has chosen the profile", as
   await machine.must(['policy', 'clear']);
   expect(await state()).toEqual(['# shop\n', '# shop\n', SECRET + SECRET]);
 });
+
+test('a protected path that does not exist yet cannot be made, and leaves no stand-in behind', async () => {
+  const machine = useProject();
+  await machine.enforce(denying({ settings: { write: ['.tool/a.json', '.tool/b.json', 'one.yaml', '~/absent/**'] } }));
+  const { toolResults } = await claude(machine, {
+    lead: [bash('./generate README.md one.yaml'), bash('./generate README.md copy'), say('done')],
+  });
+  expect(toolResults.map(({ isError }) => isError)).toEqual([true, false]);
+  expect(['.tool', 'one.yaml', '../absent'].filter(machine.has)).toEqual([]);
+});

@@ -38,14 +38,13 @@ const COMMANDS = 'the kernel sees only paths and hosts';
 const parsed = (globs: readonly string[]): PathGlob[] =>
   soughtGlobs(globs).flatMap((glob) => parsePathGlob(glob, false));
 
-export const isLiteral = ({ segments, fixed }: PathGlob): boolean => segments.length === fixed.length;
+const isLiteral = ({ segments, fixed }: PathGlob): boolean => segments.length === fixed.length;
 
 /** A folder that is named in full, with all that is beneath it. */
 export const isTree = ({ segments, fixed }: PathGlob): boolean =>
   segments.length === fixed.length + 1 && segments.at(-1) === ANY_DEPTH;
 
-export const isWholeMachine = (glob: PathGlob): boolean =>
-  glob.anchor === '/' && glob.fixed.length === 0 && isTree(glob);
+const isWholeMachine = (glob: PathGlob): boolean => glob.anchor === '/' && glob.fixed.length === 0 && isTree(glob);
 
 function pathFence(kind: PathFence['kind'], paths: Paths, rule: string, hasNot: boolean): Part {
   const { path, except, unless, ...shape } = pathConditionsOf(paths);
