@@ -89,6 +89,8 @@ const Save = v.object({
   command: v.string(),
   session: v.string(),
   origin: v.picklist(['call', 'checkpoint', 'restore']),
+  /** The call is a command that overwrites files, so a changed file is what it would leave behind. */
+  overwrites: v.optional(v.boolean()),
   /** The call may have been declined, and its files edited since. It is restored only when its id is given. */
   isDoubtful: v.optional(v.boolean()),
 });

@@ -98,7 +98,10 @@ async function saveAtRisk(context: Context, call: ToolCall, excusing: readonly S
   const collector = new Collector(around);
   for (const risk of risks) await collector.add(risk);
   const { contents } = collector;
-  const save: Save = { ...headerOf(context, call), origin: 'call', ...contents };
+  const overwrites =
+    call.actions.some(({ kind }) => kind === 'shell') &&
+    steps.some(({ run, paths }) => run?.program !== 'git' && paths.some(({ access }) => access === 'write'));
+  const save: Save = { ...headerOf(context, call), origin: 'call', overwrites, ...contents };
   const gaps = [...contents.gaps];
   try {
     if (!isEmpty(contents))

@@ -8,6 +8,7 @@ import { differences } from './compare.ts';
 export async function takenByUnreported(pending: Save, around: Surroundings): Promise<Save> {
   const taken = await differences(pending, around);
   const hasRun =
+    pending.overwrites ||
     taken.refs.length > 0 ||
     taken.files.some(({ path }) => !statOf(path)) ||
     taken.files.some(({ path }) => around.world.repository(dirname(path))?.isCommitted(path));
