@@ -106,6 +106,12 @@ test('the twenty-first deletion is asked about, though the calls race in process
   expect(verdicts.sort()).toEqual(['ask many-deletions', 'ask many-deletions', 'none', 'none']);
 });
 
+test('explain judges a call after the commands that it is given', async () => {
+  const verdict = async (...flags) => JSON.parse(await dev.must(['explain', '--json', ...flags, 'git push'])).verdict;
+  expect(await verdict('--after', 'npm test')).toBe('pass');
+  expect(await verdict('--after', 'npm test', '--after', 'echo x > src/a.ts')).toBe('deny');
+});
+
 test("the cookbook shows the policy's rules as they are", () => {
   const cookbook = readFileSync(join(DOCS, 'policy.md'), 'utf8').split('\n## Cookbook\n')[1].split('\n## ')[0];
   const shown = [...cookbook.matchAll(/^```yaml\n(- id:.*?)^```/gms)].flatMap(([, text]) => parse(text));

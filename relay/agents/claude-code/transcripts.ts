@@ -12,6 +12,7 @@ const Line = v.pipe(
   v.parseJson(),
   v.object({
     cwd: v.string(),
+    sessionId: v.optional(v.string()),
     timestamp: v.optional(v.string()),
     permissionMode: v.optional(v.string()),
     isSidechain: v.optional(v.boolean()),
@@ -41,7 +42,7 @@ export async function* callsInTranscripts(path: string, since: number): AsyncGen
     for await (const text of createInterface(createReadStream(file))) {
       const line = !projectDir || /"(?:tool_use|permissionMode)"/.test(text) ? v.safeParse(Line, text) : undefined;
       if (!line?.success) continue;
-      const { cwd, timestamp, isSidechain, agentId, message } = line.output;
+      const { cwd, sessionId: session = file, timestamp, isSidechain, agentId, message } = line.output;
       projectDir ??= cwd;
       permissionMode = line.output.permissionMode ?? permissionMode;
       if (timestamp && Date.parse(timestamp) < since) continue;
@@ -50,7 +51,7 @@ export async function* callsInTranscripts(path: string, since: number): AsyncGen
         if (seen.has(id)) continue;
         seen.add(id);
         try {
-          yield { agent: adapter.name, cwd, projectDir, actor, call: toolCallOf(name, input) };
+          yield { agent: adapter.name, session, cwd, projectDir, actor, call: toolCallOf(name, input) };
         } catch {
           // The client refuses a call with bad arguments before any hook sees it.
         }

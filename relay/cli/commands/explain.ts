@@ -12,8 +12,9 @@ import { readingOf } from '../../effects/mentions.ts';
 import type { Step } from '../../effects/step.ts';
 import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
 import type { World } from '../../effects/world.ts';
-import { isActive, type Layer } from '../../engine/layer.ts';
+import { type ActiveLayer, isActive, type Layer } from '../../engine/layer.ts';
 import { stepsSeenBy } from '../../engine/layer-steps.ts';
+import { ImaginedSession } from '../../engine/rule-memory.ts';
 import { judgeRules } from '../../engine/rules-gate.ts';
 import { describeViolation, verdictOf } from '../../engine/violation.ts';
 import { currentHome, type Home } from '../../host/home.ts';
@@ -29,6 +30,7 @@ import { print, printJson } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
 
 interface Options extends JsonFlag, CallOptions {
+  after?: string[];
   policy?: string;
   team?: string[];
 }
@@ -82,6 +84,16 @@ async function layersFor({ policy, team }: Options, home: Home, world: World): P
   return all.map((layer) => (layer === fleet ? layerOf('fleet', asTeams(fleet.signed, team)) : layer));
 }
 
+/** A session that has run these commands and nothing else. Tests among them are taken to have passed. */
+function sessionAfter(commands: readonly string[], { policy, rules }: ActiveLayer, world: World): ImaginedSession {
+  const session = new ImaginedSession(policy, rules);
+  for (const command of commands) {
+    const call = toolCallNamed('Bash', { command });
+    session.play({ actor: {}, world, call, steps: analyse(call, world) });
+  }
+  return session;
+}
+
 async function explain(words: string[], options: Options): Promise<void> {
   const home = currentHome();
   const world = currentWorld();
@@ -92,7 +104,17 @@ async function explain(words: string[], options: Options): Promise<void> {
   const steps = judged ? analyse(judged, world) : [];
   const layers = await layersFor(options, home, world);
   const exemptions = options.policy ? undefined : () => readExemptions(home);
-  const situation = { event, world, layers, unattended: false, now: Date.now(), exemptions, steps: () => steps };
+  const pastOf = (layer: ActiveLayer) => sessionAfter(options.after ?? [], layer, world);
+  const situation = {
+    pastOf,
+    event,
+    world,
+    layers,
+    unattended: false,
+    now: Date.now(),
+    exemptions,
+    steps: () => steps,
+  };
   const matches = judgeRules(situation, { thorough: true });
   const violations = matches.filter(({ script }) => !script);
   const warns = violations.some(({ action, suppressed }) => action === 'warn' && !suppressed);
@@ -184,6 +206,11 @@ export function define(command: Command): void {
     .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
     .option('--team <names>', 'judge it on a device of these teams, such as web,sre', teamList)
     .option('--subagent [type]', 'judge it as the call of a subagent')
+    .option(
+      '--after <command>',
+      'judge it in a session that has run this command; give it once for each',
+      (command: string, earlier: string[] = []) => [...earlier, command],
+    )
     .addOption(jsonOption())
     .action(explain);
 }

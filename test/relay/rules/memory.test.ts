@@ -1,5 +1,6 @@
 // Rules that remember the session, through the handler and a real store.
 import { describe, expect, test, vi } from 'vitest';
+import { callsInTranscripts } from '../../../relay/agents/claude-code/transcripts.ts';
 import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { worldOfPast } from '../../../relay/hook/call.ts';
 import { replay } from '../../../relay/policy/backtest.ts';
@@ -214,6 +215,22 @@ test('a backtest replays each session with a memory of its own', async () => {
   const { policy } = compiled(KEEP_IN, TEST_FIRST, FEW);
   const { rules } = await replay(store.get().history.since(0), undefined, policy, (past) => worldOfPast(past, home));
   expect(rules.map((one) => `${one.rule} ${one.newly_refused}`)).toEqual(['keep-in 1', 'test-first 1', 'few 1']);
+});
+
+test('so does a backtest of transcripts', async () => {
+  const { write, project, home } = under();
+  const line = ([sessionId, command], n) => {
+    const content = [{ type: 'tool_use', id: `t${n}`, name: 'Bash', input: { command } }];
+    return JSON.stringify({ cwd: project, sessionId, message: { content } });
+  };
+  const calls = [
+    ['s1', 'cat customers/a.csv'],
+    ['s2', SEND],
+    ['s1', SEND],
+  ];
+  const past = callsInTranscripts(write('log.jsonl', calls.map(line).join('\n')), 0);
+  const replayed = await replay(past, undefined, compiled(KEEP_IN).policy, (one) => worldOfPast(one, home));
+  expect(replayed).toMatchObject({ calls: 3, newly_refused: 1 });
 });
 
 test('each needs devices of level 2, and a changed limit shows in the diff', () => {
