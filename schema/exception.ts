@@ -57,7 +57,7 @@ export function wordsForTarget({ kind }: Pick<Target, 'kind'>): { verb: string; 
   return { verb, withheld: `${noun} (not named, for privacy)` };
 }
 
-export function describeTarget(target: Pick<Target, 'kind' | 'text'>): string {
+function describeTarget(target: Pick<Target, 'kind' | 'text'>): string {
   const { verb, withheld } = wordsForTarget(target);
   return `${verb} ${target.text ?? withheld}`;
 }

@@ -28,6 +28,9 @@ export type Need = [HitTarget, ...HitTarget[]];
 /** A call with more hosts and paths than this in its offending steps is not taken apart. */
 const MAX_VARIANTS = 2000;
 
+/** A rule with only these keys judges every call of a tool alike. */
+const BLIND_TO_INPUT = new Set('tool actor agent permission_mode repo branch after state any all not'.split(' '));
+
 const probes = new WeakMap<CompiledRule, RuleSet>();
 
 /** Judges the call with some steps replaced, and returns every step that the rule matches. */
@@ -88,7 +91,7 @@ export function needsOf(rule: CompiledRule, subject: Subject): Need[] | undefine
   }
 
   function toolNeed(): Need {
-    const namesOnly = parts.every(({ input, content, sql }) => !input && !content && !sql);
+    const namesOnly = parts.flatMap(Object.keys).every((key) => BLIND_TO_INPUT.has(key));
     const hasEffects = allSteps.some(({ hosts, paths }) => hosts.length + paths.length > 0);
     return namesOnly && !hasEffects
       ? [target('tool', call.tool, call.tool)]
