@@ -84,6 +84,9 @@ export function parseYaml(saved: string, file: string, mayBeEmpty = false): Yaml
   if (error) throw refusal(causeOf(error, text), positionAt(error.pos[0]));
 
   const [document, another] = documents.filter(({ contents }) => contents && contents.range[0] < contents.range[1]);
+  // A failed save leaves a file with nothing in it, and its rules must not go silently.
+  if (mayBeEmpty && text.trim() === '')
+    throw refusal('This included file is empty. If that is meant, put a comment in it.');
   if (!document && mayBeEmpty) return { root: new YAMLMap(), targets: new Map(), positionOf };
   if (!document?.contents) throw refusal('The policy is empty. It needs at least "version: 1" and "mode: observe".');
   if (another) {

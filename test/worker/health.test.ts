@@ -43,6 +43,9 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     }
     const stray = (await fleet.enrolWith(strayInvite.token, { hostname: 'unknown_team' })).body;
     await fleet.call(stray.token, 'PUT', '/device/health', sound);
+    const old = await fleet.enrol(undefined, { hostname: 'first_team_only' });
+    await fleet.admin('PUT', `/devices/${old.id}/team`, { teams: ['web', 'sre'], new_team: true });
+    await old.call('PUT', '/device/health', { ...sound, level: 1 });
     await (await fleet.enrol(undefined, { hostname: 'left' })).call('DELETE', '/device');
 
     for (const { hostname, problems } of (await fleet.get('/devices')).items) {

@@ -58,6 +58,7 @@ describe('include', () => {
 
   test.each([
     ['\n\nrulez: []', 'a.yaml:3:1: Unknown key "rulez"'],
+    ['', 'a.yaml:1:1: This included file is empty.'],
     ['rules: [', 'a.yaml:1:'],
     ['\nmode: observe', `a.yaml:2:1: "mode" is set once, in the policy's own file`],
     [rules('b', 'a'), 'a.yaml:3:11: The id "a" is also used in p.yaml, on line 5.'],
