@@ -9,6 +9,7 @@ import { oneLine, table } from '../../base/text.ts';
 import { display } from '../../base/unknown.ts';
 import { analyse } from '../../effects/analyse.ts';
 import { readingOf } from '../../effects/mentions.ts';
+import { packagesOf } from '../../effects/packages/commands.ts';
 import type { Step } from '../../effects/step.ts';
 import { toolCallOf as toolCallNamed } from '../../effects/tools.ts';
 import type { World } from '../../effects/world.ts';
@@ -30,6 +31,7 @@ import { print, printJson } from '../output.ts';
 import { compileFile } from '../policy-file.ts';
 
 interface Options extends JsonFlag, CallOptions {
+  permissionMode: string;
   after?: string[];
   policy?: string;
   team?: string[];
@@ -44,6 +46,7 @@ const OPACITY = {
 
 function effectsOf(step: Step, world: World) {
   const { text, run, paths, hosts, sql, opaque } = step;
+  const packages = packagesOf(step, world).map(({ ecosystem, name }) => display(`${ecosystem}:${name}`));
   return {
     text,
     via: chainOf(step, world),
@@ -51,16 +54,26 @@ function effectsOf(step: Step, world: World) {
     paths: paths.map(({ access, real, recursive }) => ({ access, path: display(real), recursive })),
     hosts: hosts.map(display),
     ...(sql && { sql: sql.map(({ words }) => display(words.join(' '))) }),
+    ...(packages.length > 0 && { packages }),
     unknown: opaque ?? null,
   };
 }
 
-function effectRows({ sql = [], via, run, paths, hosts, unknown }: ReturnType<typeof effectsOf>): string[][] {
+function effectRows({
+  sql = [],
+  packages = [],
+  via,
+  run,
+  paths,
+  hosts,
+  unknown,
+}: ReturnType<typeof effectsOf>): string[][] {
   return [
     ...(via.length > 0 ? [['via', oneLine(via.join(' > '))]] : []),
     ...(run ? [['run', run.map(shellQuote).join(' ')]] : []),
     ...paths.map(({ access, path, recursive }) => [access, recursive ? `${path} and all beneath it` : path]),
     ...hosts.map((host) => ['fetch', host]),
+    ...packages.map((name) => ['package', name]),
     ...sql.map((statement) => ['sql', statement]),
     ...(unknown ? [['unknown', OPACITY[unknown]]] : []),
   ];
@@ -101,6 +114,7 @@ async function explain(words: string[], options: Options): Promise<void> {
   // The effects of a prompt are the reads of the files that it attaches.
   const judged =
     'call' in event ? event.call : event.kind === 'prompt' && event.mentions && readingOf(event.mentions, world);
+  event.actor.permissionMode ??= options.permissionMode;
   const steps = judged ? analyse(judged, world) : [];
   const layers = await layersFor(options, home, world);
   const exemptions = options.policy ? undefined : () => readExemptions(home);
@@ -205,6 +219,7 @@ export function define(command: Command): void {
     )
     .option('--policy <file>', 'judge by this file alone, and not by the policies in force')
     .option('--team <names>', 'judge it on a device of these teams, such as web,sre', teamList)
+    .option('--permission-mode <mode>', "the agent's permission mode", 'default')
     .option('--subagent [type]', 'judge it as the call of a subagent')
     .option(
       '--after <command>',
