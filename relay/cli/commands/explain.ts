@@ -114,7 +114,7 @@ async function explain(words: string[], options: Options): Promise<void> {
   // The effects of a prompt are the reads of the files that it attaches.
   const judged =
     'call' in event ? event.call : event.kind === 'prompt' && event.mentions && readingOf(event.mentions, world);
-  event.actor.permissionMode ??= options.permissionMode;
+  Object.assign(event.actor, { agent: event.agent, permissionMode: options.permissionMode });
   const steps = judged ? analyse(judged, world) : [];
   const layers = await layersFor(options, home, world);
   const exemptions = options.policy ? undefined : () => readExemptions(home);
