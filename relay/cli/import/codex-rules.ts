@@ -45,7 +45,8 @@ function translate({ pattern, match, not_match }: v.InferOutput<typeof PrefixRul
   const samples = translated.map(({ sample }) => sample);
   return {
     match: { run: runs.length === 1 ? runs[0] : runs },
-    matching: [...new Set([...samples, ...match])],
+    matching: samples,
+    promisedToMatch: match,
     passing: [...not_match, `echo ${shellQuote(samples[0] ?? '')}`],
     promisedToPass: not_match,
     notes: [],

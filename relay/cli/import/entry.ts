@@ -12,6 +12,8 @@ export interface Translation {
   passing: Example[];
   /** Those of them that the entry itself says it lets pass. */
   promisedToPass?: string[];
+  /** The entry's own examples. One that does not match is noted, and the rule is kept. */
+  promisedToMatch?: string[];
   /** How the rule differs from the entry. */
   notes: string[];
 }

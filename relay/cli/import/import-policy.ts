@@ -47,8 +47,10 @@ function faultOf(rule: Rule): string | undefined {
 
 function ruleFor(entry: Extract<Entry, { action: unknown }>, ids: ReadonlySet<string>): [Rule, string[]] {
   const { action, text } = entry;
-  const { match, matching, passing, promisedToPass = [], notes } = entry.translate();
+  const { match, matching, passing, promisedToPass = [], promisedToMatch = [], notes } = entry.translate();
   const words = text
+    .normalize('NFD')
+    .replace(/\p{M}/gu, '')
     .toLowerCase()
     .replace(/^bash\(/, '')
     .match(/[a-z\d]+/g) ?? ['all'];
@@ -61,13 +63,17 @@ function ruleFor(entry: Extract<Entry, { action: unknown }>, ids: ReadonlySet<st
   if (fault) throw new NotCarried(`The nearest rule does not hold: ${fault}`);
   const pass = passing.filter((example: Example) => !faultOf({ ...rule, examples: { pass: [example] } }));
   const wider = promisedToPass.filter((example) => !pass.includes(example));
+  const missed = promisedToMatch.filter((example) => faultOf({ ...rule, examples: { match: [example] } }));
+  notes.push(...missed.map((example) => `The rule does not match \`${example}\`, which \`match\` lists.`));
+  const kept = new Set([...matching, ...promisedToMatch.filter((example) => !missed.includes(example))]);
   return [
-    { ...rule, examples: { match: matching, ...(pass.length > 0 && { pass }) } },
+    { ...rule, examples: { match: [...kept], ...(pass.length > 0 && { pass }) } },
     [...notes, ...wider.map((example) => `The rule also matches \`${example}\`, which \`not_match\` lists.`)],
   ];
 }
 
 function entriesOf({ file, text, isUserSettings = false }: Source): Entry[] {
+  if (text.trim() === '') throw new UserError(`${file} is empty.`);
   const isJson = /\.json$/i.test(file) || text.trimStart().startsWith('{');
   const entries = isJson ? readClaudeSettings(text, file, isUserSettings) : readCodexRules(text, file);
   if (entries.filter((entry) => 'action' in entry).length <= MAX_ENTRIES) return entries;

@@ -106,7 +106,15 @@ test.for([
   ['settings.json', '{"permissions": {"deny": "Bash"}}', 'permissions.deny'],
   ['a.rules', '\nprefix_rule(pattern=["a"]', 'a.rules:2: the brackets'],
   ['a.rules', 'prefix_rule(pattern=["a])', 'a.rules:1: a string'],
+  ['a.rules', ' \n', 'a.rules is empty'],
   ['config.toml', 'model = "a"', 'is neither'],
 ])('%s holding %j is an error that names the cause', ([file, text, message]) => {
   expect(() => importPolicy([{ file, text }])).toThrow(message);
+});
+
+test('a mistyped example costs no rule, and an id is the same in any Unicode form', () => {
+  const { actionOn, differences } = imported('a.rules', 'prefix_rule(pattern=["a"], decision="prompt", match=["b"])');
+  expect([actionOn('a'), differences[0].why]).toEqual(['ask', expect.stringContaining('does not match `b`')]);
+  const idIn = (form) => claude({ deny: ['Edit(café)'.normalize(form)] }).policy.rules[0].id;
+  expect(['NFC', 'NFD'].map(idIn)).toEqual(['no-edit-cafe', 'no-edit-cafe']);
 });
