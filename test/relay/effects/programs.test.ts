@@ -200,7 +200,10 @@ describe('interpreters', () => {
     ],
     [python("shutil.rmtree(os.path.join(os.environ['HOME'], 'x'))"), 'delete -r ~/x'],
     [python("subprocess.run(['rm', 'a']); os.system('rm b')"), 'delete a, delete b'],
-    [python("for d in sorted(Path('src').iterdir()): shutil.rmtree(d / 'a')"), 'delete -r src/a.ts/a, delete -r src/index.ts/a'],
+    [
+      python("for d in sorted(Path('src').iterdir()): shutil.rmtree(d / 'a')"),
+      'delete -r src/a.ts/a, delete -r src/index.ts/a',
+    ],
     [python("open(name, 'w')"), 'write ?'],
     [python("# open('a')\nprint(\"open('a')\", '''os.remove('b')''')\nitems.remove('c')"), ''],
     ['python3 -c "open(sys.argv[1])" a', 'read a'],

@@ -50,7 +50,10 @@ describe('every pack rule', () => {
 
   test('is in the docs, with its action', () => {
     const docs = readFileSync('docs/packs.md', 'utf8');
-    const documented = [...docs.matchAll(/^\| `([\w-]+\/[\w-]+)` +\| (\w+) +\|/gm)].map(([, id, action]) => [id, action]);
+    const documented = [...docs.matchAll(/^\| `([\w-]+\/[\w-]+)` +\| (\w+) +\|/gm)].map(([, id, action]) => [
+      id,
+      action,
+    ]);
     expect(documented).toEqual(everything.policy.rules.map(({ id, action }) => [id, action]));
   });
 });
