@@ -1,7 +1,7 @@
 // The values in the project's own secret files. They are read for each output, and are kept nowhere.
 import { basename, dirname, join } from 'node:path';
-import { parseEnv } from 'node:util';
 import type { Disk, World } from '../../effects/world.ts';
+import { assignmentsIn } from './assignments.ts';
 
 const SECRET_FILE = /^(?:\.env(?:\..+|rc)?|.+\.env|\.dev\.vars(?:\..+)?)$/i;
 const TEMPLATE = /(?:^|\.)(?:example|sample|template|tmpl|tpl|dist|defaults|schema)(?:\.|$)/i;
@@ -11,6 +11,18 @@ const LIMITS = { depth: 3, folders: 300, fileBytes: 256 << 10, searchMs: 60_000,
 const SECRET_NAME =
   /SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|(?:KEY|PASS|PWD|AUTH|SALT|DSN|WEBHOOK(?:_URL)?|_PAT)(?:_|$)/i;
 const PUBLIC_NAME = /PUBLIC|PUBLISHABLE|_(?:ID|NAME|FILE|PATH|DIR|HOST|DOMAIN|URI|ENDPOINT|HEADER|PREFIX|TYPE|MODEL)$/i;
+/** These are settings about a secret, as in `TOKEN_ALGORITHM`. */
+const SETTING_NAME =
+  /_(?:ALG|ALGO|ALGORITHM|AUDIENCE|BACKEND|EMAIL|EXPIRY|EXPIRATION|EXPIRES_IN|ISSUER|METHOD|MODE|PROVIDER|REGION|SCOPES?|STRATEGY|TTL|USER|USERNAME|VERSION)$/i;
+/** Under these names even words may be a secret. Under `SORT_KEY` or `AUTH_FLOW` they are a name from the code. */
+const CERTAIN_NAME =
+  /(?:SECRET|TOKEN|PASS|PASSWORD|PASSWD|PASSPHRASE|PWD|SALT|(?:API|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER)_?KEY)(?:_?\d+)?$|SECRET/i;
+const IDENTIFIER = /^[A-Z]?[a-z]{2,}(?:(?:[_.-][A-Z]?|[A-Z])[a-z]+)+$/;
+const ADDRESS =
+  /^(?:(?:localhost|[a-z\d-]+(?:\.[a-z\d-]+)+):\d{2,5}|(?:\/(?:[a-z_.-]+|v\d))+\/?|[\w./-]+\.(?:json|pem|p12|key))$/;
+/** Test files are full of these, and they keep nothing secret. */
+const STOCK_PASSWORD =
+  /^(?:p[a@]ssw[o0]rd|secret|changeme|postgres|admin|root|test)[_-]?(?:1|12|123|1234|12345|123456)?!?$/i;
 const MIN_LENGTH = 8;
 /** Words, a number, a path or a reference to another variable would also be found in code that holds no secret. */
 const ORDINARY =
@@ -25,9 +37,17 @@ function decoded(text: string): string {
 
 function secretsOf(name: string, value: string): string[] {
   const password = URL_PASSWORD.exec(value)?.[1];
-  const isSecret = SECRET_NAME.test(name) && !PUBLIC_NAME.test(name) && !PLAIN_URL.test(value);
+  const isSetting =
+    PUBLIC_NAME.test(name) ||
+    SETTING_NAME.test(name) ||
+    PLAIN_URL.test(value) ||
+    ADDRESS.test(value) ||
+    (IDENTIFIER.test(value) && !CERTAIN_NAME.test(name));
+  const isSecret = SECRET_NAME.test(name) && !isSetting;
   const candidates = password ? [password, decoded(password)] : isSecret ? [value] : [];
-  return candidates.filter((secret) => secret.length >= MIN_LENGTH && !ORDINARY.test(secret));
+  return candidates.filter(
+    (secret) => secret.length >= MIN_LENGTH && !ORDINARY.test(secret) && !STOCK_PASSWORD.test(secret),
+  );
 }
 
 const secretFilesIn = (folder: string, disk: Disk): string[] =>
@@ -73,7 +93,7 @@ export function projectSecrets({ roots, cwd, disk }: World, read: readonly strin
   const secrets = new Map<string, string>();
   const published = new Set<string>();
   for (const file of files) {
-    for (const [name, value = ''] of Object.entries(parseEnv(disk.readText(file, LIMITS.fileBytes) ?? ''))) {
+    for (const [name, value] of assignmentsIn(disk.readText(file, LIMITS.fileBytes) ?? '')) {
       for (const secret of secretsOf(name, value)) {
         if (TEMPLATE.test(basename(file))) published.add(secret);
         else secrets.set(secret, name);

@@ -81,6 +81,43 @@ test("the values in the project's secret files are masked, and its ordinary sett
   expect(await dev.seen('fresh9Value')).toBe('[holdgate-masked:api_key]');
 });
 
+test.for([
+  ['DB_PASSWORD=<w7K#q2mZp9x>', 'DB_PASSWORD'],
+  ['DB_PASSWORD=<w7Kq2mZp1#9xTail> # mine', 'DB_PASSWORD'],
+  ['API_KEY=<old7Kq2mZp9x>\r\nAPI_KEY=<new7Kq2mZp9x>', 'API_KEY'],
+  ['# API_KEY=<prd7Kq2mZp9x> for production\n#export API_KEY="<stg7Kq2mZp9x>"', 'API_KEY'],
+  ['API_KEY="<w7\\"Kq2mZp9x>"', 'API_KEY'],
+  ['API_KEY: <w7Kq2mZp9x>', 'API_KEY'],
+  ['GREETING="hi\nAPI_KEY="<w7Kq2mZp9x>"', 'API_KEY'],
+  ['SIGN_KEY="<w7Kq2mZp9xAA>\r\n<w7Kq2mZp9xBB>"\r\n', 'SIGN_KEY'],
+  ['DB_PASSWORD=<CorrectHorseBattery>', 'DB_PASSWORD'],
+])('every secret that a secret file shows is masked whole: %j', async ([marked, name]) => {
+  const dev = useMask();
+  const text = marked.replace(/[<>]/g, '');
+  dev.write('.env', text);
+  expect(await dev.seen(text)).toBe(marked.replace(/<.*?>/g, `[holdgate-masked:${name}]`));
+});
+
+test('settings with a name like that of a secret are left in source code', async () => {
+  const dev = useMask();
+  const text = [
+    'SORT_KEY=createdAt',
+    'AUTH_SERVER=localhost:3000',
+    'TOKEN_ALGORITHM=aes-256-gcm',
+    'AUTH_EMAIL=admin@example.com',
+    'DB_PASSWORD=password123',
+    'AUTH_FLOW=ClientCredentials',
+    'AUTH_CLASS=django.contrib.auth.backends.ModelBackend',
+    'CACHE_KEY=user_profile_cache_key_name',
+    'AUTH_CALLBACK=/api/v1/auth',
+    'GOOGLE_APPLICATION_CREDENTIALS=service-account-key.json',
+    '# Token: ask the platform team, in room 12',
+    'API_KEY= # ask the platform team, in room 12',
+  ].join('\n');
+  dev.write('.env', text);
+  expect(await dev.seen(text)).toBe(text);
+});
+
 test('neither the secret nor the output is stored, and an event that comes twice is masked twice', async () => {
   const dev = useMask();
   for (const _ of [1, 2]) expect(await dev.seen(`PRIVATE-LINE ${TOKEN}`, { callId: 'one' })).toContain(GITHUB);
