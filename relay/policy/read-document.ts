@@ -170,8 +170,20 @@ export function readSource<S extends v.GenericSchema>(
       return report(node, 'This value is in curly quotes, which YAML takes as part of it. Use straight quotes.');
     }
     const [issue] = v.safeParse(shape, written).issues ?? [];
-    const fault = issue ? `${nameOf(path)}: ${issue.message}.` : patternFault(shape, written);
+    const fault = issue
+      ? `${nameOf(path)}: ${issue.message}.`
+      : (listNameFault(shape, written) ?? patternFault(shape, written));
     return fault ? report(node, fault) : written;
+  }
+
+  /** Taken as a pattern, a list's name would leave a rule off, or make an allow-list refuse everything. */
+  function listNameFault(shape: Shape, written: string): string | undefined {
+    const syntax = (v.getMetadata(shape) as { 'x-syntax'?: string })['x-syntax'];
+    if (!syntax || syntax === 'regex') return undefined;
+    const name = written.replace(/^(?:[$@]|lists?[.:])/, '').replace(/^\{(.*)\}$/, '$1');
+    const list = lists.get(name);
+    if (!list || rowsOf(list).some((item) => String(targetOf(item)) === written)) return undefined;
+    return `${quoted(name)} is a list, so write { list: ${name} }. If you mean the text itself, rename the list.`;
   }
 
   function readEmpty(node: Scalar, choices: Shape[], path: KeyPath): unknown {

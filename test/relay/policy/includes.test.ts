@@ -128,6 +128,11 @@ describe('a list', () => {
     ['{ fetch: { list: urls } }', /^l\.yaml:6:10: Bad pattern/],
     ['{ fetch: { list: none } }', /^p\.yaml:4:.*An empty list matches nothing/],
     ['{ scratch: { list: one } }', /takes no patterns/],
+    ['{ fetch: two }', /^p\.yaml:4:\d+: "two" is a list, so write \{ list: two \}/],
+    ['{ fetch: { except: [a, two] } }', /"two" is a list/],
+    ['{ package: [$two] }', /"two" is a list/],
+    ['{ run: "@two" }', /"two" is a list/],
+    ['{ write: lists.two }', /"two" is a list/],
   ])('is refused in %s', (match, message) => expect(() => compile(match)).toThrow(message));
 
   test('cannot multiply without bound', () => {
