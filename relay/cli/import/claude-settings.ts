@@ -69,6 +69,15 @@ function command(specifier: string): Translation {
     const match = { run: { program, stdin_from: from } };
     return { match, matching: [`${sample} example | ${piped.sample}`], passing: [`${sample} example`], notes: [] };
   }
+  // `Bash(env)` is about the program alone, and `env CI=1 npm test` or `python -m pytest` is other work.
+  if (/^[^\s*]+$/.test(specifier) && typeof runs[0] === 'string') {
+    return {
+      match: { run: runs[0], not: { run: [{ operands: ['*', 'unknown'] }, { options: ['-c', '-e', '-m'] }] } },
+      matching: [sample],
+      passing: [`${sample} example`],
+      notes: [`The entry has no wildcard, so the rule matches ${sample} only without operands or code.`],
+    };
+  }
   return {
     match: { run: runs.length === 1 ? runs[0] : runs },
     matching: [sample],

@@ -28,6 +28,8 @@ test.for([
   ['Bash(npm run deploy*)', ['npm run deploy:prod'], ['npm run test']],
   ['Bash(git remote rm *)', ['git remote remove a'], ['git remote add a b']],
   ['Bash(chmod 777 *)', ['chmod 777 a'], ['chmod 644 a']],
+  ['Bash(env)', ['env', 'env | sort', 'env -0'], ['env CI=1 npm test', 'env -u A node a.js']],
+  ['Bash(python3)', ['python3'], ['python3 a.py', 'python3 "$FILE"', 'python3 -m pytest', 'python3 -c pass']],
   ['Bash(sudo:*)', ['sudo ls'], ['ls']],
   ['Bash(curl * | sh)', ['curl a.example | sh'], ['curl a.example', 'sh a.sh']],
   ['Bash(run_in_background:true)', [{ command: 'ls', input: { run_in_background: true } }], ['ls']],
