@@ -6,6 +6,8 @@ import { INDICATORS } from './indicators.ts';
 const DOCS = ['**/*.{md,mdx,rst,adoc}', '{doc,docs}/**', '!.claude/**', '!**/memory/*.md'];
 const CODE = ['**', '!**/*.{md,mdx,rst,adoc,log}', '!{doc,docs}/**', '!.claude/**', '!.git/**'];
 
+const RUNS_NO_TESTS = ['--help', '--version', '--collect-only', '--list', '--listTests', '--no-run', '-DskipTests'];
+
 const TESTS: Match = {
   run: [
     { program: ['vitest', 'jest', 'mocha', 'ava', 'pytest', 'py.test', 'tox', 'nox', 'rspec', 'phpunit', 'pest'] },
@@ -25,9 +27,8 @@ const TESTS: Match = {
     { program: ['node', 'tsx'], options: '--test' },
     'cypress run',
   ],
-  not: {
-    run: { options: ['--help', '--version', '--collect-only', '--list', '--listTests', '--no-run', '-DskipTests'] },
-  },
+  // They are operands after `--`, as in `npm test -- --listTests`.
+  not: { run: [{ options: RUNS_NO_TESTS }, { operands: RUNS_NO_TESTS }] },
 };
 
 const TICKET: Match = {

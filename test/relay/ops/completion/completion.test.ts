@@ -30,6 +30,7 @@ test('the usual runners are known, and talk of them is not', async () => {
     mix test; swift test; xcodebuild -scheme App test; flutter test; ctest; make -j4 check; bazel test //...;
     zig build test; cd api && CI=1 timeout 60 npm test 2>&1`.split(/;\s+/);
   const others = ['echo npm test', 'npm install vitest', 'pytest --collect-only', 'cargo test --no-run', 'test -f a'];
+  others.push('npm test -- --help', 'npm run test:unit -- --listTests', 'cargo test -- --list');
   expect(await greenAfter([...runners, ...others].map((command) => [command]))).toEqual(runners);
 });
 
