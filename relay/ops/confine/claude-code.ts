@@ -58,7 +58,8 @@ export function claudeEntries(
   const absolute = (kind: AgentPath['kind']): string[] =>
     paths.filter((one) => one.kind === kind && one.path.startsWith('/')).map(({ path }) => path);
   // Lists from all files are merged, so opening a sandbox that somebody else has set up would loosen it.
-  const isShared = isOn || isOnInAProject;
+  const hasOwnLimits = ['filesystem', 'network'].some((key) => valueAt(own, ['sandbox', key]) !== undefined);
+  const isShared = isOn || isOnInAProject || hasOwnLimits;
   const allowed = allowedByAll(hosts);
   const wanted: Wanted = {
     ...(!isOn && { 'sandbox.enabled': true, 'sandbox.autoAllowBashIfSandboxed': false }),

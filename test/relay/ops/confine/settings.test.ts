@@ -97,6 +97,13 @@ describe('with a sandbox', () => {
     expect(settingsOf(machine).sandbox).toEqual({ enabled: true, network: { deniedDomains: ['paste.example'] } });
   });
 
+  test('limits that the user has listed are kept, though nothing turns them on', async (context) => {
+    needsSandbox(context);
+    const network = { allowedDomains: ['example.com'] };
+    const { machine } = await useInstalled(JSON.stringify({ sandbox: { network } }));
+    expect(settingsOf(machine).sandbox).toEqual({ enabled: true, autoAllowBashIfSandboxed: false, network });
+  });
+
   test.for([{ enabled: false }, { autoAllowBashIfSandboxed: true }])(
     '%j is not overruled',
     async (sandbox, context) => {
