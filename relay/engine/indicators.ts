@@ -63,10 +63,19 @@ function testsPassed(result: ToolOutcome, call: ToolCall, run: Invocation | unde
   return SUCCESS.test(output) && !FAILURES.some((pattern) => pattern.test(output));
 }
 
+/** What `npm test | tee out.txt` writes is the run's report, and no change to the code. */
+function savesTestOutput({ run }: Step, { actor, world, call, steps }: CallSubject, settings: Settings): boolean {
+  if (run?.program !== 'tee') return false;
+  const sources = steps.filter((other) => other.run && run.stdinFrom.includes(other.run.program));
+  const hits = callsThatCount(settings).match({ actor, world, call, steps: sources });
+  return hits.some(({ rule }) => rule.id === 'tests');
+}
+
 /** Without a result, the step is taken to succeed. */
 function shownByStep(step: Step, subject: CallSubject, settings: Settings, result?: ToolOutcome): Evidence {
   const { actor, world, call } = subject;
   const shown: Evidence = {};
+  if (savesTestOutput(step, subject, settings)) return shown;
   // A failed command may have changed files first, and a failed edit has not.
   const changesNothing = result?.failed && !call.actions.some(({ kind }) => kind === 'shell');
   for (const { real } of changesNothing ? [] : ownChanges({ world, steps: () => [step] })) {

@@ -4,7 +4,8 @@ import { between, opSettings, Paths, prose, setting, strict } from './common.ts'
 import { INDICATORS } from './indicators.ts';
 
 const DOCS = ['**/*.{md,mdx,rst,adoc}', '{doc,docs}/**', '!.claude/**', '!**/memory/*.md'];
-const CODE = ['**', '!**/*.{md,mdx,rst,adoc,log}', '!{doc,docs}/**', '!.claude/**', '!.git/**'];
+const GENERATED = ['!{coverage,htmlcov,dist,target}/**', '!**/{node_modules,__pycache__,.pytest_cache}/**'];
+const CODE = ['**', '!**/*.{md,mdx,rst,adoc,log}', '!{doc,docs}/**', '!.claude/**', '!.git/**', ...GENERATED];
 
 const RUNS_NO_TESTS = ['--help', '--version', '--collect-only', '--list', '--listTests', '--no-run', '-DskipTests'];
 

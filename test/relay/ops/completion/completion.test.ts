@@ -38,6 +38,8 @@ test('where the exit code is hidden, the output decides', async () => {
   const green = [
     ['npm test | tail', 'Tests  12 passed (12)'],
     ['cargo test 2>&1 | tail', 'test result: ok. 3 passed; 0 failed; 1 ignored'],
+    ['npm test 2>&1 | tee out.txt', 'Tests  12 passed (12)'],
+    ['npm test && rm -rf coverage dist src/__pycache__', ''],
     ['go test ./... | tee out.log', 'ok  \tshop\t0.1s'],
     ['mvn test | tail', 'Tests run: 4, Failures: 0, Errors: 0\nBUILD SUCCESS'],
   ];
