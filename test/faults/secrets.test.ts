@@ -144,9 +144,9 @@ test('no secret reaches a log, the history, the journal or D1', async () => {
   expect(filesWith(fleet.admin.root, '[redacted]')).not.toEqual([]);
   expect([...filesWith(laptop.root, CORE), ...filesWith(fleet.admin.root, CORE)]).toEqual([]);
 
-  // A reservation needs its file's true path, so the store is read by its tables.
+  // A reservation and a copy for undo need their file's true path, so the store is read by its tables.
   const files = [laptop.root, fleet.admin.root].flatMap((root) => filesWith(root, PATH_CORE));
-  expect(files.filter((found) => !found.includes('/relay.db'))).toEqual([]);
+  expect(files.filter((found) => !/\/relay\.db|\/undo\/checkpoints\//.test(found))).toEqual([]);
   const store = new StoreHandle(homeAt(laptop.holdgateHome), 5000);
   const rows = JSON.stringify(
     ['history', 'records', 'markers'].map((table) => store.get().db.all(`SELECT * FROM ${table}`)),
