@@ -83,7 +83,7 @@ export class Collector {
   add(risk: Risk): Promise<void> {
     return this.attempt(async () => {
       if (risk.kind === 'path') await this.#addPath(normalize(risk.path), risk.recursive);
-      else if (risk.kind === 'worktree') await this.#addWorktree(realPath(normalize(risk.path)));
+      else if (risk.kind === 'worktree') await this.#addWorktree(realPath(normalize(risk.path)), risk.mayBeElsewhere);
       else if (risk.kind === 'some')
         await this.addUncommitted(risk.folder, risk).then(() => this.#addCommitted(risk.folder, risk.ending));
       else if (risk.kind === 'discard') await this.#addDiscarded(risk);
@@ -183,9 +183,9 @@ export class Collector {
   }
 
   /** Its HEAD and index are kept in the main repository, and go with it. */
-  async #addWorktree(path: string): Promise<void> {
+  async #addWorktree(path: string, mayBeElsewhere: boolean): Promise<void> {
+    if (!mayBeElsewhere && !statOf(path)) return;
     const { root, gitDir, commonDir } = this.#around.world.repository(path) ?? {};
-    // Git also takes the last name of a worktree that is somewhere else.
     if (root !== path || !gitDir || gitDir === commonDir) return this.#gap(`there is no linked worktree at ${path}`);
     await this.#addPath(path, true);
     await this.addTree(gitDir, { everything: true });

@@ -5,7 +5,8 @@ import type { Invocation, PathEffect, Step } from '../../effects/step.ts';
 
 export type Risk =
   | { kind: 'path'; path: string; recursive: boolean }
-  | { kind: 'worktree'; path: string }
+  /** Git also takes the last names of a worktree that is somewhere else. */
+  | { kind: 'worktree'; path: string; mayBeElsewhere: boolean }
   /** Some of the entries beneath a folder, such as a search finds. Their paths end in `ending`. */
   | { kind: 'some'; folder: string; ending: string; ignored: boolean }
   /** Git drops the changes to tracked files beneath these paths, or with none, in the whole repository. */
@@ -77,6 +78,7 @@ function gitRisks(step: Step, run: Invocation, mayStage: boolean): Risk[] {
         ? operands.map((folder) => ({
             kind: 'worktree',
             path: folder[0] === '/' ? folder : `${cwd}/${folder}`,
+            mayBeElsewhere: !/^\.{0,2}\//.test(folder),
           }))
         : [];
     default:

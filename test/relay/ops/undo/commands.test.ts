@@ -75,6 +75,7 @@ test('a removed worktree comes back as a worktree, and one that cannot be found 
   const before = state();
   expect(before).toContain('## side\nA  a\n?? b');
   expect((await dev.shell('git worktree remove --force side')).reason).toContain('no linked worktree at');
+  expect((await dev.shell('git worktree remove --force ../gone')).verdict).toBe('none');
   await dev.run('git worktree remove --force ../side');
   expect(dev.has('../side')).toBe(false);
   await dev.restore();
