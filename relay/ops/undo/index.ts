@@ -90,11 +90,13 @@ export function describeContents({ files, staged, refs }: Contents): string {
 }
 
 /** `excusing` are the steps that a rule would stop, and that must therefore be saved in full. */
-async function saveAtRisk(context: Context, call: ToolCall, excusing: readonly Step[]): Promise<Saved> {
+async function saveAtRisk(context: Context, call: ToolCall, excusing: readonly Step[]): Promise<Saved | undefined> {
   const around = surroundingsOf(context);
   // A policy's `tools` can give a call steps that only that policy sees.
   const steps = [...new Set([...stepsThatChange(context.steps()), ...excusing])];
   const risks = risksOf(steps, excusing, (effect, step) => isWorthACopy(effect, step, context));
+  // Most calls end here, before their command is redacted for the header.
+  if (risks.length === 0 && excusing.length === 0) return undefined;
   const collector = new Collector(around);
   for (const risk of risks) await collector.add(risk);
   const { contents } = collector;
