@@ -1,4 +1,4 @@
-// Package tools and Docker builds include files that git ignores, so the journal is kept outside the project, behind a link.
+// Package tools include files that git ignores, so the journal is kept outside the project's files, behind a link.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
@@ -37,25 +37,26 @@ function link(path: string, target: string): void {
   symlinkSync(target, path);
 }
 
-/** Python's tools refuse an archive with a link that leaves it, so this one goes by way of `.git`, which they skip. */
-function linkFromProject(path: string, kept: string): void {
+/**
+ * Package tools skip `.git`, and an agent may read there without asking, since it is inside the project.
+ * Python's tools also refuse an archive with a link that leaves it.
+ */
+function placeFor(path: string, world: World): { kept: string; target: string } {
   const folder = realpathSync(dirname(path));
   const gitFolder = join(dirname(folder), '.git');
-  if (!lstatSync(gitFolder, { throwIfNoEntry: false })?.isDirectory()) {
-    link(path, kept);
-    return;
+  if (lstatSync(gitFolder, { throwIfNoEntry: false })?.isDirectory()) {
+    const kept = join(gitFolder, 'holdgate/journals/main', basename(path));
+    return { kept, target: relative(folder, kept) };
   }
-  const hop = join(gitFolder, 'holdgate/journals', basename(dirname(kept)), basename(kept));
-  link(hop, kept);
-  link(path, relative(folder, hop));
+  const kept = join(world.home, JOURNALS, digestOf(dirname(path)), basename(path));
+  return { kept, target: kept };
 }
 
 /**
- * Makes `path` a link to a file outside the project, with what `path` held, and returns that file.
+ * Makes `path` a link to a file outside the project's files, with what `path` held, and returns that file.
  * A journal that someone has committed is meant to be shared, and stays where it is.
  */
 export function keepOutsideProject(path: string, world: World): string {
-  const kept = join(world.home, JOURNALS, digestOf(dirname(path)), basename(path));
   const found = lstatSync(path, { throwIfNoEntry: false });
   // A cloned repository can bring a symlink of that name, to any file of the user's.
   if (found?.isSymbolicLink() && !OWN_LINK.test(readlinkSync(path)))
@@ -64,10 +65,11 @@ export function keepOutsideProject(path: string, world: World): string {
 
   mkdirSync(dirname(path), { recursive: true });
   hideFromGit(dirname(path), world);
+  const { kept, target } = placeFor(path, world);
   ensurePrivateFolder(dirname(kept));
   // Deleting the link starts the journal afresh, and a project that has moved brings its journal along.
   const held = readIfPresent(path);
   if (!found || (held && !readIfPresent(kept)?.equals(held))) replaceFile(kept, held?.toString() ?? '');
-  linkFromProject(path, kept);
+  link(path, target);
   return kept;
 }

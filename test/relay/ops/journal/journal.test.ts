@@ -86,8 +86,9 @@ test('a link in place of the file is not followed, and the record is kept', asyn
   expect(box.store.get().facts.get('op_failures')).toHaveProperty('journal');
 });
 
-/** All that the project's folder holds, as tar and a Docker build take it. */
-const archiveOf = (box) => execFileSync('tar', ['-cf', '-', '.'], { cwd: box.project, encoding: 'latin1' });
+/** All that the project's folder holds apart from git's own, as a package tool that ignores nothing else takes it. */
+const archiveOf = (box) =>
+  execFileSync('tar', ['-cf', '-', '--exclude=./.git', '.'], { cwd: box.project, encoding: 'latin1' });
 
 test.for([
   ['a repository', () => {}],
