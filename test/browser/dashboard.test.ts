@@ -136,16 +136,17 @@ test('an approver grants an exception in one click, and the laptop honours it', 
   const { id, token } = await apiOf(fleet)('POST', '/tokens', { name: 'Night shift', role: 'approver' });
   const page = await signedIn('/exceptions', SCREENS.phone, token);
   const { machine } = laptopOf('ana');
-  const edit = async () => (await machine.call('Write', { file_path: 'migrations/014.sql', content: '' })).verdict;
+  const edit = async (file_path = 'migrations/001.sql') =>
+    (await machine.call('Write', { file_path, content: '' })).verdict;
   expect(await edit()).toBe('deny');
 
   const request = page.locator('article', { hasText: 'ana-mbp' });
-  await request.getByLabel('Note').fill('Only 014.');
+  await request.getByLabel('Note').fill('Only 001.');
   await page.keyboard.press('Enter');
   await button(request, /^Grant/).click();
   await textOf(page.getByRole('status')).toContain('Granted');
   await machine.must(['sync']);
-  expect(await edit()).toBe('none');
+  expect([await edit(), await edit('migrations/014.sql')]).toEqual(['none', 'deny']);
   await link(page, 'Audit log').click();
   await textOf(page.locator('tbody tr').first()).toMatch(/exception\.grant.*Night shift/s);
 

@@ -117,7 +117,7 @@ export const REQUESTS = [
     rule: 'no-prod-changes',
     reason: 'INC-2291: the deploy pipeline is down, and ledger must be restarted.',
   },
-  { by: 'ana', rule: 'frozen-migrations', reason: 'Migration 014 is on my branch only, and has never been applied.' },
+  { by: 'ana', rule: 'frozen-migrations', reason: 'Migration 001 is on my branch only, and has never been applied.' },
   {
     by: 'chidi',
     rule: 'no-prod-changes',
