@@ -20,8 +20,10 @@ test.each(RUNTIMES)('on %s, the schedule keeps the database under its size, and 
   const hook = await useReceiver();
   const api = await scheduledServer(runtime, { HOLDGATE_MAX_DATABASE_MB: '2', HOLDGATE_WEBHOOK_URL: hook.url });
   await api.init();
-  const [device, last] = [await api.enrol(), reject()];
-  await pushMany(device, 2500, () => reject({ evidence: 'x'.repeat(800) }));
+  // Every half hour the schedule also deletes old totals, so these records are today's.
+  const ts = timestamp(Date.now());
+  const [device, last] = [await api.enrol(), reject({ ts })];
+  await pushMany(device, 2500, () => reject({ ts, evidence: 'x'.repeat(800) }));
   await device.push([last]);
   const bytes = async () => (await api.get('/status')).storage.bytes;
   expect(await bytes()).toBeGreaterThan(3e6);
