@@ -70,20 +70,18 @@ const setOf = (match: Match): RuleSet => createRuleSet([{ id: '', action: 'warn'
 const plans = new WeakMap<Policy['rules'], Plan>();
 
 export function planOf({ rules }: Policy): Plan {
-  const known = plans.get(rules);
-  if (known) return known;
-  const watches = rules.flatMap((rule) =>
-    [...aftersIn(rule.match)].map((one, place) => ({ ...one, rule, name: `${rule.id}#${place}` })),
-  );
-  const matches = [...rules.map(({ match }) => match), ...watches.map(({ after }) => after)];
-  const plan = {
-    watches,
-    watchers: new Map(watches.map(({ after }) => [after, setOf(after)])),
-    usesState: matches.flatMap(partsOf).some(({ state }) => state),
-    hasLimits: rules.some(({ limit }) => limit),
-  };
-  plans.set(rules, plan);
-  return plan;
+  return cached(plans, rules, () => {
+    const watches = rules.flatMap((rule) =>
+      [...aftersIn(rule.match)].map((one, place) => ({ ...one, rule, name: `${rule.id}#${place}` })),
+    );
+    const matches = [...rules.map(({ match }) => match), ...watches.map(({ after }) => after)];
+    return {
+      watches,
+      watchers: new Map(watches.map(({ after }) => [after, setOf(after)])),
+      usesState: matches.flatMap(partsOf).some(({ state }) => state),
+      hasLimits: rules.some(({ limit }) => limit),
+    };
+  });
 }
 
 export function usesMemory(policy: Policy): boolean {

@@ -14,15 +14,21 @@ const MOST_REMEMBERED = 2000;
 /** By commit and path. A commit never changes, so neither does an answer. */
 const blobs = new Map<string, string | undefined>();
 
+/** Undefined when git fails. */
+function gitOutput(root: string, args: readonly string[]): string | undefined {
+  const options = { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS } as const;
+  const { status, stdout } = spawnSync('git', ['-c', 'protocol.allow=never', ...args], options);
+  return status === 0 ? stdout : undefined;
+}
+
 /** `ls-tree` runs no hook, filter or file system monitor. */
 function blobInHead(root: string, head: string, path: string): string | undefined {
   const key = `${head} ${path}`;
   if (blobs.has(key)) return blobs.get(key);
-  const args = ['-c', 'protocol.allow=never', '--literal-pathspecs', 'ls-tree', 'HEAD', '--', relative(root, path)];
-  const listed = spawnSync('git', args, { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS });
-  if (listed.status !== 0) return undefined;
+  const listed = gitOutput(root, ['--literal-pathspecs', 'ls-tree', 'HEAD', '--', relative(root, path)]);
+  if (listed === undefined) return undefined;
   if (blobs.size >= MOST_REMEMBERED) blobs.clear();
-  return blobs.set(key, /^\d+ blob (\w+)/.exec(listed.stdout)?.[1]).get(key);
+  return blobs.set(key, /^\d+ blob (\w+)/.exec(listed)?.[1]).get(key);
 }
 
 /**
@@ -47,9 +53,7 @@ export function committedText(root: string, head: string, path: string): string 
   const blob = blobInHead(root, head, path);
   if (!blob) return undefined;
   if (lastRead?.blob === blob) return lastRead.text;
-  const args = ['-c', 'protocol.allow=never', 'cat-file', 'blob', blob];
-  const shown = spawnSync('git', args, { cwd: root, env: GIT_ENV, encoding: 'utf8', timeout: GIT_TIMEOUT_MS });
-  if (shown.status !== 0) return undefined;
-  lastRead = { blob, text: shown.stdout };
-  return shown.stdout;
+  const text = gitOutput(root, ['cat-file', 'blob', blob]);
+  if (text !== undefined) lastRead = { blob, text };
+  return text;
 }

@@ -60,7 +60,8 @@ interface Entry {
   judgedAt?: number;
 }
 
-const emptyStep = (cwd: string): Step => ({
+/** A step that does nothing. */
+export const emptyStep = (cwd: string): Step => ({
   text: '',
   via: [],
   run: undefined,

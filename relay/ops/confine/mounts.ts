@@ -13,6 +13,7 @@ import { realPath } from '../../host/world.ts';
 import { pathTest } from '../../rules/key-tests.ts';
 import { targetOf } from '../../rules/path-matcher.ts';
 import { foldersOf } from '../../rules/place.ts';
+import { emptyStep } from '../../rules/rule-set.ts';
 import { isTree, type PathFence } from './fences.ts';
 
 export interface Mount {
@@ -69,16 +70,7 @@ function refusalTest({ kind, paths }: PathFence): (path: string, world: World) =
   return (path, world) => {
     const real = realPath(path);
     const effect: PathEffect = { access: kind, path, real, recursive: false, kind: 'content', someEntries: false };
-    const step: Step = {
-      text: '',
-      via: [],
-      run: undefined,
-      cwd: world.cwd,
-      paths: [effect],
-      hosts: [],
-      content: [],
-      opaque: undefined,
-    };
+    const step: Step = { ...emptyStep(world.cwd), paths: [effect] };
     const targets = [targetOf(effect, world, [])];
     return test({ subject: { actor: {}, world, prompt: '' }, step, index: 0, targets, explanations: [] }) !== false;
   };

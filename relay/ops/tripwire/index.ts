@@ -71,17 +71,18 @@ async function listProtected(context: Context, ms: number): Promise<void> {
 /** The listed files that have changed since `start`, and the protected ones that are new, each as it was before. */
 async function changesSince(start: number, listed: readonly SavedFile[], context: Context): Promise<SavedFile[]> {
   const touched = listed.filter(({ path }) => changedAt(path) >= start);
+  if (touched.length === 0) return [];
   const changes: SavedFile[] = [];
-  const known = touched.length > 0 ? new Set(listed.map(({ path }) => path)) : undefined;
+  const known = new Set(listed.map(({ path }) => path));
+  const patterns = patternsOf(context.layers, context.world);
+  const noteNew = async (path: string): Promise<void> => {
+    if (isNamedBy(patterns, path) && changedAt(path) >= start) changes.push({ path, state: { type: 'absent' } });
+  };
   for (const file of touched) {
     if (!(await isIntact(file))) changes.push(file);
     else if (file.state.type === 'folder') {
-      const patterns = patternsOf(context.layers, context.world);
-      const noteNew = async (path: string): Promise<void> => {
-        if (isNamedBy(patterns, path) && changedAt(path) >= start) changes.push({ path, state: { type: 'absent' } });
-      };
       for (const path of realDisk.list(file.path).map((name) => join(file.path, name))) {
-        if (known?.has(path)) continue;
+        if (known.has(path)) continue;
         await (leadsTo(patterns, path) && realDisk.kind(path) === 'directory'
           ? walk(path, patterns, noteNew)
           : noteNew(path));

@@ -11,6 +11,7 @@ import { judgeRules } from '../../engine/rules-gate.ts';
 import type { Violation } from '../../engine/violation.ts';
 import { soughtGlobs } from '../../rules/path-matcher.ts';
 import { foldersOf } from '../../rules/place.ts';
+import { emptyStep } from '../../rules/rule-set.ts';
 import { cached } from '../session-state.ts';
 
 /** Not searched by a glob that can match at any depth. */
@@ -84,16 +85,7 @@ export function ruleBrokenBy(
   const { event, world } = situation;
   if (!('call' in event)) return undefined;
   const effect = { access, path, real: path, recursive: false, kind: 'content', someEntries: false } as PathEffect;
-  const bare: Step = {
-    text: '',
-    via: [],
-    run: undefined,
-    cwd: world.cwd,
-    paths: [],
-    hosts: [],
-    content: [],
-    opaque: undefined,
-  };
+  const bare = emptyStep(world.cwd);
   const judge = (step: Step): Violation[] =>
     judgeRules({ ...situation, event: { ...event, kind: 'tool_call' }, steps: () => [step] }).filter(
       ({ rule, script, lifted }) => rule && !script && !lifted,
