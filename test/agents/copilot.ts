@@ -1,38 +1,14 @@
 // Runs the real Copilot CLI on a throw-away machine, offline, against a scripted chat-completions API.
 import { join } from 'node:path';
 import { type Machine, run } from '../support/machine.ts';
-import { startScriptedServer } from './loopback.ts';
+import { startChatModel } from './chat-completions.ts';
 
 const COPILOT = join(import.meta.dirname, `node_modules/@github/copilot-${process.platform}-${process.arch}/copilot`);
-
-const COMPLETIONS = {
-  laneOf(path, { messages, tools }, keys) {
-    if (!path.includes('/chat/completions')) return undefined;
-    if (!tools?.length) return 'side';
-    const told = JSON.stringify(messages.filter(({ role }) => role === 'user').slice(0, 2));
-    return keys.find((key) => told.includes(key)) ?? 'lead';
-  },
-  encode([{ type, text, name, input }], serial) {
-    const call = {
-      index: 0,
-      id: `call_${serial}`,
-      type: 'function',
-      function: { name, arguments: JSON.stringify(input) },
-    };
-    const delta = { role: 'assistant', ...(type === 'text' ? { content: text } : { tool_calls: [call] }) };
-    const chunk = (choice) => ({
-      id: `chat_${serial}`,
-      object: 'chat.completion.chunk',
-      choices: [{ index: 0, ...choice }],
-    });
-    return [chunk({ delta }), chunk({ delta: {}, finish_reason: type === 'text' ? 'stop' : 'tool_calls' })];
-  },
-};
 
 /** One `copilot -p` to its end, in a project that it trusts. */
 export async function copilot(machine: Machine, script, { prompt = 'go', env = {} } = {}) {
   machine.write('../.copilot/config.json', JSON.stringify({ trustedFolders: [machine.project] }));
-  const model = await startScriptedServer(script, COMPLETIONS);
+  const model = await startChatModel(script);
   try {
     const ended = await run([COPILOT, '-p', prompt, '--allow-all-tools', '--no-auto-update'], {
       cwd: machine.project,
