@@ -12,9 +12,21 @@ export type Role = v.InferOutput<typeof Role>;
 
 export const hasRole = (held: Role, needed: Role): boolean => ROLES.indexOf(held) >= ROLES.indexOf(needed);
 
-/** Answers GET /whoami: the holder of an API token. */
-export const Operator = v.object({ id: Id, name: v.string(), role: Role });
-export type Operator = v.InferOutput<typeof Operator>;
+/** Someone for whom the identity provider vouches. The issuer and the subject identify them, since an address can change. */
+export const Person = v.object({
+  issuer: v.string(),
+  subject: v.string(),
+  /** Verified, and in lower case. */
+  email: v.string(),
+  groups: v.array(v.string()),
+});
+export type Person = v.InferOutput<typeof Person>;
+
+const Holder = v.object({ id: Id, name: v.string(), role: Role });
+
+/** Whoever calls the admin API or opens the dashboard: a person, an API token or the server's secret. Answers GET /whoami. */
+export const Principal = v.object({ ...Holder.entries, person: v.optional(Person) });
+export type Principal = v.InferOutput<typeof Principal>;
 
 export const TokenName = v.pipe(
   v.string(),
@@ -32,7 +44,7 @@ export type TokenRequest = v.InferOutput<typeof TokenRequest>;
 
 /** An item of GET /tokens. */
 export const Token = v.object({
-  ...Operator.entries,
+  ...Holder.entries,
   state: v.picklist(['active', 'expired', 'revoked']),
   created_at: Timestamp,
   created_by: v.string(),

@@ -1,4 +1,4 @@
-import { hasRole, type Operator, type Role } from '../schema/access.ts';
+import { hasRole, type Principal, type Role } from '../schema/access.ts';
 import { timestamp } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
 import { isFlooding, withinDeviceLimit } from './rate-limits.ts';
@@ -12,7 +12,7 @@ import type { InviteRow } from './store/tables.ts';
 import { findTokenByHash, markUsed, stateOfToken } from './store/tokens.ts';
 
 /** Who a route can be for, and what its handler learns about them. A role admits the roles above it too. */
-export interface Callers extends Record<Role, Operator> {
+export interface Callers extends Record<Role, Principal> {
   invite: InviteRow;
   device: CallingDevice;
 }
@@ -26,9 +26,9 @@ export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'addres
 }
 
 /** The holder of the server's own secret. */
-export const ROOT: Operator = { id: 'root', name: ROOT_NAME, role: 'admin' };
+export const ROOT: Principal = { id: 'root', name: ROOT_NAME, role: 'admin' };
 
-async function identifyOperator(tokenHash: string, scope: Scope): Promise<Operator> {
+export async function principalOfToken(tokenHash: string, scope: Scope): Promise<Principal> {
   const { db, settings, now } = scope;
   // A person chose the server's secret, so an address that is past its limit gets no more guesses at it.
   const secret = isFlooding(scope) ? undefined : settings.adminToken;
@@ -48,15 +48,17 @@ async function identifyOperator(tokenHash: string, scope: Scope): Promise<Operat
   return { id, name, role };
 }
 
+export function requireRole(principal: Principal, needed: Role): Principal {
+  if (hasRole(principal.role, needed)) return principal;
+  throw new ApiFailure('forbidden', `this needs the role ${needed}, and "${principal.name}" has ${principal.role}`);
+}
+
 const withRole =
   (needed: Role) =>
-  async (tokenHash: string, scope: Scope): Promise<Operator> => {
-    const operator = await identifyOperator(tokenHash, scope);
-    if (hasRole(operator.role, needed)) return operator;
-    throw new ApiFailure('forbidden', `this needs the role ${needed}, and "${operator.name}" has ${operator.role}`);
-  };
+  async (tokenHash: string, scope: Scope): Promise<Principal> =>
+    requireRole(await principalOfToken(tokenHash, scope), needed);
 
-export const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
+const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
   viewer: withRole('viewer'),
   approver: withRole('approver'),
   admin: withRole('admin'),

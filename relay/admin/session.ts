@@ -1,6 +1,6 @@
 // Which server is the fleet's, and with what token and key this machine acts on it.
 import * as v from 'valibot';
-import { Operator } from '../../schema/access.ts';
+import { Principal } from '../../schema/access.ts';
 import { Fleet } from '../../schema/api.ts';
 import { Count, Id } from '../../schema/common.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
@@ -67,7 +67,7 @@ export async function initFleet(home: Home, url: string): Promise<Fleet> {
 /** Joins the admins of a fleet that exists. Nothing is saved unless the token works and the key is the fleet's. */
 export async function logIn(home: Home, url: string, key: SigningKey | undefined) {
   const endpoint = endpointAt(url);
-  const operator = (await callApi(endpoint, 'GET', '/whoami')).parse(Operator);
+  const operator = (await callApi(endpoint, 'GET', '/whoami')).parse(Principal);
   const fleet = await fetchFleet(endpoint);
   const fits = ({ public_key, fleet: id = fleet.id }: SigningKey): boolean =>
     id === fleet.id && public_key === fleet.public_key;

@@ -5,7 +5,7 @@ import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Role } from '../../schema/access.ts';
 import { randomHex } from '../../schema/bytes.ts';
-import { IDENTIFY, type Scope } from '../auth.ts';
+import { requireRole, type Scope } from '../auth.ts';
 import { ApiFailure, ERROR_STATUS } from '../errors.ts';
 import { countStranger } from '../rate-limits.ts';
 import { readBody, readQuery } from '../routes/input.ts';
@@ -19,7 +19,7 @@ import { FORMS, PAGES } from './pages/index.ts';
 import { ownPage, SIGN_IN_PATH, SignIn } from './pages/sign-in.tsx';
 import { requireSameOrigin } from './security.ts';
 import { actOnce, FORM_ID_FIELD, resultOfForm } from './sent-forms.ts';
-import { signedInWith, signIn, signOut } from './sign-ins.ts';
+import { signedInAs, signIn, signOut } from './sign-ins.ts';
 import type { Fields, Visit } from './visit.ts';
 import { sentence } from './words.ts';
 
@@ -38,12 +38,12 @@ async function readFields(http: Context): Promise<Fields> {
 
 async function admit(http: Context<Env>, needed: Role): Promise<Visit> {
   const { scope } = http.var;
-  const tokenHash = await signedInWith(http, scope);
-  if (!tokenHash) throw new ApiFailure('unauthorized', 'sign in first');
-  const visit = { ...scope, http, tokenHash, url: http.req.url, caller: await IDENTIFY.viewer(tokenHash, scope) };
+  const caller = await signedInAs(http, scope);
+  if (!caller) throw new ApiFailure('unauthorized', 'sign in first');
+  const visit = { ...scope, http, caller, url: http.req.url };
   // From here on, a refusal is shown with the navigation around it.
   http.set('visit', visit);
-  if (needed !== 'viewer') await IDENTIFY[needed](tokenHash, scope);
+  requireRole(caller, needed);
   return visit;
 }
 

@@ -14,7 +14,7 @@ function routeNamed(name: RouteName): Route {
 }
 
 export const callApi = (visit: Visit, name: RouteName, input: Input = {}): Promise<unknown> =>
-  routeNamed(name).perform(visit.http, visit, visit.tokenHash, input);
+  routeNamed(name).perform(visit.http, visit, visit.caller, input);
 
 interface FormBase {
   /** Its parameters are also those of the route and of the page. */

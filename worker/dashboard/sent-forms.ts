@@ -12,7 +12,7 @@ export const FORM_ID_FIELD = 'form_id';
 const WAITS_MS = [50, 100, 200, 400, 800, 1600, 3200];
 const IV_BYTES = 12;
 
-const keyOf = ({ tokenHash }: Visit, secret: string): Promise<string> => hashToken(`${tokenHash} ${secret}`);
+const keyOf = ({ caller }: Visit, secret: string): Promise<string> => hashToken(`${caller.id} ${secret}`);
 
 /** A result can hold a new token, so it is stored encrypted with a secret that only the browser keeps. */
 async function cipherKey(secret: string) {

@@ -1,8 +1,9 @@
 // A browser trades a token for a cookie. The token is checked again at every request, so the cookie ends with it.
 import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import type { Principal } from '../../schema/access.ts';
 import { randomHex } from '../../schema/bytes.ts';
-import { IDENTIFY, type Scope } from '../auth.ts';
+import { principalOfToken, ROOT, type Scope } from '../auth.ts';
 import { hashToken } from '../secrets.ts';
 import { deleteSignIn, findSignIn, saveSignIn } from '../store/sign-ins.ts';
 import { browserOrigin } from './security.ts';
@@ -29,7 +30,7 @@ const keyOf = (cookie: string, { settings }: Scope): Promise<string> => hashToke
 export async function signIn(http: Context, scope: Scope, token: string): Promise<void> {
   const { db, now, settings } = scope;
   const tokenHash = await hashToken(token);
-  await IDENTIFY.viewer(tokenHash, scope);
+  await principalOfToken(tokenHash, scope);
   const cookie = randomHex(32);
   await saveSignIn(
     db,
@@ -52,10 +53,10 @@ export async function signOut(http: Context, scope: Scope): Promise<void> {
   deleteCookie(http, name, options);
 }
 
-/** The hash of the token that the browser signed in with, if it did. */
-export async function signedInWith(http: Context, scope: Scope): Promise<string | undefined> {
+/** Who the browser is signed in as, if anyone. */
+export async function signedInAs(http: Context, scope: Scope): Promise<Principal | undefined> {
   const cookie = cookieOf(http);
   const found = cookie && (await findSignIn(scope.db, await keyOf(cookie, scope), scope.now));
   if (!found) return undefined;
-  return found.tokenHash ?? hashToken(scope.settings.adminToken ?? '');
+  return found.tokenHash === null ? ROOT : principalOfToken(found.tokenHash, scope);
 }

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { createContext, useContext } from 'hono/jsx';
-import type { Operator } from '../../schema/access.ts';
+import type { Principal } from '../../schema/access.ts';
 import type { Scope } from '../auth.ts';
 
 export type Fields = Record<string, string | undefined>;
@@ -14,8 +14,7 @@ export interface Outcome {
 /** One request by someone who is signed in. */
 export interface Visit extends Scope {
   http: Context;
-  caller: Operator;
-  tokenHash: string;
+  caller: Principal;
   /** The address of the page that is shown, which after a form is not that of the request. */
   url: string;
   outcome?: Outcome;

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
-import type * as v from 'valibot';
-import { type Access, authenticate, type Callers, IDENTIFY, type Scope } from '../auth.ts';
+import * as v from 'valibot';
+import { type Principal, Role } from '../../schema/access.ts';
+import { type Access, authenticate, type Callers, requireRole, type Scope } from '../auth.ts';
 import { parseInput, readJson, readQuery } from './input.ts';
 
 const DEFAULT_MAX_BODY_BYTES = 64_000;
@@ -42,8 +43,8 @@ export interface Input {
 
 export interface Route extends Description<Access, Schema, Schema, Schema, Schema> {
   serve: (http: Context, scope: Scope) => Promise<Response>;
-  /** For the dashboard: the same checks and the same work for the holder of a token, with the answer as a value. */
-  perform: (http: Context, scope: Scope, tokenHash: string, input: Input) => Promise<unknown>;
+  /** For the dashboard: the same checks and the same work for whoever is signed in, with the answer as a value. */
+  perform: (http: Context, scope: Scope, principal: Principal, input: Input) => Promise<unknown>;
 }
 
 /** The only way to make a route: no handler runs, and no body is read, before the caller is known. */
@@ -71,7 +72,8 @@ export function route<
     });
   return {
     ...description,
-    perform: async (http, scope, tokenHash, input) => run(http, scope, await IDENTIFY[access](tokenHash, scope), input),
+    perform: async (http, scope, principal, input) =>
+      run(http, scope, requireRole(principal, v.parse(Role, access)) as Callers[A], input),
     async serve(http, scope) {
       const caller = await authenticate(access, http.req.header('authorization'), scope);
       const answer = await run(http, scope, caller, {

@@ -1,4 +1,4 @@
-import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Operator, Token, TokenRequest } from '../../schema/access.ts';
+import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Principal, Token, TokenRequest } from '../../schema/access.ts';
 import { pageOf } from '../../schema/api.ts';
 import { noSuch } from '../errors.ts';
 import { listAudit } from '../store/audit.ts';
@@ -8,7 +8,13 @@ import { route } from './route.ts';
 
 export const tokenRoutes = [
   route(
-    { method: 'GET', path: '/whoami', summary: "Read the token's name and role", access: 'viewer', response: Operator },
+    {
+      method: 'GET',
+      path: '/whoami',
+      summary: "Read the caller's name and role",
+      access: 'viewer',
+      response: Principal,
+    },
     async ({ caller }) => caller,
   ),
 

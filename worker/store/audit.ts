@@ -1,6 +1,6 @@
 import { and, eq, gte, lt, or, type SQL, sql } from 'drizzle-orm';
 import type { BatchItem, BatchResponse } from 'drizzle-orm/batch';
-import type { AuditEntry, AuditQuery, Operator } from '../../schema/access.ts';
+import type { AuditEntry, AuditQuery, Principal } from '../../schema/access.ts';
 import { timestamp } from '../../schema/common.ts';
 import { type Database, eqIfGiven, newestFirst, type Page, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { auditLog } from './tables.ts';
@@ -9,7 +9,7 @@ import { auditLog } from './tables.ts';
 export interface AuditContext {
   db: Database;
   now: number;
-  caller: Pick<Operator, 'id' | 'name'>;
+  caller: Pick<Principal, 'id' | 'name' | 'person'>;
 }
 
 /** The actor of what the server does by itself. */
