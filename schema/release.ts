@@ -4,6 +4,7 @@ import { Count, describeIssues, Id, Timestamp } from './common.ts';
 import { newerRulesUpTo, withNewerRules } from './newer-rules.ts';
 import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
+import { Provenance } from './provenance.ts';
 import { type Envelope, verify } from './signing.ts';
 
 /** The highest level that this version enforces. A release's own level is that of the newest feature that it uses. */
@@ -33,6 +34,7 @@ export const Release = v.object({
   revert: v.optional(v.boolean()),
   /** Set by `fleet rollout finish`, for the audit log. */
   finish: v.optional(v.boolean()),
+  provenance: v.optional(Provenance),
 });
 export type Release = v.InferOutput<typeof Release>;
 

@@ -6,7 +6,7 @@ import { callApi } from '../sync/api-client.ts';
 import { publishOn, readBase } from './publish.ts';
 
 /** Uploads the tarball, and signs the policy in force again with the tarball's hash, unless the fleet is on that version. */
-export async function publishPackage(home: Home, tarball: Bytes, force: boolean, now: number) {
+export async function publishPackage(home: Home, tarball: Bytes, force: boolean, now: number, message?: string) {
   const version = await withUnpacked(tarball, (unpacked) => unpacked.version);
   const base = await readBase(home);
   const { endpoint, release, rollout, settled } = base;
@@ -26,6 +26,6 @@ export async function publishPackage(home: Home, tarball: Bytes, force: boolean,
   await callApi(endpoint, 'PUT', `/packages/${named.sha256}`, {
     body: { base64: Buffer.from(tarball).toString('base64') },
   });
-  const serial = await publishOn(base, { stable: settled, package: named }, now);
+  const serial = await publishOn(base, { stable: settled, package: named, provenance: { message } }, now);
   return { url, serial, package: named, changed: true };
 }

@@ -10,6 +10,7 @@ import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { forOlderDevices } from '../policy/older-devices.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
+import { withPublisher } from './provenance.ts';
 import { notePublished, openFleet, reachFleet, refuseIfRestored } from './session.ts';
 
 /** The release is verified, since its policies may be signed again in the next one. */
@@ -75,7 +76,7 @@ export const fetchReadiness = async (endpoint: Endpoint, content: Content): Prom
 export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
   (await listAll(endpoint, '/devices', v.unknown(), { problem: 'ahead' }, 1)).length > 0;
 
-export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert' | 'finish'>;
+export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert' | 'finish' | 'provenance'>;
 
 /** Publishes the next release and returns its serial. It fails if someone else published after the base was read. */
 export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {
@@ -88,6 +89,7 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
     created_at: timestamp(Math.max(now, base.release ? Date.parse(base.release.created_at) + 1 : 0)),
     package: base.release?.package,
     ...forOlderDevices(Release, content),
+    provenance: await withPublisher(endpoint, content.provenance),
   };
   const envelope = await sign('release', release, keys);
   const { refusal } = await openRelease(envelope, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 });

@@ -3,6 +3,7 @@
 import { Fleet, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { Provenance } from '../../schema/provenance.ts';
 import { openRelease, Release } from '../../schema/release.ts';
 import type { Rotation } from '../../schema/rotation.ts';
 import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
@@ -10,6 +11,7 @@ import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { forOlderDevices } from '../policy/older-devices.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
+import { type SourcedPolicy, withPublisher } from './provenance.ts';
 import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';
 import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
 
@@ -54,15 +56,17 @@ async function signAgain(
 }
 
 /** Carries nothing on from the server's release, which may be stale or a thief's. */
-function freshRelease(
+async function freshRelease(
+  endpoint: Endpoint,
   fleet: Fleet,
   serial: number,
-  policy: CompiledPolicy,
+  { policy, provenance }: SourcedPolicy,
   key: KeyPair,
   now: number,
 ): Promise<Envelope> {
   const header = { format: 1, fleet: fleet.id, serial, created_at: timestamp(now) } as const;
-  return sign('release', { ...header, ...forOlderDevices(Release, { stable: policy }) } satisfies Release, key);
+  const content = { stable: policy, provenance: await withPublisher(endpoint, provenance) };
+  return sign('release', { ...header, ...forOlderDevices(Release, content) } satisfies Release, key);
 }
 
 async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Fleet> {
@@ -73,14 +77,19 @@ async function submit(home: Home, endpoint: Endpoint, path: string, body: object
 }
 
 /** With a policy, that is published under the new key, and the current release is not signed again. */
-export async function rotateKey(home: Home, policy: CompiledPolicy | undefined, now: number): Promise<Fleet> {
+export async function rotateKey(
+  home: Home,
+  policy: CompiledPolicy | undefined,
+  now: number,
+  provenance?: Provenance,
+): Promise<Fleet> {
   const { endpoint, fleet, keys } = await openFleet(home);
   if (!policy) refuseIfRestored(home, endpoint, fleet);
   const serial = policy ? Math.max(fleet.serial, lastPublished(home, fleet)) + 1 : fleet.serial;
   const next = await successorOf(home, keys, fleet, serial, now);
   const { public_key, rotations } = next;
   if (policy) {
-    const release = await freshRelease(fleet, serial, policy, next, now);
+    const release = await freshRelease(endpoint, fleet, serial, { policy, provenance }, next, now);
     return submit(home, endpoint, '/recovery', { public_key, rotations, release });
   }
   return submit(home, endpoint, '/rotations', {
@@ -89,15 +98,14 @@ export async function rotateKey(home: Home, policy: CompiledPolicy | undefined, 
   });
 }
 
-export interface Recovery {
-  policy: CompiledPolicy;
+export interface Recovery extends SourcedPolicy {
   /** How far past the server's serial the release goes. */
   skip: number;
   /** Gives up the old key without its signature, so no device will follow. */
   newKey: boolean;
 }
 
-export async function recoverFleet(home: Home, { policy, skip, newKey }: Recovery, now: number): Promise<Fleet> {
+export async function recoverFleet(home: Home, { skip, newKey, ...source }: Recovery, now: number): Promise<Fleet> {
   const { endpoint, fleet, keys } = await reachFleet(home);
   const key = newKey ? firstKey(await nextPair(home)) : requireKey(keys);
   if (newKey) saveNextKey(home, key);
@@ -107,7 +115,7 @@ export async function recoverFleet(home: Home, { policy, skip, newKey }: Recover
     );
   }
   const serial = Math.max(fleet.serial + skip, lastPublished(home, fleet) + 1);
-  const release = await freshRelease(fleet, serial, policy, key, now);
+  const release = await freshRelease(endpoint, fleet, serial, source, key, now);
   const { public_key, rotations } = key;
   return submit(home, endpoint, '/recovery', { public_key, rotations, release, replace_key: newKey });
 }

@@ -29,7 +29,7 @@ interface IncludeLimits {
 const MAX_FILES = 200;
 const MAX_LOOKS = 2000;
 /** Errors quote what they find, so no other kind of file is opened. */
-const POLICY_FILE = /\.(?:ya?ml|json)$/i;
+export const POLICY_FILE = /\.(?:ya?ml|json)$/i;
 
 export const hasWildcard = (glob: string): boolean => /[*?[]/.test(glob);
 

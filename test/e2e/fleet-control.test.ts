@@ -92,7 +92,10 @@ test('a rollout reaches a team, is halted, is tried again, finished and reverted
   );
   expect(await failure(admin, 'fleet', 'rollout', 'revert')).toContain('release 5 has reverted the last change');
   const published = (await fleet.get('/audit?action=release.publish&limit=2')).items;
-  expect(published.map(({ detail }) => detail)).toEqual([{ revert: true }, { finish: true }]);
+  expect(published.map(({ detail }) => detail)).toEqual([
+    { revert: true, provenance: { publisher: 'HOLDGATE_ADMIN_TOKEN' } },
+    { finish: true, provenance: { publisher: 'HOLDGATE_ADMIN_TOKEN' } },
+  ]);
   expect(await verdict(late)).toBe('none');
   expect(await json(admin, 'fleet', 'rollout', 'revert', '--to', '2', '--dry-run')).toEqual({
     serial: null,

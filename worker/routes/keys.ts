@@ -94,7 +94,7 @@ export const keyRoutes = [
         audit: {
           action: replace_key ? 'key.replace' : 'fleet.recover',
           target: serial,
-          detail: { public_key, serial },
+          detail: { public_key, serial, provenance: release.provenance },
         },
         announcement: `${caller.name} recovered the fleet with release ${serial}${public_key === from.public_key ? '' : ` and ${change}`}.`,
       });

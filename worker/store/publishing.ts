@@ -55,7 +55,8 @@ export async function publishRelease(
   if (!release.candidate !== !plan) {
     throw new ApiFailure('bad_request', 'rollout: Expected with a release that has a candidate, and with no other');
   }
-  const detail = { rollout: plan?.stages.map(describeStage), revert: release.revert, finish: release.finish };
+  const { revert, finish, provenance } = release;
+  const detail = { rollout: plan?.stages.map(describeStage), revert, finish, provenance };
   const [appended] = await db.batch([
     appendRelease(db, verified, now),
     auditEntry(by, { action: 'release.publish', target: serial, detail }),

@@ -17,12 +17,13 @@ import { plural } from '../../base/text.ts';
 import { currentHome } from '../../host/home.ts';
 import { diffLines } from '../diff-lines.ts';
 import { diffMarkdown, markdownOption } from '../diff-markdown.ts';
+import { type MessageFlag, messageOption } from '../message-option.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileForFleet, summarise } from '../policy-file.ts';
 import { rolloutLines } from '../rollout-lines.ts';
 
-interface Options extends JsonFlag {
+interface Options extends JsonFlag, MessageFlag {
   rollout?: RolloutPlan['stages'];
   stageTime?: number;
   minDevices?: number;
@@ -82,7 +83,7 @@ async function publishFile(file: string, options: Options): Promise<void> {
     remark(text);
   }
   const asked = planOf(options);
-  const policy = compileForFleet(file);
+  const { policy, provenance } = compileForFleet(file, options.message);
   const signing = dryRun ? undefined : await readBase(currentHome());
   const base = signing ?? (await readForDryRun(currentHome()));
   const { endpoint, rollout: last } = base;
@@ -120,7 +121,7 @@ async function publishFile(file: string, options: Options): Promise<void> {
 
   // Stages would compare the stable policy with itself, or in a first release leave most devices without rules.
   const plan = changes.length > 0 && base.settled ? asked : undefined;
-  const serial = await publishOn(signing, contentFor(base, policy, plan), Date.now(), plan);
+  const serial = await publishOn(signing, { ...contentFor(base, policy, plan), provenance }, Date.now(), plan);
   if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
   if (!json && running) print(`That ends the rollout of release ${running.serial}.`);
   const rollout = plan ? await fetchRollout(endpoint, serial) : null;
@@ -144,6 +145,7 @@ export function definePublish(command: Command): void {
     )
     .option('--replace', 'end a rollout that is still running')
     .option('--dry-run', 'show what would change, and publish nothing; any API token will do, without the signing key')
+    .addOption(messageOption())
     .addOption(markdownOption())
     .addOption(jsonOption())
     .action(publishFile);

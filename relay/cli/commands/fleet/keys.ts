@@ -2,7 +2,9 @@ import { type Command, Option } from 'commander';
 import { recoverFleet, rotateKey } from '../../../admin/rotate.ts';
 import { openFleet } from '../../../admin/session.ts';
 import { exportKey } from '../../../admin/signing-key.ts';
+import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
+import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson, remark } from '../../output.ts';
 import { compileForFleet } from '../../policy-file.ts';
@@ -17,8 +19,11 @@ async function printKey(): Promise<void> {
   remark('This is the private key: with it and the server, anyone can set policy on every device. Keep it secret.');
 }
 
-async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise<void> {
-  const fleet = await rotateKey(currentHome(), policy === undefined ? undefined : compileForFleet(policy), Date.now());
+async function rotate({ policy, message, json }: JsonFlag & MessageFlag & { policy?: string }): Promise<void> {
+  if (message && policy === undefined)
+    throw new UserError('--message needs --policy, since only that makes a release.');
+  const source = policy === undefined ? undefined : compileForFleet(policy, message);
+  const fleet = await rotateKey(currentHome(), source?.policy, Date.now(), source?.provenance);
   if (json) return printJson(fleet);
   print(
     `The fleet has a new signing key${fleet.serial > 0 ? `, and release ${fleet.serial} is signed with it` : ''}.`,
@@ -28,9 +33,12 @@ async function rotate({ policy, json }: JsonFlag & { policy?: string }): Promise
   );
 }
 
-async function recover(file: string, flags: JsonFlag & { skip: number; newKey?: boolean }): Promise<void> {
-  const { skip, newKey = false, json } = flags;
-  const fleet = await recoverFleet(currentHome(), { policy: compileForFleet(file), skip, newKey }, Date.now());
+async function recover(
+  file: string,
+  flags: JsonFlag & MessageFlag & { skip: number; newKey?: boolean },
+): Promise<void> {
+  const { skip, newKey = false, message, json } = flags;
+  const fleet = await recoverFleet(currentHome(), { ...compileForFleet(file, message), skip, newKey }, Date.now());
   if (json) return printJson(fleet);
   print(
     `Published ${file} as release ${fleet.serial}.`,
@@ -50,6 +58,7 @@ export function define(command: Command): void {
     .command('rotate-key')
     .description('hand the fleet over to a new signing key, which the old one vouches for')
     .option('--policy <file>', 'publish this under the new key, and trust no earlier release: use it after a theft')
+    .addOption(messageOption())
     .addOption(jsonOption())
     .action(rotate);
   command
@@ -58,6 +67,7 @@ export function define(command: Command): void {
     .argument('<file>', 'the policy')
     .addOption(new Option('--skip <n>', "how far past the server's serial").argParser(wholeNumber).default(1000))
     .option('--new-key', "replace a lost key, with the server's own secret; every device must then join again")
+    .addOption(messageOption())
     .addOption(jsonOption())
     .action(recover);
 }

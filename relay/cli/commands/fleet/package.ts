@@ -8,6 +8,7 @@ import { currentHome } from '../../../host/home.ts';
 import { currentInstallation } from '../../../host/installation.ts';
 import { folderOf } from '../../../setup/package/contents.ts';
 import { pack } from '../../../setup/package/tarball.ts';
+import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 
@@ -18,9 +19,11 @@ function readTarball(path: string): Bytes {
   return readFileSync(path);
 }
 
-async function offer(path: string | undefined, { json, force = false }: JsonFlag & { force?: boolean }): Promise<void> {
+async function offer(path: string | undefined, flags: JsonFlag & MessageFlag & { force?: boolean }): Promise<void> {
+  const { json, force = false, message } = flags;
   const tarball = path === undefined ? await pack(folderOf(currentInstallation())) : readTarball(path);
-  const { url, serial, package: named, changed } = await publishPackage(currentHome(), tarball, force, Date.now());
+  const published = await publishPackage(currentHome(), tarball, force, Date.now(), message);
+  const { url, serial, package: named, changed } = published;
   if (json) return printJson({ serial, changed, ...named });
   print(
     changed
@@ -36,6 +39,7 @@ export function define(command: Command): void {
     .description('choose the version of Holdgate that the installer and `holdgate upgrade` fetch')
     .argument('[tarball]', 'from `npm pack` (default: this copy of Holdgate)')
     .option('--force', 'publish it even if the fleet is on that version')
+    .addOption(messageOption())
     .addOption(jsonOption())
     .action(offer);
 }

@@ -16,6 +16,7 @@ import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
 import { ApiFailure } from '../../../sync/api-client.ts';
 import { diffLines } from '../../diff-lines.ts';
+import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 import { summarise } from '../../policy-file.ts';
@@ -48,7 +49,7 @@ async function steer(verb: string, bodyFor: (rollout: Rollout) => object, option
   report(answer.parse(Rollout), options);
 }
 
-async function finish(options: JsonFlag): Promise<void> {
+async function finish({ message, json }: JsonFlag & MessageFlag): Promise<void> {
   const base = await readBase(currentHome());
   const { rollout, settled } = base;
   if (!rollout || !settled) throw new UserError(NONE);
@@ -57,8 +58,8 @@ async function finish(options: JsonFlag): Promise<void> {
       `The rollout of release ${rollout.serial} is ${rollout.state}. Only a complete one can be finished.`,
     );
   }
-  const serial = await publishOn(base, { stable: settled, finish: true }, Date.now());
-  if (options.json) return printJson({ serial, changes: [] });
+  const serial = await publishOn(base, { stable: settled, finish: true, provenance: { message } }, Date.now());
+  if (json) return printJson({ serial, changes: [] });
   print(
     `Every device gets the candidate of release ${rollout.serial} already: ${summarise(settled)}.`,
     `Published release ${serial}, which makes it the only policy.`,
@@ -77,14 +78,20 @@ function effectOfRevert({ rollout, settled }: Base, policy: CompiledPolicy): str
     : `Devices run that policy already: ${gist}.`;
 }
 
-async function revert({ to, dryRun, json }: JsonFlag & { to?: number; dryRun?: boolean }): Promise<void> {
+interface RevertFlags extends JsonFlag, MessageFlag {
+  to?: number;
+  dryRun?: boolean;
+}
+
+async function revert({ to, dryRun, message, json }: RevertFlags): Promise<void> {
   const base = await readBase(currentHome());
   const policy = await (to === undefined ? policyBeforeLastChange(base) : policyOfRelease(base, to));
   const candidate = base.release?.candidate;
   const changes = diffPolicies(base.rollout?.state === 'running' ? candidate : base.settled, policy);
   // A halted candidate is still signed, so the server could hand it out again until a new release replaces it.
   const isDue = !dryRun && (changes.length > 0 || candidate !== undefined);
-  const serial = isDue ? await publishOn(base, { stable: policy, revert: true }, Date.now()) : null;
+  const content = { stable: policy, revert: true, provenance: { message } };
+  const serial = isDue ? await publishOn(base, content, Date.now()) : null;
   if (json) return printJson({ serial, changes });
   print(
     ...(changes.length > 0 ? diffLines(changes) : []),
@@ -106,9 +113,10 @@ export function define(fleet: Command): void {
   verb('halt', 'send every device back to stable; this needs no signing key')
     .option('--reason <text>', 'why, for the audit log and the webhook')
     .action((options: JsonFlag & { reason?: string }) => steer('halt', () => ({ reason: options.reason }), options));
-  verb('finish', "sign a complete rollout's candidate as the only policy").action(finish);
+  verb('finish', "sign a complete rollout's candidate as the only policy").addOption(messageOption()).action(finish);
   verb('revert', 'undo the last change of policy, on every device at once; a repeat does nothing')
     .option('--to <serial>', "that release's policy instead", wholeNumber)
     .option('--dry-run', 'show what would change, and publish nothing')
+    .addOption(messageOption())
     .action(revert);
 }
