@@ -1,7 +1,7 @@
 // Times are milliseconds since 1970. After a change here, run `drizzle-kit generate --name WHAT`.
 import { sql } from 'drizzle-orm';
 import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from 'drizzle-orm/sqlite-core';
-import { ROLES } from '../../schema/access.ts';
+import { type Person, ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
 import type { Target } from '../../schema/exception.ts';
 import { type Evidence, ROLLOUT_STATES, type RolloutPlan } from '../../schema/rollout.ts';
@@ -65,6 +65,55 @@ export const signIns = sqliteTable('sign_ins', {
   tokenHash: text('token_hash'),
   expiresAt: integer('expires_at').notNull(),
 });
+
+/** People who signed in through the identity provider, in a browser or with `fleet login`. */
+export const personSignIns = sqliteTable('person_sign_ins', {
+  id: text('id').primaryKey(),
+  tokenHash: text('token_hash').notNull().unique(),
+  /** As the provider last described them. */
+  person: text('person', { mode: 'json' }).$type<Person>().notNull(),
+  /** The machine that ran `fleet login`, in its own words. Null for a browser. */
+  hostname: text('hostname'),
+  /** Encrypted. Null if the provider gave none, and once the sign-in has ended. */
+  refreshToken: text('refresh_token'),
+  createdAt: integer('created_at').notNull(),
+  checkedAt: integer('checked_at').notNull(),
+  /** Until this time, one request is asking the provider and no other may. */
+  checkingUntil: integer('checking_until').notNull().default(0),
+  expiresAt: integer('expires_at').notNull(),
+  endedBecause: text('ended_because'),
+});
+export type PersonSignInRow = typeof personSignIns.$inferSelect;
+
+/** API tokens that a person made, directly or with another such token. */
+export const tokenMakers = sqliteTable('token_makers', {
+  token: text('token').primaryKey(),
+  person: text('person', { mode: 'json' }).$type<Person>().notNull(),
+  /** The sign-in with which the token ends. Null once another admin has kept the token. */
+  signIn: text('sign_in'),
+  /** The expiry that was asked for, which the token gets when it is kept. */
+  wantedExpiry: integer('wanted_expiry'),
+});
+
+/** Commands that wait for a person to sign in and confirm in a browser. */
+export const handOffs = sqliteTable(
+  'hand_offs',
+  {
+    code: text('code').primaryKey(),
+    secretHash: text('secret_hash').notNull().unique(),
+    purpose: text('purpose').notNull(),
+    /** The id of what the purpose concerns, such as an invite. */
+    about: text('about'),
+    hostname: text('hostname').notNull(),
+    address: text('address'),
+    state: text('state', { enum: ['waiting', 'confirmed', 'refused', 'collected'] }).notNull(),
+    /** When confirmed, who did it, encrypted. When refused, why. */
+    result: text('result'),
+    expiresAt: integer('expires_at').notNull(),
+  },
+  (table) => [index('hand_offs_by_expiry').on(table.expiresAt)],
+);
+export type HandOffRow = typeof handOffs.$inferSelect;
 
 /** The dashboard's forms of the last few minutes, so that one that is sent twice acts once. */
 export const sentForms = sqliteTable('sent_forms', {
