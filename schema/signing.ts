@@ -10,13 +10,24 @@ export const PublicKey = RawKey;
 export const KeyPair = v.object({ public_key: PublicKey, private_key: RawKey });
 export type KeyPair = v.InferOutput<typeof KeyPair>;
 
-export type SignedType = 'release' | 'draft' | 'rotation' | 'mail';
+export type SignedType = 'release' | 'draft' | 'rotation' | 'mail' | 'signers' | 'approval';
+
+const Signature = v.pipe(v.string(), v.regex(/^[\w-]{86}$/, 'Expected 64 bytes in base64url'));
+
+export const MAX_SIGNERS = 20;
+
+/** One named signer's signature. */
+export const Approval = v.object({ key: PublicKey, signature: Signature });
+export type Approval = v.InferOutput<typeof Approval>;
 
 /** `payload` is JSON text, kept as text so that the bytes checked are the bytes signed. */
 export const Envelope = v.object({
   type: v.pipe(v.string(), v.regex(/^[a-z_]{1,32}$/)),
   payload: v.string(),
-  signature: v.pipe(v.string(), v.regex(/^[\w-]{86}$/, 'Expected 64 bytes in base64url')),
+  /** By the fleet's key. Where that has not signed, this repeats an approval, which no key's check accepts. */
+  signature: Signature,
+  /** Only in a fleet with signers. A change of signers may be approved by all of two sets. */
+  signatures: v.optional(v.pipe(v.array(Approval), v.maxLength(2 * MAX_SIGNERS))),
 });
 export type Envelope = v.InferOutput<typeof Envelope>;
 
