@@ -3,6 +3,7 @@
 import * as v from 'valibot';
 import { Count, Id, TeamName, Timestamp, text } from './common.ts';
 import { MAX_NAME_LENGTH, RecordBase, Variant } from './record.ts';
+import { SignerChain, Signers } from './signers.ts';
 import { Envelope, PublicKey } from './signing.ts';
 import { AllTeams, TeamKey, TeamKeys } from './team.ts';
 
@@ -24,8 +25,8 @@ export const pageOf = <Item extends v.GenericSchema>(item: Item) =>
 /** POST /fleet. Repeating it with the same key changes nothing. */
 export const FleetRequest = v.object({ public_key: PublicKey });
 
-/** Answers POST and GET /fleet. `serial` is 0 before the first release. */
-export const Fleet = v.object({ id: Id, public_key: PublicKey, serial: Count });
+/** Answers POST and GET /fleet. `serial` is 0 before the first release, and a fleet with one key has no `signers`. */
+export const Fleet = v.object({ id: Id, public_key: PublicKey, serial: Count, signers: v.optional(Signers) });
 export type Fleet = v.InferOutput<typeof Fleet>;
 
 /** Confirms that the team is intended, although the policy does not name it. */
@@ -61,6 +62,7 @@ export const Enrolled = v.object({
   public_key: PublicKey,
   /** The fleet's earlier keys, since an invite made before a rotation names one of them. */
   former_keys: v.optional(v.array(PublicKey), []),
+  signers: v.optional(SignerChain),
 });
 
 /** Answers POST /releases, whose body is an envelope with the serial after the fleet's current one. */
@@ -95,6 +97,8 @@ export const Health = v.object({
   platform: text(64),
   /** The signature tells apart two releases of one serial, as a restored server can give out. */
   release: v.nullable(v.object({ serial: Count, variant: Variant, signature: v.optional(text(128)) })),
+  /** The version of the fleet's signers that the device enforces. Left out while it trusts the fleet's key alone. */
+  signers: v.optional(Count),
   refusal: v.nullable(v.object({ code: text(64), message: text(1000) })),
   agents: v.pipe(
     v.array(

@@ -46,7 +46,8 @@ export const releaseRoutes = [
       const fleet = await requireFleet(db);
       const release = await requireGenuine(envelope, fleet);
       const { serial } = release;
-      if (await publishRelease(call, { release, envelope, publicKey: fleet.public_key }, plan)) http.status(201);
+      const isNext = serial === fleet.serial + 1;
+      if (isNext && (await publishRelease(call, { release, envelope, from: fleet }, plan))) http.status(201);
       else if ((await findRelease(db, serial))?.release.payload !== envelope.payload) {
         const current = (await requireFleet(db)).serial;
         throw new ApiFailure('serial_conflict', `the next release must have serial ${current + 1}, not ${serial}`);

@@ -3,10 +3,15 @@ import { randomHex } from '../../schema/bytes.ts';
 import { type AuditContext, audited } from './audit.ts';
 import type { Database } from './database.ts';
 import { currentSerial } from './releases.ts';
+import { currentSignersVersion, findSigners } from './signers.ts';
 import { fleet } from './tables.ts';
 
-export function findFleet(db: Database): Promise<Fleet | undefined> {
-  return db.select({ id: fleet.id, public_key: fleet.publicKey, serial: currentSerial }).from(fleet).get();
+export async function findFleet(db: Database): Promise<Fleet | undefined> {
+  const columns = { id: fleet.id, public_key: fleet.publicKey, serial: currentSerial, version: currentSignersVersion };
+  const row = await db.select(columns).from(fleet).get();
+  if (!row) return undefined;
+  const { version, ...found } = row;
+  return version === 0 ? found : { ...found, signers: await findSigners(db) };
 }
 
 /** False when there already is a fleet, which stays as it is. */

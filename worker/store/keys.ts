@@ -65,7 +65,7 @@ export async function handOver(by: AuditContext, handover: Handover): Promise<bo
     db
       .insert(releases)
       .select(
-        sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload} where ${unchanged}`,
+        sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload}, null where ${unchanged}`,
       )
       .onConflictDoUpdate({ target: releases.serial, set: { signature: envelope.signature } });
   const event = { type: 'key.changed', text: handover.announcement, data: audit.detail } as const;

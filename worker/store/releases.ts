@@ -1,11 +1,12 @@
 import { eq, type SQL, sql } from 'drizzle-orm';
-import type { ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
+import type { Fleet, ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { withNewerRules } from '../../schema/newer-rules.ts';
 import type { Release } from '../../schema/release.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { oncePer } from '../once-per.ts';
 import { type Database, newestFirst, type Page } from './database.ts';
+import { currentSignersVersion } from './signers.ts';
 import { fleet, releases } from './tables.ts';
 
 export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
@@ -20,26 +21,31 @@ function toSummary(row: { serial: number; level: number; publishedAt: number }):
 export interface Verified {
   release: Release;
   envelope: Envelope;
-  /** The fleet's key when the signature was checked. */
-  publicKey: string;
+  /** The fleet as it was when the release was checked. */
+  from: Fleet;
 }
 
-/**
- * Stores the release only if it is the next one, and its key is still the fleet's. Check and write are one statement,
- * so only one of two racers wins.
- */
-export const appendRelease = (db: Database, { release, envelope, publicKey }: Verified, now: number) =>
+/** Goes in the statement that makes a change, so that only one of two racers wins. */
+export const fleetIsStill = ({ public_key, serial, signers }: Fleet): SQL =>
+  sql`((select public_key from ${fleet}) = ${public_key} and ${currentSerial} = ${serial}
+       and ${currentSignersVersion} = ${signers?.version ?? 0})`;
+
+/** Stores the release only if the fleet has not changed since it was checked. */
+export const appendRelease = (db: Database, { release, envelope, from }: Verified, now: number) =>
   db
     .insert(releases)
     .select(
-      sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload}
-          where ${release.serial} = ${currentSerial} + 1 and ${publicKey} = (select public_key from ${fleet})`,
+      sql`select ${release.serial}, ${release.level}, ${now}, ${envelope.signature}, ${envelope.payload},
+                 ${from.signers ? JSON.stringify(envelope.signatures ?? []) : null}
+          where ${release.serial} > ${currentSerial} and ${fleetIsStill(from)}`,
     )
     .returning({ serial: releases.serial });
 
 export async function findRelease(db: Database, serial: number | SQL): Promise<StoredRelease | undefined> {
   const row = await db.select().from(releases).where(eq(releases.serial, serial)).get();
-  return row && { ...toSummary(row), release: { type: 'release', payload: row.payload, signature: row.signature } };
+  if (!row) return undefined;
+  const { payload, signature, signatures } = row;
+  return { ...toSummary(row), release: { type: 'release', payload, signature, ...(signatures && { signatures }) } };
 }
 
 const lastServed = oncePer((_db: Database): { envelope?: Envelope | undefined } => ({}));

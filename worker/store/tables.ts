@@ -4,7 +4,9 @@ import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex
 import { type Person, ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
 import type { Target } from '../../schema/exception.ts';
+import { PROPOSAL_KINDS } from '../../schema/proposal.ts';
 import { type Evidence, ROLLOUT_STATES, type RolloutPlan } from '../../schema/rollout.ts';
+import type { Approval } from '../../schema/signing.ts';
 
 export const fleet = sqliteTable(
   'fleet',
@@ -23,7 +25,50 @@ export const releases = sqliteTable('releases', {
   publishedAt: integer('published_at').notNull(),
   signature: text('signature').notNull(),
   payload: text('payload').notNull(),
+  /** Null for a release that only the fleet's key signed. */
+  signatures: text('signatures', { mode: 'json' }).$type<Approval[]>(),
 });
+
+/** The chain of the fleet's signers. Each set is approved by itself and by the one before. */
+export const signerSets = sqliteTable('signer_sets', {
+  version: integer('version').primaryKey(),
+  changedAt: integer('changed_at').notNull(),
+  signature: text('signature').notNull(),
+  signatures: text('signatures', { mode: 'json' }).$type<Approval[]>().notNull(),
+  payload: text('payload').notNull(),
+});
+
+/** Releases and changes of signers that have been put to the signers. */
+export const proposals = sqliteTable('proposals', {
+  number: integer('number').primaryKey({ autoIncrement: true }),
+  id: text('id').notNull().unique(),
+  kind: text('kind', { enum: PROPOSAL_KINDS }).notNull(),
+  state: text('state', { enum: ['waiting', 'published', 'withdrawn'] }).notNull(),
+  serial: integer('serial').notNull(),
+  /** The release and the version of the signers that it builds on. */
+  baseSerial: integer('base_serial').notNull(),
+  baseSigners: integer('base_signers').notNull(),
+  plan: text('plan', { mode: 'json' }).$type<RolloutPlan>(),
+  missing: integer('missing').notNull(),
+  proposedAt: integer('proposed_at').notNull(),
+  proposedBy: text('proposed_by').notNull(),
+  closedAt: integer('closed_at'),
+  fleetSignature: text('fleet_signature'),
+  payload: text('payload').notNull(),
+});
+
+/** `name` is the signer's name at the time. */
+export const approvals = sqliteTable(
+  'approvals',
+  {
+    proposal: text('proposal').notNull(),
+    key: text('key').notNull(),
+    name: text('name').notNull(),
+    signature: text('signature').notNull(),
+    at: integer('at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.proposal, table.key] })],
+);
 
 /** Holdgate's own tarball, in parts that fit a row. Text, since D1 hands a blob over as an array of numbers. */
 export const packageParts = sqliteTable(
