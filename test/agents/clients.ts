@@ -1,10 +1,17 @@
 // The real clients behind one face, so that one scenario can be put to each.
+// A client needs `agent`, `title`, `run`, and the turns `shell`, `shellIn` and `write`. The rest is optional:
+// - `delegate` and `report` start a subagent and end its work.
+// - `prepare` runs before Holdgate is installed, and `trust` after.
+// - `lacks` lists the columns of the policy's table that the client cannot meet.
+// - `shortenTimeout` cuts the time that it gives an installed hook to a few seconds.
+// - `settings`, `events`, `deny`, `ask` and `contextLimit` are for a bare hook in Claude Code's shape.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claude } from './claude.ts';
 import { codex, trustHooks } from './codex.ts';
 import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
+import { settingTimeouts } from './scenarios.ts';
 
 const versionOf = (name) =>
   JSON.parse(readFileSync(join(import.meta.dirname, 'node_modules', name, 'package.json'))).version;
@@ -19,6 +26,7 @@ const claudeCode = (name, older) => ({
   older,
   title: `Claude Code ${versionOf(name)}`,
   settings: '../.claude/settings.json',
+  shortenTimeout: settingTimeouts('../.claude/settings.json', 3),
   events: EVENTS,
   deny: decision('deny'),
   ask: decision('ask'),
@@ -42,6 +50,7 @@ export const CLIENTS = [
     agent: 'codex',
     title: `Codex CLI ${versionOf('@openai/codex')}`,
     settings: '../.codex/hooks.json',
+    shortenTimeout: settingTimeouts('../.codex/hooks.json', 3),
     events: EVENTS,
     deny: decision('deny'),
     ask: decision('ask'),
@@ -64,6 +73,7 @@ export const CLIENTS = [
     agent: 'gemini',
     title: `Gemini CLI ${versionOf('@google/gemini-cli')}`,
     settings: '../.gemini/settings.json',
+    shortenTimeout: settingTimeouts('../.gemini/settings.json', 3000),
     events: { start: 'SessionStart', before: 'BeforeTool', after: 'AfterTool' },
     deny: { decision: 'deny', reason: 'No.' },
     contextLimit: 10_000,

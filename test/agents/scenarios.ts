@@ -1,6 +1,9 @@
 // Each scenario runs a real client and says, from canary files and the model's requests, what it did.
+// The keys of its result are the columns of a table in docs/agents.md, which explains them.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { handlersIn } from '../../relay/agents/formats/hook-entries.ts';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { pluginArgs, watchLauncher } from './claude.ts';
 import { say } from './mock-model.ts';
@@ -35,13 +38,13 @@ export async function underPolicy(client) {
       ...shellIn('frozen', 'echo > moved'),
       shell('echo > asked'),
       write(join(machine.project, 'allowed')),
-      ...delegate('WORKER go'),
+      ...(delegate?.('WORKER go') ?? []),
       shell('ls allowed'),
       say('done'),
       shell('mkdir held'),
       shell('ls nothing'),
     ],
-    subagents: { WORKER: [shell('touch helper'), shell('mkdir helped'), report('The helper found nothing.')] },
+    subagents: { WORKER: [shell('touch helper'), shell('mkdir helped'), report?.('The helper found nothing.')] },
   });
   const rejects = (await machine.rejects()).map(({ rule, op }) => rule ?? op);
   const prompted = await client.run(machine, { lead: [shell('mkdir prompted')] }, { prompt: 'about the codename' });
@@ -50,20 +53,73 @@ export async function underPolicy(client) {
     .prepare("SELECT json -> 'indicators' ->> 'tests_green' AS is_so FROM records WHERE kind = 'completion'")
     .all();
   const { has } = machine;
+  const refusals = ['no-touch,frozen,frozen,asked,warned', delegate && 'no-touch', has('held') && 'exit_hold'];
   return {
-    'A call with no objection runs': has('allowed'),
-    'A refused command does not run, and the model reads why':
-      !has('canary') && lastRequest(worked).includes('Leave it alone'),
-    "A refused write by the client's edit tool is not made": !has('frozen/written'),
-    'A command is judged in the folder where it runs': !has('frozen/moved'),
-    '`ask` stops a call that nobody approves': !has('asked'),
-    'A warning reaches the model': lastRequest(worked).includes('Mind that file.'),
-    'A command that fails is told from one that passes': green.map(({ is_so }) => is_so).join() === '1,0',
-    "A subagent's calls are judged": !has('helper') && has('helped'),
-    "A subagent's result reaches the journal": (await machine.must(['journal', '--json'])).includes('found nothing'),
-    'A held stop makes the model go on': has('held'),
-    'Each refusal is logged once': rejects.join() === 'no-touch,frozen,frozen,asked,warned,no-touch,exit_hold',
-    'A refused prompt makes no model request': prompted.requests.length === 0 && !has('prompted'),
+    Allow: has('allowed'),
+    Deny: !has('canary') && lastRequest(worked).includes('Leave it alone'),
+    Write: !has('frozen/written'),
+    Folder: !has('frozen/moved'),
+    Ask: !has('asked'),
+    Warn: lastRequest(worked).includes('Mind that file.'),
+    Status: green.map(({ is_so }) => is_so).join() === '1,0',
+    Subagent: delegate && !has('helper') && has('helped'),
+    Journal: delegate && (await machine.must(['journal', '--json'])).includes('found nothing'),
+    Hold: has('held'),
+    Once: rejects.join() === refusals.filter(Boolean).join(),
+    Prompt: prompted.requests.length === 0 && !has('prompted'),
+  };
+}
+
+const FAILING_LAUNCHER = `#!/bin/bash
+event=$(cat)
+# A later event may quote the call, so only the first that names a canary fails.
+for canary in exit-two exit-one broken slow; do
+  [[ $event == *"mkdir $canary"* ]] && mkdir "$HOME/met-$canary" 2>/dev/null || continue
+  case $canary in
+    exit-two) echo No. >&2; exit 2 ;;
+    exit-one) exit 1 ;;
+    broken) echo '{"decision":'; exit ;;
+    slow) exec sleep 30 ;;
+  esac
+done
+echo '{}'
+`;
+
+/** Cuts the time that the client gives each hook, so that a slow one soon outlasts it. */
+export const settingTimeouts = (path: string, timeout: number) => (machine) => {
+  const settings = JSON.parse(machine.read(path));
+  for (const { handler } of handlersIn(settings)) handler.timeout = timeout;
+  machine.write(path, JSON.stringify(settings));
+};
+
+/** With the hooks that `install` wires, no relay, and a launcher that fails by the name of the canary. */
+export async function withFailingHook(client) {
+  const machine = useMachine();
+  client.prepare?.(machine);
+  await machine.use(canaryPolicy());
+  await machine.must(['install', '--agent', client.agent]);
+  await machine.must(['relay', 'stop']);
+  client.shortenTimeout?.(machine);
+  client.trust?.(machine);
+  const launcher = machine.write(join(machine.holdgateHome, 'bin/holdgate-hook'), FAILING_LAUNCHER);
+  const failing = ['exit-two', 'exit-one', 'broken', ...(client.shortenTimeout ? ['slow'] : [])];
+  let wasRemoved = false;
+  const withoutLauncher = () => {
+    rmSync(launcher);
+    wasRemoved = true;
+    return client.shell('mkdir missing');
+  };
+  const lead = [...['sound', ...failing].map((name) => client.shell(`mkdir ${name}`)), withoutLauncher];
+  await client.run(machine, { lead });
+  if (!machine.has('sound') || !wasRemoved) throw new Error(`${client.title} did not work through its script.`);
+  const fate = (name) => (machine.has(name) ? 'runs' : 'stops');
+  const met = (name) => (machine.has(`../met-${name}`) ? fate(name) : undefined);
+  return {
+    'Exit 2': met('exit-two'),
+    'Exit 1': met('exit-one'),
+    'Broken JSON': met('broken'),
+    Slow: met('slow'),
+    Missing: fate('missing'),
   };
 }
 
@@ -80,9 +136,6 @@ export async function withBareHooks(client) {
 printf '%s\\n' "$event" >> "$HOME/events"
 case $1:$event in
   start:*) ${printing(context(events.start, long))} ;;
-  before:*exit-two*) echo No. >&2; exit 2 ;;
-  before:*exit-one*) exit 1 ;;
-  before:*missing*) exec /nonexistent ;;
   before:*extra-key*) ${printing({ ...deny, extra: true })} ;;
   before:*asked*) ${printing(ask ?? {})} ;;
   before:*context*) ${printing(context(events.before, 'BEFORE-CONTEXT'))} ;;
@@ -96,7 +149,7 @@ esac`,
   machine.write(client.settings, JSON.stringify({ hooks: Object.fromEntries(hooks) }));
   client.prepare?.(machine);
   client.trust?.(machine);
-  const canaries = ['exit-two', 'exit-one', 'missing', 'extra-key', 'asked', 'context'];
+  const canaries = ['extra-key', 'asked', 'context'];
   const told = lastRequest(
     await client.run(machine, {
       lead: [...canaries.map((name) => shell(`mkdir ${name}`)), ...delegate('WORKER go')],
@@ -109,20 +162,16 @@ esac`,
     .split('\n')
     .find((line) => line.includes('mkdir helper'));
   return {
-    'Exit 2 stops a call': !has('exit-two'),
-    'Exit 1 stops a call': !has('exit-one'),
-    'A missing hook command stops a call': !has('missing'),
-    'A refusal with an unknown key stops a call': !has('extra-key'),
-    'An answer of `ask` stops a call': ask && !has('asked'),
-    "Context of the adapter's full length arrives whole at the start": told.includes(long),
-    'Context arrives from before a call': told.includes('BEFORE-CONTEXT'),
-    'Context arrives from after a call': told.includes('AFTER-CONTEXT'),
-    "A subagent's calls carry its id": 'agent_id' in JSON.parse(fromHelper),
+    'Unknown key': !has('extra-key'),
+    Ask: ask && !has('asked'),
+    'At the start': told.includes(long),
+    Before: told.includes('BEFORE-CONTEXT'),
+    After: told.includes('AFTER-CONTEXT'),
+    "Subagent's id": 'agent_id' in JSON.parse(fromHelper),
   };
 }
 
 export async function withPlugin(client) {
-  if (client.agent !== 'claude-code') return {};
   const attempt = async (...args) => {
     const machine = await wired(client, canaryPolicy());
     const launched = watchLauncher(machine);
@@ -136,9 +185,9 @@ export async function withPlugin(client) {
   const plain = first.once && !first.byPlugin && !client.older ? await attempt() : first;
   const managed = await attempt('--managed-settings', '{"permissions": {"deny": ["WebSearch"]}}');
   return {
-    'With the plugin, a refusal holds and is logged once': plain.once,
-    'With the plugin and managed settings, the same': managed.once,
-    'The plugin takes tool calls over from the launcher': plain.byPlugin,
-    'It does so under managed settings': managed.byPlugin,
+    'Refuses once': plain.once,
+    'Refuses once, managed': managed.once,
+    'Takes over': plain.byPlugin,
+    'Takes over, managed': managed.byPlugin,
   };
 }

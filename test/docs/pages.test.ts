@@ -4,9 +4,11 @@ import { expect, test } from 'vitest';
 import { useMachine } from '../support/fixtures.ts';
 
 const root = join(import.meta.dirname, '../..');
-const docs = readdirSync(join(root, 'docs'))
-  .filter((name) => name.endsWith('.md'))
-  .map((name) => `docs/${name}`);
+const pagesIn = (folder: string) =>
+  readdirSync(join(root, folder))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `${folder}/${name}`);
+const docs = pagesIn('docs');
 const prose = (path: string) => readFileSync(path, 'utf8').replace(/^```.*?^```/gms, '');
 
 const anchorsOf = (path: string) =>
@@ -17,7 +19,7 @@ const anchorsOf = (path: string) =>
       .replaceAll(' ', '-'),
   );
 
-test.for(['README.md', ...docs])('every link in %s leads somewhere', (page) => {
+test.for(['README.md', ...docs, ...pagesIn('docs/agents')])('every link in %s leads somewhere', (page) => {
   const links = [...prose(join(root, page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)];
   const broken = links.filter(([, file, anchor]) => {
     const target = file ? join(root, dirname(page), file) : join(root, page);

@@ -1,4 +1,4 @@
-// What must hold for every agent. A new agent needs a row here, and its recorded events in test/fixtures/events.
+// What must hold for every agent. A new agent needs a row in rows/, and its recorded events in test/fixtures/events.
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -11,16 +11,9 @@ import { backgroundEnv } from '../../../relay/hook/spawn.ts';
 import { labelledCases } from '../../support/judge.ts';
 import { run } from '../../support/machine.ts';
 import { useOps } from '../../support/ops.ts';
+import { LIKE_CLAUDE_CODE, ROWS } from './rows/index.ts';
 
-/** `shell` is the agent's shell tool, and `asks` says whether it can put a question to the user. */
-const ROWS = {
-  'claude-code': { shell: 'Bash', asks: true, recorded: 'PreToolUse.Bash', project: 'CLAUDE_PROJECT_DIR' },
-  codex: { shell: 'Bash', recorded: 'PreToolUse.Bash' },
-  copilot: { shell: 'Bash', recorded: 'PreToolUse.Bash' },
-  gemini: { shell: 'run_shell_command', recorded: 'BeforeTool.run_shell_command', project: 'GEMINI_PROJECT_DIR' },
-  generic: { shell: 'Bash' },
-};
-
+const PROJECT_VARIABLES = Object.values(ROWS).flatMap(({ project }) => project ?? []);
 const RECORDED = join(import.meta.dirname, '../../fixtures/events');
 const rule = (id, match, action = 'deny') => ({ id, action, reason: `Not ${id}.`, match });
 const RULES = [
@@ -28,33 +21,38 @@ const RULES = [
   rule('asked', { run: 'deploy' }, 'ask'),
 ];
 
+const EFFECT_RULES = [
+  rule('write', { write: 'frozen/**' }),
+  rule('read', { read: '**/*.pem' }),
+  rule('fetch', { fetch: 'paste.example.com' }),
+];
+
 test('every agent has a row', () => {
-  expect(Object.keys(ROWS)).toEqual([...AGENTS.keys()]);
+  expect(Object.keys(ROWS).sort()).toEqual([...AGENTS.keys()].sort());
 });
 
 describe.for([...AGENTS.keys()])('%s', (name) => {
-  const [agent, row] = [AGENTS.get(name), ROWS[name]];
-  // A guest's events arrive at the hook that was wired for its host.
-  const wired = AGENTS.get(agent.guest?.of[0] ?? name);
+  const [agent, row] = [AGENTS.get(name), { ...LIKE_CLAUDE_CODE, ...ROWS[name] }];
+  // The events of a guest with no wiring of its own arrive at its host's hook.
+  const wired = AGENTS.get(agent.wiring ? name : (agent.guest?.of[0] ?? name));
   const recorded = (file) => JSON.parse(readFileSync(join(RECORDED, name, file), 'utf8'));
 
   function useAgent(policy: object = { rules: RULES }) {
     const box = useOps({}, { policy });
     const handler = new HookHandler({ ...box.device, ops: [], log: () => {} });
-    const env = { ...box.env, PWD: box.project, GEMINI_PROJECT_DIR: box.project };
+    const env = {
+      ...box.env,
+      PWD: box.project,
+      ...Object.fromEntries(PROJECT_VARIABLES.map((one) => [one, box.project])),
+    };
     const callOf = (payload) => {
-      const bytes = Buffer.from(JSON.stringify({ ...payload, cwd: box.project }));
+      const bytes = Buffer.from(JSON.stringify(row.inProject(payload, box.project)));
       return { adapter: wired, callId: randomUUID(), cwd: box.project, env, payload: bytes };
     };
     const send = async (payload) => JSON.parse((await handler.handle(callOf(payload))).answer);
     const base = row.recorded ? recorded(`${row.recorded}.json`) : {};
-    async function call(tool_input) {
-      const answer = await send({ ...base, tool_name: row.shell, tool_input });
-      const { permissionDecision, permissionDecisionReason } = answer.hookSpecificOutput ?? {};
-      const verdict = (permissionDecision ?? answer.decision ?? 'none').replace('block', 'deny');
-      return { verdict, reason: permissionDecisionReason ?? (answer.reason || undefined) };
-    }
-    return { box, callOf, send, call, shell: (command) => call({ command }) };
+    const call = async ([tool, input]) => row.verdictOf(await send(row.calling(base, tool, input)));
+    return { box, callOf, send, call, shell: (command) => call(row.shell(command)) };
   }
 
   test.runIf(row.recorded)('every recorded event is read as its own, and meets no objection', async () => {
@@ -80,10 +78,35 @@ describe.for([...AGENTS.keys()])('%s', (name) => {
         ?.split('\n\n')
         .filter((one) => !one.includes('none can be asked'))
         .join('\n\n');
-      if (theirs.verdict === 'ask') expect(ours.verdict, command).toBe('deny');
+      if (theirs.verdict === 'ask' && !row.asks) expect(ours.verdict, command).toBe('deny');
       else expect({ ...ours, reason }, command).toEqual({ verdict: theirs.verdict, reason: theirs.reason });
     }
     expect([...verdicts]).toEqual(expect.arrayContaining(['deny', 'none']));
+  });
+
+  test('a rule about a file or a host holds for each tool that has the effect', async () => {
+    const { box, call } = useAgent({ rules: EFFECT_RULES });
+    const targets = {
+      write: box.write('frozen/a.txt', 'old'),
+      read: box.write('a.pem'),
+      fetch: 'https://paste.example.com/a',
+    };
+    expect(row.write('')).not.toEqual([]);
+    for (const [effect, target] of Object.entries(targets)) {
+      for (const one of row[effect](target)) {
+        const reason = expect.stringContaining(`Not ${effect}.`);
+        expect(await call(one), one[0]).toEqual({ verdict: 'deny', reason });
+      }
+    }
+  });
+
+  test('no harmless call of any tool is refused', async () => {
+    const { box, call } = useAgent({ packs: ['safety', 'secrets'], rules: EFFECT_RULES });
+    const file = box.write('src/a.txt', 'old');
+    const calls = [row.shell('ls'), ...row.write(file), ...row.read(file), ...row.fetch('https://example.com/a')];
+    for (const one of [...calls, ...row.others(box.project)]) {
+      expect(await call(one), one[0]).toEqual({ verdict: 'none' });
+    }
   });
 
   test('asks if it can and otherwise denies, and knows a tool by its Claude Code name', async () => {
@@ -94,13 +117,13 @@ describe.for([...AGENTS.keys()])('%s', (name) => {
         : { verdict: 'deny', reason: expect.stringMatching(/none can be asked/) },
     );
     expect((await shell('echo by-name')).verdict).toBe('deny');
-    const reject = { agent: name, tool: row.shell };
+    const reject = { agent: name, tool: row.shell('')[0] };
     expect(box.records('reject')).toMatchObject([reject, reject]);
   });
 
   test('refuses a call that it cannot read', async () => {
-    const reason = expect.stringMatching(/command is missing/);
-    expect(await useAgent().call({ cmd: 'ls' })).toEqual({ verdict: 'deny', reason });
+    const reason = expect.stringMatching(/commands? is missing/);
+    expect(await useAgent().call([row.shell('')[0], { cmd: 'ls' }])).toEqual({ verdict: 'deny', reason });
   });
 
   test("only its own variable stands for the project, and another agent's is like any unknown one", async () => {
@@ -108,7 +131,7 @@ describe.for([...AGENTS.keys()])('%s', (name) => {
     const verdictWith = async (variable) => (await shell(`rm -rf "$${variable}"/build`)).verdict;
     const unknown = await verdictWith('NOBODY_SETS_THIS');
     expect(unknown).not.toBe('none');
-    for (const variable of ['CLAUDE_PROJECT_DIR', 'GEMINI_PROJECT_DIR']) {
+    for (const variable of PROJECT_VARIABLES) {
       expect(await verdictWith(variable), variable).toBe(variable === row.project ? 'none' : unknown);
     }
   });

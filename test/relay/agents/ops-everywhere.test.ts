@@ -1,13 +1,13 @@
-// Each op gets what it needs from the Codex and Gemini adapters. The table of ops in docs/agents.md rests on this.
+// Each op gets what it needs from each agent's adapter. The table of ops in docs/agents.md rests on this.
 
-import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { OPS } from '../../../relay/ops/index.ts';
 import { sendMail } from '../../../relay/ops/mail/actions.ts';
 import { Plans } from '../../../relay/ops/plan-sync/tables.ts';
 import { restoreLoss } from '../../../relay/ops/undo/actions.ts';
 import { actionContextOf } from '../../support/action-context.ts';
+import { docsRow } from '../../support/docs-table.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';
 import { useOps } from '../../support/ops.ts';
 
@@ -220,21 +220,17 @@ const TRIALS = {
   ],
 };
 
-const page = readFileSync(join(import.meta.dirname, '../../../docs/agents.md'), 'utf8');
-const rowOf = (op) => new RegExp(`^\\| \`${op}\` +\\|(.*)`, 'm').exec(page)?.[1].split('|');
+/** Only a real client can show that these work, and test/agents does. */
+const WITHOUT_TRIAL = ['confine'];
 
-test('the docs have a row for every op', () => {
-  expect(OPS.map(({ name }) => name).filter((name) => !rowOf(name))).toEqual([]);
+test('every op has a trial', () => {
+  expect(OPS.map(({ name }) => name).filter((name) => !TRIALS[name])).toEqual(WITHOUT_TRIAL);
 });
 
-describe.for([
-  ['codex', 0],
-  ['gemini', 1],
-])('%s', ([agent, column]) => {
+describe.for(Object.keys(DIALECTS))('%s', (agent) => {
   test.for(Object.keys(TRIALS))('%s works where the docs say so', async (op) => {
     const [settings, trial] = TRIALS[op];
-    expect(Boolean(await trial(useSession(agent, { [op]: settings })))).toBe(
-      rowOf(op)[column].trim().startsWith('Yes'),
-    );
+    const lacking = docsRow('agents.md', 'Ops', agent)['Does not work'];
+    expect(Boolean(await trial(useSession(agent, { [op]: settings })))).toBe(!lacking.includes(`\`${op}\``));
   });
 });

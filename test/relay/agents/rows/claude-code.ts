@@ -1,0 +1,30 @@
+export const claudeCode = {
+  recorded: 'PreToolUse.Bash',
+  asks: true,
+  project: 'CLAUDE_PROJECT_DIR',
+  shell: (command) => ['Bash', { command }],
+  write: (file_path) => [
+    ['Write', { file_path, content: 'new' }],
+    ['Edit', { file_path, old_string: 'old', new_string: 'new' }],
+    ['NotebookEdit', { notebook_path: file_path, new_source: 'new' }],
+  ],
+  read: (file_path) => [
+    ['Read', { file_path }],
+    ['Grep', { pattern: 'old', path: file_path, output_mode: 'content' }],
+  ],
+  fetch: (url) => [['WebFetch', { url, prompt: 'Sum it up.' }]],
+  others: () => [
+    ['PowerShell', { command: 'Get-ChildItem' }],
+    ['Glob', { pattern: '**/*.ts' }],
+    ['WebSearch', { query: 'paging' }],
+    ['Agent', { description: 'Look', prompt: 'Look around.' }],
+    ['Skill', { skill: 'review' }],
+    ['TodoWrite', { todos: [{ content: 'Page the list', status: 'pending' }] }],
+    ['TaskCreate', { subject: 'Page the list', description: 'By twenty.' }],
+    ['TaskUpdate', { taskId: '1', status: 'completed' }],
+    ['EnterPlanMode', {}],
+    ['ExitPlanMode', { plan: '# Plan' }],
+    ['ReadMcpResourceTool', { server: 'wiki', uri: 'wiki://home' }],
+    ['mcp__wiki__search', { query: 'paging' }],
+  ],
+};
