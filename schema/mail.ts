@@ -17,22 +17,23 @@ export const Audience = v.variant('kind', [
 ]);
 export type Audience = v.InferOutput<typeof Audience>;
 
-/** What is signed. */
-export const AdminMail = v.pipe(
-  v.object({
-    format: v.literal(1),
-    fleet: Id,
-    id: Id,
-    audience: Audience,
-    sent_at: Timestamp,
-    expires_at: Timestamp,
-    text: v.pipe(text(MAX_MAIL_LENGTH), v.nonEmpty()),
-  }),
-  v.check(
+export const MAIL_ENTRIES = {
+  format: v.literal(1),
+  fleet: Id,
+  id: Id,
+  sent_at: Timestamp,
+  expires_at: Timestamp,
+  text: v.pipe(text(MAX_MAIL_LENGTH), v.nonEmpty()),
+};
+
+export const expiresInTime = <Mail extends { sent_at: string; expires_at: string }>() =>
+  v.check<Mail, string>(
     ({ sent_at, expires_at }) => Date.parse(expires_at) - Date.parse(sent_at) <= MAX_MAIL_LIFE_MS,
     'It expires more than 30 days after it was sent',
-  ),
-);
+  );
+
+/** What is signed. */
+export const AdminMail = v.pipe(v.object({ ...MAIL_ENTRIES, audience: Audience }), expiresInTime());
 export type AdminMail = v.InferOutput<typeof AdminMail>;
 
 /** Answers POST /mail, whose body is an envelope. */

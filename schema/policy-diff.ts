@@ -11,7 +11,7 @@ export interface FieldChange {
 }
 
 export interface PolicyChange {
-  kind: 'setting' | 'rule' | 'op';
+  kind: 'setting' | 'rule' | 'op' | 'lead';
   /** The team's name, or null for a change that applies to everybody. */
   team: string | null;
   name: string;
@@ -22,7 +22,7 @@ export interface PolicyChange {
   effect?: string;
 }
 
-type Section = Pick<CompiledPolicy, 'rules' | 'ops'>;
+type Section = CompiledPolicy['teams'][string];
 
 const isRecord = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -49,13 +49,14 @@ function changeOf(before: unknown, after: unknown): PolicyChange['change'] {
   return after === undefined ? 'removed' : 'changed';
 }
 
-const PARTS: Record<'rule' | 'op', (section: Section) => [string, object | undefined][]> = {
+const PARTS: Record<'rule' | 'op' | 'lead', (section: Section) => [string, object | undefined][]> = {
   rule: ({ rules }) => rules.map(({ id, ...rule }) => [id, rule]),
   op: ({ ops }) => Object.entries(ops),
+  lead: ({ leads = {} }) => Object.entries(leads).map(([name, key]) => [name, { key }]),
 };
 
 function sectionChanges(team: string | null, before?: Section, after?: Section): PolicyChange[] {
-  return (['rule', 'op'] as const).flatMap((kind) =>
+  return (['rule', 'op', 'lead'] as const).flatMap((kind) =>
     paired(before ? PARTS[kind](before) : [], after ? PARTS[kind](after) : [])
       .filter(([, was, is]) => canonical(was) !== canonical(is))
       .map(([name, was, is]) => ({ kind, team, name, change: changeOf(was, is), fields: fieldChanges(was, is) })),
@@ -128,7 +129,14 @@ function effectOfMode(before: CompiledPolicy, after: CompiledPolicy): string | u
   return sentences.join(' ') || undefined;
 }
 
+const LEAD_EFFECTS: Record<PolicyChange['change'], string> = {
+  added: "Whoever has this key can send mail to the team's agents.",
+  changed: "The new key can send mail to the team's agents, and the old one no longer can.",
+  removed: 'This key can no longer send mail to the team.',
+};
+
 function withEffect(change: PolicyChange, before: CompiledPolicy | undefined, after: CompiledPolicy): PolicyChange {
+  if (change.kind === 'lead') return { ...change, effect: LEAD_EFFECTS[change.change] };
   const isMode = change.kind === 'setting' && change.name === 'mode';
   const effect =
     change.kind === 'rule' ? effectOfRule(change, before, after) : isMode && before && effectOfMode(before, after);
@@ -150,7 +158,7 @@ export function scriptChanges({ kind, name, fields: [files] }: PolicyChange): Sc
     .map(([path, was, is]) => ({ path, change: changeOf(was, is), lines: changedLines(was, is) }));
 }
 
-/** Settings, then rules, then ops, then each team's. Without `before`, everything is added. */
+/** Settings, then rules, then ops, then each team's with its leads. Without `before`, everything is added. */
 export function diffPolicies(before: CompiledPolicy | undefined, after: CompiledPolicy): PolicyChange[] {
   const settings = fieldChanges(before && settingsOf(before), settingsOf(after)).map(
     (one): PolicyChange => ({

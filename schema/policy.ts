@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { Duration, TeamName } from './common.ts';
+import { Leads } from './leads.ts';
 import { Match, NameGlob, optional, Regex, sinceLevel } from './match.ts';
 import { Ops } from './ops.ts';
 import { ScriptArgv, ScriptTimeout } from './script.ts';
@@ -66,7 +67,10 @@ export const CompiledPolicy = v.strictObject({
   files: v.optional(v.record(v.string(), v.string())),
   rules: v.array(CompiledRule),
   ops: Ops,
-  teams: v.record(TeamName, v.strictObject({ rules: v.array(CompiledRule), ops: Ops })),
+  teams: v.record(
+    TeamName,
+    v.strictObject({ rules: v.array(CompiledRule), ops: Ops, leads: v.optional(sinceLevel(2, Leads)) }),
+  ),
 });
 export type CompiledPolicy = v.InferOutput<typeof CompiledPolicy>;
 
@@ -178,6 +182,11 @@ const Section = v.strictObject({
 });
 export type Section = v.InferOutput<typeof Section>;
 
+const TeamSection = v.strictObject({
+  ...Section.entries,
+  leads: optional(Leads, 'Who may send mail to this team: each name with the key that `holdgate mail key` prints.'),
+});
+
 const ListName = v.pipe(
   v.string(),
   v.regex(
@@ -232,7 +241,7 @@ export const Policy = v.strictObject({
   tools: optional(sinceLevel(2, ToolMappings), 'For tools of your own, by name: which input field is which effect.'),
   ...PolicyHead.entries,
   ...Section.entries,
-  teams: optional(v.record(TeamName, Section), "What is added for each team's devices."),
+  teams: optional(v.record(TeamName, TeamSection), "What is added for each team's devices."),
   tests: optional(v.array(PolicyTests), 'Calls, by the verdict that all the rules together must give them.'),
 });
 

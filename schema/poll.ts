@@ -25,5 +25,7 @@ export const Poll = v.object({
   replies: v.optional(v.pipe(v.array(ReportReply), v.maxLength(MAX_REPLIES_IN_POLL))),
   /** The newest unexpired admin mail for the device, oldest first. */
   mail: v.optional(v.pipe(v.array(Envelope), v.maxLength(MAX_MAIL_IN_POLL))),
+  /** The same from the leads of its teams. It stands apart, since a device of 0.1.0 would take it for a forgery. */
+  lead_mail: v.optional(v.pipe(v.array(Envelope), v.maxLength(MAX_MAIL_IN_POLL))),
 });
 export type Poll = v.InferOutput<typeof Poll>;

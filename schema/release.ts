@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { utf8 } from './bytes.ts';
 import { Count, describeIssues, Id, Timestamp } from './common.ts';
-import { newerRulesUpTo, withNewerRules } from './newer-rules.ts';
+import { newerRulesUpTo, TeamLeads, withNewerRules } from './newer-rules.ts';
 import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
 import { Provenance } from './provenance.ts';
@@ -30,6 +30,7 @@ export const Release = v.object({
   stable: CompiledPolicy,
   candidate: v.optional(CompiledPolicy),
   newer_rules: newerRulesUpTo(FEATURE_LEVEL),
+  team_leads: TeamLeads,
   /** Set by `fleet rollout revert`, so that a repeat can tell that its work is done. */
   revert: v.optional(v.boolean()),
   /** Set by `fleet rollout finish`, for the audit log. */

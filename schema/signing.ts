@@ -10,7 +10,7 @@ export const PublicKey = RawKey;
 export const KeyPair = v.object({ public_key: PublicKey, private_key: RawKey });
 export type KeyPair = v.InferOutput<typeof KeyPair>;
 
-export type SignedType = 'release' | 'draft' | 'rotation' | 'mail' | 'signers' | 'approval';
+export type SignedType = 'release' | 'draft' | 'rotation' | 'mail' | 'lead_mail' | 'signers' | 'approval';
 
 const Signature = v.pipe(v.string(), v.regex(/^[\w-]{86}$/, 'Expected 64 bytes in base64url'));
 

@@ -2,7 +2,7 @@ import { type FieldChange, type PolicyChange, type ScriptChange, scriptChanges }
 import { oneLine, truncate } from '../base/text.ts';
 
 const MARKS = { added: '+', removed: '-', changed: '~' } as const;
-const GIST = ['action', 'reason'];
+const GIST = ['action', 'reason', 'key'];
 const SHORT = 60;
 const LONGEST = 400;
 /** How many characters are shown before the first difference between two long values. */

@@ -19,7 +19,7 @@ function fenced(language: string, lines: readonly string[]): string {
 }
 
 function summaryOf(changes: readonly PolicyChange[]): string {
-  const counts = (['rule', 'op', 'setting'] as const).flatMap((kind) =>
+  const counts = (['rule', 'op', 'lead', 'setting'] as const).flatMap((kind) =>
     (['added', 'changed', 'removed'] as const).flatMap((change) => {
       const count = changes.filter((one) => one.kind === kind && one.change === change).length;
       return count > 0 ? `${plural(count, kind)} ${change}` : [];

@@ -49,6 +49,8 @@ export function homeAt(root: string) {
     admin: join(root, 'admin.json'),
     signingKey: join(root, 'signing-key.json'),
     nextSigningKey: join(root, 'signing-key.next.json'),
+    /** A team lead's own key, which signs only mail to their team. */
+    leadKey: join(root, 'lead-key.json'),
     database: join(root, 'relay.db'),
     repairing: join(root, 'repair.lock'),
     spool: join(root, 'spool'),

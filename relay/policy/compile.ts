@@ -192,7 +192,13 @@ export function compileLeniently(
     faults.push(...teamOpFaults(written.ops, section.ops, ['teams', name, 'ops']));
     const shipped = rulesOf((section.packs ?? []).flatMap((pack) => loadPack(pack, agents)));
     dead.push(...teamPackFaults(section, shipped, rulesOf(shared), ['teams', name]));
-    return { name, entries, ops: section.ops };
+    const leads = Object.keys(section.leads ?? {}).length > 0 && { leads: section.leads };
+    const mail = section.ops.mail ?? written.ops.mail;
+    if (leads && (!mail || mail.enabled === false)) {
+      const message = 'No agent would be shown mail from these leads. Add "mail: {}" under "ops".';
+      dead.push({ path: ['teams', name, 'leads'], message });
+    }
+    return { name, entries, ops: section.ops, leads };
   });
   const named = teamsNamedBy({
     rules: rulesOf(shared),
@@ -235,7 +241,9 @@ export function compileLeniently(
       ...(Object.keys(files).length > 0 && { files }),
       rules: rulesOf(shared),
       ops,
-      teams: Object.fromEntries(teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops }])),
+      teams: Object.fromEntries(
+        teams.map((team) => [team.name, { rules: rulesOf(team.entries), ops: team.ops, ...team.leads }]),
+      ),
     },
     examples: [...shared, ...teams.flatMap(({ entries }) => entries)],
     tests,

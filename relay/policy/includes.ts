@@ -85,7 +85,7 @@ function moveScripts({ rules = [], ops }: Partial<Section>, folder: string): voi
 }
 
 const LISTED = ['packs', 'rules', 'tests'];
-const KEYED = ['pack_rules', 'tools', 'ops'];
+const KEYED = ['pack_rules', 'tools', 'ops', 'leads'];
 
 function merge(main: Located<Written>, others: readonly Located<Included>[]): Located<Written> {
   const origins = new Map<string, (inner: KeyPath) => Position>();

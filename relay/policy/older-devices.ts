@@ -1,6 +1,12 @@
 // Naming a pack must not shut older devices out of a release, so its rules are signed in a form that they can enforce.
 import { listed, Match } from '../../schema/match.ts';
-import { type NewerRule, POLICY_FIELDS, type PolicyHolder } from '../../schema/newer-rules.ts';
+import {
+  type LeadsOfTeam,
+  type NewerParts,
+  type NewerRule,
+  POLICY_FIELDS,
+  type PolicyHolder,
+} from '../../schema/newer-rules.ts';
 import type { CompiledRule } from '../../schema/policy.ts';
 import { featureLevelOf } from './feature-level.ts';
 import type { Shape } from './read-document.ts';
@@ -40,9 +46,10 @@ function firstLevelForm(match: Match): Match | undefined {
 export function forOlderDevices<Content extends PolicyHolder>(
   schema: Shape,
   content: Content,
-): Content & { level: number; newer_rules?: NewerRule[] } {
+): Content & NewerParts & { level: number } {
   const older = { ...content };
   const newer: NewerRule[] = [];
+  const named: LeadsOfTeam[] = [];
   for (const field of POLICY_FIELDS) {
     const policy = structuredClone(content[field]);
     if (!policy) continue;
@@ -55,7 +62,16 @@ export function forOlderDevices<Content extends PolicyHolder>(
         return match ? [{ ...rule, match }] : [];
       });
     }
+    for (const [team, { leads, ...section }] of Object.entries(policy.teams)) {
+      if (leads) named.push({ field, team, leads });
+      policy.teams[team] = section;
+    }
     Object.assign(older, { [field]: policy });
   }
-  return { ...older, level: featureLevelOf(schema, older), ...(newer.length > 0 && { newer_rules: newer }) };
+  return {
+    ...older,
+    level: featureLevelOf(schema, older),
+    ...(newer.length > 0 && { newer_rules: newer }),
+    ...(named.length > 0 && { team_leads: named }),
+  };
 }

@@ -15,6 +15,7 @@ import { readExemptions } from '../policy/exemption-files.ts';
 import { type FleetPolicy, readFleetPolicy, writeFleetPolicy } from '../policy/fleet-policy.ts';
 import type { Device } from '../store/device.ts';
 import { callApi } from './api-client.ts';
+import { receiveLeadMail } from './lead-mail.ts';
 import { receive } from './receivers.ts';
 import { catchUpOnKeys } from './rotations.ts';
 import { recordAttempt, tryWriteFacts } from './tracking.ts';
@@ -111,8 +112,13 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
       const { team, teams, variant } = poll;
       // If a receiver failed, the ETag is dropped so that the server sends the poll again.
       const etag = failures.length === 0 ? answer.headers.get('etag') : null;
-      const release = await adopt(device, enrolment, { release: poll.release, team, teams, variant }, etag, current);
+      const assignment = { release: poll.release, team, teams, variant };
+      const release = await adopt(device, enrolment, assignment, etag, current);
       if (release) {
+        await receiveLeadMail(poll, device, enrolment).catch((error: unknown) => {
+          failures.push(error);
+          writeFleetPolicy(device.home, release, assignment, null);
+        });
         pulled.serial = release.serial;
         pulled.inRollout = release.candidate !== undefined;
         // Signatures are not compared, since a key rotation signs the same release again.

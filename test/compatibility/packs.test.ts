@@ -44,6 +44,15 @@ test('this version gets the policies back as they were compiled', async () => {
   expect(await opened(signed)).toEqual({ release: { ...header, level: 1, ...content } });
 });
 
+test("0.1.0 reads a release that names a team's leads, and this version gets them back", async () => {
+  const stable = policyWith(`ops: { mail: {} }\nteams: { web: { leads: { Ana: ${'A'.repeat(43)} } } }`);
+  // The copy of 0.1.0's schema leaves ops out.
+  const led = { stable: { ...stable, ops: {} } };
+  const release = { ...header, ...forOlderDevices(Release, led) };
+  expect([v.is(FirstRelease, release), v.is(FirstRelease, { ...release, ...led })]).toEqual([true, false]);
+  expect(await opened(release)).toEqual({ release: { ...header, level: 1, ...led } });
+});
+
 test('a rule of a later level is passed over', async () => {
   const later = { level: FEATURE_LEVEL + 1, rule: 'in a form that is still to come' };
   const { release } = await opened({ ...signed, newer_rules: [...signed.newer_rules, later] });

@@ -38,6 +38,25 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     expect([(await etag(red)) === before[0], (await etag(blue)) === before[1]]).toEqual([false, true]);
   });
 
+  test("a lead's mail is served apart from the admin's, to their team, and at most 20 at a time", async () => {
+    const [lead, member, other] = [await generateKeyPair(), await api.enrol('web'), await api.enrol('sre')];
+    const release = await api.nextRelease();
+    release.stable = { ...release.stable, teams: { web: { rules: [], ops: {} } } };
+    await api.publish({ ...release, team_leads: [{ field: 'stable', team: 'web', leads: { Ana: lead.public_key } }] });
+    async function post(fields?, signer = lead) {
+      const mail = await message({ audience: undefined, team: 'web', lead_key: lead.public_key, ...fields });
+      return other.call('POST', '/device/mail', await sign('lead_mail', mail, signer));
+    }
+    expect(failureOf(await post({ team: 'sre' }))).toBe('400 beyond_policy');
+    expect(failureOf(await post({}, keys))).toBe('400 bad_signature');
+    expect(failureOf(await send({}, 'mail', lead))).toBe('400 bad_signature');
+    for (let sent = 0; sent < 20; sent++) expect((await post()).status).toBe(201);
+    expect(failureOf(await post())).toBe('429 too_many');
+
+    const [{ body: ours }, { body: theirs }] = [await member.poll(), await other.poll()];
+    expect([ours.lead_mail.length, theirs.lead_mail, ours.mail]).toEqual([20, undefined, theirs.mail]);
+  });
+
   test('a message that is sent twice is stored and audited once', async () => {
     expect([(await send({ id: 'twice' })).status, (await send({ id: 'twice' })).status]).toEqual([201, 200]);
     expect((await api.get('/audit?action=mail.send&target=twice')).items).toHaveLength(1);

@@ -4,11 +4,11 @@ import { type Placeholder, type SQL, sql } from 'drizzle-orm';
 import type { Poll } from '../../schema/poll.ts';
 import { openBacktests } from './backtests.ts';
 import type { Database } from './database.ts';
+import type { CallingDevice } from './devices.ts';
 import { ownExceptions } from './exceptions.ts';
 import { rotationsPart } from './keys.ts';
 import { mailPart } from './mail.ts';
 import { ownReplies } from './reports.ts';
-import type { DeviceRow } from './tables.ts';
 
 export interface PollPart {
   /**
@@ -17,7 +17,7 @@ export interface PollPart {
    */
   stamp: (now: Placeholder) => SQL;
   /** Runs only when the poll has changed and the stamp is not null. */
-  read: (db: Database, device: DeviceRow, now: number) => Promise<Partial<Poll>>;
+  read: (db: Database, device: CallingDevice, now: number) => Promise<Partial<Poll>>;
 }
 
 const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart, ownReplies];
@@ -30,11 +30,7 @@ export function pollStamps(now: Placeholder): SQL<Stamps> {
   return sql`json_array(${sql.join(stamps, sql`, `)})`.mapWith((json: string): Stamps => JSON.parse(json));
 }
 
-export async function readPollParts(
-  db: Database,
-  device: DeviceRow & { stamps: Stamps },
-  now: number,
-): Promise<Partial<Poll>> {
+export async function readPollParts(db: Database, device: CallingDevice, now: number): Promise<Partial<Poll>> {
   const wanted = PARTS.filter((_, index) => device.stamps[index] !== null);
   return Object.assign({}, ...(await Promise.all(wanted.map(({ read }) => read(db, device, now)))));
 }

@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
 import { durationMs, Id, TeamName } from '../../../schema/common.ts';
 import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
+import { makeLeadKey, readLeadKey, sendLeadMail } from '../../admin/lead-mail.ts';
 import { sendAdminMail } from '../../admin/mail.ts';
+import { keyFromEnv, readKey } from '../../admin/signing-key.ts';
 import { UserError } from '../../base/errors.ts';
 import { type ActionContext, checkedText, type Reply } from '../../ops/action-context.ts';
 import { checkedLife, listMail, listSessions, sendMail } from '../../ops/mail/actions.ts';
@@ -23,6 +25,34 @@ function audienceOf({ fleet, team, device }: Options): Audience | undefined {
   return fleet ? { kind: 'fleet' } : undefined;
 }
 
+/** A machine that has a lead's key, and none that signs policy, sends as that lead. */
+async function signAndSend(
+  { device: { home }, now }: ActionContext,
+  letter: { text: string; audience: Audience; lifeMs: number },
+): Promise<{ id: string; expires_at: string; rank: 'admin' | 'lead' }> {
+  const leadKey = !(keyFromEnv() ?? readKey(home)) && readLeadKey(home);
+  if (!leadKey) return { ...(await sendAdminMail(home, letter, now)), rank: 'admin' };
+  const { audience } = letter;
+  if (audience.kind !== 'team') throw new UserError("A lead's key sends only to the lead's own team. Use --team NAME.");
+  return { ...(await sendLeadMail(home, leadKey, { ...letter, team: audience.team }, now)), rank: 'lead' };
+}
+
+async function showLeadKey(
+  { device, session }: ActionContext,
+  _: string[],
+  options: { new?: boolean },
+): Promise<Reply> {
+  if (session) throw new UserError("An agent sends as a peer. A lead's key is made by a person.");
+  const { public_key } = (!options.new && readLeadKey(device.home)) || (await makeLeadKey(device.home));
+  return {
+    lines: [
+      `Your key is in ${device.home.leadKey}. Once a published policy names it under your team, send with \`holdgate mail send --team TEAM\`:`,
+      ...['teams:', '  TEAM:', '    leads:', `      YOUR NAME: "${public_key}"`],
+    ],
+    data: { public_key },
+  };
+}
+
 async function send(context: ActionContext, words: string[], options: Options): Promise<Reply> {
   const { to, overseer = isPersonAtTerminal(), expires } = options;
   const audience = audienceOf(options);
@@ -30,10 +60,10 @@ async function send(context: ActionContext, words: string[], options: Options): 
   if (context.session) throw new UserError('An agent sends as a peer. Admin mail is sent by a person.');
   const text = checkedText('message', words.join(' '), MAX_MAIL_LENGTH);
   const lifeMs = checkedLife(expires ?? durationMs('1d'));
-  const { id, expires_at } = await sendAdminMail(context.device.home, { text, audience, lifeMs }, context.now);
+  const { id, rank, expires_at } = await signAndSend(context, { text, audience, lifeMs });
   return {
     lines: [`Signed and sent. Devices take it at their next poll, until ${expires_at}.`],
-    data: { id, rank: 'admin', audience, expires_at },
+    data: { id, rank, audience, expires_at },
   };
 }
 
@@ -41,6 +71,13 @@ export function define(command: Command): void {
   command.description('send messages that surface in running agents');
   opAction(command.command('list').description('list the unexpired mail here'), listMail);
   opAction(command.command('sessions').description('list the open sessions on this machine'), listSessions);
+  opAction(
+    command
+      .command('key')
+      .description("make a key for mail to the team that you lead, and print the policy's line for it")
+      .option('--new', 'replace the key that this machine has'),
+    showLeadKey,
+  );
   const admin = (flags: string, whom: string, ...others: string[]): Option =>
     new Option(flags, `as admin, signed, to ${whom}`).conflicts(['to', 'overseer', ...others]);
   opAction(
@@ -50,9 +87,9 @@ export function define(command: Command): void {
       .option('--to <session>', "one session on this machine, by its id or the id's start")
       .option('--overseer', 'rank above peers, which is the default at a terminal; not for agents')
       .addOption(admin('--fleet', 'every device', 'team', 'device'))
-      .addOption(admin('--team <name>', "a team's devices", 'device').argParser(parsedBy(TeamName)))
+      .addOption(admin('--team <name>', "a team's devices; or as its lead", 'device').argParser(parsedBy(TeamName)))
       .addOption(admin('--device <id>', 'one device').argParser(parsedBy(Id)))
-      .option('--expires <duration>', 'how long it waits, up to 30d (default: 4h, or 1d as admin)', milliseconds),
+      .option('--expires <duration>', 'how long it waits, up to 30d (default: 4h, or 1d if signed)', milliseconds),
     send,
   );
 }

@@ -8,6 +8,7 @@ import { Mail, type Message } from './tables.ts';
 
 function senderOf({ rank, sender }: Message): string {
   if (rank === 'admin') return "the fleet's admin (signature verified)";
+  if (rank === 'lead') return `${sender} (signature verified)`;
   if (rank === 'overseer') return 'the overseer of this machine';
   return sender ? `a peer, session ${sender}` : 'a peer';
 }

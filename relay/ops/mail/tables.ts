@@ -2,12 +2,12 @@ import { OpTables, type PruneTimes } from '../../store/op-tables.ts';
 import type { Holder } from '../project.ts';
 
 /** Highest first. */
-const RANKS = ['admin', 'overseer', 'peer'] as const;
+const RANKS = ['admin', 'lead', 'overseer', 'peer'] as const;
 
 export interface Message {
   id: string;
   rank: (typeof RANKS)[number];
-  /** A peer's session. Empty for the other ranks. */
+  /** A peer's session, or a lead's name and team. Empty for the other ranks. */
   sender: string;
   /** One session, or with null, all. */
   recipient: string | null;
@@ -32,6 +32,15 @@ export class Mail extends OpTables {
     this.db.run(
       `INSERT INTO mail (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
       ...[id, rank, sender, recipient, project, text, sent_at, expires_at],
+    );
+  }
+
+  /** Withdraws the leads' other messages. Their rows and receipts stay, so that none can be shown twice. */
+  replaceFromLeads(messages: readonly Message[]): void {
+    for (const message of messages) this.add(message);
+    this.db.run(
+      "UPDATE mail SET withdrawn = id NOT IN (SELECT value FROM json_each(?)) WHERE rank = 'lead'",
+      JSON.stringify(messages.map(({ id }) => id)),
     );
   }
 
@@ -72,7 +81,7 @@ export class Mail extends OpTables {
 
   /** The rows stay until they expire, so that joining the same fleet again replays nothing. */
   override forgetFleet(): void {
-    this.db.run("UPDATE mail SET withdrawn = 1 WHERE rank = 'admin'");
+    this.db.run("UPDATE mail SET withdrawn = 1 WHERE rank IN ('admin', 'lead')");
   }
 
   openBox({ session, project, seen_at }: Mailbox): void {
