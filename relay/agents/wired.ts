@@ -7,8 +7,8 @@ import { fileStamp } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { findOnPath } from '../host/path-search.ts';
 import { isManaged } from '../policy/managed-enrolment.ts';
-import { type Entry, entriesIn, seesEveryCall } from './formats/hook-entries.ts';
-import { readSettings } from './formats/settings-file.ts';
+import type { HookForm, WiredHook } from './formats/hook-form.ts';
+import { nestedHooks } from './formats/nested-hooks.ts';
 import { AGENTS, DEFAULT_AGENT } from './index.ts';
 import { type Install, readInstalls } from './installs.ts';
 import type { Place, Scope, Wiring } from './wiring.ts';
@@ -23,17 +23,18 @@ export const installCommand = (agent: string): string =>
 export interface WiredFile {
   scope: Scope | 'managed';
   path: string;
-  entries: Entry[];
+  entries: WiredHook[];
   /** Events with no hook, or with one that somebody has narrowed. */
   missing: string[];
 }
 
+export const formOf = ({ form = nestedHooks, managedForm = form }: Wiring, scope: WiredFile['scope']): HookForm =>
+  scope === 'managed' ? managedForm : form;
+
 function inspect(wiring: Wiring, scope: WiredFile['scope'], path: string): WiredFile[] {
   // The agent, too, loads no hooks from a file that cannot be read.
-  const entries = attempt(() => entriesIn(readSettings(path, wiring.syntax).settings)) ?? [];
-  const missing = wiring.events.filter(
-    (event) => !entries.some((entry) => entry.event === event && seesEveryCall(entry)),
-  );
+  const entries = attempt(() => formOf(wiring, scope).hooksAt(wiring, path)) ?? [];
+  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event && !entry.isNarrowed));
   return entries.length > 0 ? [{ scope, path, entries, missing }] : [];
 }
 

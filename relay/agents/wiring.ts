@@ -1,5 +1,6 @@
 import type { Home } from '../host/home.ts';
 import type { Handler } from './formats/hook-entries.ts';
+import type { HookForm } from './formats/hook-form.ts';
 import type { Syntax } from './formats/settings-file.ts';
 
 export const SCOPES = ['user', 'project', 'local'] as const;
@@ -26,6 +27,10 @@ export interface Wiring {
   /** The scopes at which it has a settings file. */
   scopes: readonly Scope[];
   syntax?: Syntax;
+  /** How its hooks are kept on disk. Left out, they are `hooks.<Event>[].hooks[]` in a JSON file. */
+  form?: HookForm;
+  /** The same for `managedPath`, where that differs. */
+  managedForm?: HookForm;
   /** Every event that any rule or op may need, so that a new policy needs no new install. */
   events: readonly string[];
   settingsPath(scope: Scope, place: Place): string;

@@ -41,10 +41,12 @@ export function targetsOf({ agent, scope }: WiringOptions, isWanted: typeof isFo
   return wirings.map((wiring) => ({ wiring, scope, place, home: currentHome() }));
 }
 
-export function showPlan({ path, changes, text }: Plan): void {
-  if (!changes) remark(`${path} would not change.`);
-  else remark(text === undefined ? `${path} would be removed.` : `${path} would become:`);
-  if (changes) print(text?.replaceAll('\r\n', '\n').trimEnd());
+export function showPlan({ edits }: Plan): void {
+  for (const { path, changes, text } of edits) {
+    if (!changes) remark(`${path} would not change.`);
+    else remark(text === undefined ? `${path} would be removed.` : `${path} would become:`);
+    if (changes) print(text?.replaceAll('\r\n', '\n').trimEnd());
+  }
 }
 
 const WAIT_MS = 5000;

@@ -1,12 +1,9 @@
-import { entriesIn } from '../../agents/formats/hook-entries.ts';
-import { fileBehind, readSettings, writeSettings } from '../../agents/formats/settings-file.ts';
+import { applyEdit, type FileEdit } from '../../agents/formats/hook-form.ts';
 import { type Install, readInstalls, setInstall } from '../../agents/installs.ts';
+import { formOf } from '../../agents/wired.ts';
 import type { Place, Scope, Wiring } from '../../agents/wiring.ts';
 import { UserError } from '../../base/errors.ts';
-import { removeFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
-import { usersOwn, withoutRule, withRule } from './allow-rule.ts';
-import { emptyContainers, withEntries, withoutEntries } from './edit-hooks.ts';
 
 export interface Target {
   wiring: Wiring;
@@ -19,8 +16,7 @@ export interface Target {
 export interface Plan {
   path: string;
   changes: boolean;
-  /** Undefined when there will be no file. */
-  text: string | undefined;
+  edits: FileEdit[];
   apply(): void;
 }
 
@@ -39,23 +35,17 @@ const recorded = (home: Home, path: string): Install | undefined =>
 
 export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
-    const file = readSettings(wiring.settingsPath(scope, place), wiring.syntax);
-    const { path } = file;
-    const earlier = entriesIn(file.settings).length > 0 ? recorded(home, path) : undefined;
-    const before = earlier?.before ?? {
-      existed: file.text !== undefined,
-      blank: file.text?.trim() === '' ? file.text : undefined,
-      empty: [...emptyContainers(file.settings), ...usersOwn(file.settings, wiring.noteRule)],
-    };
+    const form = formOf(wiring, scope);
+    const path = wiring.settingsPath(scope, place);
+    const earlier = form.hooksAt(wiring, path).length > 0 ? recorded(home, path) : undefined;
     const wanted = new Map(wiring.events.map((event) => [event, wiring.handler(event, scope, home, place)]));
-    const text = withRule(file, withEntries(file, wanted, before.empty), wiring.noteRule);
-    const changes = text !== file.text;
+    const { edits, before } = form.adding(wiring, path, wanted, earlier?.before);
     return {
       path,
-      changes,
-      text,
+      changes: edits.some(({ changes }) => changes),
+      edits,
       apply() {
-        if (changes) writeSettings(file, text);
+        edits.forEach(applyEdit);
         if (!earlier) setInstall(home, path, { agent: wiring.name, scope, path, before });
       },
     };
@@ -63,23 +53,17 @@ export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
 
 export const planUninstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
-    const file = readSettings(wiring.settingsPath(scope, place), wiring.syntax);
-    const { path } = file;
+    const path = wiring.settingsPath(scope, place);
     const before = recorded(home, path)?.before;
-    const changes = entriesIn(file.settings).length > 0;
-    const keep = before?.empty ?? [];
-    let text = file.text && changes ? withoutEntries(withoutRule(file.text, wiring.noteRule, keep), keep) : file.text;
-    if (changes && before && text === '{}\n') text = before.existed ? (before.blank ?? text) : undefined;
+    const edits = formOf(wiring, scope).removing(wiring, path, before);
     return {
       path,
-      changes,
-      text,
+      changes: edits.some(({ changes }) => changes),
+      edits,
       apply() {
         // First, so that a running session takes the change for an uninstall and not for tampering.
         if (before) setInstall(home, path, undefined);
-        if (!changes) return;
-        if (text === undefined) removeFile(fileBehind(path));
-        else writeSettings(file, text);
+        edits.forEach(applyEdit);
       },
     };
   });

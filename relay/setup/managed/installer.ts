@@ -1,15 +1,13 @@
 // Writes the files of a managed install, onto this machine or into a folder that stands for the root of others.
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entriesIn } from '../../agents/formats/hook-entries.ts';
-import { readSettings, writeSettings } from '../../agents/formats/settings-file.ts';
+import { applyEdit, type Before } from '../../agents/formats/hook-form.ts';
+import { formOf } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { managedScripts } from '../../daemon/launcher.ts';
-import { removeFile, replaceFile } from '../../host/files.ts';
+import { replaceFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
-import { withoutRule, withRule } from '../install/allow-rule.ts';
-import { withEntries, withoutEntries } from '../install/edit-hooks.ts';
 import { cliIn, copyPackage } from '../package/contents.ts';
 
 export type ManagedWiring = Wiring & Required<Pick<Wiring, 'managedPath'>>;
@@ -56,12 +54,15 @@ function replacePackage(from: string, to: string): void {
   }
 }
 
-function wiringChange(wiring: ManagedWiring, { home, place, platform, root }: ManagedTarget): Change {
-  const file = readSettings(join(root, wiring.managedPath(platform, place.env)), wiring.syntax);
+/** A managed install keeps no record, so its uninstall removes whatever it leaves empty. */
+const NOTHING_BEFORE: Before = { existed: false, empty: [] };
+
+function wiringChanges(wiring: ManagedWiring, { home, place, platform, root }: ManagedTarget): Change[] {
+  const path = join(root, wiring.managedPath(platform, place.env));
   const forAll = { ...home, launcher: home.managed.launcher };
   const wanted = new Map(wiring.events.map((event) => [event, wiring.handler(event, 'user', forAll, place)]));
-  const text = withRule(file, withEntries(file, wanted, []), wiring.noteRule);
-  return writing(file.path, () => writeSettings(file, text));
+  const { edits } = formOf(wiring, 'managed').adding(wiring, path, wanted, NOTHING_BEFORE);
+  return edits.map((edit) => writing(edit.path, () => applyEdit(edit)));
 }
 
 /** In order: the settings come last, so that no hook is wired to what is not there yet. */
@@ -78,19 +79,17 @@ export function planManagedInstall(
     file(managed.launcher, scripts.launcher, 0o755),
     file(managed.command, scripts.command, 0o755),
     file(managed.enrolment, `${JSON.stringify(source.enrolment, null, 2)}\n`, 0o644),
-    ...target.wirings.map((wiring) => wiringChange(wiring, target)),
+    ...target.wirings.flatMap((wiring) => wiringChanges(wiring, target)),
   ];
 }
 
 export function planManagedUninstall({ home, place, platform, wirings }: ManagedTarget): Change[] {
-  const unwirings = wirings.flatMap((wiring): Change[] => {
-    const file = readSettings(wiring.managedPath(platform, place.env), wiring.syntax);
-    if (!file.text || entriesIn(file.settings).length === 0) return [];
-    const text = withoutEntries(withoutRule(file.text, wiring.noteRule, []), []);
-    return [
-      { path: file.path, apply: () => (text.trim() === '{}' ? removeFile(file.path) : writeSettings(file, text)) },
-    ];
-  });
+  const unwirings = wirings
+    .flatMap((wiring) =>
+      formOf(wiring, 'managed').removing(wiring, wiring.managedPath(platform, place.env), NOTHING_BEFORE),
+    )
+    .filter(({ changes }) => changes)
+    .map((edit) => ({ path: edit.path, apply: () => applyEdit(edit) }));
   const { enrolment, launcher, command, package: folder } = home.managed;
   const removals = [enrolment, launcher, command, folder]
     .filter((path) => existsSync(path))

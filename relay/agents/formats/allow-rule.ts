@@ -1,8 +1,8 @@
 // The one entry that Holdgate adds to `permissions.allow`, so that a held session can post its note unprompted.
 import { isDeepStrictEqual } from 'node:util';
-import { append, remove } from '../../agents/formats/json-text.ts';
-import { isObject, parseValidJson, type Settings, type SettingsFile } from '../../agents/formats/settings-file.ts';
 import { UserError } from '../../base/errors.ts';
+import { append, remove } from './json-text.ts';
+import { isObject, parseValidJson, type Settings, type SettingsFile } from './settings-file.ts';
 
 const rulesIn = ({ permissions }: Settings): unknown[] =>
   isObject(permissions) && Array.isArray(permissions.allow) ? permissions.allow : [];

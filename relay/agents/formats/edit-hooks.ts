@@ -1,9 +1,9 @@
 // Adds Holdgate's hooks to the text of a settings file and removes them, leaving the rest as the user wrote it.
 import { isDeepStrictEqual } from 'node:util';
-import { type Entry, entriesIn, type Handler, seesEveryCall } from '../../agents/formats/hook-entries.ts';
-import { append, remove } from '../../agents/formats/json-text.ts';
-import { isObject, parseValidJson, type Settings, type SettingsFile } from '../../agents/formats/settings-file.ts';
 import { UserError } from '../../base/errors.ts';
+import { type Entry, entriesIn, type Handler, seesEveryCall } from './hook-entries.ts';
+import { append, remove } from './json-text.ts';
+import { isObject, parseValidJson, type Settings, type SettingsFile } from './settings-file.ts';
 
 /** The user's own empty containers, which an uninstall must not take for leftovers of ours. */
 export function emptyContainers({ hooks }: Settings): string[] {
