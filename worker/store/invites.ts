@@ -69,7 +69,7 @@ export async function redeemInvite(db: Database, invite: string, device: NewDevi
       .insert(devices)
       .select(
         sql`select ${device.id}, ${device.tokenHash}, id, ${device.hostname}, ${device.user}, ${device.owner}, team,
-                   'active', ${now}, ${now}, null, ${ownerKey(device.owner ?? device.user)}
+                   'active', ${now}, ${now}, null, ${ownerKey(device.owner ?? device.user)}, null, null
             from ${invites} where id = ${invite} and used < uses`,
       )
       .returning({ id: devices.id }),

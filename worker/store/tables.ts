@@ -240,6 +240,8 @@ export const invites = sqliteTable('invites', {
   revokedAt: integer('revoked_at'),
   /** Its devices expire after this much silence. */
   ephemeralMs: integer('ephemeral_ms'),
+  /** Whoever joins with it must sign in. */
+  signIn: integer('sign_in', { mode: 'boolean' }).notNull().default(false),
 });
 export type InviteRow = typeof invites.$inferSelect;
 
@@ -263,8 +265,15 @@ export const devices = sqliteTable(
     health: text('health', { mode: 'json' }).$type<Health>(),
     /** The owner's name, normalised for comparison. */
     ownerKey: text('owner_key'),
+    /** The issuer and subject of a verified owner, whose address is then in `owner`. Null for a self-declared one. */
+    ownerId: text('owner_id'),
+    /** Those of its teams that it is in only through its owner's groups. */
+    groupTeam: text('group_team'),
   },
-  (table) => [index('devices_by_invite').on(table.invite).where(LISTED_DEVICE)],
+  (table) => [
+    index('devices_by_invite').on(table.invite).where(LISTED_DEVICE),
+    index('devices_by_verified_owner').on(table.ownerId).where(sql`owner_id is not null`),
+  ],
 );
 export type DeviceRow = typeof devices.$inferSelect;
 
