@@ -3,12 +3,24 @@ import type { ShellVariables } from '../effects/world.ts';
 import type { Event, Outcome } from '../engine/event.ts';
 import type { Violation } from '../engine/violation.ts';
 import type { Home } from '../host/home.ts';
-import type { Wiring } from './wiring.ts';
+import type { Place, Wiring } from './wiring.ts';
 
 export interface Delivery {
   /** The event that the hook was wired for, which still tells a Stop from a tool call when the payload cannot. */
   wiredFor: string | undefined;
   home: Home;
+  /** The variables that travelled with the call. */
+  env?: NodeJS.Dict<string>;
+}
+
+/** What shows that two hooks were given the same event. */
+export interface Identity {
+  /** What the event says, in a form that is the same at every hook. */
+  content: unknown;
+  /** Tells it from a repeat. Without one, an event is new when it comes through the same hook again. */
+  id?: string | undefined;
+  /** Tells apart hooks that have the same command line. */
+  routeIn?(env: NodeJS.Dict<string>): string | undefined;
 }
 
 /** Translates between one agent's hooks and the pipeline. */
@@ -21,6 +33,8 @@ export interface Adapter {
   /** Throws when the payload is unreadable. Unknown events and fields are not. */
   read(payload: unknown, delivery: Delivery): Event;
   unreadable(problem: string, payload: unknown, delivery: Delivery): Event;
+  /** For an agent that may run several of Holdgate's wirings at once. */
+  identityOf?(payload: unknown, event: Event): Identity | undefined;
   answer(outcome: Outcome, event: Event, violations?: readonly Violation[]): object;
   projectDir(env: NodeJS.Dict<string>): string | undefined;
   agentHome(env: NodeJS.Dict<string>, userHome: string): string;
@@ -32,6 +46,8 @@ export interface Agent extends Adapter {
   wiring?: Wiring;
   /** Set when it runs the hooks that were wired for other agents, so that only the payload shows who is calling. */
   guest?: { of: readonly string[]; sent(payload: unknown): boolean };
+  /** Set when its adapter follows its maker's docs and has never met the real client. `doctor` says so. */
+  unproven?: { title: string; isFound(place: Place): boolean };
   /** A refusal ends the hook with status 2 as well. With this list, it does so only if one of these variables is set. */
   exitsTwoOnlyWith?: readonly string[];
   variables: {

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, isAbsolute, resolve } from 'node:path';
 import * as v from 'valibot';
-import type { Agent, Delivery } from '../agents/agent.ts';
+import type { Agent, Delivery, Identity } from '../agents/agent.ts';
 import { claudeCode } from '../agents/claude-code/index.ts';
 import { AGENTS, senderOf } from '../agents/index.ts';
 import { messageOf } from '../base/errors.ts';
@@ -43,28 +43,30 @@ function located(event: Event, base: string): Event {
 }
 
 /** The event, and the call with the adapter of the agent that really sent it. */
-export function readCall(call: HookCall, delivery: Delivery): { call: HookCall; event: Event } {
-  const event = located(parseEvent(call, delivery), call.cwd);
+export function readCall(call: HookCall, delivery: Delivery): { call: HookCall; event: Event; identity?: Identity } {
+  const { event: parsed, json } = parseEvent(call, delivery);
+  const event = located(parsed, call.cwd);
   const guest = event.agent === call.adapter.name ? undefined : AGENTS.get(event.agent);
-  return { call: guest ? { ...call, adapter: guest } : call, event };
+  const identity = event.kind === 'other' ? undefined : (guest ?? call.adapter).identityOf?.(json, event);
+  return { call: guest ? { ...call, adapter: guest } : call, event, identity };
 }
 
-function parseEvent({ adapter: wired, payload }: HookCall, delivery: Delivery): Event {
+function parseEvent({ adapter: wired, payload }: HookCall, delivery: Delivery): { event: Event; json?: unknown } {
   let adapter = wired;
   const excess = excessOf(payload);
-  if (excess) return adapter.unreadable(excess, undefined, delivery);
+  if (excess) return { event: adapter.unreadable(excess, undefined, delivery) };
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(payload));
     adapter = senderOf(wired, json);
-    return adapter.read(json, delivery);
+    return { event: adapter.read(json, delivery), json };
   } catch (error) {
     // The parser's own message quotes the input, which may be a prompt or a file.
-    if (json === undefined) return adapter.unreadable('it is not JSON', json, delivery);
+    if (json === undefined) return { event: adapter.unreadable('it is not JSON', json, delivery) };
     const problem = v.isValiError(error)
       ? `${v.getDotPath(error.issues[0]) ?? 'it'} is missing or of the wrong type`
       : messageOf(error);
-    return adapter.unreadable(problem, json, delivery);
+    return { event: adapter.unreadable(problem, json, delivery), json };
   }
 }
 

@@ -16,10 +16,12 @@ import type { Log } from '../host/log.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
 import type { LayerLoader, Layers } from '../policy/layers.ts';
 import { rememberRefused } from '../policy/refused-targets.ts';
+import type { Placed } from '../store/deliveries.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 import { callIdOf, type HookCall, readCall, worldOf } from './call.ts';
 import { commitOf } from './commit.ts';
+import { echoOf, placeDelivery } from './echoes.ts';
 import { countRefusal } from './refusals.ts';
 import { putCommandOnPath, servicesFor } from './services.ts';
 
@@ -48,6 +50,7 @@ export interface Handled {
   queued: boolean;
   /** The policies that judged it. */
   layers: Layers['all'];
+  isRefused?: boolean;
 }
 
 export interface HookParts {
@@ -78,9 +81,29 @@ export class HookHandler {
   }
 
   handle(sent: HookCall): Promise<Handled> {
-    const { home, ops } = this.#parts;
-    const { call, event } = readCall(sent, { wiredFor: sent.wiredFor, home });
-    const callId = callIdOf(call, event);
+    const { home, store, now } = this.#parts;
+    const { call, event, identity } = readCall(sent, { wiredFor: sent.wiredFor, home, env: sent.env });
+    if (!identity) return this.#decideOnce(call, event, callIdOf(call, event));
+    return this.#handleShared(call, event, placeDelivery(sent, event, identity, store, now()));
+  }
+
+  /** An echo that overtakes the first is judged too, but under the same id, so only one of them is stored. */
+  async #handleShared(call: HookCall, event: Event, { judgedAs, isEcho }: Placed): Promise<Handled> {
+    const { store } = this.#parts;
+    if (!isEcho) {
+      const handled = await this.#decideOnce(call, event, judgedAs);
+      if (handled.isRefused) attempt(() => store.get().deliveries.markRefused(call.callId));
+      return handled;
+    }
+    const answer = attempt(() => store.get().deliveries.answerTo(judgedAs));
+    const first = answer
+      ? { answer, event, queued: false, layers: [] }
+      : await this.#decideOnce({ ...call, answerEarly: undefined }, event, judgedAs);
+    return { ...first, answer: echoOf(first.answer) };
+  }
+
+  #decideOnce(call: HookCall, event: Event, callId: string): Promise<Handled> {
+    const { ops } = this.#parts;
     const handled =
       this.#underWay.get(callId) ??
       this.#decide({ ...call, callId }, event, ops, MAX_RETRIES).finally(() => this.#underWay.delete(callId));
@@ -158,7 +181,8 @@ export class HookHandler {
     const { outcome, violations } = result;
     // The stored answer has no tool's output in it, so one that replaces the output is made afresh.
     const given = outcome.output === undefined ? answer : JSON.stringify(adapter.answer(outcome, event, violations));
-    return { answer: given, event, queued: commit.records.some(({ upload }) => upload), layers: layers.all };
+    const queued = commit.records.some(({ upload }) => upload);
+    return { answer: given, event, queued, layers: layers.all, isRefused: outcome.verdict?.action === 'deny' };
   }
 
   #commit(commit: Commit): { answer: string; first: boolean } | 'conflict' | 'failed' {

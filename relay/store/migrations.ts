@@ -139,4 +139,9 @@ export const MIGRATIONS: readonly string[] = [
   DELETE FROM open_counts WHERE serial = 0;
   `,
   'CREATE TABLE op_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;',
+  `CREATE TABLE deliveries (
+    call_id TEXT NOT NULL UNIQUE, at INTEGER NOT NULL, content TEXT NOT NULL, route TEXT NOT NULL,
+    judged_as TEXT NOT NULL, is_echo INTEGER NOT NULL, refused INTEGER NOT NULL
+  );
+  CREATE INDEX deliveries_by_content ON deliveries (content);`,
 ];

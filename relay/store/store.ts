@@ -4,6 +4,7 @@ import { DAY_MS, startOfMinute } from '../../schema/time.ts';
 import { Conflict, messageOf } from '../base/errors.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
 import { Database, parseStored } from './database.ts';
+import { Deliveries } from './deliveries.ts';
 import { Facts } from './facts.ts';
 import { History, type PastCall } from './history.ts';
 import type { OpTables, OpTablesList } from './op-tables.ts';
@@ -45,6 +46,7 @@ export class Store {
   readonly records: Records;
   readonly history: History;
   readonly replies: Replies;
+  readonly deliveries: Deliveries;
   readonly #opTables = new Map<typeof OpTables, OpTables>();
   /** Each agent's last event is stored to the minute, so that most events write nothing for it. */
   readonly #notedMinutes = new Map<string, number>();
@@ -56,6 +58,7 @@ export class Store {
     this.records = new Records(this.db, this.facts, copy);
     this.history = new History(this.db);
     this.replies = new Replies(this.db);
+    this.deliveries = new Deliveries(this.db);
   }
 
   /** Opens an op's tables, and migrates them first if they are behind. */
@@ -134,6 +137,7 @@ export class Store {
   prune(now: number, opTables: OpTablesList): void {
     const oldest = now - LIMITS.days * DAY_MS;
     this.db.run('DELETE FROM answers WHERE at < ?', now - DAY_MS);
+    this.deliveries.prune(now - DAY_MS);
     this.db.run(
       'DELETE FROM session_state WHERE session IN (SELECT session FROM session_state GROUP BY session HAVING max(at) < ?)',
       oldest,
