@@ -522,3 +522,13 @@ export const reports = sqliteTable(
     index('open_reports').on(table.id).where(sql`closed_at is null`),
   ],
 );
+
+/** One row for each device, so that a change costs one write. Polls read `devices`, and so never load this. */
+export const inventories = sqliteTable('inventories', {
+  device: text('device')
+    .primaryKey()
+    .references(() => devices.id, { onDelete: 'cascade' }),
+  digest: text('digest').notNull(),
+  /** When the device first reported each item, by the item's key. */
+  items: text('items', { mode: 'json' }).$type<Record<string, number>>().notNull(),
+});
