@@ -92,3 +92,6 @@ export const UNKNOWN_NAME = 'unknown';
 
 export const describeItem = ({ kind, name, version }: InventoryItem): string =>
   kind === 'agent' ? `${name} ${version ?? `(version ${UNKNOWN_NAME})`}` : name;
+
+export const itemsOfKind = <Item extends InventoryItem>(items: readonly Item[], kind: InventoryKind): Item[] =>
+  items.filter((item) => item.kind === kind);

@@ -100,7 +100,15 @@ export function commitOf(
     opFailures,
     past:
       event.kind === 'tool_call'
-        ? { agent, session, cwd: world.cwd, projectDir, actor, call: withAddedPackages(event.call, world) }
+        ? {
+            agent,
+            session,
+            cwd: world.cwd,
+            projectDir,
+            actor,
+            call: withAddedPackages(event.call, world),
+            inScope: uploads,
+          }
         : undefined,
     count: gated && uploads ? { serial, variant, result: resultOf(result.violations) } : undefined,
   };

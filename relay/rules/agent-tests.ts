@@ -16,7 +16,7 @@ const SAME_MODES = new Map([
 ]);
 
 const folded = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, '');
-const usualName = (mode: string): string => SAME_MODES.get(folded(mode)) ?? mode;
+export const usualName = (mode: string): string => SAME_MODES.get(folded(mode)) ?? mode;
 
 export function permissionModeTest(globs: Patterns): KeyTest {
   const matches = createNameMatcher(listed(globs), { ignoreCase: true });

@@ -21,7 +21,7 @@ const MCP_PREFIX = /^mcp[_:.]/i;
 const LONGEST_TOOL_NAME = 200;
 
 /** The names of a call that goes to an MCP server, or none for one of the agent's own tools. */
-function mcpNamesOf(call: ToolCall): string[] {
+export function mcpNamesOf(call: ToolCall): string[] {
   const { tool, input } = call;
   const names = namesOf(call);
   if (MCP_PREFIX.test(tool)) return names.filter((name) => MCP_PREFIX.test(name));

@@ -28,6 +28,13 @@ export const FACTS = {
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
   reported: orNull(v.object({ at: v.number(), digest: v.string() })),
+  /** When each item of the inventory was last used, as far as the history has been read. */
+  inventory: v.optional(v.object({ read_until: Count, used_at: v.record(v.string(), v.number()) }), {
+    read_until: 0,
+    used_at: {},
+  }),
+  /** The digest of the inventory that the server holds. */
+  inventory_held: orNull(v.string()),
   /** The backtests that wait for this device's answer, and its teams when they came. */
   backtests: v.optional(
     v.object({ ids: v.array(v.string()), team: v.nullable(v.string()), teams: v.optional(v.array(v.string())) }),
@@ -72,6 +79,7 @@ export class Facts {
       'lost',
       'lost_unknown',
       'reported',
+      'inventory_held',
       'wired_at',
       'backtests',
     ] as const)

@@ -34,6 +34,15 @@ export interface PastCall {
   projectDir?: string | undefined;
   actor: Actor;
   call: ToolCall;
+  /** Whether it was made in the fleet's scope, so that it counts in the inventory. */
+  inScope?: boolean;
+}
+
+/** Who called which tool, and when they last did. */
+export interface ToolUse extends Pick<ToolCall, 'tool' | 'aliases'> {
+  agent: string;
+  permissionMode: string | null;
+  at: number;
 }
 
 /** The rows that SQL names are a database's content. Only each statement's first words and its reach are kept. */
@@ -131,7 +140,7 @@ export class History {
 
   /** It reads a page at a time, so that a replay in the relay keeps no hook waiting. */
   *walk(time: number): Generator<PastCall> {
-    const newest = this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM history')?.seq ?? 0;
+    const newest = this.newest();
     for (let after = 0; ; ) {
       const rows = this.#db.all<{ seq: number; json: string }>(
         'SELECT seq, json FROM history WHERE seq > ? AND seq <= ? AND at >= ? ORDER BY seq LIMIT ?',
@@ -146,6 +155,24 @@ export class History {
         yield JSON.parse(json);
       }
     }
+  }
+
+  /** The number of the last call. Numbers start again once every call has been pruned. */
+  newest(): number {
+    return this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM history')?.seq ?? 0;
+  }
+
+  /** The tools that were called in the fleet's scope after the call numbered `after`, and up to `newest`. */
+  usesInScope(after: number): { uses: ToolUse[]; newest: number } {
+    const newest = this.newest();
+    const rows = this.#db.all<Omit<ToolUse, 'aliases'> & { aliases: string | null }>(
+      `SELECT json ->> 'agent' AS agent, json ->> '$.actor.permissionMode' AS permissionMode,
+              json ->> '$.call.tool' AS tool, json ->> '$.call.aliases' AS aliases, max(at) AS at
+       FROM history WHERE seq > ? AND seq <= ? AND iif(json_valid(json), json ->> 'inScope', 0) GROUP BY 1, 2, 3, 4`,
+      after > newest ? 0 : after,
+      newest,
+    );
+    return { uses: rows.map((row) => ({ ...row, aliases: JSON.parse(row.aliases ?? '[]') })), newest };
   }
 
   mentions(text: string): boolean {

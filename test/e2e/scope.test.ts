@@ -59,7 +59,10 @@ test('a device with no release sends no record and no count, then or later', asy
 
   await fleet.publish(canaryPolicy());
   await device.must(['sync']);
-  expect(await device.must(['status', '--uploads', '--json'])).toBe('');
+  expect(JSON.parse(await device.must(['status', '--uploads', '--json']))).toMatchObject({
+    kind: 'inventory',
+    items: [{ kind: 'agent', name: 'claude-code' }],
+  });
   expect(await fleet.records()).toEqual([]);
 });
 

@@ -1,7 +1,9 @@
-import { Device, DevicesQuery, Health, MoveRequest, pageOf } from '../../schema/api.ts';
+import { Device, DevicesQuery, MoveRequest, pageOf } from '../../schema/api.ts';
 import { canPoll } from '../../schema/device-state.ts';
+import { HealthReport, INVENTORY_HEADER } from '../../schema/inventory.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import { findDevice, listDevices, markLeft, moveDevice, revokeDevice, saveHealth } from '../store/devices.ts';
+import { saveInventory } from '../store/inventory.ts';
 import { admitTeams } from '../store/teams.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -63,8 +65,18 @@ export const deviceRoutes = [
   ),
 
   route(
-    { method: 'PUT', path: '/device/health', summary: "Report the device's health", access: 'device', body: Health },
-    ({ db, now, caller: device, body }) => saveHealth(db, device, body, now),
+    {
+      method: 'PUT',
+      path: '/device/health',
+      summary: "Report the device's health",
+      access: 'device',
+      body: HealthReport,
+    },
+    async ({ db, now, http, caller: device, body: { inventory, ...health } }) => {
+      await saveHealth(db, device, health, now);
+      if (!inventory) return;
+      http.header(INVENTORY_HEADER, (await saveInventory(db, device.id, inventory, now)) ? 'held' : 'wanted');
+    },
   ),
 
   route({ method: 'DELETE', path: '/device', summary: 'Leave the fleet', access: 'device' }, ({ db, now, caller }) =>

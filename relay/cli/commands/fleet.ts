@@ -3,6 +3,7 @@ import * as access from './fleet/access.ts';
 import * as backtest from './fleet/backtest.ts';
 import * as devices from './fleet/devices.ts';
 import * as health from './fleet/health.ts';
+import * as inventory from './fleet/inventory.ts';
 import * as invites from './fleet/invites.ts';
 import * as keys from './fleet/keys.ts';
 import * as fleetPackage from './fleet/package.ts';
@@ -14,7 +15,7 @@ import * as setup from './fleet/setup.ts';
 /** Each module adds its subcommands to `fleet`, under its heading in `--help`. */
 const GROUPS = {
   'For whoever sets up the fleet and holds its keys:': [setup, access, keys, fleetPackage],
-  'For whoever looks after devices:': [invites, devices, health],
+  'For whoever looks after devices:': [invites, devices, inventory, health],
   'For whoever reviews refusals and changes the policy:': [records, reports, backtest, rollout],
 };
 

@@ -51,7 +51,8 @@ async function join(
       ? `Release ${fleet.serial} is in force: ${summarise(fleet.policy)}.`
       : 'The fleet has published no policy yet, and no record goes up until it has.',
     `What goes up: rejects, notes and journal entries, redacted, and counts of calls and of what a draft policy would change, from ${from};`,
-    "and this machine's name, user, owner and health. Allowed calls, prompts and file contents stay here.",
+    'the names of the permission modes and MCP servers used there;',
+    "and this machine's name, user, owner and health, and its agents' versions. Allowed calls, prompts and file contents stay here.",
     '`holdgate status --uploads` shows every record.',
     !wiredAgents(device.home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
   );

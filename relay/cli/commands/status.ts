@@ -5,7 +5,10 @@ import { describeTeams, teamsOf } from '../../../schema/team.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
+import { readEnrolment } from '../../policy/enrolment.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';
+import type { Device } from '../../store/device.ts';
+import { takeInventory } from '../../sync/inventory.ts';
 import { currentDevice, currentPlace } from '../context.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../options.ts';
 import { printJson, printJsonLines, printTable } from '../output.ts';
@@ -69,8 +72,17 @@ export function rowsOf(status: Status): Row[] {
   ];
 }
 
+/** The inventory is no record, but it goes up too. */
+function inventoryUpload(device: Device): { record: object; delivery: string }[] {
+  if (!readEnrolment(device.home)) return [];
+  const { digest, items } = takeInventory(device);
+  const delivery = device.store.get().facts.get('inventory_held') === digest ? 'sent' : 'pending';
+  return items.length > 0 ? [{ record: { kind: 'inventory', items }, delivery }] : [];
+}
+
 function showUploads(limit: number, json: boolean | undefined): void {
-  const uploads = currentDevice().store.complete().records.list({ uploads: true, limit });
+  const device = currentDevice();
+  const uploads = [...device.store.complete().records.list({ uploads: true, limit }), ...inventoryUpload(device)];
   const rows = uploads.map(({ record, delivery }) => [delivery, JSON.stringify(record)]);
   if (json) printJsonLines(uploads.map(({ record, delivery }) => ({ ...record, delivery })));
   else printTable(rows, 'No record has left this machine, and none is waiting to.');
@@ -86,7 +98,7 @@ async function status({ json, uploads, limit }: JsonFlag & { uploads?: boolean; 
 export function define(command: Command): void {
   command
     .description('show the policies in force, the hooks, the relay and the sync')
-    .option('--uploads', 'show the records that went to the fleet or are waiting to, exactly as sent')
+    .option('--uploads', 'show the records and the inventory that went to the fleet or are waiting to, as sent')
     .option('--limit <n>', 'how many of the newest uploads', wholeNumber, 100)
     .addOption(jsonOption())
     .action(status);

@@ -5,6 +5,7 @@ import { describeTeams, splitTeams, teamNames, teamsOf } from '../../../schema/t
 import { noSuchDevice } from '../../routes/devices.ts';
 import { IdParams } from '../../routes/input.ts';
 import { findDevice } from '../../store/devices.ts';
+import { listInventories } from '../../store/inventory.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { listRecords } from '../../store/records.ts';
 import { type Form, maySend } from '../form.ts';
@@ -13,6 +14,7 @@ import { page } from '../page.ts';
 import { Card, Facts } from '../parts/blocks.tsx';
 import { DeviceStatus, problemsOf, ReleaseHeld, titleOf } from '../parts/devices.tsx';
 import { Confirm, Post, TeamField } from '../parts/forms.tsx';
+import { InventoryCard } from '../parts/inventory.tsx';
 import { RejectTable } from '../parts/records.tsx';
 import { Table } from '../parts/table.tsx';
 import { CodeBlock, Meta, None, Prose, Status, Time, Written } from '../parts/text.tsx';
@@ -126,9 +128,10 @@ export const device = page({ path: PATH, access: 'viewer', params: IdParams }, a
   const { db, now, params } = visit;
   const found = (await findDevice(db, params.id, now)) ?? noSuchDevice(params.id);
   const mayMove = found.state === 'active' && maySend(visit, moveDevice);
-  const [{ items }, teams] = await Promise.all([
+  const [{ items }, teams, inventories] = await Promise.all([
     listRecords(db, { device: found.id, kind: 'reject', order: 'newest', limit: LATEST_REJECTS }),
     mayMove ? listTeams(db) : [],
+    listInventories(db, { device: found.id, limit: 1 }, now),
   ]);
   return {
     title: titleOf(found),
@@ -146,6 +149,7 @@ export const device = page({ path: PATH, access: 'viewer', params: IdParams }, a
         <div>
           <Problems device={found} />
           {found.health && found.health.agents.length > 0 && <Agents agents={found.health.agents} />}
+          <InventoryCard items={inventories.items[0]?.items ?? null} />
           <Card title="Latest rejects" aside={<a href={withQuery('/rejects', { device: found.id })}>See all</a>}>
             <RejectTable records={items} empty={{ title: 'None lately' }} />
           </Card>
