@@ -5,9 +5,10 @@ import { codex } from './codex/index.ts';
 import { copilot } from './copilot/index.ts';
 import { gemini } from './gemini/index.ts';
 import { generic } from './generic/index.ts';
+import { qwen } from './qwen/index.ts';
 
 /** The one list of agents. Every other list of their names, events, variables or files is made from it. */
-const ALL: readonly Agent[] = [claudeCode, codex, copilot, gemini, generic];
+const ALL: readonly Agent[] = [claudeCode, codex, copilot, gemini, qwen, generic];
 
 export const AGENTS: ReadonlyMap<string, Agent> = new Map(ALL.map((agent) => [agent.name, agent]));
 

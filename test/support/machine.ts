@@ -77,6 +77,7 @@ export function createMachine({
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
     HOLDGATE_CODEX_MANAGED_DIR: join(root, 'managed'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
+    QWEN_CODE_SYSTEM_SETTINGS_PATH: join(root, 'managed/qwen.json'),
   };
   const session = randomUUID();
 

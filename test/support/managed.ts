@@ -9,8 +9,9 @@ export async function manageMachine(fleet, code, ...flags) {
   const stage = join(admin.root, 'stage');
   const args = ['install', '--scope', 'managed', '--stage', stage, '--node', process.execPath, ...flags];
   const system = useMachine({ user: 'root' });
-  const { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH } = system.env;
-  const places = { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR, GEMINI_CLI_SYSTEM_SETTINGS_PATH };
+  const isPlace = ([name, path]) => name !== 'HOME' && path.startsWith(system.root);
+  const places = Object.fromEntries(Object.entries(system.env).filter(isPlace));
+  const { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR } = places;
   async function ship(invite) {
     await admin.must(args, { env: { ...places, HOLDGATE_INVITE: invite } });
     cpSync(join(stage, system.root), system.root, { recursive: true });

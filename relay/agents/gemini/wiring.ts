@@ -1,11 +1,11 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { messageOf } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
-import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn } from '../formats/hook-entries.ts';
 import { lenient } from '../formats/payload.ts';
 import { readSettings, type Settings } from '../formats/settings-file.ts';
+import { isTrustedFolder } from '../formats/trusted-folders.ts';
 import { type Obstacle, type Place, probeOf, type Scope, type Wiring } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 
@@ -51,7 +51,6 @@ function obstaclesIn(path: string): Obstacle[] {
   return [{ problem: `${path}: "hooksConfig.disabled" lists ${HOOK_NAME}.`, fix: 'Take it off that list.' }];
 }
 
-/** The longest rule that covers the folder decides. */
 function isTrusted(place: Place): boolean {
   const { env, project } = place;
   if (env.GEMINI_RESTRICTED_MODE === 'true' || env.GEMINI_CLI_TRUST_WORKSPACE === 'false') return false;
@@ -62,11 +61,7 @@ function isTrusted(place: Place): boolean {
     env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(geminiHome(place), 'trustedFolders.json'),
     SYNTAX,
   );
-  const covering = Object.entries(rules.settings).filter(([path, level]) =>
-    `${project}/`.startsWith(join(realPath(level === 'TRUST_PARENT' ? dirname(path) : path), '/')),
-  );
-  const [, level] = covering.sort(([a], [b]) => b.length - a.length)[0] ?? [];
-  return level === 'TRUST_FOLDER' || level === 'TRUST_PARENT';
+  return isTrustedFolder(project, rules.settings);
 }
 
 const overrides = (place: Place): Obstacle[] =>

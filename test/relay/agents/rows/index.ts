@@ -7,12 +7,14 @@ import { claudeCode } from './claude-code.ts';
 import { codex } from './codex.ts';
 import { copilot } from './copilot.ts';
 import { gemini } from './gemini.ts';
+import { qwen } from './qwen.ts';
 
 export const ROWS = {
   'claude-code': claudeCode,
   codex,
   copilot,
   gemini,
+  qwen,
   generic: { ...claudeCode, recorded: undefined, asks: false, project: undefined },
 };
 
