@@ -1,9 +1,15 @@
 // Adds Holdgate's hooks to the text of a settings file and removes them, leaving the rest as the user wrote it.
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../base/errors.ts';
-import { type Entry, entriesIn, type Handler, seesEveryCall } from './hook-entries.ts';
+import { type Entry, type Handler, seesEveryCall } from './hook-entries.ts';
 import { append, remove } from './json-text.ts';
 import { isObject, parseValidJson, type Settings, type SettingsFile } from './settings-file.ts';
+
+/** Where a hook stands in the list of its event. */
+export interface Layout {
+  entriesIn(settings: Settings): Entry[];
+  itemOf(handler: Handler): object;
+}
 
 /** The user's own empty containers, which an uninstall must not take for leftovers of ours. */
 export function emptyContainers({ hooks }: Settings): string[] {
@@ -12,7 +18,12 @@ export function emptyContainers({ hooks }: Settings): string[] {
   return events.length === 0 ? ['hooks'] : events.filter((event) => isDeepStrictEqual(hooks[event], []));
 }
 
-function removeEntries(original: string, shouldRemove: (entry: Entry) => boolean, keep: readonly string[]): string {
+function removeEntries(
+  { entriesIn }: Layout,
+  original: string,
+  shouldRemove: (entry: Entry) => boolean,
+  keep: readonly string[],
+): string {
   let text = original;
   for (;;) {
     const settings = parseValidJson(text);
@@ -30,25 +41,36 @@ function removeEntries(original: string, shouldRemove: (entry: Entry) => boolean
   }
 }
 
-export const withoutEntries = (text: string, keep: readonly string[]): string => removeEntries(text, () => true, keep);
+export const withoutEntries = (layout: Layout, text: string, keep: readonly string[]): string =>
+  removeEntries(layout, text, () => true, keep);
 
 /** Leaves exactly one entry for each event. Those that are already right stay where they are. */
-export function withEntries(file: SettingsFile, wanted: ReadonlyMap<string, Handler>, keep: readonly string[]): string {
+export function withEntries(
+  layout: Layout,
+  file: SettingsFile,
+  wanted: ReadonlyMap<string, Handler>,
+  keep: readonly string[],
+): string {
   const { hooks = {} } = file.settings;
   if (!isObject(hooks)) throw new UserError(`${file.path}: "hooks" must be an object.`);
   const wrong = [...wanted.keys()].find((event) => event in hooks && !Array.isArray(hooks[event]));
   if (wrong) throw new UserError(`${file.path}: "hooks.${wrong}" must be a list.`);
 
-  const present = entriesIn(file.settings);
+  const present = layout.entriesIn(file.settings);
   const settled = [...wanted.keys()].filter((event) => {
     const [entry, ...others] = present.filter((one) => one.event === event);
     return entry && others.length === 0 && seesEveryCall(entry) && isDeepStrictEqual(entry.handler, wanted.get(event));
   });
-  let text = removeEntries(file.text?.trim() ? file.text : '{}\n', ({ event }) => !settled.includes(event), keep);
+  let text = removeEntries(
+    layout,
+    file.text?.trim() ? file.text : '{}\n',
+    ({ event }) => !settled.includes(event),
+    keep,
+  );
   for (const [event, handler] of wanted) {
     if (settled.includes(event)) continue;
     const groups = parseValidJson(text).hooks;
-    const group = { hooks: [handler] };
+    const group = layout.itemOf(handler);
     if (!groups) text = append(text, [], { [event]: [group] }, 'hooks');
     else text = event in groups ? append(text, ['hooks', event], group) : append(text, ['hooks'], [group], event);
   }

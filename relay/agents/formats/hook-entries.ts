@@ -30,10 +30,13 @@ const isOurs = ({ command }: Handler): boolean => typeof command === 'string' &&
  */
 const END_FOR_POWERSHELL = String.raw`echo "\" | Out-Null # PowerShell stops here" >/dev/null;`;
 
+/** The launcher as a shell's word that also finds a colleague's. */
+export const committedLauncher = (home: Home, { userHome }: Place): string =>
+  home.root === join(userHome, '.holdgate') ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
+
 /** For a file that is committed, and so has to work for colleagues, with Holdgate or without, in any shell. */
-export function committedCommand(home: Home, { userHome }: Place, agent: string, event: string): string {
-  const isUsual = home.root === join(userHome, '.holdgate');
-  const launcher = isUsual ? `"$HOME/.holdgate/bin/${LAUNCHER_NAME}"` : shellQuote(home.launcher);
+export function committedCommand(home: Home, place: Place, agent: string, event: string): string {
+  const launcher = committedLauncher(home, place);
   return `${END_FOR_POWERSHELL} test ! -x ${launcher} || exec ${launcher} ${agent} ${event}`;
 }
 
