@@ -54,9 +54,8 @@ export function wiredFiles(wiring: Wiring, place: Place): WiredFile[] {
 
 /** Whether the user has this agent: its command is on PATH, or it has left its folder. */
 export function isFound(wiring: Wiring, place: Place): boolean {
-  return (
-    existsSync(dirname(wiring.settingsPath('user', place))) || findOnPath(wiring.program, place.env.PATH).length > 0
-  );
+  const folder = wiring.userFolder?.(place) ?? dirname(wiring.settingsPath('user', place));
+  return existsSync(folder) || findOnPath(wiring.program, place.env.PATH).length > 0;
 }
 
 /** The agents that are found or wired here. With none, the default stands in, so that it shows as not wired. */
@@ -70,6 +69,15 @@ export function wiringsInUse(place: Place, installs: readonly Install[] = []): W
   );
   return used.length > 0 ? used : all.filter(({ name }) => name === DEFAULT_AGENT);
 }
+
+/** The project that holds an install's file, however deep in it the agent keeps that. */
+function projectOf({ agent, scope, path }: Install, place: Place): string[] {
+  const within = WIRINGS.get(agent)?.settingsPath(scope, { ...place, project: '/' });
+  return within && path.endsWith(within) ? [path.slice(0, -within.length) || '/'] : [];
+}
+
+/** Whether an event still counts once when several of the agent's files are wired. */
+export const judgesOnce = ({ name }: Wiring): boolean => AGENTS.get(name)?.identityOf !== undefined;
 
 /**
  * For the fleet: whether each agent has working hooks on this machine, and no setting turns them off.
@@ -88,7 +96,7 @@ export function wiredAgents(
       .concat(isManaged(home) ? managedFiles(wiring, place.env) : []);
     const works = (file: WiredFile): boolean =>
       isComplete(file, home) && wiring.obstaclesIn(file.path, place).length === 0;
-    const installedIn = installs.filter(({ scope }) => scope !== 'user').map(({ path }) => dirname(dirname(path)));
+    const installedIn = installs.filter(({ scope }) => scope !== 'user').flatMap((one) => projectOf(one, place));
     const isOff = (project: string): boolean => wiring.overrides({ ...place, project }).length > 0;
     const isOffInAProject = (): boolean =>
       [...installedIn, ...(wiring.openedProjects?.(place) ?? [])].some((one) => isOff(one) && matters(one));

@@ -34,6 +34,8 @@ export interface Wiring {
   /** Every event that any rule or op may need, so that a new policy needs no new install. */
   events: readonly string[];
   settingsPath(scope: Scope, place: Place): string;
+  /** The folder that shows the user to have this agent. Left out, it is that of the user's settings file. */
+  userFolder?(place: Place): string;
   /** The file by which an organisation wires every user, if the agent has one. */
   managedPath?(platform: string, env: NodeJS.ProcessEnv): string;
   handler(event: string, scope: Scope, home: Home, place: Place): Handler;

@@ -84,6 +84,7 @@ export const wiring: Wiring = {
     'SessionEnd',
   ],
   settingsPath,
+  userFolder: copilotHome,
   managedPath,
   handler(event, scope, home, place) {
     // Copilot refuses every call when a hook fails, which would lock it out once Holdgate's home is removed.

@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import type { Command } from 'commander';
-import { managedFiles, wiredFiles } from '../../agents/wired.ts';
+import { judgesOnce, managedFiles, wiredFiles } from '../../agents/wired.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentHome } from '../../host/home.ts';
@@ -26,7 +26,7 @@ function report({ wiring, place }: Target, plan: Plan): void {
 
 /** A second set of hooks would count every event twice. A project's hooks are exempt, since colleagues use them. */
 function needsWiring({ wiring, scope, place }: Target): boolean {
-  const [managed] = scope === 'project' ? [] : managedFiles(wiring, place.env);
+  const [managed] = scope === 'project' || judgesOnce(wiring) ? [] : managedFiles(wiring, place.env);
   if (managed) print(`Your organisation has already wired ${wiring.name}, in ${managed.path}.`);
   return !managed;
 }

@@ -90,9 +90,9 @@ function hunksFor(path: string, patch: string): Replacement[] {
 }
 
 function replacementsIn(input: ToolCall['input']): Replacement[] {
-  return (Array.isArray(input.edits) ? input.edits : [input]).flatMap((edit) => {
-    const before = edit?.old_string ?? edit?.old_str ?? edit?.oldText;
-    const after = edit?.new_string ?? edit?.new_str ?? edit?.newText ?? '';
+  return ([input.edits, input.replacements].find(Array.isArray) ?? [input]).flatMap((edit) => {
+    const before = edit?.old_string ?? edit?.old_str ?? edit?.oldString ?? edit?.oldText;
+    const after = edit?.new_string ?? edit?.new_str ?? edit?.newString ?? edit?.newText ?? '';
     const isEverywhere = Boolean(edit?.replace_all ?? edit?.allow_multiple);
     return typeof before === 'string' && typeof after === 'string' ? [{ before, after, isEverywhere }] : [];
   });

@@ -530,6 +530,11 @@ rules:
         - write:
             - <settingsFiles>
         - { tool: ConfigChange, input: { hooks_off: . } }
+        # VS Code's settings are everyday files, so only a change to those of its hooks is refused.
+        - write:
+            - "**/{.vscode/settings.json,*.code-workspace}"
+            - ~/{.config,Library/Application Support}/Code*/User/settings.json
+          content: 'chat\.(useHooks|useClaudeHooks|hookFilesLocations)'
     examples:
       match:
         - echo '{}' > .claude/settings.local.json
@@ -538,6 +543,8 @@ rules:
         - sudo rm /etc/claude-code/managed-settings.json
         - { write: ~/.codex/hooks.json }
         - { write: ~/.gemini/trustedFolders.json }
+        - { write: .github/hooks/holdgate.json }
+        - { write: .vscode/settings.json, content: '{ "chat.useHooks": false }' }
         - { write: ~/.claude/plugins/cache/holdgate/holdgate/0.1.0/hooks/gate.ts }
         - { tool: ConfigChange, input: { file_path: .claude/settings.json, hooks_off: disableAllHooks is set } }
       pass:

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describeLoss } from '../../../schema/device-state.ts';
-import { installCommand, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
+import { installCommand, judgesOnce, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { truncate } from '../../base/text.ts';
 import { PROBE_TOOL } from '../../hook/handler.ts';
@@ -14,6 +14,7 @@ import { confineChecks } from './confine-checks.ts';
 import { homeChecks } from './home-checks.ts';
 import { probeHook } from './probe.ts';
 import { gatherStatus, type Status } from './status.ts';
+import { unprovenChecks } from './unproven-checks.ts';
 
 const MISSPELT_REPO_POLICIES = ['.holdgate.yml', '.holdgate.json'];
 
@@ -78,7 +79,7 @@ function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
       return [warning(wiring.name, 'No hooks are wired.', fix)];
     return [problem(wiring.name, 'No hooks are wired.', fix), ...checks];
   }
-  if (files.length > 1) {
+  if (files.length > 1 && !judgesOnce(wiring)) {
     checks.push(
       warning(
         wiring.name,
@@ -123,6 +124,7 @@ export async function runChecks(device: Device, place: Place): Promise<Check[]> 
   return [
     ...policyChecks(status, place),
     ...wiringsInUse(place).flatMap((wiring) => agentChecks(wiring, place, status)),
+    ...unprovenChecks(place),
     ...(status.fleet ? await missedSessionChecks(device) : []),
     ...(await confineChecks(device.home, place)),
     ...home,

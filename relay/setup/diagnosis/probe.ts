@@ -28,7 +28,7 @@ export function probeHook(
   const ms = performance.now() - started;
   if (run.error) return { failure: run.error.message };
 
-  const start = run.stdout.search(/\{"(?:hookSpecificOutput|decision)"/);
+  const start = run.stdout.search(/\{"(?:hookSpecificOutput|decision|permission|permissionDecision)"/);
   const noise = run.stdout.slice(0, Math.max(start, 0)).trim();
   const [, pid, home] =
     new RegExp(`"${PROBE_TOOL} answered by process (\\d+) for (.*?)(?<!\\\\)".*\\}\n$`).exec(run.stdout) ?? [];
