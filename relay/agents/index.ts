@@ -3,12 +3,14 @@ import type { Agent } from './agent.ts';
 import { claudeCode } from './claude-code/index.ts';
 import { codex } from './codex/index.ts';
 import { copilot } from './copilot/index.ts';
+import { cursor } from './cursor/index.ts';
 import { gemini } from './gemini/index.ts';
 import { generic } from './generic/index.ts';
 import { qwen } from './qwen/index.ts';
+import { vscode } from './vscode/index.ts';
 
 /** The one list of agents. Every other list of their names, events, variables or files is made from it. */
-const ALL: readonly Agent[] = [claudeCode, codex, copilot, gemini, qwen, generic];
+const ALL: readonly Agent[] = [claudeCode, codex, copilot, vscode, cursor, gemini, qwen, generic];
 
 export const AGENTS: ReadonlyMap<string, Agent> = new Map(ALL.map((agent) => [agent.name, agent]));
 

@@ -76,6 +76,8 @@ export function createMachine({
     HOLDGATE_MANAGED_DIR: join(root, 'opt/holdgate'),
     HOLDGATE_CLAUDE_MANAGED_DIR: join(root, 'managed'),
     HOLDGATE_CODEX_MANAGED_DIR: join(root, 'managed'),
+    HOLDGATE_COPILOT_MANAGED_DIR: join(root, 'managed/copilot'),
+    HOLDGATE_CURSOR_MANAGED_DIR: join(root, 'managed/cursor'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
     QWEN_CODE_SYSTEM_SETTINGS_PATH: join(root, 'managed/qwen.json'),
   };

@@ -66,8 +66,8 @@ function detailOf(name: string, payload: unknown, delivery: Delivery): EventDeta
     case 'beforeShellExecution':
       return { kind: 'tool_call', call: toolCallOf('Shell', { command: fields.command }) };
     case 'beforeReadFile':
- return { kind: 'tool_call', call: toolCallOf('Read', { file_path: textIn(fields, 'file_path path') }) };
- case 'beforeSubmitPrompt': {
+      return { kind: 'tool_call', call: toolCallOf('Read', { file_path: textIn(fields, 'file_path path') }) };
+    case 'beforeSubmitPrompt': {
       const prompt = requiredText(payload, 'prompt');
       // The reason for a hold comes back as a prompt, which no person typed.
       if (prompt.startsWith(`${OPENINGS.hold} (`)) return { kind: 'other' };
@@ -165,7 +165,8 @@ function withOwnName(payload: unknown, { wiredFor }: Delivery): unknown {
 export const adapter: Adapter = {
   ...reader,
   read: (payload, delivery) => located(reader.read(withOwnName(payload, delivery), delivery), payload),
-  unreadable: (problem, payload, delivery) => located(reader.unreadable(problem, withOwnName(payload, delivery), delivery), payload),
+  unreadable: (problem, payload, delivery) =>
+    located(reader.unreadable(problem, withOwnName(payload, delivery), delivery), payload),
   identityOf,
   answer,
   projectDir: () => undefined,

@@ -41,7 +41,10 @@ export const jsonHooks = (layout: Layout, extras: Extras): HookForm => ({
   },
 });
 
-export const nestedHooks: HookForm = jsonHooks(
-  { entriesIn, itemOf: (handler) => ({ hooks: [handler] }) },
-  { usersOwn, added: withRule, removed: (text, keep, rule) => withoutRule(text, rule, keep) },
-);
+export const NESTED: Layout = { entriesIn, itemOf: (handler) => ({ hooks: [handler] }) };
+
+export const nestedHooks: HookForm = jsonHooks(NESTED, {
+  usersOwn,
+  added: withRule,
+  removed: (text, keep, rule) => withoutRule(text, rule, keep),
+});

@@ -28,7 +28,17 @@ interface Read {
   watched: number;
 }
 
-const RANGE_FIELDS = ['command', 'offset', 'limit', 'pages', 'start_line', 'end_line', 'startLine', 'endLine', 'view_range'];
+const RANGE_FIELDS = [
+  'command',
+  'offset',
+  'limit',
+  'pages',
+  'start_line',
+  'end_line',
+  'startLine',
+  'endLine',
+  'view_range',
+];
 
 const partAskedFor = ({ input }: ToolCall): unknown[] => RANGE_FIELDS.map((name) => input[name]);
 

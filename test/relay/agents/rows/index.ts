@@ -6,13 +6,17 @@
 import { claudeCode } from './claude-code.ts';
 import { codex } from './codex.ts';
 import { copilot } from './copilot.ts';
+import { cursor } from './cursor.ts';
 import { gemini } from './gemini.ts';
 import { qwen } from './qwen.ts';
+import { vscode } from './vscode.ts';
 
 export const ROWS = {
   'claude-code': claudeCode,
   codex,
   copilot,
+  vscode,
+  cursor,
   gemini,
   qwen,
   generic: { ...claudeCode, recorded: undefined, asks: false, project: undefined },

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
+
+export const vscode = {
+  recorded: 'PreToolUse.run_in_terminal',
+  asks: true,
+  calling: (recorded, tool_name, tool_input) => ({ ...recorded, tool_name, tool_input, tool_use_id: randomUUID() }),
+  shell: (command) => ['run_in_terminal', { command, explanation: 'A step', isBackground: false }],
+  write: (filePath) => [
+    ['create_file', { filePath, content: 'new' }],
+    ['replace_string_in_file', { filePath, oldString: 'old', newString: 'new' }],
+    ['multi_replace_string_in_file', { replacements: [{ filePath: 'other.txt' }, { filePath, oldString: 'old' }] }],
+    ['insert_edit_into_file', { filePath, code: 'new' }],
+    ['edit_notebook_file', { filePath: `file://${filePath}`, cellId: 'a', editType: 'edit', newCode: ['new'] }],
+    [
+      'apply_patch',
+      { explanation: '*** Note', input: `*** Begin Patch\n*** Add File: ${filePath}\n+new\n*** End Patch` },
+    ],
+    ['editFiles', { files: [filePath] }],
+    ['createFile', { path: filePath }],
+    ['create_directory', { dirPath: `${dirname(filePath)}/sub` }],
+    ['create_and_run_task', { task: { label: 'a', type: 'shell', command: 'tee', args: [filePath] } }],
+    ['send_to_terminal', { id: 'a', command: `date > ${filePath}` }],
+    ['mcp_files_write_file', { path: filePath, content: 'new' }],
+  ],
+  read: (filePath) => [
+    ['read_file', { filePath, startLine: 1, endLine: 9 }],
+    ['view_image', { filePath }],
+    ['read_notebook_cell_output', { filePath, cellId: 'a' }],
+    ['grep_search', { query: 'old', isRegexp: false, includePattern: filePath }],
+    ['fetch_webpage', { urls: [`file://${filePath}`], query: 'old' }],
+    ['mcp_files_read_text_file', { path: filePath }],
+  ],
+  fetch: (url) => [
+    ['fetch_webpage', { urls: ['https://example.com', url], query: 'paging' }],
+    ['open_simple_browser', { url }],
+    ['open_browser_page', { url }],
+  ],
+  others: (path) => [
+    ['file_search', { query: '**/*.ts' }],
+    ['list_dir', { path }],
+    ['semantic_search', { query: 'paging' }],
+    ['get_errors', { filePaths: [`${path}/README.md`] }],
+    ['get_changed_files', { repositoryPath: path }],
+    ['get_terminal_output', { id: 'a' }],
+    ['terminal_last_command', {}],
+    ['run_task', { id: 'shell: absent', workspaceFolder: path }],
+    ['runTests', { files: [] }],
+    ['run_vscode_command', { commandId: 'editor.action.formatDocument', name: 'Format' }],
+    ['navigate_page', { pageId: 'a', type: 'back' }],
+    ['memory', { command: 'create', path: '/memories/notes.md', file_text: 'new' }],
+    ['manage_todo_list', { todoList: [{ id: 1, title: 'Page the list', status: 'not-started' }] }],
+    ['runSubagent', { description: 'Look', prompt: 'Look around.' }],
+    ['mcp_wiki_search', { query: 'paging' }],
+  ],
+};
