@@ -1,6 +1,6 @@
 // The life of the resident relay: take the lock, serve, and leave when idle, replaced or told to.
 import { once } from 'node:events';
-import { utimesSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { randomHex } from '../../schema/bytes.ts';
@@ -49,6 +49,8 @@ async function takeRelayLock(home: Home, build: string): Promise<{ files: RelayF
     if (holding) await askToStop(home);
     else if (holder && performance.now() - started > FROZEN_MS) killFrozenRelay(holder);
     await sleep(20 + Math.random() * 50);
+    // Another try would bring back a home that was removed meanwhile, and leave a relay that nobody knows of.
+    if (!existsSync(home.root)) return undefined;
   }
   return undefined;
 }

@@ -1,6 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { serveRelay } from '../../../relay/daemon/relay.ts';
 import { homeAt } from '../../../relay/host/home.ts';
+import { tryLock } from '../../../relay/host/lock.ts';
 import { canaryPolicy, PATIENTLY, useMachine } from '../../support/fixtures.ts';
 import { answeredBy } from './support.ts';
 
@@ -50,4 +52,14 @@ test('while the relay cannot start, no hook is left waiting for it', async () =>
   expect([machine.read(home.log).includes('The relay failed'), existsSync(home.awaited)]).toEqual([true, false]);
   rmSync(home.lock, { recursive: true });
   rmSync(home.starting);
+});
+
+test('a relay that waits for the lock gives up when its home is removed', async () => {
+  const home = homeAt(useMachine().holdgateHome);
+  const lock = tryLock(home);
+  const serving = serveRelay(home, { node: process.execPath, cli: 'holdgate.js' }, () => {});
+  rmSync(home.root, { recursive: true });
+  lock.release();
+  await serving;
+  expect(existsSync(home.root)).toBe(false);
 });
