@@ -42,9 +42,14 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
     // Each copy of the script is new to the relay when its turn comes.
     const copies = Array.from({ length: WARM_UP + rounds }, (_, n) => `scripts/test-${n}.sh`);
     for (const path of ['scripts/test.sh', ...copies]) warm.write(path, `${longScript()}# ${path}\n`);
-    warm.write('package.json', JSON.stringify({ scripts: { test: 'bash scripts/test.sh' } }));
+    warm.write(
+      'package.json',
+      JSON.stringify({ scripts: { test: 'bash scripts/test.sh' }, devDependencies: { vitest: '*' } }),
+    );
     warm.git('add', '.');
     warm.git('commit', '-qm', 'Add the tests');
+    const { verdict } = await warm.shell('npm test', { fields: usual });
+    if (verdict !== 'none') throw new Error(`The script should pass, and its verdict is ${verdict}.`);
     const running = (lines: string[]) =>
       contender(
         warm,
