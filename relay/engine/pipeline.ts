@@ -16,7 +16,8 @@ import { settleScripts } from './script-gate.ts';
 import { SessionMemory } from './session-memory.ts';
 import { describeViolation, type Violation, verdictOf, withoutAsking } from './violation.ts';
 
-const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ');
+/** Unlike `oneLine`, it also drops control characters, which a terminal would obey. */
+const plainLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ');
 
 /**
  * Tells the user once that a report was answered, whichever ops the policy has.
@@ -27,7 +28,7 @@ function announceReplies({ event, layers, unattended, services }: Situation, { n
   if (!userIsPresent || !layers.some(({ name }) => name === 'fleet')) return;
   try {
     for (const { record, rule, closed_by, reply } of services.store().replies.unannounced()) {
-      notify(oneLine(`Holdgate: ${closed_by} closed your report of ${rule}${reply ? `: ${reply}` : '.'}`));
+      notify(plainLine(`Holdgate: ${closed_by} closed your report of ${rule}${reply ? `: ${reply}` : '.'}`));
       write((store) => store.replies.markAnnounced(record));
     }
   } catch {

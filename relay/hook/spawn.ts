@@ -20,8 +20,14 @@ const V8_FLAGS = [
   // Hooks come too seldom for V8 to find the code hot, and after a pause it would throw the bytecode away.
   '--always-sparkplug',
   '--no-flush-bytecode',
+  // For the same reason, the top compiler spends more time than it ever saves.
+  '--no-turbofan',
   // Left alone, V8 lets garbage grow with the machine's memory, to twice the relay's own size.
-  '--optimize-for-size',
+  '--min-semi-space-size=2',
+  '--max-semi-space-size=2',
+  '--heap-growing-percent=10',
+  // So little is collected at a time that waking other threads costs more than the work.
+  '--no-parallel-scavenge',
 ];
 
 export function isStarting(home: Home): boolean {

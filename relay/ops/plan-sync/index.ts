@@ -40,9 +40,8 @@ function plansTouched(context: Context): string[] {
   const { event } = context;
   if (event.kind === 'tool_result') return event.plan?.path ? [event.plan.path] : [];
   if (!goesAhead(context)) return [];
-  return fileChanges(context.steps())
-    .flatMap(({ path, real }) => [path, real].find((one) => dirname(one) === plansFolder(context)) ?? [])
-    .filter((path) => isKnown(path) && isMarkdown(path));
+  const isPlan = (path: string): boolean => isMarkdown(path) && isKnown(path) && dirname(path) === plansFolder(context);
+  return fileChanges(context.steps()).flatMap(({ path, real }) => [path, real].find(isPlan) ?? []);
 }
 
 /** The project's plans, and any that appeared during this session and that no other session's call has named. */
