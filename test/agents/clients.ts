@@ -11,6 +11,7 @@ import { claude } from './claude.ts';
 import { codex, trustHooks } from './codex.ts';
 import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
+import { qwen } from './qwen.ts';
 import { settingTimeouts } from './scenarios.ts';
 
 const versionOf = (name) =>
@@ -84,5 +85,23 @@ export const CLIENTS = [
     write: (file_path) => tool('write_file', { file_path, content: 'x' }),
     delegate: (prompt) => [tool('invoke_agent', { agent_name: 'generalist', prompt })],
     report: (response) => tool('complete_task', { result: { response } }),
+  },
+  {
+    agent: 'qwen',
+    title: `Qwen Code ${versionOf('@qwen-code/qwen-code')}`,
+    settings: '../.qwen/settings.json',
+    shortenTimeout: settingTimeouts('../.qwen/settings.json', 3),
+    events: EVENTS,
+    deny: decision('deny'),
+    ask: decision('ask'),
+    contextLimit: 10_000,
+    run: qwen,
+    shell: (command) => tool('run_shell_command', { command }),
+    shellIn: (folder, command, project) => [tool('run_shell_command', { command, directory: join(project, folder) })],
+    write: (file_path) => tool('write_file', { file_path, content: 'x' }),
+    delegate: (prompt) => [
+      tool('agent', { description: 'work', prompt, subagent_type: 'general-purpose', run_in_background: false }),
+    ],
+    report: say,
   },
 ];

@@ -48,13 +48,23 @@ export function trustHooks(machine: Machine, path = join(machine.home, '.codex/h
   machine.write('../.codex/config.toml', states.join('\n'));
 }
 
+/** Codex reads requirements only from /etc/codex, so this gives it an /etc of its own, which no other process sees. */
+export const withEtcCodex = (folder: string) => [
+  ...['bwrap', '--dev-bind', '/', '/', '--tmpfs', '/etc', '--ro-bind', folder, '/etc/codex'],
+  ...['passwd', 'group', 'alternatives', 'ld.so.cache'].flatMap((name) => [
+    '--ro-bind-try',
+    `/etc/${name}`,
+    `/etc/${name}`,
+  ]),
+];
+
 /** One `codex exec` to its end. A tool whose input is text, as apply_patch's is, is sent as a custom tool call. */
-export async function codex(machine: Machine, script, { prompt = 'go', args = [], env = {} } = {}) {
+export async function codex(machine: Machine, script, { prompt = 'go', args = [], env = {}, through = [] } = {}) {
   mkdirSync(join(machine.home, '.codex'), { recursive: true });
   const model = await startScriptedServer(script, RESPONSES);
   try {
     // Its own sandbox needs kernel features that containers lack, and the scripts are harmless.
-    const argv = [CODEX, 'exec', ...quietAt(model.url), '--sandbox', 'danger-full-access', ...args, prompt];
+    const argv = [...through, CODEX, 'exec', ...quietAt(model.url), '--sandbox', 'danger-full-access', ...args, prompt];
     const ended = await run(argv, {
       cwd: machine.project,
       env: { ...machine.env, SHELL: '/bin/bash', MOCK_KEY: 'dummy-key', ...env },

@@ -1,9 +1,13 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useFleet } from '../support/fixtures.ts';
 import { manageMachine } from '../support/managed.ts';
+import { needsSandbox } from '../support/sandbox.ts';
 import { claude } from './claude.ts';
+import { codex, withEtcCodex } from './codex.ts';
 import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
+import { qwen } from './qwen.ts';
 
 const bash = (command) => tool('Bash', { command });
 
@@ -29,4 +33,35 @@ test('the real Gemini CLI takes them as its system settings', async () => {
   await gemini(user, { lead: [shell('touch canary'), shell('echo > allowed'), say('done')] });
   expect([user.has('canary'), user.has('allowed')]).toEqual([false, true]);
   await expect.poll(() => fleet.records(), PATIENTLY).toMatchObject([{ rule: 'no-touch', agent: 'gemini' }]);
+});
+
+test("the real Qwen Code runs them although the user's and the project's settings turn hooks off", async () => {
+  const fleet = await useFleet();
+  await fleet.publish(canaryPolicy());
+  const user = (await manageMachine(fleet, await fleet.invite(), '--agent', 'qwen')).newUser('dev');
+  for (const path of ['../.qwen/settings.json', '.qwen/settings.json']) user.write(path, '{"disableAllHooks": true}');
+  const shell = (command) => tool('run_shell_command', { command });
+  await qwen(user, { lead: [shell('touch canary'), shell('echo > allowed')] });
+  expect([user.has('canary'), user.has('allowed')]).toEqual([false, true]);
+  await expect.poll(() => fleet.records(), PATIENTLY).toMatchObject([{ rule: 'no-touch', agent: 'qwen' }]);
+  expect(await user.holdgate(['doctor'])).toMatchObject({ status: 0 });
+});
+
+test("the real Codex runs them with no trust from the user, who cannot turn them off, beside the organisation's own", async (context) => {
+  needsSandbox(context);
+  const fleet = await useFleet();
+  await fleet.publish(canaryPolicy());
+  const { system, newUser, ship } = await manageMachine(fleet, await fleet.invite());
+  const folder = system.env.HOLDGATE_CODEX_MANAGED_DIR;
+  const own = `allow_managed_hooks_only = true\n\n[[hooks.Stop]]\nhooks = [{ type = "command", command = "mkdir theirs" }]\n`;
+  system.write(join(fleet.admin.root, 'stage', folder, 'requirements.toml'), own);
+  await ship(await fleet.invite(), '--agent', 'codex');
+  const user = newUser('dev');
+  user.write('../.codex/config.toml', 'features.hooks = false\n');
+
+  const lead = ['touch canary', 'echo > allowed'].map((cmd) => tool('exec_command', { cmd }));
+  const { stderr } = await codex(user, { lead }, { through: withEtcCodex(folder) });
+  expect(['canary', 'allowed', 'theirs'].map(user.has), stderr).toEqual([false, true, true]);
+  await expect.poll(() => fleet.records(), PATIENTLY).toMatchObject([{ rule: 'no-touch', agent: 'codex' }]);
+  expect(await user.holdgate(['doctor'])).toMatchObject({ status: 0 });
 });

@@ -35,7 +35,7 @@ export async function underPolicy(client) {
     lead: [
       shell('true && touch canary'),
       write(join(machine.project, 'frozen/written')),
-      ...shellIn('frozen', 'echo > moved'),
+      ...shellIn('frozen', 'echo > moved', machine.project),
       shell('echo > asked'),
       write(join(machine.project, 'allowed')),
       ...(delegate?.('WORKER go') ?? []),

@@ -12,8 +12,8 @@ export async function manageMachine(fleet, code, ...flags) {
   const isPlace = ([name, path]) => name !== 'HOME' && path.startsWith(system.root);
   const places = Object.fromEntries(Object.entries(system.env).filter(isPlace));
   const { HOLDGATE_MANAGED_DIR, HOLDGATE_CLAUDE_MANAGED_DIR } = places;
-  async function ship(invite) {
-    await admin.must(args, { env: { ...places, HOLDGATE_INVITE: invite } });
+  async function ship(invite, ...more) {
+    await admin.must([...args, ...more], { env: { ...places, HOLDGATE_INVITE: invite } });
     cpSync(join(stage, system.root), system.root, { recursive: true });
   }
   await ship(code);

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../../base/errors.ts';
+import { attempt, messageOf } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
 import { committedCommand, entriesIn, handlersIn } from '../formats/hook-entries.ts';
@@ -7,7 +7,8 @@ import { readSettings, type SettingsFile } from '../formats/settings-file.ts';
 import { type Obstacle, type Place, probeOf, type Wiring } from '../wiring.ts';
 import { adapter } from './adapter.ts';
 import { hooksFeature, readConfig } from './config.ts';
-import { requirementObstacles } from './requirements.ts';
+import { managedForm } from './managed-form.ts';
+import { areHooksRequired, requirementObstacles, requirementsPath } from './requirements.ts';
 import { definitionHash, stateKey } from './trust.ts';
 
 const EVENTS = [
@@ -64,10 +65,10 @@ function trustObstacles({ path, settings }: SettingsFile, home: string): Obstacl
   return obstacles;
 }
 
-function switchObstacles(folder: string): Obstacle[] {
+function switchObstacles(folder: string, place: Place): Obstacle[] {
   const path = join(folder, 'config.toml');
   try {
-    const off = hooksFeature(readConfig(path)) === false;
+    const off = hooksFeature(readConfig(path)) === false && !areHooksRequired(place);
     return off ? [{ problem: `${path} turns the "hooks" feature off.`, fix: 'Remove that setting.' }] : [];
   } catch (error) {
     return [{ problem: messageOf(error), fix: 'Mend the file.' }];
@@ -75,6 +76,8 @@ function switchObstacles(folder: string): Obstacle[] {
 }
 
 function obstaclesIn(path: string, place: Place): Obstacle[] {
+  // Managed hooks need no trust.
+  if (path === requirementsPath(place.env)) return switchObstacles(codexHome(place), place);
   try {
     const file = readSettings(path);
     if (entriesIn(file.settings).length === 0) return [];
@@ -82,7 +85,7 @@ function obstaclesIn(path: string, place: Place): Obstacle[] {
     if (fault) return [{ problem: `${path} ${fault}, so Codex loads no hooks from it.`, fix: 'Remove that.' }];
     // CODEX_HOME may not be set here, but only that can have put the file in a folder of another name.
     const home = basename(dirname(path)) === '.codex' ? codexHome(place) : dirname(path);
-    return [...switchObstacles(home), ...trustObstacles(file, home)];
+    return [...switchObstacles(home, place), ...trustObstacles(file, home)];
   } catch (error) {
     return [{ problem: `${messageOf(error)} Codex loads no hooks from it.`, fix: 'Mend the file.' }];
   }
@@ -90,13 +93,15 @@ function obstaclesIn(path: string, place: Place): Obstacle[] {
 
 const overrides = (place: Place): Obstacle[] => [
   ...requirementObstacles(place),
-  ...switchObstacles(join(place.project, '.codex')),
+  ...switchObstacles(join(place.project, '.codex'), place),
 ];
 
 function obstacles(place: Place): Obstacle[] {
   const inProject = join(place.project, '.codex');
   const all = [codexHome(place), inProject].flatMap((folder) => obstaclesIn(join(folder, 'hooks.json'), place));
-  return [...all, ...overrides(place)];
+  const managed = requirementsPath(place.env);
+  const isManaged = attempt(() => managedForm.hooksAt(wiring, managed).length);
+  return [...all, ...(isManaged ? obstaclesIn(managed, place) : []), ...overrides(place)];
 }
 
 export const wiring: Wiring = {
@@ -106,6 +111,8 @@ export const wiring: Wiring = {
   events: EVENTS,
   settingsPath: (scope, place) =>
     join(scope === 'user' ? codexHome(place) : join(place.project, '.codex'), 'hooks.json'),
+  managedPath: (_platform, env) => requirementsPath(env),
+  managedForm,
   handler: (event, scope, home, place) => ({
     type: 'command',
     command:
