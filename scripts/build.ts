@@ -85,6 +85,7 @@ await bundle(
   { cli: 'relay/cli/main.ts', hook: 'relay/cli/hook-main.ts' },
   { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {}, supported: { 'dynamic-import': false } },
 );
+await bundle({ 'agent-plugin': 'relay/agents/in-process/main.ts' }, { banner: {} });
 await bundle(PARSERS, { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {} });
 await bundle(
   { 'holdgate-server': 'worker/runtimes/node-bin.ts', 'holdgate-server-deno': 'worker/runtimes/deno.ts' },

@@ -1,5 +1,5 @@
 #!@BASH@ -p
-# Holdgate's hook: holdgate-hook [AGENT [EVENT]], with the event on stdin. `holdgate install` writes this file.
+# Holdgate's hook: holdgate-hook [AGENT [EVENT [CALL_ID]]], with the event on stdin. `holdgate install` writes this file.
 # It asks the resident relay, and failing that runs the same pipeline in a process of its own.
 # It must run on bash 3.2, and start no program on the usual path.
 unset home node cli agent wired_for call_id event more answer reached sent IFS TMOUT
@@ -7,7 +7,7 @@ home=@HOME@
 node=@NODE@
 cli=@CLI@
 @EXPORTS@
-agent=${1:-@DEFAULT@} wired_for=$2 call_id=$$-$RANDOM-$RANDOM-$RANDOM
+agent=${1:-@DEFAULT@} wired_for=$2 call_id=${3:-$$-$RANDOM-$RANDOM-$RANDOM}
 caller_locale=${LC_ALL-}
 LC_ALL=C # Lengths are in bytes.
 trap '' PIPE

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { SUITABLE_NODE } from '../../schema/node-version.ts';
 import type { Agent } from '../agents/agent.ts';
+import { pluginBeside } from '../agents/in-process/loader.ts';
 import { AGENTS, CALLER_VARIABLES, DEFAULT_AGENT, fromEveryAgent } from '../agents/index.ts';
 import { UserError } from '../base/errors.ts';
 import { shellQuote } from '../base/shell-quote.ts';
@@ -14,6 +15,7 @@ import commandTemplate from './command.sh' with { type: 'text' };
 import { MAX_STREAMED_BYTES, OPEN_LENGTH } from './framing.ts';
 import launcherTemplate from './launcher.sh' with { type: 'text' };
 import nodeSettingsTemplate from './node-settings.sh' with { type: 'text' };
+import { pluginText } from './plugin-file.ts';
 
 function findBash(): string {
   // A #! line cannot name a path that holds a space.
@@ -71,9 +73,11 @@ export function writeCommand(home: Home, installation: Installation): void {
   writeScript(home.command, fill(commandTemplate, installation, { EXPORTS: exports }));
 }
 
-/** Writes the launcher and the command. Returns whether the launcher had to be written. */
+/** Writes the launcher, the plugin and the command. Returns whether the launcher had to be written. */
 export function writeLauncher(home: Home, installation: Installation): boolean {
   writeCommand(home, installation);
+  const plugin = pluginText(installation.cli, { launcher: home.launcher, home: home.root });
+  if (plugin) writeScript(pluginBeside(home.launcher), plugin);
   return writeScript(home.launcher, launcherText(home, installation));
 }
 

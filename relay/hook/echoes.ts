@@ -26,7 +26,7 @@ export function placeDelivery(
 }
 
 /** Agents join these fields across their hooks, so an echo would say the same thing twice. */
-const SAID_ONCE = new Set(['additionalContext', 'additional_context', 'systemMessage']);
+const SAID_ONCE = new Set(['additionalContext', 'additional_context', 'contextModification', 'systemMessage']);
 
 /** The first hook's verdict, without its context and its notice. */
 export const echoOf = (answer: string): string =>

@@ -79,6 +79,7 @@ export function createMachine({
     HOLDGATE_COPILOT_MANAGED_DIR: join(root, 'managed/copilot'),
     HOLDGATE_CURSOR_MANAGED_DIR: join(root, 'managed/cursor'),
     GEMINI_CLI_SYSTEM_SETTINGS_PATH: join(root, 'managed/gemini.json'),
+    OPENCODE_TEST_MANAGED_CONFIG_DIR: join(root, 'managed/opencode'),
     QWEN_CODE_SYSTEM_SETTINGS_PATH: join(root, 'managed/qwen.json'),
   };
   const session = randomUUID();

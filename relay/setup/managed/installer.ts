@@ -2,9 +2,11 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { applyEdit, type Before } from '../../agents/formats/hook-form.ts';
+import { pluginBeside } from '../../agents/in-process/loader.ts';
 import { formOf } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { managedScripts } from '../../daemon/launcher.ts';
+import { pluginText } from '../../daemon/plugin-file.ts';
 import { replaceFile } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
@@ -72,11 +74,13 @@ export function planManagedInstall(
 ): Change[] {
   const { managed } = target.home;
   const scripts = managedScripts(managed, { node: source.node, cli: cliIn(managed.package) });
+  const plugin = pluginText(cliIn(source.folder), { launcher: managed.launcher });
   const file = (path: string, text: string, mode: number): Change =>
     writing(join(target.root, path), (at) => replaceFile(at, text, mode));
   return [
     writing(join(target.root, managed.package), (at) => replacePackage(source.folder, at)),
     file(managed.launcher, scripts.launcher, 0o755),
+    ...(plugin ? [file(pluginBeside(managed.launcher), plugin, 0o644)] : []),
     file(managed.command, scripts.command, 0o755),
     file(managed.enrolment, `${JSON.stringify(source.enrolment, null, 2)}\n`, 0o644),
     ...target.wirings.flatMap((wiring) => wiringChanges(wiring, target)),
@@ -91,7 +95,7 @@ export function planManagedUninstall({ home, place, platform, wirings }: Managed
     .filter(({ changes }) => changes)
     .map((edit) => ({ path: edit.path, apply: () => applyEdit(edit) }));
   const { enrolment, launcher, command, package: folder } = home.managed;
-  const removals = [enrolment, launcher, command, folder]
+  const removals = [enrolment, launcher, pluginBeside(launcher), command, folder]
     .filter((path) => existsSync(path))
     .map((path) => ({ path, apply: () => rmSync(path, { recursive: true }) }));
   return [...unwirings, ...removals];

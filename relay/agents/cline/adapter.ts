@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { EventDetail, Outcome } from '../../engine/event.ts';
+import type { Adapter } from '../agent.ts';
+import { lenient, listIn, readerOf, textsIn } from '../formats/payload.ts';
+import { outcomeOf, toolCallOf } from './tools.ts';
+
+const CONTEXT_LIMIT = 10_000;
+
+/** The name of each hook's file, by the name that its payload gives. */
+export const EVENTS: ReadonlyMap<string | undefined, string> = new Map([
+  ['agent_start', 'TaskStart'],
+  ['agent_resume', 'TaskResume'],
+  ['tool_call', 'PreToolUse'],
+  ['tool_result', 'PostToolUse'],
+  ['agent_end', 'TaskComplete'],
+  ['session_shutdown', 'SessionShutdown'],
+]);
+
+const partOf = (payload: unknown, name: string): unknown => lenient({ [name]: v.unknown() }, payload)[name];
+
+function detailOf(name: string, payload: unknown): EventDetail {
+  const { agent_id: id } = textsIn(payload, 'agent_id');
+  switch (name) {
+    case 'PreToolUse':
+      return { kind: 'tool_call', call: toolCallOf(partOf(payload, 'tool_call')) };
+    case 'PostToolUse': {
+      const record = partOf(payload, 'tool_result');
+      return { kind: 'tool_result', call: toolCallOf(record), ...outcomeOf(record) };
+    }
+    case 'TaskStart':
+    case 'TaskResume':
+      return id
+        ? { kind: 'subagent_start' }
+        : { kind: 'session_start', source: name === 'TaskStart' ? 'startup' : 'resume' };
+    case 'TaskComplete': {
+      const { outputText: text } = textsIn(partOf(payload, 'turn'), 'outputText');
+      return id ? { kind: 'subagent_stop', subagent: { id, result: text } } : { kind: 'stop', lastMessage: text };
+    }
+    case 'SessionShutdown':
+      return id ? { kind: 'other' } : { kind: 'session_end' };
+    default:
+      return { kind: 'other' };
+  }
+}
+
+const reader = readerOf({
+  name: 'cline',
+  gates: ['PreToolUse'],
+  // Cline waits only for the hooks before and after a tool.
+  abilities: (name) => ({
+    ask: false,
+    context: name.endsWith('ToolUse') ? CONTEXT_LIMIT : 0,
+    subagents: true,
+    holds: false,
+  }),
+  detailOf,
+});
+
+/** The lead has an `agent_id` too, so only a parent marks a subagent. */
+function withCommonFields(payload: unknown): object {
+  const given = textsIn(payload, 'hookName', 'taskId', 'agent_id', 'parent_agent_id');
+  return {
+    ...(payload as object),
+    hook_event_name: EVENTS.get(given.hookName) ?? given.hookName,
+    session_id: textsIn(partOf(payload, 'sessionContext'), 'rootSessionId').rootSessionId ?? given.taskId,
+    cwd: listIn(payload, 'workspaceRoots')[0],
+    agent_id: given.parent_agent_id && given.agent_id,
+    tool_use_id: textsIn(partOf(payload, 'tool_call') ?? partOf(payload, 'tool_result'), 'id').id,
+  };
+}
+
+/** Cline has no field for a notice, so the model is given it to pass on. */
+function answer({ verdict, context, notice }: Outcome): object {
+  const text = [verdict?.reason ?? context, notice].filter(Boolean).join('\n\n');
+  if (verdict) return { cancel: true, errorMessage: text };
+  return text ? { contextModification: text } : {};
+}
+
+export const adapter: Adapter = {
+  ...reader,
+  read: (payload, delivery) => reader.read(withCommonFields(payload), delivery),
+  unreadable: (problem, payload, delivery) => reader.unreadable(problem, withCommonFields(payload), delivery),
+  // Cline gives the very same payload, with its time, to the user's hook and the project's.
+  identityOf(payload, event) {
+    const { timestamp } = textsIn(payload, 'timestamp');
+    const content = 'call' in event ? [event.toolUseId, event.call.tool, event.call.input] : null;
+    return timestamp ? { content, id: timestamp } : undefined;
+  },
+  answer,
+  projectDir: () => undefined,
+  agentHome: (env, userHome) => env.CLINE_DIR?.trim() || join(userHome, '.cline'),
+};
