@@ -20,3 +20,11 @@ export const Provenance = v.object({
   ),
 });
 export type Provenance = v.InferOutput<typeof Provenance>;
+
+const SHORT_COMMIT = 12;
+
+export function describeSource({ commit, clean }: NonNullable<Provenance['git']>, isShort = false): string {
+  return `${isShort ? commit.slice(0, SHORT_COMMIT) : commit}, ${clean ? 'clean' : 'with uncommitted changes'}`;
+}
+
+export const subjectOf = (message: string): string => message.split('\n', 1)[0] ?? '';
