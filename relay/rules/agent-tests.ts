@@ -36,5 +36,14 @@ const spellingAdvice =
     return meant && `Did you mean "${meant}"?`;
   };
 
-export const agentAdvice = spellingAdvice(['claude-code', 'codex', 'gemini', 'copilot', 'generic', 'program']);
+export const agentAdvice = spellingAdvice([
+  'claude-code',
+  'codex',
+  'gemini',
+  'copilot',
+  'vscode',
+  'cursor',
+  'generic',
+  'program',
+]);
 export const modeAdvice = spellingAdvice(['default', 'plan', 'acceptEdits', 'auto', 'dontAsk', 'bypassPermissions']);
