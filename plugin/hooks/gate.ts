@@ -44,7 +44,8 @@ async function recoverClaim($: EngineInterface): Promise<Claim> {
 async function announce($: EngineInterface): Promise<void> {
   const current = claim;
   if (!current || current === announced) return;
-  await $.env.set('HOLDGATE_MOD_EVENTS', current.events.join(' ') || undefined);
+  // The library's guard for the SDK sets the variable too, so it is never cleared.
+  if (current.events.length > 0) await $.env.set('HOLDGATE_MOD_EVENTS', current.events.join(' '));
   announced = current;
 }
 

@@ -3,9 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Agent } from '../../agents/agent.ts';
+import { claudeCode } from '../../agents/claude-code/index.ts';
 import { type GenericAnswer, program } from '../../agents/generic/index.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { isActive, type Layer } from '../../engine/layer.ts';
+import type { HookCall } from '../../hook/call.ts';
 import { type Handled, HookHandler } from '../../hook/handler.ts';
 import { spawnRelayOnce } from '../../hook/spawn.ts';
 import { fileStamp } from '../../host/files.ts';
@@ -20,7 +23,8 @@ import type { Layers } from '../../policy/layers.ts';
 import { createNameMatcher } from '../../rules/name-matcher.ts';
 import { pruneWhenDue, StoreHandle } from '../../store/store-handle.ts';
 import { CANNOT_RUN, type ChildOptions, type Ending, notStarted, runChild } from './child.ts';
-import type { Call, Decision, Gate, GateEvent, GateOptions, RunOptions, RunResult } from './types.ts';
+import { failureReason } from './guard-failure.ts';
+import type { Call, Decision, Gate, GateEvent, GateOptions, RunOptions, RunResult, Variables } from './types.ts';
 
 const BUSY_TIMEOUT_MS = 500;
 
@@ -59,6 +63,7 @@ export class ProgramGate implements Gate {
   readonly #log: Log;
   readonly #calls: HookHandler;
   readonly #events: HookHandler;
+  readonly #claudeEvents: HookHandler;
 
   constructor({ home, cwd = '.', env = process.env, session }: GateOptions, installation: Installation) {
     this.#home = homeAt(resolve(home || env.HOLDGATE_HOME || join(env.HOME || homedir(), '.holdgate')));
@@ -72,6 +77,8 @@ export class ProgramGate implements Gate {
     // Calls run only the notify op, because the other ops need an agent's session.
     this.#calls = new HookHandler({ ...parts, ops: [notify], adjust: needingPolicy });
     this.#events = new HookHandler({ ...parts, ops: OPS });
+    // Every op runs, since a settings hook that delivers the same event may be given this handler's stored answer.
+    this.#claudeEvents = new HookHandler({ ...parts, ops: OPS, adjust: needingPolicy });
   }
 
   async check(call: Call): Promise<Decision> {
@@ -107,6 +114,23 @@ export class ProgramGate implements Gate {
     if (event.kind === 'unreadable') throw new UserError(`${given.event} was not emitted: ${event.problem}.`);
   }
 
+  /** Answers a hook event of the Claude Agent SDK as the relay would, except that any failure denies the call. */
+  async answerClaude(event: string, payload: unknown, env: Variables): Promise<object> {
+    let failed: object | undefined;
+    const adapter: Agent = {
+      ...claudeCode,
+      failsClosed: true,
+      answer(outcome, answered, violations = []) {
+        const answer = claudeCode.answer(outcome, answered, violations);
+        failed = violations.some(({ failure, suppressed }) => failure && !suppressed) ? answer : undefined;
+        return answer;
+      },
+    };
+    const { answer } = await this.#deliver(this.#claudeEvents, { adapter, wiredFor: event, env }, payload);
+    // If a settings hook was first, the stored answer is that hook's, which may have let a failure pass.
+    return failed ?? JSON.parse(answer);
+  }
+
   close(): void {
     this.#store.close();
   }
@@ -126,19 +150,26 @@ export class ProgramGate implements Gate {
       const notice = [...caveats, meta.notice].filter(Boolean).join('\n');
       return { decision: { allowed, reason, rules: meta.rules, context, notice }, layers };
     } catch (error) {
-      const reason = `Refused by Holdgate: it failed while checking this call: ${messageOf(error)}`;
+      const reason = failureReason(error);
       return { decision: { allowed: false, reason, rules: [], context: '', notice: '' }, layers: [] };
     }
   }
 
-  async #send(handler: HookHandler, fields: object): Promise<Handled> {
+  #send(handler: HookHandler, fields: object): Promise<Handled> {
+    const caller = { adapter: program, wiredFor: undefined, env: this.#env };
+    return this.#deliver(handler, caller, { session_id: this.#session, ...fields });
+  }
+
+  async #deliver(
+    handler: HookHandler,
+    caller: Pick<HookCall, 'adapter' | 'wiredFor' | 'env'>,
+    payload: unknown,
+  ): Promise<Handled> {
     const handled = await handler.handle({
-      adapter: program,
-      wiredFor: undefined,
+      ...caller,
       callId: randomUUID(),
       cwd: this.#cwd,
-      env: this.#env,
-      payload: Buffer.from(JSON.stringify({ session_id: this.#session, ...fields })),
+      payload: Buffer.from(JSON.stringify(payload)),
     });
     pruneWhenDue(this.#store, this.#log, OP_TABLES);
     this.#keepInSync();

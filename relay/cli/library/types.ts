@@ -1,14 +1,18 @@
 // The library's public types. This file imports nothing, because it is also shipped as the package's declarations.
 
+export type Variables = Record<string, string | undefined>;
+
 export interface GateOptions {
   /** Holdgate's home. The default is `HOLDGATE_HOME`, or else `~/.holdgate`. */
   home?: string | undefined;
   /** Where calls are judged and commands run. The default is the process's folder. */
   cwd?: string | undefined;
   /** The environment variables. The default is the process's own. */
-  env?: Record<string, string | undefined> | undefined;
+  env?: Variables | undefined;
   /** Groups this gate's records. The default is a new id. */
   session?: string | undefined;
+  /** How long a guard for an SDK waits for a verdict before it denies the call. The default is two minutes. */
+  guardTimeoutMs?: number | undefined;
 }
 
 /** Where in an orchestrator's work a call is made. Scripts and handlers are told. */
@@ -80,4 +84,25 @@ export interface Gate {
   close(): void;
 }
 
-export type CreateGate = (options?: GateOptions) => Gate;
+/** Any `Tool` of the OpenAI Agents SDK. */
+export interface OpenAiTool {
+  type: string;
+  name: string;
+}
+
+/** Any `MCPServer` of the OpenAI Agents SDK. */
+export interface OpenAiMcpServer {
+  callTool(toolName: string, args: Record<string, unknown> | null): Promise<unknown>;
+}
+
+/** Each returns a guarded copy. A call is denied when there is no policy, or when judging it fails or takes too long. */
+export interface Guards {
+  /** For the Claude Agent SDK: the options for `query`, with Holdgate's hooks beside the program's own. */
+  guardClaude<Options extends object>(options: Options): Options;
+  /** For the OpenAI Agents SDK: an agent's `tools`. Throws on one whose calls cannot be judged. */
+  guardTools<Tools extends readonly OpenAiTool[]>(tools: Tools): Tools[number][];
+  /** For the OpenAI Agents SDK: one of an agent's `mcpServers`. Rules know its tools as `mcp__NAME__TOOL`. */
+  guardMcpServer<Server extends OpenAiMcpServer>(name: string, server: Server): Server;
+}
+
+export type CreateGate = (options?: GateOptions) => Gate & Guards;
