@@ -1,17 +1,17 @@
 import type { Agent } from '../agent.ts';
 import { textsIn } from '../formats/payload.ts';
-import { hasTimestamp, isFromVsCode } from '../vscode/sender.ts';
+import { isFromEitherCopilot, isFromVsCode } from '../vscode/sender.ts';
 import { adapter } from './adapter.ts';
 import { wiring } from './wiring.ts';
 
 const program = 'copilot';
 
 /**
- * Copilot stamps every event with the time, and seldom names a transcript, where Claude Code always names one.
+ * Copilot CLI seldom names a transcript, where Claude Code always names one.
  * Its COPILOT_CLI variable would not do, since a Claude Code that was started from Copilot's shell inherits it.
  */
 function isFromCopilot(payload: unknown): boolean {
-  if (!hasTimestamp(payload) || isFromVsCode(payload)) return false;
+  if (!isFromEitherCopilot(payload) || isFromVsCode(payload)) return false;
   const { transcript_path: transcript } = textsIn(payload, 'transcript_path');
   return 'stop_reason' in payload || transcript === undefined || transcript.includes('/session-state/');
 }

@@ -1,15 +1,15 @@
 import { textsIn } from '../formats/payload.ts';
 
-/** Claude Code's events have none, so this one test is all that they pay for its guests. */
-export const hasTimestamp = (payload: unknown): payload is object =>
-  typeof payload === 'object' && payload !== null && 'timestamp' in payload;
+/** Both kinds of Copilot stamp an event with the time. Claude Code does not, and Cursor names its workspace. */
+export const isFromEitherCopilot = (payload: unknown): payload is object =>
+  typeof payload === 'object' && payload !== null && 'timestamp' in payload && !('workspace_roots' in payload);
 
 /**
- * VS Code stamps its events as Copilot CLI does. It keeps transcripts in its extension's folder, gives each call an id,
+ * VS Code keeps transcripts in its extension's folder, gives each call an id,
  * and gives no reason for a stop. A tool with one of Claude Code's names is never its own.
  */
 export function isFromVsCode(payload: unknown): boolean {
-  if (!hasTimestamp(payload)) return false;
+  if (!isFromEitherCopilot(payload)) return false;
   const { tool_name: tool, transcript_path: transcript } = textsIn(payload, 'tool_name', 'transcript_path');
   if (tool !== undefined && /^(?:[A-Z]|mcp__)/.test(tool)) return false;
   if ('hookEventName' in payload || /copilot-chat/i.test(transcript ?? '')) return true;

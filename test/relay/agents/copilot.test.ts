@@ -59,3 +59,38 @@ test("no file's content is kept in the history", async () => {
   expect(kept).toHaveLength(3);
   expect(JSON.stringify(kept)).not.toContain('CONTENT');
 });
+
+test.for([
+  ['preToolUse.bash.subagent', 'PreToolUse.Bash.subagent'],
+  ['preToolUse.create', 'PreToolUse.Write'],
+  ['preToolUse.edit', 'PreToolUse.Edit'],
+  ['preToolUse.grep', 'PreToolUse.Grep'],
+  ['preToolUse.view', 'PreToolUse.Read'],
+  ['postToolUse.bash.failed', 'PostToolUse.Bash.failed'],
+  ['postToolUse.task', 'PostToolUse.Agent'],
+  ['postToolUseFailure.view', 'PostToolUseFailure.Read'],
+  ['userPromptSubmitted', 'UserPromptSubmit'],
+  ['sessionStart', 'SessionStart'],
+  ['sessionEnd', 'SessionEnd'],
+  ['subagentStart', 'SubagentStart'],
+  ['subagentStop', 'SubagentStop'],
+  ['agentStop', 'Stop'],
+  ['agentStop.subagent', 'Stop.subagent'],
+])('%s is the same event as %s', ([camel, pascal]) => {
+  const withoutIds = (path) => JSON.parse(JSON.stringify(eventOf(path)).replace(/[\da-f-]{36}/g, 'ID'));
+  expect(withoutIds(`copilot-camel/${camel}.json`)).toEqual(withoutIds(`copilot/${pascal}.json`));
+});
+
+test('the todo list is read from its checklist', () => {
+  const payload = {
+    timestamp: 1,
+    toolName: 'update_todo',
+    toolArgs: { todos: '- [x] One\r\n- [ ] Two' },
+    toolResult: {},
+  };
+  const call = { adapter: claudeCode, cwd: '/', env: {}, payload: Buffer.from(JSON.stringify(payload)) };
+  expect(readCall(call, {}).event.tasks.items).toMatchObject([
+    { title: 'One', status: 'completed' },
+    { title: 'Two', status: 'pending' },
+  ]);
+});
