@@ -3,7 +3,7 @@
 import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import { sha256 } from '../base/hash.ts';
 import { isKnown } from '../base/unknown.ts';
-import type { ToolCall } from '../effects/call.ts';
+import { namesOf, type ToolCall } from '../effects/call.ts';
 import type { Invocation, Step } from '../effects/step.ts';
 import type { OpContext } from '../engine/op.ts';
 import { OpTables, type PruneTimes } from '../store/op-tables.ts';
@@ -66,8 +66,8 @@ const holdgateRunsIn = (steps: readonly Step[]): Invocation[] =>
     steps.flatMap(({ run }) => (run && /^holdgate(\.js)?$/.test(run.program) ? run : [])),
   );
 
-function callsIn(name: string, { tool, input }: ToolCall, steps: readonly Step[]): OwnCall[] {
-  if (tool.startsWith('mcp_') && tool.endsWith(`_${name}`)) return [{ name, given: input }];
+function callsIn(name: string, call: ToolCall, steps: readonly Step[]): OwnCall[] {
+  if (namesOf(call).some((tool) => tool.startsWith('mcp_') && tool.endsWith(`_${name}`))) return [{ name, given: call.input }];
   return holdgateRunsIn(steps)
     .filter(({ args }) => args[0] === name)
     .map(({ args }) => ({ name, given: args.every(isKnown) ? args.slice(1) : undefined }));

@@ -6,11 +6,11 @@ import { startChatModel } from './chat-completions.ts';
 const COPILOT = join(import.meta.dirname, `node_modules/@github/copilot-${process.platform}-${process.arch}/copilot`);
 
 /** One `copilot -p` to its end, in a project that it trusts. */
-export async function copilot(machine: Machine, script, { prompt = 'go', env = {} } = {}) {
+export async function copilot(machine: Machine, script, { prompt = 'go', env = {}, through = [] } = {}) {
   machine.write('../.copilot/config.json', JSON.stringify({ trustedFolders: [machine.project] }));
   const model = await startChatModel(script);
   try {
-    const ended = await run([COPILOT, '-p', prompt, '--allow-all-tools', '--no-auto-update'], {
+    const ended = await run([...through, COPILOT, '-p', prompt, '--allow-all-tools', '--no-auto-update'], {
       cwd: machine.project,
       env: {
         ...machine.env,

@@ -39,7 +39,9 @@ function handler(event: string, scope: Scope, home: Home, place: Place): Handler
   // Copilot CLI reads a project's two files, drops `args`, and gives `command` to a shell.
   if (scope === 'user') return { type: 'command', command: home.launcher, args: [adapter.name, event] };
   // Output from BASH_ENV would void Copilot's holds and blocked prompts, whatever the status. Claude Code ignores `env`.
-  return { type: 'command', command: committedCommand(home, place, adapter.name, event), env: { BASH_ENV: '' } };
+  // Copilot runs both files' hooks, and the second variable tells one from the other.
+  const env = { BASH_ENV: '', ...(scope === 'local' && { HOLDGATE_WIRING: scope }) };
+  return { type: 'command', command: committedCommand(home, place, adapter.name, event), env };
 }
 
 const offObstacle = (path: string, off: string | undefined): Obstacle[] =>

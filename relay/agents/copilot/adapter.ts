@@ -1,8 +1,9 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
-import type { Adapter, Identity } from '../agent.ts';
+import type { Adapter, Delivery, Identity } from '../agent.ts';
 import { lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { lenient, readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { promptDetail } from '../formats/prompt.ts';
@@ -20,14 +21,16 @@ const TAKES_CONTEXT = new Set([
   'SubagentStart',
 ]);
 
-function detailOf(name: string, payload: unknown): EventDetail {
+const agentHome: Adapter['agentHome'] = (env, userHome) => env.COPILOT_HOME || join(userHome, '.copilot');
+
+function detailOf(name: string, payload: unknown, { env = {} }: Delivery): EventDetail {
   const isSubagent = Boolean(textsIn(payload, 'agent_id').agent_id);
   switch (name) {
     case 'PreToolUse':
       return { kind: 'tool_call', call: toolCallIn(payload) };
     case 'PostToolUse': {
       const call = toolCallIn(payload);
-      return { kind: 'tool_result', call, ...outcomeOf(call, payload) };
+      return { kind: 'tool_result', call, ...outcomeOf(call, payload, agentHome(env, env.HOME || homedir())) };
     }
     case 'PostToolUseFailure':
       return { kind: 'tool_result', call: toolCallIn(payload), failed: true, output: textsIn(payload, 'error').error };
@@ -63,14 +66,14 @@ const reader = readerOf({
 
 /**
  * Every hook gets an event with the same time. So do all the calls of one batch, which have no id, and are counted by
- * how often they come through the hooks of one folder.
+ * how often they come through one wiring, which names itself in a variable.
  */
 function identityOf(payload: unknown, event: Event): Identity | undefined {
   const { timestamp } = lenient({ timestamp: v.union([v.string(), v.number()]) }, payload);
   if (timestamp === undefined) return undefined;
   const time = new Date(timestamp).getTime();
   if (!('call' in event)) return { content: 'prompt' in event && event.prompt, id: String(time) };
-  return { content: [time, event.call.tool, event.call.input], routeIn: (env) => env.COPILOT_HOOK_DIR };
+  return { content: [time, event.call.tool, event.call.input], routeIn: (env) => env.HOLDGATE_WIRING };
 }
 
 function answer({ verdict, answer: reply, context, output }: Outcome, { name }: Event): object {
@@ -93,5 +96,5 @@ export const adapter: Adapter = {
   identityOf,
   answer,
   projectDir: (env) => env.CLAUDE_PROJECT_DIR || undefined,
-  agentHome: (env, userHome) => env.COPILOT_HOME || join(userHome, '.copilot'),
+  agentHome,
 };

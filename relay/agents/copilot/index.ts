@@ -21,7 +21,7 @@ export const copilot: Agent = {
   wiring,
   guest: { of: ['claude-code'], sent: isFromCopilot },
   variables: {
-    perCall: ['CLAUDE_PROJECT_DIR', 'COPILOT_HOME', 'COPILOT_HOOK_DIR'],
+    perCall: ['CLAUDE_PROJECT_DIR', 'COPILOT_HOME', 'HOLDGATE_WIRING'],
     inherited: ['COPILOT_HOME', 'HOLDGATE_COPILOT_MANAGED_DIR'],
     markers: ['COPILOT_CLI'],
     inShell: { agentHome: 'COPILOT_HOME' },

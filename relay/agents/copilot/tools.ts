@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { ToolCall } from '../../effects/call.ts';
-import type { AgentTask, ToolOutcome } from '../../engine/event.ts';
+import type { ToolOutcome } from '../../engine/event.ts';
 import {
   changesFiles,
   fetchesUrls,
@@ -14,6 +14,7 @@ import {
   typesText,
 } from '../formats/named-fields.ts';
 import { lenient, requiredText, textsIn } from '../formats/payload.ts';
+import { checklist, savedTodos } from './todos.ts';
 
 const CallPayload = v.object({ tool_name: v.string(), tool_input: v.optional(v.unknown()) });
 
@@ -51,15 +52,7 @@ export function toolCallIn(payload: unknown): ToolCall {
   return { tool, aliases, input, actions: known.actions?.(input, '') ?? [] };
 }
 
-/** The todo list is a Markdown checklist. */
-const checklist = (text: string): AgentTask[] =>
-  [...text.matchAll(/^[ \t]*[-*] \[([ xX])\] (.*\S)/gm)].map(([, mark, title = '']) => ({
-    id: title,
-    title,
-    status: mark === ' ' ? 'pending' : 'completed',
-  }));
-
-function detailsOf({ tool, input }: ToolCall, output: string): Partial<ToolOutcome> {
+function detailsOf({ tool, input }: ToolCall, output: string, session: string, copilotHome: string): Partial<ToolOutcome> {
   switch (tool) {
     case 'Bash': {
       // A command that fails is still reported as a success, and only the last line of its text tells.
@@ -70,6 +63,8 @@ function detailsOf({ tool, input }: ToolCall, output: string): Partial<ToolOutco
       const { agent_type: type, description: task, mode } = textsIn(input, 'agent_type', 'description', 'mode');
       return { subagent: { type, task, result: mode === 'background' ? undefined : output } };
     }
+    case 'sql':
+      return /\btodos\b/i.test(String(input.query)) ? { tasks: savedTodos(copilotHome, session) } : {};
     case 'TodoWrite':
       return { tasks: { whole: true, items: checklist(textsIn(input, 'todos').todos ?? '') } };
     default:
@@ -77,8 +72,9 @@ function detailsOf({ tool, input }: ToolCall, output: string): Partial<ToolOutco
   }
 }
 
-export function outcomeOf(call: ToolCall, payload: unknown): ToolOutcome {
+export function outcomeOf(call: ToolCall, payload: unknown, copilotHome: string): ToolOutcome {
+  const { session_id: session = '' } = textsIn(payload, 'session_id');
   const response = lenient({ tool_result: v.unknown() }, payload).tool_result;
   const { text_result_for_llm: output = '' } = textsIn(response, 'text_result_for_llm');
-  return { failed: false, output, response, ...detailsOf(call, output) };
+  return { failed: false, output, response, ...detailsOf(call, output, session, copilotHome) };
 }

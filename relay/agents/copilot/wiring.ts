@@ -91,8 +91,10 @@ export const wiring: Wiring = {
     const launcher = shellQuote(home.launcher);
     const own = `test ! -x ${launcher} || exec ${launcher} ${adapter.name} ${event}`;
     const command = scope === 'project' ? committedCommand(home, place, adapter.name, event) : own;
-    // VS Code's name for the limit is `timeout`. Output from BASH_ENV would void an answer.
-    return { type: 'command', command, timeoutSec: TIMEOUT, timeout: TIMEOUT, env: { BASH_ENV: '' } };
+    // Output from BASH_ENV would void an answer.
+    const env = { BASH_ENV: '', HOLDGATE_WIRING: home.launcher === home.managed.launcher ? 'managed' : scope };
+    // VS Code's name for the limit is `timeout`.
+    return { type: 'command', command, timeoutSec: TIMEOUT, timeout: TIMEOUT, env };
   },
   obstacles(place) {
     const paths = [managedPath(process.platform, place.env), ...wiring.scopes.map((one) => settingsPath(one, place))];

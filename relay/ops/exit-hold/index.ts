@@ -3,7 +3,7 @@ import type { SettingsOf } from '../../../schema/ops.ts';
 import { MAX_TEXT_LENGTH } from '../../../schema/record.ts';
 import { isWithin } from '../../base/paths.ts';
 import { isKnown } from '../../base/unknown.ts';
-import type { ToolCall } from '../../effects/call.ts';
+import { namesOf, type ToolCall } from '../../effects/call.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import type { Step } from '../../effects/step.ts';
 import type { Objection, Op, OpContext } from '../../engine/op.ts';
@@ -55,8 +55,8 @@ function didWork(context: Context, failed: boolean): boolean {
 }
 
 /** The text of the note that a call is about to post, if it posts one. */
-function noteIn({ tool, input }: ToolCall, steps: readonly Step[]): string | undefined {
-  if (NOTE_TOOL.test(tool)) return String(input.text);
+function noteIn(call: ToolCall, steps: readonly Step[]): string | undefined {
+  if (namesOf(call).some((tool) => NOTE_TOOL.test(tool))) return String(call.input.text);
   const step = steps.find(({ run }) => run?.program.startsWith('holdgate') && run.args[0] === 'note');
   const typed = step?.run?.args.slice(1).filter((word) => word !== '--json' && word !== '--');
   return typed?.join(' ') === '-' ? (step?.content.at(-1) ?? '') : typed?.join(' ');
@@ -108,7 +108,7 @@ export const exitHold: Op<Settings> = {
     } else if (event.kind === 'tool_result') {
       const stranded = strandedNote(context);
       if (stranded) context.record({ kind: 'note', text: excerpt(stranded, MAX_TEXT_LENGTH) });
-      if (stranded || (!event.failed && createNameMatcher(settings.tools, { ignoreCase: true })(event.call.tool))) {
+      if (stranded || (!event.failed && namesOf(event.call).some(createNameMatcher(settings.tools, { ignoreCase: true })))) {
         unposted.update(context, (state) => afterNote(state, now));
       } else if (didWork(context, event.failed)) {
         change(context, ({ changes }) => ({ changes: changes + 1 }));

@@ -18,8 +18,8 @@ const CALLS = {
     const timestamp = new Date(serial).toISOString();
     const payload = { ...recorded('copilot/PreToolUse.Bash'), cwd, timestamp, tool_input: { command } };
     return [
-      ['copilot', payload, { COPILOT_HOOK_DIR: '/user' }],
-      ['copilot', payload, { COPILOT_HOOK_DIR: '/project' }],
+      ['copilot', payload, { HOLDGATE_WIRING: 'user' }],
+      ['copilot', payload, { HOLDGATE_WIRING: 'project' }],
       ['claude-code', payload],
     ];
   },
