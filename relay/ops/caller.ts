@@ -67,7 +67,8 @@ const holdgateRunsIn = (steps: readonly Step[]): Invocation[] =>
   );
 
 function callsIn(name: string, call: ToolCall, steps: readonly Step[]): OwnCall[] {
-  if (namesOf(call).some((tool) => tool.startsWith('mcp_') && tool.endsWith(`_${name}`))) return [{ name, given: call.input }];
+  if (namesOf(call).some((tool) => tool.startsWith('mcp_') && tool.endsWith(`_${name}`)))
+    return [{ name, given: call.input }];
   return holdgateRunsIn(steps)
     .filter(({ args }) => args[0] === name)
     .map(({ args }) => ({ name, given: args.every(isKnown) ? args.slice(1) : undefined }));

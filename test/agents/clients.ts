@@ -5,10 +5,12 @@
 // - `lacks` lists the columns of the policy's table that the client cannot meet.
 // - `shortenTimeout` cuts the time that it gives an installed hook to a few seconds.
 // - `settings`, `events`, `deny`, `ask` and `contextLimit` are for a bare hook in Claude Code's shape.
+//   `context` gives its answer with context, where that is not Claude Code's.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claude } from './claude.ts';
 import { codex, trustHooks } from './codex.ts';
+import { copilot } from './copilot.ts';
 import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
 import { qwen } from './qwen.ts';
@@ -67,6 +69,28 @@ export const CLIENTS = [
         const { output } = input.findLast(({ type }) => type === 'function_call_output');
         return tool('multi_agent_v1.wait_agent', { targets: [/"agent_id":"([\w-]+)"/.exec(output)?.[1]] });
       },
+    ],
+    report: say,
+  },
+  {
+    agent: 'copilot',
+    title: `Copilot CLI ${versionOf('@github/copilot')}`,
+    settings: '.claude/settings.json',
+    shortenTimeout(machine) {
+      const path = '../.copilot/hooks/holdgate.json';
+      machine.write(path, machine.read(path).replaceAll('"timeoutSec": 600', '"timeoutSec": 3'));
+    },
+    events: EVENTS,
+    deny: decision('deny').hookSpecificOutput,
+    ask: decision('ask').hookSpecificOutput,
+    context: (_event, additionalContext) => ({ additionalContext }),
+    contextLimit: 10_000,
+    run: copilot,
+    shell: (command) => tool('bash', { command, description: 'A canary' }),
+    shellIn: (folder, command) => [tool('bash', { command: `cd ${folder} && ${command}`, description: 'A canary' })],
+    write: (path) => tool('create', { path, file_text: 'x' }),
+    delegate: (prompt) => [
+      tool('task', { name: 'w', description: 'work', prompt, agent_type: 'general-purpose', mode: 'sync' }),
     ],
     report: say,
   },

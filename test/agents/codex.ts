@@ -5,6 +5,7 @@ import { definitionHash, stateKey } from '../../relay/agents/codex/trust.ts';
 import { handlersIn } from '../../relay/agents/formats/hook-entries.ts';
 import { type Machine, run } from '../support/machine.ts';
 import { startScriptedServer } from './loopback.ts';
+import { withOwnEtc } from './own-etc.ts';
 
 const CODEX = join(import.meta.dirname, 'node_modules/.bin/codex');
 
@@ -48,15 +49,8 @@ export function trustHooks(machine: Machine, path = join(machine.home, '.codex/h
   machine.write('../.codex/config.toml', states.join('\n'));
 }
 
-/** Codex reads requirements only from /etc/codex, so this gives it an /etc of its own, which no other process sees. */
-export const withEtcCodex = (folder: string) => [
-  ...['bwrap', '--dev-bind', '/', '/', '--tmpfs', '/etc', '--ro-bind', folder, '/etc/codex'],
-  ...['passwd', 'group', 'alternatives', 'ld.so.cache'].flatMap((name) => [
-    '--ro-bind-try',
-    `/etc/${name}`,
-    `/etc/${name}`,
-  ]),
-];
+/** Codex reads requirements only from /etc/codex. */
+export const withEtcCodex = (folder: string) => withOwnEtc(folder, '/etc/codex');
 
 /** One `codex exec` to its end. A tool whose input is text, as apply_patch's is, is sent as a custom tool call. */
 export async function codex(machine: Machine, script, { prompt = 'go', args = [], env = {}, through = [] } = {}) {

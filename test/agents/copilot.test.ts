@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { manageMachine } from '../support/managed.ts';
 import { needsSandbox } from '../support/sandbox.ts';
-import { withOwnEtc } from './own-etc.ts';
 import { copilot } from './copilot.ts';
 import { say, tool } from './mock-model.ts';
+import { withOwnEtc } from './own-etc.ts';
 
 const bash = (command) => tool('bash', { command, description: 'A canary' });
 
@@ -74,11 +74,19 @@ test.for(['relay', 'fallback'])('with four wirings at once, the %s judges and lo
 
 test("a todo in the session's database covers an edit, and context reaches a subagent", async () => {
   const machine = useMachine();
-  await machine.use('version: 1\nmode: enforce\nops: { task_guard: { strict: true }, session_context: { text: FRIDAYS } }');
+  await machine.use(
+    'version: 1\nmode: enforce\nops: { task_guard: { strict: true }, session_context: { text: FRIDAYS } }',
+  );
   await machine.must(['install', '--agent', 'copilot', '--scope', 'project']);
   const create = (name) => tool('create', { path: join(machine.project, name), file_text: 'x' });
   const query = "INSERT INTO todos (id, title, status) VALUES ('page', 'Page the list', 'in_progress')";
-  const worker = tool('task', { name: 'w', description: 'w', prompt: 'WORKER go', agent_type: 'general-purpose', mode: 'sync' });
+  const worker = tool('task', {
+    name: 'w',
+    description: 'w',
+    prompt: 'WORKER go',
+    agent_type: 'general-purpose',
+    mode: 'sync',
+  });
   const { requests } = await copilot(machine, {
     lead: [create('early.ts'), tool('sql', { description: 'Plan', query }), create('late.ts'), worker],
     subagents: { WORKER: [say('done')] },
@@ -94,7 +102,10 @@ test('doctor and the real client agree that a project can turn hooks off', async
   machine.write('.github/copilot/settings.local.json', '{ "disableAllHooks": true }');
   await copilot(machine, { lead: [bash('touch canary')] });
   expect(machine.has('canary')).toBe(true);
-  expect(await machine.holdgate(['doctor'])).toMatchObject({ status: 1, stdout: expect.stringContaining('disableAllHooks') });
+  expect(await machine.holdgate(['doctor'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('disableAllHooks'),
+  });
 });
 
 test("an organisation's hooks hold although the project turns hooks off", async (context) => {

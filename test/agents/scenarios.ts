@@ -127,7 +127,8 @@ export async function withFailingHook(client) {
 export async function withBareHooks(client) {
   const machine = useMachine();
   const { events, deny, ask, shell, delegate, report } = client;
-  const context = (event, text) => ({ hookSpecificOutput: { hookEventName: event, additionalContext: text } });
+  const { context = (event, text) => ({ hookSpecificOutput: { hookEventName: event, additionalContext: text } }) } =
+    client;
   const long = `${'Some notes. '.repeat(1000).slice(0, client.contextLimit - 10)}START-END.`;
   const printing = (answer) => `echo '${JSON.stringify(answer)}'`;
   const hook = machine.write(

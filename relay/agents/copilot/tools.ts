@@ -52,7 +52,12 @@ export function toolCallIn(payload: unknown): ToolCall {
   return { tool, aliases, input, actions: known.actions?.(input, '') ?? [] };
 }
 
-function detailsOf({ tool, input }: ToolCall, output: string, session: string, copilotHome: string): Partial<ToolOutcome> {
+function detailsOf(
+  { tool, input }: ToolCall,
+  output: string,
+  session: string,
+  copilotHome: string,
+): Partial<ToolOutcome> {
   switch (tool) {
     case 'Bash': {
       // A command that fails is still reported as a success, and only the last line of its text tells.

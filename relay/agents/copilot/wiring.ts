@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { attempt } from '../../base/errors.ts';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { realPath } from '../../host/world.ts';
@@ -87,9 +87,9 @@ export const wiring: Wiring = {
   userFolder: copilotHome,
   managedPath,
   handler(event, scope, home, place) {
-    // Copilot refuses every call when a hook fails, which would lock it out once Holdgate's home is removed.
+    // Copilot refuses every call when a hook fails. That is right for a lost launcher, but not once Holdgate is removed.
     const launcher = shellQuote(home.launcher);
-    const own = `test ! -x ${launcher} || exec ${launcher} ${adapter.name} ${event}`;
+    const own = `test ! -d ${shellQuote(dirname(home.launcher))} || exec ${launcher} ${adapter.name} ${event}`;
     const command = scope === 'project' ? committedCommand(home, place, adapter.name, event) : own;
     // Output from BASH_ENV would void an answer.
     const env = { BASH_ENV: '', HOLDGATE_WIRING: home.launcher === home.managed.launcher ? 'managed' : scope };

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { flatFileObstacles, flatHooks } from '../formats/flat-hooks.ts';
 import { committedLauncher } from '../formats/hook-entries.ts';
@@ -11,8 +12,8 @@ const TIMEOUT = 600;
 const SCOPES = ['user', 'project'] as const;
 
 /** With `failClosed`, a hook that prints nothing blocks the call. So where Holdgate is absent, this answers `{}`. */
-const lineFor = (launcher: string, event: string): string =>
-  `test ! -x ${launcher} || exec ${launcher} ${adapter.name} ${event}; echo {}`;
+const lineFor = (isThere: string, launcher: string, event: string): string =>
+  `test ! ${isThere} || exec ${launcher} ${adapter.name} ${event}; echo {}`;
 
 /** PowerShell prints the same answer and reads the rest as a comment, while other shells discard one string. */
 const ANSWER_IN_POWERSHELL = String.raw`echo "\" | Out-Null); echo '{}' # PowerShell stops here" >/dev/null;`;
@@ -38,11 +39,13 @@ export const wiring: Wiring = {
   settingsPath,
   managedPath,
   handler(event, scope, home, place) {
+    const committed = committedLauncher(home, place);
+    const own = [home.launcher, dirname(home.launcher)].map(shellQuote).join(' ');
     // Each form is one command, so that the event reaches it whichever way Cursor attaches it to the line.
     const command =
       scope === 'project'
-        ? `(${ANSWER_IN_POWERSHELL} ${lineFor(committedLauncher(home, place), event)})`
-        : `/bin/sh -c ${shellQuote(lineFor('"$0"', event))} ${shellQuote(home.launcher)}`;
+        ? `(${ANSWER_IN_POWERSHELL} ${lineFor(`-x ${committed}`, committed, event)})`
+        : `/bin/sh -c ${shellQuote(lineFor('-d "$1"', '"$0"', event))} ${own}`;
     return { type: 'command', command, timeout: TIMEOUT, failClosed: true };
   },
   obstacles: (place) =>

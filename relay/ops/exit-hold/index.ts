@@ -108,7 +108,10 @@ export const exitHold: Op<Settings> = {
     } else if (event.kind === 'tool_result') {
       const stranded = strandedNote(context);
       if (stranded) context.record({ kind: 'note', text: excerpt(stranded, MAX_TEXT_LENGTH) });
-      if (stranded || (!event.failed && namesOf(event.call).some(createNameMatcher(settings.tools, { ignoreCase: true })))) {
+      if (
+        stranded ||
+        (!event.failed && namesOf(event.call).some(createNameMatcher(settings.tools, { ignoreCase: true })))
+      ) {
         unposted.update(context, (state) => afterNote(state, now));
       } else if (didWork(context, event.failed)) {
         change(context, ({ changes }) => ({ changes: changes + 1 }));

@@ -83,6 +83,8 @@ test.for(['cursor user', 'cursor project'])('the hook of %s gets its event howev
   expect((await answerTo(`${command} <<'END'\n${event}\nEND`)).permission).toBe('deny');
   // With failClosed, silence would block every call of a colleague who has no Holdgate.
   await machine.must(['relay', 'stop']);
+  rmSync(`${machine.holdgateHome}/bin/holdgate-hook`);
+  expect((await run(['bash', '-c', command], { env })).status === 0).toBe(name === 'cursor project');
   rmSync(machine.holdgateHome, { recursive: true });
   expect(await answerTo(command)).toEqual({});
   if (PWSH && name === 'cursor project') {
