@@ -25,7 +25,13 @@ export type Person = v.InferOutput<typeof Person>;
 const Holder = v.object({ id: Id, name: v.string(), role: Role });
 
 /** Whoever calls the admin API or opens the dashboard: a person, an API token or the server's secret. Answers GET /whoami. */
-export const Principal = v.object({ ...Holder.entries, person: v.optional(Person) });
+export const Principal = v.object({
+  ...Holder.entries,
+  /** Who signed in. For an API token, it is the person who made it, if a person did. */
+  person: v.optional(Person),
+  /** The sign-in with which this access ends. */
+  sign_in: v.optional(v.object({ id: Id, expires_at: Timestamp })),
+});
 export type Principal = v.InferOutput<typeof Principal>;
 
 export const TokenName = v.pipe(
@@ -50,6 +56,8 @@ export const Token = v.object({
   created_by: v.string(),
   expires_at: v.nullable(Timestamp),
   last_used_at: v.nullable(Timestamp),
+  /** A person made it, and no other admin has kept it. */
+  ends_with_sign_in: v.optional(v.boolean(), false),
 });
 export type Token = v.InferOutput<typeof Token>;
 

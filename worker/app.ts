@@ -3,6 +3,7 @@ import { API_PREFIX } from '../schema/api.ts';
 import type { Scope } from './auth.ts';
 import { assets, dashboard, failurePage } from './dashboard/app.tsx';
 import { pageHeaders } from './dashboard/security.ts';
+import { singleSignOn } from './dashboard/single-sign-on.tsx';
 import { downloads } from './downloads/index.ts';
 import { ApiFailure, ERROR_STATUS, rootCause } from './errors.ts';
 import { oncePer } from './once-per.ts';
@@ -38,13 +39,14 @@ app.use(async (c, next) => {
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }
-  const { db, clock, databaseBytes, disk, address } = c.env;
-  c.set('scope', { db, settings, now: clock(), databaseBytes, disk, address });
+  const { db, clock, databaseBytes, disk, address, keepRunning } = c.env;
+  c.set('scope', { db, settings, now: clock(), databaseBytes, disk, address, keepRunning });
   await next();
 });
 
 app.route('/', downloads);
 app.route('/', dashboard);
+app.route('/', singleSignOn);
 
 for (const { method, path, serve } of ROUTES) app.on(method, API_PREFIX + path, (c) => serve(c, c.var.scope));
 

@@ -4,22 +4,27 @@ import { ApiFailure } from './errors.ts';
 import { isFlooding, withinDeviceLimit } from './rate-limits.ts';
 import { hashToken } from './secrets.ts';
 import type { Services, Settings } from './services.ts';
+import { principalOfSignIn } from './sso/sign-ins.ts';
 import { ROOT_NAME } from './store/audit.ts';
 import type { Database } from './store/database.ts';
 import { type CallingDevice, findDeviceByToken, markSeen } from './store/devices.ts';
 import { findInviteByToken } from './store/invites.ts';
+import { findPersonSignIn, findPersonSignInByToken } from './store/person-sign-ins.ts';
 import type { InviteRow } from './store/tables.ts';
+import { findMaker } from './store/token-makers.ts';
 import { findTokenByHash, markUsed, stateOfToken } from './store/tokens.ts';
 
 /** Who a route can be for, and what its handler learns about them. A role admits the roles above it too. */
 export interface Callers extends Record<Role, Principal> {
   invite: InviteRow;
   device: CallingDevice;
+  /** For the first steps of a login, when the caller has no token yet. */
+  anyone: undefined;
 }
 export type Access = keyof Callers;
 
 /** What authentication and handlers work with during one request. */
-export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'address'> {
+export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'address' | 'keepRunning'> {
   db: Database;
   settings: Settings;
   now: number;
@@ -27,6 +32,15 @@ export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'addres
 
 /** The holder of the server's own secret. */
 export const ROOT: Principal = { id: 'root', name: ROOT_NAME, role: 'admin' };
+
+/** A token that ends with its maker's sign-in can do no more than they can now. */
+async function withMaker(holder: Principal, scope: Scope): Promise<Principal> {
+  const maker = await findMaker(scope.db, holder.id);
+  if (!maker) return holder;
+  if (maker.signIn === null) return { ...holder, person: maker.person };
+  const { role, person, sign_in } = await principalOfSignIn(scope, await findPersonSignIn(scope.db, maker.signIn));
+  return { ...holder, role: hasRole(role, holder.role) ? holder.role : role, person, sign_in };
+}
 
 export async function principalOfToken(tokenHash: string, scope: Scope): Promise<Principal> {
   const { db, settings, now } = scope;
@@ -36,16 +50,19 @@ export async function principalOfToken(tokenHash: string, scope: Scope): Promise
   if (secret && tokenHash === (await hashToken(secret))) return ROOT;
   const token = await findTokenByHash(db, tokenHash);
   if (!token) {
+    const signIn = await findPersonSignInByToken(db, tokenHash);
+    if (signIn) return principalOfSignIn(scope, signIn);
+    const hint = settings.sso ? '; if your sign-in has expired, run `holdgate fleet login URL`' : '';
     throw new ApiFailure(
       'unauthorized',
-      "the token is not this server's HOLDGATE_ADMIN_TOKEN or one of its API tokens",
+      `the token is not this server's HOLDGATE_ADMIN_TOKEN or one of its API tokens${hint}`,
     );
   }
   const { id, name, role } = token;
   const state = stateOfToken(token, now);
   if (state !== 'active') throw new ApiFailure(`token_${state}`, `the token "${name}" is ${state}; ask for a new one`);
   await markUsed(db, token, now);
-  return { id, name, role };
+  return withMaker({ id, name, role }, scope);
 }
 
 export function requireRole(principal: Principal, needed: Role): Principal {
@@ -59,6 +76,7 @@ const withRole =
     requireRole(await principalOfToken(tokenHash, scope), needed);
 
 const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
+  anyone: async () => undefined,
   viewer: withRole('viewer'),
   approver: withRole('approver'),
   admin: withRole('admin'),
@@ -87,6 +105,7 @@ export async function authenticate<A extends Access>(
   authorization: string | undefined,
   scope: Scope,
 ): Promise<Callers[A]> {
+  if (access === 'anyone') return IDENTIFY[access]('', scope);
   const token = authorization?.match(/^bearer +(\S.*)$/i)?.[1];
   if (!token) throw new ApiFailure('unauthorized', `send the ${access} token as "Authorization: Bearer TOKEN"`);
   return IDENTIFY[access](await hashToken(token), scope);

@@ -11,7 +11,7 @@ const TOKENS = {
   admin: "An API token with the role admin, or the server's HOLDGATE_ADMIN_TOKEN",
   invite: "An invite's token",
   device: "A device's token",
-} satisfies Record<Route['access'], string>;
+} satisfies Record<Exclude<Route['access'], 'anyone'>, string>;
 
 /** Checks that JSON Schema cannot say, such as that a date exists, are left out. */
 function describe(schema: v.GenericSchema): JsonSchema {
@@ -47,7 +47,7 @@ function operation(route: Route): object {
   return {
     operationId: `${method}${path}`.toLowerCase().replace(/\W+(.)/g, (_, letter) => letter.toUpperCase()),
     summary,
-    security: [{ [access]: [] }],
+    security: access === 'anyone' ? [] : [{ [access]: [] }],
     parameters: [...parameters('path', params), ...parameters('query', query)],
     ...(body && { requestBody: { required: true, content: asJson(body) } }),
     responses: { ...success(route), default: { $ref: '#/components/responses/Error' } },

@@ -2,7 +2,9 @@ import * as v from 'valibot';
 import { fromBase64Url } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
 import { ApiFailure } from './errors.ts';
+import { readSsoSettings, SsoVariables } from './sso/settings.ts';
 import type { Database } from './store/database.ts';
+import { variable } from './variables.ts';
 
 export type Settings = ReturnType<typeof readSettings>;
 
@@ -26,6 +28,8 @@ export interface Services {
   disk?: Disk | undefined;
   /** Where the request came from. Jobs have none. */
   address?: string | undefined;
+  /** Lets work finish after the caller has hung up. Only Cloudflare would stop it. */
+  keepRunning?: ((work: Promise<unknown>) => void) | undefined;
 }
 
 /** High enough for a device to upload a full outbox, which takes 400 batches. */
@@ -35,14 +39,6 @@ const DEFAULT_ANONYMOUS_REQUESTS = 3000;
 const DEFAULT_RETENTION_DAYS = 90;
 
 // Anyone can see these errors and the values are secrets, so each check has a message that does not repeat its input.
-
-/** Trimmed, since a secret that was piped in ends with a newline. Blank counts as unset. */
-const variable = <Output>(schema: v.GenericSchema<string, Output>) =>
-  v.pipe(
-    v.optional(v.union([v.string(), v.number()], 'Expected text'), ''),
-    v.transform((value) => String(value).trim() || undefined),
-    v.optional(schema),
-  );
 
 function wholeNumber(unit: string, most: number) {
   const hint = `Expected a whole number of ${unit} from 1 to ${most}`;
@@ -88,6 +84,7 @@ const Variables = v.object({
   HOLDGATE_WEBHOOK_SECRET: variable(WebhookSecret),
   HOLDGATE_OTLP_URL: Address,
   HOLDGATE_OTLP_HEADERS: variable(HeaderList),
+  ...SsoVariables.entries,
 });
 
 /** A collector's bare address gets OTLP's usual path. */
@@ -111,5 +108,6 @@ export function readSettings(variables: object) {
     webhookSecret: given.HOLDGATE_WEBHOOK_SECRET,
     otlpUrl: given.HOLDGATE_OTLP_URL && logsUrl(given.HOLDGATE_OTLP_URL),
     otlpHeaders: given.HOLDGATE_OTLP_HEADERS ?? {},
+    sso: readSsoSettings(given),
   };
 }

@@ -25,6 +25,7 @@ export async function addressesOfPages(get) {
     backtest: `/policy/backtests/${backtest.id}`,
     exceptions: '/exceptions',
     reports: '/reports',
+    'sign-ins': '/sign-ins',
     tokens: '/tokens',
     audit: '/audit',
   };

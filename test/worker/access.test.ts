@@ -13,13 +13,14 @@ const concrete = (path) => path.replace(/:\w+/, '1');
 test('viewers change nothing, and no route of a device takes the id of another', () => {
   const named = (routes) => routes.map(({ method, path }) => `${method} ${path}`);
   expect(named(ROUTES.filter(({ access, method }) => access === 'viewer' && method !== 'GET'))).toEqual([]);
+  expect(named(ROUTES.filter(({ access }) => access === 'anyone'))).toEqual(['POST /logins', 'POST /logins/collect']);
   const namesDevice = ({ params, query, body }) => [params, query, body].some((schema) => schema?.entries?.device);
   const ofDevices = ROUTES.filter(({ access }) => access === 'device');
   expect(named(ofDevices.filter((route) => !/^\/device(\/|$)/.test(route.path) || namesDevice(route)))).toEqual([]);
 });
 
 describe.each(RUNTIMES)('%s', (runtime) => {
-  const api = useFleet(runtime);
+  const api = useFleet(runtime, { sso: true });
 
   const credentials = { none: '', wrong: 'wrong' };
   beforeAll(async () => {
@@ -31,14 +32,27 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     await api.admin('DELETE', `/invites/${revokedInvite.id}`);
     const all = { expired, revoked, revokedDevice, revokedInvite, invite, root: { token: api.adminToken } };
     for (const role of ROLES) all[role] = await create(role);
+    const logIn = (role) => api.provider.logIn(api, api.provider.add(role, [`${role}s`]));
+    const madeBy = async ({ token }, name) => (await api.call(token, 'POST', '/tokens', { name, role: 'admin' })).body;
+    for (const role of ROLES) all[`${role} person`] = await logIn(role);
+    all.personsToken = await madeBy(all['admin person'], 'tied');
+    all.endedSignIn = await logIn('admin');
+    all.endedSignInsToken = await madeBy(all.endedSignIn, 'ended');
+    await api.admin('DELETE', `/sign-ins/${all.endedSignIn.id}`);
+    const { code, secret } = (await api.call('', 'POST', '/logins', { hostname: 'laptop' })).body;
+    await api.provider.confirm(api, 'admin', code);
+    all.handOff = { token: secret };
+    all.providersToken = { token: api.provider.seen.tokens.at(-1) };
     for (const [kind, { token }] of Object.entries(all)) credentials[kind] = token;
     await new Promise((wake) => setTimeout(wake, Date.parse(expired.expires_at) - Date.now() + 20));
   });
 
+  const admins = ['root', 'admin', 'admin person', 'personsToken'];
+  const approvers = [...admins, 'approver', 'approver person'];
   const ADMITTED = {
-    viewer: ['root', 'admin', 'approver', 'viewer'],
-    approver: ['root', 'admin', 'approver'],
-    admin: ['root', 'admin'],
+    viewer: [...approvers, 'viewer', 'viewer person'],
+    approver: approvers,
+    admin: admins,
     invite: ['invite'],
     device: ['device'],
   };
@@ -47,12 +61,13 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     // A fresh device, since one of the routes makes it leave.
     const tokens = { ...credentials, device: (await api.enrol()).token };
     const admitted = [];
-    for (const [kind, token] of Object.entries({ ...tokens, hash: await sha256Hex(utf8(tokens[access])) })) {
+    for (const [kind, token] of Object.entries({ ...tokens, hash: await sha256Hex(utf8(tokens[access] ?? '')) })) {
       const { status } = await api.call(token, method, concrete(path));
       expect(status).toBeLessThan(500);
       if (status !== 401 && status !== 403) admitted.push(kind);
     }
-    expect(admitted.toSorted()).toEqual(ADMITTED[access].toSorted());
+    const expected = access === 'anyone' ? [...Object.keys(tokens), 'hash'] : ADMITTED[access];
+    expect(admitted.toSorted()).toEqual(expected.toSorted());
   });
 
   test('reads the scheme in any case, and no other scheme', async () => {

@@ -91,19 +91,21 @@ export function clientFor({ url, adminToken }, transport = fetch) {
   return { url, adminToken, call, admin, get, init, invite, enrolWith, enrol, nextRelease, publish, everyPage };
 }
 
-/** One server with a fleet, for all the tests of the enclosing block. */
-export function useFleet(runtime) {
+/** One server with a fleet, for all the tests of the enclosing block. With `sso`, it has a `provider`. */
+export function useFleet(runtime, { sso = false } = {}) {
   const api = {} as ReturnType<typeof clientFor>;
   let dir: string;
   let stop: () => Promise<void>;
   beforeAll(async () => {
     dir = makeDir();
-    const server = await startServer(runtime, { dir });
+    api.provider = sso ? await (await import('../support/oidc.ts')).startProvider() : undefined;
+    const server = await startServer(runtime, { dir, variables: api.provider?.variables });
     stop = server.stop;
     await Object.assign(api, clientFor(server)).init();
   });
   afterAll(async () => {
     await stop?.();
+    api.provider?.stop();
     rmSync(dir, { recursive: true });
   });
   return api;

@@ -66,7 +66,8 @@ test('the OpenAPI document describes every route', async () => {
   for (const [index, { path, access, query }] of ROUTES.entries()) {
     const { security, parameters } = operations[index];
     const named = (place) => parameters.filter((parameter) => parameter.in === place).map(({ name }) => name);
-    expect([security, components.securitySchemes[access].scheme]).toEqual([[{ [access]: [] }], 'bearer']);
+    const expected = access === 'anyone' ? [[], undefined] : [[{ [access]: [] }], 'bearer'];
+    expect([security, components.securitySchemes[access]?.scheme]).toEqual(expected);
     expect(named('path'), path).toEqual(path.match(/(?<=:)\w+/g) ?? []);
     expect(named('query'), path).toEqual(Object.keys(query?.entries ?? {}));
   }

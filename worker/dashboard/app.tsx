@@ -1,6 +1,5 @@
 // Serves the dashboard: who is asking, then a page or a form.
 import { type Context, Hono } from 'hono';
-import { getRuntimeKey } from 'hono/adapter';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Role } from '../../schema/access.ts';
@@ -30,6 +29,8 @@ const MAX_FORM_BYTES = 16_000;
 const DONE_COOKIE = 'holdgate-done';
 
 const statusOf = ({ code }: ApiFailure): ContentfulStatusCode => ERROR_STATUS[code];
+
+const hasSso = (http: Context<Env>): boolean => http.var.scope.settings.sso !== undefined;
 
 async function readFields(http: Context): Promise<Fields> {
   const fields = [...new URLSearchParams(await readBody(http, MAX_FORM_BYTES))];
@@ -64,8 +65,8 @@ function warnOfIgnored([name]: string[]): Visit['outcome'] {
 }
 
 /** A browser drops the first request of a double click, and Cloudflare would then stop it halfway. */
-function runToEnd<Result>(http: Context, work: Promise<Result>): Promise<Result> {
-  if (getRuntimeKey() === 'workerd') http.executionCtx.waitUntil(work.catch(() => {}));
+function runToEnd<Result>({ keepRunning }: Scope, work: Promise<Result>): Promise<Result> {
+  keepRunning?.(work.catch(() => {}));
   return work;
 }
 
@@ -80,7 +81,7 @@ async function submit(http: Context<Env>, form: Form): Promise<Response> {
     return 'done' in form ? form.done(answer, { ...visit, params }) : JSON.stringify(answer);
   };
   try {
-    const result = await runToEnd(http, actOnce(visit, secret, act));
+    const result = await runToEnd(visit, actOnce(visit, secret, act));
     if ('shows' in form) return show(visit, await form.shows(JSON.parse(result), visit));
   } catch (error) {
     const page = PAGES.find(({ path }) => path === form.page);
@@ -108,7 +109,8 @@ export function failurePage(http: Context, failure: ApiFailure): Response | Prom
   if (status === 401) {
     const next = http.req.method === 'POST' ? http.req.header('referer') : http.req.url;
     const page = ownPage(next);
-    if (failure.code !== 'unauthorized') return http.html(<SignIn next={page} problem={text} />, status);
+    if (failure.code !== 'unauthorized')
+      return http.html(<SignIn next={page} hasSso={hasSso(http)} problem={text} />, status);
     return http.redirect(withQuery(SIGN_IN_PATH, { next: page === '/' ? undefined : page }), 303);
   }
   const title = FAILURE_TITLES[status] ?? 'That did not work';
@@ -147,7 +149,9 @@ function post(path: string, handle: (http: Context<Env>) => Promise<Response>): 
 
 for (const form of FORMS) post(form.path, (http) => submit(http, form));
 
-dashboard.get(SIGN_IN_PATH, (http) => http.html(<SignIn next={ownPage(http.req.query('next'))} />));
+dashboard.get(SIGN_IN_PATH, (http) =>
+  http.html(<SignIn next={ownPage(http.req.query('next'))} hasSso={hasSso(http)} />),
+);
 
 post(SIGN_IN_PATH, async (http) => {
   const fields = await readFields(http);
@@ -158,7 +162,7 @@ post(SIGN_IN_PATH, async (http) => {
     if (!(error instanceof ApiFailure)) throw error;
     const refusal = countStranger(http.var.scope);
     if (refusal) throw refusal;
-    return http.html(<SignIn next={next} problem={sentence(error.message)} />, statusOf(error));
+    return http.html(<SignIn next={next} hasSso={hasSso(http)} problem={sentence(error.message)} />, statusOf(error));
   }
   return http.redirect(next, 303);
 });

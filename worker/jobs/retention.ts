@@ -1,6 +1,8 @@
 import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
 import { continueErasures } from '../store/erasure.ts';
+import { deleteExpiredHandOffs } from '../store/hand-offs.ts';
+import { deleteExpiredSignIns } from '../store/person-sign-ins.ts';
 import { deleteOldRows, deleteRecords, oldestArrival, ROWS_PER_STEP } from '../store/retention.ts';
 import type { Job } from './job.ts';
 
@@ -25,7 +27,11 @@ export const retention: Job = {
     // These read rows even when none is old, and D1 bills for that.
     if (Math.floor(now / MINUTE_MS) % 30 !== 0) return;
     const totals = now - Math.max(TOTALS_KEPT_DAYS, settings.retentionDays) * DAY_MS;
-    await db.batch(deleteOldRows(db, { personal: startOfRetention(scope), totals }));
+    await db.batch([
+      ...deleteOldRows(db, { personal: startOfRetention(scope), totals }),
+      deleteExpiredSignIns(db, now - DAY_MS, ROWS_PER_STEP),
+      deleteExpiredHandOffs(db, now, ROWS_PER_STEP),
+    ]);
   },
 };
 

@@ -14,6 +14,7 @@ import { reportRoutes } from './reports.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
 
+import { signInRoutes } from './sign-ins.ts';
 import { tokenRoutes } from './tokens.ts';
 import { openApiRoute, upkeepRoutes } from './upkeep.ts';
 
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   ...fleetRoutes,
   ...keyRoutes,
   ...tokenRoutes,
+  ...signInRoutes,
   ...inviteRoutes,
   ...releaseRoutes,
   ...packageRoutes,

@@ -1,8 +1,9 @@
 import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Principal, Token, TokenRequest } from '../../schema/access.ts';
 import { pageOf } from '../../schema/api.ts';
-import { noSuch } from '../errors.ts';
+import { ApiFailure, noSuch } from '../errors.ts';
 import { listAudit } from '../store/audit.ts';
-import { createToken, listTokens, revokeToken } from '../store/tokens.ts';
+import { keepToken } from '../store/token-makers.ts';
+import { createToken, findToken, listTokens, revokeToken, stateOfToken } from '../store/tokens.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
 
@@ -28,6 +29,9 @@ export const tokenRoutes = [
       response: NewToken,
     },
     (call) => {
+      if (call.settings.sso && call.body.name.includes('@')) {
+        throw new ApiFailure('name_taken', 'a name with @ would look like a person in the audit log; name the program');
+      }
       call.http.status(201);
       return createToken(call, call.body);
     },
@@ -50,6 +54,23 @@ export const tokenRoutes = [
     async (call) => {
       const { id } = call.params;
       if (!(await revokeToken(call, id))) noSuch(`token ${id}`);
+    },
+  ),
+
+  route(
+    {
+      method: 'POST',
+      path: '/tokens/:id/keep',
+      summary: 'Let a token that another person made outlast their sign-in',
+      access: 'admin',
+      params: IdParams,
+    },
+    async (call) => {
+      const token = (await findToken(call.db, call.params.id)) ?? noSuch(`token ${call.params.id}`);
+      const state = stateOfToken(token, call.now);
+      if (state !== 'active')
+        throw new ApiFailure('state_conflict', `the token "${token.name}" is ${state}; make a new one`);
+      await keepToken(call, token);
     },
   ),
 

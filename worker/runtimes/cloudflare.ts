@@ -22,7 +22,8 @@ const servicesOf = oncePer(
 export default {
   async fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
     const address = request.headers.get('cf-connecting-ip') ?? undefined;
-    return app.fetch(request, { ...servicesOf(env), address }, context);
+    const keepRunning = (work: Promise<unknown>): void => context.waitUntil(work);
+    return app.fetch(request, { ...servicesOf(env), address, keepRunning }, context);
   },
 
   async scheduled(_trigger: unknown, env: Env): Promise<void> {

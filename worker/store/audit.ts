@@ -9,7 +9,7 @@ import { auditLog } from './tables.ts';
 export interface AuditContext {
   db: Database;
   now: number;
-  caller: Pick<Principal, 'id' | 'name' | 'person'>;
+  caller: Pick<Principal, 'id' | 'name' | 'person' | 'sign_in'>;
 }
 
 /** The actor of what the server does by itself. */

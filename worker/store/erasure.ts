@@ -6,6 +6,7 @@ import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
 import type { Scope } from '../auth.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
+import { deleteSignInsOf } from './person-sign-ins.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
 
@@ -60,6 +61,7 @@ export async function erase(by: AuditContext & Scope, { device, owner }: Erasure
       .onConflictDoUpdate({ target: erasures.device, set: { scrubbed: false } }),
     db.delete(devices).where(sql`${devices.id} in (${list})`),
     db.delete(roster).where(onRoster),
+    deleteSignInsOf(db, key ?? ''),
     db.delete(events).where(sql`${events.data} ->> 'device' in (${list})`),
     // Admin mail to a device is personal data too, so it is erased with the device.
     db

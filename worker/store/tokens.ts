@@ -6,9 +6,10 @@ import { ownerKey } from '../../schema/health.ts';
 import { HOUR_MS } from '../../schema/time.ts';
 import { ApiFailure } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
-import { type AuditContext, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
+import { type AuditContext, auditEntry, audited, ROOT_NAME, SERVER_ACTOR } from './audit.ts';
 import { type Database, newestFirst, type Page } from './database.ts';
 import { type TokenRow, tokens } from './tables.ts';
+import { noteMaker, tiedAmong } from './token-makers.ts';
 
 /** `last_used_at` is this coarse so that most reads write nothing. */
 const LAST_USED_STEP_MS = HOUR_MS;
@@ -18,7 +19,7 @@ export function stateOfToken({ revokedAt, expiresAt }: TokenRow, now: number): T
   return expiresAt !== null && expiresAt <= now ? 'expired' : 'active';
 }
 
-function toToken(row: TokenRow, now: number): Token {
+function toToken(row: TokenRow, now: number): Omit<Token, 'ends_with_sign_in'> {
   const { id, name, role, createdAt, createdBy, expiresAt, lastUsedAt } = row;
   return {
     id,
@@ -38,6 +39,7 @@ export async function createToken(
 ): Promise<NewToken> {
   const { db, now, caller } = by;
   const { token, tokenHash } = await mintToken('api');
+  const wantedExpiry = expires_in_seconds === undefined ? null : now + expires_in_seconds * 1000;
   const row: TokenRow = {
     id: timePrefixedId(now),
     tokenHash,
@@ -45,7 +47,9 @@ export async function createToken(
     role,
     createdAt: now,
     createdBy: caller.name,
-    expiresAt: expires_in_seconds === undefined ? null : now + expires_in_seconds * 1000,
+    expiresAt: caller.sign_in
+      ? Math.min(wantedExpiry ?? Infinity, Date.parse(caller.sign_in.expires_at))
+      : wantedExpiry,
     revokedAt: null,
     lastUsedAt: null,
   };
@@ -62,13 +66,14 @@ export async function createToken(
           where not exists (select 1 from ${tokens} where name = ${name} collate nocase and ${isActive})`,
     )
     .returning({ id: tokens.id });
-  if (isTaken || (await audited(by, insert, { action: 'token.create', target: row.id, detail })).length === 0) {
+  const entry = auditEntry(by, { action: 'token.create', target: row.id, detail });
+  if (isTaken || (await db.batch([insert, entry, ...noteMaker(db, caller, row.id, wantedExpiry)]))[0].length === 0) {
     throw new ApiFailure(
       'name_taken',
       `the name ${name} is in use, and the audit log could not tell the two apart; choose another, or revoke that token first`,
     );
   }
-  return { ...created, token };
+  return { ...created, ends_with_sign_in: caller.sign_in !== undefined, token };
 }
 
 export function findToken(db: Database, id: string): Promise<TokenRow | undefined> {
@@ -97,5 +102,12 @@ export async function revokeToken(by: AuditContext, id: string): Promise<boolean
   return true;
 }
 
-export const listTokens = (db: Database, query: IdPageQuery, now: number): Promise<Page<Token>> =>
-  newestFirst(db.select().from(tokens), tokens.id, query, (row) => toToken(row, now));
+export async function listTokens(db: Database, query: IdPageQuery, now: number): Promise<Page<Token>> {
+  const toItem = (row: TokenRow) => toToken(row, now);
+  const { items, next } = await newestFirst(db.select().from(tokens), tokens.id, query, toItem);
+  const tied = await tiedAmong(
+    db,
+    items.map(({ id }) => id),
+  );
+  return { items: items.map((token) => ({ ...token, ends_with_sign_in: tied.has(token.id) })), next };
+}

@@ -8,7 +8,7 @@ import { createVisitor, signedIn } from '../../support/visitor.ts';
 import { freshServer, record, useFleet } from '../client.ts';
 import { askException, created, HOSTILE, newToken, seed, startRollout } from './seed.ts';
 
-const ADMIN_PAGES = ['/tokens', '/devices/invites'];
+const ADMIN_PAGES = ['/tokens', '/sign-ins', '/devices/invites'];
 
 const patternOf = ({ path }) => RegExp(`^${path.replace(/:\w+/g, '[^/?]+')}(\\?|$)`);
 const pathOf = (all, address) => all.find((one) => patternOf(one).test(address))?.path;
@@ -32,6 +32,13 @@ const pending = async (api) => askException(await api.enrol());
 async function reported(api) {
   await (await api.enrol()).push([record('report', { reject: 'x', op: 'rules', evidence: '' })]);
   return (await api.get('/reports')).items[0];
+}
+
+const loggedIn = (api) => api.provider.logIn(api, api.provider.add('ada', ['admins']));
+
+async function personsToken(api) {
+  const { token, id } = await loggedIn(api);
+  return created(api.call(token, 'POST', '/tokens', { name: id, role: 'viewer' }));
 }
 
 /** For each form: who may send it, something to send it about, and the entry that it leaves in the audit log. */
@@ -61,15 +68,18 @@ const CASES = {
   },
   '/reports/:id/close': { role: 'approver', logs: 'report.close', about: reported, fields: { reply: HOSTILE } },
   '/tokens/new': { role: 'admin', logs: 'token.create', fields: { name: 'ci', role: 'admin', lifetime: 'never' } },
+  '/tokens/:id/keep': { role: 'admin', logs: 'token.keep', about: personsToken },
+  '/sign-ins/:id/end': { role: 'admin', logs: 'sign_in.end', about: loggedIn },
   '/tokens/:id/revoke': { role: 'admin', logs: 'token.revoke', about: (api) => newToken(api, 'viewer') },
 };
 
 describe.each(RUNTIMES)('%s', (runtime) => {
-  const api = useFleet(runtime);
+  const api = useFleet(runtime, { sso: true });
   const visitors = {};
 
   beforeAll(async () => {
     await seed(api);
+    await personsToken(api);
     for (const role of ROLES) visitors[role] = await signedIn(api, (await newToken(api, role, { name: role })).token);
   });
 

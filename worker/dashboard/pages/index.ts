@@ -17,7 +17,8 @@ import { release } from './release.tsx';
 import { closeReport, reports } from './reports.tsx';
 import { rules } from './rules.tsx';
 import { session } from './session.tsx';
-import { createToken, revokeToken, tokens } from './tokens.tsx';
+import { endSignIn, signIns } from './sign-ins.tsx';
+import { createToken, keepToken, revokeToken, tokens } from './tokens.tsx';
 
 /** The navigation. */
 export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
@@ -28,6 +29,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
   { page: policy, label: 'Policy', icon: 'policy' },
   { page: exceptions, label: 'Exceptions', icon: 'exceptions' },
   { page: reports, label: 'Reports', icon: 'reports' },
+  { page: signIns, label: 'Sign-ins', icon: 'person' },
   { page: tokens, label: 'Tokens', icon: 'tokens' },
   { page: audit, label: 'Audit log', icon: 'audit' },
 ];
@@ -44,5 +46,5 @@ export const FORMS: Form[] = [
   ...[createInvite, revokeInvite, moveDevice, revokeDevice],
   ...[advanceRollout, haltRollout],
   ...[grant, refuse, endGrant, closeReport],
-  ...[createToken, revokeToken],
+  ...[createToken, keepToken, revokeToken, endSignIn],
 ];

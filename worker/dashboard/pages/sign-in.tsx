@@ -1,6 +1,8 @@
 import { Notice, SignedOutFrame } from '../frame.tsx';
+import { withQuery } from '../links.ts';
 
 export const SIGN_IN_PATH = '/sign-in';
+export const PROVIDER_PATH = '/sign-in/provider';
 
 /** Keeps the redirect after a sign-in on this dashboard, whatever host a link or a proxy named. */
 export function ownPage(next: string | undefined): string {
@@ -8,16 +10,21 @@ export function ownPage(next: string | undefined): string {
   return url && /^https?:$/.test(url.protocol) ? url.pathname.replace(/^\/*/, '/') + url.search : '/';
 }
 
-export const SignIn = ({ next, problem }: { next: string; problem?: string }) => (
+export const SignIn = ({ next, hasSso, problem }: { next: string; hasSso: boolean; problem?: string }) => (
   <SignedOutFrame title="Sign in">
     {problem && <Notice tone="bad" text={problem} />}
+    {hasSso && (
+      <a class="button primary" href={withQuery(PROVIDER_PATH, { next })}>
+        Continue with single sign-on
+      </a>
+    )}
     <form method="post" action={SIGN_IN_PATH} data-sign-in>
       <input type="hidden" name="next" value={next} />
       <label class="field">
-        <span>API token</span>
-        <input type="password" name="token" autocomplete="current-password" required autofocus />
+        <span>{hasSso ? 'Or use an API token' : 'API token'}</span>
+        <input type="password" name="token" autocomplete="current-password" required autofocus={!hasSso} />
       </label>
-      <button type="submit" class="primary">
+      <button type="submit" class={hasSso ? undefined : 'primary'}>
         Sign in
       </button>
     </form>

@@ -26,7 +26,7 @@ const ROLE_CHOICES: Choices = [
 ];
 
 async function showToken(answer: unknown): Promise<View> {
-  const { name, role, token } = v.parse(NewToken, answer);
+  const { name, role, token, ends_with_sign_in } = v.parse(NewToken, answer);
   return {
     title: 'The token is ready',
     parent: { label: 'Tokens', href: PATH },
@@ -38,6 +38,12 @@ async function showToken(answer: unknown): Promise<View> {
           <p class="muted">
             It signs in here, and works with the API as <code>Authorization: Bearer</code>.
           </p>
+          {ends_with_sign_in && (
+            <p class="notice warn">
+              It ends when your sign-in does. For a program to go on using it, have another admin choose Keep on the
+              Tokens page before you sign out.
+            </p>
+          )}
         </div>
       </Card>
     ),
@@ -64,6 +70,22 @@ export const revokeToken: Form = {
     `Revoked the token ${(await findToken(db, params.id ?? ''))?.name}. Browsers that signed in with it are signed out.`,
 };
 
+export const keepToken: Form = {
+  path: '/tokens/:id/keep',
+  calls: 'POST /tokens/:id/keep',
+  page: PATH,
+  done: async (_, { db, params }) =>
+    `Kept the token ${(await findToken(db, params.id ?? ''))?.name}. It no longer ends with a sign-in.`,
+};
+
+const Keep = ({ token: { id, name, role, created_by } }: { token: Token }) => (
+  <Confirm form={keepToken} params={{ id }} label="Keep" question={<Written text={`Keep ${name}?`} />}>
+    <p>
+      Whoever holds it will have the role {role} even after <Written text={created_by} /> has left.
+    </p>
+  </Confirm>
+);
+
 const Revoke = ({ token: { id, name } }: { token: Token }) => (
   <Confirm
     form={revokeToken}
@@ -80,17 +102,28 @@ const Revoke = ({ token: { id, name } }: { token: Token }) => (
   </Confirm>
 );
 
+function Actions({ token }: { token: Token }) {
+  const mayKeep = token.ends_with_sign_in && token.created_by !== useVisit().caller.name;
+  return (
+    <div class="buttons">
+      {mayKeep && <Keep token={token} />}
+      <Revoke token={token} />
+    </div>
+  );
+}
+
 const timeOrNever = (at: string | null) => (at ? <Time at={at} /> : <None>Never</None>);
 
 const COLUMNS: Column<Token>[] = [
   {
     label: 'Name',
     kind: 'main',
-    cell: ({ name, created_by }) => (
+    cell: ({ name, created_by, ends_with_sign_in }) => (
       <>
         <Bold text={name} />
         <small>
           by <Written text={created_by} />
+          {ends_with_sign_in && ', ends with their sign-in'}
         </small>
       </>
     ),
@@ -99,33 +132,36 @@ const COLUMNS: Column<Token>[] = [
   { label: 'State', cell: ({ state }) => <CredentialState state={state} /> },
   { label: 'Last used', kind: 'named', cell: ({ last_used_at }) => timeOrNever(last_used_at) },
   { label: 'Expires', kind: 'named', cell: ({ expires_at }) => timeOrNever(expires_at) },
-  { label: 'Actions', kind: 'actions', cell: (token) => token.state === 'active' && <Revoke token={token} /> },
+  { label: 'Actions', kind: 'actions', cell: (token) => token.state === 'active' && <Actions token={token} /> },
 ];
 
-export const tokens = page({ path: PATH, access: 'admin', query: IdCursorQuery }, async ({ db, now, query }) => {
-  const listed = await listTokens(db, { ...query, limit: PAGE_SIZE }, now);
-  return {
-    title: 'Tokens',
-    lead: 'One for each person or program, so that the audit log has names.',
-    body: (
-      <>
-        <Card title="New token">
-          <Post form={createToken} class="fields">
-            <Field label="Name" name="name" maxlength={100} placeholder="Who or what" required />
-            <Select label="Role" name="role" of={ROLE_CHOICES} value="viewer" />
-            <Select
-              label="Expires"
-              name="lifetime"
-              of={[...lifetimes(7, 30, 90, 365), ['never', 'Never']]}
-              value="7776000"
-            />
-            <button type="submit" class="primary">
-              Create token
-            </button>
-          </Post>
-        </Card>
-        <PagedTable page={listed} columns={COLUMNS} empty={NO_TOKENS} />
-      </>
-    ),
-  };
-});
+export const tokens = page(
+  { path: PATH, access: 'admin', query: IdCursorQuery },
+  async ({ db, now, query, settings }) => {
+    const listed = await listTokens(db, { ...query, limit: PAGE_SIZE }, now);
+    return {
+      title: 'Tokens',
+      lead: `One for each ${settings.sso ? 'program' : 'person or program'}, so that the audit log has names.`,
+      body: (
+        <>
+          <Card title="New token">
+            <Post form={createToken} class="fields">
+              <Field label="Name" name="name" maxlength={100} placeholder="Who or what" required />
+              <Select label="Role" name="role" of={ROLE_CHOICES} value="viewer" />
+              <Select
+                label="Expires"
+                name="lifetime"
+                of={[...lifetimes(7, 30, 90, 365), ['never', 'Never']]}
+                value="7776000"
+              />
+              <button type="submit" class="primary">
+                Create token
+              </button>
+            </Post>
+          </Card>
+          <PagedTable page={listed} columns={COLUMNS} empty={NO_TOKENS} />
+        </>
+      ),
+    };
+  },
+);

@@ -1,0 +1,26 @@
+// What a command can ask a person to confirm in a browser.
+import type { Person } from '../../schema/access.ts';
+import type { Scope } from '../auth.ts';
+import type { HandOffRow } from '../store/tables.ts';
+import { requireSomeRole } from './roles.ts';
+import { requireSso } from './settings.ts';
+
+interface Purpose {
+  title: string;
+  /** The command that the person should have just run. */
+  command: string;
+  /** Says what confirming will do, or throws `sign_in_refused` if this person may not. */
+  describe: (person: Person, handOff: HandOffRow, scope: Scope) => string | Promise<string>;
+}
+
+export const PURPOSES = {
+  login: {
+    title: 'Log in from a terminal',
+    command: 'holdgate fleet login',
+    describe: (person, _, { settings }) =>
+      `That machine will act as ${person.email}, with the role ${requireSomeRole(person, requireSso(settings).members)}.`,
+  },
+} satisfies Record<string, Purpose>;
+export type PurposeName = keyof typeof PURPOSES;
+
+export const purposeOf = ({ purpose }: HandOffRow): Purpose => PURPOSES[purpose as PurposeName];
