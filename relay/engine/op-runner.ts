@@ -42,6 +42,7 @@ export class OpRunner {
     const source = { op: op.name, layer, suppressed: !this.#enforces(selected) };
     if (!op.failsClosed || this.#situation.event.kind !== 'tool_call') {
       const objection = await this.failingOpen(selected, op.gate);
+      if (objection?.action === 'hold' && this.#situation.event.abilities.holds === false) return undefined;
       return objection && { ...objection, ...source };
     }
     try {
