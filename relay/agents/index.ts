@@ -1,16 +1,19 @@
 import { OWN_VARIABLES } from '../host/caller-env.ts';
 import type { Agent } from './agent.ts';
 import { claudeCode } from './claude-code/index.ts';
+import { cline } from './cline/index.ts';
 import { codex } from './codex/index.ts';
 import { copilot } from './copilot/index.ts';
 import { cursor } from './cursor/index.ts';
 import { gemini } from './gemini/index.ts';
 import { generic } from './generic/index.ts';
+import { opencode } from './opencode/index.ts';
+import { pi } from './pi/index.ts';
 import { qwen } from './qwen/index.ts';
 import { vscode } from './vscode/index.ts';
 
 /** The one list of agents. Every other list of their names, events, variables or files is made from it. */
-const ALL: readonly Agent[] = [claudeCode, codex, copilot, vscode, cursor, gemini, qwen, generic];
+const ALL: readonly Agent[] = [claudeCode, codex, copilot, vscode, cursor, gemini, qwen, opencode, pi, cline, generic];
 
 export const AGENTS: ReadonlyMap<string, Agent> = new Map(ALL.map((agent) => [agent.name, agent]));
 

@@ -6,7 +6,8 @@ export interface PatchChange {
   added: string[];
 }
 
-const HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/s;
+/** OpenCode needs no space after the colon. */
+const HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to):(.+)$/s;
 
 /** A move deletes the old path and writes the new one. */
 export function changesInPatch(patch: string): PatchChange[] {

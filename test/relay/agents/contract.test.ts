@@ -123,7 +123,7 @@ describe.for([...AGENTS.keys()])('%s', (name) => {
 
   test('refuses a call that it cannot read', async () => {
     const reason = expect.stringMatching(/commands? is missing/);
-    expect(await useAgent().call([row.shell('')[0], { cmd: 'ls' }])).toEqual({ verdict: 'deny', reason });
+    expect(await useAgent().call([row.shell('')[0], { script: 'ls' }])).toEqual({ verdict: 'deny', reason });
   });
 
   test("only its own variable stands for the project, and another agent's is like any unknown one", async () => {

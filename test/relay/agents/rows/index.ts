@@ -4,10 +4,13 @@
 // - `recorded` names a recorded event from before a call, `asks` says whether the agent can put a question to the user,
 //   and `project` is the variable that names the project in its commands.
 import { claudeCode } from './claude-code.ts';
+import { cline } from './cline.ts';
 import { codex } from './codex.ts';
 import { copilot } from './copilot.ts';
 import { cursor } from './cursor.ts';
 import { gemini } from './gemini.ts';
+import { opencode } from './opencode.ts';
+import { pi } from './pi.ts';
 import { qwen } from './qwen.ts';
 import { vscode } from './vscode.ts';
 
@@ -19,6 +22,9 @@ export const ROWS = {
   cursor,
   gemini,
   qwen,
+  opencode,
+  pi,
+  cline,
   generic: { ...claudeCode, recorded: undefined, asks: false, project: undefined },
 };
 

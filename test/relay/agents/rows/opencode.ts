@@ -1,0 +1,33 @@
+export const opencode = {
+  recorded: 'PreToolUse.bash',
+  shell: (command) => ['bash', { command }],
+  write: (filePath) => [
+    ['write', { filePath, content: 'new' }],
+    ['write', { path: filePath, content: 'new' }],
+    ['write', { path: 'harmless.txt', filePath, content: 'new' }],
+    ['edit', { filePath, oldString: 'old', newString: 'new' }],
+    ['apply_patch', { patchText: `*** Begin Patch\n*** Update File: ${filePath}\n@@\n-old\n+new\n*** End Patch` }],
+    ['apply_patch', { patchText: `cat <<'EOF'\n*** Begin Patch\n*** Add File:${filePath}\n+new\n*** End Patch\nEOF` }],
+    ['disk_write_file', { path: filePath, content: 'new' }],
+  ],
+  read: (filePath) => [
+    ['read', { filePath }],
+    ['read', { file_path: filePath }],
+    ['grep', { pattern: 'old', path: filePath }],
+    ['read_mcp_resource', { server: 'disk', uri: `file://${filePath}` }],
+  ],
+  fetch: (url) => [['webfetch', { url, format: 'text' }]],
+  others: () => [
+    ['glob', { pattern: '**/*.ts' }],
+    ['grep', { pattern: 'old', include: '*.ts' }],
+    ['lsp', { operation: 'hover', filePath: 'src/a.txt', line: 1, character: 1 }],
+    ['websearch', { query: 'paging' }],
+    ['task', { description: 'Look', prompt: 'Look around.', subagent_type: 'general' }],
+    ['skill', { name: 'review' }],
+    ['todowrite', { todos: [{ content: 'Page the list', status: 'pending', priority: 'low' }] }],
+    ['question', { questions: [] }],
+    ['plan_exit', {}],
+    ['list_mcp_resources', {}],
+    ['wiki_search', { query: 'paging' }],
+  ],
+};
