@@ -136,6 +136,7 @@ export const DEVICE_PROBLEMS = [
   'ahead',
   'unknown_team',
   'first_team_only',
+  'signers_unknown',
   'backlog',
   'lost_records',
   'slow',

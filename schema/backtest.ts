@@ -6,7 +6,8 @@ import { newerRulesUpTo, withNewerRules } from './newer-rules.ts';
 import { CompiledPolicy } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 import { FEATURE_LEVEL, MAX_RELEASE_BYTES, type ReleaseRefusal, type ReleaseTrust } from './release.ts';
-import { type Envelope, verify } from './signing.ts';
+import { isSignedByOne } from './signers.ts';
+import type { Envelope } from './signing.ts';
 
 /** Starting a backtest beyond this limit closes the oldest open one. */
 export const MAX_OPEN_BACKTESTS = 5;
@@ -43,7 +44,7 @@ export async function openDraft(envelope: Envelope, trust: Omit<ReleaseTrust, 'm
   if (utf8(envelope.payload).length > MAX_RELEASE_BYTES) {
     return refuse('too_large', `is larger than ${MAX_RELEASE_BYTES} bytes`);
   }
-  if (!(await verify('draft', envelope, trust.publicKey))) {
+  if (!(await isSignedByOne('draft', envelope, trust))) {
     return refuse('bad_signature', "is not signed with the fleet's key");
   }
   const header = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject(DraftHeader.entries)), envelope.payload);

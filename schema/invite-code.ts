@@ -1,6 +1,9 @@
 import * as v from 'valibot';
+import type { Fleet } from './api.ts';
 import { fromBase64Url, toBase64Url, utf8 } from './bytes.ts';
 import { Count, Id } from './common.ts';
+import { Sha256 } from './package.ts';
+import { fingerprint } from './signing.ts';
 
 const PREFIX = 'hg1_';
 
@@ -11,8 +14,18 @@ export const InviteCode = v.object({
   fleet: Id,
   fingerprint: v.pipe(v.string(), v.hexadecimal()),
   serial: Count,
+  /** The hash of the fleet's signers, so that the server cannot hide them from a new device. */
+  signers: v.optional(Sha256),
 });
 export type InviteCode = v.InferOutput<typeof InviteCode>;
+
+/** What an invite says of the fleet as it is now. */
+export const pinsOf = async (fleet: Fleet): Promise<Omit<InviteCode, 'url' | 'token'>> => ({
+  fleet: fleet.id,
+  fingerprint: await fingerprint(fleet.public_key),
+  serial: fleet.serial,
+  signers: fleet.signers?.sha256,
+});
 
 export const encodeInviteCode = (invite: InviteCode): string => PREFIX + toBase64Url(utf8(JSON.stringify(invite)));
 

@@ -2,7 +2,8 @@
 
 import * as v from 'valibot';
 import { describeIssues, Id, TeamName, Timestamp, text } from './common.ts';
-import { type Envelope, verify } from './signing.ts';
+import { isSignedByOne, type Trust } from './signers.ts';
+import type { Envelope } from './signing.ts';
 import { isSameTeam, type Membership, teamsOf } from './team.ts';
 import { DAY_MS } from './time.ts';
 
@@ -44,8 +45,8 @@ export type OpenedMail =
   | { mail?: undefined; refusal: { code: 'bad_signature' | 'malformed' | 'wrong_fleet'; message: string } };
 
 /** For the Worker and the relay alike. Nothing is parsed before it is verified. */
-export async function openMail(envelope: Envelope, trust: { publicKey: string; fleet: string }): Promise<OpenedMail> {
-  if (!(await verify('mail', envelope, trust.publicKey))) {
+export async function openMail(envelope: Envelope, trust: Trust): Promise<OpenedMail> {
+  if (!(await isSignedByOne('mail', envelope, trust))) {
     return { refusal: { code: 'bad_signature', message: "the message's signature does not match the fleet's key" } };
   }
   const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), AdminMail), envelope.payload);

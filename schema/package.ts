@@ -31,6 +31,8 @@ export const InviteRelease = v.object({
   public_key: PublicKey,
   /** The rotations that lead from an older invite's key to `public_key`. */
   rotations: v.optional(v.array(Envelope), []),
+  /** Every set of signers, oldest first. */
+  signers: v.optional(v.array(Envelope), []),
   team: v.nullable(TeamName),
   teams: AllTeams,
   release: v.nullable(Envelope),

@@ -4,6 +4,7 @@ import { Id, Timestamp } from './common.ts';
 import { ExceptionNotice } from './exception.ts';
 import { MAX_MAIL_IN_POLL } from './mail.ts';
 import { MAX_REPLIES_IN_POLL, ReportReply } from './report.ts';
+import { SignerChain } from './signers.ts';
 import { Envelope } from './signing.ts';
 
 /**
@@ -15,6 +16,8 @@ export const Poll = v.object({
   release: v.nullable(Assignment.entries.release),
   /** Every change of the signing key, oldest first. */
   rotations: v.optional(v.array(Envelope)),
+  /** Every set of signers, oldest first. */
+  signers: v.optional(SignerChain),
   /** The open backtests that the device has not answered. */
   backtests: v.optional(v.pipe(v.array(Id), v.maxLength(100))),
   /** The device's requests and grants. One that is not listed is over. */

@@ -5,7 +5,8 @@ import { newerRulesUpTo, TeamLeads, withNewerRules } from './newer-rules.ts';
 import { FleetPackage } from './package.ts';
 import { CompiledPolicy } from './policy.ts';
 import { Provenance } from './provenance.ts';
-import { type Envelope, verify } from './signing.ts';
+import { releaseSignatureProblem, type Trust } from './signers.ts';
+import type { Envelope } from './signing.ts';
 
 /** The highest level that this version enforces. A release's own level is that of the newest feature that it uses. */
 export const FEATURE_LEVEL = 2;
@@ -44,9 +45,7 @@ export interface ReleaseRefusal {
   message: string;
 }
 
-export interface ReleaseTrust {
-  publicKey: string;
-  fleet: string;
+export interface ReleaseTrust extends Trust {
   minSerial: number;
 }
 
@@ -57,15 +56,25 @@ export type OpenedRelease =
 
 const refuse = (code: ReleaseRefusal['code'], message: string): OpenedRelease => ({ refusal: { code, message } });
 
-/** Both the Worker and the relay read releases here. The signature is verified before anything is parsed. */
+const refuseIfTooLarge = (payload: string): OpenedRelease | undefined =>
+  utf8(payload).length > MAX_RELEASE_BYTES
+    ? refuse('too_large', `the release is larger than ${MAX_RELEASE_BYTES} bytes`)
+    : undefined;
+
+/** Both the Worker and the relay read releases here. The signatures are verified before anything is parsed. */
 export async function openRelease(envelope: Envelope, trust: ReleaseTrust): Promise<OpenedRelease> {
-  if (utf8(envelope.payload).length > MAX_RELEASE_BYTES) {
-    return refuse('too_large', `the release is larger than ${MAX_RELEASE_BYTES} bytes`);
-  }
-  if (!(await verify('release', envelope, trust.publicKey))) {
-    return refuse('bad_signature', "the release's signature does not match the fleet's key");
-  }
-  const header = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject(ReleaseHeader.entries)), envelope.payload);
+  const tooLarge = refuseIfTooLarge(envelope.payload);
+  if (tooLarge) return tooLarge;
+  const problem = await releaseSignatureProblem(envelope, trust);
+  return problem ? refuse('bad_signature', problem) : parseRelease(envelope.payload, trust);
+}
+
+/** For a release that still waits for its signatures. What this returns must never be enforced. */
+export const readProposedRelease = (payload: string, trust: ReleaseTrust): OpenedRelease =>
+  refuseIfTooLarge(payload) ?? parseRelease(payload, trust);
+
+function parseRelease(payload: string, trust: ReleaseTrust): OpenedRelease {
+  const header = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject(ReleaseHeader.entries)), payload);
   if (!header.success) return refuse('malformed', `the release is malformed: ${describeIssues(header.issues)}`);
 
   const { format, fleet, serial, level } = header.output;

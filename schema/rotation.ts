@@ -19,6 +19,8 @@ export type Rotation = v.InferOutput<typeof Rotation>;
 export const RotateRequest = v.object({
   rotation: Envelope,
   release: v.nullable(v.object({ serial: Count, signature: Envelope.entries.signature })),
+  /** In a fleet with signers: the new key's signature of the first set, for devices that have yet to learn of them. */
+  signers_signature: v.optional(Envelope.entries.signature),
 });
 
 /** Limits how far a recovery may jump, so that serial numbers cannot run out. */

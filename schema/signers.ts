@@ -5,6 +5,14 @@ import { Count, Id, Timestamp } from './common.ts';
 import { Sha256 } from './package.ts';
 import { type Approval, Envelope, type KeyPair, MAX_SIGNERS, PublicKey, signText, verify } from './signing.ts';
 
+/** Devices below this feature level know only the fleet's key. */
+export const SIGNERS_LEVEL = 2;
+
+const KEY_PREFIX = 'hgs1_';
+
+/** As people see a key. A bare one can start with a dash, and would be read as an option. */
+export const signerKeyText = (key: string): string => KEY_PREFIX + key;
+
 export const SignerName = v.pipe(
   v.string(),
   v.trim(),
@@ -17,9 +25,17 @@ export const SignerName = v.pipe(
 export const signerNameKey = (name: string): string => name.normalize('NFKC').toLowerCase();
 
 /** The last character of 32 bytes in base64url has two spare bits. They must be zero, so that a key has one spelling. */
-export const SignerKey = v.pipe(
+const SignerKey = v.pipe(
   PublicKey,
   v.regex(/[AEIMQUYcgkosw048]$/, 'Expected a key exactly as `holdgate fleet signers key` printed it'),
+);
+
+export const SignerKeyText = v.pipe(
+  v.string(),
+  v.trim(),
+  v.startsWith(KEY_PREFIX, `Expected what \`holdgate fleet signers key\` printed, which starts with ${KEY_PREFIX}`),
+  v.transform((text) => text.slice(KEY_PREFIX.length)),
+  SignerKey,
 );
 
 const Signer = v.object({ name: SignerName, key: SignerKey });
@@ -165,7 +181,11 @@ export async function followSigners(chain: readonly Envelope[], trust: Trust): P
 }
 
 /** The set that an invite names by its hash, which needs no signature. */
-export async function findPinnedSigners(chain: readonly Envelope[], sha256: string): Promise<Signers | undefined> {
+export async function findPinnedSigners(
+  chain: readonly Envelope[],
+  sha256: string | undefined,
+): Promise<Signers | undefined> {
+  if (!sha256) return undefined;
   const sets = await Promise.all(chain.map(({ payload }) => signersIn(payload)));
   return sets.find((set) => set?.sha256 === sha256);
 }

@@ -14,7 +14,7 @@ export async function publishPackage(home: Home, tarball: Bytes, force: boolean,
   if (!release || !settled)
     throw new UserError('A release names the package, so run `holdgate policy publish FILE` first.');
   if (release.package?.version === version && !force) {
-    return { url, serial: release.serial, package: release.package, changed: false };
+    return { url, serial: release.serial, package: release.package, changed: false, proposal: undefined };
   }
   if (rollout?.state === 'running') {
     throw new UserError(
@@ -26,6 +26,6 @@ export async function publishPackage(home: Home, tarball: Bytes, force: boolean,
   await callApi(endpoint, 'PUT', `/packages/${named.sha256}`, {
     body: { base64: Buffer.from(tarball).toString('base64') },
   });
-  const serial = await publishOn(base, { stable: settled, package: named, provenance: { message } }, now);
-  return { url, serial, package: named, changed: true };
+  const { serial, proposal } = await publishOn(base, { stable: settled, package: named, provenance: { message } }, now);
+  return { url, serial, package: named, changed: true, proposal };
 }

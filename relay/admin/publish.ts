@@ -3,25 +3,30 @@ import { type Fleet, Published, ReleaseSummary, StoredRelease } from '../../sche
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import { diffPolicies } from '../../schema/policy-diff.ts';
+import type { Proposal } from '../../schema/proposal.ts';
 import { openRelease, Release } from '../../schema/release.ts';
 import { Readiness, Rollout, type RolloutPlan, settledPolicy } from '../../schema/rollout.ts';
+import { trustIn } from '../../schema/signers.ts';
 import { sign } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { forOlderDevices } from '../policy/older-devices.ts';
 import { ApiFailure, callApi, type Endpoint, listAll } from '../sync/api-client.ts';
+import { proposeRelease } from './propose.ts';
 import { withPublisher } from './provenance.ts';
-import { notePublished, openFleet, reachFleet, refuseIfRestored } from './session.ts';
+import { notePublished, type Reached, reachFleet, refuseIfRestored, requireFleetKey } from './session.ts';
 
 /** The release is verified, since its policies may be signed again in the next one. */
 async function fetchRelease(endpoint: Endpoint, fleet: Fleet, serial: number): Promise<Release> {
   const stored = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
-  const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial };
+  const trust = { ...trustIn(fleet), minSerial: serial };
   const { release, refusal } = await openRelease(stored.release, trust);
   if (release?.serial === serial) return release;
   const problem = refusal?.message ?? 'the server gave another';
   const hint =
-    serial < fleet.serial ? ' One from before a change of key is not trusted: publish its policy from the file.' : '';
+    serial < fleet.serial
+      ? ' One from before a change of key or signers is not trusted: publish its policy from the file.'
+      : '';
   throw new UserError(`Nothing was published, since release ${serial} is unusable: ${problem}.${hint}`);
 }
 
@@ -44,9 +49,7 @@ export interface Standing {
   settled: CompiledPolicy | undefined;
 }
 
-export interface Base extends Standing, Pick<Awaited<ReturnType<typeof openFleet>>, 'keys'> {
-  home: Home;
-}
+export type Base = Standing & Reached;
 
 async function standingOf({ endpoint, fleet }: Pick<Standing, 'endpoint' | 'fleet'>): Promise<Standing> {
   const release = await currentRelease(endpoint, fleet);
@@ -64,9 +67,11 @@ export async function readForDryRun(home: Home): Promise<Standing> {
 }
 
 export async function readBase(home: Home): Promise<Base> {
-  const opened = await openFleet(home);
-  refuseIfRestored(home, opened.endpoint, opened.fleet);
-  return { ...opened, home, ...(await standingOf(opened)) };
+  const reached = await reachFleet(home);
+  // Where there are signers, proposing takes no key.
+  if (!reached.fleet.signers) requireFleetKey(reached);
+  refuseIfRestored(home, reached.endpoint, reached.fleet);
+  return { ...reached, ...(await standingOf(reached)) };
 }
 
 export const fetchReadiness = async (endpoint: Endpoint, content: Content): Promise<Readiness> =>
@@ -78,9 +83,12 @@ export const hasDevicesAhead = async (endpoint: Endpoint): Promise<boolean> =>
 
 export type Content = Pick<Release, 'stable' | 'candidate' | 'package' | 'revert' | 'finish' | 'provenance'>;
 
-/** Publishes the next release and returns its serial. It fails if someone else published after the base was read. */
-export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<number> {
-  const { endpoint, fleet, keys } = base;
+/** In a fleet with signers, a release is a proposal first. */
+export type Outcome = { serial: number; proposal?: undefined } | { serial?: undefined; proposal: Proposal };
+
+/** Publishes or proposes the next release. It fails if someone else published after the base was read. */
+export async function publishOn(base: Base, content: Content, now: number, plan?: RolloutPlan): Promise<Outcome> {
+  const { endpoint, fleet } = base;
   const release: Release = {
     format: 1,
     fleet: fleet.id,
@@ -91,14 +99,15 @@ export async function publishOn(base: Base, content: Content, now: number, plan?
     ...forOlderDevices(Release, content),
     provenance: await withPublisher(endpoint, content.provenance),
   };
-  const envelope = await sign('release', release, keys);
+  if (fleet.signers) return { proposal: await proposeRelease(base, release, plan) };
+  const envelope = await sign('release', release, requireFleetKey(base));
   const { refusal } = await openRelease(envelope, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 });
   if (refusal) throw new UserError(`Nothing was published: ${refusal.message}.`);
   try {
     const answer = await callApi(endpoint, 'POST', '/releases', { body: { ...envelope, rollout: plan } });
     const { serial } = answer.parse(Published);
     notePublished(base.home, { ...fleet, serial: release.serial });
-    return serial;
+    return { serial };
   } catch (error) {
     if (!(error instanceof ApiFailure) || error.code !== 'serial_conflict') throw error;
     throw new UserError(

@@ -3,16 +3,28 @@
 import { Fleet, StoredRelease } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { CompiledPolicy } from '../../schema/policy.ts';
+import type { Proposal } from '../../schema/proposal.ts';
 import type { Provenance } from '../../schema/provenance.ts';
 import { openRelease, Release } from '../../schema/release.ts';
 import type { Rotation } from '../../schema/rotation.ts';
-import { type Envelope, generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
+import { trustIn } from '../../schema/signers.ts';
+import { generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { forOlderDevices } from '../policy/older-devices.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
+import { forgetSigners, knownChain } from './known-signers.ts';
+import { proposeRelease, proposeSigners } from './propose.ts';
 import { type SourcedPolicy, withPublisher } from './provenance.ts';
-import { lastPublished, notePublished, openFleet, reachFleet, refuseIfRestored, requireKey } from './session.ts';
+import {
+  lastPublished,
+  notePublished,
+  reachFleet,
+  reachUnverified,
+  refuseIfRestored,
+  requireFleetKey,
+  requireKey,
+} from './session.ts';
 import { firstKey, keyFromEnv, readNextKey, type SigningKey, saveNextKey, settleKey, succeeds } from './signing-key.ts';
 
 /** A rotation that got no answer may still have succeeded, so a retry offers the same new key. */
@@ -50,7 +62,7 @@ async function signAgain(
   const { serial } = fleet;
   if (serial === 0) return null;
   const { release } = (await callApi(endpoint, 'GET', `/releases/${serial}`)).parse(StoredRelease);
-  const { refusal } = await openRelease(release, { publicKey: fleet.public_key, fleet: fleet.id, minSerial: serial });
+  const { refusal } = await openRelease(release, { ...trustIn(fleet), minSerial: serial });
   if (refusal) throw new UserError(`The key stays as it is, since ${refusal.message}. Try --policy FILE.`);
   return { serial, signature: (await signText('release', release.payload, key)).signature };
 }
@@ -61,19 +73,27 @@ async function freshRelease(
   fleet: Fleet,
   serial: number,
   { policy, provenance }: SourcedPolicy,
-  key: KeyPair,
   now: number,
-): Promise<Envelope> {
+): Promise<Release> {
   const header = { format: 1, fleet: fleet.id, serial, created_at: timestamp(now) } as const;
   const content = { stable: policy, provenance: await withPublisher(endpoint, provenance) };
-  return sign('release', { ...header, ...forOlderDevices(Release, content) } satisfies Release, key);
+  return { ...header, ...forOlderDevices(Release, content) };
 }
 
-async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Fleet> {
+async function submit(home: Home, endpoint: Endpoint, path: string, body: object): Promise<Outcome> {
   const fleet = (await callApi(endpoint, 'POST', path, { body })).parse(Fleet);
   settleKey(home, fleet.public_key);
   notePublished(home, fleet);
-  return fleet;
+  return { fleet };
+}
+
+/** In a fleet with signers, a change of key or a recovery is a proposal first. */
+type Outcome = { fleet: Fleet; proposal?: undefined } | { fleet?: undefined; proposal: Proposal };
+
+/** A device that has yet to learn of the signers follows the rotation first, and then believes only the new key. */
+async function signFirstSigners(home: Home, fleet: Fleet, key: KeyPair): Promise<string | undefined> {
+  const [first] = knownChain(home, fleet);
+  return first && (await signText('signers', first.payload, key)).signature;
 }
 
 /** With a policy, that is published under the new key, and the current release is not signed again. */
@@ -82,19 +102,35 @@ export async function rotateKey(
   policy: CompiledPolicy | undefined,
   now: number,
   provenance?: Provenance,
-): Promise<Fleet> {
-  const { endpoint, fleet, keys } = await openFleet(home);
+): Promise<Outcome> {
+  const reached = await reachFleet(home);
+  const { endpoint, fleet } = reached;
+  const keys = requireFleetKey(reached);
+  if (policy && fleet.signers) {
+    throw new UserError(
+      'This fleet has signers, so its key cannot publish. Leave out --policy, and use `holdgate policy publish`.',
+    );
+  }
   if (!policy) refuseIfRestored(home, endpoint, fleet);
   const serial = policy ? Math.max(fleet.serial, lastPublished(home, fleet)) + 1 : fleet.serial;
   const next = await successorOf(home, keys, fleet, serial, now);
   const { public_key, rotations } = next;
+  if (fleet.signers && fleet.signers.fleet_key !== public_key) {
+    const proposal = await proposeSigners(reached, { fleet_key: public_key }, now);
+    return proposal.state === 'published' ? rotateKey(home, undefined, now) : { proposal };
+  }
   if (policy) {
-    const release = await freshRelease(endpoint, fleet, serial, { policy, provenance }, next, now);
+    const release = await sign(
+      'release',
+      await freshRelease(endpoint, fleet, serial, { policy, provenance }, now),
+      next,
+    );
     return submit(home, endpoint, '/recovery', { public_key, rotations, release });
   }
   return submit(home, endpoint, '/rotations', {
     rotation: rotations.at(-1),
     release: await signAgain(endpoint, fleet, next),
+    signers_signature: await signFirstSigners(home, fleet, next),
   });
 }
 
@@ -105,8 +141,15 @@ export interface Recovery extends SourcedPolicy {
   newKey: boolean;
 }
 
-export async function recoverFleet(home: Home, { skip, newKey, ...source }: Recovery, now: number): Promise<Fleet> {
-  const { endpoint, fleet, keys } = await reachFleet(home);
+export async function recoverFleet(home: Home, { skip, newKey, ...source }: Recovery, now: number): Promise<Outcome> {
+  const { endpoint, fleet, keys } = await reachUnverified(home);
+  const serial = Math.max(fleet.serial + skip, lastPublished(home, fleet) + 1);
+  const fresh = await freshRelease(endpoint, fleet, serial, source, now);
+  const chain = knownChain(home, fleet);
+  if (!newKey && (fleet.signers || chain.length > 0)) {
+    await callApi(endpoint, 'PUT', '/signers', { body: { chain } });
+    return { proposal: await proposeRelease(await reachFleet(home), fresh) };
+  }
   const key = newKey ? firstKey(await nextPair(home)) : requireKey(keys);
   if (newKey) saveNextKey(home, key);
   else if (key.public_key !== fleet.public_key && !succeeds(key, fleet.public_key)) {
@@ -114,8 +157,9 @@ export async function recoverFleet(home: Home, { skip, newKey, ...source }: Reco
       `This machine's key does not descend from the one at ${endpoint.url}. Get the current key, or see --new-key.`,
     );
   }
-  const serial = Math.max(fleet.serial + skip, lastPublished(home, fleet) + 1);
-  const release = await freshRelease(endpoint, fleet, serial, source, key, now);
+  const release = await sign('release', fresh, key);
   const { public_key, rotations } = key;
-  return submit(home, endpoint, '/recovery', { public_key, rotations, release, replace_key: newKey });
+  const outcome = await submit(home, endpoint, '/recovery', { public_key, rotations, release, replace_key: newKey });
+  forgetSigners(home, fleet);
+  return outcome;
 }

@@ -3,12 +3,23 @@ import * as v from 'valibot';
 import { Principal } from '../../schema/access.ts';
 import { Fleet } from '../../schema/api.ts';
 import { Count, Id } from '../../schema/common.ts';
+import type { SignerSet } from '../../schema/signers.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
-import { firstKey, keyFromEnv, readKey, type SigningKey, saveKey, settleKey, succeeds } from './signing-key.ts';
+import { verifySigners } from './known-signers.ts';
+import {
+  firstKey,
+  keyFromEnv,
+  readKey,
+  readSignerKey,
+  type SigningKey,
+  saveKey,
+  settleKey,
+  succeeds,
+} from './signing-key.ts';
 
 const URL_HINT = 'Expected an address such as https://holdgate.example.workers.dev';
 
@@ -119,10 +130,16 @@ export function refuseIfRestored(home: Home, endpoint: Endpoint, fleet: Fleet): 
   );
 }
 
-/** The fleet as the server has it, and this machine's key, which need not be the same. */
-export async function reachFleet(
-  home: Home,
-): Promise<{ endpoint: Endpoint; fleet: Fleet; keys: SigningKey | undefined }> {
+export interface Reached {
+  home: Home;
+  endpoint: Endpoint;
+  fleet: Fleet;
+  /** This machine's key, which need not be the fleet's. */
+  keys: SigningKey | undefined;
+}
+
+/** The fleet as the server has it, with signers that nothing has verified. Only a recovery starts from this. */
+export async function reachUnverified(home: Home): Promise<Reached> {
   const admin = readAdmin(home);
   const fleet = await fetchFleet(admin);
   const keys = keyFromEnv() ?? settleKey(home, fleet.public_key);
@@ -131,7 +148,24 @@ export async function reachFleet(
       `${admin.url} holds another fleet than this machine registered. Find out why before you go on.`,
     );
   }
-  return { endpoint: admin, fleet, keys };
+  return { home, endpoint: admin, fleet, keys };
+}
+
+/** The fleet as the server has it, with the signers that this machine has verified. */
+export async function reachFleet(home: Home): Promise<Reached> {
+  const reached = await reachUnverified(home);
+  const { endpoint, fleet, keys } = reached;
+  const signers = await verifySigners(home, endpoint, fleet, keys);
+  return signers ? { ...reached, fleet: { ...fleet, signers } } : reached;
+}
+
+export const fleetKeyOf = ({ fleet, keys }: Reached): SigningKey | undefined =>
+  fleet.public_key === keys?.public_key && fleet.id === (keys.fleet ?? fleet.id) ? keys : undefined;
+
+/** This machine's key among the fleet's signers, or among those that are proposed. */
+export function signerKeyOf({ home, fleet }: Reached, proposed?: SignerSet): SigningKey | undefined {
+  const listed = [...(fleet.signers?.signers ?? []), ...(proposed?.signers ?? [])].map(({ key }) => key);
+  return [keyFromEnv(), readSignerKey(home)].find((key) => key && listed.includes(key.public_key));
 }
 
 export function requireKey(keys: SigningKey | undefined): SigningKey {
@@ -141,14 +175,20 @@ export function requireKey(keys: SigningKey | undefined): SigningKey {
   );
 }
 
-/** The fleet as the server has it, once that is known to be the one that this machine's key signs for. */
-export async function openFleet(home: Home): Promise<{ endpoint: Endpoint; fleet: Fleet; keys: SigningKey }> {
-  const { endpoint, fleet, keys: held } = await reachFleet(home);
-  const keys = requireKey(held);
-  if (fleet.public_key === keys.public_key && fleet.id === (keys.fleet ?? fleet.id)) return { endpoint, fleet, keys };
+export function requireFleetKey(reached: Reached): SigningKey {
+  const { endpoint, fleet } = reached;
+  const keys = requireKey(reached.keys);
+  if (fleetKeyOf(reached)) return keys;
   throw new UserError(
     succeeds(keys, fleet.public_key)
       ? `${endpoint.url} holds a key that has been rotated away. If it was restored from a backup, run \`holdgate fleet recover FILE\`.`
       : `${endpoint.url} holds another fleet or key than this machine has. If an admin rotated the key, get the new one from them and run \`holdgate fleet login URL --key FILE\`. If nobody did, find out why before you go on.`,
   );
+}
+
+/** For what one person may do alone: invites, mail and drafts. The fleet's key comes first, since every device knows it. */
+export async function openFleet(home: Home): Promise<Reached & { keys: SigningKey }> {
+  const reached = await reachFleet(home);
+  const own = fleetKeyOf(reached) ?? (reached.fleet.signers && signerKeyOf(reached));
+  return { ...reached, keys: own ?? requireFleetKey(reached) };
 }

@@ -3,7 +3,7 @@ import { renameSync } from 'node:fs';
 import * as v from 'valibot';
 import { Id } from '../../schema/common.ts';
 import { rotationIn } from '../../schema/rotation.ts';
-import { Envelope, KeyPair } from '../../schema/signing.ts';
+import { Envelope, generateKeyPair, KeyPair } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
 import { readJson, removeFile, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -74,4 +74,20 @@ export function settleKey(home: Home, serverKey: string): SigningKey | undefined
     removeFile(home.nextSigningKey);
   }
   return readKey(home);
+}
+
+/** A person's own key as one of the fleet's signers. It is never the fleet's key, which admins share. */
+export const readSignerKey = (home: Home): SigningKey | undefined =>
+  readJson(
+    home.signerKey,
+    SigningKey,
+    'Put your backup in its place, or remove it and have the signers add a new key.',
+  );
+
+export async function ensureSignerKey(home: Home): Promise<SigningKey> {
+  const known = readSignerKey(home);
+  if (known) return known;
+  const key = firstKey(await generateKeyPair());
+  writeJson(home.signerKey, key);
+  return key;
 }

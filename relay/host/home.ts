@@ -51,6 +51,10 @@ export function homeAt(root: string) {
     nextSigningKey: join(root, 'signing-key.next.json'),
     /** A team lead's own key, which signs only mail to their team. */
     leadKey: join(root, 'lead-key.json'),
+    /** A signer's own key, which approves proposals. */
+    signerKey: join(root, 'signer-key.json'),
+    /** Followed by a fleet's id: the signers that this machine has verified as an admin's. */
+    knownSigners: join(root, 'known-signers'),
     database: join(root, 'relay.db'),
     repairing: join(root, 'repair.lock'),
     spool: join(root, 'spool'),

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { Count, Id, Timestamp } from '../../schema/common.ts';
 import type { ReleaseTrust } from '../../schema/release.ts';
+import { Signers } from '../../schema/signers.ts';
 import { PublicKey } from '../../schema/signing.ts';
 import { fileStamp, readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -15,6 +16,10 @@ const Enrolment = v.object({
   public_key: PublicKey,
   /** Earlier keys, newest first. They verify only a release that is already on disk, never one from a server. */
   former_keys: v.optional(v.array(PublicKey), []),
+  /** Once these are known, the fleet's key no longer signs releases or rotations for this device. */
+  signers: v.optional(Signers),
+  /** Earlier signers, newest first. Like earlier keys, they verify only a release that is already on disk. */
+  former_signers: v.optional(v.array(Signers)),
   /** The highest serial known. Kept apart from the release, so that losing that file allows no rollback. */
   serial: Count,
   /** When the release of that serial was signed. Releases from before a restore can have its serial, or a higher one. */
@@ -31,8 +36,15 @@ export const hasLostEnrolment = (home: Home): boolean =>
 
 export const writeEnrolment = (home: Home, enrolment: Enrolment): void => writeJson(home.enrolment, enrolment);
 
-export const trustOf = ({ public_key, fleet, serial }: Enrolment): ReleaseTrust => ({
+export const trustOf = ({ public_key, fleet, signers, serial }: Enrolment): ReleaseTrust => ({
   publicKey: public_key,
   fleet,
+  signers,
   minSerial: serial,
 });
+
+/** Moves on through verified sets of signers, given oldest first. */
+export function withSigners(enrolment: Enrolment, sets: readonly Signers[]): Enrolment {
+  const [signers, ...former] = [...sets.toReversed(), enrolment.signers ?? [], enrolment.former_signers ?? []].flat();
+  return signers ? { ...enrolment, signers, former_signers: former } : enrolment;
+}

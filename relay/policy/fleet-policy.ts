@@ -86,12 +86,17 @@ function assigned(
   };
 }
 
-/** After a rotation, the last good release stays in force until one under the new key has been taken. */
+/** After a change of key or of signers, the last good release stays in force until one under the new has been taken. */
 async function openHeld(envelope: Assignment['release'], enrolment: Enrolment): Promise<OpenedRelease> {
   const trust = trustOf(enrolment);
   let opened = await openRelease(envelope, trust);
-  for (const publicKey of enrolment.former_keys) {
-    if (opened.refusal?.code === 'bad_signature') opened = await openRelease(envelope, { ...trust, publicKey });
+  const keys = [...(enrolment.signers ? [enrolment.public_key] : []), ...enrolment.former_keys];
+  const earlier = [
+    ...(enrolment.former_signers ?? []).map((signers) => ({ signers })),
+    ...keys.map((publicKey) => ({ publicKey, signers: undefined })),
+  ];
+  for (const former of earlier) {
+    if (opened.refusal?.code === 'bad_signature') opened = await openRelease(envelope, { ...trust, ...former });
   }
   return opened;
 }
@@ -99,9 +104,10 @@ async function openHeld(envelope: Assignment['release'], enrolment: Enrolment): 
 /** The release that came with a managed install, which holds until the user has pulled one. */
 async function packagedPolicy(home: Home, managed: ManagedEnrolment | undefined): Promise<FleetPolicy | undefined> {
   if (!managed?.release) return undefined;
-  const { invite, public_key: publicKey, team, teams, release: envelope } = managed;
+  const { invite, public_key: publicKey, signers, team, teams, release: envelope } = managed;
   const { release, refusal } = await openRelease(envelope, {
     publicKey,
+    signers,
     fleet: invite.fleet,
     minSerial: invite.serial,
   });

@@ -3,6 +3,7 @@
 import * as v from 'valibot';
 import { TeamName } from '../../schema/common.ts';
 import { InviteCode } from '../../schema/invite-code.ts';
+import { Signers } from '../../schema/signers.ts';
 import { Envelope, PublicKey } from '../../schema/signing.ts';
 import { AllTeams } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
@@ -13,6 +14,7 @@ const ManagedEnrolment = v.object({
   format: v.literal(1),
   invite: InviteCode,
   public_key: PublicKey,
+  signers: v.optional(Signers),
   team: v.nullable(TeamName),
   teams: AllTeams,
   /** The release at the time of packaging, so that a user's first hook is judged before any network is reached. */

@@ -3,7 +3,7 @@ import { FEATURE_LEVEL } from '../../schema/release.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { truncate } from '../base/text.ts';
 import { VERSION } from '../host/installation.ts';
-import type { Enrolment } from '../policy/enrolment.ts';
+import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
 import { readFleetPolicy } from '../policy/fleet-policy.ts';
 import type { Device } from '../store/device.ts';
 import { outboxState } from '../store/outbox-state.ts';
@@ -48,6 +48,7 @@ async function healthOf(device: Device): Promise<Health> {
     level: FEATURE_LEVEL,
     platform: `${process.platform}-${process.arch}`,
     release: fleet ? { serial: fleet.serial, variant: fleet.variant, signature: fleet.signature } : null,
+    signers: readEnrolment(home)?.signers?.version,
     refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
     agents: await agentHealth(device),
     outbox: outboxState(home, store.get()),

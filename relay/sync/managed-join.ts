@@ -24,10 +24,14 @@ async function alone<T>({ home, signal }: Device, work: () => Promise<T>): Promi
  * When the fleet's key is lost, no rotation leads to the next, and these users cannot join again. So root's files vouch
  * for it, but only with a release newer than the user's: an old package must not bring an old key back.
  */
-function followPackagedKey(home: Home, known: Enrolment, { invite, public_key }: ManagedEnrolment): Enrolment {
+function followPackagedKey(home: Home, known: Enrolment, { invite, public_key, signers }: ManagedEnrolment): Enrolment {
   const seen = [known.public_key, ...known.former_keys];
-  if (invite.serial <= known.serial || seen.includes(public_key)) return known;
-  const moved = { ...known, public_key, former_keys: seen };
+  const isNewKey = invite.serial > known.serial && !seen.includes(public_key);
+  const hasNewSigners = invite.serial >= known.serial && (signers?.version ?? 0) > (known.signers?.version ?? 0);
+  if (!isNewKey && !hasNewSigners) return known;
+  const keys = isNewKey ? { public_key, former_keys: seen } : {};
+  const former_signers = known.signers && [known.signers, ...(known.former_signers ?? [])];
+  const moved = { ...known, ...keys, signers, former_signers };
   writeEnrolment(home, moved);
   return moved;
 }

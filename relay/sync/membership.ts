@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import type * as v from 'valibot';
 import { Enrolled, type EnrolRequest } from '../../schema/api.ts';
 import type { InviteCode } from '../../schema/invite-code.ts';
+import { findPinnedSigners } from '../../schema/signers.ts';
 import { fingerprint } from '../../schema/signing.ts';
 import { attempt, UserError } from '../base/errors.ts';
 import { removeFile } from '../host/files.ts';
@@ -75,6 +76,12 @@ export async function enrol(
       `Did not join: ${invite.url} has another signing key or fleet than the invite names. Tell the fleet's admin.`,
     );
   }
+  const signers = await findPinnedSigners(enrolled.signers ?? [], invite.signers);
+  if (invite.signers && !signers) {
+    throw new UserError(
+      `Did not join: ${invite.url} withholds the signers that the invite names. Tell the fleet's admin.`,
+    );
+  }
   const enrolment: Enrolment = {
     format: 1,
     url: invite.url,
@@ -83,6 +90,7 @@ export async function enrol(
     token,
     public_key,
     former_keys: [],
+    signers,
     serial: invite.serial,
   };
   writeEnrolment(device.home, enrolment);

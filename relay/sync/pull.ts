@@ -17,7 +17,7 @@ import type { Device } from '../store/device.ts';
 import { callApi } from './api-client.ts';
 import { receiveLeadMail } from './lead-mail.ts';
 import { receive } from './receivers.ts';
-import { catchUpOnKeys } from './rotations.ts';
+import { catchUpOnKeys, trustsTheSame } from './rotations.ts';
 import { recordAttempt, tryWriteFacts } from './tracking.ts';
 
 export interface Pulled {
@@ -76,7 +76,7 @@ async function adopt(
   // Another process may have left the fleet, or taken a newer release or key, while this one waited.
   const latest = readEnrolment(home);
   if (latest?.device !== enrolment.device || isSuperseded(release, latest, device.now())) return undefined;
-  if (latest.public_key !== enrolment.public_key) return undefined;
+  if (!trustsTheSame(latest, enrolment)) return undefined;
   writeFleetPolicy(home, release, assignment, etag);
   if (release.serial !== latest.serial || release.created_at !== latest.signed_at) {
     writeEnrolment(home, { ...latest, serial: release.serial, signed_at: release.created_at });
@@ -104,7 +104,7 @@ export function pull(device: Device, known: Enrolment): Promise<Pulled> {
     };
 
     const poll = answer.status === 304 || answer.status === 204 ? undefined : answer.parse(Poll);
-    const enrolment = await catchUpOnKeys(device.home, known, poll?.rotations);
+    const enrolment = await catchUpOnKeys(device.home, known, poll);
     // These run first, since a device that refuses the release still needs the rest of the poll.
     const failures = poll ? await receive(poll, device, enrolment) : [];
 

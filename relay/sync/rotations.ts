@@ -1,10 +1,15 @@
+import type { Poll } from '../../schema/poll.ts';
 import { followRotations, rotationIn } from '../../schema/rotation.ts';
+import { followSigners } from '../../schema/signers.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import type { Home } from '../host/home.ts';
-import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
+import { type Enrolment, readEnrolment, trustOf, withSigners, writeEnrolment } from '../policy/enrolment.ts';
+
+export const trustsTheSame = (one: Enrolment, other: Enrolment): boolean =>
+  one.public_key === other.public_key && one.signers?.sha256 === other.signers?.sha256;
 
 /** Pins the last key that the chain leads to from the pinned one, and gives the enrolment as it then is. */
-export async function catchUpOnKeys(home: Home, enrolment: Enrolment, chain: Envelope[] = []): Promise<Enrolment> {
+async function catchUpOnRotations(home: Home, enrolment: Enrolment, chain: Envelope[] = []): Promise<Enrolment> {
   const { public_key: publicKey, fleet, former_keys: formerKeys } = enrolment;
   const rotations = (await followRotations(chain, { publicKey, fleet, formerKeys })).map(rotationIn);
   const last = rotations.at(-1);
@@ -13,7 +18,7 @@ export async function catchUpOnKeys(home: Home, enrolment: Enrolment, chain: Env
   // Another process may have left the fleet, or followed the chain, while this one waited.
   const latest = readEnrolment(home);
   if (latest?.device !== enrolment.device) return enrolment;
-  if (latest.public_key !== publicKey) return latest;
+  if (!trustsTheSame(latest, enrolment)) return latest;
   const rotated: Enrolment = {
     ...latest,
     public_key: last.public_key,
@@ -24,4 +29,21 @@ export async function catchUpOnKeys(home: Home, enrolment: Enrolment, chain: Env
   };
   writeEnrolment(home, rotated);
   return rotated;
+}
+
+async function catchUpOnSigners(home: Home, enrolment: Enrolment, chain: Envelope[] = []): Promise<Enrolment> {
+  const sets = await followSigners(chain, trustOf(enrolment));
+  if (sets.length === 0) return enrolment;
+  const latest = readEnrolment(home);
+  if (latest?.device !== enrolment.device) return enrolment;
+  if (!trustsTheSame(latest, enrolment)) return latest;
+  const moved = withSigners(latest, sets);
+  writeEnrolment(home, moved);
+  return moved;
+}
+
+/** A device with signers follows no rotation, since one key could use it to lower the serial and replay a release. */
+export async function catchUpOnKeys(home: Home, known: Enrolment, poll: Poll | undefined): Promise<Enrolment> {
+  const enrolment = known.signers ? known : await catchUpOnRotations(home, known, poll?.rotations);
+  return catchUpOnSigners(home, enrolment, poll?.signers);
 }

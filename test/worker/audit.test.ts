@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { sha256Hex, utf8 } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
+import { approve } from '../../schema/signers.ts';
 import { generateKeyPair, sign, signText } from '../../schema/signing.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
 import { policy } from '../schema/release-fixture.ts';
+import { nextSigners, people } from '../support/signers.ts';
 import { keys, record, times } from './client.ts';
 import { clockedFleet, HOUR, liftablePolicy, percents } from './clocked.ts';
 
@@ -67,6 +69,15 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('POST /rotations', 'key.rotate', { rotation, release: { serial: 1, signature } });
   const later = await sign('release', await api.nextRelease(), next);
   await act('POST /recovery', 'fleet.recover', { public_key: next.public_key, rotations: [], release: later });
+
+  const signers = await people('Ana', 'Bo');
+  const { envelope, set } = await nextSigners({ fleet, fleetKey: next, of: signers });
+  await act('PUT /signers', 'signers.change', { chain: [envelope] });
+  const payload = JSON.stringify(await api.nextRelease());
+  const proposal = await act('POST /proposals', 'proposal.create', { kind: 'release', payload });
+  const approval = await approve({ type: 'release', payload }, set, signers[0]);
+  await act('POST /proposals/:id/approvals', 'proposal.approve', { approval }, proposal.id);
+  await act('DELETE /proposals/:id', 'proposal.withdraw', undefined, proposal.id);
 
   const changing = ROUTES.filter(({ method, access }) => method !== 'GET' && !['device', 'invite'].includes(access));
   expect(tried.toSorted()).toEqual(changing.map(({ method, path }) => `${method} ${path}`).toSorted());

@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { DEVICE_PROBLEMS } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import { policy } from '../schema/release-fixture.ts';
-import { failureOf, health, record, reject, times } from './client.ts';
+import { nextSigners, people } from '../support/signers.ts';
+import { failureOf, health, keys, record, reject, times } from './client.ts';
 import { clockedFleet, HOUR } from './clocked.ts';
 
 const DAY = 24 * HOUR;
@@ -13,11 +14,18 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
     const fleet = await clockedFleet(database);
     const strayInvite = await fleet.invite({ team: 'stray', expires_in_seconds: 30 * 86_400 });
     await fleet.publish(await fleet.nextRelease({ stable: { ...policy, teams: { web: { rules: [], ops: {} } } } }));
+    const first = await nextSigners({
+      fleet: (await fleet.get('/fleet')).id,
+      fleetKey: keys,
+      of: await people('A', 'B'),
+    });
+    await fleet.admin('PUT', '/signers', { chain: [first.envelope] });
     const then = timestamp(fleet.clock.now);
     const now = timestamp(fleet.clock.now + 8 * DAY);
     const agent = { name: 'claude-code', wired: true, last_event_at: now };
     const sound = {
       ...health,
+      signers: 1,
       agents: [agent, { name: 'codex', wired: false, last_event_at: null }],
       latency: { calls: 50, p50_ms: 1, p95_ms: 4.5 },
       op_failures: [{ op: 'journal', count: 1, last_at: then }],
@@ -31,6 +39,7 @@ describe.each(['sqlite', 'd1'])('%s', (database) => {
       refusing: { ...sound, refusal: { code: 'bad_signature', message: 'No.' } },
       behind: { ...sound, release: null },
       ahead: { ...sound, release: { serial: 2, variant: 'stable' } },
+      signers_unknown: { ...sound, signers: undefined },
       backlog: { ...sound, outbox: { pending: 1000, lost: 0 } },
       lost_records: { ...sound, outbox: { pending: 0, lost: 1 } },
       slow: { ...sound, latency: { calls: 50, p50_ms: 1, p95_ms: 101 } },

@@ -72,6 +72,26 @@ function isSigned(type, { payload, signature }, x) {
   return verify(null, Buffer.from(`holdgate/v1 ${type}\n${payload}`), key, Buffer.from(signature, 'base64url'));
 }
 
+// The same checks as in schema/signers.ts, which this machine does not have yet.
+function isApproved(type, { payload, signatures = [] }, under, sets) {
+  const text = `${type} ${under?.sha256 ?? 'first'}\n${payload}`;
+  const approves = ({ key }) =>
+    signatures.some((one) => one.key === key && isSigned('approval', { payload: text, signature: one.signature }, key));
+  return sets.every((set) => !set || set.signers.filter(approves).length >= set.threshold);
+}
+
+function currentSigners(chain, fleetKey) {
+  const sets = chain.map(({ payload }) => ({ ...JSON.parse(payload), sha256: sha256(payload) }));
+  let current = sets.find((set) => set.sha256 === invite.signers);
+  if (invite.signers && !current) fail(`${invite.url} withholds the signers that the invite names. Tell its admin.`);
+  for (const [index, next] of sets.entries()) {
+    if (next.fleet !== invite.fleet || next.previous !== (current?.sha256 ?? null)) continue;
+    if (!current && !isSigned('signers', chain[index], fleetKey)) continue;
+    if (isApproved('signers', chain[index], current, [current, next])) current = next;
+  }
+  return current;
+}
+
 function readInvite(code) {
   try {
     const invite = JSON.parse(Buffer.from(/^hg1_(.+)/.exec(code.replace(/\s/g, ''))[1], 'base64url'));
@@ -91,7 +111,7 @@ async function get(path, headers) {
 
 try {
   const offer = await get('/api/v1/invite/release', { authorization: `Bearer ${invite.token}` });
-  const { public_key: x, rotations = [], release: envelope } = await offer.json();
+  const { public_key: x, rotations = [], signers: chain = [], release: envelope } = await offer.json();
   // The invite names one key, and each key vouches for the next.
   let trusted = invite.fingerprint;
   for (const rotation of rotations) {
@@ -105,7 +125,11 @@ try {
   const release = JSON.parse(envelope?.payload ?? '{}');
   if (!release.package) fail('the fleet offers no package yet. Its admin can run `holdgate fleet package`.');
 
-  if (!isSigned('release', envelope, x) || release.fleet !== invite.fleet || release.serial < invite.serial) {
+  const signers = currentSigners(chain, x);
+  const isGenuine = signers
+    ? sha256(envelope.payload) === signers.release?.sha256 || isApproved('release', envelope, signers, [signers])
+    : isSigned('release', envelope, x);
+  if (!isGenuine || release.fleet !== invite.fleet || release.serial < invite.serial) {
     fail(`the release from ${invite.url} is not signed by the fleet, or is older than the invite. Tell its admin.`);
   }
   const tarball = await (await get(`/packages/${release.package.sha256}.tgz`)).bytes();

@@ -1,6 +1,7 @@
 import { IdPageQuery } from '../../schema/access.ts';
 import { pageOf } from '../../schema/api.ts';
 import { Backtest, BacktestAnswer, BacktestSummary, openDraft } from '../../schema/backtest.ts';
+import { trustIn } from '../../schema/signers.ts';
 import { Envelope } from '../../schema/signing.ts';
 import type { Scope } from '../auth.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
@@ -28,8 +29,7 @@ export const backtestRoutes = [
     async (call) => {
       const { db, now, body: envelope, http } = call;
       const fleet = await requireFleet(db);
-      const trust = { publicKey: fleet.public_key, fleet: fleet.id };
-      const { draft, refusal } = await openDraft(envelope, trust).catch(refuseDeepNesting);
+      const { draft, refusal } = await openDraft(envelope, trustIn(fleet)).catch(refuseDeepNesting);
       if (refusal) throw new ApiFailure(refusal.code, refusal.message);
       if (Date.parse(draft.expires_at) <= now) {
         throw new ApiFailure('bad_request', `the draft expired at ${draft.expires_at}; check the sender's clock`);

@@ -5,6 +5,7 @@ import { ApiFailure, noSuch } from '../errors.ts';
 import { mintToken } from '../secrets.ts';
 import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
 import { listFormerKeys } from '../store/keys.ts';
+import { listSignerChain } from '../store/signers.ts';
 import { membershipIn } from '../store/team-sets.ts';
 import { admitTeams } from '../store/teams.ts';
 import { requireFleet } from './fleet.ts';
@@ -66,8 +67,9 @@ export const inviteRoutes = [
         throw new ApiFailure('invite_used_up', 'the invite has been used up; ask for a new one');
       }
       http.status(201);
+      const signers = fleet.signers && (await listSignerChain(db));
       const keys = { public_key: fleet.public_key, former_keys: await listFormerKeys(db) };
-      return { device: device.id, token, ...membershipIn(invite.team), fleet: fleet.id, ...keys };
+      return { device: device.id, token, ...membershipIn(invite.team), fleet: fleet.id, ...keys, signers };
     },
   ),
 ];

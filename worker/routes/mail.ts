@@ -1,6 +1,7 @@
 import { openLeadMail } from '../../schema/lead-mail.ts';
 import { type AdminMail, MailAccepted, openMail } from '../../schema/mail.ts';
 import { settledPolicy } from '../../schema/rollout.ts';
+import { trustIn } from '../../schema/signers.ts';
 import { Envelope } from '../../schema/signing.ts';
 import type { Scope } from '../auth.ts';
 import { ApiFailure } from '../errors.ts';
@@ -33,7 +34,7 @@ export const mailRoutes = [
     async (call) => {
       const { db, body: envelope, http } = call;
       const fleet = await requireFleet(db);
-      const { mail, refusal } = await openMail(envelope, { publicKey: fleet.public_key, fleet: fleet.id });
+      const { mail, refusal } = await openMail(envelope, trustIn(fleet));
       if (refusal) throw new ApiFailure(refusal.code, refusal.message);
       await requireReaders(call, mail);
       if (await storeMail(call, mail, envelope)) http.status(201);

@@ -6,6 +6,7 @@ import { ApiFailure } from '../errors.ts';
 import { listRotations } from '../store/keys.ts';
 import { storePackage } from '../store/packages.ts';
 import { findRelease } from '../store/releases.ts';
+import { listSignerChain } from '../store/signers.ts';
 import { teamsAsServed } from '../store/teams.ts';
 import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';
@@ -49,8 +50,9 @@ export const packageRoutes = [
       const { public_key, serial } = await requireFleet(db);
       const release = (await findRelease(db, serial))?.release ?? null;
       const rotations = await listRotations(db);
+      const signers = await listSignerChain(db);
       const served = { ...teamsAsServed(team, release, 'stable'), release };
-      return { public_key, rotations, ...served, uses_left: uses - used, expires_at: timestamp(expiresAt) };
+      return { public_key, rotations, signers, ...served, uses_left: uses - used, expires_at: timestamp(expiresAt) };
     },
   ),
 ];

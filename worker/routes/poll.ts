@@ -31,7 +31,9 @@ export const pollRoutes = [
 
       const variant = variantOf(device, device.cohort);
       // A server that was restored from a backup can give a serial out again, and the signature tells the two apart.
-      const digest = await sha256Hex(utf8(JSON.stringify([currentSignature, team, stamps])));
+      // A device that has been upgraded must be sent again what its old version passed over, such as the signers.
+      const level = http.req.header(LEVEL_HEADER);
+      const digest = await sha256Hex(utf8(JSON.stringify([currentSignature, team, stamps, level])));
       const etag = `"${currentSerial}/${variant}/${digest.slice(0, 24)}"`;
       http.header('etag', etag);
       if (matchesEtag(http.req.header('if-none-match'), etag)) return http.body(null, 304);

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { type Fleet, Published, pageOf, ReleaseSummary, ReleasesQuery, StoredRelease } from '../../schema/api.ts';
-import { MAX_RELEASE_BYTES, openRelease, type Release } from '../../schema/release.ts';
+import { MAX_RELEASE_BYTES, type OpenedRelease, openRelease, type Release } from '../../schema/release.ts';
 import { PublishRequest, Readiness, ReadinessQuery } from '../../schema/rollout.ts';
+import { trustIn } from '../../schema/signers.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import { publishRelease, readReadiness } from '../store/publishing.ts';
@@ -23,8 +24,10 @@ export function refuseDeepNesting(error: unknown): never {
 
 export async function requireGenuine(envelope: Envelope, fleet: Fleet): Promise<Release> {
   // Any serial is accepted here, since sending a stored release again is not an error.
-  const trust = { publicKey: fleet.public_key, fleet: fleet.id, minSerial: 0 };
-  const { release, refusal } = await openRelease(envelope, trust).catch(refuseDeepNesting);
+  return releaseIn(await openRelease(envelope, { ...trustIn(fleet), minSerial: 0 }).catch(refuseDeepNesting));
+}
+
+export function releaseIn({ release, refusal }: OpenedRelease): Release {
   if (release) return release;
   throw new ApiFailure(refusal.code === 'older_serial' ? 'serial_conflict' : refusal.code, refusal.message);
 }

@@ -5,6 +5,7 @@ import { DEVICE_PROBLEMS, type DeviceProblem, type Standing } from '../../schema
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { currentSerial, currentSignature } from './releases.ts';
+import { currentSignersVersion } from './signers.ts';
 import { releases } from './tables.ts';
 import { holdsSeveral } from './team-sets.ts';
 import { holdsUnknownTeam } from './teams.ts';
@@ -44,6 +45,7 @@ function conditions(now: number): Record<DeviceProblem, SQL> {
     ahead: sql`${heldSerial} > ${currentSerial} or (${heldSerial} = ${currentSerial} and ${refusedAsOlder})`,
     unknown_team: holdsUnknownTeam(sql`team`),
     first_team_only: sql`${holdsSeveral(sql`team`)} and health ->> '$.level' < 2`,
+    signers_unknown: sql`health is not null and ifnull(health ->> '$.signers', 0) < ${currentSignersVersion}`,
     backlog: sql`health ->> '$.outbox.pending' >= ${BACKLOG_RECORDS}`,
     lost_records: sql`health ->> '$.outbox.lost' > 0 or health ->> '$.outbox.lost_unknown' is 1`,
     slow: sql`health ->> '$.latency.p95_ms' > ${SLOW_MS}`,

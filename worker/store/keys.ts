@@ -1,6 +1,6 @@
 // Changing the key that signs for the fleet.
 
-import { and, isNull, type SQL, sql } from 'drizzle-orm';
+import { and, eq, isNull, type SQL, sql } from 'drizzle-orm';
 import type { Fleet } from '../../schema/api.ts';
 import type { Release } from '../../schema/release.ts';
 import { rotationIn } from '../../schema/rotation.ts';
@@ -11,8 +11,8 @@ import { type Database, PREVIOUS_CHANGED, type Statement } from './database.ts';
 import { raiseEvent } from './events.ts';
 import type { PollPart } from './poll.ts';
 import { endReplacedRollout } from './publishing.ts';
-import { currentSerial } from './releases.ts';
-import { drafts, fleet, invites, mail, releases, rotations } from './tables.ts';
+import { fleetIsStill } from './releases.ts';
+import { drafts, fleet, invites, mail, releases, rotations, signerSets } from './tables.ts';
 import { noteTeams } from './teams.ts';
 
 export async function listRotations(db: Database): Promise<Envelope[]> {
@@ -36,13 +36,22 @@ export interface Handover {
   rotations: Envelope[];
   /** The current release under its new signature, or a later one. Null before the first. */
   signed: { release: Release; envelope: Envelope } | null;
+  /** The new key's signature of the fleet's first signers. */
+  signersSignature?: string | undefined;
   audit: Action;
   announcement: string;
 }
 
-function leaveOldKey({ db, now }: AuditContext, links: Envelope[], when: SQL): Statement[] {
-  // Devices would refuse what the old key signed.
-  const dropSigned = [db.delete(mail).where(when), db.delete(drafts).where(when)];
+/** Devices would refuse the mail and the drafts of a key that is no longer trusted. */
+export const dropMailAndDrafts = (by: AuditContext, when: SQL): Statement[] => [
+  by.db.delete(mail).where(when),
+  by.db.delete(drafts).where(when),
+  ...closeBacktests(by, when),
+];
+
+function leaveOldKey(by: AuditContext, links: Envelope[], when: SQL): Statement[] {
+  const { db, now } = by;
+  const dropSigned = dropMailAndDrafts(by, when);
   if (links.length > 0) {
     const rows = sql`select null, ${now}, value ->> 'signature', value ->> 'payload'
                      from json_each(${JSON.stringify(links)}) where ${when}`;
@@ -56,11 +65,20 @@ function leaveOldKey({ db, now }: AuditContext, links: Envelope[], when: SQL): S
   ];
 }
 
+/** Follows the change of key. A key that starts a new chain starts with no signers. */
+function carrySigners(db: Database, { rotations: links, signersSignature: signature }: Handover): Statement {
+  if (links.length === 0 || !signature) return db.delete(signerSets).where(PREVIOUS_CHANGED);
+  return db
+    .update(signerSets)
+    .set({ signature })
+    .where(and(eq(signerSets.version, 1), PREVIOUS_CHANGED));
+}
+
 /** The key and the release that it signs change together. False, and nothing changes, if it lost a race. */
 export async function handOver(by: AuditContext, handover: Handover): Promise<boolean> {
   const { db, now } = by;
   const { from, publicKey, signed, audit } = handover;
-  const unchanged = sql`((select public_key from ${fleet}) = ${from.public_key} and ${currentSerial} = ${from.serial})`;
+  const unchanged = fleetIsStill(from);
   const storeRelease = ({ release, envelope }: NonNullable<typeof signed>): Statement =>
     db
       .insert(releases)
@@ -69,12 +87,15 @@ export async function handOver(by: AuditContext, handover: Handover): Promise<bo
       )
       .onConflictDoUpdate({ target: releases.serial, set: { signature: envelope.signature } });
   const event = { type: 'key.changed', text: handover.announcement, data: audit.detail } as const;
-  const afterwards = [...(signed ? noteTeams(db, signed.release, signed.envelope) : []), endReplacedRollout(by)];
+  const afterwards = [
+    ...(from.signers ? [carrySigners(db, handover)] : []),
+    ...(signed ? noteTeams(db, signed.release, signed.envelope) : []),
+    endReplacedRollout(by),
+  ];
   const results = await db.batch([
     auditEntry(by, audit, unchanged),
     raiseEvent(by, publicKey === from.public_key ? { ...event, type: 'fleet.recovered' } : event, unchanged),
     ...(publicKey === from.public_key ? [] : leaveOldKey(by, handover.rotations, unchanged)),
-    ...(publicKey === from.public_key ? [] : closeBacktests(by, unchanged)),
     ...(signed ? [storeRelease(signed)] : []),
     db
       .update(fleet)

@@ -2,7 +2,8 @@ import { and, eq, lt, sql } from 'drizzle-orm';
 import { DAY_MS } from '../../schema/time.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database } from './database.ts';
-import { packageParts, releases } from './tables.ts';
+import { proposalState } from './proposals.ts';
+import { packageParts, proposals, releases } from './tables.ts';
 
 /** Characters of base64: a quarter of D1's 2 MB row, and 14 of an invocation's 50 queries for the largest package. */
 const PART_LENGTH = 500_000;
@@ -12,6 +13,9 @@ const GRACE_MS = DAY_MS;
 
 const currentPackage = sql`coalesce(
   (select json_extract(payload, '$.package.sha256') from ${releases} order by serial desc limit 1), '')`;
+
+const isProposed = sql`exists (select 1 from ${proposals}
+  where ${proposalState} = 'waiting' and payload ->> '$.package.sha256' = sha256)`;
 
 /** Stores a package in one transaction, and deletes those that the fleet no longer uses. */
 export async function storePackage(by: AuditContext, sha256: string, base64: string): Promise<void> {
@@ -26,7 +30,9 @@ export async function storePackage(by: AuditContext, sha256: string, base64: str
   );
   await db.batch([
     db.delete(packageParts).where(eq(packageParts.sha256, sha256)),
-    db.delete(packageParts).where(and(lt(packageParts.uploadedAt, now - GRACE_MS), sql`sha256 <> ${currentPackage}`)),
+    db
+      .delete(packageParts)
+      .where(and(lt(packageParts.uploadedAt, now - GRACE_MS), sql`sha256 <> ${currentPackage} and not ${isProposed}`)),
     ...parts,
     auditEntry(by, { action: 'package.upload', target: sha256 }),
   ]);

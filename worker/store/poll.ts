@@ -9,6 +9,7 @@ import { ownExceptions } from './exceptions.ts';
 import { rotationsPart } from './keys.ts';
 import { mailPart } from './mail.ts';
 import { ownReplies } from './reports.ts';
+import { signersPart } from './signers.ts';
 
 export interface PollPart {
   /**
@@ -20,7 +21,7 @@ export interface PollPart {
   read: (db: Database, device: CallingDevice, now: number) => Promise<Partial<Poll>>;
 }
 
-const PARTS: PollPart[] = [rotationsPart, openBacktests, ownExceptions, mailPart, ownReplies];
+const PARTS: PollPart[] = [rotationsPart, signersPart, openBacktests, ownExceptions, mailPart, ownReplies];
 
 export type Stamps = (string | number | null)[];
 

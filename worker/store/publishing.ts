@@ -1,5 +1,7 @@
 import { and, count, eq, lt, type SQL, sql } from 'drizzle-orm';
+import type { Release } from '../../schema/release.ts';
 import { describeStage, type Readiness, type RolloutPlan } from '../../schema/rollout.ts';
+import { approversAmong } from '../../schema/signers.ts';
 import { teamKey } from '../../schema/team.ts';
 import { ApiFailure } from '../errors.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
@@ -43,26 +45,34 @@ export const endReplacedRollout = ({ db, now }: AuditContext): Statement =>
     .set({ state: 'replaced', endedAt: now })
     .where(and(eq(rollouts.state, 'running'), lt(rollouts.serial, currentSerial)));
 
-/** Stores a verified release, starts its rollout and ends the one before: all or none. False unless it is the next. */
+export function requirePlanFor(release: Release, plan: RolloutPlan | undefined): void {
+  if (!release.candidate === !plan) return;
+  throw new ApiFailure('bad_request', 'rollout: Expected with a release that has a candidate, and with no other');
+}
+
+/** Stores a verified release, starts its rollout and ends the one before: all or none. False if it lost a race. */
 export async function publishRelease(
   by: AuditContext,
   verified: Verified,
   plan: RolloutPlan | undefined,
+  alongside: Statement[] = [],
 ): Promise<boolean> {
   const { db, now } = by;
   const { release } = verified;
   const { serial } = release;
-  if (!release.candidate !== !plan) {
-    throw new ApiFailure('bad_request', 'rollout: Expected with a release that has a candidate, and with no other');
-  }
+  requirePlanFor(release, plan);
+  const { signers } = verified.from;
+  const approvers = signers && (await approversAmong(signers.signers, verified.envelope, signers));
+  const signed_by = approvers?.map(({ name }) => name);
   const { revert, finish, provenance } = release;
-  const detail = { rollout: plan?.stages.map(describeStage), revert, finish, provenance };
+  const detail = { rollout: plan?.stages.map(describeStage), revert, finish, provenance, signed_by };
   const [appended] = await db.batch([
     appendRelease(db, verified, now),
     auditEntry(by, { action: 'release.publish', target: serial, detail }),
     ...(plan ? await startRollout(by, serial, plan) : []),
     ...noteTeams(db, release, verified.envelope),
     endReplacedRollout(by),
+    ...alongside,
   ]);
   return appended.length > 0;
 }

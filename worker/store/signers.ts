@@ -3,6 +3,7 @@ import { desc, sql } from 'drizzle-orm';
 import { type Signers, signersIn } from '../../schema/signers.ts';
 import type { Envelope } from '../../schema/signing.ts';
 import type { Database } from './database.ts';
+import type { PollPart } from './poll.ts';
 import { signerSets } from './tables.ts';
 
 /** 0 for a fleet with one key. */
@@ -18,3 +19,8 @@ export async function findSigners(db: Database): Promise<Signers | undefined> {
   const row = await db.select().from(signerSets).orderBy(desc(signerSets.version)).limit(1).get();
   return row && signersIn(row.payload);
 }
+
+export const signersPart: PollPart = {
+  stamp: () => sql`select max(version) from ${signerSets}`,
+  read: async (db) => ({ signers: await listSignerChain(db) }),
+};

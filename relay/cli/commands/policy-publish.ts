@@ -21,6 +21,7 @@ import { type MessageFlag, messageOption } from '../message-option.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileForFleet, summarise } from '../policy-file.ts';
+import { reportProposal } from '../proposal-report.ts';
 import { rolloutLines } from '../rollout-lines.ts';
 
 interface Options extends JsonFlag, MessageFlag {
@@ -121,7 +122,9 @@ async function publishFile(file: string, options: Options): Promise<void> {
 
   // Stages would compare the stable policy with itself, or in a first release leave most devices without rules.
   const plan = changes.length > 0 && base.settled ? asked : undefined;
-  const serial = await publishOn(signing, { ...contentFor(base, policy, plan), provenance }, Date.now(), plan);
+  const content = { ...contentFor(base, policy, plan), provenance };
+  const { serial, proposal } = await publishOn(signing, content, Date.now(), plan);
+  if (proposal) return reportProposal(proposal, options, { changes, readiness, rollout: null });
   if (!json) print(`Published release ${serial} to ${endpoint.url}: ${summarise(policy)}.`);
   if (!json && running) print(`That ends the rollout of release ${running.serial}.`);
   const rollout = plan ? await fetchRollout(endpoint, serial) : null;

@@ -15,6 +15,7 @@ import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson, remark } from '../output.ts';
 import { compileFile, compileTested, describeFailure, describeLeniency, summarise } from '../policy-file.ts';
 import { updateSandboxes } from '../update-sandboxes.ts';
+import { defineApprovals } from './policy-approve.ts';
 import { defineBacktest } from './policy-backtest.ts';
 import { defineDiff } from './policy-diff.ts';
 import { defineImport } from './policy-import.ts';
@@ -94,4 +95,5 @@ export function define(command: Command): void {
   withFile('use', "make a policy this user's own").action(use);
   command.command('clear').description("drop this user's own policy").action(clear);
   definePublish(withFile('publish', 'show what a policy changes, sign it and release it to the fleet'));
+  defineApprovals(command);
 }

@@ -30,7 +30,7 @@ async function fleetPackage(home: Home, known: Enrolment): Promise<FleetPackage 
   const answer = await callApi(known, 'GET', '/device/release');
   const poll = answer.status === 204 ? undefined : answer.parse(Poll);
   if (!poll?.release) return undefined;
-  const enrolment = await catchUpOnKeys(home, known, poll.rotations);
+  const enrolment = await catchUpOnKeys(home, known, poll);
   const { release, refusal, upgradeTo } = await openRelease(poll.release, trustOf(enrolment));
   if (refusal && refusal.code !== 'needs_upgrade') {
     throw new UserError(`Refused the release from ${known.url}: ${refusal.message}. Nothing was changed.`);

@@ -94,10 +94,10 @@ export function mountsOf(fences: readonly PathFence[], worlds: readonly [World, 
     return listing;
   };
   // Hooks need Holdgate's home, though not an admin's keys.
-  const { root, signingKey, nextSigningKey, admin } = homeAt(first.holdgateHome);
+  const { root, signingKey, nextSigningKey, signerKey, admin } = homeAt(first.holdgateHome);
   const isNeeded = (path: string, fence: PathFence): boolean =>
     isWithin(path, root)
-      ? ![signingKey, nextSigningKey, admin].includes(path)
+      ? ![signingKey, nextSigningKey, signerKey, admin].includes(path)
       : fence.isCredential && signIn !== undefined && isWithin(path, signIn);
 
   const hidden = new Set<string>();

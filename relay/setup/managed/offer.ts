@@ -3,6 +3,7 @@ import type { InviteCode } from '../../../schema/invite-code.ts';
 import { InviteRelease } from '../../../schema/package.ts';
 import { openRelease } from '../../../schema/release.ts';
 import { followRotations, Rotation, rotationIn } from '../../../schema/rotation.ts';
+import { findPinnedSigners, followSigners } from '../../../schema/signers.ts';
 import { fingerprint } from '../../../schema/signing.ts';
 import { UserError } from '../../base/errors.ts';
 import type { ManagedEnrolment } from '../../policy/managed-enrolment.ts';
@@ -32,15 +33,19 @@ export async function fetchOffer(given: InviteCode) {
   if (offer.uses_left === 0) throw refuse('the invite has been used up. Make a new one');
   if (!envelope && invite.serial > 0) throw refuse(`${invite.url} is withholding release ${invite.serial}`);
 
-  const trust = { publicKey: public_key, fleet: invite.fleet, minSerial: invite.serial };
-  const opened = envelope && (await openRelease(envelope, trust));
+  const pinned = await findPinnedSigners(offer.signers, invite.signers);
+  if (invite.signers && !pinned) throw refuse(`${invite.url} withholds the signers that the invite names`);
+  const trust = { publicKey: public_key, fleet: invite.fleet, signers: pinned, minSerial: invite.serial };
+  const signers = (await followSigners(offer.signers, trust)).at(-1) ?? pinned;
+  const opened = envelope && (await openRelease(envelope, { ...trust, signers }));
   if (opened?.refusal) throw refuse(opened.refusal.message);
   // This keeps the server from handing any user a release older than the packaged one.
   const serial = opened?.release.serial ?? 0;
   const enrolment: ManagedEnrolment = {
     format: 1,
-    invite: { ...invite, serial },
+    invite: { ...invite, serial, signers: signers?.sha256 },
     public_key,
+    signers,
     team,
     teams,
     release: envelope,

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import type { InviteSummary } from '../../../schema/access.ts';
 import { Invite } from '../../../schema/api.ts';
-import { encodeInviteCode } from '../../../schema/invite-code.ts';
-import { fingerprint } from '../../../schema/signing.ts';
+import { encodeInviteCode, pinsOf } from '../../../schema/invite-code.ts';
 import { describeTeams, splitTeams, teamNames } from '../../../schema/team.ts';
 import { requireFleet } from '../../routes/fleet.ts';
 import { findInvite, listInvites } from '../../store/invites.ts';
@@ -24,8 +23,7 @@ const NO_INVITES = { title: 'No invites yet', text: 'Create one above, or run:',
 
 async function showCode(answer: unknown, { db, http }: Visit): Promise<View> {
   const { token, expires_at } = v.parse(Invite, answer);
-  const { id, public_key, serial } = await requireFleet(db);
-  const pinned = { fleet: id, fingerprint: await fingerprint(public_key), serial };
+  const pinned = await pinsOf(await requireFleet(db));
   const code = encodeInviteCode({ url: browserOrigin(http), token, ...pinned });
   return {
     title: 'The invite is ready',

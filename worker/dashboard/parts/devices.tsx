@@ -55,6 +55,12 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
     fleet: 'too old to be in several teams',
     fix: 'It gets the rules and mail of its first team only. Run `holdgate upgrade` on it.',
   },
+  signers_unknown: {
+    tone: 'bad',
+    label: 'Signers not enforced',
+    fleet: "that cannot enforce the fleet's signers",
+    fix: "It trusts the fleet's one key, or earlier signers. Run `holdgate upgrade` on it if it is too old, and `holdgate sync`.",
+  },
   lost_records: {
     tone: 'warn',
     label: 'Lost records',

@@ -2,8 +2,7 @@ import { type Command, Option } from 'commander';
 import { InviteSummary } from '../../../../schema/access.ts';
 import { Invite } from '../../../../schema/api.ts';
 import { durationMs, Id } from '../../../../schema/common.ts';
-import { encodeInviteCode } from '../../../../schema/invite-code.ts';
-import { fingerprint } from '../../../../schema/signing.ts';
+import { encodeInviteCode, pinsOf } from '../../../../schema/invite-code.ts';
 import { membershipOf, teamKey, teamNames } from '../../../../schema/team.ts';
 import { openFleet } from '../../../admin/session.ts';
 import { UserError } from '../../../base/errors.ts';
@@ -40,8 +39,7 @@ async function invite({ team: teams = [], newTeam, uses, expires, ephemeral, jso
       `${endpoint.url} is too old to put a device in several teams. Upgrade the server, or name one team.`,
     );
   }
-  const pinned = { fleet: fleet.id, fingerprint: await fingerprint(fleet.public_key), serial: fleet.serial };
-  const code = encodeInviteCode({ url: endpoint.url, token, ...pinned });
+  const code = encodeInviteCode({ url: endpoint.url, token, ...(await pinsOf(fleet)) });
   if (json) return printJson({ id, code, ...membershipOf(teams), uses, expires_at });
   print(code);
   remark(`Good for ${plural(uses, 'device')} until ${expires_at}. On each, run \`holdgate join CODE --install\`.`);

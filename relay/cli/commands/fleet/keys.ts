@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { recoverFleet, rotateKey } from '../../../admin/rotate.ts';
-import { openFleet } from '../../../admin/session.ts';
+import { reachFleet, requireFleetKey } from '../../../admin/session.ts';
 import { exportKey } from '../../../admin/signing-key.ts';
 import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
@@ -8,14 +8,15 @@ import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson, remark } from '../../output.ts';
 import { compileForFleet } from '../../policy-file.ts';
+import { reportProposal } from '../../proposal-report.ts';
 
 const SHARE_KEY = 'Back the new key up, and give `holdgate fleet export-key` to the other admins and to CI.';
 const NO_PACKAGE =
   'That release names no package. If you use the installer or `upgrade`, run `holdgate fleet package`.';
 
 async function printKey(): Promise<void> {
-  const { fleet, keys } = await openFleet(currentHome());
-  print(exportKey(keys, fleet.id));
+  const reached = await reachFleet(currentHome());
+  print(exportKey(requireFleetKey(reached), reached.fleet.id));
   remark('This is the private key: with it and the server, anyone can set policy on every device. Keep it secret.');
 }
 
@@ -23,7 +24,11 @@ async function rotate({ policy, message, json }: JsonFlag & MessageFlag & { poli
   if (message && policy === undefined)
     throw new UserError('--message needs --policy, since only that makes a release.');
   const source = policy === undefined ? undefined : compileForFleet(policy, message);
-  const fleet = await rotateKey(currentHome(), source?.policy, Date.now(), source?.provenance);
+  const { fleet, proposal } = await rotateKey(currentHome(), source?.policy, Date.now(), source?.provenance);
+  if (proposal) {
+    await reportProposal(proposal, { json });
+    return remark('It names a new key for the fleet. Once it is approved, run this again on this machine.');
+  }
   if (json) return printJson(fleet);
   print(
     `The fleet has a new signing key${fleet.serial > 0 ? `, and release ${fleet.serial} is signed with it` : ''}.`,
@@ -38,7 +43,9 @@ async function recover(
   flags: JsonFlag & MessageFlag & { skip: number; newKey?: boolean },
 ): Promise<void> {
   const { skip, newKey = false, message, json } = flags;
-  const fleet = await recoverFleet(currentHome(), { ...compileForFleet(file, message), skip, newKey }, Date.now());
+  const recovery = { ...compileForFleet(file, message), skip, newKey };
+  const { fleet, proposal } = await recoverFleet(currentHome(), recovery, Date.now());
+  if (proposal) return reportProposal(proposal, flags);
   if (json) return printJson(fleet);
   print(
     `Published ${file} as release ${fleet.serial}.`,

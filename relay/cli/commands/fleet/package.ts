@@ -11,6 +11,7 @@ import { pack } from '../../../setup/package/tarball.ts';
 import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
+import { reportProposal } from '../../proposal-report.ts';
 
 function readTarball(path: string): Bytes {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -23,7 +24,8 @@ async function offer(path: string | undefined, flags: JsonFlag & MessageFlag & {
   const { json, force = false, message } = flags;
   const tarball = path === undefined ? await pack(folderOf(currentInstallation())) : readTarball(path);
   const published = await publishPackage(currentHome(), tarball, force, Date.now(), message);
-  const { url, serial, package: named, changed } = published;
+  const { url, serial, package: named, changed, proposal } = published;
+  if (proposal) return reportProposal(proposal, flags, { changed, ...named });
   if (json) return printJson({ serial, changed, ...named });
   print(
     changed

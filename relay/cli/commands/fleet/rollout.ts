@@ -20,6 +20,7 @@ import { type MessageFlag, messageOption } from '../../message-option.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 import { summarise } from '../../policy-file.ts';
+import { reportProposal } from '../../proposal-report.ts';
 import { rolloutLines } from '../../rollout-lines.ts';
 import { ask, get } from './request.ts';
 
@@ -58,7 +59,9 @@ async function finish({ message, json }: JsonFlag & MessageFlag): Promise<void> 
       `The rollout of release ${rollout.serial} is ${rollout.state}. Only a complete one can be finished.`,
     );
   }
-  const serial = await publishOn(base, { stable: settled, finish: true, provenance: { message } }, Date.now());
+  const content = { stable: settled, finish: true, provenance: { message } };
+  const { serial, proposal } = await publishOn(base, content, Date.now());
+  if (proposal) return reportProposal(proposal, { json }, { changes: [] });
   if (json) return printJson({ serial, changes: [] });
   print(
     `Every device gets the candidate of release ${rollout.serial} already: ${summarise(settled)}.`,
@@ -91,7 +94,11 @@ async function revert({ to, dryRun, message, json }: RevertFlags): Promise<void>
   // A halted candidate is still signed, so the server could hand it out again until a new release replaces it.
   const isDue = !dryRun && (changes.length > 0 || candidate !== undefined);
   const content = { stable: policy, revert: true, provenance: { message } };
-  const serial = isDue ? await publishOn(base, content, Date.now()) : null;
+  const { serial = null, proposal } = isDue ? await publishOn(base, content, Date.now()) : {};
+  if (proposal) {
+    if (!json) print(...diffLines(changes));
+    return reportProposal(proposal, { json }, { changes });
+  }
   if (json) return printJson({ serial, changes });
   print(
     ...(changes.length > 0 ? diffLines(changes) : []),

@@ -1,0 +1,42 @@
+import type { Proposal, ProposalSummary } from '../../schema/proposal.ts';
+import { Readiness } from '../../schema/rollout.ts';
+import { SIGNERS_LEVEL } from '../../schema/signers.ts';
+import { plural } from '../base/text.ts';
+import { get } from './commands/fleet/request.ts';
+import type { JsonFlag } from './options.ts';
+import { print, printJson, remark } from './output.ts';
+
+export const describeProposed = ({ kind, serial }: ProposalSummary): string =>
+  kind === 'release' ? `release ${serial}` : `version ${serial} of the signers`;
+
+export async function warnOfDevicesTooOldForSigners(advice: string = ''): Promise<void> {
+  const { devices, too_old } = (await get('/readiness', { level: String(SIGNERS_LEVEL) })).parse(Readiness);
+  if (too_old === 0) return;
+  remark(
+    `Warning: ${too_old} of ${plural(devices, 'device')} ${too_old === 1 ? 'is' : 'are'} too old for signers, so the fleet's key alone ` +
+      `sets policy there. \`holdgate fleet devices --problem signers_unknown\` lists them.${advice}`,
+  );
+}
+
+function outcomeOf(proposal: Proposal): string[] {
+  const { id, state, missing, approvals } = proposal;
+  const what = describeProposed(proposal);
+  const names = approvals.map(({ name }) => name).join(', ') || 'nobody';
+  if (state === 'published') return [`Published ${what}, approved by ${names}.`];
+  if (state !== 'waiting') return [`The proposal of ${what} is ${state}, so nothing was published.`];
+  return [
+    `Proposed ${what}, approved by ${names} so far. Nothing changes until it has ${plural(missing, 'more approval')}:`,
+    `  holdgate policy approve ${id}`,
+  ];
+}
+
+/** For every command that makes or approves a proposal. In JSON, `serial` is null unless a release was published. */
+export async function reportProposal(proposal: Proposal, { json }: JsonFlag, more: object = {}): Promise<void> {
+  const { payload, signatures, fleet_signature, ...summary } = proposal;
+  const isRelease = proposal.state === 'published' && proposal.kind === 'release';
+  if (json) printJson({ serial: isRelease ? proposal.serial : null, ...more, proposal: summary });
+  else print(...outcomeOf(proposal));
+  if (proposal.state !== 'published') return;
+  const advice = ` They keep their last release until someone with that key runs \`holdgate policy approve ${proposal.id}\`.`;
+  await warnOfDevicesTooOldForSigners(isRelease && !fleet_signature ? advice : '');
+}
