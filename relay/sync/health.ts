@@ -1,4 +1,5 @@
 import type { Health } from '../../schema/api.ts';
+import { type HealthReport, INVENTORY_HEADER, type ReportedInventory } from '../../schema/inventory.ts';
 import { FEATURE_LEVEL } from '../../schema/release.ts';
 import { MINUTE_MS } from '../../schema/time.ts';
 import { truncate } from '../base/text.ts';
@@ -9,6 +10,7 @@ import type { Device } from '../store/device.ts';
 import { outboxState } from '../store/outbox-state.ts';
 import { agentHealth } from './agent-health.ts';
 import { callApi } from './api-client.ts';
+import { takeInventory } from './inventory.ts';
 import { withRejoinAdvice } from './tracking.ts';
 
 /** Each report costs the server a write, so one that differs only in timestamps and counts is sent at most this often. */
@@ -33,7 +35,7 @@ function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): st
 }
 
 /** Returns what to store once this report is sent, or undefined if the last report is still good enough. */
-export function reportDue(health: Health, last: Reported | null, now: number): Reported | undefined {
+export function reportDue(health: HealthReport, last: Reported | null, now: number): Reported | undefined {
   const digest = digestOf(health);
   return last?.digest === digest && Math.abs(now - last.at) < REFRESH_MS ? undefined : { at: now, digest };
 }
@@ -64,10 +66,23 @@ export async function reportHealth(
   { always } = { always: false },
 ): Promise<void> {
   const health = await healthOf(device);
-  const report = reportDue(health, always ? null : device.store.get().facts.get('reported'), device.now());
+  const { digest, items } = takeInventory(device);
+  const last = always ? null : device.store.get().facts.get('reported');
+  const report = reportDue({ ...health, inventory: { digest } }, last, device.now());
   if (!report) return;
-  await callApi(enrolment, 'PUT', '/device/health', { body: health, signal: device.signal }).catch((error) => {
-    throw withRejoinAdvice(device, error);
-  });
-  device.store.get().facts.set('reported', report);
+
+  async function send(inventory: ReportedInventory): Promise<string | null> {
+    const request = { body: { ...health, inventory }, signal: device.signal };
+    const { headers } = await callApi(enrolment, 'PUT', '/device/health', request).catch((error) => {
+      throw withRejoinAdvice(device, error);
+    });
+    return headers.get(INVENTORY_HEADER);
+  }
+
+  // The server says when it lacks the inventory, so one that was upgraded or restored gets it too.
+  let answer = await send({ digest });
+  if (answer === 'wanted') answer = await send({ digest, items });
+  const { facts } = device.store.get();
+  facts.set('inventory_held', answer === 'held' ? digest : null);
+  facts.set('reported', report);
 }

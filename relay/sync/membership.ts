@@ -52,6 +52,8 @@ export function forgetFleet({ home, store: handle }: Device): number {
   countUnwritten(home, () => 0);
   return db.transaction(() => {
     facts.forgetFleet();
+    // What was used in this fleet's scope is no business of the next one.
+    facts.set('inventory', { read_until: store.history.newest(), used_at: {} });
     for (const Tables of OP_TABLES) store.tables(Tables).forgetFleet?.();
     return withholdOutbox(store, fleet);
   });

@@ -3,6 +3,7 @@ import { deviceRoutes } from './devices.ts';
 import { exceptionRoutes } from './exceptions.ts';
 import { fleetRoutes } from './fleet.ts';
 import { healthRoutes } from './health.ts';
+import { inventoryRoutes } from './inventory.ts';
 import { inviteRoutes } from './invites.ts';
 import { keyRoutes } from './keys.ts';
 import { mailRoutes } from './mail.ts';
@@ -35,6 +36,7 @@ export const ROUTES: Route[] = [
   ...recordRoutes,
   ...deviceRoutes,
   ...healthRoutes,
+  ...inventoryRoutes,
   ...mailRoutes,
 
   ...upkeepRoutes,

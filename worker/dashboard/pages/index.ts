@@ -7,6 +7,7 @@ import { board } from './board.tsx';
 import { device, moveDevice, revokeDevice } from './device.tsx';
 import { devices, missingOwners } from './devices.tsx';
 import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
+import { inventory, inventoryDevices } from './inventory.tsx';
 import { createInvite, invites, revokeInvite } from './invites.tsx';
 import { liveCheck } from './live-check.ts';
 import { overview } from './overview.tsx';
@@ -26,6 +27,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
   { page: rejects, label: 'Rejects', icon: 'rejects' },
   { page: board, label: 'Board', icon: 'board' },
   { page: devices, label: 'Devices', icon: 'devices' },
+  { page: inventory, label: 'Inventory', icon: 'inventory' },
   { page: policy, label: 'Policy', icon: 'policy' },
   { page: exceptions, label: 'Exceptions', icon: 'exceptions' },
   { page: reports, label: 'Reports', icon: 'reports' },
@@ -38,7 +40,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
 export const PAGES: Page[] = [
   ...SECTIONS.map(({ page }) => page),
   ...[rejectsExport, reject, session, liveCheck],
-  ...[invites, missingOwners, device],
+  ...[invites, missingOwners, device, inventoryDevices],
   ...[release, rules, backtests, backtest],
 ];
 
