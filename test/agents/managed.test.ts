@@ -60,8 +60,10 @@ test("the real Codex runs them with no trust from the user, who cannot turn them
   user.write('../.codex/config.toml', 'features.hooks = false\n');
 
   const lead = ['touch canary', 'echo > allowed'].map((cmd) => tool('exec_command', { cmd }));
-  const { stderr } = await codex(user, { lead }, { through: withEtcCodex(folder) });
+  // A relay that started behind that /etc could not be stopped from outside it.
+  const { stderr } = await codex(user, { lead }, { through: withEtcCodex(folder), env: { HOLDGATE_NO_RELAY: '1' } });
   expect(['canary', 'allowed', 'theirs'].map(user.has), stderr).toEqual([false, true, true]);
+  await user.must(['sync']);
   await expect.poll(() => fleet.records(), PATIENTLY).toMatchObject([{ rule: 'no-touch', agent: 'codex' }]);
   expect(await user.holdgate(['doctor'])).toMatchObject({ status: 0 });
 });

@@ -14,10 +14,10 @@ const QUIET = {
 };
 
 /** One `qwen -p` to its end. The quiet settings are the system's defaults, so that the other files are the test's. */
-export async function qwen(machine: Machine, script, { prompt = 'go', args = [], env = {} } = {}) {
+export async function qwen(machine: Machine, script, { prompt = 'go', approval = 'yolo', args = [], env = {} } = {}) {
   const model = await startChatModel(script);
   try {
-    const ended = await run([process.execPath, QWEN, '--yolo', ...args, '-p', prompt], {
+    const ended = await run([process.execPath, QWEN, '--approval-mode', approval, ...args, '-p', prompt], {
       cwd: machine.project,
       env: {
         ...machine.env,

@@ -1,8 +1,9 @@
 // Qwen Code has Claude Code's events and answers, with tools of its own.
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
 import { OPENINGS } from '../../engine/violation.ts';
-import type { Adapter } from '../agent.ts';
+import type { Adapter, Delivery } from '../agent.ts';
 import { answer as claudeAnswer, lifecycleDetailOf } from '../formats/claude-hooks.ts';
 import { readerOf, requiredText, textsIn } from '../formats/payload.ts';
 import { promptDetail } from '../formats/prompt.ts';
@@ -39,13 +40,21 @@ function promptIn(payload: unknown): EventDetail {
   return promptDetail(typed && (own === '' || REMINDERS.test(typed) || ATTACHED.test(typed)) ? sent : own);
 }
 
-function detailOf(name: string, payload: unknown): EventDetail {
+const agentHome: Adapter['agentHome'] = (env, userHome) =>
+  env.QWEN_HOME?.replace(/^~(?=\/|$)/, () => userHome) || join(userHome, '.qwen');
+
+function detailOf(name: string, payload: unknown, { env = {} }: Delivery): EventDetail {
   switch (name) {
     case 'PreToolUse':
       return { kind: 'tool_call', call: toolCallIn(payload) };
     case 'PostToolUse': {
       const call = toolCallIn(payload);
-      return { kind: 'tool_result', call, ...outcomeOf(call, payload) };
+      const plan = `plans/${textsIn(payload, 'session_id').session_id}.md`;
+      return {
+        kind: 'tool_result',
+        call,
+        ...outcomeOf(call, payload, join(agentHome(env, env.HOME || homedir()), plan)),
+      };
     }
     case 'PostToolUseFailure':
       return { kind: 'tool_result', call: toolCallIn(payload), failed: true, output: textsIn(payload, 'error').error };
@@ -80,5 +89,5 @@ export const adapter: Adapter = {
   }),
   answer,
   projectDir: (env) => env.QWEN_PROJECT_DIR || undefined,
-  agentHome: (env, userHome) => env.QWEN_HOME?.replace(/^~(?=\/|$)/, () => userHome) || join(userHome, '.qwen'),
+  agentHome,
 };

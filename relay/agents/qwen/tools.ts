@@ -45,7 +45,7 @@ const ALIASES = new Map(
   }),
 );
 
-/** Qwen makes a simple `sed -i` edit by itself, even behind a Windows shell that the machine does not have. */
+/** Qwen can make a simple `sed -i` edit by itself, even behind a Windows shell that the machine does not have. */
 const WRAPPED_SED = /^\s*["']?(?:\S*[/\\])?(?:cmd|pwsh|powershell)\b.*?\s(?:\/c|-c|-command)\s+(["']?)(sed\s.*)\1/is;
 
 function shell(input: Input): Action[] {
@@ -70,11 +70,10 @@ const OWN_FIELDS = new Map<string, (input: Input) => Action[]>([
 
 const unescaped = (path: string): string => path.trim().replace(/\\([ \t()[\]{};|*?$`'"#&<>!~,])/g, '$1');
 
-/** Qwen takes a shell's backslashes out of a path, and may do so twice more after the hook has seen it. */
+/** Qwen takes a shell's backslashes out of a path. Under an editor, it does so only after the hook has seen it. */
 function withPathsMeant(action: Action): Action[] {
-  if (!('path' in action)) return [action];
-  const once = unescaped(action.path);
-  return [...new Set([action.path, once, unescaped(once)])].map((path) => ({ ...action, path }));
+  if (!('path' in action) || unescaped(action.path) === action.path) return [action];
+  return [action, { ...action, path: unescaped(action.path) }];
 }
 
 function actionsOf(tool: string, input: Input): readonly Action[] {
@@ -93,7 +92,12 @@ export function toolCallIn(payload: unknown): ToolCall {
 /** These lines follow the output of a command that ran to its end. */
 const FINISHED = /\nExit Code: (\d+)\nSignal: /;
 
-function detailsOf({ tool, input }: ToolCall, response: unknown, output: string): Partial<ToolOutcome> {
+function detailsOf(
+  { tool, input }: ToolCall,
+  response: unknown,
+  output: string,
+  planFile: string,
+): Partial<ToolOutcome> {
   switch (tool) {
     case 'run_shell_command':
     case 'monitor': {
@@ -104,15 +108,16 @@ function detailsOf({ tool, input }: ToolCall, response: unknown, output: string)
       return { tasks: todoList(listIn(input, 'todos'), 'content') };
     case 'exit_plan_mode': {
       const { plan } = textsIn(lenient({ returnDisplay: v.unknown() }, response).returnDisplay, 'plan');
-      return plan && output.startsWith('User approved.') ? { plan: { text: plan, path: undefined } } : {};
+      return plan && output.startsWith('User approved.') ? { plan: { text: plan, path: planFile } } : {};
     }
     default:
       return {};
   }
 }
 
-export function outcomeOf(call: ToolCall, payload: unknown): ToolOutcome {
+/** `planFile` is where Qwen saves this session's plan once it is approved. */
+export function outcomeOf(call: ToolCall, payload: unknown, planFile: string): ToolOutcome {
   const response = responseIn(payload);
   const output = textOf(lenient({ llmContent: v.unknown() }, response).llmContent);
-  return { failed: false, output, response, ...detailsOf(call, response, output) };
+  return { failed: false, output, response, ...detailsOf(call, response, output, planFile) };
 }

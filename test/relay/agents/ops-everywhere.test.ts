@@ -33,6 +33,26 @@ const DIALECTS = {
       { hook_event_name: 'SubagentStop', agent_id: 'a1', agent_type: 'default', last_assistant_message: text },
     ],
   },
+  qwen: {
+    events: {
+      before: 'PreToolUse.run_shell_command',
+      after: 'PostToolUse.run_shell_command',
+      prompt: 'UserPromptSubmit',
+      stop: 'Stop',
+    },
+    shell: (command, code) => ({
+      tool_input: { command },
+      tool_response: { llmContent: `Output: x\nExit Code: ${code}\nSignal: (none)` },
+    }),
+    write: (file_path) => ({ tool_name: 'write_file', tool_input: { file_path, content: 'x' } }),
+    read: (file_path, offset) => ({ tool_name: 'read_file', tool_input: { file_path, offset } }),
+    todo: (content, status = 'in_progress') => ({
+      tool_name: 'todo_write',
+      tool_input: { todos: [{ content, status }] },
+    }),
+    mcp: { tool_name: 'mcp__wiki__save', tool_input: {} },
+    report: (text) => ['SubagentStop', { last_assistant_message: text }],
+  },
   gemini: {
     events: {
       before: 'BeforeTool.run_shell_command',
@@ -203,7 +223,7 @@ const TRIALS = {
     async ({ send, write, dialect }) => {
       write('.env', 'DB_PASSWORD=w7Kq2mZp9x\n');
       const text = 'signed in with w7Kq2mZp9x';
-      const { reason } = await send('after', {
+      const { answer, reason = answer.stopReason } = await send('after', {
         tool_response: dialect === DIALECTS.codex ? text : { llmContent: text },
       });
       return reason.includes('signed in with [holdgate-masked:DB_PASSWORD]');
@@ -211,8 +231,11 @@ const TRIALS = {
   ],
   plan_sync: [
     {},
-    async ({ send, write, store }) => {
-      const tool_response = { returnDisplay: `Plan approved: ${write('../.gemini/tmp/plans/a.md', '# Plan')}` };
+    async ({ send, write, read, store, dialect }) => {
+      const tool_response =
+        dialect === DIALECTS.qwen
+          ? { llmContent: 'User approved.', returnDisplay: { plan: read(write('../.qwen/plans/s1.md', '# Plan')) } }
+          : { returnDisplay: `Plan approved: ${write('../.gemini/tmp/plans/a.md', '# Plan')}` };
       await send('after', { tool_name: 'exit_plan_mode', tool_input: {}, tool_response });
       await send('stop');
       return store.get().tables(Plans).all().length === 1;
