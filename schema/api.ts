@@ -2,6 +2,7 @@
 
 import * as v from 'valibot';
 import { Count, Id, TeamName, Timestamp, text } from './common.ts';
+import { OwnerVerified } from './owner.ts';
 import { MAX_NAME_LENGTH, RecordBase, Variant } from './record.ts';
 import { SignerChain, Signers } from './signers.ts';
 import { Envelope, PublicKey } from './signing.ts';
@@ -160,6 +161,7 @@ export const Device = v.object({
   hostname: v.string(),
   user: v.string(),
   owner: v.nullable(v.string()),
+  owner_verified: OwnerVerified,
   team: v.nullable(v.string()),
   teams: AllTeams,
   /** `left` by its own `DELETE /device`; `revoked` by an admin's `DELETE /devices/:id`; `expired` if ephemeral and silent. */
@@ -273,6 +275,7 @@ export const DevicesQuery = queryOf({
   team: v.optional(TeamKey),
   state: v.optional(Device.entries.state),
   owner: v.optional(text(255)),
+  verified: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
   problem: v.optional(v.picklist(['any', ...DEVICE_PROBLEMS])),
   standing: v.optional(Standing),
   q: v.optional(Search),

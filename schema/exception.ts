@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { cursorLike, Device, PageSize, queryOf } from './api.ts';
 import { Count, durationMs, Id, Timestamp, text } from './common.ts';
 import { canPoll } from './device-state.ts';
+import { OwnerVerified } from './owner.ts';
 import type { CompiledRule } from './policy.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 import { AllTeams, TeamKey } from './team.ts';
@@ -100,6 +101,7 @@ export const Exception = v.object({
     id: Id,
     hostname: v.string(),
     owner: v.string(),
+    owner_verified: OwnerVerified,
     team: v.nullable(v.string()),
     teams: AllTeams,
     state: v.optional(Device.entries.state, 'active'),

@@ -22,10 +22,12 @@ export const ExportQuery = v.pipe(
 );
 export type ExportQuery = v.InferOutput<typeof ExportQuery>;
 
-/** The host name is the device's at the time of the export, and null when the device is no longer known. */
-export type ExportedRecord = StoredRecord & { hostname: string | null };
+const DEVICE_COLUMNS = ['hostname', 'verified_owner', 'self_declared_owner'] as const;
 
-/** After these come `other`, which holds any further fields as JSON, and `hostname`. */
+/** These are the device's at the time of the export, and null when it is no longer known. It has one kind of owner. */
+export type ExportedRecord = StoredRecord & Record<(typeof DEVICE_COLUMNS)[number], string | null>;
+
+/** After these come `other`, which holds any further fields as JSON, and the device's columns. */
 const CSV_COLUMNS = [
   ...['ts', 'received_at', 'id', 'kind', 'device', 'team', 'session', 'agent', 'repo', 'serial', 'variant'],
   ...['op', 'rule', 'tool', 'action', 'suppressed', 'reason', 'evidence', 'subagent', 'task', 'text'],
@@ -39,15 +41,15 @@ function csvCell(value: unknown): string {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
-function csvRow({ hostname, ...record }: ExportedRecord): string {
+function csvRow({ hostname, verified_owner, self_declared_owner, ...record }: ExportedRecord): string {
   const other = Object.entries(record).filter(([name]) => name !== 'format' && !CSV_COLUMNS.includes(name));
   const cells = [...CSV_COLUMNS.map((name) => record[name]), other.length > 0 ? Object.fromEntries(other) : null];
-  return [...cells, hostname].map(csvCell).join(',');
+  return [...cells, hostname, verified_owner, self_declared_owner].map(csvCell).join(',');
 }
 
 /** Only the first part of a CSV file has the heading, so that parts can be appended. */
 export function formatRecords(records: ExportedRecord[], format: ExportFormat, { first }: { first: boolean }): string {
   if (format === 'jsonl') return records.map((record) => `${JSON.stringify(record)}\n`).join('');
-  const rows = [...(first ? [[...CSV_COLUMNS, 'other', 'hostname'].join(',')] : []), ...records.map(csvRow)];
+  const rows = [...(first ? [[...CSV_COLUMNS, 'other', ...DEVICE_COLUMNS].join(',')] : []), ...records.map(csvRow)];
   return rows.map((row) => `${row}\r\n`).join('');
 }

@@ -1,8 +1,10 @@
 // A developer's report that a refusal was wrong, and the admin's reply.
+
 import * as v from 'valibot';
 import { cursorLike, PageSize, queryOf } from './api.ts';
 import { Id, Timestamp, text } from './common.ts';
 import { Reason } from './exception.ts';
+import { OwnerVerified } from './owner.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 import { AllTeams, TeamKey } from './team.ts';
 
@@ -13,7 +15,14 @@ export const MAX_REPLIES_IN_POLL = 50;
 export const Report = v.object({
   id: Id,
   state: v.picklist(REPORT_STATES),
-  device: v.object({ id: Id, hostname: v.string(), owner: v.string(), team: v.nullable(v.string()), teams: AllTeams }),
+  device: v.object({
+    id: Id,
+    hostname: v.string(),
+    owner: v.string(),
+    owner_verified: OwnerVerified,
+    team: v.nullable(v.string()),
+    teams: AllTeams,
+  }),
   /** The rule that refused, or the op where it had none. */
   rule: v.string(),
   /** Who answers for that rule, where the newest release names someone. */

@@ -34,7 +34,7 @@ test.for(Object.keys(DATABASES))(
     expect([first.status, again.status, again.body.id]).toEqual([201, 200, id]);
     expect(await fleet.events('exception.requested')).toMatchObject([
       {
-        text: `zoe@example.com on laptop asks to lift prod for 2h (exception ${id}), the whole rule. Reason: Incident`,
+        text: `[self-declared] zoe@example.com on laptop asks to lift prod for 2h (exception ${id}), the whole rule. Reason: Incident`,
         data: { device: device.id },
       },
     ]);

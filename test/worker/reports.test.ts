@@ -18,7 +18,7 @@ test.for(Object.keys(DATABASES))('on %s, a report is queued, announced and answe
   const [{ id }] = items;
   expect(await fleet.events('report.received')).toMatchObject([
     {
-      text: `zoe on laptop reports a wrong refusal by no-ls (report ${id}): Harmless.`,
+      text: `[self-declared] zoe on laptop reports a wrong refusal by no-ls (report ${id}): Harmless.`,
       data: { id, device: device.id },
     },
   ]);

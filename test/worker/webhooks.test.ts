@@ -29,7 +29,7 @@ test.each(RUNTIMES)('on %s, a request and a halt reach the webhook, signed and i
     .toMatchObject([
       {
         type: 'exception.requested',
-        text: expect.stringMatching(/^al@example.com on als-mac asks to lift r .*Incident 7/),
+        text: expect.stringMatching(/^\[self-declared\] al@example.com on als-mac asks to lift r .*Incident 7/),
         data: { id: asked.body.id, device: device.id },
       },
       { type: 'rollout.halted', text: expect.stringMatching(/release 2 was halted.*Too soon/) },

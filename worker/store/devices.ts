@@ -1,4 +1,4 @@
-import { and, count, eq, getTableColumns, gt, ne, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, getTableColumns, gt, isNotNull, isNull, ne, type SQL, sql } from 'drizzle-orm';
 import {
   DEVICE_PROBLEMS,
   type Device,
@@ -117,7 +117,8 @@ const withProblems = (now: number) => ({
 function toDevice(row: DeviceRow & Pick<Device, 'problems' | 'standing'>): Device {
   const { id, hostname, user, owner, team, state, enrolledAt, lastSeenAt, health, problems, standing } = row;
   const times = { enrolled_at: timestamp(enrolledAt), last_seen_at: timestamp(lastSeenAt) };
-  return { id, hostname, user, owner, ...membershipIn(team), state, ...times, health, problems, standing };
+  const owned = { owner, owner_verified: row.ownerId !== null };
+  return { id, hostname, user, ...owned, ...membershipIn(team), state, ...times, health, problems, standing };
 }
 
 export async function findDevice(db: Database, id: string, now: number): Promise<Device | undefined> {
@@ -128,7 +129,7 @@ export async function findDevice(db: Database, id: string, now: number): Promise
 const SEARCHED_FIELDS = [devices.id, devices.hostname, devices.user, devices.owner].map((column) => sql`${column}`);
 
 export async function listDevices(db: Database, query: DevicesQuery, now: number): Promise<Page<Device>> {
-  const { team, state, owner, problem, standing, q, limit, cursor } = query;
+  const { team, state, owner, verified, problem, standing, q, limit, cursor } = query;
   const rows = await db
     .select(withProblems(now))
     .from(devices)
@@ -138,6 +139,7 @@ export async function listDevices(db: Database, query: DevicesQuery, now: number
         inTeamIfGiven(devices.team, team),
         state ? eq(devices.state, state) : NOT_EXPIRED,
         eqIfGiven(devices.ownerKey, owner && ownerKey(owner)),
+        verified && (verified === 'true' ? isNotNull : isNull)(devices.ownerId),
         problem && hasProblem(problem, now),
         standing && eq(standingOf(now), standing),
         q === undefined ? undefined : holdsWords(SEARCHED_FIELDS, q),

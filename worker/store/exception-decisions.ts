@@ -1,6 +1,7 @@
 // Asking for an exception, and what an approver does about it.
 
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, not, type SQL, sql } from 'drizzle-orm';
+import type { Principal } from '../../schema/access.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { durationText } from '../../schema/common.ts';
 import {
@@ -14,6 +15,7 @@ import {
   longestException,
   type Target,
 } from '../../schema/exception.ts';
+import { describeOwner } from '../../schema/owner.ts';
 import { rulesOfTeams } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
@@ -23,6 +25,8 @@ import type { Database } from './database.ts';
 import type { CallingDevice } from './devices.ts';
 import { raiseEvent } from './events.ts';
 import { findException, isCurrentFor, isInState, toNotice } from './exceptions.ts';
+import { isOwnDevice } from './own-devices.ts';
+import { ownershipOf } from './ownership.ts';
 import { contentOf, findRelease } from './releases.ts';
 import { type ExceptionRow, exceptions } from './tables.ts';
 import { teamsIn } from './team-sets.ts';
@@ -61,7 +65,7 @@ export async function requestException(
   const targets = only ? JSON.stringify(only) : null;
   const isSame = and(eq(exceptions.rule, rule), sql`${exceptions.only} is ${targets}`);
   const pending = and(current, sql`+${exceptions.state} = 'pending'`, isSame);
-  const who = `${device.owner ?? device.user} on ${device.hostname}`;
+  const who = `${describeOwner(ownershipOf(device))} on ${device.hostname}`;
   const [, , [row]] = await db.batch([
     db.insert(exceptions).select(
       sql`select ${id}, ${device.id}, ${rule}, ${reason.toWellFormed()}, 'pending', ${now}, ${seconds}, ${maxSeconds},
@@ -91,14 +95,14 @@ export async function requireException(db: Database, id: string, now: number): P
 async function decide(
   by: AuditContext,
   { id, rule, device, only }: Exception,
-  { verb, from, seconds }: { verb: string; from: Exception['state']; seconds?: number },
+  { verb, from, seconds, when }: { verb: string; from: Exception['state']; seconds?: number; when?: SQL },
   values: Partial<ExceptionRow>,
 ): Promise<Exception> {
   const { db, now, caller } = by;
   const update = db
     .update(exceptions)
     .set({ ...values, decidedAt: now, decidedBy: caller.name })
-    .where(and(eq(exceptions.id, id), isInState(from, now)))
+    .where(and(eq(exceptions.id, id), isInState(from, now), when))
     .returning({ id: exceptions.id });
   const detail = { rule, device: device.id, seconds, note: values.note, targets: only?.length };
   const changed = await audited(by, update, { action: `exception.${verb}`, target: id, detail });
@@ -109,15 +113,29 @@ async function decide(
 
 /** Grants a request. The granted time starts now. */
 export async function grantException(
-  by: AuditContext,
+  by: AuditContext & { caller: Principal },
   id: string,
   { seconds: given, note }: GrantRequest,
 ): Promise<Exception> {
   const asked = await requireException(by.db, id, by.now);
+  const isOwn = await isOwnDevice(by.db, by.caller, asked.device.id);
+  if (
+    await by.db
+      .select({ id: exceptions.id })
+      .from(exceptions)
+      .where(and(eq(exceptions.id, id), isOwn))
+      .get()
+  ) {
+    throw new ApiFailure(
+      'forbidden',
+      `nobody grants their own exception, and this device's owner is you or made your token; ask another approver`,
+    );
+  }
   const seconds = given ?? asked.requested_seconds;
   requireWithin(asked.max_seconds, seconds, asked.rule);
   const values = { state: 'granted', expiresAt: by.now + 1000 * seconds, note } as const;
-  return decide(by, asked, { verb: 'grant', from: 'pending', seconds }, values);
+  // The update asks again, since the owner could be verified in between.
+  return decide(by, asked, { verb: 'grant', from: 'pending', seconds, when: not(isOwn) }, values);
 }
 
 export async function refuseException(by: AuditContext, id: string, { note }: DecisionRequest): Promise<Exception> {

@@ -4,6 +4,7 @@ import { and, count, eq, gt, inArray, lte, type SQL, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import { type Exception, type ExceptionNotice, type ExceptionsQuery, GRANTED_IN_PART } from '../../schema/exception.ts';
 import { type Database, eqIfGiven, newestFirst, type Page } from './database.ts';
+import { OWNER_COLUMNS, ownershipOf } from './ownership.ts';
 import type { PollPart } from './poll.ts';
 import { type DeviceRow, devices, type ExceptionRow, exceptions } from './tables.ts';
 import { inTeamIfGiven, membershipIn } from './team-sets.ts';
@@ -33,8 +34,7 @@ const withDevice = (db: Database) =>
     .select({
       row: exceptions,
       hostname: devices.hostname,
-      user: devices.user,
-      owner: devices.owner,
+      ...OWNER_COLUMNS,
       team: devices.team,
       // D1 can merge two columns of one name, and the exception has a state too.
       state: sql<DeviceRow['state']>`${devices.state}`.as('device_state'),
@@ -44,11 +44,11 @@ const withDevice = (db: Database) =>
 
 type Found = Awaited<ReturnType<typeof withDevice>>[number];
 
-function toException({ row, hostname, user, owner, team, state }: Found, now: number): Exception {
+function toException({ row, hostname, team, state, ...owned }: Found, now: number): Exception {
   return {
     ...toNotice(row),
     state: LAPSING.includes(row.state) && row.expiresAt <= now ? 'expired' : row.state,
-    device: { id: row.device, hostname, owner: owner ?? user, ...membershipIn(team), state },
+    device: { id: row.device, hostname, ...ownershipOf(owned), ...membershipIn(team), state },
     reason: row.reason,
     requested_at: timestamp(row.requestedAt),
     requested_seconds: row.requestedSeconds,

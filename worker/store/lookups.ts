@@ -4,8 +4,9 @@ import { and, desc, eq, isNotNull, max, ne, sql } from 'drizzle-orm';
 import type { Device, StoredRecord } from '../../schema/api.ts';
 import type { ExportedRecord } from '../../schema/export.ts';
 import type { Database, Page } from './database.ts';
+import { OWNER_COLUMNS, ownershipOf } from './ownership.ts';
 import { cursorAt, type Position, type RecordList, readRecords } from './records.ts';
-import { devices, records, rulesFired } from './tables.ts';
+import { type DeviceRow, devices, records, rulesFired } from './tables.ts';
 import { inTeamIfGiven, teamsIn } from './team-sets.ts';
 import { listPolicyTeams } from './teams.ts';
 import { holdsWords } from './text-search.ts';
@@ -13,16 +14,19 @@ import { holdsWords } from './text-search.ts';
 /** A menu's length is limited, because devices can report any number of rule names. */
 const MAX_CHOICES = 200;
 
-export type DeviceNames = Map<string, Pick<Device, 'hostname' | 'user' | 'owner'>>;
+export type DeviceNames = Map<string, Pick<Device, 'hostname' | 'owner_verified'> & { owner: string }>;
 
-const NAMES = { id: devices.id, hostname: devices.hostname, user: devices.user, owner: devices.owner };
+const NAMES = { id: devices.id, hostname: devices.hostname, ...OWNER_COLUMNS };
+
+const byId = (rows: Pick<DeviceRow, keyof typeof NAMES>[]): DeviceNames =>
+  new Map(rows.map((row) => [row.id, { hostname: row.hostname, ...ownershipOf(row) }]));
 
 export async function namesOfDevices(db: Database, ids: string[]): Promise<DeviceNames> {
   const rows = await db
     .select(NAMES)
     .from(devices)
     .where(sql`${devices.id} in (select value from json_each(${JSON.stringify([...new Set(ids)])}))`);
-  return new Map(rows.map(({ id, ...names }) => [id, names]));
+  return byId(rows);
 }
 
 /** Where not all fit a menu, those that the search names come first, and then those seen most recently. */
@@ -37,7 +41,7 @@ export async function listDeviceChoices(
     .where(and(ne(devices.state, 'expired'), inTeamIfGiven(devices.team, team)))
     .orderBy(...(q ? [desc(holdsWords(fields, q))] : []), desc(devices.lastSeenAt))
     .limit(MAX_CHOICES);
-  return new Map(rows.map(({ id, ...names }) => [id, names]));
+  return byId(rows);
 }
 
 export async function listTeams(db: Database): Promise<string[]> {
@@ -97,9 +101,13 @@ export async function listKinds(
   return { items: page.map(({ record }) => record), next: cursorAt(page.length < merged.length ? page.at(-1) : end) };
 }
 
-/** The name comes last, so that a record cannot pass for another host's. */
+/** The names come last, so that a record cannot pass for another host's or owner's. */
 export async function withHostNames(db: Database, found: StoredRecord[]): Promise<ExportedRecord[]> {
   const ids = found.map(({ device }) => device);
   const names = await namesOfDevices(db, ids);
-  return found.map((record) => ({ ...record, hostname: names.get(record.device)?.hostname ?? null }));
+  return found.map((record) => {
+    const { hostname = null, owner = null, owner_verified } = names.get(record.device) ?? {};
+    const [verified_owner, self_declared_owner] = owner_verified ? [owner, null] : [null, owner];
+    return { ...record, hostname, verified_owner, self_declared_owner };
+  });
 }

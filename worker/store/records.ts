@@ -109,8 +109,8 @@ async function choosePage(db: Database, query: RecordList): Promise<{ page: Posi
 
 /** The Worker's own fields come last, so that a device cannot forge them. */
 function toRecord({ body, device, team, receivedAt }: RecordRow): StoredRecord {
-  // A device does not say which teams it is in.
-  const { teams: _, ...fields } = JSON.parse(body);
+  // A device does not say which teams it is in, or that its owner is verified.
+  const { teams: _, verified_owner: _owner, owner_verified: _verified, ...fields } = JSON.parse(body);
   return { ...fields, device, ...membershipIn(team), received_at: timestamp(receivedAt) };
 }
 

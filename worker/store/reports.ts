@@ -3,6 +3,7 @@
 import { and, count, desc, eq, gt, type SQL, sql } from 'drizzle-orm';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
+import { describeOwner } from '../../schema/owner.ts';
 import { MAX_REPLIES_IN_POLL, type Report, type ReportsQuery } from '../../schema/report.ts';
 import { rulesOfTeams, teamsOf } from '../../schema/team.ts';
 import { DAY_MS } from '../../schema/time.ts';
@@ -10,6 +11,7 @@ import { ApiFailure, noSuch } from '../errors.ts';
 import type { CheckedRecord } from '../intake.ts';
 import { type AuditContext, audited } from './audit.ts';
 import { type Database, eqIfGiven, newestFirst, type Page, type Statement } from './database.ts';
+import { OWNER_COLUMNS, ownershipOf } from './ownership.ts';
 import type { PollPart } from './poll.ts';
 import { contentOf, currentSerial, findRelease } from './releases.ts';
 import { type DeviceRow, devices, events, reports } from './tables.ts';
@@ -22,7 +24,7 @@ const REPLY_LIFE_MS = 30 * DAY_MS;
 
 /** Goes in the batch that stores the records. A report that is sent again is neither queued nor announced again. */
 export function queueReports(db: Database, device: DeviceRow, incoming: CheckedRecord[], now: number): Statement[] {
-  const who = `${device.owner ?? device.user} on ${device.hostname}`;
+  const who = `${describeOwner(ownershipOf(device))} on ${device.hostname}`;
   const rows = incoming.flatMap(({ id: record, body }) => {
     if (body?.kind !== 'report') return [];
     const id = timePrefixedId(now);
@@ -57,16 +59,16 @@ const isInState = (state: Report['state']): SQL =>
 
 const withDevice = (db: Database) =>
   db
-    .select({ row: reports, hostname: devices.hostname, user: devices.user, owner: devices.owner, team: devices.team })
+    .select({ row: reports, hostname: devices.hostname, ...OWNER_COLUMNS, team: devices.team })
     .from(reports)
     .innerJoin(devices, eq(devices.id, reports.device));
 
-function toReport({ row, hostname, user, owner, team }: Awaited<ReturnType<typeof withDevice>>[number]): Report {
+function toReport({ row, hostname, team, ...owned }: Awaited<ReturnType<typeof withDevice>>[number]): Report {
   const { id, rule, reject, evidence, reason, reply, closedAt } = row;
   return {
     id,
     state: closedAt === null ? 'open' : 'closed',
-    device: { id: row.device, hostname, owner: owner ?? user, ...membershipIn(team) },
+    device: { id: row.device, hostname, ...ownershipOf(owned), ...membershipIn(team) },
     ...{ rule, reject, evidence, reason, reply },
     received_at: timestamp(row.receivedAt),
     closed_at: closedAt === null ? null : timestamp(closedAt),

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { durationText, Id } from '../../../schema/common.ts';
 import { describeExtent, Exception, Reason } from '../../../schema/exception.ts';
+import { describeOwner } from '../../../schema/owner.ts';
 import { createLayerLoader } from '../../agents/policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { ago } from '../../base/text.ts';
@@ -71,7 +72,7 @@ async function listRequests({ json, state }: JsonFlag & { state: string }): Prom
     one.id,
     one.state,
     one.rule,
-    `${one.device.owner} on ${one.device.hostname}`,
+    `${describeOwner(one.device)} on ${one.device.hostname}`,
     durationText(1000 * one.requested_seconds),
     ago(one.requested_at),
     describeExtent(one.only),
@@ -88,7 +89,7 @@ async function decide(verb: string, id: string, options: JsonFlag & { for?: numb
   const { rule, state, device, expires_at, only } = decided;
   const until = state === 'granted' ? ` until ${expires_at}` : '';
   print(
-    `The exception to ${rule} for ${device.owner} on ${device.hostname} is ${state}${until}.`,
+    `The exception to ${rule} for ${describeOwner(device)} on ${device.hostname} is ${state}${until}.`,
     state === 'granted' && `It covers ${describeExtent(only)}.`,
   );
 }

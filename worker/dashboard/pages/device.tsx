@@ -15,6 +15,7 @@ import { Card, Facts } from '../parts/blocks.tsx';
 import { DeviceStatus, problemsOf, ReleaseHeld, titleOf } from '../parts/devices.tsx';
 import { Confirm, Post, TeamField } from '../parts/forms.tsx';
 import { InventoryCard } from '../parts/inventory.tsx';
+import { Owner } from '../parts/owner.tsx';
 import { RejectTable } from '../parts/records.tsx';
 import { Table } from '../parts/table.tsx';
 import { CodeBlock, Meta, None, Prose, Status, Time, Written } from '../parts/text.tsx';
@@ -107,7 +108,7 @@ function About({ device: { id, user, health, ...device } }: { device: Device }) 
     <Card title="Details">
       <Facts
         of={{
-          Owner: device.owner && <Written text={device.owner} />,
+          Owner: <Owner of={{ ...device, user }} />,
           User: <Written text={user} />,
           Team: teamNames(device) ?? <None />,
           Release: <ReleaseHeld {...health?.release} />,
@@ -136,7 +137,7 @@ export const device = page({ path: PATH, access: 'viewer', params: IdParams }, a
   return {
     title: titleOf(found),
     parent: { label: 'Devices', href: '/devices' },
-    lead: <Meta items={[<DeviceStatus device={found} />, <Written text={found.owner ?? found.user} />]} />,
+    lead: <Meta items={[<DeviceStatus device={found} />, <Owner of={found} />]} />,
     tools: found.state !== 'revoked' && (
       <Confirm form={revokeDevice} params={params} tone="danger" label="Revoke" question="Revoke this device?">
         <p>

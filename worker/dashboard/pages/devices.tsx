@@ -9,6 +9,7 @@ import { deviceLink } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { DeviceStatus, PROBLEMS, problemsOf, ReleaseHeld, STANDINGS, titleOf } from '../parts/devices.tsx';
 import { Chip, Choice, type Choices, Filters, Search, TeamChoice } from '../parts/filters.tsx';
+import { Owner } from '../parts/owner.tsx';
 import { type Column, PagedTable } from '../parts/table.tsx';
 import { Bold, Meta, None, Time, Written } from '../parts/text.tsx';
 import { capitalised } from '../words.ts';
@@ -30,9 +31,9 @@ const COLUMNS: Column<Device>[] = [
   },
   {
     label: 'Owner',
-    cell: ({ owner, user }) => (
-      <span class="name muted">
-        <Written text={owner ?? user} />
+    cell: (device) => (
+      <span class="name owner muted">
+        <Owner of={device} />
       </span>
     ),
   },
@@ -70,6 +71,11 @@ const COLUMNS: Column<Device>[] = [
   { label: 'Last seen', kind: 'named', cell: ({ last_seen_at }) => <Time at={last_seen_at} /> },
 ];
 
+const KINDS_OF_OWNER: Choices = [
+  ['true', 'Verified'],
+  ['false', 'Self-declared'],
+];
+
 const NO_MATCH = { title: 'No device matches', text: 'Take a filter off, or search by host, owner or id.' };
 const NO_DEVICES = {
   title: 'No device has joined yet',
@@ -96,6 +102,7 @@ export const devices = page({ path: '/devices', access: 'viewer', query: queryOf
           <Choice name="standing" label="Health" any="Any health" of={named(Object.keys(STANDINGS))} />
           <TeamChoice teams={teams} />
           <Choice name="state" label="State" any="All states" of={named(FILTERS.state.wrapped.options)} />
+          <Choice name="verified" label="Owners" any="Any owner" of={KINDS_OF_OWNER} />
           <Chip
             name="problem"
             label="Problem"

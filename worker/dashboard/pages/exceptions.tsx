@@ -2,6 +2,8 @@ import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
 import { durationText } from '../../../schema/common.ts';
 import { canBeEnded, describeExtent, Exception, ExceptionsQuery, wordsForTarget } from '../../../schema/exception.ts';
+import { ownerKey } from '../../../schema/health.ts';
+import { describeOwner } from '../../../schema/owner.ts';
 import { teamNames } from '../../../schema/team.ts';
 import { MINUTE_MS } from '../../../schema/time.ts';
 import { countPendingExceptions, listExceptions } from '../../store/exceptions.ts';
@@ -13,9 +15,11 @@ import { Card, Empty } from '../parts/blocks.tsx';
 import { DeviceLink, titleOf } from '../parts/devices.tsx';
 import { Filters, TeamChoice } from '../parts/filters.tsx';
 import { Post } from '../parts/forms.tsx';
+import { Owner } from '../parts/owner.tsx';
 import { LongText } from '../parts/records.tsx';
 import { type Column, Pager, Table } from '../parts/table.tsx';
 import { Badge, Bold, Code, Meta, None, Time, type Tone, Written } from '../parts/text.tsx';
+import { useVisit } from '../visit.ts';
 import { capitalised, number } from '../words.ts';
 
 const PATH = '/exceptions';
@@ -27,7 +31,7 @@ const decision = (verb: string, says: (subject: string) => string): Form => ({
   body: ({ note }) => ({ note }),
   done(answer) {
     const { rule, device } = v.parse(Exception, answer);
-    return says(`${rule} for ${device.owner} on ${titleOf(device)}`);
+    return says(`${rule} for ${describeOwner(device)} on ${titleOf(device)}`);
   },
 });
 
@@ -50,7 +54,7 @@ const wasJustDecided = ({ state, decided_at }: Exception, now: number): boolean 
 
 const TONES: Partial<Record<Exception['state'], Tone>> = { granted: 'good', refused: 'bad' };
 
-const Decide = ({ id, length }: { id: string; length: string }) => (
+const Decide = ({ id, length, isOwn }: { id: string; length: string; isOwn: boolean }) => (
   <Post form={grant} params={{ id }} class="buttons">
     {/* Enter in the note presses a form's first button, which must not decide anything. */}
     <button type="submit" disabled hidden />
@@ -65,8 +69,8 @@ const Decide = ({ id, length }: { id: string; length: string }) => (
     <button type="submit" formaction={fillPath(refuse.path, { id })}>
       Refuse
     </button>
-    <button type="submit" class="primary">
-      Grant {length}
+    <button type="submit" class="primary" disabled={isOwn}>
+      {isOwn ? 'Your own request' : `Grant ${length}`}
     </button>
   </Post>
 );
@@ -94,12 +98,13 @@ function Extent({ only }: Pick<Exception, 'only'>) {
 
 function Request({ exception }: { exception: Exception }) {
   const { id, rule, device, reason, state } = exception;
+  const { name, person } = useVisit().caller;
   const length = durationText(1000 * exception.requested_seconds);
   return (
     <article class="post request">
       <div>
         <p>
-          <Bold text={device.owner} /> asks to lift <Code text={rule} /> for {length}
+          <Owner of={device} bold /> asks to lift <Code text={rule} /> for {length}
         </p>
         <Extent only={exception.only} />
         <LongText text={reason} />
@@ -113,7 +118,7 @@ function Request({ exception }: { exception: Exception }) {
         />
       </div>
       {state === 'pending' ? (
-        <Decide id={id} length={length} />
+        <Decide id={id} length={length} isOwn={ownerKey(device.owner) === ownerKey(person?.email ?? name)} />
       ) : (
         <p class="decided">
           <Badge tone={TONES[state]}>{capitalised(state)}</Badge> by <Written text={exception.decided_by ?? ''} />

@@ -12,6 +12,7 @@ import { page } from '../page.ts';
 import { Card, Facts } from '../parts/blocks.tsx';
 import { ReleaseHeld } from '../parts/devices.tsx';
 import { showValue } from '../parts/diff.tsx';
+import { Owner } from '../parts/owner.tsx';
 import { DeviceName, filedAt, isKind, nameOfCause, type RecordOf, rejectsBy, Verdict } from '../parts/records.tsx';
 import { Code, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 
@@ -90,7 +91,7 @@ export const reject = page(
             <Facts
               of={{
                 Device: <DeviceName id={device} names={names} />,
-                Owner: written(owner?.owner ?? owner?.user),
+                Owner: owner && <Owner of={owner} />,
                 Team: teamNames(found),
                 Release: <ReleaseHeld serial={found.serial} variant={found.variant} />,
                 Session: found.session && <a href={sessionLink(found)}>{written(found.session)}</a>,

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { MAX_PAGE_SIZE, queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { EXPORT_TYPES, ExportFormat, formatRecords } from '../../../schema/export.ts';
+import { describeOwner } from '../../../schema/owner.ts';
 import {
   type DeviceNames,
   lastArrival,
@@ -49,7 +50,7 @@ const toQuery = ({ period, ...filters }: Filter, now: number) =>
 
 const deviceChoices = (names: DeviceNames): Choices =>
   [...names]
-    .map(([id, { owner, user }]) => [id, `${nameOfDevice(names, id)} (${owner ?? user})`] as const)
+    .map(([id, device]) => [id, `${nameOfDevice(names, id)} (${describeOwner(device)})`] as const)
     .sort(([, a], [, b]) => a.localeCompare(b, 'en'));
 
 const NO_MATCH = { title: 'No reject matches', text: 'Take a filter off, or look further back.' };

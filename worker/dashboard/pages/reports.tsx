@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { queryOf } from '../../../schema/api.ts';
+import { describeOwner } from '../../../schema/owner.ts';
 import { Report, ReportsQuery } from '../../../schema/report.ts';
 import { teamNames } from '../../../schema/team.ts';
 import { listTeams } from '../../store/lookups.ts';
@@ -11,9 +12,10 @@ import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { DeviceLink, titleOf } from '../parts/devices.tsx';
 import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
 import { Confirm, Field } from '../parts/forms.tsx';
+import { Owner } from '../parts/owner.tsx';
 import { LongText } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
-import { Bold, Code, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
+import { Code, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 
 const PATH = '/reports';
 
@@ -24,7 +26,7 @@ export const closeReport: Form = {
   body: ({ reply }) => ({ reply }),
   done(answer) {
     const { rule, device } = v.parse(Report, answer);
-    return `Closed the report of ${rule} from ${device.owner} on ${titleOf(device)}. The device hears of it if it polls within 30 days.`;
+    return `Closed the report of ${rule} from ${describeOwner(device)} on ${titleOf(device)}. The device hears of it if it polls within 30 days.`;
   },
 };
 
@@ -34,7 +36,7 @@ function Entry({ report }: { report: Report }) {
     <article class="post request">
       <div>
         <p>
-          <Bold text={device.owner} /> says that <Code text={rule} /> was wrong
+          <Owner of={device} bold /> says that <Code text={rule} /> was wrong
         </p>
         {reason && <LongText text={reason} />}
         {evidence && <CodeBlock text={evidence} />}

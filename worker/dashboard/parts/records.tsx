@@ -1,6 +1,8 @@
 // How records are shown, wherever they are listed.
+
 import type { PropsWithChildren } from 'hono/jsx';
 import type { StoredRecord } from '../../../schema/api.ts';
+import { describeOwner } from '../../../schema/owner.ts';
 import type { RecordBody } from '../../../schema/record.ts';
 import type { DeviceNames } from '../../store/lookups.ts';
 import { deviceLink, type Query, rejectLink, withQuery } from '../links.ts';
@@ -49,7 +51,7 @@ export function DeviceName({ id, names }: { id: string; names: DeviceNames }) {
   const device = names.get(id);
   if (!device) return <None>Erased device</None>;
   return (
-    <a class="name" href={deviceLink(id)} title={device.owner ?? device.user}>
+    <a class="name" href={deviceLink(id)} title={describeOwner(device)}>
       <Written text={nameOfDevice(names, id)} />
     </a>
   );

@@ -3,6 +3,7 @@ import { DEVICE_PROBLEMS, Device, type Health } from '../../../../schema/api.ts'
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { describeLoss, describeStanding } from '../../../../schema/device-state.ts';
 import { Owner } from '../../../../schema/health.ts';
+import { describeOwner } from '../../../../schema/owner.ts';
 import { describeTeams, teamNames } from '../../../../schema/team.ts';
 import { Erased } from '../../../../schema/upkeep.ts';
 import { UserError } from '../../../base/errors.ts';
@@ -30,7 +31,7 @@ async function devices({ json, search, ...filters }: JsonFlag & { search?: strin
     return print(isFiltered ? 'No device matches.' : 'No device has joined. Run `holdgate fleet invite`.');
   const rows = all.map((device) => [
     device.id,
-    device.owner ?? device.user,
+    describeOwner(device),
     device.hostname,
     teamNames(device) ?? '-',
     device.state,
@@ -74,7 +75,7 @@ async function show(id: string, { json }: JsonFlag): Promise<void> {
   const device = (await get(`/devices/${id}`)).parse(Device);
   if (json) return printJson(device);
   printTable([
-    ['Owner', device.owner ?? `${device.user} (its OS user, since it named no owner)`],
+    ['Owner', describeOwner(device) + (device.owner === null ? ' (its OS user, since it named no owner)' : '')],
     ['Machine', `${device.user} on ${device.hostname}`],
     ['Team', teamNames(device) ?? 'none'],
     ['State', `${device.state}, last seen ${ago(device.last_seen_at)}`],
@@ -134,6 +135,11 @@ export function define(command: Command): void {
     .description("list the fleet's devices, with what is wrong on each")
     .option('--team <name>', "only this team's", parsedBy(TeamName))
     .option('--owner <who>', "only this owner's", parsedBy(Owner))
+    .addOption(
+      new Option('--verified [whether]', 'only those whose owner signed in, or with false, did not')
+        .choices(['true', 'false'])
+        .preset('true'),
+    )
     .addOption(new Option('--state <state>', 'only those in this state').choices(Device.entries.state.options))
     .addOption(
       new Option('--problem [name]', 'only those with a problem').choices(['any', ...DEVICE_PROBLEMS]).preset('any'),

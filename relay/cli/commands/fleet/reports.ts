@@ -1,13 +1,14 @@
 import { type Command, Option } from 'commander';
 import { Id, TeamName } from '../../../../schema/common.ts';
 import { Reason } from '../../../../schema/exception.ts';
+import { describeOwner } from '../../../../schema/owner.ts';
 import { REPORT_STATES, Report } from '../../../../schema/report.ts';
 import { ago, oneLine } from '../../../base/text.ts';
 import { type JsonFlag, jsonOption, parsedBy } from '../../options.ts';
 import { print, printJson } from '../../output.ts';
 import { ask, list } from './request.ts';
 
-const whoOf = ({ device }: Report): string => `${device.owner} on ${device.hostname}`;
+const whoOf = ({ device }: Report): string => `${describeOwner(device)} on ${device.hostname}`;
 
 function reportLines(report: Report): string[] {
   const { id, rule, evidence, reason, closed_by, reply } = report;
