@@ -14,7 +14,11 @@ concurrency:
 
 jobs:
   ci:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
@@ -25,4 +29,7 @@ jobs:
           node-version: 24
           cache: npm
           cache-dependency-path: "**/package-lock.json"
+      - name: Check that the hook will run on bash 3.2
+        if: runner.os == 'macOS'
+        run: /bin/bash --version | grep 'version 3\.2\.'
       - run: .ci/run

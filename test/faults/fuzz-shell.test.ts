@@ -5,6 +5,7 @@ import { families } from '../../relay/effects/programs/index.ts';
 import { project, stepsOf } from '../relay/effects/support.ts';
 import { labelledCases } from '../support/judge.ts';
 import { seeded } from '../support/seeded.ts';
+import { needsNewBash } from '../support/system.ts';
 import { IS_LONG, SEED } from './chaos.ts';
 import { numbered } from './heavy-inputs.ts';
 
@@ -70,7 +71,8 @@ describe('any input', () => {
   });
 });
 
-test('words expand to what bash makes of them', () => {
+test('words expand to what bash makes of them', (context) => {
+  needsNewBash(context);
   // Bash only prints these: no piece runs a command or redirects.
   const VARIABLES = `a='x y'; b=src/a.ts; e=; g='src/*'; l=(p 'q r'); set -- m 'n o'`;
   const PIECES =

@@ -7,6 +7,7 @@ import { Store } from '../../relay/store/store.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { DIST, run } from '../support/machine.ts';
+import { needsLinux } from '../support/system.ts';
 import { devicePage } from './device-page.ts';
 
 const POLICY = canaryPolicy('mode: enforce\nops: { exit_hold: { max_holds: 3 }, task_guard: {} }');
@@ -65,7 +66,8 @@ describe('on a full disk', () => {
     expect((await doctor(machine)).ok).toBe(true);
   });
 
-  test.skipIf(process.platform !== 'linux')('rejects that end with their process are counted as lost', async () => {
+  test('rejects that end with their process are counted as lost', async (context) => {
+    needsLinux(context, 'prlimit');
     const { fleet, machine } = await enrolled();
     await expectVerdicts(machine, under(ON_FULL_DISK, machine));
     await machine.must(['relay', 'start']);
@@ -76,7 +78,8 @@ describe('on a full disk', () => {
     expect([await fleet.records(), await devicePage(fleet)]).toEqual([[], expect.stringContaining('waiting, 3 lost')]);
   });
 
-  test.skipIf(process.platform !== 'linux')('the relay keeps rejects until there is room', async () => {
+  test('the relay keeps rejects until there is room', async (context) => {
+    needsLinux(context, 'prlimit');
     const { machine } = await enrolled();
     await machine.must(['relay', 'start']);
     const { pid } = (await machine.status()).relay;

@@ -10,6 +10,7 @@ import { treeOf, useUndo } from '../relay/ops/undo/support.ts';
 import { PATIENTLY, useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
 import { seeded } from '../support/seeded.ts';
+import { needsLinux } from '../support/system.ts';
 
 const SEED = Number(process.env.HOLDGATE_SEED ?? 1);
 const ROUNDS = process.env.HOLDGATE_LONG ? 400 : 25;
@@ -100,7 +101,8 @@ test('a save that is killed halfway spoils no later one', async () => {
   await destroyAndRestore();
 });
 
-test('on a full disk the rule stands, and once there is room the call passes and is undone', async () => {
+test('on a full disk the rule stands, and once there is room the call passes and is undone', async (context) => {
+  needsLinux(context, 'prlimit');
   const { machine, destroyAndRestore } = await atWork();
   const { pid } = (await machine.status()).relay;
   // With 100 bytes, some of the copies fit and the others are cut off.

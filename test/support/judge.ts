@@ -40,7 +40,11 @@ export function createProject() {
     base,
     root,
     write,
-    world: () => createWorld({ ...where, shellVariables: claudeCode.variables.inShell }),
+    // The cases are labelled for a disk that tells letter case apart, which that of macOS does not.
+    world: () =>
+      Object.assign(createWorld({ ...where, shellVariables: claudeCode.variables.inShell }), {
+        caseInsensitive: false,
+      }),
     remove: () => rmSync(base, { recursive: true }),
   };
 }

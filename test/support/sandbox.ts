@@ -3,9 +3,11 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
+import { needsLinux } from './system.ts';
 
-/** Skips a test where the kernel refuses bubblewrap. Where bubblewrap is not installed, the test fails. */
+/** Skips a test where the kernel refuses bubblewrap. On a Linux where it is not installed, the test fails. */
 export function needsSandbox({ skip }) {
+  needsLinux({ skip }, 'bubblewrap');
   const { error, status, stderr } = spawnSync('bwrap', ['--unshare-net', '--dev-bind', '/', '/', 'true']);
   if (error) throw new Error('Install bubblewrap and socat, as .ci/run does.');
   skip(status !== 0, `The kernel refuses bubblewrap: ${stderr}`);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { needsNewBash } from '../../support/system.ts';
 import { home, lastRun, project, short, stepsOf, testEffects } from './support.ts';
 
 const programsOf = (command) => stepsOf(command).flatMap((step) => step.run?.program ?? []);
@@ -38,7 +39,7 @@ describe('what runs', () => {
 
 describe('words expand as in bash', () => {
   const setUp = `a='x y'; e=; p=/a/b.tar.gz; l=(1 '2 3'); g='src/*'; set -- u 'v w'`;
-  test.each([
+  test.for([
     `$a "$a" '$a' \\$a $e "$e" ""$e x$a"z"`,
     `"$@" $@ "$*" $1 "$2" "$3" "x$@y"`,
     `"\${l[@]}" \${l[@]} \${l[1]} $l`,
@@ -48,7 +49,8 @@ describe('words expand as in bash', () => {
     `~ ~/x "~" \\~ x~ of=~/x --o=~/x ~+`,
     `* .e* src/*.ts s?c/[a-h]* src/[!a]* */ */index.* none* "*" \\* $g "$g"`,
     `$'a\\tb\\x41' $(echo p q) "$(printf '%s-' 1 2)" $(dirname $p) $(basename $p .gz) "$(pwd)"`,
-  ])('%s', (words) => {
+  ])('%s', (words, context) => {
+    needsNewBash(context);
     const env = { HOME: home, PATH: '/usr/bin:/bin', LC_ALL: 'C' };
     const script = `${setUp}; printf '%s\\n' ${words}`;
     const printed = execFileSync('bash', ['--norc', '-c', script], { cwd: project.root, env, encoding: 'utf8' });

@@ -5,6 +5,7 @@ import { backingOf } from '../../../../relay/ops/confine/backing.ts';
 import { useFleet, useMachine } from '../../../support/fixtures.ts';
 import { useOps } from '../../../support/ops.ts';
 import { denying, needsSandbox } from '../../../support/sandbox.ts';
+import { needsLinux } from '../../../support/system.ts';
 import { signedIn } from '../../../support/visitor.ts';
 
 const FROZEN = { frozen: { write: 'frozen/**' } };
@@ -133,7 +134,8 @@ describe('with a sandbox', () => {
   });
 });
 
-test('where the sandbox is missing, nothing is written and doctor says so', async () => {
+test('where the sandbox is missing, nothing is written and doctor says so', async (context) => {
+  needsLinux(context, 'a sandbox that can be missing');
   const machine = useMachine();
   const options = { env: { PATH: machine.project } };
   await machine.use(denying(FROZEN));

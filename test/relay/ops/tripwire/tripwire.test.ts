@@ -28,7 +28,7 @@ test.each([
   ['echo second > migrations/001.sql', 'migrations/001.sql'],
   ['rm migrations/001.sql', 'migrations/001.sql'],
   ['mkdir migrations/new && touch migrations/new/002.sql', 'migrations/new'],
-  ['echo other > api/deps.lock && touch -d 2001-01-01 api/deps.lock', 'api/deps.lock'],
+  ['echo other > api/deps.lock && touch -t 200101010000 api/deps.lock', 'api/deps.lock'],
   ['touch src/new.lock', 'src/new.lock'],
 ])('%s is told to both, logged, and can be undone', async (change, path) => {
   const dev = wired();
