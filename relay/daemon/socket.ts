@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { messageOf } from '../base/errors.ts';
@@ -24,7 +25,11 @@ export async function serveSocket(path: string, service: SocketService): Promise
     .post('/hook', async (c) => {
       if (!service.isCurrent()) return c.body(null, 503);
       const call = parseCall(Buffer.concat(await c.env.incoming.toArray()));
-      return call ? c.text(await service.answer(call)) : c.body(null, 400);
+      if (!call) return c.body(null, 400);
+      const { outgoing } = c.env;
+      const send = (answer: string): unknown => outgoing.writableEnded || outgoing.end(answer);
+      send(await service.answer({ ...call, answerEarly: send }));
+      return RESPONSE_ALREADY_SENT;
     })
     .post('/band', async (c) => c.json(await service.statusLine(v.parse(StatusLineQuery, await c.req.json()))))
     .onError((error, c) => {
