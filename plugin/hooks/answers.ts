@@ -13,10 +13,17 @@ export interface Answer {
   };
 }
 
-/** As the client itself would read a command hook's result. */
+/** As the client itself would read a command hook's result. Throws when the hook failed. */
 export function answerOfLauncher({ exitCode, stdout, stderr }: ProcessRunResult): Answer {
   if (exitCode === 2) return { decision: 'block', reason: stderr.trim() };
-  return exitCode === 0 ? JSON.parse(stdout) : { systemMessage: `Holdgate's hook failed: ${stderr.trim()}` };
+  if (exitCode !== 0) throw new Error(stderr.trim());
+  return JSON.parse(stdout);
+}
+
+/** A call is refused, as the launcher's own entry has it with `onFailure: "block"`. */
+export function answerOfFailure(event: string, error: Error): Answer {
+  const reason = `Holdgate's hook failed: ${error.message}`;
+  return event === 'PreToolUse' ? { decision: 'block', reason } : { systemMessage: reason };
 }
 
 export function withContext<Result extends { additionalContext?: string[] }>(others: Result, answer: Answer): Result {

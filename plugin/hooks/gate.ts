@@ -1,7 +1,7 @@
 // Carries tool events to the relay over its Unix socket, and failing that through the launcher.
 // The client reads a module's calls off its source, so `$` cannot leave this file and variables are named one by one.
 import type { ClassicEventOf, ClassicResultOf, EngineInterface, On } from 'claude-code';
-import { type Answer, answerOfLauncher, withContext, withOutput, withVerdict } from './answers.ts';
+import { type Answer, answerOfFailure, answerOfLauncher, withContext, withOutput, withVerdict } from './answers.ts';
 import {
   type Claim,
   claimFrom,
@@ -93,13 +93,13 @@ function shown($: EngineInterface, answer: Answer): Answer {
 
 async function askLauncher($: EngineInterface, payload: Payload): Promise<Answer> {
   const event = payload.hook_event_name;
-  const result = await $.process.run([launcherIn(claim?.home ?? ''), 'claude-code', event], {
+  const running = $.process.run([launcherIn(claim?.home ?? ''), 'claude-code', event], {
     stdin: JSON.stringify(payload),
     env: { CLAUDE_PROJECT_DIR: caller?.CLAUDE_PROJECT_DIR ?? (await $.session.root()), HOLDGATE_MOD_EVENTS: event },
     cwd: '/',
     timeoutMs: LAUNCHER_TIMEOUT_MS,
   });
-  return shown($, answerOfLauncher(result));
+  return shown($, await running.then(answerOfLauncher).catch((error) => answerOfFailure(event, error)));
 }
 
 async function askRelay($: EngineInterface, payload: Payload): Promise<Answer> {

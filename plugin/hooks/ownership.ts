@@ -36,14 +36,8 @@ function groupsOf(settings: Settings, event: string): Group[] {
 /** The home that a group calls, if it is just as `holdgate install` wrote it. One that somebody has edited is left be. */
 function homeOf({ matcher, hooks = [] }: Group): string | undefined {
   const [handler, ...others] = hooks;
-  if (
-    matcher ||
-    others.length > 0 ||
-    Object.keys(handler ?? {})
-      .sort()
-      .join() !== 'args,command,type'
-  )
-    return undefined;
+  const keys = Object.keys(handler ?? {}).filter((key) => key !== 'onFailure');
+  if (matcher || others.length > 0 || keys.sort().join() !== 'args,command,type') return undefined;
   const command = String(handler?.command);
   return command.endsWith(LAUNCHER) ? command.slice(0, -LAUNCHER.length) : undefined;
 }

@@ -78,7 +78,7 @@ for canary in exit-two exit-one broken slow; do
   case $canary in
     exit-two) echo No. >&2; exit 2 ;;
     exit-one) exit 1 ;;
-    broken) echo '{"decision":'; exit ;;
+    broken) echo '{"decision": deny}'; exit ;;
     slow) exec sleep 30 ;;
   esac
 done

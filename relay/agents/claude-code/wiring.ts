@@ -31,17 +31,16 @@ function settingsPath(scope: Scope, { userHome, project, env }: Place): string {
   return join(project, '.claude', scope === 'project' ? 'settings.json' : 'settings.local.json');
 }
 
-/**
- * `command` is the launcher itself and never bash: a client too old to know `args` would run the event as a script.
- * There is no `onFailure: "block"`, which would lock the agent out once Holdgate's home is removed.
- */
+/** `command` is the launcher itself and never bash: a client too old to know `args` would run the event as a script. */
 function handler(event: string, scope: Scope, home: Home, place: Place): Handler {
+  // Without this, a call runs when its hook is missing, slow or broken. A prompt is never held up by a failure.
+  const closed = adapter.gates.includes(event) && { onFailure: 'block' };
   // Copilot CLI reads a project's two files, drops `args`, and gives `command` to a shell.
-  if (scope === 'user') return { type: 'command', command: home.launcher, args: [adapter.name, event] };
+  if (scope === 'user') return { type: 'command', command: home.launcher, args: [adapter.name, event], ...closed };
   // Output from BASH_ENV would void Copilot's holds and blocked prompts, whatever the status. Claude Code ignores `env`.
   // Copilot runs both files' hooks, and the second variable tells one from the other.
   const env = { BASH_ENV: '', ...(scope === 'local' && { HOLDGATE_WIRING: scope }) };
-  return { type: 'command', command: committedCommand(home, place, adapter.name, event), env };
+  return { type: 'command', command: committedCommand(home, place, adapter.name, event), env, ...closed };
 }
 
 const offObstacle = (path: string, off: string | undefined): Obstacle[] =>
