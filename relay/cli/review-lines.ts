@@ -8,6 +8,7 @@ import { type Signer, type SignerSet, signerKeyText } from '../../schema/signers
 import type { Review } from '../admin/review.ts';
 import { oneLine, plural } from '../base/text.ts';
 import { diffLines } from './diff-lines.ts';
+import { statedLines } from './provenance-lines.ts';
 
 const changed = (what: string, before: string | number, after: string | number): string[] =>
   before === after ? [] : [`~ ${what}: ${before} -> ${after}`];
@@ -45,16 +46,6 @@ function packageLines(before: Release['package'], after: Release['package']): st
   ];
 }
 
-function statedLines({ provenance: { message, publisher, git } = {}, revert, finish }: Release): string[] {
-  return [
-    publisher && `Publisher: ${publisher}`,
-    message && `Message: ${message}`,
-    git && `Commit: ${git.commit}${git.clean ? '' : ', with changes that were not committed'}`,
-    revert && 'It is marked as a revert.',
-    finish && 'It is marked as the finish of a rollout.',
-  ].flatMap((line) => (line ? [oneLine(line)] : []));
-}
-
 /** Only the server says whether a rollout was completed or halted, so a base with a candidate is compared both ways. */
 function releaseLines(release: Release, base: Release | undefined): string[] {
   const { serial, stable, candidate } = release;
@@ -65,7 +56,9 @@ function releaseLines(release: Release, base: Release | undefined): string[] {
     ...(isJump
       ? ['It skips serials, as a recovery does. Devices may have rules that the comparison below lacks.']
       : []),
-    ...statedLines(release),
+    ...(release.revert ? ['It is marked as a revert.'] : []),
+    ...(release.finish ? ['It is marked as the finish of a rollout.'] : []),
+    ...statedLines(release.provenance),
     ...policyLines(`The policy, compared with ${from}:`, base?.stable, stable),
     ...(base?.candidate
       ? policyLines(`The policy, compared with the candidate of release ${base.serial}:`, base.candidate, stable)

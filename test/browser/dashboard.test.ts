@@ -88,7 +88,7 @@ test.each(['light', 'phone'])('every page passes axe and fits the screen: %s', a
 test('every colour has enough contrast in the dark', async () => {
   const page = await signedIn('/', SCREENS.dark);
   const addresses = await addressesOfPages(fleet.get);
-  for (const name of ['overview', 'session', 'policy', 'rules', 'exceptions']) {
+  for (const name of ['overview', 'session', 'inventory', 'policy', 'rules', 'exceptions']) {
     await page.goto(addresses[name]);
     await expectAccessible(page, name, ['color-contrast', 'link-in-text-block']);
   }
@@ -191,8 +191,8 @@ test('a rollout is advanced with no script, and halted by keyboard alone', async
   const press = async (...keys: string[]) => {
     for (const key of keys) await page.keyboard.press(key);
   };
-  // Skip to the content, past the three tabs, and open the question.
-  await press('Tab', 'Enter', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter', 'Tab');
+  // Skip to the content, past the five tabs, and open the question.
+  await press('Tab', 'Enter', ...Array(6).fill('Tab'), 'Enter', 'Tab');
   await page.keyboard.type('It blocks the nightly job.');
   await expectAccessible(page, 'the question');
   await press('Enter');
@@ -202,4 +202,37 @@ test('a rollout is advanced with no script, and halted by keyboard alone', async
   await machine.must(['sync']);
   await page.goto('/devices?q=bo-thinkpad');
   await textOf(page.locator('tbody')).not.toContain('Candidate');
+});
+
+// This comes last, since from here on a release needs two signers.
+test('a waiting proposal is reached from the overview, and its pages pass axe on every screen', async () => {
+  const [ana, bo] = [fleet.admin, laptopOf('bo').machine];
+  const keyOf = async (machine) => (await machine.must(['fleet', 'signers', 'key'])).trim();
+  await ana.must(['fleet', 'signers', 'add', 'Ana', await keyOf(ana)]);
+  await ana.must(['fleet', 'signers', 'add', 'Bo', await keyOf(bo), '--threshold', '2']);
+  const [{ id }] = (await fleet.get('/proposals')).items;
+  await bo.must(['policy', 'approve', id, '--yes'], {
+    env: { HOLDGATE_URL: fleet.url, HOLDGATE_ADMIN_TOKEN: adminToken },
+  });
+  await ana.must([
+    'policy',
+    'publish',
+    'candidate.json',
+    '--message',
+    'Try the new rules again, with a narrower match',
+  ]);
+
+  for (const [screen, options] of Object.entries(SCREENS)) {
+    const page = await signedIn('/', options);
+    await link(page, '1 proposal waiting for signers').click();
+    await page.waitForURL('/policy/proposals?state=waiting');
+    await expectAccessible(page, `proposals, ${screen}`);
+    await link(page, /^Release \d/).click();
+    await textOf(page.locator('main')).toMatch(/holdgate policy approve \w{64}.*May still sign\s+Bo/s);
+    await expectAccessible(page, `a proposed release, ${screen}`);
+    for (const address of [`/policy/proposals/${id}`, '/policy/signers']) {
+      await page.goto(address);
+      await expectAccessible(page, `${address}, ${screen}`);
+    }
+  }
 });

@@ -5,6 +5,7 @@ import type { Scope } from '../auth.ts';
 import { countProblems } from '../store/devices.ts';
 import { type Evicted, recentEvictions } from '../store/evictions.ts';
 import { countPendingExceptions } from '../store/exceptions.ts';
+import { countWaitingProposals } from '../store/proposals.ts';
 import { countOpenReports } from '../store/reports.ts';
 import { summariseRoster } from '../store/roster.ts';
 import { withQuery } from './links.ts';
@@ -45,16 +46,22 @@ export async function findConcerns(
   team: string | undefined,
   newest: Published | undefined,
 ): Promise<Concern[]> {
-  const [reported, waiting, problems, { missing }, evicted] = await Promise.all([
+  const [reported, waiting, problems, { missing }, evicted, proposed] = await Promise.all([
     countOpenReports(db, team),
     countPendingExceptions(db, now, team),
     countProblems(db, team, now),
     // Someone with no device is in no team.
     team === undefined ? summariseRoster(db) : { missing: 0 },
     recentEvictions(db, now, team),
+    countWaitingProposals(db),
   ]);
   const counted = (count: number, concern: Concern): Concern[] => (count > 0 ? [concern] : []);
   return [
+    ...counted(proposed, {
+      tone: 'info',
+      text: `${plural(proposed, 'proposal')} waiting for signers`,
+      href: '/policy/proposals?state=waiting',
+    }),
     ...counted(waiting, {
       tone: 'info',
       text: `${plural(waiting, 'exception')} waiting for a decision`,

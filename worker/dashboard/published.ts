@@ -1,6 +1,7 @@
 import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Release } from '../../schema/release.ts';
 import { type Rollout, settledPolicy } from '../../schema/rollout.ts';
+import type { Envelope } from '../../schema/signing.ts';
 import type { Scope } from '../auth.ts';
 import { contentOf, findRelease } from '../store/releases.ts';
 import { findRollout } from '../store/rollouts.ts';
@@ -9,6 +10,7 @@ export interface Published {
   serial: number;
   publishedAt: string;
   release: Release;
+  envelope: Envelope;
   rollout: Rollout | undefined;
   /** What devices outside any running rollout enforce. */
   policy: CompiledPolicy;
@@ -18,5 +20,6 @@ export async function readPublished({ db, now }: Scope, serial: number): Promise
   const [stored, rollout] = await Promise.all([findRelease(db, serial), findRollout(db, now, serial)]);
   if (!stored) return undefined;
   const release = contentOf(stored);
-  return { serial, publishedAt: stored.published_at, release, rollout, policy: settledPolicy(release, rollout) };
+  const { published_at: publishedAt, release: envelope } = stored;
+  return { serial, publishedAt, release, envelope, rollout, policy: settledPolicy(release, rollout) };
 }

@@ -100,11 +100,13 @@ export async function propose(by: AuditContext, request: ProposalRequest): Promi
     throw new ApiFailure('bad_signature', "the fleet's key must sign its first signers");
   }
   const signer = await approverIn(request, request, fleet, next);
+  const signatures = request.approval ? [request.approval] : [];
   await createProposal(by, fleet, {
     ...request,
     id,
     serial: next ? next.version : release.serial,
     missing: Math.max(fleet.signers?.threshold ?? 0, next?.threshold ?? 0),
+    waitsFor: await approvalsMissing({ type: request.kind, payload: request.payload, signatures }, fleet.signers, next),
     provenance: release?.provenance,
   });
   if (signer && request.approval) await addApproval(by, id, signer.name, request.approval);

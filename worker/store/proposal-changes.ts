@@ -2,10 +2,11 @@
 import { and, eq, inArray, lte, type SQL, sql } from 'drizzle-orm';
 import type { Fleet } from '../../schema/api.ts';
 import type { Proposal, ProposalRequest } from '../../schema/proposal.ts';
-import type { Provenance } from '../../schema/provenance.ts';
+import { type Provenance, subjectOf } from '../../schema/provenance.ts';
 import type { Approval } from '../../schema/signing.ts';
 import { type AuditContext, auditEntry, audited } from './audit.ts';
 import type { Database, Statement } from './database.ts';
+import { type FleetEvent, raiseEvent } from './events.ts';
 import { proposalState } from './proposals.ts';
 import { approvals, proposals, releases, signerSets } from './tables.ts';
 
@@ -16,7 +17,20 @@ export interface NewProposal extends ProposalRequest {
   id: string;
   serial: number;
   missing: number;
+  /** How many approvals it still lacks once its proposer's own is counted. */
+  waitsFor: number;
   provenance: Provenance | undefined;
+}
+
+function waitingEvent(proposer: string, { id, kind, serial, waitsFor, provenance }: NewProposal): FleetEvent {
+  const what = kind === 'release' ? `release ${serial}` : 'a change of signers';
+  const needs = `${waitsFor} more ${waitsFor === 1 ? 'approval' : 'approvals'}`;
+  const message = provenance?.message ? ` Its message is ${JSON.stringify(subjectOf(provenance.message))}.` : '';
+  return {
+    type: 'proposal.waiting',
+    text: `${proposer} proposed ${what}, which needs ${needs}.${message} To review it, run: holdgate policy approve ${id}`,
+    data: { id, kind, serial, missing: waitsFor, proposed_by: proposer, provenance },
+  };
 }
 
 function forgetOldProposals(db: Database): Statement[] {
@@ -45,6 +59,7 @@ export async function createProposal(by: AuditContext, fleet: Fleet, proposal: N
       .onConflictDoNothing()
       .returning({ id: proposals.id }),
     auditEntry(by, { action: 'proposal.create', target: id, detail: { kind, serial, provenance } }),
+    ...(proposal.waitsFor > 0 ? [raiseEvent(by, waitingEvent(caller.name, proposal))] : []),
     ...forgetOldProposals(db),
   ]);
   return created.length > 0;

@@ -1,5 +1,5 @@
 // Reading proposals.
-import { eq, getTableColumns, sql } from 'drizzle-orm';
+import { count, eq, getTableColumns, sql } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
 import type { Proposal, ProposalSummary, ProposalsQuery } from '../../schema/proposal.ts';
 import { type Database, newestFirst, type Page } from './database.ts';
@@ -47,6 +47,10 @@ const toSummary = (row: SummaryRow): ProposalSummary => ({
 export function listProposals(db: Database, query: ProposalsQuery): Promise<Page<ProposalSummary>> {
   const filter = query.state && eq(proposalState, query.state);
   return newestFirst(db.select(summaryColumns).from(proposals), proposals.number, query, toSummary, filter);
+}
+
+export async function countWaitingProposals(db: Database): Promise<number> {
+  return (await db.select({ count: count() }).from(proposals).where(eq(proposalState, 'waiting')).get())?.count ?? 0;
 }
 
 export async function findProposal(db: Database, id: string): Promise<Proposal | undefined> {

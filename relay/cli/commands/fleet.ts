@@ -8,6 +8,7 @@ import * as invites from './fleet/invites.ts';
 import * as keys from './fleet/keys.ts';
 import * as fleetPackage from './fleet/package.ts';
 import * as records from './fleet/records.ts';
+import * as releases from './fleet/releases.ts';
 import * as reports from './fleet/reports.ts';
 import * as rollout from './fleet/rollout.ts';
 import * as setup from './fleet/setup.ts';
@@ -17,7 +18,7 @@ import * as signers from './fleet/signers.ts';
 const GROUPS = {
   'For whoever sets up the fleet and holds its keys:': [setup, access, keys, signers, fleetPackage],
   'For whoever looks after devices:': [invites, devices, inventory, health],
-  'For whoever reviews refusals and changes the policy:': [records, reports, backtest, rollout],
+  'For whoever reviews refusals and changes the policy:': [records, reports, backtest, releases, rollout],
 };
 
 export function define(command: Command): void {

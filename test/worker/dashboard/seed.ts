@@ -2,7 +2,8 @@
 import { expect } from 'vitest';
 import { randomHex, timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
-import { sign } from '../../../schema/signing.ts';
+import { approve, hashOfPayload } from '../../../schema/signers.ts';
+import { generateKeyPair, sign, signText } from '../../../schema/signing.ts';
 import { policy } from '../../schema/release-fixture.ts';
 import { health, keys, record, reject } from '../client.ts';
 
@@ -31,9 +32,40 @@ export const askException = (device) =>
 
 export async function startRollout(api) {
   const stable = { ...policy, rules: [RULE] };
-  const release = await api.nextRelease({ stable, candidate: { ...stable, contact: HOSTILE } });
+  const provenance = { message: HOSTILE, publisher: HOSTILE };
+  const release = await api.nextRelease({ stable, candidate: { ...stable, contact: HOSTILE }, provenance });
   const rollout = { stages: [{ team: 'red' }, { percent: 100 }] };
   return created(api.admin('POST', '/releases', { ...(await sign('release', release, keys)), rollout }));
+}
+
+/** The request that proposes Ana, Bo and Cy as the first signers. */
+async function firstSigners(api, threshold = 2) {
+  const pairs = { Ana: await generateKeyPair(), Bo: await generateKeyPair(), Cy: await generateKeyPair() };
+  const { id, serial } = await api.get('/fleet');
+  const inForce = serial > 0 && (await api.get(`/releases/${serial}`)).release;
+  const payload = JSON.stringify({
+    ...{ format: 1, fleet: id, version: 1, previous: null, threshold, fleet_key: keys.public_key },
+    signers: Object.entries(pairs).map(([name, { public_key }]) => ({ name, key: public_key })),
+    release: inForce ? { serial, sha256: await hashOfPayload(inForce.payload) } : null,
+    created_at: timestamp(Date.now()),
+  });
+  const request = { kind: 'signers', payload, fleet_signature: (await signText('signers', payload, keys)).signature };
+  return { pairs, request };
+}
+
+/** Makes them the fleet's signers. Ana approves whatever `propose` is given. */
+export async function nameSigners(api, threshold = 2) {
+  const { pairs, request } = await firstSigners(api, threshold);
+  const approvalBy = async (name, { kind, payload }) => ({
+    approval: await approve({ type: kind, payload }, (await api.get('/fleet')).signers, pairs[name]),
+  });
+  const send = async (asked) =>
+    created(api.admin('POST', '/proposals', { ...asked, ...(await approvalBy('Ana', asked)) }));
+  const approveAs = async (name, proposal) =>
+    created(api.admin('POST', `/proposals/${proposal.id}/approvals`, await approvalBy(name, proposal)));
+  const first = await send(request);
+  if (threshold > 1) await approveAs('Bo', first);
+  return { approveAs, propose: (release) => send({ kind: 'release', payload: JSON.stringify(release) }) };
 }
 
 async function runBacktest(api, device) {
@@ -57,6 +89,7 @@ export async function seed(api) {
     ...{ version: HOSTILE, platform: HOSTILE, refusal: { code: HOSTILE, message: HOSTILE } },
     agents: [{ name: HOSTILE, wired: true, last_event_at: ts }],
     op_failures: [{ op: HOSTILE, count: 1, last_at: ts }],
+    inventory: { digest: 'a', items: [{ kind: 'mcp_server', name: 'github' }] },
   };
   await created(device.call('PUT', '/device/health', report));
 
@@ -81,6 +114,7 @@ export async function seed(api) {
   await created(api.admin('POST', `/exceptions/${decided.id}/grant`, { note: HOSTILE }));
   await askException(device);
   await runBacktest(api, device);
+  await created(api.admin('POST', '/proposals', (await firstSigners(api)).request));
   await created(api.admin('PUT', '/roster', { owners: [`${HOSTILE}@example.com`] }));
   await newToken(api, 'viewer', { name: HOSTILE.replace('\u202e', '') });
   await api.invite();

@@ -1,11 +1,14 @@
+import * as v from 'valibot';
 import { type AuditEntry, AuditQuery } from '../../../schema/access.ts';
 import { queryOf } from '../../../schema/api.ts';
+import { Provenance } from '../../../schema/provenance.ts';
 import { listAudit } from '../../store/audit.ts';
 import { type DeviceNames, namesOfDevices } from '../../store/lookups.ts';
-import { changing, releaseLink, withQuery } from '../links.ts';
+import { changing, proposalLink, releaseLink, withQuery } from '../links.ts';
 import { PAGE_SIZE, page } from '../page.ts';
 import { showValue } from '../parts/diff.tsx';
 import { Chip, Filters } from '../parts/filters.tsx';
+import { statedItems } from '../parts/provenance.tsx';
 import { DeviceName } from '../parts/records.tsx';
 import { type Column, PagedTable } from '../parts/table.tsx';
 import { Badge, Code, Meta, Time, Written } from '../parts/text.tsx';
@@ -25,6 +28,7 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
   if (target === null) return null;
   if (names.has(target)) return <DeviceName id={target} names={names} />;
   if (/^(release|rollout)\./.test(action)) return <a href={releaseLink(Number(target))}>Release {target}</a>;
+  if (action.startsWith('proposal.')) return <a href={proposalLink(target)}>Proposal {target.slice(0, SHORT_ID)}</a>;
   // Ids begin with a time, so their random end is what tells them apart.
   const short = target.length > SHORT_ID * 2 ? `…${target.slice(-SHORT_ID)}` : target;
   return (
@@ -34,13 +38,15 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
   );
 }
 
-function detailsOf({ detail }: AuditEntry, names: DeviceNames) {
+function detailsOf({ detail: { provenance, ...detail } }: AuditEntry, names: DeviceNames) {
   const given = Object.entries(detail).filter(([name, value]) => value !== null || name.endsWith('team'));
-  return given.map(([name, value]) => {
+  const details = given.map(([name, value]) => {
     if (value === true) return <Badge>{capitalised(name)}</Badge>;
     const text = showValue(value ?? 'none');
     return <Written text={`${name.replaceAll('_', ' ')}: ${names.get(text)?.hostname ?? withReadableTimes(text)}`} />;
   });
+  const stated = v.is(Provenance, provenance) ? statedItems(provenance).filter(Boolean) : [];
+  return [...details, ...stated.map((item, index) => (index === 0 ? <>publisher states: {item}</> : item))];
 }
 
 export const audit = page(

@@ -12,6 +12,8 @@ import { createInvite, invites, revokeInvite } from './invites.tsx';
 import { liveCheck } from './live-check.ts';
 import { overview } from './overview.tsx';
 import { advanceRollout, haltRollout, policy } from './policy.tsx';
+import { proposal } from './proposal.tsx';
+import { proposals } from './proposals.tsx';
 import { reject } from './reject.tsx';
 import { rejects, rejectsExport } from './rejects.tsx';
 import { release } from './release.tsx';
@@ -19,6 +21,7 @@ import { closeReport, reports } from './reports.tsx';
 import { rules } from './rules.tsx';
 import { session } from './session.tsx';
 import { endSignIn, signIns } from './sign-ins.tsx';
+import { signers } from './signers.tsx';
 import { createToken, keepToken, revokeToken, tokens } from './tokens.tsx';
 
 /** The navigation. */
@@ -41,7 +44,7 @@ export const PAGES: Page[] = [
   ...SECTIONS.map(({ page }) => page),
   ...[rejectsExport, reject, session, liveCheck],
   ...[invites, missingOwners, device, inventoryDevices],
-  ...[release, rules, backtests, backtest],
+  ...[release, proposals, proposal, signers, rules, backtests, backtest],
 ];
 
 export const FORMS: Form[] = [

@@ -3,6 +3,7 @@ import { queryOf, ReleasesQuery } from '../../../schema/api.ts';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
 import { describeStage, Rollout } from '../../../schema/rollout.ts';
 import { findFleet } from '../../store/fleet.ts';
+import { provenanceOfReleases } from '../../store/provenance.ts';
 import { listReleases } from '../../store/releases.ts';
 import { listRollouts } from '../../store/rollouts.ts';
 import { type Form, numberIn } from '../form.ts';
@@ -12,6 +13,7 @@ import { Card } from '../parts/blocks.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { Confirm, Field } from '../parts/forms.tsx';
 import { NoPolicy, PolicySummary, PolicyTabs } from '../parts/policy.tsx';
+import { StatedLine } from '../parts/provenance.tsx';
 import { Cohorts, Progress, RolloutState, Stages } from '../parts/rollout.tsx';
 import { Pager, Table } from '../parts/table.tsx';
 import { Badge, Time } from '../parts/text.tsx';
@@ -89,6 +91,10 @@ export const policy = page(
     const heading = { title: 'Policy', tools: <PolicyTabs current={PATH} /> };
     if (!newest) return { ...heading, body: <NoPolicy /> };
     const { rollout, release } = newest;
+    const stated = await provenanceOfReleases(
+      db,
+      releases.items.map(({ serial }) => serial),
+    );
     return {
       ...heading,
       lead: <PolicySummary policy={newest.policy} />,
@@ -108,9 +114,12 @@ export const policy = page(
                   label: 'Release',
                   kind: 'main',
                   cell: ({ serial }) => (
-                    <a class="line" href={releaseLink(serial)}>
-                      <b>Release {serial}</b> {serial === newest.serial && <Badge>Newest</Badge>}
-                    </a>
+                    <>
+                      <a class="line" href={releaseLink(serial)}>
+                        <b>Release {serial}</b> {serial === newest.serial && <Badge>Newest</Badge>}
+                      </a>
+                      <StatedLine provenance={stated.get(serial)} />
+                    </>
                   ),
                 },
                 {

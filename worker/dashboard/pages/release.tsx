@@ -1,13 +1,17 @@
 import type { Child } from 'hono/jsx';
 import { diffPolicies } from '../../../schema/policy-diff.ts';
+import { signersOfRelease } from '../../../schema/signed-by.ts';
 import { noSuch } from '../../errors.ts';
 import { SerialParams } from '../../routes/releases.ts';
 import { findFleet } from '../../store/fleet.ts';
+import { listSignerSets } from '../../store/provenance.ts';
 import { releaseLink } from '../links.ts';
 import { page } from '../page.ts';
 import { Card } from '../parts/blocks.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { PolicySummary } from '../parts/policy.tsx';
+import { Stated } from '../parts/provenance.tsx';
+import { SignedBy } from '../parts/signers.tsx';
 import { Badge, Meta, Time, type Tone } from '../parts/text.tsx';
 import { type Published, readPublished } from '../published.ts';
 import { RolloutCard } from './policy.tsx';
@@ -29,13 +33,15 @@ export const release = page(
   { path: '/policy/releases/:serial', access: 'viewer', params: SerialParams },
   async (visit) => {
     const { serial } = visit.params;
-    const [shown, before, fleet] = await Promise.all([
+    const [shown, before, fleet, sets] = await Promise.all([
       readPublished(visit, serial),
       readPublished(visit, serial - 1),
       findFleet(visit.db),
+      listSignerSets(visit.db),
     ]);
     if (!shown) noSuch(`release ${serial}`);
     const { stable, candidate } = shown.release;
+    const signed = await signersOfRelease(shown.envelope, sets);
     const changes = diffPolicies(before?.policy, stable);
     return {
       title: `Release ${serial}`,
@@ -45,6 +51,10 @@ export const release = page(
       ),
       body: (
         <>
+          <div class="columns">
+            <Stated provenance={shown.release.provenance} />
+            <SignedBy signed={signed} />
+          </div>
           {shown.rollout && <RolloutCard rollout={shown.rollout} />}
           {candidate && (
             <Card

@@ -3,7 +3,13 @@ import { plural } from '../words.ts';
 import { Card, Empty, Tabs } from './blocks.tsx';
 import { Badge, Meta } from './text.tsx';
 
-const TABS = { '/policy': 'Releases', '/policy/rules': 'Rule health', '/policy/backtests': 'Backtests' };
+const TABS = {
+  '/policy': 'Releases',
+  '/policy/proposals': 'Proposals',
+  '/policy/signers': 'Signers',
+  '/policy/rules': 'Rule health',
+  '/policy/backtests': 'Backtests',
+};
 
 export const PolicyTabs = ({ current }: { current: keyof typeof TABS }) => (
   <Tabs
