@@ -69,6 +69,7 @@ export const InviteSummary = v.object({
   id: Id,
   team: v.nullable(v.string()),
   teams: AllTeams,
+  sign_in: v.optional(v.boolean(), false),
   uses: Count,
   used: Count,
   state: v.picklist(['active', 'used_up', 'expired', 'revoked']),

@@ -39,6 +39,8 @@ export const InviteRequest = v.object({
   /** In place of `team`, for several. */
   teams: v.optional(TeamKeys),
   new_team: NewTeam,
+  /** Whoever joins must sign in, and becomes the device's verified owner. */
+  sign_in: v.optional(v.boolean()),
   uses: v.pipe(Count, v.minValue(1)),
   expires_in_seconds: v.pipe(Count, v.minValue(1), v.maxValue(10 * 366 * 86_400)),
   /** For CI runners and dev containers: its devices expire from the list after this much silence. */
@@ -48,7 +50,13 @@ export const InviteRequest = v.object({
 });
 export type InviteRequest = v.InferOutput<typeof InviteRequest>;
 
-export const Invite = v.object({ id: Id, token: v.string(), expires_at: Timestamp, teams: AllTeams });
+export const Invite = v.object({
+  id: Id,
+  token: v.string(),
+  expires_at: Timestamp,
+  teams: AllTeams,
+  sign_in: v.optional(v.boolean()),
+});
 export type Invite = v.InferOutput<typeof Invite>;
 
 /** POST /enrol, with an invite's token. */

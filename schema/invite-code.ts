@@ -14,6 +14,8 @@ export const InviteCode = v.object({
   fleet: Id,
   fingerprint: v.pipe(v.string(), v.hexadecimal()),
   serial: Count,
+  /** Tells `join` to start with a sign-in. The server requires one whatever the code says. */
+  sign_in: v.optional(v.boolean()),
   /** The hash of the fleet's signers, so that the server cannot hide them from a new device. */
   signers: v.optional(Sha256),
 });

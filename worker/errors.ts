@@ -17,6 +17,7 @@ export const ERROR_STATUS = {
   device_left: 401,
   device_revoked: 401,
   forbidden: 403,
+  sign_in_required: 403,
   sign_in_refused: 403,
   not_found: 404,
   no_fleet: 404,

@@ -95,14 +95,16 @@ export async function installManaged(options: ManagedOptions): Promise<void> {
   const changes = planManagedInstall(target, { folder: folderOf(installation), node, enrolment });
   carryOut(changes, dryRun);
 
-  const { url, serial } = enrolment.invite;
+  const { url, serial, sign_in } = enrolment.invite;
   print(
     dryRun ? 'Would write:' : 'Wrote:',
     ...changes.map(({ path }) => `  ${path}`),
     stage && `Install what is in ${target.root} at /, owned by root.`,
-    `Each user enrols at ${url} on their first hook. The invite is good for ${plural(usesLeft, 'user')} until ${expiresAt}.`,
+    `Each user enrols at ${url} ${sign_in ? 'by running `holdgate join --sign-in`' : 'on their first hook'}. The invite is good for ${plural(usesLeft, 'user')} until ${expiresAt}.`,
     serial > 0 ? `Release ${serial} applies until they have pulled one.` : 'The fleet has published no policy yet.',
   );
+  if (sign_in)
+    remark('Warning: until a user signs in, they get no newer release, and the fleet hears nothing of them.');
   if (!stage && !isOpenToAll(node)) {
     remark(
       `Warning: other users cannot run ${node}, so they need one on PATH: ${SUITABLE_NODE}. --node names another.`,

@@ -24,6 +24,8 @@ export type ManagedEnrolment = v.InferOutput<typeof ManagedEnrolment>;
 
 export const ASK_THE_ADMIN = "Ask your organisation's admin.";
 
+export const SIGN_IN_TO_ENROL = 'Your organisation needs you to sign in. Run `holdgate join --sign-in`.';
+
 export const isManaged = (home: Home): boolean => fileStamp(home.managed.enrolment) !== '';
 
 export const readManagedEnrolment = (home: Home): ManagedEnrolment | undefined =>

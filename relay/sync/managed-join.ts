@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt } from '../base/errors.ts';
+import { attempt, UserError } from '../base/errors.ts';
 import type { Home } from '../host/home.ts';
 import { tryLock } from '../host/lock.ts';
 import { type Enrolment, readEnrolment, writeEnrolment } from '../policy/enrolment.ts';
-import { type ManagedEnrolment, readManagedEnrolment } from '../policy/managed-enrolment.ts';
+import { type ManagedEnrolment, readManagedEnrolment, SIGN_IN_TO_ENROL } from '../policy/managed-enrolment.ts';
 import type { Device } from '../store/device.ts';
 import { enrol, forgetFleet, whoAmI } from './membership.ts';
 import { recordAttempt } from './tracking.ts';
@@ -49,6 +49,9 @@ export async function ensureEnrolment(device: Device): Promise<Enrolment | undef
     const latest = soundEnrolment(home);
     if (latest?.fleet === invite.fleet) return latest;
     if (latest) forgetFleet(device);
-    return recordAttempt(device, 'pull', async () => enrol(device, invite, await whoAmI()));
+    return recordAttempt(device, 'pull', async () => {
+      if (invite.sign_in) throw new UserError(SIGN_IN_TO_ENROL);
+      return enrol(device, invite, await whoAmI());
+    });
   });
 }

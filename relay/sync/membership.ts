@@ -59,16 +59,28 @@ export function forgetFleet({ home, store: handle }: Device): number {
   });
 }
 
-/** The invite came from the admin, so it, and not the server, says which key is the fleet's. */
+export function forgetBeforeJoining(device: Device): void {
+  // On a managed machine, what was refused before the enrolment is already the fleet's.
+  if (isManaged(device.home)) removeFleetPolicy(device.home);
+  else forgetFleet(device);
+}
+
 export async function enrol(
   device: Device,
   invite: InviteCode,
   who: v.InferOutput<typeof EnrolRequest>,
 ): Promise<Enrolment> {
-  // On a managed machine, what was refused before the enrolment is already the fleet's.
-  if (isManaged(device.home)) removeFleetPolicy(device.home);
-  else forgetFleet(device);
+  forgetBeforeJoining(device);
   const enrolled = (await callApi(invite, 'POST', '/enrol', { body: who, signal: device.signal })).parse(Enrolled);
+  return keepEnrolment(device, invite, enrolled);
+}
+
+/** The invite came from the admin, so it, and not the server, says which key is the fleet's. */
+export async function keepEnrolment(
+  device: Device,
+  invite: InviteCode,
+  enrolled: v.InferOutput<typeof Enrolled>,
+): Promise<Enrolment> {
   const { device: id, token, fleet } = enrolled;
   // If the key has been rotated since the invite was made, the first pull follows the chain from the invite's.
   const offered = [enrolled.public_key, ...enrolled.former_keys];

@@ -12,10 +12,10 @@ export function withScope(policy: string) {
 }
 
 /** A real server, and an admin's machine that has set the fleet up. */
-export async function createFleet(runtime: Runtime = 'node', port = 0) {
+export async function createFleet(runtime: Runtime = 'node', port = 0, variables = {}) {
   const admin = createMachine({ user: 'admin' });
   const dir = join(admin.root, 'server');
-  let server = await startServer(runtime, { dir, port });
+  let server = await startServer(runtime, { dir, port, variables });
   const { url, adminToken } = server;
   admin.env.HOLDGATE_ADMIN_TOKEN = adminToken;
   await admin.must(['fleet', 'init', url]);
@@ -30,7 +30,7 @@ export async function createFleet(runtime: Runtime = 'node', port = 0) {
     records: async (query = 'kind=reject') => (await get(`/records?order=arrival&limit=500&${query}`)).items,
     stopServer: () => server.stop(),
     async startServer() {
-      server = await startServer(runtime, { dir, port: server.port });
+      server = await startServer(runtime, { dir, port: server.port, variables });
     },
     async close() {
       await server.stop();

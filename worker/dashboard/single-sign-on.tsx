@@ -1,4 +1,5 @@
 // The browser's way to the identity provider and back, for the dashboard itself or for a command that waits.
+
 import { type Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { HAND_OFF_PATH } from '../../schema/sign-in.ts';
@@ -7,12 +8,13 @@ import { ApiFailure, ERROR_STATUS } from '../errors.ts';
 import { countStranger } from '../rate-limits.ts';
 import { readBody } from '../routes/input.ts';
 import { confirmHandOff, handOffWithCode, offerHandOff, refuseHandOff } from '../sso/hand-offs.ts';
-import { type Attempt, beginAttempt, finishAttempt } from '../sso/provider.ts';
+import { type Attempt, beginAttempt, finishAttempt, type Vouched } from '../sso/provider.ts';
 import { purposeOf } from '../sso/purposes.ts';
 import { seal, unseal } from '../sso/sealing.ts';
 import { requireSso } from '../sso/settings.ts';
 import { startSignIn } from '../sso/sign-ins.ts';
 import type { HandOffRow } from '../store/tables.ts';
+import { followPerson } from '../store/verified-owners.ts';
 import { AskForCode, ConfirmHandOff, HandOffOutcome } from './pages/hand-off.tsx';
 import { ownPage, PROVIDER_PATH, SignIn } from './pages/sign-in.tsx';
 import { browserOrigin, requireSameOrigin } from './security.ts';
@@ -60,8 +62,11 @@ async function waitingHandOff(scope: Scope, code: string): Promise<HandOffRow | 
   return row?.state === 'waiting' ? row : undefined;
 }
 
-const vouch = (http: Context<Env>, attempt: Attempt) =>
-  finishAttempt(requireSso(http.var.scope.settings), attempt, new URL(http.req.url).searchParams);
+async function vouch(http: Context<Env>, attempt: Attempt): Promise<Vouched> {
+  const vouched = await finishAttempt(requireSso(http.var.scope.settings), attempt, new URL(http.req.url).searchParams);
+  await followPerson(http.var.scope, vouched.person);
+  return vouched;
+}
 
 async function enterDashboard(http: Context<Env>, attempt: Attempt, next: string): Promise<Response> {
   const { scope } = http.var;

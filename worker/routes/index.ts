@@ -5,6 +5,7 @@ import { fleetRoutes } from './fleet.ts';
 import { healthRoutes } from './health.ts';
 import { inventoryRoutes } from './inventory.ts';
 import { inviteRoutes } from './invites.ts';
+import { joiningRoutes } from './joining.ts';
 import { keyRoutes } from './keys.ts';
 import { mailRoutes } from './mail.ts';
 import { packageRoutes } from './packages.ts';
@@ -26,6 +27,7 @@ export const ROUTES: Route[] = [
   ...tokenRoutes,
   ...signInRoutes,
   ...inviteRoutes,
+  ...joiningRoutes,
   ...releaseRoutes,
   ...packageRoutes,
   ...rolloutRoutes,

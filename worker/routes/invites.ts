@@ -1,12 +1,8 @@
 import { IdPageQuery, InviteSummary } from '../../schema/access.ts';
-import { Enrolled, EnrolRequest, Invite, InviteRequest, pageOf } from '../../schema/api.ts';
-import { timePrefixedId } from '../../schema/bytes.ts';
-import { ApiFailure, noSuch } from '../errors.ts';
-import { mintToken } from '../secrets.ts';
-import { createInvite, listInvites, redeemInvite, revokeInvite } from '../store/invites.ts';
-import { listFormerKeys } from '../store/keys.ts';
-import { listSignerChain } from '../store/signers.ts';
-import { membershipIn } from '../store/team-sets.ts';
+import { Invite, InviteRequest, pageOf } from '../../schema/api.ts';
+import { noSuch } from '../errors.ts';
+import { requireSso } from '../sso/settings.ts';
+import { createInvite, listInvites, revokeInvite } from '../store/invites.ts';
 import { admitTeams } from '../store/teams.ts';
 import { requireFleet } from './fleet.ts';
 import { IdParams } from './input.ts';
@@ -24,6 +20,7 @@ export const inviteRoutes = [
     },
     async (call) => {
       await requireFleet(call.db);
+      if (call.body.sign_in) requireSso(call.settings);
       const teams = await admitTeams(call.db, call.body);
       call.http.status(201);
       return createInvite(call, call.body, teams);
@@ -47,29 +44,6 @@ export const inviteRoutes = [
     async (call) => {
       const { id } = call.params;
       if (!(await revokeInvite(call, id))) noSuch(`invite ${id}`);
-    },
-  ),
-
-  route(
-    {
-      method: 'POST',
-      path: '/enrol',
-      summary: 'Enrol a device, taking one use of the invite',
-      access: 'invite',
-      body: EnrolRequest,
-      response: Enrolled,
-    },
-    async ({ db, now, caller: invite, body, http }) => {
-      const fleet = await requireFleet(db);
-      const { token, tokenHash } = await mintToken('device');
-      const device = { ...body, owner: body.owner ?? null, id: timePrefixedId(now), tokenHash };
-      if (!(await redeemInvite(db, invite.id, device, now))) {
-        throw new ApiFailure('invite_used_up', 'the invite has been used up; ask for a new one');
-      }
-      http.status(201);
-      const signers = fleet.signers && (await listSignerChain(db));
-      const keys = { public_key: fleet.public_key, former_keys: await listFormerKeys(db) };
-      return { device: device.id, token, ...membershipIn(invite.team), fleet: fleet.id, ...keys, signers };
     },
   ),
 ];

@@ -13,7 +13,7 @@ const GUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const SEPARATOR = /[\r\n]|,(?! *\w+=)/;
 
 /** Groups' names keep their letter case, since some providers let `admins` and `Admins` be two groups. */
-function memberKey(kind: string, name: string): string {
+export function memberKey(kind: string, name: string): string {
   if (kind === 'group') return `group:${GUID.test(name) ? name.toLowerCase() : name.normalize('NFC')}`;
   return `${kind}:${ownerKey(name).replace(/^@/, '')}`;
 }

@@ -1,7 +1,9 @@
 // The variables that turn single sign-on on. No message repeats a value, since anyone can see these errors.
+
 import * as v from 'valibot';
 import { ApiFailure } from '../errors.ts';
 import { variable } from '../variables.ts';
+import { GroupTeams } from './group-teams.ts';
 import { Members, type RoleMembers } from './roles.ts';
 
 export interface SsoSettings {
@@ -12,6 +14,7 @@ export interface SsoSettings {
   scopes: string | undefined;
   groupsClaim: string;
   members: RoleMembers;
+  groupTeams: GroupTeams;
 }
 
 const ISSUER_HINT = "Expected the provider's issuer: an https:// address with no query and no /.well-known/ part";
@@ -36,6 +39,7 @@ export const SsoVariables = v.object({
   HOLDGATE_OIDC_ADMINS: variable(Members),
   HOLDGATE_OIDC_APPROVERS: variable(Members),
   HOLDGATE_OIDC_VIEWERS: variable(Members),
+  HOLDGATE_OIDC_TEAMS: variable(GroupTeams),
 });
 type SsoVariables = v.InferOutput<typeof SsoVariables>;
 
@@ -54,6 +58,7 @@ export function readSsoSettings(given: SsoVariables): SsoSettings | undefined {
     clientSecret: required('HOLDGATE_OIDC_CLIENT_SECRET'),
     scopes: given.HOLDGATE_OIDC_SCOPES,
     groupsClaim: given.HOLDGATE_OIDC_GROUPS_CLAIM ?? 'groups',
+    groupTeams: given.HOLDGATE_OIDC_TEAMS ?? [],
     members: {
       admin: given.HOLDGATE_OIDC_ADMINS ?? [],
       approver: given.HOLDGATE_OIDC_APPROVERS ?? [],

@@ -21,7 +21,7 @@ import { lapseRequests } from './exceptions.ts';
 import { pollStamps, type Stamps } from './poll.ts';
 import { currentSerial, currentSignature } from './releases.ts';
 import { type DeviceRow, devices } from './tables.ts';
-import { inTeamIfGiven, membershipIn, storedTeams } from './team-sets.ts';
+import { inTeamIfGiven, membershipIn, storedTeams, teamsIn } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
 
 /** `last_seen_at` is this coarse so that most polls write nothing. */
@@ -96,9 +96,12 @@ export async function moveDevice(
   teams: readonly string[],
 ): Promise<Device | undefined> {
   const team = storedTeams(teams);
+  // A team that came from a group still follows it. One that the admin leaves out returns if the provider names it again.
+  const held = await by.db.select({ groupTeam: devices.groupTeam }).from(devices).where(eq(devices.id, id)).get();
+  const fromGroups = teamsIn(held?.groupTeam ?? null).filter((key) => teams.includes(key));
   const move = by.db
     .update(devices)
-    .set({ team })
+    .set({ team, groupTeam: storedTeams(fromGroups) })
     .where(and(eq(devices.id, id), sql`${devices.team} is not ${team}`));
   await audited(by, move, {
     action: 'device.move',

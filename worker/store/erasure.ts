@@ -10,7 +10,7 @@ import { deleteSignInsOf } from './person-sign-ins.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
 
-const { auditLog, devices, erasures, events, mail, records, rolloutTallies, roster } = tables;
+const { auditLog, devices, erasures, events, handOffs, mail, records, rolloutTallies, roster } = tables;
 
 const RECORDS_PER_STEP = 5000;
 /** Rewriting a larger file could outlast the caller's wait, so the job does it, once for all the minute's erasures. */
@@ -59,6 +59,9 @@ export async function erase(by: AuditContext & Scope, { device, owner }: Erasure
       .insert(erasures)
       .select(sql`select value, 0 from json_each(${JSON.stringify(ids.length > 0 ? ids : [''])}) where true`)
       .onConflictDoUpdate({ target: erasures.device, set: { scrubbed: false } }),
+    // A request to sign in holds the machine's name and address until it expires.
+    db.delete(handOffs).where(sql`${handOffs.about} in (${list}) or (${handOffs.state} != 'waiting'
+        and ${handOffs.hostname} in (select hostname from ${devices} where id in (${list})))`),
     db.delete(devices).where(sql`${devices.id} in (${list})`),
     db.delete(roster).where(onRoster),
     deleteSignInsOf(db, key ?? ''),

@@ -3,7 +3,6 @@ import type { IdPageQuery, InviteSummary } from '../../schema/access.ts';
 import type { Invite, InviteRequest } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { ownerKey } from '../../schema/health.ts';
 import { mintToken } from '../secrets.ts';
 import { type AuditContext, audited } from './audit.ts';
 import { type Database, newestFirst, type Page, PREVIOUS_CHANGED } from './database.ts';
@@ -15,17 +14,19 @@ export async function createInvite(
   request: InviteRequest,
   teams: readonly string[],
 ): Promise<Invite> {
-  const { uses, expires_in_seconds, ephemeral_seconds } = request;
+  const { uses, expires_in_seconds, ephemeral_seconds, sign_in } = request;
   const team = storedTeams(teams);
   const { db, now } = by;
   const id = timePrefixedId(now);
   const { token, tokenHash } = await mintToken('invite');
   const expiresAt = now + expires_in_seconds * 1000;
-  const detail = { ...membershipIn(team), uses, expires_at: timestamp(expiresAt), ephemeral_seconds };
+  const detail = { ...membershipIn(team), uses, expires_at: timestamp(expiresAt), ephemeral_seconds, sign_in };
   const ephemeralMs = ephemeral_seconds && ephemeral_seconds * 1000;
-  const insert = db.insert(invites).values({ id, tokenHash, team, uses, createdAt: now, expiresAt, ephemeralMs });
+  const insert = db
+    .insert(invites)
+    .values({ id, tokenHash, team, uses, createdAt: now, expiresAt, ephemeralMs, signIn: sign_in });
   await audited(by, insert, { action: 'invite.create', target: id, detail });
-  return { id, token, expires_at: detail.expires_at, teams: detail.teams };
+  return { id, token, expires_at: detail.expires_at, teams: detail.teams, sign_in };
 }
 
 function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: number): InviteSummary['state'] {
@@ -38,7 +39,7 @@ export const listInvites = (db: Database, query: IdPageQuery, now: number): Prom
   newestFirst(db.select().from(invites), invites.id, query, (row) => {
     const { id, team, uses, used, createdAt, expiresAt } = row;
     const times = { created_at: timestamp(createdAt), expires_at: timestamp(expiresAt) };
-    return { id, ...membershipIn(team), uses, used, state: stateOfInvite(row, now), ...times };
+    return { id, ...membershipIn(team), sign_in: row.signIn, uses, used, state: stateOfInvite(row, now), ...times };
   });
 
 /** False when there is no such invite. Devices that joined with it stay. */
@@ -60,7 +61,7 @@ export function findInviteByToken(db: Database, tokenHash: string): Promise<Invi
   return db.select().from(invites).where(eq(invites.tokenHash, tokenHash)).get();
 }
 
-export type NewDevice = Pick<DeviceRow, 'id' | 'tokenHash' | 'hostname' | 'user' | 'owner'>;
+export type NewDevice = Omit<DeviceRow, 'invite' | 'state' | 'enrolledAt' | 'lastSeenAt' | 'health'>;
 
 /** Adds the device and takes one use of the invite, both or neither. False when no use is left. */
 export async function redeemInvite(db: Database, invite: string, device: NewDevice, now: number): Promise<boolean> {
@@ -68,8 +69,8 @@ export async function redeemInvite(db: Database, invite: string, device: NewDevi
     db
       .insert(devices)
       .select(
-        sql`select ${device.id}, ${device.tokenHash}, id, ${device.hostname}, ${device.user}, ${device.owner}, team,
-                   'active', ${now}, ${now}, null, ${ownerKey(device.owner ?? device.user)}, null, null
+        sql`select ${device.id}, ${device.tokenHash}, id, ${device.hostname}, ${device.user}, ${device.owner},
+                   ${device.team}, 'active', ${now}, ${now}, null, ${device.ownerKey}, ${device.ownerId}, ${device.groupTeam}
             from ${invites} where id = ${invite} and used < uses`,
       )
       .returning({ id: devices.id }),

@@ -1,43 +1,84 @@
 import type { Command } from 'commander';
 import * as v from 'valibot';
 import { EnrolRequest } from '../../../schema/api.ts';
+import type { InviteCode } from '../../../schema/invite-code.ts';
+import type { VerifiedOwner } from '../../../schema/joining.ts';
+import { describeTeams } from '../../../schema/team.ts';
 import { wiredAgents } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentInstallation } from '../../host/installation.ts';
-import { readEnrolment } from '../../policy/enrolment.ts';
+import { type Enrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
 import { readManagedEnrolment, refuseIfManaged } from '../../policy/managed-enrolment.ts';
 import { limitedScope } from '../../rules/scope.ts';
 import { olderChosenCopy } from '../../store/chosen-format.ts';
+import type { Device } from '../../store/device.ts';
 import { enrol, whoAmI } from '../../sync/membership.ts';
+import { enrolBySigningIn, verifyOwner } from '../../sync/owner-sign-in.ts';
 import { syncNow } from '../../sync/sync-now.ts';
+import { browserOption, sendToBrowser } from '../browser.ts';
 import { currentDevice } from '../context.ts';
 import { inviteFrom } from '../input.ts';
 import { parsedBy } from '../options.ts';
-import { print } from '../output.ts';
+import { print, remark } from '../output.ts';
 import { summarise } from '../policy-file.ts';
 import { wiredAgentOption } from '../wiring-options.ts';
 import { install } from './install.ts';
 
-async function join(
-  code: string | undefined,
-  options: { owner?: string; install?: boolean; agent: string },
-): Promise<void> {
-  const invite = inviteFrom(code);
+interface Options {
+  owner?: string;
+  signIn?: boolean;
+  browser: boolean;
+  install?: boolean;
+  agent: string;
+}
+
+const sayVerified = ({ owner, teams }: VerifiedOwner): void =>
+  print(`Its verified owner is ${owner}, and it is in ${describeTeams(teams)}.`);
+
+/** To sign in, a machine that has joined or is managed needs no code. */
+function inviteFor(device: Device, code: string | undefined, { signIn }: Options): InviteCode | undefined {
+  if (!signIn || code || process.env.HOLDGATE_INVITE?.trim()) return inviteFrom(code);
+  const managed = readManagedEnrolment(device.home)?.invite;
+  return managed ?? (readEnrolment(device.home) ? undefined : inviteFrom(code));
+}
+
+async function enrolAnew(
+  device: Device,
+  invite: InviteCode,
+  options: Options,
+): Promise<{ enrolment: Enrolment; verified?: VerifiedOwner }> {
+  if (!options.signIn && !invite.sign_in)
+    return { enrolment: await enrol(device, invite, await whoAmI(options.owner)) };
+  if (!options.signIn && process.env.CI) {
+    throw new UserError('This invite needs a person to sign in. For CI, ask for one that was made without --sign-in.');
+  }
+  if (options.owner !== undefined) remark('--owner is ignored, since the owner is whoever signs in.');
+  return enrolBySigningIn(device, invite, (handOff) => sendToBrowser(invite.url, handOff, options.browser));
+}
+
+async function join(code: string | undefined, options: Options): Promise<void> {
   const device = currentDevice();
-  if (readManagedEnrolment(device.home)?.invite.fleet !== invite.fleet) {
+  const invite = inviteFor(device, code, options);
+  if (invite && readManagedEnrolment(device.home)?.invite.fleet !== invite.fleet) {
     refuseIfManaged(device.home, 'it cannot join another fleet');
   }
   const earlier = readEnrolment(device.home);
-  if (earlier && earlier.fleet !== invite.fleet) {
+  if (invite && earlier && earlier.fleet !== invite.fleet) {
     throw new UserError(`This machine is in another fleet, at ${earlier.url}. Run \`holdgate leave\` first.`);
   }
 
   // Enrolling opens the database, which this copy may migrate only once it is the chosen one.
   if (options.install && olderChosenCopy(device.home)) writeLauncher(device.home, currentInstallation());
-  const enrolment = earlier ?? (await enrol(device, invite, await whoAmI(options.owner)));
+  const { enrolment, verified } = earlier
+    ? { enrolment: earlier }
+    : await enrolAnew(device, invite ?? inviteFrom(code), options);
   print(`${earlier ? 'Already in' : 'Joined'} the fleet at ${enrolment.url}, as device ${enrolment.device}.`);
+  if (verified) sayVerified(verified);
+  else if (options.signIn) {
+    sayVerified(await verifyOwner(enrolment, (handOff) => sendToBrowser(enrolment.url, handOff, options.browser)));
+  } else if (invite?.sign_in) print('If you have not signed in as its owner yet, run `holdgate join --sign-in`.');
   if (options.install) await install({ agent: options.agent, scope: 'user' });
 
   const { errors } = await syncNow(device, enrolment);
@@ -67,6 +108,8 @@ export function define(command: Command): void {
       'whose machine this is (default: the git email)',
       parsedBy(v.unwrap(EnrolRequest.entries.owner)),
     )
+    .option('--sign-in', "sign in as this machine's owner; one that has joined needs no code")
+    .addOption(browserOption())
     .option('--install', "also wire the agent's hooks")
     .addOption(wiredAgentOption())
     .action(join);

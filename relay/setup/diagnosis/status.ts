@@ -18,7 +18,7 @@ import { hasLostEnrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { exemptionsInForce } from '../../policy/exemption-files.ts';
 import { updateOffered } from '../../policy/fleet-policy.ts';
 import type { Layers } from '../../policy/layers.ts';
-import { readManagedEnrolment } from '../../policy/managed-enrolment.ts';
+import { readManagedEnrolment, SIGN_IN_TO_ENROL } from '../../policy/managed-enrolment.ts';
 import type { Device } from '../../store/device.ts';
 import type { Attempts } from '../../store/facts.ts';
 import { outboxState } from '../../store/outbox-state.ts';
@@ -129,7 +129,12 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
     })),
     agents,
     relay: { pid: (await findRelay(home))?.pid ?? null },
-    managed: invite ? { url: invite.url, error: (!enrolment && stored?.sync.pull?.error) || null } : null,
+    managed: invite
+      ? {
+          url: invite.url,
+          error: (!enrolment && (invite.sign_in ? SIGN_IN_TO_ENROL : stored?.sync.pull?.error)) || null,
+        }
+      : null,
     fleet: enrolment
       ? {
           url: enrolment.url,

@@ -11,6 +11,7 @@ import { type Form, numberIn } from '../form.ts';
 import { PAGE_SIZE, page, type View } from '../page.ts';
 import { Card, Command } from '../parts/blocks.tsx';
 import { CredentialState, IdCursorQuery } from '../parts/credentials.tsx';
+import type { Choices } from '../parts/filters.tsx';
 import { Confirm, Field, lifetimes, Post, Select, TeamField } from '../parts/forms.tsx';
 import { type Column, PagedTable } from '../parts/table.tsx';
 import { None, Time } from '../parts/text.tsx';
@@ -22,9 +23,9 @@ const PATH = '/devices/invites';
 const NO_INVITES = { title: 'No invites yet', text: 'Create one above, or run:', run: 'holdgate fleet invite' };
 
 async function showCode(answer: unknown, { db, http }: Visit): Promise<View> {
-  const { token, expires_at } = v.parse(Invite, answer);
+  const { token, expires_at, sign_in } = v.parse(Invite, answer);
   const pinned = await pinsOf(await requireFleet(db));
-  const code = encodeInviteCode({ url: browserOrigin(http), token, ...pinned });
+  const code = encodeInviteCode({ url: browserOrigin(http), token, ...pinned, sign_in });
   return {
     title: 'The invite is ready',
     parent: { label: 'Invites', href: PATH },
@@ -51,8 +52,9 @@ export const createInvite: Form = {
   path: '/devices/invites/new',
   calls: 'POST /invites',
   page: PATH,
-  body: ({ team, uses, lifetime }) => ({
+  body: ({ team, uses, lifetime, owners }) => ({
     teams: splitTeams(team),
+    sign_in: owners === 'verified' || undefined,
     uses: numberIn(uses),
     expires_in_seconds: numberIn(lifetime),
   }),
@@ -69,8 +71,14 @@ export const revokeInvite: Form = {
   },
 };
 
+const OWNERS: Choices = [
+  ['verified', 'Must sign in'],
+  ['declared', 'Self-declared'],
+];
+
 const COLUMNS: Column<InviteSummary>[] = [
   { label: 'Team', kind: 'main', cell: (invite) => teamNames(invite) ?? <None>No team</None> },
+  { label: 'Owners', cell: ({ sign_in }) => (sign_in ? 'Must sign in' : 'Self-declared') },
   { label: 'State', cell: ({ state }) => <CredentialState state={state} /> },
   { label: 'Used', kind: 'number', cell: ({ used, uses }) => `${number(used)} of ${number(uses)}` },
   { label: 'Created', kind: 'named', cell: ({ created_at }) => <Time at={created_at} /> },
@@ -87,26 +95,30 @@ const COLUMNS: Column<InviteSummary>[] = [
   },
 ];
 
-export const invites = page({ path: PATH, access: 'admin', query: IdCursorQuery }, async ({ db, now, query }) => {
-  const [listed, teams] = await Promise.all([listInvites(db, { ...query, limit: PAGE_SIZE }, now), listTeams(db)]);
-  return {
-    title: 'Invites',
-    parent: { label: 'Devices', href: '/devices' },
-    lead: 'A code with which machines join, and the team that they join.',
-    body: (
-      <>
-        <Card title="New invite">
-          <Post form={createInvite} class="fields">
-            <TeamField teams={teams} />
-            <Field label="Devices" name="uses" type="number" min={1} value="100" required />
-            <Select label="Expires" name="lifetime" of={lifetimes(1, 7, 30, 90)} value="604800" />
-            <button type="submit" class="primary">
-              Create invite
-            </button>
-          </Post>
-        </Card>
-        <PagedTable page={listed} columns={COLUMNS} empty={NO_INVITES} />
-      </>
-    ),
-  };
-});
+export const invites = page(
+  { path: PATH, access: 'admin', query: IdCursorQuery },
+  async ({ db, now, query, settings }) => {
+    const [listed, teams] = await Promise.all([listInvites(db, { ...query, limit: PAGE_SIZE }, now), listTeams(db)]);
+    return {
+      title: 'Invites',
+      parent: { label: 'Devices', href: '/devices' },
+      lead: 'A code with which machines join, and the team that they join.',
+      body: (
+        <>
+          <Card title="New invite">
+            <Post form={createInvite} class="fields">
+              <TeamField teams={teams} />
+              {settings.sso && <Select label="Owners" name="owners" of={OWNERS} value="verified" />}
+              <Field label="Devices" name="uses" type="number" min={1} value="100" required />
+              <Select label="Expires" name="lifetime" of={lifetimes(1, 7, 30, 90)} value="604800" />
+              <button type="submit" class="primary">
+                Create invite
+              </button>
+            </Post>
+          </Card>
+          <PagedTable page={listed} columns={COLUMNS} empty={NO_INVITES} />
+        </>
+      ),
+    };
+  },
+);

@@ -16,17 +16,27 @@ import { ask, list } from './request.ts';
 interface InviteOptions extends JsonFlag {
   team?: string[];
   newTeam?: boolean;
+  signIn?: boolean;
   uses: number;
   expires: number;
   ephemeral?: number;
 }
 
-async function invite({ team: teams = [], newTeam, uses, expires, ephemeral, json }: InviteOptions): Promise<void> {
+async function invite({
+  team: teams = [],
+  newTeam,
+  signIn,
+  uses,
+  expires,
+  ephemeral,
+  json,
+}: InviteOptions): Promise<void> {
   const { endpoint, fleet } = await openFleet(currentHome());
   const body = {
     team: teams[0],
     teams,
     new_team: newTeam,
+    sign_in: signIn,
     uses,
     expires_in_seconds: expires / 1000,
     ephemeral_seconds: ephemeral && ephemeral / 1000,
@@ -39,8 +49,12 @@ async function invite({ team: teams = [], newTeam, uses, expires, ephemeral, jso
       `${endpoint.url} is too old to put a device in several teams. Upgrade the server, or name one team.`,
     );
   }
-  const code = encodeInviteCode({ url: endpoint.url, token, ...(await pinsOf(fleet)) });
-  if (json) return printJson({ id, code, ...membershipOf(teams), uses, expires_at });
+  if (signIn && !made.sign_in) {
+    await ask('DELETE', `/invites/${id}`);
+    throw new UserError(`${endpoint.url} is too old to have people sign in. Upgrade the server.`);
+  }
+  const code = encodeInviteCode({ url: endpoint.url, token, ...(await pinsOf(fleet)), sign_in: signIn });
+  if (json) return printJson({ id, code, ...membershipOf(teams), sign_in: signIn, uses, expires_at });
   print(code);
   remark(`Good for ${plural(uses, 'device')} until ${expires_at}. On each, run \`holdgate join CODE --install\`.`);
   remark(`Without Holdgate, after \`holdgate fleet package\`: curl -fsSL ${endpoint.url}/install.sh | sh -s -- CODE`);
@@ -50,14 +64,15 @@ async function listInvites({ json }: JsonFlag): Promise<void> {
   const all = await list('/invites', InviteSummary);
   if (json) return printJson(all);
   if (all.length === 0) return print('There are no invites. Run `holdgate fleet invite`.');
-  const rows = all.map(({ id, used, uses, state, expires_at, ...member }) => [
+  const rows = all.map(({ id, used, uses, state, expires_at, sign_in, ...member }) => [
     id,
     teamNames(member) ?? '-',
     `${used} of ${uses}`,
     state,
     expires_at,
+    sign_in ? 'verified' : 'self-declared',
   ]);
-  printTable([['ID', 'TEAM', 'USED', 'STATE', 'EXPIRES'], ...rows]);
+  printTable([['ID', 'TEAM', 'USED', 'STATE', 'EXPIRES', 'OWNERS'], ...rows]);
 }
 
 async function revokeInvite(id: string): Promise<void> {
@@ -71,6 +86,7 @@ export function define(command: Command): void {
     .description('print a code with which devices join')
     .option('--team <names>', 'the teams that they join, such as web,sre', teamList)
     .option('--new-team', 'use that team although the policy does not name it')
+    .option('--sign-in', "have each person sign in, which verifies their device's owner")
     .option('--uses <n>', 'how many devices may use it', wholeNumber, 100)
     .addOption(
       new Option('--expires <duration>', 'how long it is good for')

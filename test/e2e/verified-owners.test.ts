@@ -1,0 +1,46 @@
+import { afterAll, expect, test } from 'vitest';
+import { canaryPolicy, useMachine } from '../support/fixtures.ts';
+import { createFleet } from '../support/fleet.ts';
+import { manageMachine } from '../support/managed.ts';
+import { startProvider } from '../support/oidc.ts';
+import { openedLink } from '../support/opened-link.ts';
+
+const provider = await startProvider();
+const fleet = await createFleet('node', 0, provider.variables);
+afterAll(async () => {
+  await fleet.close();
+  provider.stop();
+});
+await fleet.publish(canaryPolicy());
+const invite = await fleet.invite('--sign-in');
+
+async function signIn(machine, login) {
+  const { link, finished } = await openedLink(machine, ['join', '--sign-in']);
+  await provider.confirm(fleet, provider.add(login), link.searchParams.get('code'));
+  return finished;
+}
+
+test('a device that has joined gets a verified owner and keeps its id, and no second one', async () => {
+  const laptop = useMachine();
+  await laptop.must(['join', await fleet.invite(), '--owner', '[verified] ana@example.com']);
+  const { device } = (await laptop.status()).fleet;
+  expect(await fleet.admin.must(['fleet', 'devices'])).toContain(`${device}  [self-declared] [verified] ana@`);
+  expect((await signIn(laptop, 'ana')).status).toBe(0);
+  expect(await signIn(laptop, 'bo')).toMatchObject({ status: 1, stderr: expect.stringContaining('is not bo@') });
+  expect(await fleet.admin.must(['fleet', 'devices', '--verified'])).toContain(`${device}  [verified] ana@example.com`);
+});
+
+test('a CI job is told at once that the invite needs a person', async () => {
+  const { status, stderr } = await useMachine().holdgate(['join', invite], { env: { CI: 'true' } });
+  expect([status, stderr]).toEqual([1, expect.stringContaining('needs a person to sign in')]);
+});
+
+test('a managed machine enforces its packaged release until its user signs in, and says how to', async () => {
+  const user = (await manageMachine(fleet, invite)).newUser('cy');
+  user.env.HOLDGATE_NO_RELAY = '1';
+  expect((await user.ask('touch a')).verdict).toBe('deny');
+  expect((await user.holdgate(['status'])).stdout).toContain('holdgate join --sign-in');
+  expect((await user.holdgate(['sync'])).stderr).toContain('holdgate join --sign-in');
+  expect((await signIn(user, 'cy')).stdout).toContain('Its verified owner is cy@example.com');
+  expect(await fleet.records()).toHaveLength(1);
+});
