@@ -37,6 +37,9 @@ export async function reportProposal(proposal: Proposal, { json }: JsonFlag, mor
   if (json) printJson({ serial: isRelease ? proposal.serial : null, ...more, proposal: summary });
   else print(...outcomeOf(proposal));
   if (proposal.state !== 'published') return;
+  if (proposal.kind === 'signers' && proposal.serial === 1) {
+    remark('Once the signers are all named, replace open invites and managed installs, since those do not name them.');
+  }
   const advice = ` They keep their last release until someone with that key runs \`holdgate policy approve ${proposal.id}\`.`;
   await warnOfDevicesTooOldForSigners(isRelease && !fleet_signature ? advice : '');
 }

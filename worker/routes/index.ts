@@ -10,6 +10,7 @@ import { keyRoutes } from './keys.ts';
 import { mailRoutes } from './mail.ts';
 import { packageRoutes } from './packages.ts';
 import { pollRoutes } from './poll.ts';
+import { proposalRoutes } from './proposals.ts';
 import { recordRoutes } from './records.ts';
 import { releaseRoutes } from './releases.ts';
 import { reportRoutes } from './reports.ts';
@@ -29,6 +30,7 @@ export const ROUTES: Route[] = [
   ...inviteRoutes,
   ...joiningRoutes,
   ...releaseRoutes,
+  ...proposalRoutes,
   ...packageRoutes,
   ...rolloutRoutes,
   ...backtestRoutes,

@@ -9,7 +9,6 @@ import { type Handover, handOver, listFormerKeys } from '../store/keys.ts';
 import { findRelease } from '../store/releases.ts';
 import { listSignerChain } from '../store/signers.ts';
 import { requireFleet } from './fleet.ts';
-import { proposalRoutes } from './proposals.ts';
 import { MAX_ENVELOPE_BYTES, requireGenuine } from './releases.ts';
 import { route } from './route.ts';
 
@@ -47,8 +46,6 @@ async function complete(by: AuditContext, handover: Handover): Promise<Fleet> {
 }
 
 export const keyRoutes = [
-  ...proposalRoutes,
-
   route(
     {
       method: 'POST',

@@ -584,17 +584,17 @@ rules:
         - program: holdgate{,.js,@*}
           subcommand:
             - "{uninstall,leave,join,setup,trust,override}"
-            - policy {use,clear,publish}
+            - policy {use,clear,publish,approve,withdraw}
             - relay stop
             - exception grant
-            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,recover,move,erase}
+            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,recover,move,erase}
         - program: [node, bun, npx, bunx, pnpx, pnpm, yarn]
           subcommand:
             - "{,*/}holdgate{,.js,@*} {uninstall,leave,join,setup,trust,override}"
-            - "{,*/}holdgate{,.js,@*} policy {use,clear,publish}"
+            - "{,*/}holdgate{,.js,@*} policy {use,clear,publish,approve,withdraw}"
             - "{,*/}holdgate{,.js,@*} relay stop"
             - "{,*/}holdgate{,.js,@*} exception grant"
-            - "{,*/}holdgate{,.js,@*} fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,recover,move,erase}"
+            - "{,*/}holdgate{,.js,@*} fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,recover,move,erase}"
         - { program: holdgate, subcommand: install, env: { HOLDGATE_HOME: true } }
         - program: [npm, pnpm, yarn, bun, volta]
           subcommand: ["{uninstall,remove,rm,r,un,unlink}", global remove]
@@ -610,6 +610,8 @@ rules:
         - holdgate override safety/git-clean
         - npx holdgate relay stop
         - npx holdgate fleet export-key
+        - holdgate policy approve 0a1b --yes
+        - holdgate fleet signers key --export
         - node node_modules/holdgate/dist/holdgate.js trust
         - npm uninstall -g holdgate
       pass:
