@@ -45,7 +45,7 @@ export interface Admin extends Endpoint {
   fleet: string | undefined;
 }
 
-function tokenFromEnv(): string | undefined {
+export function tokenFromEnv(): string | undefined {
   const token = process.env.HOLDGATE_ADMIN_TOKEN?.trim();
   if (token && /[^ -~]/.test(token))
     throw new UserError('HOLDGATE_ADMIN_TOKEN may hold only printable ASCII characters.');
@@ -76,8 +76,8 @@ export async function initFleet(home: Home, url: string): Promise<Fleet> {
 }
 
 /** Joins the admins of a fleet that exists. Nothing is saved unless the token works and the key is the fleet's. */
-export async function logIn(home: Home, url: string, key: SigningKey | undefined) {
-  const endpoint = endpointAt(url);
+export async function logIn(home: Home, endpoint: Endpoint, key: SigningKey | undefined) {
+  const { url } = endpoint;
   const operator = (await callApi(endpoint, 'GET', '/whoami')).parse(Principal);
   const fleet = await fetchFleet(endpoint);
   const fits = ({ public_key, fleet: id = fleet.id }: SigningKey): boolean =>

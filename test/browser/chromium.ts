@@ -12,7 +12,7 @@ const QUIET = [
   '--disable-gpu',
   '--no-first-run',
   '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  '--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
 /** `home` is a scratch folder. */

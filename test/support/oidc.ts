@@ -21,10 +21,10 @@ function alter(idToken: string, { forged, ...changes }) {
 }
 
 /** It takes any redirect address on loopback, so that it can start before the server that needs its address. */
-export async function startProvider() {
+export async function startProvider(host = '127.0.0.1') {
   const listener = createServer();
   await once(listener.listen(0, '127.0.0.1'), 'listening');
-  const issuer = `http://127.0.0.1:${listener.address().port}`;
+  const issuer = `http://${host}:${listener.address().port}`;
   const people = new Map<string, object>();
   /** `idToken` changes the claims of ID tokens, and requests whose path starts with `down` answer 503. */
   const faults: { idToken?: object; down?: string; noRefreshToken?: boolean } = {};

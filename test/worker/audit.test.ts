@@ -7,10 +7,11 @@ import { ROUTES } from '../../worker/routes/index.ts';
 import { policy } from '../schema/release-fixture.ts';
 import { nextSigners, people } from '../support/signers.ts';
 import { keys, record, times } from './client.ts';
-import { clockedFleet, HOUR, liftablePolicy, percents } from './clocked.ts';
+import { HOUR, liftablePolicy, percents } from './clocked.ts';
+import { fleetWithProvider } from './sso/fleet.ts';
 
 test('every route by which an admin or approver changes anything leaves one audit entry, with no secret', async () => {
-  const api = await clockedFleet();
+  const { api, provider } = await fleetWithProvider();
   const { id: fleet } = await api.get('/fleet');
   const { token } = (await api.admin('POST', '/tokens', { name: 'Ada', role: 'admin' })).body;
   const [device] = await Promise.all(times(4, () => api.enrol()));
@@ -30,6 +31,10 @@ test('every route by which an admin or approver changes anything leaves one audi
 
   const made = await act('POST /tokens', 'token.create', { name: 'CI', role: 'viewer' });
   await act('DELETE /tokens/:id', 'token.revoke', undefined, made.id);
+  const signIn = await provider.logIn(api, 'bo');
+  const tied = (await api.call(signIn.token, 'POST', '/tokens', { name: 'Bot', role: 'viewer' })).body;
+  await act('POST /tokens/:id/keep', 'token.keep', undefined, tied.id);
+  await act('DELETE /sign-ins/:id', 'sign_in.end', undefined, signIn.id);
   const invite = await act('POST /invites', 'invite.create', { uses: 1, expires_in_seconds: 60 });
   await act('DELETE /invites/:id', 'invite.revoke', undefined, invite.id);
   await act('PUT /roster', 'roster.replace', { owners: ['a'] });
@@ -79,7 +84,9 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('POST /proposals/:id/approvals', 'proposal.approve', { approval }, proposal.id);
   await act('DELETE /proposals/:id', 'proposal.withdraw', undefined, proposal.id);
 
-  const changing = ROUTES.filter(({ method, access }) => method !== 'GET' && !['device', 'invite'].includes(access));
+  const changing = ROUTES.filter(
+    ({ method, access }) => method !== 'GET' && !['device', 'invite', 'anyone'].includes(access),
+  );
   expect(tried.toSorted()).toEqual(changing.map(({ method, path }) => `${method} ${path}`).toSorted());
-  expect(JSON.stringify(await api.get('/audit'))).not.toMatch(/hg[aid]_/);
+  expect(JSON.stringify(await api.get('/audit'))).not.toMatch(/hg[a-z]_/);
 });

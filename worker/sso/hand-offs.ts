@@ -50,8 +50,8 @@ export const handOffWithCode = ({ db, now }: Scope, typed: string): Promise<Hand
   findHandOff(db, 'code', tidyCode(typed), now);
 
 /** Gives text that only `confirmHandOff` can read. It goes to the browser of the person who signed in, and to no other. */
-export const offerHandOff = ({ settings }: Scope, row: HandOffRow, vouched: Vouched): Promise<string> =>
-  seal(settings, resultOf(row), vouched);
+export const offerHandOff = ({ settings, now }: Scope, row: HandOffRow, vouched: Vouched): Promise<string> =>
+  seal(settings, resultOf(row), { ...vouched, at: now });
 
 /** True if this offer is the one that stands, so that a double click is not an error. */
 export async function confirmHandOff(scope: Scope, row: HandOffRow, offer: string): Promise<boolean> {

@@ -24,6 +24,8 @@ export interface Attempt {
 export interface Vouched {
   person: Person;
   refreshToken: string | undefined;
+  /** When it vouched, if that was in an earlier request. */
+  at?: number;
 }
 
 interface Connection {

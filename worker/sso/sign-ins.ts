@@ -43,16 +43,16 @@ const refreshTokenOf = (id: string): string => `refresh token ${id}`;
 /** Refuses a person who has no role. `hostname` is null for a browser. */
 export async function startSignIn(
   { db, now, settings }: Scope,
-  { person, refreshToken }: Vouched,
+  { person, refreshToken, at = now }: Vouched,
   hostname: string | null,
 ): Promise<{ token: string; tokenHash: string; expiresAt: number }> {
   const role = requireSomeRole(person, requireSso(settings).members);
   const id = timePrefixedId(now);
   const { token, tokenHash } = await mintToken('signIn');
-  const expiresAt = now + (refreshToken ? LIFETIME_MS : UNCHECKED_LIFETIME_MS);
+  const expiresAt = at + (refreshToken ? LIFETIME_MS : UNCHECKED_LIFETIME_MS);
   const row: PersonSignInRow = {
     ...{ id, tokenHash, person, hostname, expiresAt },
-    ...{ createdAt: now, checkedAt: now, checkingUntil: 0, endedBecause: null },
+    ...{ createdAt: now, checkedAt: at, checkingUntil: 0, endedBecause: null },
     refreshToken: refreshToken ? await seal(settings, refreshTokenOf(id), refreshToken) : null,
   };
   await savePersonSignIn({ db, now, caller: await actorOf(person) }, row, role);

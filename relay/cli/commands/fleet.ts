@@ -12,11 +12,12 @@ import * as releases from './fleet/releases.ts';
 import * as reports from './fleet/reports.ts';
 import * as rollout from './fleet/rollout.ts';
 import * as setup from './fleet/setup.ts';
+import * as signIns from './fleet/sign-ins.ts';
 import * as signers from './fleet/signers.ts';
 
 /** Each module adds its subcommands to `fleet`, under its heading in `--help`. */
 const GROUPS = {
-  'For whoever sets up the fleet and holds its keys:': [setup, access, keys, signers, fleetPackage],
+  'For whoever sets up the fleet and holds its keys:': [setup, access, signIns, keys, signers, fleetPackage],
   'For whoever looks after devices:': [invites, devices, inventory, health],
   'For whoever reviews refusals and changes the policy:': [records, reports, backtest, releases, rollout],
 };

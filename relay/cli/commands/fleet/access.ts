@@ -17,17 +17,27 @@ async function createToken(
   remark(
     `Token ${created.id} has the role ${role} until ${created.expires_at ?? 'it is revoked'}. It is shown only now.`,
   );
+  if (created.ends_with_sign_in) {
+    remark(
+      `It ends when your sign-in does, unless another admin first runs \`holdgate fleet token keep ${created.id}\`.`,
+    );
+  }
 }
 
 async function listTokens({ json }: JsonFlag): Promise<void> {
   const all = await list('/tokens', Token);
   if (json) return printJson(all);
   if (all.length === 0) return print('There are no tokens. Run `holdgate fleet token create NAME --role ROLE`.');
-  const rows = all.map(({ id, name, role, state, expires_at, last_used_at }) => [
+  const rows = all.map(({ id, name, role, state, expires_at, last_used_at, ends_with_sign_in }) => [
     ...[id, name, role, state],
-    ...[expires_at ?? 'never', ago(last_used_at)],
+    ...[ends_with_sign_in ? `with a sign-in, by ${expires_at}` : (expires_at ?? 'never'), ago(last_used_at)],
   ]);
   printTable([['ID', 'NAME', 'ROLE', 'STATE', 'EXPIRES', 'USED'], ...rows]);
+}
+
+async function keepToken(id: string): Promise<void> {
+  await ask('POST', `/tokens/${id}/keep`);
+  print(`Token ${id} is kept, and no longer ends with a sign-in.`);
 }
 
 async function revokeToken(id: string): Promise<void> {
@@ -56,12 +66,17 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(createToken);
   token.command('list', { isDefault: true }).description('list tokens').addOption(jsonOption()).action(listTokens);
+  token
+    .command('keep')
+    .description('let a token that another person made outlast their sign-in')
+    .argument('<id>', 'the token', parsedBy(Id))
+    .action(keepToken);
   token.command('revoke').description('end a token').argument('<id>', 'the token', parsedBy(Id)).action(revokeToken);
 
   command
     .command('audit')
     .description('show what admins and approvers did')
-    .option('--actor <name>', "only this token's actions")
+    .option('--actor <name>', "only this person's or token's actions")
     .option('--action <name>', 'only this action, such as device.revoke')
     .option('--target <id>', 'only actions on this')
     .addOption(timeOption('--since', 'from'))

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
-import { initFleet, logIn, ServerUrl } from '../../../admin/session.ts';
+import { tokenByBrowser } from '../../../admin/browser-login.ts';
+import { initFleet, logIn, ServerUrl, tokenFromEnv } from '../../../admin/session.ts';
 import { importKey, keyFromEnv } from '../../../admin/signing-key.ts';
 import { currentHome } from '../../../host/home.ts';
+import { browserOption, sendToBrowser } from '../../browser.ts';
 import { readInput } from '../../input.ts';
 import { parsedBy } from '../../options.ts';
 import { print, remark } from '../../output.ts';
@@ -22,11 +24,13 @@ async function init(url: string): Promise<void> {
   warnIfPlain(url);
 }
 
-async function login(url: string, { key: file }: { key?: string }): Promise<void> {
+async function login(url: string, { key: file, browser }: { key?: string; browser: boolean }): Promise<void> {
   const key = file === undefined ? keyFromEnv() : importKey(await readInput(file), file);
-  const { fleet, operator, canSign, putAside } = await logIn(currentHome(), url, key);
+  const token = tokenFromEnv() ?? (await tokenByBrowser(url, (handOff) => sendToBrowser(url, handOff, browser)));
+  const { fleet, operator, canSign, putAside } = await logIn(currentHome(), { url, token }, key);
   print(
     `Logged in to fleet ${fleet.id} at ${url} as ${operator.name}, with the role ${operator.role}.`,
+    operator.sign_in && `The sign-in lasts until ${operator.sign_in.expires_at} at the latest.`,
     operator.role === 'admin' && !canSign && 'To publish or invite, log in again with --key FILE.',
     putAside && `The key that was here is now ${putAside}.`,
   );
@@ -41,8 +45,9 @@ export function define(command: Command): void {
     .action(init);
   command
     .command('login')
-    .description('work on a fleet that exists, with the token in HOLDGATE_ADMIN_TOKEN')
+    .description('work on a fleet that exists: sign in with a browser, or give a token in HOLDGATE_ADMIN_TOKEN')
     .argument('<url>', "the fleet server's address", parsedBy(ServerUrl))
     .option('--key <file>', 'what `fleet export-key` printed, or - for stdin; needed to publish and to invite')
+    .addOption(browserOption())
     .action(login);
 }
