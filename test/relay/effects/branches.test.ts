@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { needsNewBash } from '../../support/system.ts';
 import { project, stepsOf } from './support.ts';
 
 const reached = (command) =>
@@ -30,7 +31,8 @@ describe('a known condition takes the branch that bash takes', () => {
     '(exit 1); echo a; x=$(exit); echo b; exec echo c; echo d',
   ];
   const calls = ['', 'test', 'fresh', 'x fresh', '-c test', '-o out -c fresh', '-vco out -x -- test'];
-  test.each(scripts)('%s', (script) => {
+  test.for(scripts)('%s', (script, context) => {
+    if (script.includes(';&')) needsNewBash(context);
     project.write('dev.sh', script);
     const input = calls.map((args) => `bash dev.sh ${args}; echo ==`).join('\n');
     const printed = execFileSync('bash', ['--norc'], { input, cwd: project.root, env: { PATH: process.env.PATH } });

@@ -16,9 +16,14 @@ export const stepsOf = (command, world = project.world()) =>
 
 export const lastRun = (command) => stepsOf(command).at(-1).run;
 
-/** Relative to the project or the home folder, with `?` for what is unknown. */
+/** Relative to the project or the home folder, with `?` for what is unknown. On macOS, /tmp and /etc are in /private. */
 export const short = (path) =>
-  path.replace(`${project.root}/`, '').replace(project.root, '.').replace(home, '~').replaceAll('\0', '?');
+  path
+    .replace(`${project.root}/`, '')
+    .replace(project.root, '.')
+    .replace(home, '~')
+    .replace(/^\/private(?=\/)/, '')
+    .replaceAll('\0', '?');
 
 function describePath({ access, recursive, kind, path }) {
   return `${access}${recursive ? ' -r' : ''}${kind === 'content' ? '' : ` (${kind})`} ${short(path)}`;

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { runExamples } from '../../../relay/policy/examples.ts';
@@ -66,7 +66,7 @@ test.for([
   ['rm -rf ~user/project/dist', 'allow'],
   ['rm -rf /tmp/build', 'allow'],
 ])('with the home folder in the temp dir, %s is %s', ([command, verdict]) => {
-  const inTemp = (text) => text.replace('/home', '/tmp');
+  const inTemp = (text) => text.replace('/home', realpathSync('/tmp'));
   const world = worldUnderHome();
   const moved = { ...world, home: inTemp(world.home), cwd: inTemp(world.cwd), roots: world.roots.map(inTemp) };
   const judge = createJudge(policyWith('packs: [safety]').policy.rules, () => moved);
