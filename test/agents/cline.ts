@@ -10,20 +10,16 @@ const QUIET = { CLINE_TELEMETRY_DISABLED: '1', CLINE_NO_AUTO_UPDATE: '1', CLINE_
 
 const ACTING = ['--act', '--auto-approve', 'true'];
 
-/** A refusal ends Cline's run, so it is started again, as its user would, until the lead's script has been drawn. */
+/** A run that a hook cancels is started again, as its user would, and goes on with the script. */
 export async function cline(machine: Machine, script, { prompt = 'go on', args = ACTING } = {}) {
   const model = await startChatModel(script);
   const options = { cwd: machine.project, env: { ...machine.env, ...QUIET }, timeout: 90_000, killSignal: 'SIGKILL' };
-  const drawn = () => model.requests.filter(({ lane }) => lane === 'lead').length;
   try {
     const provider = ['--provider', 'openai-compatible', '--apikey', 'dummy-key', '--modelid', 'mock'];
     await run([CLINE, 'auth', ...provider, '--baseurl', `${model.url}/v1`], options);
-    const runs = [];
-    for (let before = -1; drawn() > before && drawn() < script.lead.length; ) {
-      before = drawn();
-      runs.push(await run([CLINE, ...args, prompt], options));
-    }
-    return { runs, requests: model.requests };
+    let cancelled = 0;
+    while ((await run([CLINE, ...args, prompt], options)).stdout.includes('[abort]')) cancelled++;
+    return { cancelled, requests: model.requests };
   } finally {
     await model.close();
   }

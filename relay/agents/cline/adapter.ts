@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
-import type { EventDetail, Outcome } from '../../engine/event.ts';
-import type { Adapter } from '../agent.ts';
+import type { Event, EventDetail, Outcome } from '../../engine/event.ts';
+import type { Adapter, Delivery } from '../agent.ts';
 import { lenient, listIn, readerOf, textsIn } from '../formats/payload.ts';
+import { type Folders, REFUSED_INPUT, refusalOf } from './refusal.ts';
 import { outcomeOf, toolCallOf } from './tools.ts';
 
 const CONTEXT_LIMIT = 10_000;
@@ -26,6 +28,7 @@ function detailOf(name: string, payload: unknown): EventDetail {
       return { kind: 'tool_call', call: toolCallOf(partOf(payload, 'tool_call')) };
     case 'PostToolUse': {
       const record = partOf(payload, 'tool_result');
+      if (isDeepStrictEqual(partOf(record, 'input'), REFUSED_INPUT)) return { kind: 'other' };
       return { kind: 'tool_result', call: toolCallOf(record), ...outcomeOf(record) };
     }
     case 'TaskStart':
@@ -70,16 +73,30 @@ function withCommonFields(payload: unknown): object {
   };
 }
 
+const agentHome: Adapter['agentHome'] = (env, userHome) => env.CLINE_DIR?.trim() || join(userHome, '.cline');
+
+/** Where the sender of each event keeps its hooks. They are looked at only for a refusal. */
+const senders = new WeakMap<Event, Folders>();
+
+function read(payload: unknown, delivery: Delivery): Event {
+  const event = reader.read(withCommonFields(payload), delivery);
+  const { env = {} } = delivery;
+  if (env.HOME && event.cwd) {
+    senders.set(event, { userHome: env.HOME, clineHome: agentHome(env, env.HOME), project: event.cwd });
+  }
+  return event;
+}
+
 /** Cline has no field for a notice, so the model is given it to pass on. */
-function answer({ verdict, context, notice }: Outcome): object {
+function answer({ verdict, context, notice }: Outcome, event: Event): object {
   const text = [verdict?.reason ?? context, notice].filter(Boolean).join('\n\n');
-  if (verdict) return { cancel: true, errorMessage: text };
+  if (verdict) return refusalOf(text, 'call' in event ? event.call.tool : undefined, senders.get(event));
   return text ? { contextModification: text } : {};
 }
 
 export const adapter: Adapter = {
   ...reader,
-  read: (payload, delivery) => reader.read(withCommonFields(payload), delivery),
+  read,
   unreadable: (problem, payload, delivery) => reader.unreadable(problem, withCommonFields(payload), delivery),
   // Cline gives the very same payload, with its time, to the user's hook and the project's.
   identityOf(payload, event) {
@@ -89,5 +106,5 @@ export const adapter: Adapter = {
   },
   answer,
   projectDir: () => undefined,
-  agentHome: (env, userHome) => env.CLINE_DIR?.trim() || join(userHome, '.cline'),
+  agentHome,
 };

@@ -21,7 +21,7 @@ interface OwnFile {
   command: string | undefined;
 }
 
-function ownFiles(folder: string, event: string): OwnFile[] {
+export function ownFiles(folder: string, event: string): OwnFile[] {
   return ENDINGS.flatMap((ending) => {
     const path = join(folder, event + ending);
     const text = attempt(() => readSettingsText(path).text)?.replaceAll('\r\n', '\n');
