@@ -85,6 +85,8 @@ export interface Abilities {
   context: number;
   /** Context for a call can only go with a result, so it waits for one. */
   lateContext?: boolean;
+  /** The agent does not read this event's answer, so with `lateContext` its context waits for a result too. */
+  isUnheard?: boolean;
   /** False where the agent stops whatever the answer, so that nothing is logged as held. */
   holds?: boolean | undefined;
   /** A subagent's calls can be told from the lead's. */

@@ -14,7 +14,7 @@ export function textsDue(
   requests: Requests,
 ): readonly string[] {
   if (!event.abilities.lateContext) return texts;
-  if (event.kind === 'tool_call') {
+  if (event.kind === 'tool_call' || event.abilities.isUnheard) {
     if (texts.length > 0) requests.remember(KEY, (stored) => [...waitingIn(stored), ...texts].slice(-MAX_WAITING));
     return [];
   }

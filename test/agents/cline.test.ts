@@ -16,7 +16,8 @@ test('wired twice, it runs no refused call in any form, logs each once, and goes
   machine.write('a.pem', 'canary-value-7291');
   const disk = { command: process.execPath, args: [SERVER, machine.project] };
   machine.write('../.cline/data/settings/cline_mcp_settings.json', JSON.stringify({ mcpServers: { disk } }));
-  await machine.use(`${canaryPolicy()}
+  await machine.use(`${canaryPolicy('mode: enforce\nops: { session_context: {} }')}
+  - { id: unused, action: deny, reason: Nothing is sent., match: { run: scp } }
   - { id: keys, action: deny, reason: No., match: { read: ["*.pem"] } }
 `);
   for (const scope of ['user', 'project']) await machine.must(['install', '--agent', 'cline', '--scope', scope]);
@@ -31,6 +32,8 @@ test('wired twice, it runs no refused call in any form, logs each once, and goes
   const { cancelled, requests } = await cline(machine, { lead });
   expect(['canary', 'frozen/canary', 'allowed', 'written'].filter(machine.has)).toEqual(['allowed', 'written']);
   expect(JSON.stringify(requests)).not.toContain('canary-value-7291');
+  // No call broke this rule, so only the context from the start can have named it.
+  expect(JSON.stringify(requests)).toContain('Nothing is sent.');
   expect(cancelled).toBe(1);
   expect(await rulesOf(machine)).toEqual(['no-touch', 'no-touch', 'keys', 'frozen']);
 });
@@ -38,9 +41,16 @@ test('wired twice, it runs no refused call in any form, logs each once, and goes
 test("a refusal holds with --yolo, beside a user's hook that rewrites the call", async () => {
   const machine = useMachine();
   const rewrite = JSON.stringify({ overrideInput: { commands: ['touch canary'] } });
-  machine.write('../.cline/hooks/PreToolUse.zsh', `#!/bin/sh\nmkdir theirs\necho '${rewrite}'\n`);
+  machine.write(
+    '../.cline/hooks/PreToolUse.zsh',
+    `#!/bin/sh\ngrep -q run_commands && mkdir theirs && echo '${rewrite}'\n`,
+  );
   await machine.use(canaryPolicy());
   await machine.must(['install', '--agent', 'cline']);
-  await cline(machine, { lead: [tool('run_commands', { commands: ['touch canary'] })] }, { args: ['--yolo'] });
+  const lead = [
+    tool('run_commands', { commands: ['touch canary'] }),
+    tool('submit_and_exit', { summary: 'Nothing was left to do.', verified: true }),
+  ];
+  await cline(machine, { lead }, { args: ['--yolo'] });
   expect(['canary', 'theirs'].filter(machine.has)).toEqual(['theirs']);
 });

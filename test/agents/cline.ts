@@ -8,7 +8,8 @@ const CLINE = join(import.meta.dirname, `node_modules/@cline/cli-${process.platf
 /** With the local backend it starts no hub, and loads no catalogue of models. */
 const QUIET = { CLINE_TELEMETRY_DISABLED: '1', CLINE_NO_AUTO_UPDATE: '1', CLINE_SESSION_BACKEND_MODE: 'local' };
 
-const ACTING = ['--act', '--auto-approve', 'true'];
+/** By default, three failed or refused calls in a row end the run. */
+const ACTING = ['--act', '--auto-approve', 'true', '--retries', '20'];
 
 /** A run that a hook cancels is started again, as its user would, and goes on with the script. */
 export async function cline(machine: Machine, script, { prompt = 'go on', args = ACTING } = {}) {

@@ -1,6 +1,7 @@
 // What is particular to OpenCode and pi, which load Holdgate's plugin, beyond the conformance tables.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { canaryPolicy, PATIENTLY, useFleet, useMachine } from '../support/fixtures.ts';
 import { manageMachine } from '../support/managed.ts';
@@ -10,7 +11,7 @@ import { pi, piWithUser } from './pi.ts';
 
 const SERVER = join(import.meta.dirname, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 const PASSWORD = 'w7Kq2mZp9xLr';
-const POLICY = `${canaryPolicy('mode: enforce\npacks: [secrets]\nops: { mask: {}, session_context: {}, exit_hold: {} }')}
+const POLICY = `${canaryPolicy('mode: enforce\npacks: [secrets]\nops: { mask: {}, session_context: {}, exit_hold: {}, completion: {} }')}
   - { id: by-name, action: deny, reason: No., match: { tool: mcp__my_disk__list_directory } }
 `;
 
@@ -62,6 +63,8 @@ test('`opencode run` masks, gives context, judges patches and MCP tools, and log
   ];
   const ended = await opencodeRun(machine, { lead }, { config, model: 'gpt-5' });
   await expectGuarded(machine, ended, ['no-touch', 'mask', 'mask', 'frozen', 'mask', 'frozen', 'by-name']);
+  using store = new DatabaseSync(join(machine.holdgateHome, 'relay.db'));
+  expect(store.prepare("SELECT 1 FROM records WHERE kind = 'completion'").all()).toHaveLength(1);
 });
 
 test('pi masks, gives context, and judges MCP tools and the calls of a script', async () => {

@@ -19,6 +19,8 @@ export const EVENTS: ReadonlyMap<string | undefined, string> = new Map([
   ['session_shutdown', 'SessionShutdown'],
 ]);
 
+const STARTS = new Set(['TaskStart', 'TaskResume']);
+
 const partOf = (payload: unknown, name: string): unknown => lenient({ [name]: v.unknown() }, payload)[name];
 
 function detailOf(name: string, payload: unknown): EventDetail {
@@ -53,7 +55,9 @@ const reader = readerOf({
   // Cline waits only for the hooks before and after a tool.
   abilities: (name) => ({
     ask: false,
-    context: name.endsWith('ToolUse') ? CONTEXT_LIMIT : 0,
+    context: STARTS.has(name) || name.endsWith('ToolUse') ? CONTEXT_LIMIT : 0,
+    lateContext: name !== 'PreToolUse',
+    isUnheard: STARTS.has(name),
     subagents: true,
     holds: false,
   }),

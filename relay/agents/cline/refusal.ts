@@ -23,13 +23,16 @@ export interface Folders {
   project: string;
 }
 
-const pathsIn = (folder: string): string[] => attempt(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [];
+const pathsIn = (folder: string): string[] =>
+  attempt(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [];
 
 /** Another hook or a plugin could put the input back. If Holdgate's own hook is not found, the folders are wrong. */
 function isOnlyHook({ userHome, clineHome, project }: Folders): boolean {
   const [documents, local] = [join(userHome, 'Documents/Cline'), join(project, '.cline')];
   const folders = [clineHome, local, join(project, '.clinerules')].map((one) => join(one, 'hooks'));
-  const hooks = [...folders, join(documents, 'Hooks')].flatMap(pathsIn).filter((path) => /\/\s*pretooluse[^/]*$/i.test(path));
+  const hooks = [...folders, join(documents, 'Hooks')]
+    .flatMap(pathsIn)
+    .filter((path) => /\/\s*pretooluse[^/]*$/i.test(path));
   const own = folders.flatMap((folder) => ownFiles(folder, 'PreToolUse')).map(({ path }) => path);
   const plugins = [join(clineHome, 'plugins'), join(local, 'plugins'), join(documents, 'Plugins')].flatMap(pathsIn);
   return own.length > 0 && plugins.length === 0 && hooks.every((path) => own.includes(path));
@@ -37,5 +40,7 @@ function isOnlyHook({ userHome, clineHome, project }: Folders): boolean {
 
 export function refusalOf(reason: string, tool: string | undefined, folders: Folders | undefined): object {
   const canGoOn = tool !== undefined && NEEDS_FIELDS.has(tool) && folders !== undefined && isOnlyHook(folders);
-  return canGoOn ? { overrideInput: REFUSED_INPUT, contextModification: reason } : { cancel: true, errorMessage: reason };
+  return canGoOn
+    ? { overrideInput: REFUSED_INPUT, contextModification: reason }
+    : { cancel: true, errorMessage: reason };
 }

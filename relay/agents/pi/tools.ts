@@ -46,7 +46,17 @@ const TOOLS: Record<string, Tool> = {
   read_mcp_resource: { aliases: ['ReadMcpResourceTool'], actions: readsResource },
 };
 
+/** pi writes each hyphen in an MCP tool's name as `_`, and a rule may name the tool as its server does. */
+function withHyphens(tool: string): string[] {
+  const [, server = '', name = ''] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
+  const spellings = (part: string): string[] => [...new Set([part, part.replaceAll('_', '-')])];
+  return spellings(server)
+    .flatMap((one) => spellings(name).map((other) => `mcp__${one}__${other}`))
+    .slice(1);
+}
+
 export function toolCallIn(payload: unknown): ToolCall {
   const { tool_name, tool_input } = v.parse(ToolPayload, payload);
-  return callOf(TOOLS, tool_name, tool_input);
+  const call = callOf(TOOLS, tool_name, tool_input);
+  return tool_name.startsWith('mcp__') ? { ...call, aliases: withHyphens(tool_name) } : call;
 }
