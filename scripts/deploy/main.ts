@@ -77,6 +77,7 @@ function deployForReal(deployment: Omit<Deployment, 'newSecret'>): void {
   if (!givenSecret)
     console.log('  export HOLDGATE_ADMIN_TOKEN=$(cat .wrangler/admin-token)  # then move that file to your vault');
   console.log(`  holdgate fleet init ${url}`);
+  console.log(`For single sign-on (docs/sign-in.md), give your provider the redirect address ${url}/sign-in/callback.`);
 }
 
 try {

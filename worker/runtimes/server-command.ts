@@ -116,7 +116,15 @@ Environment:
   HOLDGATE_RECORDS_WEBHOOK_URL  gets every record
   HOLDGATE_WEBHOOK_SECRET       signs both: whsec_ and then base64
   HOLDGATE_OTLP_URL             gets every record as OpenTelemetry logs
-  HOLDGATE_OTLP_HEADERS         NAME=VALUE pairs for it, apart by commas`;
+  HOLDGATE_OTLP_HEADERS         NAME=VALUE pairs for it, apart by commas
+  HOLDGATE_OIDC_ISSUER          the OpenID provider through which people sign in
+  HOLDGATE_OIDC_CLIENT_ID       this server's id there
+  HOLDGATE_OIDC_CLIENT_SECRET   and its secret
+  HOLDGATE_OIDC_ADMINS          who has that role: group:NAME, email:ADDRESS or domain:DOMAIN, apart by commas
+  HOLDGATE_OIDC_APPROVERS       likewise
+  HOLDGATE_OIDC_VIEWERS         likewise
+  HOLDGATE_OIDC_GROUPS_CLAIM    the claim that holds groups (default: groups)
+  HOLDGATE_OIDC_SCOPES          the scopes to ask for (default: chosen from the provider's)`;
 
 export async function runServerCommand(listen: Listen, { mayMeasureDisk = true } = {}): Promise<never> {
   const options = new Command('holdgate-server')

@@ -43,9 +43,11 @@ export const SsoVariables = v.object({
 });
 type SsoVariables = v.InferOutput<typeof SsoVariables>;
 
-/** Undefined when none of the variables is set. */
+/** Undefined when it is off. The secret alone changes nothing, since on Cloudflare it is set in a step of its own. */
 export function readSsoSettings(given: SsoVariables): SsoSettings | undefined {
-  const set = (Object.keys(SsoVariables.entries) as (keyof SsoVariables)[]).find((name) => given[name] !== undefined);
+  const set = (Object.keys(SsoVariables.entries) as (keyof SsoVariables)[]).find(
+    (name) => name !== 'HOLDGATE_OIDC_CLIENT_SECRET' && given[name] !== undefined,
+  );
   if (!set) return undefined;
   function required(name: `HOLDGATE_OIDC_${'ISSUER' | 'CLIENT_ID' | 'CLIENT_SECRET'}`): string {
     const value = given[name];

@@ -86,3 +86,7 @@ test.each([
 ])('%s does not vouch with %j', (issuer, sources, words) => {
   expect(() => personFrom(issuer, 'sub', sources, 'groups')).toThrow(words);
 });
+
+test('the secret can be set ahead of the rest', () => {
+  expect(readSettings({ HOLDGATE_OIDC_CLIENT_SECRET: 'secret' }).sso).toBeUndefined();
+});
