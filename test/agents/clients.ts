@@ -9,10 +9,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claude } from './claude.ts';
+import { cline } from './cline.ts';
 import { codex, trustHooks } from './codex.ts';
 import { copilot } from './copilot.ts';
 import { gemini, prepareGemini } from './gemini.ts';
 import { say, tool } from './mock-model.ts';
+import { opencodeServe } from './opencode.ts';
+import { pi } from './pi.ts';
 import { qwen } from './qwen.ts';
 import { settingTimeouts } from './scenarios.ts';
 
@@ -23,6 +26,11 @@ const EVENTS = { start: 'SessionStart', before: 'PreToolUse', after: 'PostToolUs
 const decision = (permissionDecision) => ({
   hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision, permissionDecisionReason: 'No.' },
 });
+
+function shortenPluginLimit(machine) {
+  const path = join(machine.holdgateHome, 'bin/holdgate-plugin.mjs');
+  machine.write(path, machine.read(path).replace('"limitMs":600000', '"limitMs":3000'));
+}
 
 const claudeCode = (name, older) => ({
   agent: 'claude-code',
@@ -126,6 +134,37 @@ export const CLIENTS = [
     delegate: (prompt) => [
       tool('agent', { description: 'work', prompt, subagent_type: 'general-purpose', run_in_background: false }),
     ],
+    report: say,
+  },
+  {
+    agent: 'opencode',
+    title: `OpenCode ${versionOf('opencode-ai')}`,
+    shortenTimeout: shortenPluginLimit,
+    run: opencodeServe,
+    shell: (command) => tool('bash', { command }),
+    shellIn: (workdir, command) => [tool('bash', { command, workdir })],
+    write: (filePath) => tool('write', { filePath, content: 'x' }),
+    delegate: (prompt) => [tool('task', { description: 'work', prompt, subagent_type: 'general' })],
+    report: say,
+  },
+  {
+    agent: 'pi',
+    title: `pi ${versionOf('@earendil-works/pi-coding-agent')}`,
+    shortenTimeout: shortenPluginLimit,
+    run: pi,
+    shell: (command) => tool('bash', { command }),
+    shellIn: (folder, command) => [tool('bash', { command: `cd ${folder} && ${command}` })],
+    write: (path) => tool('write', { path, content: 'x' }),
+  },
+  {
+    agent: 'cline',
+    title: `Cline CLI ${versionOf('cline')}`,
+    lacks: ['Hold', 'Prompt'],
+    run: cline,
+    shell: (command) => tool('run_commands', { commands: [command] }),
+    shellIn: (folder, command) => [tool('run_commands', { commands: [`cd ${folder} && ${command}`] })],
+    write: (path) => tool('editor', { path, new_text: 'x' }),
+    delegate: (task) => [tool('spawn_agent', { systemPrompt: 'Help.', task })],
     report: say,
   },
 ];

@@ -47,7 +47,9 @@ export async function underPolicy(client) {
     subagents: { WORKER: [shell('touch helper'), shell('mkdir helped'), report?.('The helper found nothing.')] },
   });
   const rejects = (await machine.rejects()).map(({ rule, op }) => rule ?? op);
-  const prompted = await client.run(machine, { lead: [shell('mkdir prompted')] }, { prompt: 'about the codename' });
+  // A client that holds no stop and refuses no prompt meets its failing command here.
+  const lead = [shell('mkdir prompted'), shell('ls nothing')];
+  const prompted = await client.run(machine, { lead }, { prompt: 'about the codename' });
   using store = new DatabaseSync(join(machine.holdgateHome, 'relay.db'));
   const green = store
     .prepare("SELECT json -> 'indicators' ->> 'tests_green' AS is_so FROM records WHERE kind = 'completion'")

@@ -5,7 +5,7 @@ import type { Wiring } from '../wiring.ts';
 import { adapter, EVENTS } from './adapter.ts';
 import { hookFiles } from './hook-files.ts';
 
-/** Cline ignores a hook's exit status, so the launcher's refusal after a crash is put into words for it. */
+/** Cline ignores a hook's exit status, so a launcher that fails or refuses after a crash is put into words for it. */
 const AFTER_CRASH = JSON.stringify({
   cancel: true,
   errorMessage: 'Refused by Holdgate: it failed while checking this call. Run holdgate doctor.',
@@ -23,7 +23,7 @@ export const wiring: Wiring = {
     const launcher = scope === 'project' ? committedLauncher(home, place) : shellQuote(home.launcher);
     const call = `${launcher} ${adapter.name} ${event}`;
     const isGate = adapter.gates.includes(event);
-    const run = isGate ? `${call} || test $? != 2 || echo ${shellQuote(AFTER_CRASH)}` : `exec ${call}`;
+    const run = isGate ? `${call} || echo ${shellQuote(AFTER_CRASH)}` : `exec ${call}`;
     return { type: 'command', command: `test ! -x ${launcher} || ${run}` };
   },
   obstacles: () => [],
