@@ -163,7 +163,10 @@ test('a recovery needs both signers too, and one with a new key starts again wit
   }
   await copy(live, backup);
   await approve(bo, await ana.must(['fleet', 'signers', 'add', 'Cy', await device.must(['fleet', 'signers', 'key'])]));
-  await approve(bo, await fleet.publish(policyFor('second')));
+  const env = { HOLDGATE_URL: fleet.url, HOLDGATE_ADMIN_TOKEN: fleet.adminToken };
+  const HOLDGATE_SIGNING_KEY = await device.must(['fleet', 'signers', 'key', '--export'], { env });
+  const byCy = { env: { ...env, HOLDGATE_SIGNING_KEY } };
+  await approve(bo, await useMachine().must(['policy', 'publish', ana.write('p.yaml', policyFor('second'))], byCy));
   await device.must(['sync']);
   await copy(backup, live);
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { LEVEL_HEADER } from '../../schema/api.ts';
 import { approve } from '../../schema/signers.ts';
 import { generateKeyPair, sign } from '../../schema/signing.ts';
 import { approved, nextSigners, people } from '../support/signers.ts';
@@ -74,4 +75,15 @@ test("only the fleet's key names the first signers", async () => {
     expect(failureOf(await api.admin('POST', '/proposals', { ...request, fleet_signature }))).toBe('400 bad_signature');
   }
   expect((await api.admin('PUT', '/signers', { chain: [envelope] })).body.signers).toBeUndefined();
+});
+
+test('a device that is upgraded is sent the signers again, though its old version has had that poll', async () => {
+  const api = await clockedFleet();
+  const { envelope } = await nextSigners({ fleet: (await api.get('/fleet')).id, fleetKey: keys, of: [ana, bo] });
+  await api.admin('PUT', '/signers', { chain: [envelope] });
+  const { token } = await api.enrol();
+  const poll = (headers) => api.call(token, 'GET', '/device/release', undefined, headers);
+  const known = { 'if-none-match': (await poll({})).headers.get('etag') };
+  expect((await poll(known)).status).toBe(304);
+  expect((await poll({ ...known, [LEVEL_HEADER]: '2' })).body.signers).toEqual([envelope]);
 });

@@ -237,6 +237,17 @@ test('the server cannot hide the signers from a new device, the installer or a m
   await expect(fetchOffer(decodeInviteCode(fleet.code))).rejects.toThrow('approved by 0 of');
 });
 
+test("a managed install enforces its package's approved release at once, and hands its signers to users", async () => {
+  const fleet = await joined({ signers: undefined, release: null }, {});
+  const { device, state, code } = fleet;
+  state.poll = { signers: [first.envelope], release: good };
+  const { enrolment } = await fetchOffer(decodeInviteCode(code));
+  device.write(join(device.env.HOLDGATE_MANAGED_DIR, 'enrolment.json'), JSON.stringify(enrolment));
+  expect((await device.shell('touch a')).stdout).toContain('Nothing is touched here');
+  state.poll = { release: await release([]) };
+  await expectRefusal(fleet, 'approved by 0 of');
+});
+
 test('a cached release is enforced offline, through the first signers and each later change', async () => {
   const byKeyAlone = await sign('release', releaseOf('f1', 2, { stable: strict }), fleetKey);
   const fleet = await joined({ signers: undefined, release: byKeyAlone }, {});
