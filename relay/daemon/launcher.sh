@@ -2,6 +2,7 @@
 # Holdgate's hook: holdgate-hook [AGENT [EVENT [CALL_ID]]], with the event on stdin. `holdgate install` writes this file.
 # It asks the resident relay, and failing that runs the same pipeline in a process of its own.
 # It must run on bash 3.2, and start no program on the usual path.
+set +o posix # With POSIXLY_CORRECT set, an older bash could not read the rest of this file.
 unset home node cli agent wired_for call_id event more answer reached sent IFS TMOUT
 home=@HOME@
 node=@NODE@
