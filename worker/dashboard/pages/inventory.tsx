@@ -119,6 +119,7 @@ export const inventory = page({ path: PATH, access: 'viewer', query: InventoryQu
             <Empty
               title="Nothing has been reported yet"
               text="Devices report their agents, permission modes and MCP servers when they sync. One of 0.1.0 needs `holdgate upgrade` first."
+              run="holdgate sync"
             />
           </Card>
         ) : (
@@ -189,7 +190,16 @@ export const inventoryDevices = page(
             <Chip name="version" label="Version" />
             <Chip name="reporting" label="Reporting" shown={query.reporting === 'true' ? 'Yes' : 'No'} />
           </Filters>
-          <PagedTable page={listed} columns={DEVICE_COLUMNS} empty={{ title: 'No device matches' }} onward="Next" />
+          <PagedTable
+            page={listed}
+            columns={DEVICE_COLUMNS}
+            empty={{
+              title: 'No device matches',
+              text: 'Take a filter off, or invite devices:',
+              run: 'holdgate fleet invite',
+            }}
+            onward="Next"
+          />
         </>
       ),
     };

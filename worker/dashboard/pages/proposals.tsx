@@ -18,7 +18,8 @@ const PROPOSALS_A_PAGE = 20;
 const NO_MATCH = { title: 'No proposal matches', text: 'Take the filter off.' };
 const NO_PROPOSALS = {
   title: 'Nothing has been proposed',
-  text: 'Once the fleet has named signers, `holdgate policy publish` makes a proposal for them to approve.',
+  text: 'Once the fleet has named signers, publishing makes a proposal for them to approve:',
+  run: 'holdgate policy publish holdgate.yaml',
 };
 
 const { state, cursor } = ProposalsQuery.entries;

@@ -1,9 +1,12 @@
 import { type Command, Option } from 'commander';
+import * as v from 'valibot';
 import { AuditEntry, NewToken, ROLES, type Role, Token, TokenName } from '../../../../schema/access.ts';
 import { Id } from '../../../../schema/common.ts';
+import { Provenance } from '../../../../schema/provenance.ts';
 import { ago } from '../../../base/text.ts';
 import { type JsonFlag, jsonOption, milliseconds, parsedBy, wholeNumber } from '../../options.ts';
 import { print, printJson, printJsonLines, printTable, remark } from '../../output.ts';
+import { statedFacts } from '../../provenance-lines.ts';
 import { ask, list, timeOption } from './request.ts';
 
 async function createToken(
@@ -45,12 +48,21 @@ async function revokeToken(id: string): Promise<void> {
   print(`Token ${id} is revoked.`);
 }
 
+function describeDetail({ provenance, ...detail }: AuditEntry['detail']): string {
+  const stated = v.is(Provenance, provenance) ? statedFacts(provenance) : [];
+  const parts = [
+    Object.keys(detail).length > 0 && JSON.stringify(detail),
+    stated.length > 0 && `The publisher states: ${stated.join('; ')}`,
+  ];
+  return parts.filter(Boolean).join(' ');
+}
+
 async function audit({ json, limit, ...filters }: JsonFlag & { limit: number }): Promise<void> {
   const entries = (await list('/audit', AuditEntry, filters, limit)).reverse();
   if (json) return printJsonLines(entries);
   const rows = entries.map(({ at, actor, action, target, detail }) => [
     ...[at, actor.name, action, target ?? '-'],
-    Object.keys(detail).length > 0 ? JSON.stringify(detail) : '',
+    describeDetail(detail),
   ]);
   printTable(rows, 'No entry matches.');
 }
