@@ -1,4 +1,5 @@
 // A person's sign-in lasts while the provider vouches for them and a setting gives them a role.
+
 import type { IdPageQuery, Person, Principal, Role } from '../../schema/access.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
@@ -19,6 +20,7 @@ import {
   updatePersonSignIn,
 } from '../store/person-sign-ins.ts';
 import type { PersonSignInRow } from '../store/tables.ts';
+import { followPerson } from '../store/verified-owners.ts';
 import { askAgain, PROVIDER_TIMEOUT_MS, type Vouched } from './provider.ts';
 import { requireSomeRole, roleOf, whyNoRole } from './roles.ts';
 import { seal, unseal } from './sealing.ts';
@@ -80,6 +82,7 @@ async function check(scope: Scope, sso: SsoSettings, row: PersonSignInRow): Prom
   try {
     const person = await askAgain(sso, row.person, refreshToken, keep);
     await updatePersonSignIn(db, row.id, { person, checkedAt: now, checkingUntil: 0 });
+    await followPerson(scope, person);
   } catch (error) {
     if (error instanceof ApiFailure && error.code === 'sign_in_refused') return end(scope, row, error.message);
     await updatePersonSignIn(db, row.id, { checkingUntil: 0 });
