@@ -587,14 +587,14 @@ rules:
             - policy {use,clear,publish,approve,withdraw}
             - relay stop
             - exception grant
-            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,recover,move,erase}
+            - fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,sign-ins,recover,move,erase}
         - program: [node, bun, npx, bunx, pnpx, pnpm, yarn]
           subcommand:
             - "{,*/}holdgate{,.js,@*} {uninstall,leave,join,setup,trust,override}"
             - "{,*/}holdgate{,.js,@*} policy {use,clear,publish,approve,withdraw}"
             - "{,*/}holdgate{,.js,@*} relay stop"
             - "{,*/}holdgate{,.js,@*} exception grant"
-            - "{,*/}holdgate{,.js,@*} fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,recover,move,erase}"
+            - "{,*/}holdgate{,.js,@*} fleet {init,login,invite,package,revoke,token,rollout,rotate-key,export-key,signers,sign-ins,recover,move,erase}"
         - { program: holdgate, subcommand: install, env: { HOLDGATE_HOME: true } }
         - program: [npm, pnpm, yarn, bun, volta]
           subcommand: ["{uninstall,remove,rm,r,un,unlink}", global remove]

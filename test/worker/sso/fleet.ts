@@ -1,6 +1,5 @@
 import { onTestFinished } from 'vitest';
 import { startProvider } from '../../support/oidc.ts';
-import { freshServer } from '../client.ts';
 import { clockedFleet } from '../clocked.ts';
 
 export async function useProvider() {
@@ -21,6 +20,3 @@ export async function fleetWithProvider(database = 'sqlite', settings = {}) {
   }
   return { api, provider, whoami, change };
 }
-
-export const serverWith = (runtime, provider, options = {}) =>
-  freshServer(runtime, { variables: provider.variables, ...options });
