@@ -15,7 +15,7 @@ interface Purpose {
   describe: (person: Person, handOff: HandOffRow, scope: Scope) => string | Promise<string>;
 }
 
-export const PURPOSES = {
+const PURPOSES = {
   login: {
     title: 'Log in from a terminal',
     command: 'holdgate fleet login',

@@ -32,7 +32,7 @@ export async function tiedAmong(db: Database, ids: string[]): Promise<Set<string
   return new Set(rows.map(({ token }) => token));
 }
 
-export const isSamePerson = (one: Person, other: Person | undefined): boolean =>
+const isSamePerson = (one: Person, other: Person | undefined): boolean =>
   one.email === other?.email || (one.issuer === other?.issuer && one.subject === other.subject);
 
 /** Frees an active token from its maker's sign-in, and gives it the expiry that they asked for. */
