@@ -19,7 +19,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { MAX_EVENT_BYTES } from '../../../relay/hook/event-limits.ts';
 import { homeAt } from '../../../relay/host/home.ts';
 import { canaryPolicy, isRunning, PATIENTLY, useMachine } from '../../support/fixtures.ts';
-import { DIST } from '../../support/machine.ts';
+import { DIST, run } from '../../support/machine.ts';
 import { answeredBy, copyOfPackage } from './support.ts';
 
 async function enforcing(options = {}, policy = canaryPolicy()) {
@@ -141,7 +141,9 @@ test("the launcher ignores the caller's shell settings and HOLDGATE_HOME", async
   };
   expect(await answeredBy(machine, { env })).toBe(pid);
   process.kill(pid, 'SIGKILL');
-  expect(await machine.shell('touch a', { env })).toMatchObject({ verdict: 'deny', stderr: '' });
+  // Bash 3.2 complains of these two variables together before it reads any script.
+  const { stderr } = await run(['/bin/bash', '-p', '-c', ':'], { env: { ...machine.env, ...env } });
+  expect(await machine.shell('touch a', { env })).toMatchObject({ verdict: 'deny', stderr });
 });
 
 describe('the two-way proof', () => {
