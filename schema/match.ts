@@ -173,7 +173,10 @@ const tests = {
   input: optional(mapOf(v.string(), Regexes), "Fields of the tool's input, each against a regex."),
   prompt: optional(Regexes, "A regex on the user's prompt."),
   actor: optional(Names, 'lead, subagent or an agent type.'),
-  agent: optional(Names, 'The agent: claude-code, codex, gemini, copilot, vscode, cursor, generic or program.'),
+  agent: optional(
+    Names,
+    'The agent: claude-code, codex, gemini, copilot, vscode, cursor, qwen, opencode, pi, cline, generic or program.',
+  ),
   permission_mode: optional(
     Names,
     "The agent's permission mode, such as bypassPermissions, or unknown if it sends none.",

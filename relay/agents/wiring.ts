@@ -41,6 +41,8 @@ export interface Wiring {
   handler(event: string, scope: Scope, home: Home, place: Place): Handler;
   /** The entry of `permissions.allow` that lets the agent run `holdgate note`, where its settings have that list. */
   noteRule?: string;
+  /** Set when it skips a hook that has changed until the user trusts it again. */
+  needsTrust?: boolean;
   /** Whatever keeps wired hooks from running here. */
   obstacles(place: Place): Obstacle[];
   /** The same, for one settings file. */

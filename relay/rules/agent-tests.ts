@@ -43,6 +43,9 @@ export const agentAdvice = spellingAdvice([
   'copilot',
   'vscode',
   'cursor',
+  'qwen',
+  'opencode',
+  'cline',
   'generic',
   'program',
 ]);

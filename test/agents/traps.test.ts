@@ -1,4 +1,5 @@
 // What `doctor` says of Codex and Gemini is only worth having while they still behave so.
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { canaryPolicy, useMachine } from '../support/fixtures.ts';
 import { CLIENTS } from './clients.ts';
@@ -9,6 +10,11 @@ const CONFIG = '../.codex/config.toml';
 
 const edit = (path, from, to) => (machine) => machine.write(path, machine.read(path).replace(from, to));
 const hooks = (from, to) => edit(codex.settings, from, to);
+
+function trustProject(machine, andFolder) {
+  trustHooks(machine, `${machine.project}/.codex/hooks.json`);
+  if (andFolder) edit(CONFIG, /$/, `[projects."${machine.project}"]\ntrust_level = "trusted"\n`)(machine);
+}
 
 async function verdicts(client, scope, arrange, env = {}) {
   const machine = useMachine();
@@ -47,10 +53,7 @@ test.for([
   ['trusted', true],
   ['not trusted', false],
 ])('doctor and Codex agree on a committed hook in a project that is %s', async ([, works]) => {
-  const trust = (machine) => {
-    trustHooks(machine, `${machine.project}/.codex/hooks.json`);
-    if (works) edit(CONFIG, /$/, `[projects."${machine.project}"]\ntrust_level = "trusted"\n`)(machine);
-  };
+  const trust = (machine) => trustProject(machine, works);
   expect(await verdicts(codex, 'project', [trust])).toEqual({ stopped: works, healthy: works });
 });
 
@@ -62,3 +65,16 @@ test.for([
   const arrange = [edit('.gemini/settings.json', '{', opening)];
   expect(await verdicts(gemini, 'project', arrange)).toEqual({ stopped: works, healthy: works });
 });
+
+test.for(['claude-code', 'codex'])(
+  'the closed hook of %s, committed, lets a colleague without Holdgate work',
+  async (name) => {
+    const client = CLIENTS.find(({ agent }) => agent === name);
+    const machine = useMachine();
+    await machine.must(['install', '--agent', name, '--scope', 'project']);
+    if (client === codex) trustProject(machine, true);
+    rmSync(machine.holdgateHome, { recursive: true });
+    await client.run(machine, { lead: [client.shell('mkdir ran')] });
+    expect(machine.has('ran')).toBe(true);
+  },
+);

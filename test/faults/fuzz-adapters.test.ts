@@ -35,6 +35,7 @@ const AGENTS = {
   'claude-code': { gate: 'PreToolUse', shell: 'Bash', samples: recorded('claude-code') },
   codex: { gate: 'PreToolUse', shell: 'Bash', samples: recorded('codex') },
   gemini: { gate: 'BeforeTool', shell: 'run_shell_command', samples: recorded('gemini') },
+  qwen: { gate: 'PreToolUse', shell: 'run_shell_command', samples: recorded('qwen') },
   generic: { gate: 'tool_call', shell: 'shell', samples: GENERIC },
 };
 

@@ -10,10 +10,10 @@ export const stateKey = (path: string, { event, groupIndex, handlerIndex }: Entr
 
 /** Over the definition with its defaults filled in and its keys sorted. */
 export function definitionHash({ event, group, handler }: Entry): string {
-  const { command, statusMessage, timeout = event === 'SessionEnd' ? 1 : 600 } = handler;
+  const { command, onFailure, statusMessage, timeout = event === 'SessionEnd' ? 1 : 600 } = handler;
   const definition = {
     event_name: snakeCase(event),
-    hooks: [{ async: handler.async === true, command, statusMessage, timeout, type: 'command' }],
+    hooks: [{ async: handler.async === true, command, onFailure, statusMessage, timeout, type: 'command' }],
     matcher: group.matcher,
   };
   return `sha256:${sha256(JSON.stringify(definition))}`;

@@ -113,12 +113,15 @@ export const wiring: Wiring = {
     join(scope === 'user' ? codexHome(place) : join(place.project, '.codex'), 'hooks.json'),
   managedPath: (_platform, env) => requirementsPath(env),
   managedForm,
+  needsTrust: true,
   handler: (event, scope, home, place) => ({
     type: 'command',
     command:
       scope === 'project'
         ? committedCommand(home, place, adapter.name, event)
         : `${shellQuote(home.launcher)} ${adapter.name} ${event}`,
+    // Without this, a call runs when its hook is missing, slow or broken.
+    ...(adapter.gates.includes(event) && { onFailure: 'block' }),
     // The most that Codex allows there, in place of one second.
     ...(event === 'SessionEnd' && { timeout: 3 }),
   }),

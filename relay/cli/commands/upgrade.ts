@@ -92,8 +92,10 @@ async function finish(): Promise<void> {
   const installation = currentInstallation();
   writeLauncher(home, installation);
   for (const wiring of WIRINGS.values()) {
-    const isWired = wiredFiles(wiring, place).some(({ scope }) => scope === 'user');
-    if (isWired) planInstall({ wiring, scope: 'user', place, home }).apply();
+    const file = wiredFiles(wiring, place).find(({ scope }) => scope === 'user');
+    // Rewriting hooks that work would turn them off until the user next looks.
+    if (wiring.needsTrust && file?.missing.length === 0) continue;
+    if (file) planInstall({ wiring, scope: 'user', place, home }).apply();
   }
   if (await findRelay(home)) await startRelay(home, installation);
   // Takes a release that the old version had to refuse, and tells the fleet of the new one.

@@ -77,12 +77,12 @@ rules:
             path:
               - .mcp.json
               - "{.cursor,.vscode,.github}/mcp.json"
-              - "{.codex/config.toml,.gemini/settings.json}"
+              - "{.codex/config.toml,.gemini/settings.json,.qwen/settings.json}"
               - ~/{.claude.json,.mcp.json,.cursor/mcp.json}
-              - ~/{.codex/config.toml,.gemini/settings.json,.copilot/mcp-config.json}
+              - ~/{.codex/config.toml,.gemini/settings.json,.qwen/settings.json,.copilot/mcp-config.json}
               - ~/{Library/Application Support,.config}/Claude/claude_desktop_config.json
         - run:
-            - "{claude,codex,gemini,copilot} mcp {add,add-json,add-from-claude-desktop}"
+            - "{claude,codex,gemini,copilot,qwen} mcp {add,add-json,add-from-claude-desktop}"
             - { program: [code, cursor], options: --add-mcp }
           not: { run: { options: [--help, -h] } }
     examples:

@@ -63,3 +63,15 @@ test('a removed home does not lock Gemini out', async () => {
   const argv = machine.installedHook('BeforeTool', `${machine.home}/.gemini/settings.json`);
   expect((await run(argv, { env: machine.env })).status).toBe(1);
 });
+
+test("an upgrade renews Claude Code's hooks, and leaves Codex's as they were trusted", async () => {
+  const machine = useMachine();
+  for (const agent of ['claude-code', 'codex']) await machine.must(['install', '--agent', agent]);
+  for (const path of FILES.slice(0, 2))
+    machine.write(path, machine.read(path).replace(/,\s*"onFailure": "block"/g, ''));
+  await machine.must(['upgrade', '--finish']);
+  const areClosed = () => FILES.slice(0, 2).map((path) => machine.read(path).includes('onFailure'));
+  expect(areClosed()).toEqual([true, false]);
+  await machine.must(['install', '--agent', 'codex']);
+  expect(areClosed()).toEqual([true, true]);
+});
