@@ -30,11 +30,11 @@ const separateParsers: Plugin = {
   },
 };
 
-/** The library takes the engine from the hook's bundle. */
+/** The library takes the engine from the command's bundle. */
 const sharedEngine: Plugin = {
   name: 'shared-engine',
   setup(bundler) {
-    bundler.onResolve({ filter: /\/hook-main\.ts$/ }, () => ({ path: './hook.cjs', external: true }));
+    bundler.onResolve({ filter: /\/bundle\.ts$/ }, () => ({ path: './cli.cjs', external: true }));
   },
 };
 
@@ -82,7 +82,7 @@ rmSync(outdir, { recursive: true, force: true });
 await bundle({ holdgate: 'relay/cli/bin.ts' }, { banner: {} });
 // One CommonJS file starts much sooner than the same code as many ES modules.
 await bundle(
-  { cli: 'relay/cli/main.ts', hook: 'relay/cli/hook-main.ts' },
+  { cli: 'relay/cli/bundle.ts' },
   { format: 'cjs', outExtension: { '.js': '.cjs' }, banner: {}, supported: { 'dynamic-import': false } },
 );
 await bundle({ 'agent-plugin': 'relay/agents/in-process/main.ts' }, { banner: {} });

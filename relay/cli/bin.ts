@@ -29,7 +29,5 @@ function cachePath(): string | undefined {
 }
 
 const { loadWarm } = await import('./warm-start.ts');
-// The build makes these of hook-main.ts and main.ts.
-const bundle = `${import.meta.dirname}/${command === 'hook' ? 'hook' : 'cli'}.cjs`;
-const { main } = loadWarm(bundle, cachePath) as typeof import('./main.ts');
+const { main } = loadWarm(`${import.meta.dirname}/cli.cjs`, cachePath) as typeof import('./bundle.ts');
 await main(process.argv.slice(2));

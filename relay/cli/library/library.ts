@@ -1,6 +1,6 @@
 // What `import … from 'holdgate'` gives. It is built to lie beside the command, which it starts for background work.
 import { join, resolve } from 'node:path';
-import * as engine from '../hook-main.ts';
+import * as bundle from '../bundle.ts';
 import { claudeGuard } from './claude-guard.ts';
 import { DEFAULT_TIMEOUT_MS } from './guard-failure.ts';
 import { openAiGuards } from './openai-guard.ts';
@@ -14,7 +14,8 @@ export const createGate: CreateGate = (options = {}) => {
   if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS)) {
     throw new RangeError('guardTimeoutMs takes a number of milliseconds above 0, and at most a day.');
   }
-  const gate = new engine.ProgramGate(options, {
+  const { ProgramGate } = bundle.loadGate();
+  const gate = new ProgramGate(options, {
     node: process.execPath,
     cli: join(import.meta.dirname, 'holdgate.js'),
   });

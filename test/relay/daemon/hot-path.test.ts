@@ -276,13 +276,13 @@ describe('when the package or Node changes', () => {
   test('in the middle of an upgrade, verdicts are the same', async () => {
     const copy = copyOfPackage();
     const { machine } = await enforcing(copy);
-    const [dist, hook] = [join(copy.folder, 'dist'), readFileSync(join(DIST, 'hook.cjs'))];
+    const [dist, hook] = [join(copy.folder, 'dist'), readFileSync(join(DIST, 'cli.cjs'))];
     const calls = [];
     for (const step of [
       () => rmSync(dist, { recursive: true }),
       () => machine.write(copy.cli, ''),
       () => cpSync(join(DIST, 'holdgate.js'), copy.cli),
-      () => writeFileSync(join(dist, 'hook.cjs'), hook.subarray(0, 100_000)),
+      () => writeFileSync(join(dist, 'cli.cjs'), hook.subarray(0, 100_000)),
     ]) {
       step();
       calls.push(machine.shell('touch a'), machine.shell('ls'));
