@@ -67,7 +67,7 @@ test.for(['relay', 'fallback'])('with four wirings at once, the %s judges and lo
   const { requests } = await copilot(machine, { lead }, { env: way === 'relay' ? {} : { HOLDGATE_NO_RELAY: '1' } });
   expect([machine.has('canary'), count(machine.read('counted'), 'once')]).toEqual([false, 3]);
   const told = JSON.stringify(requests.at(-1).body);
-  const texts = ['We ship on Fridays.', 'Mind that file.', 'holdgate-masked:DB_PASSWORD', 'w7Kq2mZp9xLr'];
+  const texts = ['We ship on Fridays.', 'rule warned', 'holdgate-masked:DB_PASSWORD', 'w7Kq2mZp9xLr'];
   expect(texts.map((text) => count(told, text))).toEqual([1, 1, 1, 0]);
   expect((await machine.rejects()).map(({ rule, op }) => rule ?? op).join()).toBe('no-touch,warned,mask,thrice');
 });

@@ -91,10 +91,18 @@ export const wiring: Wiring = {
     const launcher = shellQuote(home.launcher);
     const own = `test ! -d ${shellQuote(dirname(home.launcher))} || exec ${launcher} ${adapter.name} ${event}`;
     const command = scope === 'project' ? committedCommand(home, place, adapter.name, event) : own;
+    const isManaged = home.launcher === home.managed.launcher;
     // Output from BASH_ENV would void an answer.
-    const env = { BASH_ENV: '', HOLDGATE_WIRING: home.launcher === home.managed.launcher ? 'managed' : scope };
-    // VS Code's name for the limit is `timeout`.
-    return { type: 'command', command, timeoutSec: TIMEOUT, timeout: TIMEOUT, env };
+    const env = { BASH_ENV: '', HOLDGATE_WIRING: isManaged ? 'managed' : scope };
+    // In a managed file Copilot reads only `bash`, and blocks every prompt without it. VS Code's limit is `timeout`.
+    return {
+      type: 'command',
+      command,
+      ...(isManaged && { bash: command }),
+      timeoutSec: TIMEOUT,
+      timeout: TIMEOUT,
+      env,
+    };
   },
   obstacles(place) {
     const paths = [managedPath(process.platform, place.env), ...wiring.scopes.map((one) => settingsPath(one, place))];
