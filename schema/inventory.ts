@@ -1,7 +1,9 @@
 // Which agents, permission modes and MCP servers a device uses. It travels with the health report.
+
 import * as v from 'valibot';
 import { cursorLike, Health, PageSize, queryOf } from './api.ts';
 import { Count, Id, Timestamp } from './common.ts';
+import { OwnerVerified } from './owner.ts';
 import { AllTeams, TeamKey } from './team.ts';
 
 export const INVENTORY_KINDS = ['agent', 'permission_mode', 'mcp_server'] as const;
@@ -82,6 +84,7 @@ export const DeviceInventory = v.object({
   id: Id,
   hostname: v.string(),
   owner: v.nullable(v.string()),
+  owner_verified: OwnerVerified,
   teams: AllTeams,
   items: v.nullable(v.array(SeenItem)),
 });

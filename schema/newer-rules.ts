@@ -45,7 +45,8 @@ export function withNewerRules<Signed extends PolicyHolder & NewerParts>(signed:
   delete merged.newer_rules;
   delete merged.team_leads;
   for (const { field, team, leads } of signed.team_leads ?? []) {
-    const section = merged[field]?.teams[team];
+    // A name such as `__proto__` must not reach what every object inherits.
+    const section = new Map(Object.entries(merged[field]?.teams ?? {})).get(team);
     if (section) section.leads = leads;
   }
   for (const { field, team, index, rule } of signed.newer_rules ?? []) {

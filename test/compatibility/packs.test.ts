@@ -53,6 +53,12 @@ test("0.1.0 reads a release that names a team's leads, and this version gets the
   expect(await opened(release)).toEqual({ release: { ...header, level: 1, ...led } });
 });
 
+test('leads of a team that the policy lacks are given to no other', async () => {
+  const team_leads = [{ field: 'candidate', team: '__proto__', leads: { Eve: 'A'.repeat(43) } }];
+  const { release } = await opened({ ...signed, team_leads });
+  expect(release.candidate.teams.sre.leads).toBeUndefined();
+});
+
 test('a rule of a later level is passed over', async () => {
   const later = { level: FEATURE_LEVEL + 1, rule: 'in a form that is still to come' };
   const { release } = await opened({ ...signed, newer_rules: [...signed.newer_rules, later] });

@@ -115,9 +115,9 @@ export async function listInventories(
   now: number,
 ): Promise<Page<DeviceInventory>> {
   const { device, team, reporting, limit, cursor } = query;
-  const { id, hostname, owner } = devices;
+  const { id, hostname, owner, ownerId } = devices;
   const rows = await db
-    .select({ id, hostname, owner, team: devices.team, items: inventories.items })
+    .select({ id, hostname, owner, ownerId, team: devices.team, items: inventories.items })
     .from(devices)
     .leftJoin(inventories, OF_DEVICE)
     .where(
@@ -131,8 +131,9 @@ export async function listInventories(
     )
     .orderBy(id)
     .limit(limit + 1);
-  const toItem = ({ team, items, ...names }: (typeof rows)[number]): DeviceInventory => ({
+  const toItem = ({ team, items, ownerId, ...names }: (typeof rows)[number]): DeviceInventory => ({
     ...names,
+    owner_verified: ownerId !== null,
     teams: teamsIn(team),
     items: items && Object.entries(items).map(([key, firstSeen]) => seenItem(key, firstSeen, now)),
   });

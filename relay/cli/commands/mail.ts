@@ -3,7 +3,7 @@ import { durationMs, Id, TeamName } from '../../../schema/common.ts';
 import { type Audience, MAX_MAIL_LENGTH } from '../../../schema/mail.ts';
 import { makeLeadKey, readLeadKey, sendLeadMail } from '../../admin/lead-mail.ts';
 import { sendAdminMail } from '../../admin/mail.ts';
-import { keyFromEnv, readKey } from '../../admin/signing-key.ts';
+import { keyFromEnv, readKey, readSignerKey } from '../../admin/signing-key.ts';
 import { UserError } from '../../base/errors.ts';
 import { type ActionContext, checkedText, type Reply } from '../../ops/action-context.ts';
 import { checkedLife, listMail, listSessions, sendMail } from '../../ops/mail/actions.ts';
@@ -30,7 +30,7 @@ async function signAndSend(
   { device: { home }, now }: ActionContext,
   letter: { text: string; audience: Audience; lifeMs: number },
 ): Promise<{ id: string; expires_at: string; rank: 'admin' | 'lead' }> {
-  const leadKey = !(keyFromEnv() ?? readKey(home)) && readLeadKey(home);
+  const leadKey = !(keyFromEnv() ?? readKey(home) ?? readSignerKey(home)) && readLeadKey(home);
   if (!leadKey) return { ...(await sendAdminMail(home, letter, now)), rank: 'admin' };
   const { audience } = letter;
   if (audience.kind !== 'team') throw new UserError("A lead's key sends only to the lead's own team. Use --team NAME.");
