@@ -14,6 +14,8 @@ import type { Tone } from './parts/text.tsx';
 import type { Published } from './published.ts';
 import { plural } from './words.ts';
 
+export const WAITING_PROPOSALS = '/policy/proposals?state=waiting';
+
 export interface Concern {
   tone: Tone;
   text: string;
@@ -60,7 +62,7 @@ export async function findConcerns(
     ...counted(proposed, {
       tone: 'info',
       text: `${plural(proposed, 'proposal')} waiting for signers`,
-      href: '/policy/proposals?state=waiting',
+      href: WAITING_PROPOSALS,
     }),
     ...counted(waiting, {
       tone: 'info',

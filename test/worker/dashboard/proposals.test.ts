@@ -7,7 +7,6 @@ import { created, HOSTILE, nameSigners, RULE } from './seed.ts';
 async function fleetWithSigners() {
   const fleet = await clockedFleet();
   await created(fleet.publish(await fleet.nextRelease()));
-  await fleet.enrol();
   const visitor = await signedIn(fleet);
   const textOf = async (path) => (await visitor.get(path)).text;
   expect(await textOf('/policy/signers')).toContain('The fleet has one signing key');
@@ -45,6 +44,7 @@ test('a waiting proposal needs attention, goes to the webhook once, and shows wh
 
 test('a proposal that was overtaken needs no attention, and one that is published at once is not announced', async () => {
   const { fleet, textOf, propose, approveAs } = await fleetWithSigners();
+  await fleet.enrol();
   const [first, second] = [
     await propose(await fleet.nextRelease({ provenance: { message: HOSTILE } })),
     await propose(await fleet.nextRelease()),

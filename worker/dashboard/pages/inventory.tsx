@@ -18,7 +18,7 @@ import { Card, Empty, Tabs } from '../parts/blocks.tsx';
 import { Chip, Filters, TeamChoice } from '../parts/filters.tsx';
 import { INVENTORY_DEVICES, ItemNames, KIND_LABELS, New, usersLink } from '../parts/inventory.tsx';
 import { type Column, PagedTable, Table } from '../parts/table.tsx';
-import { Bold, Meta, None, Status, Time, Written } from '../parts/text.tsx';
+import { Bold, Meta, None, Time } from '../parts/text.tsx';
 import { number, plural } from '../words.ts';
 
 const PATH = '/inventory';
@@ -135,37 +135,33 @@ export const inventory = page({ path: PATH, access: 'viewer', query: InventoryQu
   };
 });
 
+function Uses({ items }: Pick<DeviceInventory, 'items'>) {
+  if (!items) return <small>Not reporting</small>;
+  return (
+    <>
+      {INVENTORY_KINDS.filter((kind) => items.some((item) => item.kind === kind)).map((kind) => (
+        <small>
+          {KIND_LABELS[kind]}s: <ItemNames items={items} kind={kind} />
+        </small>
+      ))}
+    </>
+  );
+}
+
 const DEVICE_COLUMNS: Column<DeviceInventory>[] = [
   {
     label: 'Device',
-    cell: ({ id, hostname, owner }) => (
+    kind: 'main',
+    cell: ({ id, hostname, items }) => (
       <>
-        <a class="name" href={deviceLink(id)}>
+        <a class="line" href={deviceLink(id)}>
           <Bold text={hostname || id} />
         </a>
-        {owner && (
-          <small class="name">
-            <Written text={owner} />
-          </small>
-        )}
+        <Uses items={items} />
       </>
     ),
   },
   { label: 'Team', cell: ({ teams }) => <Teams teams={teams} /> },
-  {
-    label: 'Uses',
-    kind: 'main',
-    cell: ({ items }) =>
-      items ? (
-        INVENTORY_KINDS.filter((kind) => items.some((item) => item.kind === kind)).map((kind) => (
-          <div>
-            <span class="muted">{KIND_LABELS[kind]}s:</span> <ItemNames items={items} kind={kind} />
-          </div>
-        ))
-      ) : (
-        <Status tone="warn">Not reporting</Status>
-      ),
-  },
 ];
 
 const { limit: _limit, device: _device, ...FILTERS } = InventoryDevicesQuery.entries;

@@ -5,7 +5,7 @@ import { countStandings } from '../../store/devices.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listTeams } from '../../store/lookups.ts';
 import { readStats } from '../../store/stats.ts';
-import { type Concern, findConcerns } from '../attention.ts';
+import { type Concern, findConcerns, WAITING_PROPOSALS } from '../attention.ts';
 import { changing, releaseLink, withQuery } from '../links.ts';
 import { page } from '../page.ts';
 import { Charts, TopRules } from '../parts/activity.tsx';
@@ -127,10 +127,17 @@ export const overview = page(
     const hasDevice = team !== undefined || stats.devices.active > 0;
     if (!newest || !hasDevice) {
       const done = { fleet: Boolean(fleet), policy: Boolean(newest), device: stats.devices.active > 0 };
+      // Signers may be named, and the first release proposed, before any device joins.
+      const proposed = concerns.filter(({ href }) => href === WAITING_PROPOSALS);
       return {
         title: 'Overview',
         lead: 'Nothing is protected yet.',
-        body: <Setup done={done} origin={browserOrigin(visit.http)} />,
+        body: (
+          <>
+            {proposed.length > 0 && <Attention concerns={proposed} />}
+            <Setup done={done} origin={browserOrigin(visit.http)} />
+          </>
+        ),
       };
     }
     const periods = Object.keys(PERIODS).map((name) => ({

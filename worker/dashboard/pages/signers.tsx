@@ -14,8 +14,18 @@ const PATH = '/policy/signers';
 const SETS_SHOWN = 50;
 
 const SIGNER_COLUMNS: Column<Signer>[] = [
-  { label: 'Signer', cell: ({ name }) => <Bold text={name} /> },
-  { label: 'Public key', kind: 'main', cell: ({ key }) => <code>{signerKeyText(key)}</code> },
+  {
+    label: 'Signer and public key',
+    kind: 'main',
+    cell: ({ name, key }) => (
+      <>
+        <Bold text={name} />
+        <small>
+          <code>{signerKeyText(key)}</code>
+        </small>
+      </>
+    ),
+  },
 ];
 
 const SET_COLUMNS: Column<Signers>[] = [

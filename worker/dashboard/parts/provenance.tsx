@@ -2,12 +2,12 @@
 import type { Child } from 'hono/jsx';
 import { describeSource, type Provenance, subjectOf } from '../../../schema/provenance.ts';
 import { Card, Empty, Facts } from './blocks.tsx';
-import { Badge, Meta, Written } from './text.tsx';
+import { Meta, Status, Written } from './text.tsx';
 
-const Uncommitted = () => <Badge tone="warn">Uncommitted changes</Badge>;
+const MAX_SUBJECT_LENGTH = 100;
 
 export const Stated = ({ provenance: { message, publisher, git } = {} }: { provenance: Provenance | undefined }) => (
-  <Card title="Stated by the publisher" aside={<span class="muted">Signed, but not checked</span>}>
+  <Card title="Stated by the publisher" aside={<span class="muted">Not checked</span>}>
     {message || publisher || git ? (
       <Facts
         of={{
@@ -18,7 +18,7 @@ export const Stated = ({ provenance: { message, publisher, git } = {} }: { prove
           )),
           Publisher: publisher && <Written text={publisher} />,
           Commit: git && <code>{git.commit}</code>,
-          Files: git && (git.clean ? 'As that commit has them' : <Uncommitted />),
+          Files: git && (git.clean ? 'As that commit has them' : <Status tone="warn">Uncommitted changes</Status>),
         }}
       />
     ) : (
@@ -27,9 +27,12 @@ export const Stated = ({ provenance: { message, publisher, git } = {} }: { prove
   </Card>
 );
 
+const shortened = (text: string): string =>
+  text.length > MAX_SUBJECT_LENGTH ? `${text.slice(0, MAX_SUBJECT_LENGTH).toWellFormed()}…` : text;
+
 /** The same in a few words, for a row of a list. */
 export const statedItems = ({ message, git }: Provenance = {}): Child[] => [
-  message && <Written text={`“${subjectOf(message)}”`} />,
+  message && <Written text={`“${shortened(subjectOf(message))}”`} />,
   git && `commit ${describeSource(git, true)}`,
 ];
 
@@ -37,7 +40,7 @@ export function StatedLine({ provenance }: { provenance: Provenance | undefined 
   const items = statedItems(provenance);
   if (!items.some(Boolean)) return null;
   return (
-    <small class="line">
+    <small>
       <Meta items={items} />
     </small>
   );
