@@ -21,7 +21,7 @@ export const knownChain = (home: Home, fleet: Fleet): Envelope[] =>
 
 export const forgetSigners = (home: Home, fleet: Fleet): void => removeFile(fileOf(home, fleet));
 
-export const fetchChain = async (endpoint: Endpoint): Promise<Envelope[]> =>
+const fetchChain = async (endpoint: Endpoint): Promise<Envelope[]> =>
   (await callApi(endpoint, 'GET', '/signers')).parse(SignerHistory).chain;
 
 /** A machine with the fleet's key believes only a chain that starts there. One without believes the first that it sees. */

@@ -31,7 +31,7 @@ async function login(url: string, { key: file, browser }: { key?: string; browse
   print(
     `Logged in to fleet ${fleet.id} at ${url} as ${operator.name}, with the role ${operator.role}.`,
     operator.sign_in && `The sign-in lasts until ${operator.sign_in.expires_at} at the latest.`,
-    operator.role === 'admin' && !canSign && 'To publish or invite, log in again with --key FILE.',
+    operator.role === 'admin' && !canSign && !fleet.signers && 'To publish or invite, log in again with --key FILE.',
     putAside && `The key that was here is now ${putAside}.`,
   );
   warnIfPlain(url);
