@@ -61,11 +61,13 @@ test.each([
   const [x, y] = await centreOf(button(request, /^Grant/));
 
   await page.mouse.click(x, y);
-  await textOf(page.getByRole('status')).toContain(`Granted an exception to frozen for ${owner} on laptop`);
+  await textOf(page.getByRole('status')).toContain(
+    `Granted an exception to frozen for [self-declared] ${owner} on laptop`,
+  );
   await page.mouse.click(x, y);
   const box = await request.boundingBox();
   expect([box.y < y, y < box.y + box.height]).toEqual([true, true]);
-  await textOf(request).toMatch(RegExp(`^${owner} .*Granted by`, 's'));
+  await textOf(request).toMatch(RegExp(`^Self-declared ${owner} .*Granted by`, 's'));
   expect(await logged('exception.grant')).toBe(before + 1);
 });
 

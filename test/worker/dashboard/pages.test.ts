@@ -216,7 +216,7 @@ test('among many rejects, filters and a search find every match, or say how far 
 
   const cut = await visitor.get('/rejects?q=quiet-mbp');
   expect(cut.text).toMatch(/No match so far.*Searched back to .* UTC\. Older records may match too\.Search older/);
-  expect(cut.html).toContain(`<option value="${quiet.id}">quiet-mbp (ana@example.com)</option>`);
+  expect(cut.html).toContain(`<option value="${quiet.id}">quiet-mbp ([self-declared] ana@example.com)</option>`);
   expect(rowsOf(await visitor.get(nextOf(cut)))).toHaveLength(24);
   for (const q of ['ANA@example.com', 'abc-123']) {
     const [all] = (await visitor.get(`/rejects?q=${q}`)).all(/href="([^"]*)">All from/g);
