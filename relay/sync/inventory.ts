@@ -33,8 +33,9 @@ function itemsOf({ agent, permissionMode, tool, aliases }: ToolUse): InventoryIt
   const items: InventoryItem[] = [{ kind: 'agent', name: agent }];
   if (permissionMode) items.push({ kind: 'permission_mode', name: fitToSend(usualName(permissionMode)) });
   const names = mcpNamesOf({ tool, aliases, input: {}, actions: [] });
-  // Where an agent joins a server and its tool with a hyphen, the last hyphen is the likeliest joint.
-  const server = names.flatMap((name) => /^mcp__(.+?)__/.exec(name)?.[1] ?? []).at(-1);
+  const readings = names.flatMap((name) => /^mcp__(.+?)__/.exec(name)?.[1] ?? []);
+  // Servers tend to have hyphens and tools underscores, so the joint is the first underscore or the last hyphen.
+  const server = readings.at(tool.startsWith('mcp_') ? 0 : -1);
   if (names.length > 0) items.push({ kind: 'mcp_server', name: fitToSend(server) });
   return items;
 }

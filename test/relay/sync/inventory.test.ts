@@ -28,12 +28,14 @@ test.for([
   ['mcp__plugin_docs_search__find__all', ['plugin_docs_search']],
   ['github-mcp-server-search_code', ['github-mcp-server']],
   ['mcp_db_query', ['unknown']],
+  ['mcp_github_get_me', ['github'], ['mcp__github__get_me', 'mcp__github_get__me']],
+  ['mcp__prod_db__query', ['prod_db'], ['mcp__prod-db__query']],
   ['mcp__https://mcp.example.com/sse__query', ['unknown']],
   [`mcp__ghp_${'aB3x'.repeat(9)}__query`, ['unknown']],
   ['Bash', []],
-])('the server of %s is %j', ([tool, servers]) => {
+])('the server of %s is %j', ([tool, servers, aliases]) => {
   const { use, named } = useInventory();
-  use(tool);
+  use(tool, { aliases });
   expect(named('mcp_server')).toEqual(servers);
 });
 
