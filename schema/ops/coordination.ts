@@ -1,7 +1,7 @@
 // Settings of the ops that let several agents share a repository.
 import * as v from 'valibot';
-import { Duration } from '../common.ts';
-import { optional, PathGlob } from '../match.ts';
+import { Duration, TeamName } from '../common.ts';
+import { optional, PathGlob, sinceLevel } from '../match.ts';
 import { Argv, between, opSettings, Paths, prose, setting, strict } from './common.ts';
 
 const PROJECT_FILES = ['**', '!.git/**', '!.claude/**'];
@@ -54,6 +54,15 @@ const ProjectFolder = v.pipe(
   ),
 );
 
+const SharedRepository = v.strictObject({
+  repo: v.pipe(
+    prose(200),
+    v.toLowerCase(),
+    v.regex(/^[^\s*?!:@/]+(\/[^\s*?:/]+)+(?<!\.git)$/, 'Expected one repository, such as github.com/example/shop'),
+  ),
+  teams: v.pipe(v.array(TeamName), v.minLength(1, 'Name the teams that share it')),
+});
+
 export const Knowledge = opSettings('Packs and earlier findings surface when they bear on the work.', {
   packs: setting(v.array(KnowledgePack), [], 'Packs that travel with the policy.'),
   folder: setting(ProjectFolder, '.holdgate/knowledge', 'A folder of Markdown packs, from the root of the project.'),
@@ -64,6 +73,14 @@ export const Knowledge = opSettings('Packs and earlier findings surface when the
     'A finding that nobody confirms loses half its strength in this time.',
   ),
   max_items: setting(between(1, 20), 3, 'The most that one event brings up.'),
+  share: optional(
+    sinceLevel(2, v.picklist(['repo'])),
+    "With repo, findings reach the team's other devices that work in the repository. Only a fleet's policy can set it.",
+  ),
+  share_between: optional(
+    sinceLevel(2, v.array(SharedRepository)),
+    "Repositories in which the listed teams read each other's findings.",
+  ),
 });
 
 const Suite = v.strictObject({

@@ -4,6 +4,7 @@ import { check, index, integer, primaryKey, real, sqliteTable, text, uniqueIndex
 import { type Person, ROLES } from '../../schema/access.ts';
 import type { Health } from '../../schema/api.ts';
 import type { Target } from '../../schema/exception.ts';
+import { FINDING_SOURCES } from '../../schema/ops/coordination.ts';
 import { PROPOSAL_KINDS } from '../../schema/proposal.ts';
 import { type Evidence, ROLLOUT_STATES, type RolloutPlan } from '../../schema/rollout.ts';
 import type { Approval } from '../../schema/signing.ts';
@@ -532,3 +533,52 @@ export const inventories = sqliteTable('inventories', {
   /** When the device first reported each item, by the item's key. */
   items: text('items', { mode: 'json' }).$type<Record<string, number>>().notNull(),
 });
+
+/** The findings that devices share. Each device has a bounded number, so the table grows only with the fleet. */
+export const findings = sqliteTable(
+  'findings',
+  {
+    id: integer('id').primaryKey(),
+    device: text('device').notNull(),
+    /** The device's own name for it. */
+    key: text('key').notNull(),
+    repo: text('repo').notNull(),
+    /** The device's teams when it was written, or '' for none. */
+    team: text('team').notNull(),
+    source: text('source', { enum: FINDING_SOURCES }).notNull(),
+    writtenAt: integer('written_at').notNull(),
+    /** As it was at `confirmed_at`. */
+    strength: real('strength').notNull(),
+    halfLifeMs: integer('half_life_ms').notNull(),
+    confirmedAt: integer('confirmed_at').notNull(),
+    confirmations: integer('confirmations').notNull().default(0),
+    uses: integer('uses').notNull().default(0),
+    lastUsedAt: integer('last_used_at'),
+    /** The row then has no text, and stays until its author's device has dropped its own copy. */
+    takenDownAt: integer('taken_down_at'),
+    text: text('text').notNull(),
+  },
+  (table) => [
+    uniqueIndex('findings_identity').on(table.device, table.key),
+    index('findings_by_board').on(table.repo, table.team),
+  ],
+);
+
+/** Who has confirmed each finding, so that a device counts once. */
+export const findingConfirmations = sqliteTable(
+  'finding_confirmations',
+  {
+    finding: integer('finding')
+      .notNull()
+      .references(() => findings.id, { onDelete: 'cascade' }),
+    device: text('device').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.finding, table.device] })],
+);
+
+/** One row for each repository and set of teams with findings. `version` is drawn anew at each change of them. */
+export const boards = sqliteTable(
+  'boards',
+  { repo: text('repo').notNull(), team: text('team').notNull(), version: text('version').notNull() },
+  (table) => [primaryKey({ columns: [table.repo, table.team] })],
+);
