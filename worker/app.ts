@@ -39,8 +39,8 @@ app.use(async (c, next) => {
   if (!settings.adminToken) {
     throw new ApiFailure('not_configured', 'the server refuses everything until HOLDGATE_ADMIN_TOKEN is set on it');
   }
-  const { db, clock, databaseBytes, disk, address, keepRunning } = c.env;
-  c.set('scope', { db, settings, now: clock(), databaseBytes, disk, address, keepRunning });
+  const { db, clock, databaseBytes, disk, bucket, address, keepRunning } = c.env;
+  c.set('scope', { db, settings, now: clock(), databaseBytes, disk, bucket, address, keepRunning });
   await next();
 });
 

@@ -24,7 +24,7 @@ export interface Callers extends Record<Role, Principal> {
 export type Access = keyof Callers;
 
 /** What authentication and handlers work with during one request. */
-export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'address' | 'keepRunning'> {
+export interface Scope extends Pick<Services, 'databaseBytes' | 'disk' | 'bucket' | 'address' | 'keepRunning'> {
   db: Database;
   settings: Settings;
   now: number;

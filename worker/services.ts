@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { fromBase64Url } from '../schema/bytes.ts';
 import { describeIssues } from '../schema/common.ts';
+import type { Bucket } from './archive/bucket.ts';
 import { ApiFailure } from './errors.ts';
 import { readSsoSettings, SsoVariables } from './sso/settings.ts';
 import type { Database } from './store/database.ts';
@@ -26,6 +27,8 @@ export interface Services {
   databaseBytes: () => Promise<number>;
   /** Absent on D1, whose files are Cloudflare's. */
   disk?: Disk | undefined;
+  /** Holds the archive. Absent in a fleet that has none. */
+  bucket?: Bucket | undefined;
   /** Where the request came from. Jobs have none. */
   address?: string | undefined;
   /** Lets work finish after the caller has hung up. Only Cloudflare would stop it. */

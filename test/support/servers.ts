@@ -19,6 +19,8 @@ export interface ServerOptions {
   /** '' starts a server that has none. */
   adminToken?: string;
   variables?: Record<string, string>;
+  /** False starts a server without R2 or an archive folder. */
+  bucket?: boolean;
 }
 
 export interface Server {
@@ -61,7 +63,7 @@ export async function startMiniflare(
   dir: string,
   port = 0,
   variables: Record<string, string> = {},
-  { entry = './worker/runtimes/cloudflare.ts', restore = [] as string[] } = {},
+  { entry = './worker/runtimes/cloudflare.ts', restore = [] as string[], bucket = true } = {},
 ) {
   const stdin = { contents: draining(entry), resolveDir: root };
   const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
@@ -78,7 +80,11 @@ export async function startMiniflare(
           name: 'holdgate',
           compatibilityDate: '2026-12-01',
           manifest: { mainModule: 'index.js', modules: { 'index.js': { type: 'esm', contents: outputFiles[0].text } } },
-          env: { DB: { type: 'd1', id: 'DB' }, ...Object.fromEntries(texts) },
+          env: {
+            DB: { type: 'd1', id: 'DB' },
+            ...(bucket && { ARCHIVE: { type: 'r2', name: 'archive' } }),
+            ...Object.fromEntries(texts),
+          },
         },
       },
     ],
@@ -93,7 +99,8 @@ export async function startMiniflare(
       await d1.batch([...statements, d1.prepare('insert into d1_migrations (name) values (?)').bind(name)]);
     }
     const runJobs = async () => (await miniflare.getWorker()).scheduled({ cron: '* * * * *' });
-    return { d1, runJobs, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
+    const r2 = () => miniflare.getR2Bucket('ARCHIVE');
+    return { d1, r2, runJobs, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
   } catch (error) {
     await miniflare.dispose();
     throw error;
@@ -120,12 +127,12 @@ async function startProcess([program, ...args]: string[], dir: string, port: num
 }
 
 export async function startServer(runtime: Runtime, options: ServerOptions): Promise<Server> {
-  const { dir, port = 0, adminToken = 'admin-token-for-loopback-tests' } = options;
+  const { dir, port = 0, bucket = true, adminToken = 'admin-token-for-loopback-tests' } = options;
   const variables = { ...(adminToken && { HOLDGATE_ADMIN_TOKEN: adminToken }), ...options.variables };
   mkdirSync(dir, { recursive: true });
   const { url, stop } = await (runtime === 'workerd'
-    ? startMiniflare(dir, port, variables)
-    : startProcess(SERVER_COMMANDS[runtime], dir, port, variables));
+    ? startMiniflare(dir, port, variables, { bucket })
+    : startProcess([...SERVER_COMMANDS[runtime], ...(bucket ? [] : ['--no-archive'])], dir, port, variables));
   let stopping: Promise<void> | undefined;
   return { url, port: Number(new URL(url).port), adminToken, stop: () => (stopping ??= stop()) };
 }

@@ -11,13 +11,13 @@ import { rolloutJob } from './rollouts.ts';
 const JOBS: Job[] = [rolloutJob, expireDevices, erasure, retention, eviction, delivery];
 
 /** Runs every job once, whatever becomes of the others, and gives the names of those that failed. */
-export async function runJobs({ db, variables, clock, databaseBytes, disk }: Services): Promise<string[]> {
+export async function runJobs({ db, variables, clock, databaseBytes, disk, bucket }: Services): Promise<string[]> {
   const settings = readSettings(variables);
   if (!settings.adminToken) return [];
   const failed: string[] = [];
   for (const { name, run } of JOBS) {
     try {
-      await run({ db, settings, databaseBytes, disk, now: clock() });
+      await run({ db, settings, databaseBytes, disk, bucket, now: clock() });
     } catch (error) {
       console.error(`the ${name} job failed:`, rootCause(error));
       failed.push(name);

@@ -1,13 +1,15 @@
-import type { D1Database } from '@cloudflare/workers-types';
+import type { D1Database, R2Bucket } from '@cloudflare/workers-types';
 import { drizzle } from 'drizzle-orm/d1';
 import type { ExecutionContext } from 'hono';
 import { app } from '../app.ts';
 import { runJobs } from '../jobs/index.ts';
 import { oncePer } from '../once-per.ts';
 import type { Services } from '../services.ts';
+import { r2Bucket } from './r2.ts';
 
 interface Env {
   DB: D1Database;
+  ARCHIVE?: R2Bucket;
 }
 
 const servicesOf = oncePer(
@@ -16,6 +18,7 @@ const servicesOf = oncePer(
     variables: env,
     clock: Date.now,
     databaseBytes: async () => (await env.DB.prepare('select 1').run()).meta.size_after,
+    bucket: env.ARCHIVE && r2Bucket(env.ARCHIVE),
   }),
 );
 

@@ -11,6 +11,7 @@ import type { Services } from '../services.ts';
 import { readSettings } from '../services.ts';
 import { diskOf } from './disk.ts';
 import { drainable, type Handler } from './drainable.ts';
+import { folderBucket } from './folder.ts';
 import { bytesInUse, openSqlite, toDatabase } from './sqlite.ts';
 
 const PAUSE_MS = MINUTE_MS;
@@ -50,6 +51,7 @@ interface Options {
   host: string;
   port: number;
   db: string;
+  archive?: string | false;
 }
 
 function parsePort(text: string): number {
@@ -74,7 +76,8 @@ async function attempt<Result>(action: string, work: () => Result | Promise<Resu
   }
 }
 
-async function serve(listen: Listen, { host, port, db: file }: Options, mayMeasureDisk: boolean): Promise<void> {
+async function serve(listen: Listen, options: Options, mayMeasureDisk: boolean): Promise<void> {
+  const { host, port, db: file, archive = `${file}.archive` } = options;
   const { adminToken } = readSettings(process.env);
   const sqlite = await attempt(`open the database ${file}`, () =>
     openSqlite(resolve(file), JSON.parse(MIGRATIONS_JSON)),
@@ -86,6 +89,7 @@ async function serve(listen: Listen, { host, port, db: file }: Options, mayMeasu
       clock: Date.now,
       databaseBytes: async () => bytesInUse(sqlite),
       disk: diskOf(sqlite, resolve(file), mayMeasureDisk),
+      bucket: archive === false ? undefined : folderBucket(resolve(archive)),
     };
     const { fetch, drain } = drainable((request, address) => app.fetch(request, { ...services, address }));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>
@@ -133,6 +137,8 @@ export async function runServerCommand(listen: Listen, { mayMeasureDisk = true }
     .requiredOption('--port <number>', 'port to listen on; 0 picks a free one', parsePort)
     .requiredOption('--db <file>', 'SQLite database, created and migrated as needed', parseNonEmpty)
     .option('--host <address>', 'address to listen on', parseNonEmpty, '127.0.0.1')
+    .option('--archive <folder>', "where the archive goes (default: the database's name with .archive)", parseNonEmpty)
+    .option('--no-archive', 'keep no archive')
     .addHelpText('after', VARIABLES_HELP)
     .parse()
     .opts<Options>();
