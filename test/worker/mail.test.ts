@@ -50,6 +50,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     expect(failureOf(await post({ team: 'sre' }))).toBe('400 beyond_policy');
     expect(failureOf(await post({}, keys))).toBe('400 bad_signature');
     expect(failureOf(await send({}, 'mail', lead))).toBe('400 bad_signature');
+    expect(failureOf(await post({ padding: 'x'.repeat(16_000) }))).toBe('413 too_large');
     for (let sent = 0; sent < 20; sent++) expect((await post()).status).toBe(201);
     expect(failureOf(await post())).toBe('429 too_many');
 

@@ -1,3 +1,4 @@
+import { utf8 } from '../../schema/bytes.ts';
 import { openLeadMail } from '../../schema/lead-mail.ts';
 import { type AdminMail, MailAccepted, openMail } from '../../schema/mail.ts';
 import { settledPolicy } from '../../schema/rollout.ts';
@@ -10,6 +11,9 @@ import { findRollout } from '../store/rollouts.ts';
 import { contentToServe } from '../store/served-content.ts';
 import { requireFleet } from './fleet.ts';
 import { route } from './route.ts';
+
+/** The longest text fits, and padding cannot make a team's polls too large to read. */
+const MAX_LEAD_MAIL_BYTES = 16_000;
 
 async function requireReaders({ db, now }: Scope, mail: Pick<AdminMail, 'audience' | 'expires_at'>): Promise<void> {
   if (Date.parse(mail.expires_at) <= now) {
@@ -49,12 +53,13 @@ export const mailRoutes = [
       summary: "Send a message to a team, signed by one of that team's leads",
       access: 'device',
       body: Envelope,
-      // The longest text fits, and padding cannot make a team's polls too large to read.
-      maxBodyBytes: 16_000,
       response: MailAccepted,
     },
     async (call) => {
       const { db, now, caller: device, body: envelope, http } = call;
+      if (utf8(JSON.stringify(envelope)).length > MAX_LEAD_MAIL_BYTES) {
+        throw new ApiFailure('too_large', `the message is larger than ${MAX_LEAD_MAIL_BYTES} bytes`);
+      }
       const fleet = await requireFleet(db);
       const release = await contentToServe(db, device);
       const rollout = release?.candidate && (await findRollout(db, now, release.serial));
