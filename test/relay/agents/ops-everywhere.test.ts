@@ -10,8 +10,12 @@ import { actionContextOf } from '../../support/action-context.ts';
 import { docsRow } from '../../support/docs-table.ts';
 import { PATIENTLY } from '../../support/fixtures.ts';
 import { useOps } from '../../support/ops.ts';
+import { copilot, cursor, vscode } from './editor-dialects.ts';
 
 const DIALECTS = {
+  copilot,
+  cursor,
+  vscode,
   codex: {
     events: { before: 'PreToolUse.Bash', after: 'PostToolUse.Bash', prompt: 'UserPromptSubmit', stop: 'Stop' },
     shell: (command, code, { write }) => ({
@@ -85,7 +89,10 @@ const DIALECTS = {
 function useSession(agent, settings, policy = {}) {
   const ops = useOps(settings, { policy });
   const dialect = DIALECTS[agent];
-  const send = (name, fields = {}) => ops.send(dialect.events[name] ?? name, fields, { agent });
+  async function send(name, fields = {}) {
+    const sent = await ops.send(dialect.events[name] ?? name, dialect.stamped?.(fields, ops) ?? fields, { agent });
+    return { ...sent, ...dialect.heard?.(sent.answer) };
+  }
   /** A call and, unless it is refused, its result. */
   async function call(fields, work = () => {}) {
     const before = await send('before', fields);
@@ -226,7 +233,7 @@ const TRIALS = {
       const { answer, reason = answer.stopReason } = await send('after', {
         tool_response: dialect === DIALECTS.codex ? text : { llmContent: text },
       });
-      return reason.includes('signed in with [holdgate-masked:DB_PASSWORD]');
+      return reason?.includes('signed in with [holdgate-masked:DB_PASSWORD]');
     },
   ],
   plan_sync: [
