@@ -215,6 +215,47 @@ export const erasures = sqliteTable('erasures', {
   scrubbed: integer('scrubbed', { mode: 'boolean' }).notNull().default(false),
 });
 
+/** The objects in the bucket that hold records. */
+export const archiveObjects = sqliteTable(
+  'archive_objects',
+  {
+    key: text('key').primaryKey(),
+    /** Its stretch of the arrival order. Both are 0 for an object that was found after a restore. */
+    firstSeq: integer('first_seq').notNull(),
+    lastSeq: integer('last_seq').notNull(),
+    firstArrival: integer('first_arrival').notNull(),
+    lastArrival: integer('last_arrival').notNull(),
+    /** The times that its records are filed under. */
+    firstAt: integer('first_at').notNull().default(0),
+    lastAt: integer('last_at').notNull().default(0),
+    /** How many erasures have marked it since it was last rewritten. */
+    stale: integer('stale').notNull().default(0),
+    /** The end of each of its devices' ids, between spaces. Null when it has not been read yet. */
+    holders: text('holders'),
+  },
+  (table) => [
+    index('archive_objects_in_order').on(table.lastSeq),
+    index('archive_objects_by_age').on(table.firstArrival),
+    index('archive_objects_stale').on(table.stale).where(sql`stale > 0`),
+  ],
+);
+
+/** One row, once the archive job has run. */
+export const archiveState = sqliteTable('archive_state', {
+  singleton: integer('singleton').primaryKey(),
+  /** Every record up to this `seq` has been copied to the bucket. */
+  archivedThrough: integer('archived_through').notNull().default(0),
+  /** The most records that a new object takes. */
+  objectSize: integer('object_size').notNull(),
+  /** 0 unless a run is under way, or was killed. */
+  leasedUntil: integer('leased_until').notNull(),
+  /** When the bucket is next compared with the index, and where that goes on from. */
+  sweepAt: integer('sweep_at').notNull().default(0),
+  sweepCursor: text('sweep_cursor'),
+  /** Why the last run failed. */
+  error: text('error'),
+});
+
 /** How many records each device lost to the size limit, by UTC day. Old totals and releases go under the device ''. */
 export const evictions = sqliteTable(
   'evictions',
