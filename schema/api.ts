@@ -126,6 +126,8 @@ export const Health = v.object({
   ),
   /** With `lost_unknown`, damage has also taken records that could not be counted, if there were any. */
   outbox: v.object({ pending: Count, lost: Count, lost_unknown: v.optional(v.boolean()) }),
+  /** The server has not taken the device's activity, and this many calls wait. Lost calls count in `outbox.lost`. */
+  activity_waiting: v.optional(Count),
   /** How long the resident relay took over its latest tool calls. */
   latency: v.optional(v.object({ calls: Count, p50_ms: Milliseconds, p95_ms: Milliseconds })),
   op_failures: v.optional(

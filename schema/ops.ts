@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { Activity } from './ops/activity.ts';
 import { Completion } from './ops/completion.ts';
 import { Confine } from './ops/confine.ts';
 import { InstantAnswers, SessionContext, Snapshot } from './ops/context.ts';
@@ -36,6 +37,7 @@ export const Ops = v.strictObject({
   tripwire: Tripwire,
   mask: Mask,
   confine: Confine,
+  activity: Activity,
 });
 export type Ops = v.InferOutput<typeof Ops>;
 

@@ -1,5 +1,6 @@
 import type { Op } from '../engine/op.ts';
 import type { OpTablesList } from '../store/op-tables.ts';
+import { activity } from './activity/index.ts';
 import { ExpectedCalls } from './caller.ts';
 import { completion } from './completion/index.ts';
 import { confine } from './confine/index.ts';
@@ -46,6 +47,7 @@ export const OPS: readonly Op[] = [
   tripwire,
   mask,
   confine,
+  activity,
 ];
 
 export const OP_TABLES: OpTablesList = [ExpectedCalls, ...OPS.flatMap(({ tables = [] }) => tables)];
