@@ -10,7 +10,9 @@ import { currentSignersVersion } from './signers.ts';
 import { fleet, releases } from './tables.ts';
 
 export const currentSerial = sql<number>`coalesce((select max(serial) from ${releases}), 0)`;
-export const currentSignature = sql<string | null>`(select signature from ${releases} where serial = ${currentSerial})`;
+/** Every poll reads this. The condition makes it a search of the primary key, which reads one row. */
+export const currentSignature = sql<string | null>`(
+  select signature from ${releases} where serial > 0 order by serial desc limit 1)`;
 
 const summaryColumns = { serial: releases.serial, level: releases.level, publishedAt: releases.publishedAt };
 
