@@ -12,7 +12,10 @@ import type { KeyPath } from './read-document.ts';
 type Settings = Record<string, unknown>;
 
 /** Settings that are well formed and yet would have no effect. */
-export function* opFaults({ completion, prompt_gate, intent_brief }: Ops, at: KeyPath): Generator<Fault> {
+export function* opFaults({ completion, prompt_gate, intent_brief, knowledge }: Ops, at: KeyPath): Generator<Fault> {
+  if (knowledge?.share_between && !knowledge.share) {
+    yield { path: [...at, 'knowledge', 'share_between'], message: 'It has no effect without "share: repo".' };
+  }
   for (const key of CALL_SETTINGS) if (completion) yield* matchFaults(completion[key], [...at, 'completion', key]);
   for (const key of Object.keys(SCORER) as (keyof typeof SCORER)[]) {
     if (!prompt_gate?.[key] || !intent_brief?.[key] || isDeepStrictEqual(prompt_gate[key], intent_brief[key])) continue;

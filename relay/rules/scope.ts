@@ -25,6 +25,11 @@ export function limitedScope({ scope }: CompiledPolicy): Scope | undefined {
   return isEverywhere ? undefined : scope;
 }
 
+export function admitsRepository(policy: CompiledPolicy, name: string): boolean {
+  const scope = limitedScope(policy);
+  return !scope || matcherOf(scope)(name);
+}
+
 /** Whether a policy's ops and uploads apply here. An agent that has moved into another repository is judged by both. */
 export function isInScope(policy: CompiledPolicy, world: World): boolean {
   const scope = limitedScope(policy);

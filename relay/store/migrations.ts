@@ -144,4 +144,17 @@ export const MIGRATIONS: readonly string[] = [
     judged_as TEXT NOT NULL, is_echo INTEGER NOT NULL, refused INTEGER NOT NULL
   );
   CREATE INDEX deliveries_by_content ON deliveries (content);`,
+  `
+  CREATE TABLE shared_boards (
+    repo TEXT PRIMARY KEY, worked_at INTEGER NOT NULL, stamp TEXT NOT NULL DEFAULT '', teams TEXT,
+    checked_at INTEGER NOT NULL DEFAULT 0, uses_sent_at INTEGER NOT NULL DEFAULT 0
+  ) WITHOUT ROWID;
+  -- A row has an author if its finding came down, a key if this device posted it, and no finding once that is forgotten.
+  -- "remote" is the server's id, and "unsent_for" holds the device's teams until the post has gone up.
+  CREATE TABLE shared_findings (
+    seq INTEGER PRIMARY KEY, repo TEXT NOT NULL, finding INTEGER UNIQUE, remote TEXT, key TEXT, author TEXT,
+    verified INTEGER NOT NULL DEFAULT 0, written_at INTEGER NOT NULL, unsent_for TEXT, confirmation TEXT,
+    uses INTEGER NOT NULL DEFAULT 0, forgotten INTEGER NOT NULL DEFAULT 0, UNIQUE (repo, remote)
+  );
+  `,
 ];

@@ -5,9 +5,10 @@ import type { Log } from '../host/log.ts';
 import { readEnrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
+import { shareFindings } from './findings.ts';
 import { reportHealth } from './health.ts';
 import { ensureEnrolment } from './managed-join.ts';
-import { pull } from './pull.ts';
+import { type Pulled, pull } from './pull.ts';
 import { push } from './push.ts';
 import { SyncSchedule } from './schedule.ts';
 import { queueUnscopedRecords } from './unscoped.ts';
@@ -45,16 +46,18 @@ export class SyncLoops {
   readonly #abort = new AbortController();
   readonly #schedule: SyncSchedule;
   readonly #latency = new Latency();
+  #hasNewPolicy = false;
 
   constructor(device: Device, log: Log) {
     this.#device = { ...device, signal: this.#abort.signal };
     this.#log = log;
     this.#schedule = new SyncSchedule({
       now: device.now,
-      pull: () => ensureEnrolment(this.#device).then((enrolment) => enrolment && pull(this.#device, enrolment)),
+      pull: () => this.#pull(),
       seal: (until) => this.#seal(until),
       push: () => this.#push(this.#device),
       answerBacktests: () => this.#answerBacktests(),
+      shareFindings: () => this.#shareFindings(this.#device),
       onFailure: (what, error) => {
         if (!this.#abort.signal.aborted) log(`${what} failed: ${messageOf(error)}`);
       },
@@ -67,7 +70,11 @@ export class SyncLoops {
 
   noteEvent({ event, queued }: Handled, tookMs: number): void {
     if (event.kind === 'tool_call') this.#latency.note(tookMs);
-    this.#schedule.noteEvent({ endsSession: event.kind === 'session_end', queued });
+    this.#schedule.noteEvent({
+      startsSession: event.kind === 'session_start',
+      endsSession: event.kind === 'session_end',
+      queued,
+    });
   }
 
   /** Stops the loops, and makes one last, short try at the outbox. */
@@ -78,7 +85,23 @@ export class SyncLoops {
     await ensureEnrolment(device)
       .then(() => this.#seal())
       .then(() => this.#push(device))
+      .then(() => this.#shareFindings(device))
       .catch((error) => this.#log(`The last push failed: ${messageOf(error)}`));
+  }
+
+  async #pull(): Promise<Pulled | undefined> {
+    const enrolment = await ensureEnrolment(this.#device);
+    const pulled = enrolment && (await pull(this.#device, enrolment));
+    this.#hasNewPolicy ||= pulled?.changed ?? false;
+    return pulled;
+  }
+
+  /** A new release or team can change what the device may hold, so it does not wait for the next look. */
+  async #shareFindings(device: Device): Promise<void> {
+    const always = this.#hasNewPolicy;
+    this.#hasNewPolicy = false;
+    const enrolment = readEnrolment(device.home);
+    if (enrolment) await shareFindings(device, enrolment, { always });
   }
 
   async #answerBacktests(): Promise<void> {

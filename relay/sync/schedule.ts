@@ -22,6 +22,8 @@ export interface SyncSteps {
   /** Sends the outbox and the device's health. */
   push(): Promise<void>;
   answerBacktests(): Promise<void>;
+  /** It makes a request only when one is due. */
+  shareFindings?(): Promise<void>;
   /** Called for the first of consecutive failures. */
   onFailure(what: string, error: unknown): void;
   now(): number;
@@ -33,6 +35,7 @@ export class SyncSchedule {
   readonly #pulls: Loop;
   readonly #pushes: Loop;
   readonly #backtests: Loop;
+  readonly #findings: Loop;
   #lastEventAt: number;
   #nextActivePollAt = 0;
   #sealedAt: number;
@@ -48,6 +51,10 @@ export class SyncSchedule {
     this.#pulls = loop('The pull', () => this.#pull());
     this.#pushes = loop('The push', () => this.#push());
     this.#backtests = loop('A backtest', () => steps.answerBacktests().then(() => LONGEST_PAUSE_MS));
+    this.#findings = loop('Sharing findings', async () => {
+      await steps.shareFindings?.();
+      return PUSH_CHECK_MS;
+    });
   }
 
   start(): void {
@@ -55,10 +62,19 @@ export class SyncSchedule {
     this.#pushes.runWithin(GATHER_MS);
   }
 
-  noteEvent({ endsSession, queued }: { endsSession: boolean; queued: boolean }): void {
+  noteEvent({
+    startsSession,
+    endsSession,
+    queued,
+  }: {
+    startsSession?: boolean;
+    endsSession: boolean;
+    queued: boolean;
+  }): void {
     const now = this.#steps.now();
     if (now - this.#lastEventAt > ACTIVE_FOR_MS) this.#pulls.runWithin(Math.max(0, this.#nextActivePollAt - now));
     this.#lastEventAt = now;
+    if (startsSession || endsSession) this.#findings.runWithin(0);
     if (endsSession) {
       this.#sessionEnded = true;
       this.#pushes.runWithin(0);
@@ -66,11 +82,14 @@ export class SyncSchedule {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#pulls.stop(), this.#pushes.stop(), this.#backtests.stop()]);
+    await Promise.all([this.#pulls.stop(), this.#pushes.stop(), this.#backtests.stop(), this.#findings.stop()]);
   }
 
   async #pull(): Promise<number> {
-    const pulled = await this.#steps.pull().finally(() => this.#pushes.runWithin(0));
+    const pulled = await this.#steps.pull().finally(() => {
+      this.#pushes.runWithin(0);
+      this.#findings.runWithin(0);
+    });
     if (!pulled) return ACTIVE_POLL_MS;
     this.#inRollout = pulled.inRollout;
     this.#backtests.runWithin(0);

@@ -1,7 +1,9 @@
 import { messageForUser } from '../base/errors.ts';
+import type { World } from '../effects/world.ts';
 import { type Enrolment, readEnrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
 import { answerBacktests } from './backtests.ts';
+import { followRepository, shareFindings } from './findings.ts';
 import { reportHealth } from './health.ts';
 import { pull } from './pull.ts';
 import { type Pushed, push } from './push.ts';
@@ -16,12 +18,14 @@ export async function flush(device: Device, enrolment: Enrolment): Promise<Pushe
   return pushed;
 }
 
-/** One pull, a full push, and the answers to any backtests. Each is tried whatever becomes of the other. */
-export async function syncNow(device: Device, enrolment: Enrolment) {
+/** One pull, a full push, shared findings, and the answers to any backtests. Each is tried whatever becomes of the others. */
+export async function syncNow(device: Device, enrolment: Enrolment, here?: World) {
   const errors = new Set<string>();
   const note = (error: unknown): undefined => void errors.add(messageForUser(error));
   const pulled = await pull(device, enrolment).catch(note);
   const pushed = await flush(device, enrolment).catch(note);
+  if (here) await followRepository(device, here).catch(note);
+  await shareFindings(device, enrolment, { always: true }).catch(note);
   // The pull may have moved the pinned key, which a draft is checked against.
   if (pulled) await answerBacktests(device, readEnrolment(device.home) ?? enrolment).catch(note);
   return { pulled, pushed, errors: [...errors] };

@@ -97,7 +97,7 @@ test('the MCP tools act as whoever calls them, and a note releases the hold of i
   }
 
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(['note', 'task', 'reserve', 'mail', 'journal_search']);
+  expect(tools.map(({ name }) => name)).toEqual(['note', 'task', 'reserve', 'mail', 'journal_search', 'board_search']);
   expect(await use('task', { action: 'start', title: 'Fix tax' })).toBe('Task 1 (in progress, active): Fix tax');
   expect(await use('reserve', { paths: ['src'] }, { agent_id: 'a1' })).toContain(
     'subagent a1 of session s1 for "Fix tax"',

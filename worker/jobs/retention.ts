@@ -1,6 +1,7 @@
 import { DAY_MS, MINUTE_MS } from '../../schema/time.ts';
 import type { Scope } from '../auth.ts';
 import { continueErasures } from '../store/erasure.ts';
+import { expireFindings } from '../store/findings.ts';
 import { deleteExpiredHandOffs } from '../store/hand-offs.ts';
 import { deleteExpiredSignIns } from '../store/person-sign-ins.ts';
 import { deleteOldRows, deleteRecords, oldestArrival, ROWS_PER_STEP } from '../store/retention.ts';
@@ -32,6 +33,7 @@ export const retention: Job = {
       deleteExpiredSignIns(db, now - DAY_MS, ROWS_PER_STEP),
       deleteExpiredHandOffs(db, now, ROWS_PER_STEP),
     ]);
+    await expireFindings(db, startOfRetention(scope), ROWS_PER_STEP);
   },
 };
 

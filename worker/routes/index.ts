@@ -17,6 +17,7 @@ import { reportRoutes } from './reports.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import type { Route } from './route.ts';
 
+import { sharingRoutes } from './sharing.ts';
 import { signInRoutes } from './sign-ins.ts';
 import { tokenRoutes } from './tokens.ts';
 import { openApiRoute, upkeepRoutes } from './upkeep.ts';
@@ -42,6 +43,7 @@ export const ROUTES: Route[] = [
   ...healthRoutes,
   ...inventoryRoutes,
   ...mailRoutes,
+  ...sharingRoutes,
 
   ...upkeepRoutes,
   openApiRoute(() => ROUTES),

@@ -6,6 +6,7 @@ import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
 import type { Scope } from '../auth.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
+import { removeFindings } from './findings.ts';
 import { deleteSignInsOf } from './person-sign-ins.ts';
 import { LOT_LENGTH } from './rollout-tallies.ts';
 import * as tables from './tables.ts';
@@ -75,6 +76,7 @@ export async function erase(by: AuditContext & Scope, { device, owner }: Erasure
     db
       .delete(rolloutTallies)
       .where(sql`${rolloutTallies.lot} in (select substr(value, ${-LOT_LENGTH}) from (${list}))`),
+    ...removeFindings(db, sql`select id from findings where device in (${list})`),
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
     deleteSomeRecords(db),
   ]);

@@ -40,6 +40,19 @@ export const removeFindings = (db: Database, ids: SQL): [Statement, ...Statement
   db.delete(findings).where(sql`id in (${ids})`),
 ];
 
+/** D1 allows 100 parameters a statement, so a list travels as one. */
+export const each = (values: readonly unknown[]): SQL => sql`select value from json_each(${JSON.stringify(values)})`;
+
+/** Removes findings that nobody has confirmed since `before`, and those whose device the server no longer knows. */
+export async function expireFindings(db: Database, before: number, most: number): Promise<void> {
+  const expired = await db
+    .select({ id: findings.id })
+    .from(findings)
+    .where(sql`(${IS_LIVE} and confirmed_at < ${before}) or device not in (select id from ${devices})`)
+    .limit(most);
+  if (expired.length > 0) await db.batch(removeFindings(db, each(expired.map(({ id }) => id))));
+}
+
 export interface FindingsFilter {
   id?: string | undefined;
   repo?: string | undefined;

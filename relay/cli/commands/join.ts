@@ -8,6 +8,7 @@ import { wiredAgents } from '../../agents/wired.ts';
 import { UserError } from '../../base/errors.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentInstallation } from '../../host/installation.ts';
+import { describeSharing } from '../../ops/knowledge/sharing.ts';
 import { type Enrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
 import { readManagedEnrolment, refuseIfManaged } from '../../policy/managed-enrolment.ts';
@@ -94,6 +95,7 @@ async function join(code: string | undefined, options: Options): Promise<void> {
     `What goes up: rejects, notes and journal entries, redacted, and counts of calls and of what a draft policy would change, from ${from};`,
     'the names of the permission modes and MCP servers used there;',
     "and this machine's name, user, owner and health, and its agents' versions. Allowed calls, prompts and file contents stay here.",
+    fleet && describeSharing(fleet.policy),
     '`holdgate status --uploads` shows every record.',
     !wiredAgents(device.home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',
   );

@@ -10,5 +10,7 @@ async function serve(): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.description('offer note, task, reserve, mail and journal_search as MCP tools, over stdio').action(serve);
+  command
+    .description('offer note, task, reserve, mail, journal_search and board_search as MCP tools, over stdio')
+    .action(serve);
 }

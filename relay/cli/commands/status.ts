@@ -5,6 +5,7 @@ import { describeTeams, teamsOf } from '../../../schema/team.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
+import { SharedFindings } from '../../ops/knowledge/shared-tables.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';
 import type { Device } from '../../store/device.ts';
@@ -47,6 +48,7 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
       `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,
     ],
     ...(update ? [['Update', `the fleet is on Holdgate ${update}. ${remedy}`] satisfies Row] : []),
+    ...(fleet.sharing ? [['Sharing', fleet.sharing] satisfies Row] : []),
     ['Outbox', `${outbox.pending} pending, ${describeLoss(outbox)}; pushed ${ago(push?.last_success_at ?? null)}`],
     ...[...new Set([pull?.error ?? fleet.refusal?.message, push?.error])].flatMap((error): Row[] =>
       error ? [['Problem', error]] : [],
@@ -82,7 +84,11 @@ function inventoryUpload(device: Device): { record: object; delivery: string }[]
 
 function showUploads(limit: number, json: boolean | undefined): void {
   const device = currentDevice();
-  const uploads = [...device.store.complete().records.list({ uploads: true, limit }), ...inventoryUpload(device)];
+  const uploads = [
+    ...device.store.complete().records.list({ uploads: true, limit }),
+    ...device.store.get().tables(SharedFindings).uploads(limit),
+    ...inventoryUpload(device),
+  ];
   const rows = uploads.map(({ record, delivery }) => [delivery, JSON.stringify(record)]);
   if (json) printJsonLines(uploads.map(({ record, delivery }) => ({ ...record, delivery })));
   else printTable(rows, 'No record has left this machine, and none is waiting to.');
@@ -98,7 +104,10 @@ async function status({ json, uploads, limit }: JsonFlag & { uploads?: boolean; 
 export function define(command: Command): void {
   command
     .description('show the policies in force, the hooks, the relay and the sync')
-    .option('--uploads', 'show the records and the inventory that went to the fleet or are waiting to, as sent')
+    .option(
+      '--uploads',
+      'show the records, the findings and the inventory that went to the fleet or are waiting to, as sent',
+    )
     .option('--limit <n>', 'how many of the newest uploads', wholeNumber, 100)
     .addOption(jsonOption())
     .action(status);

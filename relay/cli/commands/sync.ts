@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { UserError } from '../../base/errors.ts';
+import { attempt, UserError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { ensureEnrolment } from '../../sync/managed-join.ts';
 import { syncNow } from '../../sync/sync-now.ts';
-import { currentDevice } from '../context.ts';
+import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
 
@@ -11,7 +11,7 @@ async function sync({ json }: JsonFlag): Promise<void> {
   const device = currentDevice();
   const enrolment = await ensureEnrolment(device);
   if (!enrolment) throw new UserError('This machine is in no fleet. Run `holdgate join CODE`.');
-  const { pulled, pushed, errors } = await syncNow(device, enrolment);
+  const { pulled, pushed, errors } = await syncNow(device, enrolment, attempt(currentWorld));
   if (json) {
     const pull = pulled ? { serial: pulled.serial, changed: pulled.changed } : null;
     printJson({ ok: errors.length === 0, pull, push: pushed ?? null, errors });

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KnowledgePack } from '../../../schema/ops/coordination.ts';
 import type { SettingsOf } from '../../../schema/ops.ts';
+import type { FindingSource } from '../../../schema/strength.ts';
 import { Conflict } from '../../base/errors.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { Event } from '../../engine/event.ts';
@@ -13,7 +14,9 @@ import { fitting } from '../wording.ts';
 import { decayContextOf, describeFinding, learn, matchingFindings } from './findings.ts';
 import { folderStamp, readFolder } from './folder.ts';
 import { type Item, matchingPacks, type Triggers } from './packs.ts';
-import { type FindingSource, Findings, KnowledgeCache } from './tables.ts';
+import { SharedFindings } from './shared-tables.ts';
+import { type Sharing, sharingIn } from './sharing.ts';
+import { Findings, KnowledgeCache } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'knowledge'>>;
 type Packs = readonly KnowledgePack[];
@@ -52,20 +55,32 @@ async function freshPacks(context: Context): Promise<Packs> {
   return found.packs;
 }
 
-function findingsFor(context: Context, triggers: Triggers): Item[] {
-  const { event, settings, services, world } = context;
-  if (settings.findings.length === 0 || (triggers.prompt === undefined && triggers.paths.length === 0)) return [];
-  return matchingFindings(services.store(), decayContextOf(projectSessionOf(context), settings), triggers, world)
+const bringsUpFindings = ({ settings }: Context, { prompt, paths }: Triggers): boolean =>
+  settings.findings.length > 0 && (prompt !== undefined || paths.length > 0);
+
+function findingsFor(
+  context: Context,
+  triggers: Triggers,
+  sharing: Sharing | undefined,
+): (Item & { finding: number })[] {
+  const { event, settings, services, world, now } = context;
+  const decay = decayContextOf(projectSessionOf(context), settings, sharing);
+  return matchingFindings(services.store(), decay, triggers, world)
     .filter(
       ({ source, session }) => settings.findings.includes(source) && (session !== event.session || event.actor.id),
     )
-    .map((found) => ({ id: `finding ${found.id}`, text: describeFinding(found) }));
+    .map((found) => ({ id: `finding ${found.id}`, finding: found.id, text: describeFinding(found, now) }));
 }
 
 function surface(context: Context, folderPacks: Packs, triggers: Triggers): string | undefined {
   const { event, settings, services, world, now } = context;
-  const packs = matchingPacks([settings.packs, folderPacks], triggers, world);
-  const matching = [...packs, ...findingsFor(context, triggers)];
+  const withFindings = bringsUpFindings(context, triggers);
+  const sharing = withFindings ? sharingIn(context.layers, world) : undefined;
+  // Where a lower layer's settings are in use, the fleet's packs must still come before what the fleet shares.
+  const signedPacks = sharing && sharing.settings !== settings ? sharing.settings.packs : NO_PACKS;
+  const packs = matchingPacks([signedPacks, settings.packs, folderPacks], triggers, world);
+  const findings = withFindings ? findingsFor(context, triggers, sharing) : [];
+  const matching = [...packs, ...findings];
   if (matching.length === 0) return undefined;
   const reader = holderOf(event);
   const stored = services.store().tables(KnowledgeCache);
@@ -76,6 +91,7 @@ function surface(context: Context, folderPacks: Packs, triggers: Triggers): stri
   context.write((store) => {
     if (!due.every(({ id }) => store.tables(KnowledgeCache).markShown(reader, id, now)))
       throw new Conflict('it has just been shown');
+    for (const item of findings) if (sharing && due.includes(item)) store.tables(SharedFindings).countUse(item.finding);
   });
   const texts = due.map(({ text }) => text);
   if (due.some((item) => !packs.includes(item))) {
@@ -96,7 +112,7 @@ function lessonIn(event: Event): [FindingSource, string] | undefined {
 
 export const knowledge: Op<Context['settings']> = {
   name: 'knowledge',
-  tables: [Findings, KnowledgeCache],
+  tables: [Findings, SharedFindings, KnowledgeCache],
 
   inject(context) {
     const { event } = context;
@@ -113,12 +129,16 @@ export const knowledge: Op<Context['settings']> = {
   },
 
   record(context) {
-    const { event, settings } = context;
+    const { event, settings, layers, world, now } = context;
     expectCalls('knowledge', context);
     const lesson = lessonIn(event);
     if (lesson && settings.findings.includes(lesson[0])) {
-      context.write((store) => learn(store, decayContextOf(projectSessionOf(context), settings), ...lesson));
+      const sharing = sharingIn(layers, world);
+      const decay = decayContextOf(projectSessionOf(context), settings, sharing);
+      context.write((store) => learn(store, decay, sharing, ...lesson));
     }
+    const followed = event.kind === 'session_start' || event.kind === 'prompt' ? sharingIn(layers, world) : undefined;
+    if (followed) context.write((store) => store.tables(SharedFindings).follow(followed.repo, now));
     const startsAfresh = event.kind === 'session_start' && (event.source === 'compact' || event.source === 'clear');
     if (startsAfresh || event.kind === 'post_compact') {
       context.write((store) => store.tables(KnowledgeCache).forgetShown(holderOf(event)));
@@ -129,5 +149,7 @@ export const knowledge: Op<Context['settings']> = {
 /** Keeps a posted note as a finding, if the policy in force asks for that. */
 export function learnFromNote(context: ActionContext, text: string): void {
   const settings = context.ops.knowledge;
-  if (settings?.findings.includes('note')) learn(context.store, decayContextOf(context, settings), 'note', text);
+  if (!settings?.findings.includes('note')) return;
+  const sharing = sharingIn(context.layers.all, context.world);
+  learn(context.store, decayContextOf(context, settings, sharing), sharing, 'note', text);
 }

@@ -1,17 +1,15 @@
-import type { FINDING_SOURCES, KnowledgePack } from '../../../schema/ops/coordination.ts';
+import type { KnowledgePack } from '../../../schema/ops/coordination.ts';
+import { CONFIRMATION, FIRST_STRENGTH, type FindingSource, MAX_STRENGTH } from '../../../schema/strength.ts';
 import { sha256 } from '../../base/hash.ts';
 import { parseStored } from '../../store/database.ts';
 import { OpTables, type PruneTimes } from '../../store/op-tables.ts';
 import type { Holder, ProjectSession } from '../project.ts';
 import { titleKey } from '../wording.ts';
 
-export type FindingSource = (typeof FINDING_SOURCES)[number];
-
-/** A note starts strongest, because it was written to be remembered. */
-const FIRST_STRENGTH: Record<FindingSource, number> = { note: 1, gear: 0.8, journal: 0.6 };
-const CONFIRMATION = 0.5;
-const MAX_STRENGTH = 3;
 const MAX_KEPT = 5000;
+
+/** With a repository's name, the project of the findings that came down. Every other project is a path. */
+export const FROM_FLEET = 'fleet:';
 
 /** Something that a session learned, which is shown to later sessions. */
 export interface Finding {
@@ -22,26 +20,43 @@ export interface Finding {
   /** As it is now, after decay. */
   strength: number;
   confirmed_at: number;
+  /** Set on a finding that came from the fleet. */
+  shared?: { author: string; verified: boolean; written_at: number };
 }
+
+type Row = Omit<Finding, 'shared'> & { shared: string | null };
+
+const toFinding = ({ shared, ...own }: Row): Finding => (shared ? { ...own, shared: parseStored(shared) } : own);
 
 export interface DecayContext extends ProjectSession {
   halfLifeMs: number;
+  /** The repository whose shared findings count too, or empty. */
+  repo: string;
 }
 
-const STRENGTH = 'strength * pow(0.5, max(0, ?2 - confirmed_at) * 1.0 / ?3)';
-const COLUMNS = `id, source, session, findings.text, ${STRENGTH} AS strength, confirmed_at`;
+export const digestOf = (text: string): string => sha256(titleKey(text));
+
+/** Needs the time as ?2, and the half-life as ?3. */
+export const STRENGTH = 'strength * pow(0.5, max(0, ?2 - confirmed_at) * 1.0 / ?3)';
+const COLUMNS = `id, source, session, findings.text, ${STRENGTH} AS strength, confirmed_at,
+  (SELECT json_object('author', author, 'verified', json(iif(verified, 'true', 'false')), 'written_at', written_at)
+   FROM shared_findings WHERE finding = findings.id AND author IS NOT NULL) AS shared`;
+const IN_PROJECT = '(project = ?1 OR findings.id IN (SELECT finding FROM shared_findings WHERE repo = ?4))';
+
+/** The first four parameters of each query. */
+const valuesOf = ({ project, now, halfLifeMs, repo }: DecayContext) => [project, now, halfLifeMs, repo] as const;
 
 /** As one FTS5 phrase, so that no word of it is read as an operator. */
 export const phrase = (text: string): string => `"${text.replaceAll('"', '""').replaceAll('\0', ' ')}"`;
 
 /** Each project's findings, with a full-text index. */
 export class Findings extends OpTables {
-  /** When another session finds what is known already, that confirms it. */
-  add(decay: DecayContext, source: FindingSource, text: string): void {
+  /** Gives the finding's id. When another session finds what is known already, that confirms it. */
+  add(decay: DecayContext, source: FindingSource, text: string): number {
     const { project, session, now } = decay;
-    const digest = sha256(titleKey(text));
-    const sql = 'SELECT id FROM findings WHERE project = ? AND digest = ?';
-    const known = this.db.get<{ id: number }>(sql, project, digest);
+    const digest = digestOf(text);
+    const sql = `SELECT id FROM findings WHERE ${IN_PROJECT} AND digest = ?5`;
+    const known = this.db.get<{ id: number }>(sql, ...valuesOf(decay), digest);
     if (known) this.confirm(decay, known.id);
     else {
       this.db.run(
@@ -49,63 +64,74 @@ export class Findings extends OpTables {
         ...[project, digest, source, session, text, FIRST_STRENGTH[source], now],
       );
     }
+    return known?.id ?? Number(this.db.get<{ id: number }>('SELECT last_insert_rowid() AS id')?.id);
   }
 
-  /** A session counts once, its author included. The person counts each time. */
-  confirm({ project, session, now, halfLifeMs }: DecayContext, id: number): boolean {
+  /** A session counts once, its author included, and the person each time. For what came down, the machine counts once. */
+  confirm(decay: DecayContext, id: number): boolean {
     const changed = this.db.run(
       `UPDATE findings SET strength = min(${MAX_STRENGTH}, ${STRENGTH} + ${CONFIRMATION}), confirmed_at = ?2,
-         confirmed_by = json_insert(confirmed_by, '$[#]', ?5)
-       WHERE project = ?1 AND id = ?4 AND (?5 = '' OR ?5 NOT IN (SELECT value FROM json_each(confirmed_by)))`,
-      ...[project, now, halfLifeMs, id, session],
+         confirmed_by = json_insert(confirmed_by, '$[#]', ?6)
+       WHERE ${IN_PROJECT} AND id = ?5 AND (?6 = '' OR ?6 NOT IN (SELECT value FROM json_each(confirmed_by)))
+         AND NOT EXISTS (SELECT 1 FROM shared_findings WHERE finding = ?5 AND confirmation IS NOT NULL)`,
+      ...[...valuesOf(decay), id, decay.session],
     );
-    return changed > 0;
+    if (changed === 0) return false;
+    this.db.run("UPDATE shared_findings SET confirmation = 'unsent' WHERE finding = ? AND author IS NOT NULL", id);
+    return true;
   }
 
-  find({ project, now, halfLifeMs }: DecayContext, id: number): Finding | undefined {
-    return this.db.get(`SELECT ${COLUMNS} FROM findings WHERE project = ?1 AND id = ?4`, project, now, halfLifeMs, id);
+  find(decay: DecayContext, id: number): Finding | undefined {
+    const row = this.db.get<Row>(
+      `SELECT ${COLUMNS} FROM findings WHERE ${IN_PROJECT} AND id = ?5`,
+      ...valuesOf(decay),
+      id,
+    );
+    return row && toFinding(row);
   }
 
-  strongest({ project, now, halfLifeMs }: DecayContext, limit: number): Finding[] {
-    const sql = `SELECT ${COLUMNS} FROM findings WHERE project = ?1 ORDER BY 5 DESC, id DESC LIMIT ?4`;
-    return this.db.all(sql, project, now, halfLifeMs, limit);
+  strongest(decay: DecayContext, limit: number): Finding[] {
+    const sql = `SELECT ${COLUMNS} FROM findings WHERE ${IN_PROJECT} ORDER BY 5 DESC, id DESC LIMIT ?5`;
+    return this.db.all<Row>(sql, ...valuesOf(decay), limit).map(toFinding);
   }
 
   /** Those with at least `least` of the phrases, by how many and how rare those are (BM25), times strength. */
-  search(
-    { project, now, halfLifeMs }: DecayContext,
-    phrases: readonly string[],
-    least: number,
-    limit: number,
-  ): Finding[] {
+  search(decay: DecayContext, phrases: readonly string[], least: number, limit: number): Finding[] {
     const quoted = phrases.map(phrase);
     // Most files are in no finding, and this says so in a few microseconds.
     if (!this.db.get('SELECT 1 FROM findings_text WHERE findings_text MATCH ?', quoted.join(' OR '))) return [];
     // Counting is cheap and BM25 is not, so only what passes the count is scored. The "+" keeps it to one scan.
-    return this.db.all(
+    const rows = this.db.all<Row>(
       `WITH counted AS MATERIALIZED (
          SELECT findings_text.rowid AS found, count(*) AS hits
-         FROM json_each(?4) AS each CROSS JOIN findings_text WHERE findings_text MATCH each.value
+         FROM json_each(?8) AS each CROSS JOIN findings_text WHERE findings_text MATCH each.value
          GROUP BY found HAVING hits >= ?5
        ), best AS MATERIALIZED (
          SELECT found, hits FROM counted CROSS JOIN findings ON id = found
-         WHERE project = ?1 ORDER BY hits * ${STRENGTH} DESC, id DESC LIMIT 2 * ?6
+         WHERE ${IN_PROJECT} ORDER BY hits * ${STRENGTH} DESC, id DESC LIMIT 2 * ?6
        )
        SELECT ${COLUMNS} FROM findings_text CROSS JOIN best ON found = +findings_text.rowid CROSS JOIN findings ON id = found
        WHERE findings_text MATCH ?7
        ORDER BY (hits - bm25(findings_text)) * ${STRENGTH} DESC, id DESC LIMIT ?6`,
-      ...[project, now, halfLifeMs, JSON.stringify(quoted), least, limit, quoted.join(' OR ')],
+      ...[...valuesOf(decay), least, limit, quoted.join(' OR '), JSON.stringify(quoted)],
     );
+    return rows.map(toFinding);
   }
 
-  forget(project: string, id: number): void {
-    this.db.run('DELETE FROM findings WHERE project = ? AND id = ?', project, id);
+  /** True when it is the machine's own shared finding, which the fleet will drop too. Another's only stays away. */
+  forget(id: number): boolean {
+    return this.db.transaction(() => {
+      this.db.run('DELETE FROM findings WHERE id = ?', id);
+      const sql =
+        'UPDATE shared_findings SET finding = NULL, forgotten = key IS NOT NULL WHERE finding = ? RETURNING forgotten';
+      return this.db.all<{ forgotten: number }>(sql, id).some(({ forgotten }) => forgotten);
+    });
   }
 
-  /** Keeps the findings that were confirmed most recently. */
+  /** Keeps the findings that were confirmed most recently. What came down has limits of its own. */
   override prune(): void {
-    const sql =
-      'DELETE FROM findings WHERE id IN (SELECT id FROM findings ORDER BY confirmed_at DESC LIMIT -1 OFFSET ?)';
+    const sql = `DELETE FROM findings WHERE id IN (SELECT id FROM findings
+      WHERE project NOT GLOB '${FROM_FLEET}*' ORDER BY confirmed_at DESC LIMIT -1 OFFSET ?)`;
     this.db.run(sql, MAX_KEPT);
   }
 }

@@ -14,6 +14,7 @@ import { isActive } from '../../engine/layer.ts';
 import { fileStamp } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { VERSION } from '../../host/installation.ts';
+import { describeSharing } from '../../ops/knowledge/sharing.ts';
 import { hasLostEnrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { exemptionsInForce } from '../../policy/exemption-files.ts';
 import { updateOffered } from '../../policy/fleet-policy.ts';
@@ -49,6 +50,8 @@ export interface Status {
     release: { serial: number; variant: Variant; created_at: string } | null;
     /** The fleet's version of Holdgate, when this is another. */
     update: string | null;
+    /** What the release shares with other devices, if anything. */
+    sharing?: string | undefined;
     refusal: ReleaseRefusal | null;
     pull: Attempts | null;
     push: Attempts | null;
@@ -143,6 +146,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
           ...membershipOf(release?.teams ?? []),
           release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
           update: updateOffered(release),
+          sharing: release && describeSharing(release.policy),
           ...(stored?.sync ?? { refusal: null, pull: null, push: null }),
         }
       : null,
