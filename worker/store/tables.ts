@@ -623,3 +623,36 @@ export const boards = sqliteTable(
   { repo: text('repo').notNull(), team: text('team').notNull(), version: text('version').notNull() },
   (table) => [primaryKey({ columns: [table.repo, table.team] })],
 );
+
+/**
+ * The index of the activity in the bucket. A row lists the batches that one device sent in one day, so that a batch
+ * changes a row and adds no index entry. Batches whose calls span other days, as after a time offline, get another row.
+ */
+export const activityIndex = sqliteTable(
+  'activity_index',
+  {
+    id: integer('id').primaryKey(),
+    device: text('device').notNull(),
+    /** The start of the UTC day on which the batches first arrived. */
+    day: integer('day').notNull(),
+    /** The device's teams at that time, or '' for none. */
+    team: text('team').notNull(),
+    /** The UTC days of each batch's first and last call. */
+    firstDay: integer('first_day').notNull(),
+    lastDay: integer('last_day').notNull(),
+    /** When an upload last set out to write one of these objects. */
+    claimedAt: integer('claimed_at').notNull(),
+    /** The batches that are listed, and their size before compression. */
+    listed: integer('listed').notNull(),
+    bytes: integer('bytes').notNull(),
+    /** Those that are known to be in the bucket, and their calls. */
+    stored: integer('stored').notNull(),
+    calls: integer('calls').notNull(),
+    /** JSON, which worker/activity/listing.ts describes. */
+    batches: text('batches').notNull(),
+  },
+  (table) => [
+    uniqueIndex('activity_by_device').on(table.device, table.day, table.team, table.firstDay, table.lastDay),
+    index('activity_by_time').on(table.lastDay, table.firstDay),
+  ],
+);
