@@ -13,6 +13,10 @@ const PUSH_CHECK_MS = 30_000;
 /** Rejects come in bursts, which can share a request. */
 const GATHER_MS = 1000;
 export const SEAL_EVERY_MS = 15 * MINUTE_MS;
+/** A batch of activity costs the server an object and its index, so calls gather for this long. */
+const BATCH_EVERY_MS = 30 * MINUTE_MS;
+/** A batch goes early after this long without an event, or when a session ends, but never more often. */
+const EARLY_BATCH_MS = 10 * MINUTE_MS;
 
 export interface SyncSteps {
   /** Undefined on a device that is in no fleet. */
@@ -24,6 +28,10 @@ export interface SyncSteps {
   answerBacktests(): Promise<void>;
   /** It makes a request only when one is due. */
   shareFindings?(): Promise<void>;
+  /** When the oldest call that is in no batch of activity was made. */
+  oldestUnsealedCall?(): number | undefined;
+  /** Seals full batches, or with `sealsAll` every call, and sends those that are sealed: a request for each. */
+  sendActivity?(sealsAll: boolean): Promise<void>;
   /** Called for the first of consecutive failures. */
   onFailure(what: string, error: unknown): void;
   now(): number;
@@ -36,11 +44,14 @@ export class SyncSchedule {
   readonly #pushes: Loop;
   readonly #backtests: Loop;
   readonly #findings: Loop;
+  readonly #activity: Loop;
   #lastEventAt: number;
   #nextActivePollAt = 0;
   #sealedAt: number;
   #inRollout = false;
   #sessionEnded = false;
+  #batchedAt = -Infinity;
+  #hasEndedSinceBatch = false;
 
   constructor(steps: SyncSteps, timers?: Timers) {
     this.#steps = steps;
@@ -55,11 +66,13 @@ export class SyncSchedule {
       await steps.shareFindings?.();
       return PUSH_CHECK_MS;
     });
+    this.#activity = loop('Sending activity', () => this.#sendActivity());
   }
 
   start(): void {
     this.#pulls.runWithin(0);
     this.#pushes.runWithin(GATHER_MS);
+    this.#activity.runWithin(GATHER_MS);
   }
 
   noteEvent({
@@ -78,11 +91,14 @@ export class SyncSchedule {
     if (endsSession) {
       this.#sessionEnded = true;
       this.#pushes.runWithin(0);
+      this.#hasEndedSinceBatch = true;
+      this.#activity.runWithin(0);
     } else if (queued) this.#pushes.runWithin(GATHER_MS);
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#pulls.stop(), this.#pushes.stop(), this.#backtests.stop(), this.#findings.stop()]);
+    const loops = [this.#pulls, this.#pushes, this.#backtests, this.#findings, this.#activity];
+    await Promise.all(loops.map((loop) => loop.stop()));
   }
 
   async #pull(): Promise<number> {
@@ -109,6 +125,20 @@ export class SyncSchedule {
       this.#sessionEnded = false;
     }
     await this.#steps.push();
+    return PUSH_CHECK_MS;
+  }
+
+  async #sendActivity(): Promise<number> {
+    const now = this.#steps.now();
+    const hasPassed = (ms: number, since: number): boolean => Math.abs(now - since) >= ms;
+    const oldest = this.#steps.oldestUnsealedCall?.();
+    const isQuiet = this.#hasEndedSinceBatch || hasPassed(EARLY_BATCH_MS, this.#lastEventAt);
+    const sealsAll =
+      oldest !== undefined &&
+      (hasPassed(BATCH_EVERY_MS, oldest) || (isQuiet && hasPassed(EARLY_BATCH_MS, this.#batchedAt)));
+    if (sealsAll) this.#batchedAt = now;
+    if (sealsAll || oldest === undefined) this.#hasEndedSinceBatch = false;
+    await this.#steps.sendActivity?.(sealsAll);
     return PUSH_CHECK_MS;
   }
 }
