@@ -617,6 +617,23 @@ export const findingConfirmations = sqliteTable(
   (table) => [primaryKey({ columns: [table.finding, table.device] })],
 );
 
+/** The texts that an admin took down, by their digest, so that an agent cannot post them again. */
+export const barredTexts = sqliteTable(
+  'barred_texts',
+  { repo: text('repo').notNull(), digest: text('digest').notNull(), at: integer('at').notNull() },
+  (table) => [primaryKey({ columns: [table.repo, table.digest] })],
+);
+
+/** The distinct words of the Board's records. A row covers those after the row before it, up to its own `seq`. */
+export const boardWords = sqliteTable('board_words', {
+  seq: integer('seq').primaryKey(),
+  /** The week since 1970 in which those records arrived. */
+  week: integer('week').notNull(),
+  bytes: integer('bytes').notNull(),
+  /** A JSON array. */
+  words: text('words').notNull(),
+});
+
 /** One row for each repository and set of teams with findings. `version` is drawn anew at each change of them. */
 export const boards = sqliteTable(
   'boards',
