@@ -32,6 +32,7 @@ export const ERROR_STATUS = {
   too_many: 429,
   rate_limited: 429,
   internal: 500,
+  no_bucket: 501,
   not_configured: 503,
   provider_unavailable: 503,
   shutting_down: 503,

@@ -1,3 +1,4 @@
+import { activityRoutes } from './activity.ts';
 import { backtestRoutes } from './backtests.ts';
 import { deviceRoutes } from './devices.ts';
 import { exceptionRoutes } from './exceptions.ts';
@@ -39,6 +40,7 @@ export const ROUTES: Route[] = [
   ...reportRoutes,
   ...pollRoutes,
   ...recordRoutes,
+  ...activityRoutes,
   ...deviceRoutes,
   ...healthRoutes,
   ...inventoryRoutes,

@@ -1,0 +1,95 @@
+// The activity that the server holds, and how admins ask for it.
+import * as v from 'valibot';
+import { CallVerdict, MAX_EFFECT_LENGTH, PATH_LISTS, touchesHost } from './activity.ts';
+import { cursorLike, inTimeOrder, PageSize, queryOf, RECORD_FILTERS } from './api.ts';
+import { Count, Id, Timestamp, text } from './common.ts';
+import { isPathFound, searchedPath } from './path-search.ts';
+import { MAX_NAME_LENGTH } from './record.ts';
+
+const Names = v.array(v.string());
+
+/** A line of an object in the bucket. The server fills in who sent it. */
+export const StoredCall = v.object({
+  /** The device's time, or the batch's arrival when the device's clock was ahead. */
+  ts: Timestamp,
+  device_ts: Timestamp,
+  received_at: Timestamp,
+  device: Id,
+  team: v.nullable(v.string()),
+  teams: Names,
+  hostname: v.string(),
+  os_user: v.string(),
+  owner: v.string(),
+  owner_verified: v.boolean(),
+  batch: Id,
+  seq: Count,
+  session: v.string(),
+  agent: v.string(),
+  actor: v.string(),
+  repo: v.nullable(v.string()),
+  tool: v.string(),
+  verdict: CallVerdict,
+  rules: Names,
+  programs: Names,
+  read: Names,
+  written: Names,
+  deleted: Names,
+  hosts: Names,
+  unknown: v.boolean(),
+  cut: v.boolean(),
+  withheld: v.nullable(v.string()),
+});
+export type StoredCall = v.InferOutput<typeof StoredCall>;
+
+/** People paste addresses, and write `*.example.com` for what `example.com` already means. */
+function searchedHost(typed: string): string {
+  const name = typed.trim().replace(/^\*\./, '');
+  const host = URL.parse(name.includes('://') ? name : `https://${name}`)?.hostname ?? name;
+  return host.toLowerCase().replace(/\.$/, '');
+}
+
+const { device, team, session, since, until } = RECORD_FILTERS;
+
+export const CALL_FILTERS = {
+  path: v.optional(v.pipe(text(MAX_EFFECT_LENGTH), v.transform(searchedPath))),
+  host: v.optional(v.pipe(text(MAX_EFFECT_LENGTH), v.transform(searchedHost))),
+  repo: v.optional(v.pipe(text(MAX_NAME_LENGTH), v.trim(), v.toLowerCase())),
+  team,
+  device,
+  session,
+};
+
+/** A row of the index, by its last day, its first day and its id, and how many of its batches are left to read. */
+export const CallCursor = v.optional(cursorLike(/^-?\d{1,15}_-?\d{1,15}_\d{1,15}(_\d{1,4})?$/));
+
+/** GET /activity. */
+export const CallsQuery = v.pipe(queryOf({ ...CALL_FILTERS, since, until, cursor: CallCursor }), inTimeOrder());
+export type CallsQuery = v.InferOutput<typeof CallsQuery>;
+export type CallFilters = Omit<CallsQuery, 'cursor'>;
+
+/** The paths and hosts of a call that the search asked about. */
+export function effectsFound(call: StoredCall, { path, host }: CallFilters): { paths: string[]; hosts: string[] } {
+  const paths = PATH_LISTS.flatMap((list) =>
+    call[list].filter((item) => path !== undefined && isPathFound(item, path)).map((item) => `${list} ${item}`),
+  );
+  return { paths, hosts: call.hosts.filter((item) => host !== undefined && touchesHost({ hosts: [item] }, host)) };
+}
+
+/** GET /activity/totals. */
+export const ActivityTotalsQuery = queryOf({
+  device,
+  limit: PageSize,
+  cursor: v.optional(v.pipe(cursorLike(/^\d{1,15}$/), v.transform(Number))),
+});
+export type ActivityTotalsQuery = v.InferOutput<typeof ActivityTotalsQuery>;
+
+/** What arrived from a device on a UTC day. Several for one day are added up. */
+export const ActivityTotal = v.object({
+  device: Id,
+  date: v.string(),
+  batches: Count,
+  calls: Count,
+  /** Batches whose upload was cut off, and that the device has yet to send again. Their calls are not counted. */
+  unfinished: Count,
+});
+export type ActivityTotal = v.InferOutput<typeof ActivityTotal>;
