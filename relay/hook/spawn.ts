@@ -30,6 +30,18 @@ const V8_FLAGS = [
   '--no-parallel-scavenge',
 ];
 
+/**
+ * `process.exit` waits for V8's compiler threads, which may in turn be waiting for a collection on the main thread
+ * (nodejs/node#54918). The flags above make that likelier, and nobody reads the status of a relay that has them.
+ */
+export function exitRelay(status: number): never {
+  if (V8_FLAGS.every((flag) => process.execArgv.includes(flag))) {
+    // As the last listener, so that the compiled code is saved first.
+    process.once('exit', () => process.kill(process.pid, 'SIGKILL'));
+  }
+  process.exit(status);
+}
+
 export function isStarting(home: Home): boolean {
   const marked = statSync(home.starting, { throwIfNoEntry: false })?.mtimeMs;
   return marked !== undefined && Math.abs(Date.now() - marked) < START_WINDOW_MS;

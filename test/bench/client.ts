@@ -56,7 +56,8 @@ async function heldClient(machine, args: string[] = []) {
 }
 
 export async function benchClient() {
-  if (!existsSync(CLAUDE)) return console.log('\nThe client benchmark needs `npm ci --prefix test/agents`.');
+  if (!existsSync(CLAUDE))
+    return console.log('\nThe client benchmark needs `npm install --no-save --prefix test/agents`.');
   const fleet = await createFleet();
   const machines = Array.from({ length: 7 }, () => createMachine());
   const [bare, empty, listening, fetching, plugin, launcher, node] = machines;

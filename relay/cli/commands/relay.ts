@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { startRelay, stopRelay } from '../../daemon/control.ts';
-import { endStart } from '../../hook/spawn.ts';
+import { endStart, exitRelay } from '../../hook/spawn.ts';
 import { otherChosenCopy } from '../../host/chosen-copy.ts';
 import { removeFile } from '../../host/files.ts';
 import { currentHome } from '../../host/home.ts';
@@ -26,13 +26,13 @@ async function serve(): Promise<void> {
       // Hooks stop waiting for this relay. The file that marks its start stays, so they do not restart it at once.
       removeFile(home.awaited);
     } finally {
-      process.exit(1);
+      exitRelay(1);
     }
   };
   process.on('uncaughtException', fail);
   const { serveRelay } = await import('../../daemon/relay.ts');
   await serveRelay(home, currentInstallation(), log).catch(fail);
-  process.exit(0);
+  exitRelay(0);
 }
 
 /** The background commands import their code when they run, so that `start` and `stop` stay quick. */
