@@ -10,7 +10,7 @@ export const ErasureRequest = v.union(
 );
 export type ErasureRequest = v.InferOutput<typeof ErasureRequest>;
 
-/** When `complete` is false, the scheduled job deletes the remaining records and clears them from the files. */
+/** When `complete` is false, the scheduled job deletes the remaining records and clears them from the files and the archive. */
 export const Erased = v.object({ devices: Count, complete: v.boolean() });
 export type Erased = v.InferOutput<typeof Erased>;
 
@@ -26,6 +26,15 @@ export const DeliveryStatus = v.object({
 });
 export type DeliveryStatus = v.InferOutput<typeof DeliveryStatus>;
 
+export const ArchiveStatus = v.object({
+  retention_days: Count,
+  /** When the oldest thing in it reached the server. Null while it is empty. */
+  oldest_at: v.nullable(Timestamp),
+  /** Why the last attempt to use the bucket failed. */
+  error: v.nullable(v.string()),
+});
+export type ArchiveStatus = v.InferOutput<typeof ArchiveStatus>;
+
 /** Answers GET /status. */
 export const ServerStatus = v.object({
   storage: v.object({
@@ -38,6 +47,8 @@ export const ServerStatus = v.object({
     /** Erased devices whose records are still being deleted. */
     erasing: Count,
   }),
+  /** Absent when the fleet has no archive. */
+  archive: v.optional(ArchiveStatus),
   deliveries: v.array(DeliveryStatus),
   /** How many active devices have each problem, and how many have `any`. */
   problems: v.record(v.string(), Count),

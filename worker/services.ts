@@ -81,6 +81,7 @@ const Variables = v.object({
   HOLDGATE_DEVICE_REQUESTS: wholeNumber('requests', 1_000_000),
   HOLDGATE_ANONYMOUS_REQUESTS: wholeNumber('requests', 1_000_000),
   HOLDGATE_RETENTION_DAYS: wholeNumber('days', 36_500),
+  HOLDGATE_ARCHIVE_DAYS: wholeNumber('days', 36_500),
   HOLDGATE_MAX_DATABASE_MB: wholeNumber('megabytes', 10_000_000),
   HOLDGATE_WEBHOOK_URL: Address,
   HOLDGATE_RECORDS_WEBHOOK_URL: Address,
@@ -97,13 +98,22 @@ export function readSettings(variables: object) {
   const parsed = v.safeParse(Variables, variables);
   if (!parsed.success) throw new ApiFailure('not_configured', describeIssues(parsed.issues));
   const given = parsed.output;
+  const retentionDays = given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS;
+  const archiveDays = given.HOLDGATE_ARCHIVE_DAYS ?? retentionDays;
+  if (archiveDays < retentionDays) {
+    throw new ApiFailure(
+      'not_configured',
+      'HOLDGATE_ARCHIVE_DAYS: Expected no fewer days than HOLDGATE_RETENTION_DAYS',
+    );
+  }
   return {
     adminToken: given.HOLDGATE_ADMIN_TOKEN,
     pollSeconds: given.HOLDGATE_POLL_SECONDS,
     // Requests allowed each minute from one device, and from one address without a valid token.
     deviceRequests: given.HOLDGATE_DEVICE_REQUESTS ?? DEFAULT_DEVICE_REQUESTS,
     anonymousRequests: given.HOLDGATE_ANONYMOUS_REQUESTS ?? DEFAULT_ANONYMOUS_REQUESTS,
-    retentionDays: given.HOLDGATE_RETENTION_DAYS ?? DEFAULT_RETENTION_DAYS,
+    retentionDays,
+    archiveDays,
     // When this is unset, the limit is derived from the available space.
     maxBytes: given.HOLDGATE_MAX_DATABASE_MB && given.HOLDGATE_MAX_DATABASE_MB * 1e6,
     webhookUrl: given.HOLDGATE_WEBHOOK_URL,

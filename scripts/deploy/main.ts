@@ -1,22 +1,27 @@
 // `npm run deploy`
-import { spawnSync } from 'node:child_process';
+import { type StdioOptions, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Command, Option } from 'commander';
-import { unstable_readConfig as readConfig } from 'wrangler';
+import { unstable_readConfig as readConfig, experimental_readRawConfig as readRawConfig } from 'wrangler';
 import { randomHex } from '../../schema/bytes.ts';
 import { type Deployment, deploy, dryRun, type Wrangler } from './steps.ts';
 
 const root = join(import.meta.dirname, '../..');
 const secretFile = join(root, '.wrangler/admin-token');
+const config = join(root, 'wrangler.toml');
+/** Beside wrangler.toml, since its paths are relative. */
+const configCopy = join(root, 'wrangler.without-bucket.json');
 const givenSecret = process.env.HOLDGATE_ADMIN_TOKEN?.trim();
 
 const options = new Command('npm run deploy --')
-  .description("Create or upgrade the fleet server on Cloudflare: its database, migrations, Worker and admin's secret.")
+  .description(
+    "Create or upgrade the fleet server on Cloudflare: its database, bucket, migrations, Worker and admin's secret.",
+  )
   .option('--dry-run', 'show the steps and bundle the Worker; needs no account and changes nothing')
   .addOption(
-    new Option('--location <region>', 'where a new database should be').choices([
+    new Option('--location <region>', 'where a new database and bucket should be').choices([
       'weur',
       'eeur',
       'apac',
@@ -32,14 +37,17 @@ const options = new Command('npm run deploy --')
 const scratch = mkdtempSync(join(tmpdir(), 'holdgate-deploy-'));
 const reportFile = join(scratch, 'wrangler.jsonl');
 
-function spawnWrangler(args: string[], input: string | undefined, output: 'inherit' | 'pipe'): string {
-  const { status, stdout } = spawnSync(process.execPath, ['node_modules/wrangler/bin/wrangler.js', ...args], {
+const start = (args: string[], input: string | undefined, stdio: StdioOptions) =>
+  spawnSync(process.execPath, ['node_modules/wrangler/bin/wrangler.js', ...args], {
     cwd: root,
     env: { ...process.env, WRANGLER_OUTPUT_FILE_PATH: reportFile },
-    stdio: [input === undefined ? 'inherit' : 'pipe', output, 'inherit'],
+    stdio,
     input,
     encoding: 'utf8',
   });
+
+function spawnWrangler(args: string[], input: string | undefined, output: 'inherit' | 'pipe'): string {
+  const { status, stdout } = start(args, input, [input === undefined ? 'inherit' : 'pipe', output, 'inherit']);
   if (status === 0) return stdout;
   throw new Error(`\`wrangler ${args.join(' ')}\` failed. Mend what it says above, and run this again.`);
 }
@@ -47,6 +55,10 @@ function spawnWrangler(args: string[], input: string | undefined, output: 'inher
 const wrangler: Wrangler = {
   run: (args, input) => void spawnWrangler(args, input, 'inherit'),
   read: (args) => spawnWrangler(args, '', 'pipe'),
+  failureOf(args) {
+    const { status, stderr } = start(args, '', 'pipe');
+    return status === 0 ? undefined : stderr;
+  },
 };
 
 /** A generated secret is saved to a file, because a printed one would stay in a CI log. */
@@ -64,9 +76,19 @@ function deployedUrl(): string | undefined {
 }
 
 function databaseName(): string {
-  const [binding] = readConfig({ config: join(root, 'wrangler.toml') }).d1_databases;
+  const [binding] = readConfig({ config }).d1_databases;
   if (!binding?.database_name) throw new Error('wrangler.toml must have a [[d1_databases]] with a database_name.');
   return binding.database_name;
+}
+
+function namedBucket(): Deployment['bucket'] {
+  const [binding] = readConfig({ config }).r2_buckets;
+  return binding?.bucket_name ? { name: binding.bucket_name, jurisdiction: binding.jurisdiction } : undefined;
+}
+
+function configWithoutBucket(): string {
+  writeFileSync(configCopy, JSON.stringify({ ...readRawConfig({ config }).rawConfig, r2_buckets: [] }));
+  return configCopy;
 }
 
 function deployForReal(deployment: Omit<Deployment, 'newSecret'>): void {
@@ -81,7 +103,14 @@ function deployForReal(deployment: Omit<Deployment, 'newSecret'>): void {
 }
 
 try {
-  const deployment = { wrangler, database: databaseName(), location: options.location, say: console.log };
+  const deployment = {
+    wrangler,
+    database: databaseName(),
+    bucket: namedBucket(),
+    configWithoutBucket,
+    location: options.location,
+    say: console.log,
+  };
   // `npm run deploy --dry-run`, without the `--`, reaches this script only as a variable. It must not deploy.
   if (options.dryRun || process.env.npm_config_dry_run === 'true') {
     dryRun(deployment, scratch);
@@ -92,4 +121,5 @@ try {
   process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true });
+  rmSync(configCopy, { force: true });
 }

@@ -23,31 +23,52 @@ const quietEnv = (home) => ({
 test('`npm run deploy -- --dry-run` shows its steps, and bundles with the real wrangler', () => {
   const options = { env: quietEnv(scratchDir()), encoding: 'utf8' };
   const output = execFileSync(process.execPath, ['scripts/deploy/main.ts', '--dry-run'], options);
-  expect(output).toMatch(/Would run: wrangler d1 create holdgate .*migrations apply DB --remote.*secret put/s);
-  expect(output).toMatch(/env\.DB.*D1.*The dry run passed/s);
+  expect(output).toMatch(
+    /Would run: wrangler d1 create holdgate .*r2 bucket create holdgate-archive .*migrations apply DB --remote.*secret put/s,
+  );
+  expect(output).toMatch(/env\.DB.*D1.*env\.ARCHIVE.*R2.*The dry run passed/s);
 });
 
 /** Stands in for wrangler and an account, to check the order of the steps and what a second run leaves alone. */
 function fakeAccount() {
   const account = { databases: [{ name: 'other' }], secrets: [], changes: [], failing: '', secret: undefined };
+  Object.assign(account, { bucketFailure: 'The specified bucket does not exist. [code: 10006]', said: [] });
   const wrangler = {
+    failureOf: () => account.bucketFailure,
     read: ([noun]) => JSON.stringify(noun === 'd1' ? account.databases : account.secrets),
     run(args, input) {
       const step = args.slice(0, 2).join(' ');
       if (step === account.failing) throw new Error('failed');
       account.changes.push(step);
       if (step === 'd1 create') account.databases.push({ name: args[2] });
+      if (step === 'r2 bucket') account.bucketFailure = undefined;
       if (step === 'secret put') Object.assign(account, { secrets: [{ name: args[2] }], secret: input });
     },
   };
-  const run = (secret) => deploy({ wrangler, database: 'holdgate', newSecret: () => secret, say() {} });
+  const run = (secret) =>
+    deploy({
+      wrangler,
+      database: 'holdgate',
+      bucket: { name: 'archive' },
+      configWithoutBucket: () => 'copy.json',
+      newSecret: () => secret,
+      say: (line) => account.said.push(line),
+    });
   return { account, run };
 }
 
 test('a deployment creates what is missing, and an upgrade keeps the database and the secret', () => {
   const { account, run } = fakeAccount();
   expect([run('first'), run('second'), account.secret]).toEqual([true, false, 'first']);
-  expect(account.changes).toEqual(['d1 create', 'd1 migrations', 'deploy', 'secret put', 'd1 migrations', 'deploy']);
+  expect(account.changes).toEqual([
+    'd1 create',
+    'r2 bucket',
+    'd1 migrations',
+    'deploy',
+    'secret put',
+    'd1 migrations',
+    'deploy',
+  ]);
 });
 
 test('no Worker is deployed on a failed migration, and the next run goes on from there', () => {
@@ -56,7 +77,17 @@ test('no Worker is deployed on a failed migration, and the next run goes on from
   expect(() => run('first')).toThrow('failed');
   account.failing = '';
   run('second');
-  expect(account.changes).toEqual(['d1 create', 'd1 migrations', 'deploy', 'secret put']);
+  expect(account.changes).toEqual(['d1 create', 'r2 bucket', 'd1 migrations', 'deploy', 'secret put']);
+});
+
+test('an account without R2 gets a fleet and is told why it has no archive, but any other failure stops', () => {
+  const { account, run } = fakeAccount();
+  account.bucketFailure = 'Authentication error [code: 10000]';
+  expect(() => run('first')).toThrow(/10000.*Workers R2 Storage/s);
+  account.bucketFailure = 'Please enable R2 through the Cloudflare Dashboard. [code: 10042]';
+  run('first');
+  expect(account.changes).toEqual(['d1 create', 'd1 migrations', 'deploy --config', 'secret put']);
+  expect(account.said.at(-1)).toContain('has not turned R2 on');
 });
 
 test('the OpenAPI document describes every route', async () => {

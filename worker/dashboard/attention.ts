@@ -1,6 +1,7 @@
 // The list under "Needs attention" on the Overview. What waits for a decision comes first.
 
 import type { DeviceProblem } from '../../schema/api.ts';
+import { readArchiveStatus } from '../archive/status.ts';
 import type { Scope } from '../auth.ts';
 import { countProblems } from '../store/devices.ts';
 import { type Evicted, recentEvictions } from '../store/evictions.ts';
@@ -44,10 +45,12 @@ function aboutStorage({ records, device }: Evicted): Concern {
 }
 
 export async function findConcerns(
-  { db, now }: Scope,
+  scope: Scope,
   team: string | undefined,
   newest: Published | undefined,
 ): Promise<Concern[]> {
+  const { db, now } = scope;
+  const archive = await readArchiveStatus(scope);
   const [reported, waiting, problems, { missing }, evicted, proposed] = await Promise.all([
     countOpenReports(db, team),
     countPendingExceptions(db, now, team),
@@ -75,6 +78,7 @@ export async function findConcerns(
       href: withQuery('/reports', { team }),
     }),
     ...(newest ? aboutPolicy(newest) : []),
+    ...(archive?.error ? [{ tone: 'bad' as const, text: `The archive is failing: ${archive.error}` }] : []),
     ...(evicted ? [aboutStorage(evicted)] : []),
     ...Object.entries(PROBLEMS).flatMap(([problem, { tone, fleet }]) => {
       const count = problems[problem as DeviceProblem];

@@ -1,5 +1,6 @@
 import { sql } from 'drizzle-orm';
 import { DAY_MS } from '../../schema/time.ts';
+import { moveOutArchived, willMakeRoom } from '../archive/making-room.ts';
 import type { Scope } from '../auth.ts';
 import type { Statement } from '../store/database.ts';
 import { raiseEvent } from '../store/events.ts';
@@ -19,6 +20,8 @@ const STEPS_PER_RUN = 2;
 const ROWS_PER_STEP = 3000;
 /** A step aims below the limit, so that each device's records need not be counted again every minute. */
 const TARGET_SHARE_OF_LIMIT = 0.98;
+/** While the archive catches up, the database may use some of the room that its limit leaves spare. */
+const MOST_OVERSHOOT = 1.05;
 
 function warnOfSize(scope: Scope, limit: number): Statement {
   const { now, settings, disk } = scope;
@@ -58,17 +61,18 @@ async function makeRoom({ db, databaseBytes }: Scope, startBytes: number, limit:
 export const eviction: Job = {
   name: 'eviction',
   async run(scope) {
-    const { db, now } = scope;
+    const { db, now, bucket, settings } = scope;
     const [bytes, knownLimit] = [await scope.databaseBytes(), await sizeLimit(scope)];
     const foundFull = bytes <= knownLimit && (await isD1Full(scope, bytes));
     const limit = foundFull ? withRoomToSpare(bytes) : knownLimit;
-    if (bytes <= limit) return;
     // A full database takes no new row until some have been deleted.
-    const lost = await makeRoom(scope, bytes, limit);
-    await db.batch([
-      countEvictions(db, lost, now),
-      warnOfSize(scope, limit),
-      ...(foundFull ? [rememberFullSize(scope, bytes)] : []),
-    ]);
+    const moved = bucket ? await moveOutArchived(scope, bytes, limit) : 0;
+    if (bytes <= limit) return;
+    const canWait = bucket && !foundFull && (settings.maxBytes || bytes < MOST_OVERSHOOT * limit);
+    if (moved === 0 && !(canWait && (await willMakeRoom(scope)))) {
+      const lost = await makeRoom(scope, bytes, limit);
+      await db.batch([countEvictions(db, lost, now), warnOfSize(scope, limit)]);
+    }
+    if (foundFull) await rememberFullSize(scope, bytes);
   },
 };

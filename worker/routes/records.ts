@@ -1,9 +1,10 @@
 import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
 import { CURSOR_HEADER, EXPORT_TYPES, ExportQuery, formatRecords, MORE_HEADER } from '../../schema/export.ts';
+import { exportWithArchive } from '../archive/export.ts';
 import { checkBatch } from '../intake.ts';
 import { ingest } from '../store/ingest.ts';
 import { withHostNames } from '../store/lookups.ts';
-import { exportRecords, listRecords } from '../store/records.ts';
+import { listRecords } from '../store/records.ts';
 import { route } from './route.ts';
 
 export const recordRoutes = [
@@ -45,8 +46,9 @@ export const recordRoutes = [
       query: ExportQuery,
       textTypes: Object.values(EXPORT_TYPES),
     },
-    async ({ db, query, http }) => {
-      const { items, cursor, more } = await exportRecords(db, query);
+    async (call) => {
+      const { db, query, http } = call;
+      const { items, cursor, more } = await exportWithArchive(call, query);
       return http.body(
         formatRecords(await withHostNames(db, items), query.format, { first: query.cursor === undefined }),
         200,

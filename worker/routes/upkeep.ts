@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { timestamp } from '../../schema/common.ts';
 import { Erased, ErasureRequest, ServerStatus } from '../../schema/upkeep.ts';
+import { readArchiveStatus } from '../archive/status.ts';
 import { configuredSinks } from '../delivery/sinks.ts';
 import { ApiFailure } from '../errors.ts';
 import { describeApi } from '../openapi.ts';
@@ -33,6 +34,7 @@ export const upkeepRoutes = [
           oldest_record_at: oldest === undefined ? null : timestamp(oldest),
           erasing: await countErasures(db),
         },
+        archive: await readArchiveStatus(call),
         deliveries: await Promise.all(configuredSinks(settings).map((sink) => readDelivery(db, sink, now))),
         problems: await countProblems(db, undefined, now),
       };

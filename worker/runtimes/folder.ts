@@ -28,6 +28,8 @@ function makeFolder(path: string): void {
 export function folderBucket(root: string): Bucket {
   const incoming = join(root, INCOMING);
   const pathOf = (key: string): string => join(root, checkedKey(key));
+  // A write that was killed may have left a copy of what is now being replaced or deleted.
+  const dropDrafts = (): void => fs.rmSync(incoming, { recursive: true, force: true });
 
   function* keysUnder(folder: string, prefix: string, after: string): Generator<string> {
     const entries = fs.readdirSync(join(root, folder), { withFileTypes: true }).filter(({ name }) => isKey(name));
@@ -44,6 +46,7 @@ export function folderBucket(root: string): Bucket {
     async put(key, bytes) {
       const path = pathOf(key);
       makeFolder(dirname(path));
+      dropDrafts();
       makeFolder(incoming);
       const draft = join(incoming, crypto.randomUUID());
       fs.writeFileSync(draft, bytes, { mode: 0o600 });
@@ -56,8 +59,7 @@ export function folderBucket(root: string): Bucket {
 
     async delete(keys) {
       const paths = keys.map(pathOf).filter(exists);
-      // A write that was killed may have left a copy of what is being deleted.
-      fs.rmSync(incoming, { recursive: true, force: true });
+      dropDrafts();
       for (const path of paths) fs.rmSync(path, { force: true });
       for (const folder of new Set(paths.map((path) => dirname(path)))) {
         sync(folder);

@@ -6,6 +6,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { MINUTE_MS } from '../../schema/time.ts';
 import { app } from '../app.ts';
+import { resumeArchive } from '../archive/state.ts';
 import { runJobs } from '../jobs/index.ts';
 import type { Services } from '../services.ts';
 import { readSettings } from '../services.ts';
@@ -99,6 +100,7 @@ async function serve(listen: Listen, options: Options, mayMeasureDisk: boolean):
     if (!adminToken) console.error('holdgate-server: HOLDGATE_ADMIN_TOKEN is not set, so all but /healthz is refused');
     console.log(`Listening on http://${isIPv6(host) ? `[${host}]` : host}:${listener.port}`);
 
+    await resumeArchive(services.db);
     const jobs = scheduleJobs(services);
     await stopped;
     const finished = Promise.all([drain().then(listener.close), jobs.stop()]);
@@ -115,6 +117,7 @@ Environment:
   HOLDGATE_DEVICE_REQUESTS      the most a minute from one device (default: 600)
   HOLDGATE_ANONYMOUS_REQUESTS   the most a minute from one address without a valid token (default: 3000)
   HOLDGATE_RETENTION_DAYS       how long records are kept (default: 90)
+  HOLDGATE_ARCHIVE_DAYS         keeps the archive for longer than that
   HOLDGATE_MAX_DATABASE_MB      past this size, records go sooner (default: when the disk is nearly full)
   HOLDGATE_WEBHOOK_URL          gets halts, exception requests and other events; Slack-compatible
   HOLDGATE_RECORDS_WEBHOOK_URL  gets every record

@@ -1,8 +1,9 @@
 // Deleting all that the server holds of a device or an owner. Roll-ups stay: they name neither.
-import { and, count, eq, exists, inArray, is, notExists, type SQL, sql } from 'drizzle-orm';
+import { and, count, eq, exists, inArray, is, not, notExists, type SQL, sql } from 'drizzle-orm';
 import { type SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
 import { ownerKey } from '../../schema/health.ts';
 import type { Erased, ErasureRequest } from '../../schema/upkeep.ts';
+import { archiveStillHolds, KINDS } from '../archive/kinds.ts';
 import type { Scope } from '../auth.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
 import type { Database, Statement } from './database.ts';
@@ -17,10 +18,13 @@ const RECORDS_PER_STEP = 5000;
 /** Rewriting a larger file could outlast the caller's wait, so the job does it, once for all the minute's erasures. */
 const MOST_BYTES_SCRUBBED_AT_ONCE = 100e6;
 
-/** Found by their `device` column, so that a new table cannot be forgotten. Records are many, and go in steps. */
+/** Records are many, and the archive's indexes are needed to find its objects. */
+const ERASED_IN_STEPS: SQLiteTable[] = [records, erasures, ...KINDS.flatMap(({ index }) => index)];
+
+/** Found by their `device` column, so that a new table cannot be forgotten. */
 const SMALL_DEVICE_TABLES = Object.values<unknown>(tables).filter(
   (table): table is SQLiteTable & { device: SQLiteColumn } =>
-    is(table, SQLiteTable) && 'device' in table && table !== records && table !== erasures,
+    is(table, SQLiteTable) && 'device' in table && !ERASED_IN_STEPS.includes(table),
 );
 
 const recordsOfErased = (db: Database) =>
@@ -78,10 +82,17 @@ export async function erase(by: AuditContext & Scope, { device, owner }: Erasure
       .where(sql`${rolloutTallies.lot} in (select substr(value, ${-LOT_LENGTH}) from (${list}))`),
     ...removeFindings(db, sql`select id from findings where device in (${list})`),
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
+    ...KINDS.flatMap((kind) => kind.markErased(db, list)),
     deleteSomeRecords(db),
   ]);
   const isLarge = by.disk !== undefined && (await by.databaseBytes()) > MOST_BYTES_SCRUBBED_AT_ONCE;
-  return { devices: ids.length, complete: !isLarge && (await scrubFiles(by)) };
+  const inArchive = await db
+    .select()
+    .from(erasures)
+    .where(and(sql`${erasures.device} in (${list})`, archiveStillHolds(erasures.device)))
+    .limit(1)
+    .get();
+  return { devices: ids.length, complete: !isLarge && (await scrubFiles(by)) && !inArchive };
 }
 
 export async function countErasures(db: Database): Promise<number> {
@@ -94,5 +105,7 @@ export async function continueErasures({ db, disk }: Storage): Promise<void> {
   if (disk) await db.update(erasures).set({ scrubbed: false }).where(exists(itsRecords));
   await db.batch([deleteSomeRecords(db)]);
   if (disk) await scrubFiles({ db, disk });
-  await db.delete(erasures).where(and(notExists(itsRecords), disk && eq(erasures.scrubbed, true)));
+  await db
+    .delete(erasures)
+    .where(and(notExists(itsRecords), not(archiveStillHolds(erasures.device)), disk && eq(erasures.scrubbed, true)));
 }

@@ -20,9 +20,22 @@ type IndexedFilter = (typeof INDEXED_FILTERS)[number];
 
 const field = (name: string): SQL => sql`${records.body} ->> ${sql.raw(`'${name}'`)}`;
 
+export const SEARCHED_FIELDS = [
+  'rule',
+  'op',
+  'tool',
+  'repo',
+  'reason',
+  'evidence',
+  'subagent',
+  'task',
+  'text',
+  'state',
+];
+
 const SEARCHED = {
   texts: [
-    ...['rule', 'op', 'tool', 'repo', 'reason', 'evidence', 'subagent', 'task', 'text', 'state'].map(field),
+    ...SEARCHED_FIELDS.map(field),
     sql`(select printf('%s %s %s', hostname, user, owner) from ${devices} where ${devices.id} = ${records.device})`,
   ],
   ids: [records.id, records.device, records.session].map((column) => sql`${column}`),

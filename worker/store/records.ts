@@ -12,7 +12,7 @@ export type Position = Pick<RecordRow, 'seq' | 'at'>;
 
 /** One query looks at a stretch of no more records than this, however few of them match. */
 export const MAX_RECORDS_EXAMINED = 10_000;
-const MAX_PAGE_BYTES = 2_000_000;
+export const MAX_PAGE_BYTES = 2_000_000;
 
 /** The API reads one stretch a request, since its callers follow `next`. A page reads on, though D1 bills each row. */
 export const STRETCHES_FOR_A_PAGE = 3;
@@ -108,7 +108,8 @@ async function choosePage(db: Database, query: RecordList): Promise<{ page: Posi
 }
 
 /** The Worker's own fields come last, so that a device cannot forge them. */
-function toRecord({ body, device, team, receivedAt }: RecordRow): StoredRecord {
+export function toRecord(row: Pick<RecordRow, 'body' | 'device' | 'team' | 'receivedAt'>): StoredRecord {
+  const { body, device, team, receivedAt } = row;
   // A device does not say which teams it is in, or that its owner is verified.
   const { teams: _, verified_owner: _owner, owner_verified: _verified, ...fields } = JSON.parse(body);
   return { ...fields, device, ...membershipIn(team), received_at: timestamp(receivedAt) };

@@ -25,8 +25,8 @@ const RELEASES_KEPT = 20;
 const RULE_NAMES_KEPT = 10_000;
 
 /** Looks only at the start of the table, which is in order of arrival. */
-const deleteFirst = (db: Database, table: SQLiteTable, when: SQL) =>
-  db.delete(table).where(sql`rowid in (select rowid from ${table} order by rowid limit ${ROWS_PER_STEP}) and ${when}`);
+const deleteFirst = (db: Database, table: SQLiteTable, when: SQL | undefined, rows: SQL | number = ROWS_PER_STEP) =>
+  db.delete(table).where(and(sql`rowid in (select rowid from ${table} order by rowid limit ${rows})`, when));
 
 const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
   deleteUpTo(db, table, when, ROWS_PER_STEP);
@@ -35,17 +35,21 @@ export async function oldestArrival(db: Database): Promise<number | undefined> {
   return (await db.select({ at: records.receivedAt }).from(records).orderBy(records.seq).limit(1).get())?.at;
 }
 
-export async function deleteRecords(db: Database, before: number): Promise<number> {
-  return (await deleteFirst(db, records, lt(records.receivedAt, before)).returning({ seq: records.seq })).length;
+/** Of the first `rows` records, deletes those that meet `when`, and gives their number. */
+export async function deleteFirstRecords(db: Database, rows: SQL | number, when: SQL | undefined): Promise<number> {
+  return (await deleteFirst(db, records, when, rows).returning({ seq: records.seq })).length;
 }
 
-/** Rows that name people are deleted at the same age as records. Totals and the audit log are kept for longer. */
+/**
+ * Rows that name people are deleted at the same age as records. A device stays for as long as the archive may hold its
+ * records, so that its owner can be erased. Totals and the audit log are kept for longer.
+ */
 export const deleteOldRows = (
   db: Database,
-  before: { personal: number; totals: number },
+  before: { personal: number; archived: number; totals: number },
 ): [Statement, ...Statement[]] => [
   deleteFirst(db, events, lt(events.at, before.personal)),
-  deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.personal))),
+  deleteSome(db, devices, and(ne(devices.state, 'active'), lt(devices.lastSeenAt, before.archived))),
   deleteFirst(db, evictions, lt(evictions.day, before.personal)),
   deleteSome(db, reports, sql`ifnull(closed_at, received_at) < ${before.personal}`),
   deleteSome(db, exceptions, lt(exceptions.expiresAt, before.personal)),

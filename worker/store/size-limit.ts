@@ -13,6 +13,8 @@ const FULL_SIZE_KEPT_MS = 30 * DAY_MS;
 const MOST_SPARE_BYTES = 1e9;
 const TRIAL_BYTES = 1_000_000;
 
+export const mayBeFreePlan = (bytes: number): boolean => bytes <= NEAR_FREE_D1_LIMIT.to;
+
 export const withRoomToSpare = (capacity: number): number =>
   Math.floor(capacity - Math.min(capacity / 10, MOST_SPARE_BYTES));
 

@@ -22,6 +22,8 @@ function fold(term: string): string {
   return REPLACEMENTS.reduce((text, [from, to]) => text.replaceAll(from, to), lowered);
 }
 
+const termsOf = (query: string): string[] => [...query.matchAll(TERM)].map(([word, phrase]) => fold(phrase ?? word));
+
 /** What a letter can be once SQLite has lowered the text: a capital, or a base letter and its accents as on macOS. */
 function otherSpellings(letter: string): [string, string][] {
   const cases = [letter, letter.toUpperCase()].filter((spelling) => [...spelling].length === 1);
@@ -57,11 +59,21 @@ const joined = (fields: SQL[]): SQL =>
  * Not LIKE: D1 limits a pattern to 50 bytes.
  */
 export function holdsWords(texts: SQL[], query: string, ids: SQL[] = []): SQL {
-  const terms = [...query.matchAll(TERM)].map(([word, phrase]) => fold(phrase ?? word));
+  const terms = termsOf(query);
   const tests = [sql`instr(${foldFor(terms.join(''), joined(texts))}, term.value) = 0`];
   if (ids.length > 0) {
     const asId = sql`${FIELD_SEPARATOR} || term.value || iif(length(term.value) < ${MIN_ID_PREFIX}, ${FIELD_SEPARATOR}, '')`;
     tests.push(sql`instr(lower(${joined(ids)}), ${asId}) = 0`);
   }
   return sql`not exists (select 1 from json_each(${JSON.stringify(terms)}) as term where ${sql.join(tests, sql` and `)})`;
+}
+
+/** The same test as `holdsWords`, for text that is not in the database. */
+export function wordFinder(query: string): (texts: string[], ids: string[]) => boolean {
+  const terms = termsOf(query);
+  const isId = (term: string, id: string): boolean => (term.length < MIN_ID_PREFIX ? id === term : id.startsWith(term));
+  return (texts, ids) => {
+    const text = fold(texts.join(FIELD_SEPARATOR));
+    return terms.every((term) => text.includes(term) || ids.some((id) => isId(term, id.toLowerCase())));
+  };
 }

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
 import { queryOf, type Standing, StatsQuery } from '../../../schema/api.ts';
 import { DAY_MS } from '../../../schema/time.ts';
+import { readArchiveStatus } from '../../archive/status.ts';
 import { countStandings } from '../../store/devices.ts';
 import { findFleet } from '../../store/fleet.ts';
 import { listTeams } from '../../store/lookups.ts';
+import { oldestArrival } from '../../store/retention.ts';
 import { readStats } from '../../store/stats.ts';
 import { type Concern, findConcerns, WAITING_PROPOSALS } from '../attention.ts';
 import { changing, releaseLink, withQuery } from '../links.ts';
@@ -14,6 +16,7 @@ import { STANDINGS } from '../parts/devices.tsx';
 import { Filters, Kept, TeamChoice } from '../parts/filters.tsx';
 import { Icon } from '../parts/icons.tsx';
 import { PolicySummary } from '../parts/policy.tsx';
+import { Reach } from '../parts/reach.tsx';
 import { Cohorts, Progress, RolloutState, Stages } from '../parts/rollout.tsx';
 import { Setup } from '../parts/setup.tsx';
 import { Meta, Status, Time } from '../parts/text.tsx';
@@ -118,11 +121,13 @@ export const overview = page(
     const fleet = await findFleet(db);
     const newest = fleet && (await readPublished(visit, fleet.serial));
     const interval = PERIODS[period].barMs < DAY_MS ? 'hour' : 'day';
-    const [stats, counts, concerns, teams] = await Promise.all([
+    const [stats, counts, concerns, teams, oldest, archive] = await Promise.all([
       readStats(db, { team, ...boundsOf(period, now), interval }, now),
       countStandings(db, team, now),
       findConcerns(visit, team, newest),
       listTeams(db),
+      oldestArrival(db),
+      readArchiveStatus(visit),
     ]);
     const hasDevice = team !== undefined || stats.devices.active > 0;
     if (!newest || !hasDevice) {
@@ -167,6 +172,7 @@ export const overview = page(
             <TopRules rules={stats.rules.slice(0, TOP_RULES)} filters={query} />
             <CurrentRollout newest={newest} />
           </div>
+          <Reach oldest={oldest} archive={archive} />
         </>
       ),
     };

@@ -3,7 +3,7 @@ import { Stats } from '../../../../schema/api.ts';
 import { TeamName } from '../../../../schema/common.ts';
 import { MissingOwner, RosterSummary, RuleHealthReport } from '../../../../schema/health.ts';
 import { MINUTE_MS } from '../../../../schema/time.ts';
-import { type DeliveryStatus, ServerStatus } from '../../../../schema/upkeep.ts';
+import { type ArchiveStatus, type DeliveryStatus, ServerStatus } from '../../../../schema/upkeep.ts';
 import { parseRoster } from '../../../admin/roster-file.ts';
 import { UserError } from '../../../base/errors.ts';
 import { ago, plural } from '../../../base/text.ts';
@@ -28,12 +28,21 @@ export function describeDelivery(delivery: DeliveryStatus): string {
   return [progressOf(delivery), ...(dropped > 0 ? [`${dropped} dropped`] : []), ...(error ? [error] : [])].join('; ');
 }
 
+const reachOf = (oldest: string | null): string => (oldest ? `goes back to ${oldest.slice(0, 10)}` : 'is empty so far');
+
+function archiveRows({ oldest_at, retention_days, error }: ArchiveStatus): string[][] {
+  return [
+    ['Archive', `${reachOf(oldest_at)}; kept for ${plural(retention_days, 'day')}`],
+    ...(error ? [['', `it is failing: ${error}`]] : []),
+  ];
+}
+
 async function status({ json }: JsonFlag): Promise<void> {
   const server = (await get('/status')).parse(ServerStatus);
   const { devices, totals } = (await get('/stats')).parse(Stats);
   if (json) return printJson({ ...server, devices, last_week: totals });
   const { any = 0, ...problems } = server.problems;
-  const { bytes, max_bytes, retention_days, erasing, deleted_early } = server.storage;
+  const { bytes, max_bytes, retention_days, erasing, deleted_early, oldest_record_at } = server.storage;
   printTable([
     ['Devices', `${devices.active} active, ${any} with problems`],
     ...Object.entries(problems).flatMap(([name, count]) => (count > 0 ? [['', `${count} ${name}`]] : [])),
@@ -45,7 +54,9 @@ async function status({ json }: JsonFlag): Promise<void> {
       'Database',
       `${(bytes / 1e6).toFixed(1)} of ${Math.round(max_bytes / 1e6)} MB; records are kept for ${plural(retention_days, 'day')}`,
     ],
+    ...(oldest_record_at ? [['', `it ${reachOf(oldest_record_at)}`]] : []),
     ...(deleted_early ? [['', `it is full: ${plural(deleted_early, 'record')} deleted early in the last week`]] : []),
+    ...(server.archive ? archiveRows(server.archive) : []),
     ...(erasing > 0 ? [['Erasing', `the records of ${plural(erasing, 'device')}`]] : []),
     ...server.deliveries.map((delivery) => [delivery.sink, describeDelivery(delivery)]),
   ]);
@@ -86,7 +97,7 @@ async function roster(file: string | undefined, { clear, json }: JsonFlag & { cl
 export function define(command: Command): void {
   command
     .command('status')
-    .description("show the fleet's problems, the database's size and how deliveries are going")
+    .description("show the fleet's problems, how far back records go, and how deliveries are going")
     .addOption(jsonOption())
     .action(status);
   command
