@@ -70,6 +70,8 @@ export const InviteSummary = v.object({
   team: v.nullable(v.string()),
   teams: AllTeams,
   sign_in: v.optional(v.boolean(), false),
+  /** The address of the person who made it, unless it outlasts their sign-in. */
+  ends_with_sign_in_of: v.optional(v.string()),
   uses: Count,
   used: Count,
   state: v.picklist(['active', 'used_up', 'expired', 'revoked']),

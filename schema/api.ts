@@ -56,6 +56,7 @@ export const Invite = v.object({
   expires_at: Timestamp,
   teams: AllTeams,
   sign_in: v.optional(v.boolean()),
+  ends_with_sign_in: v.optional(v.boolean()),
 });
 export type Invite = v.InferOutput<typeof Invite>;
 

@@ -48,6 +48,8 @@ export const ProposalSummary = v.object({
   rollout: v.nullable(RolloutPlan),
   proposed_at: Timestamp,
   proposed_by: v.string(),
+  /** What the publisher wrote, in the list alone. Nothing has checked it. */
+  message: v.optional(v.string()),
   closed_at: v.nullable(Timestamp),
   /** Oldest first. */
   approvals: v.array(v.object({ name: v.string(), key: PublicKey, at: Timestamp })),

@@ -18,6 +18,8 @@ export type Rotation = v.InferOutput<typeof Rotation>;
 /** POST /rotations. `release` is the current one's signature under the new key, or null before the first. */
 export const RotateRequest = v.object({
   rotation: Envelope,
+  /** The rotations before it, of which a server that was restored from a backup lacks some. */
+  earlier: v.optional(v.pipe(v.array(Envelope), v.maxLength(1000)), []),
   release: v.nullable(v.object({ serial: Count, signature: Envelope.entries.signature })),
   /** In a fleet with signers: the new key's signature of the first set, for devices that have yet to learn of them. */
   signers_signature: v.optional(Envelope.entries.signature),

@@ -24,6 +24,12 @@ export const CollectRequest = v.object({ secret: text(200) });
 /** `login` is null until the person has confirmed. */
 export const Collected = v.object({ login: v.nullable(v.object({ token: v.string(), expires_at: Timestamp })) });
 
+/** What the token of a sign-in starts with, unlike an API token. */
+export const SIGN_IN_TOKEN_PREFIX = 'hgs_';
+
+/** POST /logins/end. */
+export const EndLoginRequest = v.object({ token: text(200) });
+
 /** An item of GET /sign-ins. */
 export const SignInSummary = v.object({
   id: Id,

@@ -75,18 +75,34 @@ const withRole =
   async (tokenHash: string, scope: Scope): Promise<Principal> =>
     requireRole(await principalOfToken(tokenHash, scope), needed);
 
+/** Whoever joins is not told what became of the invite's maker. */
+async function makerStillMay({ id }: InviteRow, scope: Scope): Promise<boolean> {
+  const signIn = (await findMaker(scope.db, id))?.signIn;
+  if (!signIn) return true;
+  try {
+    return (await principalOfSignIn(scope, await findPersonSignIn(scope.db, signIn))).role === 'admin';
+  } catch (error) {
+    if (error instanceof ApiFailure && error.code === 'sign_in_ended') return false;
+    throw error;
+  }
+}
+
 const IDENTIFY: { [A in Access]: (tokenHash: string, scope: Scope) => Promise<Callers[A]> } = {
   anyone: async () => undefined,
   viewer: withRole('viewer'),
   approver: withRole('approver'),
   admin: withRole('admin'),
 
-  async invite(tokenHash, { db, now }) {
+  async invite(tokenHash, scope) {
+    const { db, now } = scope;
     const invite = await findInviteByToken(db, tokenHash);
     if (!invite) throw new ApiFailure('unauthorized', 'the token is not an invite to this fleet');
     if (invite.revokedAt !== null) throw new ApiFailure('invite_revoked', 'the invite was revoked; ask for a new one');
-    if (invite.expiresAt > now) return invite;
-    throw new ApiFailure('invite_expired', `the invite expired at ${timestamp(invite.expiresAt)}; ask for a new one`);
+    if (invite.expiresAt <= now) {
+      throw new ApiFailure('invite_expired', `the invite expired at ${timestamp(invite.expiresAt)}; ask for a new one`);
+    }
+    if (await makerStillMay(invite, scope)) return invite;
+    throw new ApiFailure('invite_revoked', "the invite ended with its maker's sign-in; ask for a new one");
   },
 
   async device(tokenHash, scope) {

@@ -1,7 +1,8 @@
 import { fromBase64Url, randomHex, sha256Hex, toBase64Url, utf8 } from '../schema/bytes.ts';
+import { SIGN_IN_TOKEN_PREFIX } from '../schema/sign-in.ts';
 
 /** A prefix lets people and secret scanners tell what a stray token is. */
-const TOKEN_PREFIXES = { api: 'hga_', invite: 'hgi_', device: 'hgd_', signIn: 'hgs_', handOff: 'hgh_' };
+const TOKEN_PREFIXES = { api: 'hga_', invite: 'hgi_', device: 'hgd_', signIn: SIGN_IN_TOKEN_PREFIX, handOff: 'hgh_' };
 const IV_BYTES = 12;
 
 export const hashToken = (token: string): Promise<string> => sha256Hex(utf8(token));

@@ -2,13 +2,21 @@
 import * as v from 'valibot';
 import { StoredRelease } from '../../schema/api.ts';
 import { describeIssues, timestamp } from '../../schema/common.ts';
-import { type ApprovalRequest, Proposal, type ProposalKind } from '../../schema/proposal.ts';
+import { type ApprovalRequest, Proposal, type ProposalKind, ProposalSummary } from '../../schema/proposal.ts';
 import { openRelease, type Release, readProposedRelease } from '../../schema/release.ts';
 import type { RolloutPlan } from '../../schema/rollout.ts';
-import { type Approvable, approvalsMissing, approve, hashOfPayload, SignerSet, trustIn } from '../../schema/signers.ts';
+import {
+  type Approvable,
+  approvalsMissing,
+  approve,
+  hashOfPayload,
+  SignerSet,
+  signersIn,
+  trustIn,
+} from '../../schema/signers.ts';
 import { signText } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
-import { callApi } from '../sync/api-client.ts';
+import { callApi, listAll } from '../sync/api-client.ts';
 import { fleetKeyOf, notePublished, type Reached, reachFleet, refuseIfRestored, signerKeyOf } from './session.ts';
 
 /**
@@ -65,6 +73,16 @@ export async function releaseInForce({ endpoint, fleet }: Reached): Promise<Sign
 
 type SignersChange = Partial<Pick<SignerSet, 'signers' | 'threshold' | 'fleet_key'>>;
 
+/** The bytes of a waiting proposal that makes this very change, so that a command that is run again adds no second one. */
+async function alreadyWaiting({ endpoint }: Reached, next: SignerSet): Promise<string | undefined> {
+  for (const { id, kind } of await listAll(endpoint, '/proposals', ProposalSummary, { state: 'waiting' })) {
+    if (kind !== 'signers') continue;
+    const { payload } = (await callApi(endpoint, 'GET', `/proposals/${id}`)).parse(Proposal);
+    if (payload === JSON.stringify({ ...next, created_at: (await signersIn(payload))?.created_at })) return payload;
+  }
+  return undefined;
+}
+
 export async function proposeSigners(reached: Reached, change: SignersChange, now: number): Promise<Proposal> {
   const { home, endpoint, fleet } = reached;
   const { signers: current } = fleet;
@@ -81,5 +99,6 @@ export async function proposeSigners(reached: Reached, change: SignersChange, no
     created_at: timestamp(now),
   });
   if (!next.success) throw new UserError(`The signers stay as they are. ${describeIssues(next.issues)}.`);
-  return propose(reached, 'signers', JSON.stringify(next.output), { next: next.output });
+  const payload = (await alreadyWaiting(reached, next.output)) ?? JSON.stringify(next.output);
+  return propose(reached, 'signers', payload, { next: next.output });
 }

@@ -6,7 +6,7 @@ import type { CompiledPolicy } from '../../schema/policy.ts';
 import type { Proposal } from '../../schema/proposal.ts';
 import type { Provenance } from '../../schema/provenance.ts';
 import { openRelease, Release } from '../../schema/release.ts';
-import type { Rotation } from '../../schema/rotation.ts';
+import { type Rotation, rotationIn } from '../../schema/rotation.ts';
 import { trustIn } from '../../schema/signers.ts';
 import { generateKeyPair, type KeyPair, sign, signText } from '../../schema/signing.ts';
 import { UserError } from '../base/errors.ts';
@@ -19,6 +19,7 @@ import { type SourcedPolicy, withPublisher } from './provenance.ts';
 import {
   lastPublished,
   notePublished,
+  type Reached,
   reachFleet,
   reachUnverified,
   refuseIfRestored,
@@ -96,6 +97,29 @@ async function signFirstSigners(home: Home, fleet: Fleet, key: KeyPair): Promise
   return first && (await signText('signers', first.payload, key)).signature;
 }
 
+/** Gives the server a key that follows from its own, with that key's signatures of what the old one had signed. */
+async function handOver({ home, endpoint, fleet }: Reached, key: SigningKey): Promise<Outcome> {
+  const missing = key.rotations.slice(
+    key.rotations.findIndex((link) => rotationIn(link).previous_key === fleet.public_key),
+  );
+  return submit(home, endpoint, '/rotations', {
+    rotation: missing.at(-1),
+    earlier: missing.slice(0, -1),
+    release: await signAgain(endpoint, fleet, key),
+    signers_signature: await signFirstSigners(home, fleet, key),
+  });
+}
+
+/** With signers, a recovery leaves a restored server on its old key. True once it has this machine's approved one. */
+export async function restoreKey(home: Home): Promise<boolean> {
+  const reached = await reachFleet(home);
+  const { endpoint, fleet, keys } = reached;
+  if (!keys || fleet.signers?.fleet_key !== keys.public_key || !succeeds(keys, fleet.public_key)) return false;
+  refuseIfRestored(home, endpoint, fleet);
+  await handOver(reached, keys);
+  return true;
+}
+
 /** With a policy, that is published under the new key, and the current release is not signed again. */
 export async function rotateKey(
   home: Home,
@@ -127,11 +151,7 @@ export async function rotateKey(
     );
     return submit(home, endpoint, '/recovery', { public_key, rotations, release });
   }
-  return submit(home, endpoint, '/rotations', {
-    rotation: rotations.at(-1),
-    release: await signAgain(endpoint, fleet, next),
-    signers_signature: await signFirstSigners(home, fleet, next),
-  });
+  return handOver(reached, next);
 }
 
 export interface Recovery extends SourcedPolicy {

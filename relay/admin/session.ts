@@ -5,7 +5,7 @@ import { Fleet } from '../../schema/api.ts';
 import { Count, Id } from '../../schema/common.ts';
 import type { SignerSet } from '../../schema/signers.ts';
 import { generateKeyPair } from '../../schema/signing.ts';
-import { UserError } from '../base/errors.ts';
+import { attempt, UserError } from '../base/errors.ts';
 import { readJson, writeJson } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
 import { callApi, type Endpoint } from '../sync/api-client.ts';
@@ -35,6 +35,7 @@ const AdminFile = v.object({
   format: v.literal(1),
   url: v.string(),
   fleet: Id,
+  /** Empty after `fleet logout`. */
   token: v.string(),
   /** The last serial that this machine published. A server that is below it has lost releases. */
   published: v.optional(Count),
@@ -58,8 +59,14 @@ function endpointAt(url: string, wanted: string = "an API token, or the server's
   return { url, token };
 }
 
-const remember = (home: Home, endpoint: Endpoint, fleet: Fleet): void =>
-  writeJson(home.admin, { format: 1, ...endpoint, fleet: fleet.id } satisfies v.InferOutput<typeof AdminFile>);
+/** A server can make anyone log in again, so that must not make this machine forget what it has published. */
+function remember(home: Home, endpoint: Endpoint, fleet: Fleet): void {
+  const before = attempt(() => readJson(home.admin, AdminFile, ''));
+  const published = before?.fleet === fleet.id ? before.published : undefined;
+  writeJson(home.admin, { format: 1, ...endpoint, fleet: fleet.id, published } satisfies v.InferOutput<
+    typeof AdminFile
+  >);
+}
 
 const fetchFleet = async (endpoint: Endpoint): Promise<Fleet> =>
   (await callApi(endpoint, 'GET', '/fleet')).parse(Fleet);
@@ -94,6 +101,14 @@ export async function logIn(home: Home, endpoint: Endpoint, key: SigningKey | un
   return { fleet, operator, canSign: held !== undefined && fits(held), putAside };
 }
 
+/** Takes the saved token off the disk, and gives it. Keys stay, and so does what this machine knows of the fleet. */
+export function forgetLogin(home: Home): Endpoint | undefined {
+  const saved = readJson(home.admin, AdminFile, 'Remove it.');
+  if (!saved?.token) return undefined;
+  writeJson(home.admin, { ...saved, token: '' });
+  return saved;
+}
+
 /** With HOLDGATE_URL, as in CI, everything comes from the environment: a saved token never goes to another server. */
 export function readAdmin(home: Home): Admin {
   if (process.env.HOLDGATE_URL?.trim()) {
@@ -104,7 +119,9 @@ export function readAdmin(home: Home): Admin {
   const fix = 'Run `holdgate fleet init URL` for a new fleet, or `holdgate fleet login URL` for one that exists.';
   const admin = readJson(home.admin, AdminFile, fix);
   if (!admin) throw new UserError(`This machine manages no fleet. ${fix}`);
-  return { ...admin, token: tokenFromEnv() ?? admin.token };
+  const token = tokenFromEnv() ?? admin.token;
+  if (!token) throw new UserError(`This machine has logged out. Run \`holdgate fleet login ${admin.url}\`.`);
+  return { ...admin, token };
 }
 
 function savedFor(home: Home, fleet: Fleet): v.InferOutput<typeof AdminFile> | undefined {
@@ -181,7 +198,7 @@ export function requireFleetKey(reached: Reached): SigningKey {
   if (fleetKeyOf(reached)) return keys;
   throw new UserError(
     succeeds(keys, fleet.public_key)
-      ? `${endpoint.url} holds a key that has been rotated away. If it was restored from a backup, run \`holdgate fleet recover FILE\`.`
+      ? `${endpoint.url} holds a key that has been rotated away. If it was restored from a backup, run \`holdgate fleet recover FILE\`${fleet.signers ? ', and once that is approved, `holdgate fleet rotate-key`' : ''}.`
       : `${endpoint.url} holds another fleet or key than this machine has. If an admin rotated the key, get the new one from them and run \`holdgate fleet login URL --key FILE\`. If nobody did, find out why before you go on.`,
   );
 }

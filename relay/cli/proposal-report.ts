@@ -1,3 +1,4 @@
+import { Fleet } from '../../schema/api.ts';
 import type { Proposal, ProposalSummary } from '../../schema/proposal.ts';
 import { Readiness } from '../../schema/rollout.ts';
 import { SIGNERS_LEVEL } from '../../schema/signers.ts';
@@ -18,6 +19,15 @@ export async function warnOfDevicesTooOldForSigners(advice: string = ''): Promis
   );
 }
 
+/** A rotation with signers takes two steps, and until the second, the old key still sets policy on devices of 0.1.0. */
+export function warnOfUnfinishedRotation({ signers, public_key }: Fleet): void {
+  if (!signers || signers.fleet_key === public_key) return;
+  remark(
+    'Warning: the signers have approved a new key for the fleet, which the server does not use yet. ' +
+      'Run `holdgate fleet rotate-key` on the machine that has it.',
+  );
+}
+
 function outcomeOf(proposal: Proposal): string[] {
   const { id, state, missing, approvals } = proposal;
   const what = describeProposed(proposal);
@@ -25,7 +35,7 @@ function outcomeOf(proposal: Proposal): string[] {
   if (state === 'published') return [`Published ${what}, approved by ${names}.`];
   if (state !== 'waiting') return [`The proposal of ${what} is ${state}, so nothing was published.`];
   return [
-    `Proposed ${what}, approved by ${names} so far. Nothing changes until it has ${plural(missing, 'more approval')}:`,
+    `The proposal of ${what} is approved by ${names} so far. Nothing changes until ${missing === 1 ? 'another signer runs' : `${missing} more signers run`}:`,
     `  holdgate policy approve ${id}`,
   ];
 }
@@ -40,6 +50,7 @@ export async function reportProposal(proposal: Proposal, { json }: JsonFlag, mor
   if (proposal.kind === 'signers' && proposal.serial === 1) {
     remark('Once the signers are all named, replace open invites and managed installs, since those do not name them.');
   }
+  warnOfUnfinishedRotation((await get('/fleet')).parse(Fleet));
   const advice = ` They keep their last release until someone with that key runs \`holdgate policy approve ${proposal.id}\`.`;
   await warnOfDevicesTooOldForSigners(isRelease && !fleet_signature ? advice : '');
 }

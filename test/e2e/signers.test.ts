@@ -106,7 +106,11 @@ test("a device of 0.1.0 is shown, keeps its release, and gets the fleet's signat
   const before = await fleet.get('/fleet');
   const rotation = await ana.must(['fleet', 'rotate-key']);
   expect(await fleet.get('/fleet')).toEqual(before);
-  expect(await approve(bo, rotation)).toContain(`~ the fleet's key: ${before.public_key} -> `);
+  expect(idIn(await ana.must(['fleet', 'rotate-key']))).toBe(idIn(rotation));
+  expect(await bo.holdgate(['policy', 'approve', idIn(rotation), '--yes'])).toMatchObject({
+    stdout: expect.stringContaining(`~ the fleet's key: ${before.public_key} -> `),
+    stderr: expect.stringContaining('which the server does not use yet'),
+  });
   expect(await ana.must(['fleet', 'rotate-key'])).toContain('The fleet has a new signing key');
   expect(await served()).toBe(2);
   expect(await device.must(['sync'])).toContain('Release 2 is now in force');
@@ -116,7 +120,8 @@ test("a device of 0.1.0 is shown, keeps its release, and gets the fleet's signat
 test("a signer's machine refuses to sign what it cannot show, whatever the proposer and the server say", async () => {
   const { fleet, bo } = await twoSigners();
   const api = apiOf(fleet);
-  const { id } = (await json(bo, 'policy', 'publish', bo.write('p.yaml', policyFor('second')))).proposal;
+  const { id } = (await json(bo, 'policy', 'publish', bo.write('p.yaml', policyFor('second')), '-m', 'Why')).proposal;
+  expect(await bo.must(['policy', 'approve'])).toMatch(/Bo +1 +Why$/m);
   const { payload } = await fleet.get(`/proposals/${id}`);
   const release = JSON.parse(payload);
   const refusalOf = async (proposal) => (await bo.holdgate(['policy', 'approve', proposal, '--yes'])).stderr;
@@ -152,7 +157,7 @@ test("a signer's machine refuses to sign what it cannot show, whatever the propo
   database.close();
 });
 
-test('a recovery needs both signers too, and one with a new key starts again without signers', async () => {
+test('a recovery needs both signers too, lost rotations follow it, and one with a new key starts again without signers', async () => {
   const { fleet, ana, bo, device } = await twoSigners();
   const [live, backup] = [join(ana.root, 'server'), join(ana.root, 'backup')];
   async function copy(from, to) {
@@ -167,6 +172,12 @@ test('a recovery needs both signers too, and one with a new key starts again wit
   const HOLDGATE_SIGNING_KEY = await device.must(['fleet', 'signers', 'key', '--export'], { env });
   const byCy = { env: { ...env, HOLDGATE_SIGNING_KEY } };
   await approve(bo, await useMachine().must(['policy', 'publish', ana.write('p.yaml', policyFor('second'))], byCy));
+  for (const _ of [1, 2]) {
+    await approve(bo, await ana.must(['fleet', 'rotate-key']));
+    await ana.must(['fleet', 'rotate-key']);
+  }
+  const { public_key } = await fleet.get('/fleet');
+  await bo.must(['fleet', 'signers']);
   await device.must(['sync']);
   await copy(backup, live);
 
@@ -174,6 +185,9 @@ test('a recovery needs both signers too, and one with a new key starts again wit
   const recovery = await bo.must(['fleet', 'recover', file]);
   expect((await fleet.get('/fleet')).serial).toBe(1);
   expect(await approve(ana, recovery)).toContain('It skips serials');
+  expect(await ana.must(['fleet', 'rotate-key'])).toContain('the key that it had lost');
+  expect(await fleet.get('/fleet')).toMatchObject({ public_key, signers: { version: 5 } });
+  expect(await verify('release', (await fleet.get('/releases/1001')).release, public_key)).toBe(true);
   expect(await device.must(['sync'])).toContain('Release 1001 is now in force');
 
   await ana.must(['fleet', 'recover', file, '--new-key']);

@@ -13,7 +13,11 @@ const concrete = (path) => path.replace(/:\w+/, '1');
 test('viewers change nothing, and no route of a device takes the id of another', () => {
   const named = (routes) => routes.map(({ method, path }) => `${method} ${path}`);
   expect(named(ROUTES.filter(({ access, method }) => access === 'viewer' && method !== 'GET'))).toEqual([]);
-  expect(named(ROUTES.filter(({ access }) => access === 'anyone'))).toEqual(['POST /logins', 'POST /logins/collect']);
+  expect(named(ROUTES.filter(({ access }) => access === 'anyone'))).toEqual([
+    'POST /logins',
+    'POST /logins/collect',
+    'POST /logins/end',
+  ]);
   const namesDevice = ({ params, query, body }) => [params, query, body].some((schema) => schema?.entries?.device);
   const ofDevices = ROUTES.filter(({ access }) => access === 'device');
   expect(named(ofDevices.filter((route) => !/^\/device(\/|$)/.test(route.path) || namesDevice(route)))).toEqual([]);
@@ -38,7 +42,17 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     all.personsToken = await madeBy(all['admin person'], 'tied');
     all.endedSignIn = await logIn('admin');
     all.endedSignInsToken = await madeBy(all.endedSignIn, 'ended');
+    const inviteBy = async ({ token }) =>
+      (await api.call(token, 'POST', '/invites', { uses: 9, expires_in_seconds: 999 })).body;
+    all.personsInvite = await inviteBy(all['admin person']);
+    all.endedSignInsInvite = await inviteBy(all.endedSignIn);
     await api.admin('DELETE', `/sign-ins/${all.endedSignIn.id}`);
+    all.loggedOut = await logIn('admin');
+    await api.call('', 'POST', '/logins/end', all.loggedOut);
+    all.signInInvite = await api.invite({ sign_in: true });
+    all.joiningHandOff = {
+      token: (await api.call(all.signInInvite.token, 'POST', '/invite/sign-in', { hostname: 'laptop' })).body.secret,
+    };
     const { code, secret } = (await api.call('', 'POST', '/logins', { hostname: 'laptop' })).body;
     await api.provider.confirm(api, 'admin', code);
     all.handOff = { token: secret };
@@ -53,7 +67,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
     viewer: [...approvers, 'viewer', 'viewer person'],
     approver: approvers,
     admin: admins,
-    invite: ['invite'],
+    invite: ['invite', 'personsInvite', 'signInInvite'],
     device: ['device'],
   };
 

@@ -34,6 +34,8 @@ test('every route by which an admin or approver changes anything leaves one audi
   const signIn = await provider.logIn(api, 'bo');
   const tied = (await api.call(signIn.token, 'POST', '/tokens', { name: 'Bot', role: 'viewer' })).body;
   await act('POST /tokens/:id/keep', 'token.keep', undefined, tied.id);
+  const tiedInvite = (await api.call(signIn.token, 'POST', '/invites', { uses: 1, expires_in_seconds: 60 })).body;
+  await act('POST /invites/:id/keep', 'invite.keep', undefined, tiedInvite.id);
   await act('DELETE /sign-ins/:id', 'sign_in.end', undefined, signIn.id);
   const invite = await act('POST /invites', 'invite.create', { uses: 1, expires_in_seconds: 60 });
   await act('DELETE /invites/:id', 'invite.revoke', undefined, invite.id);

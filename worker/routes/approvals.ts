@@ -29,6 +29,14 @@ type Subject = { release: Release; next?: undefined } | { release?: undefined; n
 export const requireProposal = async (db: Database, id: string): Promise<Proposal> =>
   (await findProposal(db, id)) ?? noSuch(`proposal ${id}`);
 
+export function notWaiting({ state }: Proposal): ApiFailure {
+  const why =
+    state === 'stale'
+      ? ': another release or change of signers came first, so it can no longer take effect'
+      : ' already';
+  return new ApiFailure('state_conflict', `the proposal is ${state}${why}`);
+}
+
 async function proposedSigners(payload: string, fleet: Fleet): Promise<Signers> {
   const next = await signersIn(payload);
   if (!next) throw new ApiFailure('malformed', 'the set of signers is malformed');
@@ -91,7 +99,7 @@ async function publishIfApproved(
 export async function propose(by: AuditContext, request: ProposalRequest): Promise<Proposal> {
   const id = await proposalId(request.kind, request.payload);
   const known = await findProposal(by.db, id);
-  if (known) return known;
+  if (known) return known.state === 'waiting' ? takeApproval(by, id, { approval: request.approval }) : known;
   const fleet = await requireFleet(by.db);
   const subject = await subjectOf(request, fleet);
   const { release, next } = subject;
@@ -123,7 +131,7 @@ export async function takeApproval(by: AuditContext, id: string, request: Approv
     if (fleet_signature && proposal.kind === 'release') await countersign(by, proposal, fleet_signature);
     return proposal;
   }
-  if (proposal.state !== 'waiting') throw new ApiFailure('state_conflict', `the proposal is ${proposal.state}`);
+  if (proposal.state !== 'waiting') throw notWaiting(proposal);
   const subject = await subjectOf(proposal, fleet);
   const signer = await approverIn(request, proposal, fleet, subject.next);
   if (signer && request.approval) await addApproval(by, id, signer.name, request.approval);

@@ -53,13 +53,16 @@ export const keyRoutes = [
       summary: 'Hand the fleet over to a new signing key',
       access: 'admin',
       body: RotateRequest,
+      maxBodyBytes: 500_000,
       response: Fleet,
     },
     async (call) => {
       const { db, body, caller } = call;
       const from = await requireFleet(db);
-      const [link] = await linksFrom(db, from, [body.rotation]);
-      if (!link) throw new ApiFailure('bad_signature', "the rotation does not lead from the fleet's key to a new one");
+      const links = await linksFrom(db, from, [...body.earlier, body.rotation]);
+      const link = links.at(-1);
+      if (link?.payload !== body.rotation.payload)
+        throw new ApiFailure('bad_signature', "the rotation does not lead from the fleet's key to a new one");
       if ((body.release?.serial ?? 0) !== from.serial) throw movedOn();
 
       const { public_key } = rotationIn(link);
@@ -69,7 +72,7 @@ export const keyRoutes = [
       return complete(call, {
         from,
         publicKey: public_key,
-        rotations: [link],
+        rotations: links,
         signed: envelope ? { envelope, release: await requireGenuine(envelope, underKey(from, public_key)) } : null,
         signersSignature: body.signers_signature,
         audit: { action: 'key.rotate', detail: { public_key } },

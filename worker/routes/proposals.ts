@@ -10,12 +10,12 @@ import {
   SignerHistory,
 } from '../../schema/proposal.ts';
 import { followSigners, trustIn } from '../../schema/signers.ts';
-import { ApiFailure } from '../errors.ts';
 import { withdrawProposal } from '../store/proposal-changes.ts';
 import { listProposals } from '../store/proposals.ts';
+import { provenanceOfProposals } from '../store/provenance.ts';
 import { changeSigners } from '../store/signer-changes.ts';
 import { listSignerChain } from '../store/signers.ts';
-import { propose, requireProposal, takeApproval } from './approvals.ts';
+import { notWaiting, propose, requireProposal, takeApproval } from './approvals.ts';
 import { requireFleet } from './fleet.ts';
 import { MAX_ENVELOPE_BYTES } from './releases.ts';
 import { route } from './route.ts';
@@ -76,7 +76,14 @@ export const proposalRoutes = [
       query: ProposalsQuery,
       response: pageOf(ProposalSummary),
     },
-    ({ db, query }) => listProposals(db, query),
+    async ({ db, query }) => {
+      const { items, next } = await listProposals(db, query);
+      const stated = await provenanceOfProposals(
+        db,
+        items.map(({ id }) => id),
+      );
+      return { items: items.map((one) => ({ ...one, message: stated.get(one.id)?.message })), next };
+    },
   ),
 
   route(
@@ -114,8 +121,8 @@ export const proposalRoutes = [
     },
     async (call) => {
       await withdrawProposal(call, call.params.id);
-      const { state } = await requireProposal(call.db, call.params.id);
-      if (state !== 'withdrawn') throw new ApiFailure('state_conflict', `the proposal is ${state}`);
+      const proposal = await requireProposal(call.db, call.params.id);
+      if (proposal.state !== 'withdrawn') throw notWaiting(proposal);
     },
   ),
 ];

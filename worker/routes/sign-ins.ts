@@ -1,11 +1,18 @@
 import { IdPageQuery } from '../../schema/access.ts';
 import { pageOf } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
-import { Collected, CollectRequest, HandOff, HandOffRequest, SignInSummary } from '../../schema/sign-in.ts';
+import {
+  Collected,
+  CollectRequest,
+  EndLoginRequest,
+  HandOff,
+  HandOffRequest,
+  SignInSummary,
+} from '../../schema/sign-in.ts';
 import { noSuch } from '../errors.ts';
 import { countStranger } from '../rate-limits.ts';
 import { collectHandOff, startHandOff } from '../sso/hand-offs.ts';
-import { listSignIns, startSignIn } from '../sso/sign-ins.ts';
+import { listSignIns, logOut, startSignIn } from '../sso/sign-ins.ts';
 import { endPersonSignIn, findPersonSignIn } from '../store/person-sign-ins.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -47,6 +54,17 @@ export const signInRoutes = [
 
   route(
     {
+      method: 'POST',
+      path: '/logins/end',
+      summary: 'End the sign-in that a token belongs to',
+      access: 'anyone',
+      body: EndLoginRequest,
+    },
+    (call) => logOut(call, call.body.token),
+  ),
+
+  route(
+    {
       method: 'GET',
       path: '/sign-ins',
       summary: "List people's sign-ins, newest first",
@@ -61,7 +79,7 @@ export const signInRoutes = [
     {
       method: 'DELETE',
       path: '/sign-ins/:id',
-      summary: 'End a sign-in, and the API tokens that end with it',
+      summary: 'End a sign-in, and the API tokens and invites that end with it',
       access: 'admin',
       params: IdParams,
     },

@@ -2,7 +2,7 @@ import { AuditEntry, AuditQuery, IdPageQuery, NewToken, Principal, Token, TokenR
 import { pageOf } from '../../schema/api.ts';
 import { ApiFailure, noSuch } from '../errors.ts';
 import { listAudit } from '../store/audit.ts';
-import { keepToken } from '../store/token-makers.ts';
+import { keepPastSignIn } from '../store/token-makers.ts';
 import { createToken, findToken, listTokens, revokeToken, stateOfToken } from '../store/tokens.ts';
 import { IdParams } from './input.ts';
 import { route } from './route.ts';
@@ -70,7 +70,7 @@ export const tokenRoutes = [
       const state = stateOfToken(token, call.now);
       if (state !== 'active')
         throw new ApiFailure('state_conflict', `the token "${token.name}" is ${state}; make a new one`);
-      await keepToken(call, token);
+      await keepPastSignIn(call, 'token', token.id, { name: token.name, role: token.role });
     },
   ),
 

@@ -130,6 +130,13 @@ export async function endBrowserSignIn({ db, now }: Scope, tokenHash: string): P
   if (row?.hostname === null) await endPersonSignIn({ db, now, caller: await actorOf(row.person) }, row, 'signed out');
 }
 
+/** Asks nothing of the provider, so that a person can log out while it is down. */
+export async function logOut({ db, now }: Scope, token: string): Promise<void> {
+  const row = await findPersonSignInByToken(db, await hashToken(token));
+  if (!row) throw new ApiFailure('unauthorized', 'the token is not that of a sign-in');
+  await endPersonSignIn({ db, now, caller: await actorOf(row.person) }, row, 'logged out');
+}
+
 export function listSignIns({ db, now, settings: { sso } }: Scope, query: IdPageQuery): Promise<Page<SignInSummary>> {
   const roleNow = (person: Person): Role | undefined => sso && roleOf(person, sso.members);
   return listPersonSignIns(db, query, ({ id, person, hostname, endedBecause, createdAt, checkedAt, expiresAt }) => ({

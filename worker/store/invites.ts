@@ -4,10 +4,11 @@ import type { Invite, InviteRequest } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { mintToken } from '../secrets.ts';
-import { type AuditContext, audited } from './audit.ts';
+import { type AuditContext, auditEntry, audited } from './audit.ts';
 import { type Database, newestFirst, type Page, PREVIOUS_CHANGED } from './database.ts';
 import { type DeviceRow, devices, type InviteRow, invites } from './tables.ts';
 import { membershipIn, storedTeams } from './team-sets.ts';
+import { noteMaker, tiedAmong } from './token-makers.ts';
 
 export async function createInvite(
   by: AuditContext,
@@ -16,31 +17,40 @@ export async function createInvite(
 ): Promise<Invite> {
   const { uses, expires_in_seconds, ephemeral_seconds, sign_in } = request;
   const team = storedTeams(teams);
-  const { db, now } = by;
+  const { db, now, caller } = by;
   const id = timePrefixedId(now);
   const { token, tokenHash } = await mintToken('invite');
-  const expiresAt = now + expires_in_seconds * 1000;
+  const wantedExpiry = now + expires_in_seconds * 1000;
+  // An invite that has people sign in is no use to someone who has left, so it needs no tie to its maker.
+  const tiedTo = sign_in ? undefined : caller.sign_in;
+  const expiresAt = tiedTo ? Math.min(wantedExpiry, Date.parse(tiedTo.expires_at)) : wantedExpiry;
   const detail = { ...membershipIn(team), uses, expires_at: timestamp(expiresAt), ephemeral_seconds, sign_in };
   const ephemeralMs = ephemeral_seconds && ephemeral_seconds * 1000;
   const insert = db
     .insert(invites)
     .values({ id, tokenHash, team, uses, createdAt: now, expiresAt, ephemeralMs, signIn: sign_in });
-  await audited(by, insert, { action: 'invite.create', target: id, detail });
-  return { id, token, expires_at: detail.expires_at, teams: detail.teams, sign_in };
+  const entry = auditEntry(by, { action: 'invite.create', target: id, detail });
+  await db.batch([insert, entry, ...(tiedTo ? noteMaker(db, caller, 'invite', id, wantedExpiry) : [])]);
+  const ends_with_sign_in = tiedTo !== undefined;
+  return { id, token, expires_at: detail.expires_at, teams: detail.teams, sign_in, ends_with_sign_in };
 }
 
-function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: number): InviteSummary['state'] {
+export function stateOfInvite({ revokedAt, used, uses, expiresAt }: InviteRow, now: number): InviteSummary['state'] {
   if (revokedAt !== null) return 'revoked';
   if (used >= uses) return 'used_up';
   return expiresAt <= now ? 'expired' : 'active';
 }
 
-export const listInvites = (db: Database, query: IdPageQuery, now: number): Promise<Page<InviteSummary>> =>
-  newestFirst(db.select().from(invites), invites.id, query, (row) => {
+export async function listInvites(db: Database, query: IdPageQuery, now: number): Promise<Page<InviteSummary>> {
+  const toItem = (row: InviteRow): InviteSummary => {
     const { id, team, uses, used, createdAt, expiresAt } = row;
     const times = { created_at: timestamp(createdAt), expires_at: timestamp(expiresAt) };
     return { id, ...membershipIn(team), sign_in: row.signIn, uses, used, state: stateOfInvite(row, now), ...times };
-  });
+  };
+  const { items, next } = await newestFirst(db.select().from(invites), invites.id, query, toItem);
+  const tied = await tiedAmong(db, items);
+  return { items: items.map((invite) => ({ ...invite, ends_with_sign_in_of: tied.get(invite.id) })), next };
+}
 
 /** False when there is no such invite. Devices that joined with it stay. */
 export async function revokeInvite(by: AuditContext, id: string): Promise<boolean> {

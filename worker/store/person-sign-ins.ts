@@ -1,8 +1,9 @@
-import { and, eq, gt, inArray, isNull, lt, lte, sql } from 'drizzle-orm';
+import { and, eq, isNull, lt, lte, sql } from 'drizzle-orm';
 import type { IdPageQuery } from '../../schema/access.ts';
 import { type AuditContext, auditEntry } from './audit.ts';
 import { type Database, deleteUpTo, newestFirst, type Page, type Statement } from './database.ts';
-import { type PersonSignInRow, personSignIns, tokenMakers, tokens } from './tables.ts';
+import { type PersonSignInRow, personSignIns } from './tables.ts';
+import { revokeTiedTo } from './token-makers.ts';
 
 const isOpen = isNull(personSignIns.endedBecause);
 
@@ -44,20 +45,16 @@ export async function updatePersonSignIn(db: Database, id: string, changes: Part
     .where(and(eq(personSignIns.id, id), isOpen));
 }
 
-/** Also revokes the API tokens that end with the sign-in. */
+/** Also revokes the API tokens and invites that end with the sign-in. */
 export async function endPersonSignIn(by: AuditContext, { id, person }: PersonSignInRow, why: string): Promise<void> {
-  const { db, now } = by;
-  const itsTokens = db.select({ id: tokenMakers.token }).from(tokenMakers).where(eq(tokenMakers.signIn, id));
+  const { db } = by;
   await db.batch([
     db
       .update(personSignIns)
       .set({ endedBecause: why, refreshToken: null })
       .where(and(eq(personSignIns.id, id), isOpen)),
     auditEntry(by, { action: 'sign_in.end', target: id, detail: { email: person.email, reason: why } }),
-    db
-      .update(tokens)
-      .set({ revokedAt: now })
-      .where(and(inArray(tokens.id, itsTokens), isNull(tokens.revokedAt), gt(tokens.expiresAt, now))),
+    ...revokeTiedTo(by, id),
   ]);
 }
 

@@ -67,7 +67,10 @@ export async function createToken(
     )
     .returning({ id: tokens.id });
   const entry = auditEntry(by, { action: 'token.create', target: row.id, detail });
-  if (isTaken || (await db.batch([insert, entry, ...noteMaker(db, caller, row.id, wantedExpiry)]))[0].length === 0) {
+  if (
+    isTaken ||
+    (await db.batch([insert, entry, ...noteMaker(db, caller, 'token', row.id, wantedExpiry)]))[0].length === 0
+  ) {
     throw new ApiFailure(
       'name_taken',
       `the name ${name} is in use, and the audit log could not tell the two apart; choose another, or revoke that token first`,
@@ -105,9 +108,6 @@ export async function revokeToken(by: AuditContext, id: string): Promise<boolean
 export async function listTokens(db: Database, query: IdPageQuery, now: number): Promise<Page<Token>> {
   const toItem = (row: TokenRow) => toToken(row, now);
   const { items, next } = await newestFirst(db.select().from(tokens), tokens.id, query, toItem);
-  const tied = await tiedAmong(
-    db,
-    items.map(({ id }) => id),
-  );
+  const tied = await tiedAmong(db, items);
   return { items: items.map((token) => ({ ...token, ends_with_sign_in: tied.has(token.id) })), next };
 }

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import * as v from 'valibot';
 import { Sha256 } from '../../../schema/package.ts';
 import { ProposalSummary } from '../../../schema/proposal.ts';
+import { subjectOf } from '../../../schema/provenance.ts';
 import { approveReviewed, countersign, fetchProposal, requireSigner, reviewProposal } from '../../admin/review.ts';
 import { reachFleet } from '../../admin/session.ts';
 import { UserError } from '../../base/errors.ts';
@@ -33,8 +34,9 @@ async function listWaiting({ json }: JsonFlag): Promise<void> {
     one.proposed_by,
     one.approvals.map(({ name }) => name).join(', ') || '-',
     String(one.missing),
+    subjectOf(one.message ?? '-'),
   ]);
-  printTable([['ID', 'WHAT', 'PROPOSED BY', 'APPROVED BY', 'NEEDS'], ...rows]);
+  printTable([['ID', 'WHAT', 'PROPOSED BY', 'APPROVED BY', 'NEEDS', 'MESSAGE'], ...rows]);
 }
 
 async function confirm({ json }: JsonFlag): Promise<void> {

@@ -41,9 +41,13 @@ async function personsToken(api) {
   return created(api.call(token, 'POST', '/tokens', { name: id, role: 'viewer' }));
 }
 
+const personsInvite = async (api) =>
+  created(api.call((await loggedIn(api)).token, 'POST', '/invites', { uses: 1, expires_in_seconds: 999 }));
+
 /** For each form: who may send it, something to send it about, and the entry that it leaves in the audit log. */
 const CASES = {
   '/devices/invites/new': { role: 'admin', logs: 'invite.create', fields: { team: 'blue', uses: '2', lifetime: '60' } },
+  '/devices/invites/:id/keep': { role: 'admin', logs: 'invite.keep', about: personsInvite },
   '/devices/invites/:id/revoke': { role: 'admin', logs: 'invite.revoke', about: (api) => api.invite() },
   '/devices/:id/move': { role: 'admin', logs: 'device.move', about: (api) => api.enrol(), fields: { team: 'blue' } },
   '/devices/:id/revoke': { role: 'admin', logs: 'device.revoke', about: (api) => api.enrol() },
@@ -80,6 +84,7 @@ describe.each(RUNTIMES)('%s', (runtime) => {
   beforeAll(async () => {
     await seed(api);
     await personsToken(api);
+    await personsInvite(api);
     for (const role of ROLES) visitors[role] = await signedIn(api, (await newToken(api, role, { name: role })).token);
   });
 

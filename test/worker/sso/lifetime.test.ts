@@ -143,6 +143,53 @@ test("a person's token outlasts their sign-in only when another admin keeps it",
   expect(failureOf(await whoami(kept.token))).toBe('401 token_expired');
 });
 
+describe("a person's invite", () => {
+  const WEEK = 7 * 24 * HOUR;
+  async function adaInviting(database?) {
+    const fleet = await adaLoggedIn(database);
+    const { api, ada } = fleet;
+    const invite = async (fields = {}, by = ada.token) =>
+      (await api.call(by, 'POST', '/invites', { uses: 9, expires_in_seconds: WEEK / 1000, ...fields })).body;
+    return { ...fleet, invite, use: ({ token }) => api.call(token, 'GET', '/invite/release') };
+  }
+
+  test.each([
+    ['is removed', (provider) => provider.people.delete('ada')],
+    ['is no longer an admin', (provider) => provider.add('ada', ['viewers'])],
+  ])('lets nobody join once its maker %s, though they never come back', async (_, change) => {
+    const { api, provider, invite, use, mint, pass } = await adaInviting();
+    const [own, byToken] = [await invite(), await invite({}, (await mint('made')).token)];
+    const withSignIn = await invite({ sign_in: true });
+    expect((await api.enrolWith(own.token)).status).toBe(201);
+    change(provider);
+    pass(5 * MINUTE);
+    for (const { token } of [own, byToken]) expect(failureOf(await api.enrolWith(token))).toBe('401 invite_revoked');
+    pass(WEEK - HOUR);
+    expect((await use(withSignIn)).status).toBe(200);
+  });
+
+  test.each(['sqlite', 'd1'])('outlasts their sign-in only when another admin keeps it, on %s', async (database) => {
+    const { api, provider, ada, invite, use, pass } = await adaInviting(database);
+    const [kept, left] = [await invite(), await invite()];
+    expect(left).toMatchObject({ ends_with_sign_in: true, expires_at: ada.expires_at });
+    const keep = ({ token }, { id }) => api.call(token, 'POST', `/invites/${id}/keep`);
+    const bo = await provider.logIn(api, 'bo');
+    expect(failureOf(await keep(ada, kept))).toBe('403 forbidden');
+    expect((await keep(bo, kept)).status).toBe(204);
+
+    provider.faults.down = '/';
+    pass(5 * MINUTE);
+    expect(failureOf(await use(left))).toBe('503 provider_unavailable');
+    expect((await api.call('', 'POST', '/logins/end', ada)).status).toBe(204);
+    expect(failureOf(await use(left))).toBe('401 invite_revoked');
+    expect(failureOf(await keep({ token: api.adminToken }, left))).toBe('409 state_conflict');
+    pass(WEEK - HOUR);
+    expect((await use(kept)).status).toBe(200);
+    pass(HOUR);
+    expect(failureOf(await use(kept))).toBe('401 invite_expired');
+  });
+});
+
 test('a token cannot be named as a person is', async () => {
   const { mint } = await adaLoggedIn();
   expect((await mint('bo@example.com')).error.code).toBe('name_taken');

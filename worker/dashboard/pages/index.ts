@@ -8,7 +8,7 @@ import { device, moveDevice, revokeDevice } from './device.tsx';
 import { devices, missingOwners } from './devices.tsx';
 import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
 import { inventory, inventoryDevices } from './inventory.tsx';
-import { createInvite, invites, revokeInvite } from './invites.tsx';
+import { createInvite, invites, keepInvite, revokeInvite } from './invites.tsx';
 import { liveCheck } from './live-check.ts';
 import { overview } from './overview.tsx';
 import { advanceRollout, haltRollout, policy } from './policy.tsx';
@@ -48,7 +48,7 @@ export const PAGES: Page[] = [
 ];
 
 export const FORMS: Form[] = [
-  ...[createInvite, revokeInvite, moveDevice, revokeDevice],
+  ...[createInvite, keepInvite, revokeInvite, moveDevice, revokeDevice],
   ...[advanceRollout, haltRollout],
   ...[grant, refuse, endGrant, closeReport],
   ...[createToken, keepToken, revokeToken, endSignIn],

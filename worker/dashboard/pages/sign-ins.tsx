@@ -31,7 +31,7 @@ const End = ({ signIn: { id, email } }: { signIn: SignInSummary }) => (
     <p>
       {id === useVisit().caller.sign_in?.id
         ? 'It is the one that you are using, so you will be signed out.'
-        : 'It stops working at once. They can sign in again unless you also remove them at the provider.'}
+        : 'It stops working at once, with the tokens and invites that end with it. They can sign in again unless you also remove them at the provider.'}
     </p>
   </Confirm>
 );

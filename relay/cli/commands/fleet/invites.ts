@@ -42,7 +42,7 @@ async function invite({
     ephemeral_seconds: ephemeral && ephemeral / 1000,
   };
   const made = (await callApi(endpoint, 'POST', '/invites', { body })).parse(Invite);
-  const { id, token, expires_at } = made;
+  const { id, token, expires_at, ends_with_sign_in } = made;
   if (new Set(teams.map(teamKey)).size > 1 && !made.teams) {
     await ask('DELETE', `/invites/${id}`);
     throw new UserError(
@@ -54,25 +54,37 @@ async function invite({
     throw new UserError(`${endpoint.url} is too old to have people sign in. Upgrade the server.`);
   }
   const code = encodeInviteCode({ url: endpoint.url, token, ...(await pinsOf(fleet)), sign_in: signIn });
-  if (json) return printJson({ id, code, ...membershipOf(teams), sign_in: signIn, uses, expires_at });
+  if (json)
+    return printJson({ id, code, ...membershipOf(teams), sign_in: signIn, uses, expires_at, ends_with_sign_in });
   print(code);
   remark(`Good for ${plural(uses, 'device')} until ${expires_at}. On each, run \`holdgate join CODE --install\`.`);
   remark(`Without Holdgate, after \`holdgate fleet package\`: curl -fsSL ${endpoint.url}/install.sh | sh -s -- CODE`);
+  if (ends_with_sign_in) {
+    remark(
+      'Warning: it ends when your sign-in does, since anyone who holds it can join. For one that lasts, add --sign-in, ' +
+        `or have another admin run \`holdgate fleet invites keep ${id}\`.`,
+    );
+  }
 }
 
 async function listInvites({ json }: JsonFlag): Promise<void> {
   const all = await list('/invites', InviteSummary);
   if (json) return printJson(all);
   if (all.length === 0) return print('There are no invites. Run `holdgate fleet invite`.');
-  const rows = all.map(({ id, used, uses, state, expires_at, sign_in, ...member }) => [
+  const rows = all.map(({ id, used, uses, state, expires_at, sign_in, ends_with_sign_in_of: maker, ...member }) => [
     id,
     teamNames(member) ?? '-',
     `${used} of ${uses}`,
     state,
-    expires_at,
+    maker ? `with the sign-in of ${maker}, by ${expires_at}` : expires_at,
     sign_in ? 'verified' : 'self-declared',
   ]);
   printTable([['ID', 'TEAM', 'USED', 'STATE', 'EXPIRES', 'OWNERS'], ...rows]);
+}
+
+async function keepInvite(id: string): Promise<void> {
+  await ask('POST', `/invites/${id}/keep`);
+  print(`Invite ${id} is kept, and no longer ends with a sign-in.`);
 }
 
 async function revokeInvite(id: string): Promise<void> {
@@ -100,8 +112,13 @@ export function define(command: Command): void {
     )
     .addOption(jsonOption())
     .action(invite);
-  const invites = command.command('invites').description('list and revoke invites');
+  const invites = command.command('invites').description('list, keep and revoke invites');
   invites.command('list', { isDefault: true }).description('list invites').addOption(jsonOption()).action(listInvites);
+  invites
+    .command('keep')
+    .description('let an invite that another person made outlast their sign-in')
+    .argument('<id>', 'the invite', parsedBy(Id))
+    .action(keepInvite);
   invites
     .command('revoke')
     .description('end an invite')

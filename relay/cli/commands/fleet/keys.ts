@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { recoverFleet, rotateKey } from '../../../admin/rotate.ts';
+import { recoverFleet, restoreKey, rotateKey } from '../../../admin/rotate.ts';
 import { reachFleet, requireFleetKey } from '../../../admin/session.ts';
 import { exportKey } from '../../../admin/signing-key.ts';
 import { UserError } from '../../../base/errors.ts';
@@ -23,6 +23,10 @@ async function printKey(): Promise<void> {
 async function rotate({ policy, message, json }: JsonFlag & MessageFlag & { policy?: string }): Promise<void> {
   if (message && policy === undefined)
     throw new UserError('--message needs --policy, since only that makes a release.');
+  if (policy === undefined && (await restoreKey(currentHome()))) {
+    if (json) return printJson((await reachFleet(currentHome())).fleet);
+    return print('The server now has the key that it had lost in a restore. For a new key, run this again.');
+  }
   const source = policy === undefined ? undefined : compileForFleet(policy, message);
   const { fleet, proposal } = await rotateKey(currentHome(), source?.policy, Date.now(), source?.provenance);
   if (proposal) {
@@ -45,7 +49,10 @@ async function recover(
   const { skip, newKey = false, message, json } = flags;
   const recovery = { ...compileForFleet(file, message), skip, newKey };
   const { fleet, proposal } = await recoverFleet(currentHome(), recovery, Date.now());
-  if (proposal) return reportProposal(proposal, flags);
+  if (proposal) {
+    await reportProposal(proposal, flags);
+    return remark(NO_PACKAGE);
+  }
   if (json) return printJson(fleet);
   print(
     `Published ${file} as release ${fleet.serial}.`,

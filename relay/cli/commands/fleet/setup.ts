@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { tokenByBrowser } from '../../../admin/browser-login.ts';
-import { initFleet, logIn, ServerUrl, tokenFromEnv } from '../../../admin/session.ts';
+import { SIGN_IN_TOKEN_PREFIX } from '../../../../schema/sign-in.ts';
+import { endSignIn, tokenByBrowser } from '../../../admin/browser-login.ts';
+import { forgetLogin, initFleet, logIn, ServerUrl, tokenFromEnv } from '../../../admin/session.ts';
 import { importKey, keyFromEnv } from '../../../admin/signing-key.ts';
 import { currentHome } from '../../../host/home.ts';
 import { browserOption, sendToBrowser } from '../../browser.ts';
@@ -37,6 +39,19 @@ async function login(url: string, { key: file, browser }: { key?: string; browse
   warnIfPlain(url);
 }
 
+async function logout(): Promise<void> {
+  const home = currentHome();
+  const saved = forgetLogin(home);
+  if (!saved) print('This machine is not logged in.');
+  else if (saved.token.startsWith(SIGN_IN_TOKEN_PREFIX)) {
+    await endSignIn(saved);
+    print(`Logged out of ${saved.url}. The sign-in has ended, and so have the tokens and invites that end with it.`);
+  } else
+    print(`Logged out of ${saved.url}. The token is gone from this machine, and still works for anyone who has it.`);
+  for (const key of [home.signingKey, home.signerKey].filter(existsSync)) print(`The key ${key} stays.`);
+  if (process.env.HOLDGATE_ADMIN_TOKEN?.trim()) remark('HOLDGATE_ADMIN_TOKEN is set, so commands still act with it.');
+}
+
 export function define(command: Command): void {
   command
     .command('init')
@@ -50,4 +65,5 @@ export function define(command: Command): void {
     .option('--key <file>', 'what `fleet export-key` printed, or - for stdin; needed to publish and to invite')
     .addOption(browserOption())
     .action(login);
+  command.command('logout').description("end this machine's sign-in, and forget its token").action(logout);
 }
