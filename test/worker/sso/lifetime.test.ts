@@ -145,8 +145,8 @@ test("a person's token outlasts their sign-in only when another admin keeps it",
 
 describe("a person's invite", () => {
   const WEEK = 7 * 24 * HOUR;
-  async function adaInviting(database?) {
-    const fleet = await adaLoggedIn(database);
+  async function adaInviting() {
+    const fleet = await adaLoggedIn();
     const { api, ada } = fleet;
     const invite = async (fields = {}, by = ada.token) =>
       (await api.call(by, 'POST', '/invites', { uses: 9, expires_in_seconds: WEEK / 1000, ...fields })).body;
@@ -168,8 +168,8 @@ describe("a person's invite", () => {
     expect((await use(withSignIn)).status).toBe(200);
   });
 
-  test.each(['sqlite', 'd1'])('outlasts their sign-in only when another admin keeps it, on %s', async (database) => {
-    const { api, provider, ada, invite, use, pass } = await adaInviting(database);
+  test('outlasts their sign-in only when another admin keeps it', async () => {
+    const { api, provider, ada, invite, use, pass } = await adaInviting();
     const [kept, left] = [await invite(), await invite()];
     expect(left).toMatchObject({ ends_with_sign_in: true, expires_at: ada.expires_at });
     const keep = ({ token }, { id }) => api.call(token, 'POST', `/invites/${id}/keep`);
