@@ -529,6 +529,9 @@ rules:
       any:
         - write:
             - <settingsFiles>
+            # These folders are mostly for other things, so they count only when they take Holdgate's own hooks along.
+            - "!{./.github,~/.config,~/Documents}"
+        - delete: ["*/hooks/holdgate.json", "~/*/opencode/plugins/holdgate.js"]
         - { tool: ConfigChange, input: { hooks_off: . } }
         # VS Code's settings are everyday files, so only a change to those of its hooks is refused.
         - write:

@@ -26,8 +26,9 @@ const visitsWith = (...steps) =>
 
 test.for(OPS)('$name is one folder, and lists every class of its tables', async ({ name, tables = [] }) => {
   const folder = join(FOLDER, name.replaceAll('_', '-'));
-  const exported = readdirSync(folder).includes('tables.ts') ? await import(join(folder, 'tables.ts')) : {};
-  expect(new Set(Object.values(exported).filter((one) => one.prototype instanceof OpTables))).toEqual(new Set(tables));
+  const files = readdirSync(folder).filter((file) => file.endsWith('tables.ts'));
+  const exported = (await Promise.all(files.map((file) => import(join(folder, file))))).flatMap(Object.values);
+  expect(new Set(exported.filter((one) => one.prototype instanceof OpTables))).toEqual(new Set(tables));
 });
 
 test('the folders, the registry and the policy schema name the same ops', () => {
