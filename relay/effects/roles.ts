@@ -2,6 +2,8 @@
 import { absolute } from './files.ts';
 import type { Running } from './invoke.ts';
 import type { Role } from './programs/row.ts';
+import { globsTest, RSYNC_FILTERS } from './special/listings.ts';
+import type { FoundEntry } from './step.ts';
 import { baseName, EVERY, FOUND, UNKNOWN_VALUE, type Value } from './value.ts';
 
 const remoteAddress = /^(?:[a-z][a-z\d+]*:\/\/|[^/:]+:)/i;
@@ -20,12 +22,26 @@ function write(path: string, recursive: boolean, { builder, parsed, has, run }: 
   else builder.write(path, recursive);
 }
 
+/** What a folder's contents become in another. Rules look among the files that both of them have. */
+function replacedFiles(source: string, target: string, { builder, context, parsed, values }: Running): string {
+  const start = `${target}/`;
+  const { real, kind } = builder.look(source);
+  const isNarrowed = parsed.hasAny([...RSYNC_FILTERS, '--include', '--ignore-existing', '--no-clobber']);
+  if (kind !== 'directory' || isNarrowed) return start + FOUND;
+  const isExcluded = globsTest(values('--exclude'));
+  const { disk } = context.analysis.world;
+  const isInSource = ({ relative }: FoundEntry): boolean =>
+    !isExcluded(relative) && disk.kind(`${real}/${relative}`) !== undefined;
+  const search = { start, isAimed: true, takes: isInSource, enters: isInSource };
+  return context.analysis.files.summaries.tag(start + FOUND, search);
+}
+
 /** Where a source lands: in the target if that is a folder, or else at the target itself. */
 function destination(source: string, target: string, isFolder: boolean, running: Running): string {
   const name = baseName(isRemote(source, running) ? source.slice(source.indexOf(':') + 1) : source);
   const isContents =
     name === '.' || name === '..' || name === '' || (running.program === 'rsync' && source.endsWith('/'));
-  if (isContents) return `${target}/${FOUND}`;
+  if (isContents) return replacedFiles(source, target, running);
   return isFolder ? `${target}/${name.replaceAll(EVERY, FOUND)}` : target;
 }
 

@@ -4,7 +4,7 @@ import { type Running, withRole } from '../invoke.ts';
 import { baseName, FOUND, literal, type Value } from '../value.ts';
 import type { Disk } from '../world.ts';
 import { unpackOverWorktree } from './git-discard.ts';
-import { globsTest } from './listings.ts';
+import { globsTest, RSYNC_FILTERS } from './listings.ts';
 
 /** In `tar czfC out.tgz src .`, the letters' values follow in the letters' order. */
 export function unbundle(args: readonly Value[]): readonly Value[] {
@@ -77,7 +77,7 @@ export function parted({ operands: [device, ...commands], builder }: Running): v
 /** What `--delete` removes from a folder: whatever the source lacks, unless it is excluded. */
 function extraFiles(source: string, folder: string, { builder, context, values, parsed, run }: Running): string {
   const start = `${folder}/`;
-  if (parsed.hasAny(['--exclude-from', '--files-from', '--filter', '-F', '-C', '--cvs-exclude'])) return start + FOUND;
+  if (parsed.hasAny(RSYNC_FILTERS)) return start + FOUND;
   const isExcluded = globsTest(run.args.includes('--delete-excluded') ? [] : values('--exclude'));
   const { real, kind } = builder.look(source);
   // Of a source that is remote or not yet made, only the lack of a repository can be assumed.

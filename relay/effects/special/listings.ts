@@ -142,3 +142,6 @@ export function fdSearch({ operands, values, has }: Running): Search {
     enters: ({ relative }) => !isSkipped(relative) && relative.split('/').length < maxDepth,
   };
 }
+
+/** With any of these, only the run can tell which files rsync takes. */
+export const RSYNC_FILTERS: string[] = ['--exclude-from', '--files-from', '--filter', '-F', '-C', '--cvs-exclude'];
