@@ -9,6 +9,7 @@ const COMMANDS: CommandGroups = {
     statusline: () => import('./commands/statusline.ts'),
     doctor: () => import('./commands/doctor.ts'),
     explain: () => import('./commands/explain.ts'),
+    history: () => import('./commands/history.ts'),
     rejects: () => import('./commands/rejects.ts'),
     undo: () => import('./commands/undo.ts'),
     journal: () => import('./commands/journal.ts'),

@@ -121,3 +121,5 @@ export function specOf(program: string): Spec {
   const family = (): string => /^(?:mkfs(?=\.)|newfs(?=_)|[a-z]+(?=[\d.]+$))/.exec(program)?.[0] ?? '';
   return (lookupProgram(program) ?? lookupProgram(family()))?.spec ?? UNLISTED;
 }
+
+export const isListedProgram = (program: string): boolean => specOf(program) !== UNLISTED;

@@ -2,7 +2,6 @@ import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { MAX_NAME_LENGTH, RECORD_FORMAT, type RecordHeader } from '../../schema/record.ts';
 import { truncate } from '../base/text.ts';
-import { withAddedPackages } from '../effects/packages/edits.ts';
 import type { Step } from '../effects/step.ts';
 import type { World } from '../effects/world.ts';
 import { type Event, isGated } from '../engine/event.ts';
@@ -62,7 +61,7 @@ export function headerOf(
   };
 }
 
-/** What an event leaves in the store. */
+/** What an event leaves in the store, apart from its trace. */
 export function commitOf(
   call: HookCall,
   event: Event,
@@ -72,14 +71,13 @@ export function commitOf(
   now: number,
   steps: readonly Step[],
 ): Commit {
-  const { agent, session, actor } = event;
+  const { agent, session } = event;
   const { records, updates, writes, opFailures } = result.changes;
   const gated = isGated(event);
   const uploads = (gated || records.length > 0) && uploadsFrom(layers, world);
   const evidence = records.flatMap(({ body }) => ('evidence' in body && body.evidence) || []);
   const withheld = uploads && evidence.length > 0 && withholdsEvidence(layers, world, steps, evidence);
   const { serial, variant } = releaseOf(layers);
-  const projectDir = event.projectDir ?? call.adapter.projectDir(call.env);
   return {
     callId: call.callId,
     at: now,
@@ -98,18 +96,6 @@ export function commitOf(
     updates,
     writes,
     opFailures,
-    past:
-      event.kind === 'tool_call'
-        ? {
-            agent,
-            session,
-            cwd: world.cwd,
-            projectDir,
-            actor,
-            call: withAddedPackages(event.call, world),
-            inScope: uploads,
-          }
-        : undefined,
     count: gated && uploads ? { serial, variant, result: resultOf(result.violations) } : undefined,
   };
 }

@@ -7,7 +7,7 @@ import { StepCache } from '../effects/step-cache.ts';
 import type { World } from '../effects/world.ts';
 import type { Changes } from '../engine/changes.ts';
 import type { Event } from '../engine/event.ts';
-import type { Op } from '../engine/op.ts';
+import type { Op, Situation } from '../engine/op.ts';
 import { runPipeline } from '../engine/pipeline.ts';
 import { replaceFile } from '../host/files.ts';
 import type { Home } from '../host/home.ts';
@@ -20,6 +20,7 @@ import type { Placed } from '../store/deliveries.ts';
 import type { Commit } from '../store/store.ts';
 import type { StoreHandle } from '../store/store-handle.ts';
 import { callIdOf, type HookCall, readCall, worldOf } from './call.ts';
+import { traceOf } from './call-trace.ts';
 import { commitOf } from './commit.ts';
 import { echoOf, placeDelivery } from './echoes.ts';
 import { countRefusal } from './refusals.ts';
@@ -135,22 +136,20 @@ export class HookHandler {
     const services = servicesFor({ home, store, env, world, session: event.session, installation });
     let steps: readonly Step[] | undefined;
     const findSteps = 'call' in event ? this.#steps.lazySteps(event.call, world) : (): Step[] => [];
-    const result = await runPipeline(
-      {
-        event,
-        world,
-        now,
-        services,
-        layers: layers.all,
-        unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
-        failsClosed: adapter.failsClosed,
-        exemptions: () => readExemptions(home, now),
-        steps: () => (steps ??= findSteps()),
-        cannotRemember,
-        recall: (key) => services.store().recall(event.session, key),
-      },
-      ops,
-    );
+    const situation: Situation = {
+      event,
+      world,
+      now,
+      services,
+      layers: layers.all,
+      unattended: Boolean(env.HOLDGATE_EXECUTOR || env.PILOT_EXECUTOR),
+      failsClosed: adapter.failsClosed,
+      exemptions: () => readExemptions(home, now),
+      steps: () => (steps ??= findSteps()),
+      cannotRemember,
+      recall: (key) => services.store().recall(event.session, key),
+    };
+    const result = await runPipeline(situation, ops);
 
     if (event.kind === 'session_start') putCommandOnPath(services, result.changes);
     countRefusal(result);
@@ -167,6 +166,7 @@ export class HookHandler {
     // Nothing in the commit can change such an answer, so the agent need not wait for the disk.
     if (!result.outcome.verdict && !isBinding && records.length + writes.length + effects.length === 0)
       call.answerEarly?.(commit.answer);
+    Object.assign(commit, traceOf(call, situation, layers, result));
     const committed = this.#commit(commit);
     if (committed === 'conflict' && retries > 0) return this.#decide(call, event, ops, retries - 1, cannotRemember);
     const isStored = typeof committed === 'object';
@@ -176,7 +176,10 @@ export class HookHandler {
     if (!isStored && result.outcome.verdict?.action === 'hold') return this.#decide(call, event, [], 0);
     const { answer, first } = isStored
       ? committed
-      : { answer: commit.answer, first: commit.records.length === 0 || store.keepForLater(commit) };
+      : {
+          answer: commit.answer,
+          first: (commit.records.length === 0 && !commit.activity) || store.keepForLater(commit),
+        };
     if (first) this.#runEffects(result.changes);
     const { outcome, violations } = result;
     // The stored answer has no tool's output in it, so one that replaces the output is made afresh.

@@ -24,6 +24,12 @@ export const FACTS = {
   lost: v.optional(Count, 0),
   /** Whether damage may also have taken records that could not be counted. */
   lost_unknown: v.optional(v.boolean(), false),
+  /** How many of those are calls in the activity. */
+  activity_lost: v.optional(Count, 0),
+  /** Why the last batch of activity did not go up. `is_declined` means that the server takes none at all. */
+  activity_problem: orNull(v.object({ at: v.number(), message: v.string(), is_declined: v.boolean() })),
+  /** What the user was last told of the activity that goes up. */
+  activity_disclosed: orNull(v.string()),
   /** How far the log and the history had grown when they were last pruned. */
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
@@ -78,6 +84,9 @@ export class Facts {
       'refusal',
       'lost',
       'lost_unknown',
+      'activity_lost',
+      'activity_problem',
+      'activity_disclosed',
       'reported',
       'inventory_held',
       'wired_at',

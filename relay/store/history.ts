@@ -1,11 +1,12 @@
+import type { CallVerdict, Effects } from '../../schema/activity.ts';
 import type { Action, ToolCall } from '../effects/call.ts';
 import { isSecretField } from '../effects/redaction/labels.ts';
-import { MARK, redact } from '../effects/redaction/redact.ts';
+import { excerpt, MARK, redact } from '../effects/redaction/redact.ts';
 import { statementsOf } from '../effects/sql/statements.ts';
 import type { Actor } from '../rules/rule-set.ts';
-import type { Database } from './database.ts';
+import { type Database, parseStored } from './database.ts';
 
-/** A longer command is left out, since a cut one would be judged as something else. */
+/** Of a longer command only the start is kept. Backtests skip it, since a cut one would be judged as something else. */
 const MAX_COMMAND_LENGTH = 16_000;
 const PAGE_SIZE = 100;
 const MAX_FIELD_LENGTH = 300;
@@ -32,7 +33,17 @@ const CONTENT_FIELDS = new Set([
   'message',
 ]);
 
-/** A tool call as it is kept for backtests: redacted, with no file's content. It never leaves the machine. */
+/** What a call was found to do, and its answer. */
+export interface Trace {
+  repo?: string | undefined;
+  /** The folder that the effects' relative paths start from. */
+  root?: string | undefined;
+  verdict: CallVerdict;
+  rules?: string[] | undefined;
+  effects: Effects;
+}
+
+/** A tool call as it is kept for backtests and `holdgate history`: redacted, with no file's content. It stays on the machine. */
 export interface PastCall {
   agent: string;
   /** Absent in calls that 0.1.0 kept. */
@@ -43,6 +54,10 @@ export interface PastCall {
   call: ToolCall;
   /** Whether it was made in the fleet's scope, so that it counts in the inventory. */
   inScope?: boolean;
+  /** Too little of it is kept to judge it again. */
+  isPartial?: boolean | undefined;
+  /** Absent in calls that 0.1.0 kept. */
+  trace?: Trace | undefined;
 }
 
 /** Who called which tool, and when they last did. */
@@ -68,10 +83,19 @@ const isListOfPlaces = (name: string, value: unknown): value is string[] =>
   value.length <= PAGE_SIZE &&
   value.every((item) => typeof item === 'string' && item.length <= MAX_FIELD_LENGTH);
 
+const isTooLong = (action: Action): boolean => action.kind === 'shell' && action.command.length > MAX_COMMAND_LENGTH;
+
+/** A secret that the first cut parts from its shape lies far past the second. */
+const startOf = (command: string): string => excerpt(command.slice(0, MAX_COMMAND_LENGTH), MAX_FIELD_LENGTH);
+
 function keptAction(action: Action): Action {
   switch (action.kind) {
     case 'shell':
-      return { ...action, command: redact(action.command), folder: action.folder && redact(action.folder) };
+      return {
+        ...action,
+        command: isTooLong(action) ? startOf(action.command) : redact(action.command),
+        folder: action.folder && redact(action.folder),
+      };
     case 'run':
       return {
         ...action,
@@ -123,7 +147,6 @@ export class History {
 
   add(past: PastCall, now: number): void {
     const { input, actions } = past.call;
-    if (actions.some((action) => action.kind === 'shell' && action.command.length > MAX_COMMAND_LENGTH)) return;
     // Codex sends a patch as a `command`.
     const isPatch = actions.some(({ kind }) => kind === 'write' || kind === 'delete');
     const call = {
@@ -136,11 +159,13 @@ export class History {
       cwd: redact(past.cwd),
       projectDir: past.projectDir && redact(past.projectDir),
       call,
+      isPartial: past.isPartial || actions.some(isTooLong) || undefined,
+      trace: past.trace && { ...past.trace, root: past.trace.root && redact(past.trace.root) },
     };
     this.#db.run('INSERT INTO history (at, json) VALUES (?, ?)', now, JSON.stringify(kept));
   }
 
-  /** Oldest first. */
+  /** The calls that can be judged again, oldest first. */
   since(time: number): PastCall[] {
     return [...this.walk(time)];
   }
@@ -159,7 +184,26 @@ export class History {
       if (rows.length === 0) return;
       for (const { seq, json } of rows) {
         after = seq;
-        yield JSON.parse(json);
+        const past: PastCall = JSON.parse(json);
+        if (!past.isPartial) yield past;
+      }
+    }
+  }
+
+  /** Every call from `since` until just before `until`, newest first. */
+  *between(since: number, until: number): Generator<{ at: number; past: PastCall }> {
+    for (let before = this.newest() + 1; ; ) {
+      const rows = this.#db.all<{ seq: number; at: number; json: string }>(
+        'SELECT seq, at, json FROM history WHERE seq < ? AND at >= ? AND at < ? ORDER BY seq DESC LIMIT ?',
+        before,
+        since,
+        until,
+        PAGE_SIZE,
+      );
+      if (rows.length === 0) return;
+      for (const { seq, at, json } of rows) {
+        before = seq;
+        yield { at, past: parseStored(json) };
       }
     }
   }
@@ -183,7 +227,9 @@ export class History {
   }
 
   mentions(text: string): boolean {
-    return this.#db.get('SELECT 1 FROM history WHERE instr(json, ?) ORDER BY seq DESC', redact(text)) !== undefined;
+    // A trace also names the files that a glob happened to match.
+    const sql = `SELECT 1 FROM history WHERE instr(json, ?1) AND instr(json_remove(json, '$.trace'), ?1) ORDER BY seq DESC`;
+    return this.#db.get(sql, redact(text)) !== undefined;
   }
 
   prune(keep: number, before: number): void {

@@ -157,4 +157,14 @@ export const MIGRATIONS: readonly string[] = [
     uses INTEGER NOT NULL DEFAULT 0, forgotten INTEGER NOT NULL DEFAULT 0, UNIQUE (repo, remote)
   );
   `,
+  `
+  -- A batch is open, sealed, sent, or withheld for the fleet that the device has left.
+  CREATE TABLE activity_batches (
+    seq INTEGER PRIMARY KEY, id TEXT NOT NULL, copy TEXT NOT NULL, begun_at INTEGER NOT NULL, state TEXT NOT NULL,
+    calls INTEGER NOT NULL, bytes INTEGER NOT NULL, fleet TEXT
+  );
+  CREATE INDEX batches_by_state ON activity_batches (state);
+  CREATE TABLE activity_calls (seq INTEGER PRIMARY KEY AUTOINCREMENT, batch INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE INDEX calls_by_batch ON activity_calls (batch);
+  `,
 ];

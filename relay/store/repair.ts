@@ -104,7 +104,7 @@ function copyTables(from: DatabaseSync, to: Database): Loss {
     if (table === 'op_versions') continue;
     const { isRead, dropped } = copyRows(from, to, table);
     if (table === 'open_counts') loss.lost += dropped.length;
-    if (table === 'open_counts' || table === 'facts') loss.lost_unknown ||= !isRead;
+    if (['open_counts', 'facts', 'activity_batches'].includes(table)) loss.lost_unknown ||= !isRead;
     // A dropped fact may have been the count of earlier losses.
     if (table === 'facts')
       loss.lost_unknown ||= dropped.some(({ key }) => /^lost/.test(`${key}`) || !(`${key}` in FACTS));
@@ -134,6 +134,7 @@ function rebuild(damaged: DatabaseSync, path: string, cause: string, opTables: O
       for (const Tables of opTables) store.tables(Tables);
       const loss = copyTables(damaged, store.db);
       store.facts.update('lost', (before) => before + loss.lost);
+      store.activity.reconcile();
       if (loss.lost_unknown) store.facts.set('lost_unknown', true);
       store.noteFailure('store', `The database was damaged (${cause}), and has been rebuilt.`);
       return `Records that wait to go up: ${store.records.pendingCount()} saved, ${describeLoss(loss)}.`;

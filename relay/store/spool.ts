@@ -1,6 +1,7 @@
 // Where records wait while the database is locked or damaged: a file for each event.
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { ActivityEntry } from '../../schema/activity.ts';
 import { RecordBase, RecordBody } from '../../schema/record.ts';
 import { UserError } from '../base/errors.ts';
 import { realDisk } from '../host/disk.ts';
@@ -13,6 +14,7 @@ const Spooled = v.object({
   agent: v.string(),
   answer: v.string(),
   records: v.array(v.object({ record: v.intersect([RecordBase, RecordBody]), upload: v.boolean() })),
+  activity: v.optional(v.omit(ActivityEntry, ['seq'])),
 });
 
 /** Returns whether the event is new to the spool. */

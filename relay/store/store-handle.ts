@@ -37,15 +37,15 @@ export class StoreHandle {
   }
 
   /** Keeps an event's records until the store takes them. Returns whether the event is new. */
-  keepForLater({ callId, at, agent, answer, records, count }: Entry): boolean {
+  keepForLater({ callId, at, agent, answer, records, count, activity }: Entry): boolean {
     // As a record, the count has an id, and so a spool restored from a backup does not repeat it.
     const counted = count ? [{ record: countsRecordOf(count, at), upload: true }] : [];
-    const entry = { callId, at, agent, answer, records: [...records, ...counted] };
+    const entry = { callId, at, agent, answer, records: [...records, ...counted], activity };
     try {
       return spool(this.#home.spool, entry);
     } catch {
       // They count as lost until they are stored, since this process may end at any time.
-      const uploads = records.filter(({ upload }) => upload).length;
+      const uploads = records.filter(({ upload }) => upload).length + (activity ? 1 : 0);
       countUnwritten(this.#home, (count) => count + uploads);
       if (this.#inMemory.length < MAX_IN_MEMORY) this.#inMemory.push({ entry, uploads });
       return true;

@@ -3,6 +3,7 @@ import type { FleetRecord } from '../../schema/record.ts';
 import { DAY_MS, startOfMinute } from '../../schema/time.ts';
 import { Conflict, messageOf } from '../base/errors.ts';
 import { excerpt } from '../effects/redaction/redact.ts';
+import { ActivityQueue, type NewEntry } from './activity-queue.ts';
 import { Database, parseStored } from './database.ts';
 import { Deliveries } from './deliveries.ts';
 import { Facts } from './facts.ts';
@@ -11,7 +12,7 @@ import type { OpTables, OpTablesList } from './op-tables.ts';
 import { type CallCount, Records } from './records.ts';
 import { Replies } from './replies.ts';
 
-const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30 };
+const LIMITS = { outbox: 200_000, log: 20_000, history: 20_000, days: 30, activityBytes: 25_000_000 };
 /** Pruning is due after this many new records and calls. It is not timed, so changing the clock triggers none. */
 const PRUNE_EVERY = 500;
 
@@ -23,6 +24,7 @@ export interface Entry {
   answer: string;
   records: { record: FleetRecord; upload: boolean }[];
   count?: CallCount | undefined;
+  activity?: NewEntry | undefined;
 }
 
 export type StateUpdate = { key: string; update: (stored: unknown) => unknown };
@@ -45,6 +47,7 @@ export class Store {
   readonly facts: Facts;
   readonly records: Records;
   readonly history: History;
+  readonly activity: ActivityQueue;
   readonly replies: Replies;
   readonly deliveries: Deliveries;
   readonly #opTables = new Map<typeof OpTables, OpTables>();
@@ -57,6 +60,7 @@ export class Store {
     this.facts = new Facts(this.db);
     this.records = new Records(this.db, this.facts, copy);
     this.history = new History(this.db);
+    this.activity = new ActivityQueue(this.db, this.facts, copy);
     this.replies = new Replies(this.db);
     this.deliveries = new Deliveries(this.db);
   }
@@ -120,6 +124,7 @@ export class Store {
       for (const { op, change } of commit.writes ?? []) this.#writeAlone(op, change);
       for (const { op, problem } of commit.opFailures ?? []) this.noteFailure(op, problem);
       if (commit.past) this.history.add(commit.past, at);
+      if (commit.activity) this.activity.add(commit.activity, at);
       if (commit.count) this.records.count(commit.count, at);
       if (this.#notedMinutes.get(agent) !== minute) {
         this.facts.update('last_event', (known) => ({ ...known, [agent]: timestamp(minute) }));
@@ -143,6 +148,7 @@ export class Store {
       oldest,
     );
     this.history.prune(LIMITS.history, oldest);
+    this.activity.prune(LIMITS.activityBytes);
     this.records.prune(LIMITS);
     this.records.repeats.prune(now);
     for (const Tables of opTables) this.tables(Tables).prune?.({ now, before: oldest });

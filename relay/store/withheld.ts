@@ -5,7 +5,8 @@ import type { Store } from './store.ts';
 const UNKNOWN_FLEET = '';
 
 /** Empties the outbox, and gives how many records it held. They stay in the local log. */
-export function withholdOutbox({ db, records }: Store, fleet: string | undefined): number {
+export function withholdOutbox({ db, records, activity }: Store, fleet: string | undefined): number {
+  activity.withhold(fleet ?? UNKNOWN_FLEET);
   if (fleet) records.sealCounts();
   db.run("INSERT OR IGNORE INTO withheld SELECT ?, id FROM records WHERE delivery = 'pending'", fleet ?? UNKNOWN_FLEET);
   // The next fleet's release must not admit what was queued for this one.
@@ -14,8 +15,9 @@ export function withholdOutbox({ db, records }: Store, fleet: string | undefined
 }
 
 /** Puts the fleet's records back in the outbox. Those that the log has dropped, or that name no fleet, count as lost. */
-export function resumeOutbox({ db, facts }: Store, fleet: string): void {
+export function resumeOutbox({ db, facts, activity }: Store, fleet: string): void {
   db.transaction(() => {
+    activity.resume(fleet, UNKNOWN_FLEET);
     const resumed = db.run(
       `UPDATE records SET delivery = 'pending'
        WHERE delivery = 'local' AND id IN (SELECT id FROM withheld WHERE fleet = ?)`,

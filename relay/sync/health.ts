@@ -21,7 +21,7 @@ interface Reported {
   digest: string;
 }
 
-function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): string {
+function digestOf({ agents, outbox, latency, op_failures, activity_waiting, ...rest }: Health): string {
   const wiring = agents.map(({ last_event_at, ...agent }) => [agent, last_event_at !== null]);
   return JSON.stringify([
     rest,
@@ -29,6 +29,7 @@ function digestOf({ agents, outbox, latency, op_failures, ...rest }: Health): st
     outbox.lost,
     outbox.lost_unknown,
     outbox.pending > 0,
+    Boolean(activity_waiting),
     Boolean(latency),
     op_failures?.map(({ op }) => op),
   ]);
@@ -43,7 +44,7 @@ export function reportDue(health: HealthReport, last: Reported | null, now: numb
 async function healthOf(device: Device): Promise<Health> {
   const { home, store } = device;
   const fleet = await readFleetPolicy(home).catch(() => undefined);
-  const { facts } = store.get();
+  const { facts, activity } = store.get();
   const refusal = facts.get('refusal');
   return {
     version: VERSION,
@@ -54,6 +55,7 @@ async function healthOf(device: Device): Promise<Health> {
     refusal: refusal && { code: refusal.code, message: truncate(refusal.message, 1000) },
     agents: await agentHealth(device),
     outbox: outboxState(home, store.get()),
+    activity_waiting: (facts.get('activity_problem') && activity.waitingCount()) || undefined,
     latency: facts.get('latency') ?? undefined,
     // The message is left out, since it can quote a repository that is outside the fleet's scope.
     op_failures: Object.entries(facts.get('op_failures')).map(([op, { count, last_at }]) => ({ op, count, last_at })),

@@ -4,6 +4,7 @@ import type { Handled } from '../hook/handler.ts';
 import type { Log } from '../host/log.ts';
 import { readEnrolment } from '../policy/enrolment.ts';
 import type { Device } from '../store/device.ts';
+import { sendActivity } from './activity.ts';
 import { answerBacktests } from './backtests.ts';
 import { shareFindings } from './findings.ts';
 import { reportHealth } from './health.ts';
@@ -58,6 +59,8 @@ export class SyncLoops {
       push: () => this.#push(this.#device),
       answerBacktests: () => this.#answerBacktests(),
       shareFindings: () => this.#shareFindings(this.#device),
+      oldestUnsealedCall: () => (readEnrolment(device.home) ? device.store.get().activity.oldestOpen() : undefined),
+      sendActivity: (sealsAll) => this.#sendActivity(this.#device, sealsAll),
       onFailure: (what, error) => {
         if (!this.#abort.signal.aborted) log(`${what} failed: ${messageOf(error)}`);
       },
@@ -82,11 +85,13 @@ export class SyncLoops {
     this.#abort.abort();
     await this.#schedule.stop();
     const device = { ...this.#device, signal: AbortSignal.timeout(LAST_PUSH_MS) };
+    const logFailure = (error: unknown): void => this.#log(`The last push failed: ${messageOf(error)}`);
     await ensureEnrolment(device)
       .then(() => this.#seal())
       .then(() => this.#push(device))
+      .then(() => this.#sendActivity(device, true).catch(logFailure))
       .then(() => this.#shareFindings(device))
-      .catch((error) => this.#log(`The last push failed: ${messageOf(error)}`));
+      .catch(logFailure);
   }
 
   async #pull(): Promise<Pulled | undefined> {
@@ -102,6 +107,11 @@ export class SyncLoops {
     this.#hasNewPolicy = false;
     const enrolment = readEnrolment(device.home);
     if (enrolment) await shareFindings(device, enrolment, { always });
+  }
+
+  async #sendActivity(device: Device, sealsAll: boolean): Promise<void> {
+    const enrolment = readEnrolment(device.home);
+    if (enrolment) await sendActivity(device, enrolment, { sealsAll });
   }
 
   async #answerBacktests(): Promise<void> {

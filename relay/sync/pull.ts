@@ -10,6 +10,7 @@ import {
 import { teamNames } from '../../schema/team.ts';
 import { UserError } from '../base/errors.ts';
 import { refreshConfinement } from '../ops/confine/refresh.ts';
+import { sendsActivity } from '../policy/activity.ts';
 import { type Enrolment, readEnrolment, trustOf, writeEnrolment } from '../policy/enrolment.ts';
 import { readExemptions } from '../policy/exemption-files.ts';
 import { type FleetPolicy, readFleetPolicy, writeFleetPolicy } from '../policy/fleet-policy.ts';
@@ -82,6 +83,9 @@ async function adopt(
     writeEnrolment(home, { ...latest, serial: release.serial, signed_at: release.created_at });
   }
   noteRefusal(device, null);
+  // The user is told again when activity comes back after a time without it.
+  if (current && !sendsActivity(current.policy))
+    tryWriteFacts(device, (facts) => facts.set('activity_disclosed', null));
   await refreshConfinement(home);
   return release;
 }

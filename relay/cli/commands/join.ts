@@ -9,6 +9,7 @@ import { UserError } from '../../base/errors.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentInstallation } from '../../host/installation.ts';
 import { describeSharing } from '../../ops/knowledge/sharing.ts';
+import { describeActivity } from '../../policy/activity.ts';
 import { type Enrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
 import { readManagedEnrolment, refuseIfManaged } from '../../policy/managed-enrolment.ts';
@@ -88,13 +89,15 @@ async function join(code: string | undefined, options: Options): Promise<void> {
   const scope = fleet && limitedScope(fleet.policy);
   const inScope = scope ? `repositories that match ${scope.repos.join(', ')}` : 'every repository';
   const from = fleet ? inScope : 'the repositories that its policy will name';
+  const activity = fleet && describeActivity(fleet.policy);
   print(
     fleet
       ? `Release ${fleet.serial} is in force: ${summarise(fleet.policy)}.`
       : 'The fleet has published no policy yet, and no record goes up until it has.',
     `What goes up: rejects, notes and journal entries, redacted, and counts of calls and of what a draft policy would change, from ${from};`,
     'the names of the permission modes and MCP servers used there;',
-    "and this machine's name, user, owner and health, and its agents' versions. Allowed calls, prompts and file contents stay here.",
+    "and this machine's name, user, owner and health, and its agents' versions.",
+    activity ?? 'Allowed calls, prompts and file contents stay here.',
     fleet && describeSharing(fleet.policy),
     '`holdgate status --uploads` shows every record.',
     !wiredAgents(device.home).some(({ wired }) => wired) && 'No agent is wired yet. Run `holdgate install`.',

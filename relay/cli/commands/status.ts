@@ -30,6 +30,13 @@ function describeAgent({ name, wired, files, problems, last_event_at }: Status['
   return `${name}: wired; last event ${ago(last_event_at)}`;
 }
 
+function activityRows({ sends, waiting, lost }: NonNullable<NonNullable<Status['fleet']>['activity']>): Row[] {
+  return [
+    ['Activity', sends ?? 'It is off now. The calls made while it was on still go up.'],
+    ['Activity', `${plural(waiting, 'call')} waiting, ${describeLoss({ lost })}`],
+  ];
+}
+
 function fleetRows({ managed, fleet, outbox }: Status): Row[] {
   if (managed && !fleet)
     return [['Fleet', `${managed.url}, managed; not enrolled yet. ${managed.error ?? 'The next hook enrols.'}`]];
@@ -49,9 +56,10 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
     ],
     ...(update ? [['Update', `the fleet is on Holdgate ${update}. ${remedy}`] satisfies Row] : []),
     ...(fleet.sharing ? [['Sharing', fleet.sharing] satisfies Row] : []),
+    ...(fleet.activity ? activityRows(fleet.activity) : []),
     ['Outbox', `${outbox.pending} pending, ${describeLoss(outbox)}; pushed ${ago(push?.last_success_at ?? null)}`],
-    ...[...new Set([pull?.error ?? fleet.refusal?.message, push?.error])].flatMap((error): Row[] =>
-      error ? [['Problem', error]] : [],
+    ...[...new Set([pull?.error ?? fleet.refusal?.message, push?.error, fleet.activity?.problem])].flatMap(
+      (error): Row[] => (error ? [['Problem', error]] : []),
     ),
   ];
 }
@@ -87,6 +95,7 @@ function showUploads(limit: number, json: boolean | undefined): void {
   const uploads = [
     ...device.store.complete().records.list({ uploads: true, limit }),
     ...device.store.get().tables(SharedFindings).uploads(limit),
+    ...device.store.get().activity.uploads(limit),
     ...inventoryUpload(device),
   ];
   const rows = uploads.map(({ record, delivery }) => [delivery, JSON.stringify(record)]);
@@ -106,7 +115,7 @@ export function define(command: Command): void {
     .description('show the policies in force, the hooks, the relay and the sync')
     .option(
       '--uploads',
-      'show the records, the findings and the inventory that went to the fleet or are waiting to, as sent',
+      'show the records, findings, activity and inventory that went to the fleet or are waiting to, as sent',
     )
     .option('--limit <n>', 'how many of the newest uploads', wholeNumber, 100)
     .addOption(jsonOption())

@@ -15,6 +15,7 @@ import { fileStamp } from '../../host/files.ts';
 import type { Home } from '../../host/home.ts';
 import { VERSION } from '../../host/installation.ts';
 import { describeSharing } from '../../ops/knowledge/sharing.ts';
+import { describeActivity } from '../../policy/activity.ts';
 import { hasLostEnrolment, readEnrolment } from '../../policy/enrolment.ts';
 import { exemptionsInForce } from '../../policy/exemption-files.ts';
 import { updateOffered } from '../../policy/fleet-policy.ts';
@@ -52,6 +53,8 @@ export interface Status {
     update: string | null;
     /** What the release shares with other devices, if anything. */
     sharing?: string | undefined;
+    /** Set while the release has tool calls go up, or some still wait. `lost` is a part of the outbox's. */
+    activity?: { sends: string | null; waiting: number; lost: number; problem: string | null } | undefined;
     refusal: ReleaseRefusal | null;
     pull: Attempts | null;
     push: Attempts | null;
@@ -97,6 +100,11 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
   };
   const fromStore = (store: Store) => ({
     outbox: outboxState(home, store),
+    activity: {
+      waiting: store.activity.waitingCount(),
+      lost: store.facts.get('activity_lost'),
+      problem: store.facts.get('activity_problem')?.message ?? null,
+    },
     lastEvent: store.facts.get('last_event'),
     opFailures: store.facts.get('op_failures'),
     sync: { refusal: store.facts.get('refusal'), pull: store.facts.get('pull'), push: store.facts.get('push') },
@@ -108,6 +116,10 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
   const invite = attempt(() => readManagedEnrolment(home))?.invite;
   const layers = await createLayerLoader(home).load([place.project]);
   const release = layers.fleet && 'serial' in layers.fleet ? layers.fleet : undefined;
+  const activity = {
+    sends: (release && describeActivity(release.policy)) ?? null,
+    ...(stored?.activity ?? { waiting: 0, lost: 0, problem: null }),
+  };
 
   const agents = wiringsInUse(place).map((wiring) => {
     const files = wiredFiles(wiring, place);
@@ -147,6 +159,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
           release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
           update: updateOffered(release),
           sharing: release && describeSharing(release.policy),
+          activity: activity.sends || activity.waiting > 0 ? activity : undefined,
           ...(stored?.sync ?? { refusal: null, pull: null, push: null }),
         }
       : null,
