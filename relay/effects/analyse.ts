@@ -63,7 +63,7 @@ function addAction(action: Action, call: ToolCall, analysis: Analysis): void {
   else if (action.kind === 'delete') builder.delete(path, builder.look(path, false).kind === 'directory');
   else if (action.kind === 'search') {
     builder.read(path, builder.isFolder(path));
-    for (const glob of globsIn(action.glob ?? '', analysis)) readMatching(builder, path, glob, analysis);
+    readMatching(builder, path, globsIn(action.glob ?? '', analysis), analysis);
   } else {
     if (action.keepsRest ?? !WRITES_WHOLE_FILE.test(tool)) builder.amend(path);
     else builder.write(path);

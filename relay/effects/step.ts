@@ -12,6 +12,8 @@ export interface FoundEntry {
 export interface Search {
   /** It asks for certain names, and does not sweep up everything. */
   isAimed: boolean;
+  /** Only the folders that a rule names are looked into, since agents search too often to walk the project each time. */
+  onlyWhereNamed?: boolean;
   takes(entry: FoundEntry, disk: Disk): boolean;
   enters(folder: FoundEntry): boolean;
 }

@@ -26,6 +26,9 @@ const write = (input: Input, content: unknown): Action[] => [
   { kind: 'write', path: v.parse(WithFile, input).file_path, content: v.parse(Text, content) },
 ];
 
+/** A search tool's `type`, such as `yaml`, selects the files with that ending. */
+export const globOfType = (input: Input): string | undefined => textIn(input, 'type')?.replace(/^(?=.)/, '*.');
+
 /** A resource is fetched by its server, and only a `file:` address says what that is. */
 export const readsResource = (input: Input): Action[] =>
   textsIn(input, 'uri').flatMap((uri): Action[] => {
@@ -64,7 +67,7 @@ const TOOLS = new Map<string, (input: Input) => Action[]>(
     ],
     Grep: (input) => {
       const { path, glob } = v.parse(Search, input);
-      return [{ kind: 'search', path: path || '.', glob: glob || undefined }];
+      return [{ kind: 'search', path: path || '.', glob: glob || globOfType(input) }];
     },
     WebFetch: (input) => [{ kind: 'fetch', url: v.parse(v.object({ url: v.string() }), input).url }],
     ExitWorktree: exitWorktree,

@@ -170,7 +170,8 @@ export function findSelected(
     // Like `grep -r KEY .` and `prettier --write .`, a sweep of everything is not aimed at secrets or settings.
     if (!search.isAimed && (effect.access === 'read' || effect.kind === 'metadata')) return undefined;
     const skipsHidden = !search.isAimed && (effect.access === 'write' || effect.kind === 'move');
-    const queue = [{ folder: root, prefix: '', positions: positionsAt(root) }];
+    const first = new Set([...positionsAt(root)].filter(({ namesFolder }) => namesFolder || !search.onlyWhereNamed));
+    const queue = [{ folder: root, prefix: '', positions: first }];
     for (const { folder, prefix, positions } of queue) {
       const open = [...positions].filter(({ next }) => next);
       if (open.length === 0 || skips(folder)) continue;

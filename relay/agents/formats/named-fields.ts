@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { attempt } from '../../base/errors.ts';
 import type { Action, ToolCall } from '../../effects/call.ts';
 import { hasField, isRecord, textIn, textsIn, valuesIn } from '../../effects/mcp/fields.ts';
+import { globOfType } from '../../effects/tools.ts';
 import { patchActions } from './payload.ts';
 
 type Input = ToolCall['input'];
@@ -61,7 +62,7 @@ export function changesFiles(input: Input): Action[] {
 }
 
 export function searchesFiles(input: Input): Action[] {
-  const glob = textIn(input, 'glob include_pattern include');
+  const glob = textIn(input, 'glob include_pattern include') || globOfType(input);
   if (glob && /^[/~]/.test(glob)) {
     const wildcard = glob.search(/[*?[{]/);
     return [

@@ -43,16 +43,21 @@ export function globsTest(globs: readonly string[]): TextTest {
   const tests = globs.flatMap((glob) => {
     const [, before = '', choices = '', after = ''] = /^([^{]*)\{([^{}]*)\}([^{]*)$/.exec(glob) ?? [glob, glob];
     return choices.split(',').map((choice) => {
-      const pattern = trimEnd(before + choice + after, '/').replace(/^(?:\.\/|\*\*\/|\/)|\/\*\*$/g, '');
-      const matches = compilePattern(pattern);
-      return (relative: string) => matches(relative) || matches(baseName(relative));
+      const whole = trimEnd(before + choice + after, '/');
+      const pattern = whole.replace(/^(?:\.\/|\*\*\/|\/)|\/\*\*$/g, '');
+      // `**` stands for any number of folders, or none.
+      const spellings = [...new Set([pattern, pattern.replaceAll('/**/', '/')])]
+        .flatMap((one) => (whole.startsWith('**/') ? [one, `*/${one}`] : one))
+        .flatMap((one) => (whole.endsWith('/**') ? [one, `${one}/*`] : one))
+        .map(compilePattern);
+      return (relative: string) => spellings.some((matches) => matches(relative) || matches(baseName(relative)));
     });
   });
   return (relative) => tests.some((test) => test(relative));
 }
 
 /** Tools that honour .gitignore are taken to skip these. */
-const isUsuallyIgnored = (relative: string): boolean => /(?:^|\/)(?:\.git|node_modules)$/.test(relative);
+export const isUsuallyIgnored = (relative: string): boolean => /(?:^|\/)(?:\.git|node_modules)$/.test(relative);
 const isHidden = (relative: string): boolean => baseName(relative)[0] === '.';
 
 /** The line that stands for the files beneath a folder that a search lists. */

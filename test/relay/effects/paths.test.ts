@@ -41,7 +41,7 @@ describe('other tools', () => {
     [{ kind: 'write', path: 'src/../a', content: '' }, 'write a'],
     [{ kind: 'delete', path: 'src' }, 'delete -r src'],
     [{ kind: 'search', path: 'src/a.ts' }, 'read src/a.ts'],
-    [{ kind: 'search', path: '.', glob: '**/.env*' }, 'read -r ., read ?/.env?, read .env, read .env.example'],
+    [{ kind: 'search', path: '.', glob: '**/.env*' }, 'read -r ., read ?/.env?, read .env, read .env.example, read ?'],
     [{ kind: 'fetch', url: 'https://good.example@EVIL.example.:8/#@x' }, 'fetch evil.example'],
     [{ kind: 'fetch', url: 'http://ex%61mple.com' }, 'fetch example.com'],
   ])('%j', (action, expected) => {

@@ -101,7 +101,7 @@ describe('text tools', () => {
     ['grep -A 2 a b', 'read b'],
     ['grep -e a b', 'read b'],
     ['grep -r a', 'read -r .'],
-    ['grep -r a --include=*.env .', 'read -r ., read ?/?.env, read .env'],
+    ['grep -r a --include=*.env .', 'read -r ., read ?/?.env, read .env, read ?'],
     ['jq --arg a b .c d', 'read d'],
     ['sed -n p a', 'read a'],
     ["sed -i '' -e p a", 'read a, write a'],
