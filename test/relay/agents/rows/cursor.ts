@@ -23,10 +23,12 @@ export const cursor = {
     ['Grep', { pattern: 'old', file_path: path }],
     ['MCP:read_text_file', JSON.stringify({ path })],
   ],
-  fetch: (url) => [['WebFetch', { url }]],
+  fetch: (url) => ['WebFetch', 'Fetch'].map((tool) => [tool, { url }]),
   others: (path) => [
     ['Glob', { glob_pattern: '**/*.ts', target_directory: path }],
     ['SemanticSearch', { query: 'paging', target_directories: [] }],
+    ['List', { file_path: path, ignore: [] }],
+    ['WriteShellStdin', { shell_id: 1, chars_length: 2 }],
     ['ReadLints', { paths: [path] }],
     ['WebSearch', { search_term: 'paging' }],
     ['Task', { description: 'Look', prompt: 'Look around.', subagent_type: 'explore' }],
