@@ -15,6 +15,8 @@ const Install = v.object({
     blank: v.optional(v.string()),
     empty: v.array(v.string()),
   }),
+  /** The folders that the install made, deepest first. */
+  made: v.optional(v.array(v.string())),
 });
 export type Install = v.InferOutput<typeof Install>;
 

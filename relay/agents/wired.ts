@@ -76,8 +76,10 @@ function projectOf({ agent, scope, path }: Install, place: Place): string[] {
   return within && path.endsWith(within) ? [path.slice(0, -within.length) || '/'] : [];
 }
 
-/** Whether an event still counts once when several of the agent's files are wired. */
+/** Whether the relay tells an event that several of the agent's wirings bring from a new one. */
 export const judgesOnce = ({ name }: Wiring): boolean => AGENTS.get(name)?.identityOf !== undefined;
+
+export const mayCountTwice = (wiring: Wiring): boolean => !judgesOnce(wiring) && !wiring.dropsRepeats;
 
 /**
  * For the fleet: whether each agent has working hooks on this machine, and no setting turns them off.

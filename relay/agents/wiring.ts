@@ -43,6 +43,8 @@ export interface Wiring {
   noteRule?: string;
   /** Set when it skips a hook that has changed until the user trusts it again. */
   needsTrust?: boolean;
+  /** Set when its hooks drop an event that those of another scope have already sent. */
+  dropsRepeats?: boolean;
   /** Whatever keeps wired hooks from running here. */
   obstacles(place: Place): Obstacle[];
   /** The same, for one settings file. */

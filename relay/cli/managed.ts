@@ -112,9 +112,8 @@ export async function installManaged(options: ManagedOptions): Promise<void> {
   }
 }
 
-/** The agents share one package and one enrolment, so all are unwired together. */
-export function uninstallManaged({ dryRun }: ManagedOptions): void {
-  const changes = planManagedUninstall(targetOf({ agent: 'all' }));
+export function uninstallManaged({ agent, dryRun }: ManagedOptions): void {
+  const changes = planManagedUninstall(targetOf({ agent }));
   carryOut(changes, dryRun);
   if (changes.length > 0) {
     print(
@@ -122,5 +121,5 @@ export function uninstallManaged({ dryRun }: ManagedOptions): void {
       ...changes.map(({ path }) => `  ${path}`),
       'Users stay enrolled until they run `holdgate leave` or are revoked.',
     );
-  } else print('This machine has no managed install.');
+  } else print(`This machine has no managed install${agent === 'all' ? '' : ` for ${agent}`}.`);
 }

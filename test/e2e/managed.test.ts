@@ -147,3 +147,16 @@ test('a CI runner joins from a variable, and its last step flushes everything', 
   await runner.must(['sync']);
   expect((await fleet.records('')).map(({ kind }) => kind)).toEqual(['reject', 'counts']);
 });
+
+test('a managed uninstall that names an agent leaves the others guarded, and the last takes the package', async () => {
+  const fleet = await useFleet();
+  const { system, settingsPath, ship } = await manageMachine(fleet, await fleet.invite());
+  await ship(await fleet.invite(), '--agent', 'codex');
+  const { HOLDGATE_CODEX_MANAGED_DIR: codex, HOLDGATE_MANAGED_DIR: own } = system.env;
+  const present = () => [join(codex, 'requirements.toml'), settingsPath, join(own, 'package')].map(existsSync);
+  expect(present()).toEqual([true, true, true]);
+  await system.must(['uninstall', '--scope', 'managed', '--agent', 'codex']);
+  expect(present()).toEqual([false, true, true]);
+  await system.must(['uninstall', '--scope', 'managed', '--agent', 'claude-code']);
+  expect(present()).toEqual([false, false, false]);
+});

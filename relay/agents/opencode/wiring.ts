@@ -32,6 +32,7 @@ export const wiring: Wiring = {
   program: 'opencode',
   scopes: ['user', 'project'],
   form: loaderFile,
+  dropsRepeats: true,
   managedForm: managedConfig,
   events: ['PreToolUse'],
   settingsPath,

@@ -44,7 +44,10 @@ function isTrusted({ env, userHome, project }: Place): boolean {
 
 function obstaclesIn(folder: string, place: Place): Obstacle[] {
   if (!existsSync(join(folder, LOADER_NAME))) return [];
-  if (folder !== settingsPath('project', place) || isTrusted(place)) return exclusions(folder);
+  // A project's extension needs trust, which matters only where the user has none.
+  const isOnlyOne =
+    folder === settingsPath('project', place) && !existsSync(join(settingsPath('user', place), LOADER_NAME));
+  if (!isOnlyOne || isTrusted(place)) return exclusions(folder);
   const problem = `${place.project} is not a trusted project, so pi skips ${folder}.`;
   return [...exclusions(folder), { problem, fix: 'Start `pi` there and run /trust.' }];
 }
@@ -54,6 +57,7 @@ export const wiring: Wiring = {
   program: 'pi',
   scopes: ['user', 'project'],
   form: loaderFile,
+  dropsRepeats: true,
   events: ['PreToolUse'],
   settingsPath,
   handler: loaderHandler('pi'),

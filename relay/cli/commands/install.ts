@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import type { Command } from 'commander';
-import { judgesOnce, managedFiles, wiredFiles } from '../../agents/wired.ts';
+import { judgesOnce, managedFiles, mayCountTwice, wiredFiles } from '../../agents/wired.ts';
+import { SCOPES } from '../../agents/wiring.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentHome } from '../../host/home.ts';
@@ -11,15 +12,17 @@ import { print, remark } from '../output.ts';
 import { updateSandboxes } from '../update-sandboxes.ts';
 import { reportWiring, showPlan, targetsOf, type WiringOptions, withWiringOptions } from '../wiring-options.ts';
 
-function report({ wiring, place }: Target, plan: Plan): void {
+function report({ wiring, scope: own, place }: Target, plan: Plan): void {
   print(plan.changes ? `Wired ${wiring.name} to Holdgate in ${plan.path}.` : `${plan.path} is already wired.`);
   if (plan.changes && wiring.noteRule) {
     print(`It has one allow rule, ${wiring.noteRule}, so that a session can post its note without a prompt.`);
   }
   for (const { path, scope } of wiredFiles(wiring, place).filter((file) => file.path !== plan.path)) {
-    if (scope === 'managed') continue;
-    const removal = `holdgate uninstall --agent ${wiring.name} --scope ${scope}`;
-    remark(`${path} is wired too. One is enough: \`${removal}\` removes that one.`);
+    if (scope === 'managed' || !mayCountTwice(wiring)) continue;
+    // Removing the user's hooks would leave every other project unguarded.
+    const narrower = SCOPES.findLast((one) => one === scope || one === own);
+    const removal = `holdgate uninstall --agent ${wiring.name} --scope ${narrower}`;
+    remark(`${path} is wired too, so events here may count twice. \`${removal}\` removes the narrower one.`);
   }
   for (const { problem, fix } of wiring.obstaclesIn(plan.path, place)) remark(`Warning: ${problem} ${fix}`);
 }

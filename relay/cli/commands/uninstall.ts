@@ -38,5 +38,9 @@ async function uninstall(options: WiringOptions): Promise<void> {
 export function define(command: Command): void {
   withWiringOptions(command)
     .description("remove Holdgate's hooks, and nothing else")
-    .action((options) => (isForAllUsers(options) ? uninstallManaged(options) : uninstall(options)));
+    .action((options) => {
+      if (!isForAllUsers(options)) return uninstall(options);
+      const isNamed = command.getOptionValueSource('agent') !== 'default';
+      return uninstallManaged({ ...options, agent: isNamed ? options.agent : 'all' });
+    });
 }

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { describeLoss } from '../../../schema/device-state.ts';
-import { installCommand, judgesOnce, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
+import { installCommand, mayCountTwice, type WiredFile, wiredFiles, wiringsInUse } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { truncate } from '../../base/text.ts';
 import { PROBE_TOOL } from '../../hook/handler.ts';
 import { fileStamp } from '../../host/files.ts';
+import { homeAt } from '../../host/home.ts';
 import { ASK_THE_ADMIN } from '../../policy/managed-enrolment.ts';
 import { REPO_POLICY_NAME } from '../../policy/repo-policy.ts';
 import type { Device } from '../../store/device.ts';
@@ -37,6 +38,9 @@ function policyChecks({ policies, fleet }: Status, { project }: Place): Check[] 
   return checks;
 }
 
+/** The settings by which a client stops a call when its hook fails. Older installs lack them. */
+const CLOSING_SETTINGS = ['onFailure', 'failClosed'];
+
 function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile, place: Place, status: Status): Check {
   const reinstall =
     scope === 'managed' ? ASK_THE_ADMIN : `Run \`holdgate install --agent ${wiring.name} --scope ${scope}\`.`;
@@ -62,6 +66,11 @@ function fileCheck(wiring: Wiring, { scope, path, entries, missing }: WiredFile,
       'Have the file that BASH_ENV names, ~/.bashrc and ~/.zshenv print only in an interactive shell.',
     );
   }
+  const wanted = wiring.handler(event, 'user', homeAt(status.home), place);
+  const lacking = CLOSING_SETTINGS.find((name) => name in wanted && entry.handler[name] !== wanted[name]);
+  if (lacking) {
+    return warning(wiring.name, `The hook in ${path} lacks "${lacking}", so a call runs when it fails.`, reinstall);
+  }
   const way = probed.pid === status.relay.pid ? 'through the relay' : 'without the relay';
   return ok(wiring.name, `The hook in ${path} refused a test call in ${Math.round(probed.ms)} ms, ${way}.`);
 }
@@ -79,7 +88,7 @@ function agentChecks(wiring: Wiring, place: Place, status: Status): Check[] {
       return [warning(wiring.name, 'No hooks are wired.', fix)];
     return [problem(wiring.name, 'No hooks are wired.', fix), ...checks];
   }
-  if (files.length > 1 && !judgesOnce(wiring)) {
+  if (files.length > 1 && mayCountTwice(wiring)) {
     checks.push(
       warning(
         wiring.name,

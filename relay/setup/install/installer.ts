@@ -1,8 +1,10 @@
+import { existsSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { applyEdit, type FileEdit } from '../../agents/formats/hook-form.ts';
 import { type Install, readInstalls, setInstall } from '../../agents/installs.ts';
 import { formOf } from '../../agents/wired.ts';
 import type { Place, Scope, Wiring } from '../../agents/wiring.ts';
-import { UserError } from '../../base/errors.ts';
+import { attempt, UserError } from '../../base/errors.ts';
 import type { Home } from '../../host/home.ts';
 
 export interface Target {
@@ -33,6 +35,9 @@ function leavingUnchanged(plan: () => Plan): Plan {
 const recorded = (home: Home, path: string): Install | undefined =>
   readInstalls(home).find((install) => install.path === path);
 
+const missingFolders = (path: string): string[] =>
+  existsSync(dirname(path)) ? [] : [dirname(path), ...missingFolders(dirname(path))];
+
 export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
     const form = formOf(wiring, scope);
@@ -45,8 +50,9 @@ export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
       changes: edits.some(({ changes }) => changes),
       edits,
       apply() {
+        const made = [...new Set(edits.flatMap((edit) => missingFolders(edit.path)))];
         edits.forEach(applyEdit);
-        if (!earlier) setInstall(home, path, { agent: wiring.name, scope, path, before });
+        if (!earlier) setInstall(home, path, { agent: wiring.name, scope, path, before, made });
       },
     };
   });
@@ -54,7 +60,7 @@ export const planInstall = ({ wiring, scope, place, home }: Target): Plan =>
 export const planUninstall = ({ wiring, scope, place, home }: Target): Plan =>
   leavingUnchanged(() => {
     const path = wiring.settingsPath(scope, place);
-    const before = recorded(home, path)?.before;
+    const { before, made = [] } = recorded(home, path) ?? {};
     const edits = formOf(wiring, scope).removing(wiring, path, before);
     return {
       path,
@@ -64,6 +70,8 @@ export const planUninstall = ({ wiring, scope, place, home }: Target): Plan =>
         // First, so that a running session takes the change for an uninstall and not for tampering.
         if (before) setInstall(home, path, undefined);
         edits.forEach(applyEdit);
+        // An agent's folder is taken to show that the user has that agent. One that is not empty stays.
+        for (const folder of made) attempt(() => rmdirSync(folder));
       },
     };
   });

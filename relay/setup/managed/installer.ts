@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } fro
 import { dirname, join } from 'node:path';
 import { applyEdit, type Before } from '../../agents/formats/hook-form.ts';
 import { pluginBeside } from '../../agents/in-process/loader.ts';
-import { formOf } from '../../agents/wired.ts';
+import { formOf, managedFiles, WIRINGS } from '../../agents/wired.ts';
 import type { Place, Wiring } from '../../agents/wiring.ts';
 import { managedScripts } from '../../daemon/launcher.ts';
 import { pluginText } from '../../daemon/plugin-file.ts';
@@ -94,6 +94,9 @@ export function planManagedUninstall({ home, place, platform, wirings }: Managed
     )
     .filter(({ changes }) => changes)
     .map((edit) => ({ path: edit.path, apply: () => applyEdit(edit) }));
+  // The agents share one package and one enrolment, which go with the last of them.
+  const others = [...WIRINGS.values()].filter((wiring) => !wirings.some(({ name }) => name === wiring.name));
+  if (others.some((wiring) => managedFiles(wiring, place.env).length > 0)) return unwirings;
   const { enrolment, launcher, command, package: folder } = home.managed;
   const removals = [enrolment, launcher, pluginBeside(launcher), command, folder]
     .filter((path) => existsSync(path))

@@ -75,3 +75,31 @@ test("an upgrade renews Claude Code's hooks, and leaves Codex's as they were tru
   await machine.must(['install', '--agent', 'codex']);
   expect(areClosed()).toEqual([true, true]);
 });
+
+test('an uninstall takes away the empty folders that the install made, so that no agent is found by them', async () => {
+  const machine = useMachine();
+  for (const agent of ['codex', 'pi', 'cline']) await machine.must(['install', '--agent', agent]);
+  machine.write('../.cline/data/history', 'mine');
+  await machine.must(['uninstall', '--agent', 'all']);
+  const left = ['../.codex', '../.pi', '../.cline/hooks', '../.cline/data/history'].filter(machine.has);
+  expect(left).toEqual(['../.cline/data/history']);
+});
+
+test("with two scopes, the user's hooks are never the ones to remove, and a plugin needs no removing", async () => {
+  const machine = useMachine();
+  await machine.use(canaryPolicy());
+  for (const agent of ['qwen', 'pi']) await machine.must(['install', '--agent', agent]);
+  const { stderr } = await machine.holdgate(['install', '--agent', 'all', '--scope', 'project']);
+  expect(stderr.match(/holdgate uninstall[^`]*/g)).toEqual(['holdgate uninstall --agent qwen --scope project']);
+  expect(await problems(machine)).toEqual([expect.stringMatching(/^warning qwen: .*count twice/)]);
+});
+
+test('doctor warns of a hook that lets a call run when it fails, as those of 0.1.0 do', async () => {
+  const machine = useMachine();
+  await machine.use(canaryPolicy());
+  await machine.must(['install']);
+  machine.write(FILES[0], machine.read(FILES[0]).replace(/,\s*"onFailure": "block"/g, ''));
+  expect(await problems(machine)).toEqual([expect.stringMatching(/^warning claude-code: .*lacks "onFailure"/)]);
+  await machine.must(['install']);
+  expect(await problems(machine)).toEqual([]);
+});

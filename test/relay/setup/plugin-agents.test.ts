@@ -43,7 +43,7 @@ test('each is found, wired, checked by doctor, mended after an edit, and unwired
   expect(await problems(machine)).toEqual(['opencode', 'pi']);
   await machine.must(['uninstall', '--agent', 'all']);
   expect(files.filter(machine.has)).toEqual([]);
-  expect(readdirSync(join(machine.home, '.cline/hooks'))).toEqual([]);
+  expect(readdirSync(join(machine.home, '.cline'))).toEqual(['.keep']);
 });
 
 test("no file of the user's is overwritten or removed", async () => {
