@@ -1,6 +1,6 @@
 // Finds calls in this machine's history. Paths and hosts are matched as they are in the fleet's activity.
 import { resolve } from 'node:path';
-import { type CallVerdict, type Effects, PATH_LISTS, touchesHost } from '../../schema/activity.ts';
+import { AND_BENEATH, type CallVerdict, type Effects, PATH_LISTS, touchesHost } from '../../schema/activity.ts';
 import { timestamp } from '../../schema/common.ts';
 import { isPathFound, searchedPath } from '../../schema/path-search.ts';
 import { attempt } from '../base/errors.ts';
@@ -12,7 +12,8 @@ import type { Action } from '../effects/call.ts';
 import { Files } from '../effects/files.ts';
 import type { World } from '../effects/world.ts';
 import { worldOfPast } from '../hook/call.ts';
-import { effectsOf, rootOf } from '../hook/call-effects.ts';
+import { effectsOf } from '../hook/call-effects.ts';
+import { rootOf } from '../hook/call-paths.ts';
 import { actorName } from '../hook/call-trace.ts';
 import type { Device } from '../store/device.ts';
 import type { PastCall, Trace } from '../store/history.ts';
@@ -22,6 +23,7 @@ export interface HistoryFilters {
   path?: string;
   host?: string;
   changes?: boolean;
+  broad?: boolean;
   session?: string;
   agent?: string;
   repo?: string;
@@ -44,7 +46,11 @@ export interface FoundCall extends Effects {
   rules: string[];
   /** The command, path or address, or else the fields that were kept of its input. */
   subject: string;
+  /** The paths and hosts that `--path` and `--host` found in it. */
+  matched?: string[];
 }
+
+const WHOLE_REPOSITORY = `.${AND_BENEATH}`;
 
 type KnownTrace = Omit<Trace, 'verdict'> & Partial<Pick<Trace, 'verdict'>>;
 
@@ -57,6 +63,8 @@ function subjectOfAction(action: Action): string {
 }
 
 function subjectOf({ call: { actions, input } }: PastCall): string {
+  const [first] = actions;
+  if (first?.kind === 'search' && typeof input.pattern === 'string') return `${input.pattern} in ${first.path}`;
   const fields = (): string[] => Object.entries(input).map(([name, value]) => `${name}=${value}`);
   return (actions.length > 0 ? actions.map(subjectOfAction) : fields()).join(' ');
 }
@@ -70,6 +78,22 @@ function traceNow(past: PastCall, { home }: Device): KnownTrace {
 
 const fromHome = (path: string, { home }: World): string => path.replace(/^~(?=\/|$)/, () => home);
 
+/** Whether a path with unknown parts, such as `logs/*.txt`, may stand for this one. A bare `*` would match all. */
+function mayStandFor(item: string, path: string): boolean {
+  const [start = '', ...parts] = item.split('*');
+  const end = parts.pop();
+  if (end === undefined || !/[^*/]/.test(item) || !path.startsWith(start) || !path.endsWith(end)) return false;
+  let at = start.length;
+  for (const part of parts) {
+    at = path.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return at <= path.length - end.length;
+}
+
+const isFound = (item: string, path: string): boolean => isPathFound(item, path) || mayStandFor(item, path);
+
 /** A path is taken from the current folder. One like `src/a.ts`, with no `./`, is also looked for in every repository. */
 function pathTest(typed: string, here: World): (item: string, root: string | undefined) => boolean {
   const isAnchored = /^(?:\.{1,2}|~|)(?:[/\\]|$)/.test(typed.trim());
@@ -77,8 +101,8 @@ function pathTest(typed: string, here: World): (item: string, root: string | und
   const spelt = resolve(here.cwd, fromHome(anywhere, here));
   const places = new Set([spelt, new Files(here, () => {}).resolve(spelt).real]);
   return (item, root = '') => {
-    const full = /^(?:[/*]|~(?:\/|$))/.test(item) ? fromHome(item, here) : resolve(root, item);
-    return (!isAnchored && isPathFound(item, anywhere)) || places.values().some((place) => isPathFound(full, place));
+    const full = /^(?:\/|~(?:\/|$)|\*(?:\/|$))/.test(item) ? fromHome(item, here) : resolve(root, item);
+    return (!isAnchored && isPathFound(item, anywhere)) || places.values().some((place) => isFound(full, place));
   };
 }
 
@@ -90,10 +114,11 @@ function isRepo(name: string | undefined, typed: string): boolean {
 
 /** Newest first. */
 export function* searchHistory(device: Device, here: World, filters: HistoryFilters): Generator<FoundCall> {
-  const { path, host, changes, session, agent, repo, verdict, since, until } = filters;
+  const { path, host, changes, broad, session, agent, repo, verdict, since, until } = filters;
   const words = filters.words.map((word) => word.toLowerCase());
   const isPath = path === undefined ? () => true : pathTest(path, here);
   const lists = changes ? (['written', 'deleted'] as const) : PATH_LISTS;
+  const countsSweeps = broad || path === '.';
   const times = [since ? Date.parse(since) : 0, until ? Date.parse(until) : Number.MAX_SAFE_INTEGER] as const;
 
   for (const { at, past } of device.store.complete().history.between(...times)) {
@@ -103,8 +128,13 @@ export function* searchHistory(device: Device, here: World, filters: HistoryFilt
     const trace: KnownTrace = past.trace ?? traceNow(past, device);
     const { effects, root } = trace;
     if (repo && !isRepo(trace.repo, repo)) continue;
-    if (host && !touchesHost(effects, host)) continue;
-    if ((path || changes) && !lists.some((list) => effects[list]?.some((item) => isPath(item, root)))) continue;
+    const hosts = host ? (effects.hosts ?? []).filter((item) => touchesHost({ hosts: [item] }, host)) : [];
+    const paths = lists.flatMap((list) =>
+      (effects[list] ?? []).filter(
+        (item) => (countsSweeps || list !== 'read' || item !== WHOLE_REPOSITORY) && isPath(item, root),
+      ),
+    );
+    if ((host && hosts.length === 0) || ((path || changes) && paths.length === 0)) continue;
     const subject = subjectOf(past);
     const text = lazy(() =>
       [past.call.tool, subject, trace.rules, ...Object.values(effects).filter(Array.isArray)]
@@ -124,6 +154,7 @@ export function* searchHistory(device: Device, here: World, filters: HistoryFilt
       verdict: trace.verdict ?? null,
       rules: trace.rules ?? [],
       subject,
+      ...((path || changes || host) && { matched: [...new Set([...(path || changes ? paths : []), ...hosts])] }),
       ...effects,
     };
   }

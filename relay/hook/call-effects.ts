@@ -1,13 +1,6 @@
 // A call's steps as short lists of programs, paths and hosts: redacted, and with no argument or content.
-import {
-  AND_BENEATH,
-  type EFFECT_LISTS,
-  type Effects,
-  MAX_EFFECT_ITEMS,
-  MAX_EFFECT_LENGTH,
-} from '../../schema/activity.ts';
+import { type EFFECT_LISTS, type Effects, MAX_EFFECT_ITEMS, MAX_EFFECT_LENGTH } from '../../schema/activity.ts';
 import { lazy } from '../base/lazy.ts';
-import { isWithin } from '../base/paths.ts';
 import { truncate } from '../base/text.ts';
 import { UNKNOWN } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
@@ -15,34 +8,21 @@ import type { PathEffect, Step, Via } from '../effects/step.ts';
 import { isListedProgram } from '../effects/table.ts';
 import type { World } from '../effects/world.ts';
 import { redactorFor } from '../rules/evidence.ts';
+import { listPaths } from './call-paths.ts';
 
 type List = (typeof EFFECT_LISTS)[number];
 
-/** What matters most after an incident comes first, since the lists share one allowance. */
-const BY_IMPORTANCE: readonly List[] = ['hosts', 'deleted', 'written', 'programs', 'read'];
 const MOST_CHARACTERS = 8000;
-const LIST_OF = { read: 'read', write: 'written', delete: 'deleted' } as const;
 
 const PLAIN_NAME = /^[\w.+@[-]{1,60}$/;
 const SCRIPT_NAME =
   /(?:\.(?:(?:ba|z)?sh|ps1|cmd|bat|py|[cm]?[jt]s|mk|just)|makefile|justfile|(?:taskfile|mise)\.\w+)$/i;
 
-/** What relative paths start from. Outside a repository there are none, since nothing would say where they are. */
-export const rootOf = (world: World): string | undefined => world.repository(world.roots[0])?.root;
-
-function shortPath(path: string, root: string | undefined, home: string): string {
-  if (root && root !== '/' && isWithin(path, root)) return path.slice(root.length + 1) || '.';
-  return home !== '/' && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
-}
-
-/** A link in the repository is listed under its own name too, since that is the one that people search for. */
-function pathItems({ path, real, recursive, someEntries }: PathEffect, root: string | undefined, home: string) {
-  const spellings = path !== real && root && isWithin(path, root) ? [path, real] : [real];
-  return spellings.map((spelling) => {
-    const short = shortPath(spelling, root, home);
-    return recursive && !someEntries ? short.replace(/\/$/, '') + AND_BENEATH : short;
-  });
-}
+/** The table of programs has only those subcommands of these that rules need. Any other operand could be private. */
+const BUILD_TOOL =
+  /^(?:npm|pnpm|yarn|bun|deno|pip[\d.]*|uv|poetry|cargo|go|gem|bundle|composer|brew|apt(?:-get)?|make|just|mvn|gradlew?|dotnet)$/;
+const BUILD_VERB =
+  /^(?:add|build|check|ci|clean|exec|get|i|install|lint|remove|run|start|sync|test|uninstall|update|upgrade)$/;
 
 const isScript = ({ path, script }: Via, { disk }: World): boolean =>
   script !== undefined || SCRIPT_NAME.test(path) || disk.readStart?.(path, 2) === '#!';
@@ -56,7 +36,8 @@ function programsOf(call: ToolCall, steps: readonly Step[], world: World): strin
   for (const { run, via } of steps) {
     if (!run) continue;
     const { program } = run;
-    const words = [program, ...run.operands.slice(0, run.subcommandLength)].join(' ');
+    const hasVerb = BUILD_TOOL.test(program) && BUILD_VERB.test(run.operands[0] ?? '');
+    const words = [program, ...run.operands.slice(0, run.subcommandLength || (hasVerb ? 1 : 0))].join(' ');
     if (found.has(words)) continue;
     // When data is run as code, as by `source .env`, its first words would pass for programs.
     const file = via.at(-1);
@@ -81,26 +62,31 @@ export function effectsOf(call: ToolCall, allSteps: readonly Step[], world: Worl
   // What is typed into a running program may be a password or a prompt, so only what is plainly a command counts.
   const isTyped = call.actions.some(({ kind }) => kind === 'typed');
   const steps = isTyped ? allSteps.filter(({ run }) => run && isListedProgram(run.program)) : allSteps;
-  const root = rootOf(world);
-  const found: Record<List, Set<string>> = {
-    programs: new Set(programsOf(call, steps, world)),
-    hosts: new Set(steps.flatMap(({ hosts }) => hosts)),
-    read: new Set(),
-    written: new Set(),
-    deleted: new Set(),
-  };
-  for (const effect of steps.flatMap(({ paths }) => paths)) {
-    const list = found[LIST_OF[effect.access]];
-    if (list.size <= MAX_EFFECT_ITEMS) for (const item of pathItems(effect, root, world.home)) list.add(item);
-  }
-
   const effects: Effects = {};
+  const paths = steps.flatMap((step) => step.paths);
+  function pathsBy(access: PathEffect['access']): string[] {
+    const { items, cut } = listPaths(
+      paths.filter((path) => path.access === access),
+      world,
+    );
+    if (cut) effects.cut = true;
+    return items;
+  }
+  // What matters most after an incident comes first, since the lists share one allowance.
+  const found: [List, string[]][] = [
+    ['hosts', [...new Set(steps.flatMap(({ hosts }) => hosts))]],
+    ['deleted', pathsBy('delete')],
+    ['written', pathsBy('write')],
+    ['programs', programsOf(call, steps, world)],
+    ['read', pathsBy('read')],
+  ];
+
   const redactor = lazy(() => redactorFor(steps));
   let room = MOST_CHARACTERS;
-  for (const name of BY_IMPORTANCE) {
+  for (const [name, items] of found) {
     const kept = new Set<string>();
-    for (const item of found[name]) {
-      if (room <= 0 || kept.size === MAX_EFFECT_ITEMS) {
+    for (const [index, item] of items.entries()) {
+      if (room <= 0 || index === MAX_EFFECT_ITEMS) {
         effects.cut = true;
         break;
       }

@@ -17,7 +17,8 @@ import type { Actor } from '../rules/rule-set.ts';
 import { leavesScope } from '../rules/scope.ts';
 import type { Commit } from '../store/store.ts';
 import type { HookCall } from './call.ts';
-import { effectsOf, rootOf } from './call-effects.ts';
+import { effectsOf } from './call-effects.ts';
+import { rootOf } from './call-paths.ts';
 import { uploadsFrom } from './commit.ts';
 
 /** Stands for a call whose event could not be read. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
-import { CallVerdict } from '../../../schema/activity.ts';
+import { AND_BENEATH, CallVerdict } from '../../../schema/activity.ts';
 import { CALL_FILTERS } from '../../../schema/activity-search.ts';
 import { program } from '../../agents/generic/index.ts';
 import { AGENTS } from '../../agents/index.ts';
@@ -33,19 +33,28 @@ function sessionLength(calls: readonly FoundCall[]): number {
   return length;
 }
 
+const shown = (text: string, most: number): string => truncate(text.replaceAll('\t', ' '), most);
+
+/** Says why a call was found where its command does not, as when a script contacted the host. */
+function describeCall({ subject, cwd, rules, matched = [] }: FoundCall): string {
+  const text = shown(subject.startsWith(`${cwd}/`) ? subject.slice(cwd.length + 1) : subject, SUBJECT_LENGTH);
+  const unsaid = matched.filter((item) => !text.includes(item.replace(AND_BENEATH, ''))).join(', ');
+  return [text, unsaid && `→ ${shown(unsaid, SUBJECT_LENGTH)}`, rules.length > 0 && `[${rules.join(', ')}]`]
+    .filter(Boolean)
+    .join('  ');
+}
+
 function printCalls(calls: readonly FoundCall[]): void {
   const length = sessionLength(calls);
-  const shown = (text: string, most: number): string => truncate(text.replaceAll('\t', ' '), most);
   printTable(
-    calls.map(({ ts, session, agent, actor, repo, cwd, tool, verdict, rules, subject }) => [
-      `${ts.slice(0, 19)}Z`,
-      shown(session?.slice(0, length) || '-', 64),
-      shown(actor === 'lead' ? agent : `${agent}/${actor}`, 40),
-      shown(basename(repo ?? cwd), 30),
-      verdict ?? '-',
-      shown(tool, 40),
-      shown(subject.startsWith(`${cwd}/`) ? subject.slice(cwd.length + 1) : subject, SUBJECT_LENGTH) +
-        (rules.length > 0 ? `  [${rules.join(', ')}]` : ''),
+    calls.map((call) => [
+      `${call.ts.slice(0, 19)}Z`,
+      shown(call.session?.slice(0, length) || '-', 64),
+      shown(call.actor === 'lead' ? call.agent : `${call.agent}/${call.actor}`, 40),
+      shown(basename(call.repo ?? call.cwd), 30),
+      call.verdict ?? '-',
+      shown(call.tool, 40),
+      describeCall(call),
     ]),
   );
 }
@@ -80,6 +89,7 @@ export function define(command: Command): void {
     .description('list and search the tool calls that agents made on this machine, oldest first')
     .argument('[words...]', 'only calls whose tool, command, effects or rules have all of these')
     .option('--path <path>', 'only calls that read, write or delete this file, folder or glob', filled)
+    .option('--broad', 'with --path, also calls that read the whole repository')
     .option('--changes', 'only calls that write or delete, and with --path, that path')
     .option('--host <host>', 'only calls that contact this host or its subdomains', (typed) =>
       parsedBy(v.unwrap(CALL_FILTERS.host))(filled(typed)),

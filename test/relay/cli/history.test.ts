@@ -68,6 +68,15 @@ test('each filter finds its calls, however a path or a repository is spelt', asy
   expect([find({ agent: 'claude-code' }).length, find({ agent: 'codex' }).length]).toEqual([5, 0]);
 });
 
+test('a path finds a call whose unknown part may be it, and a sweep of the repository only when asked', async () => {
+  const { shell, before, find } = useHistory();
+  await shell('touch "logs/$(date).txt" "$OUT"');
+  await before('Grep', { pattern: 'needle' });
+  expect(find({ path: 'logs/monday.txt' })).toEqual(['touch "logs/$(date).txt" "$OUT"']);
+  expect(find({ path: 'logs/monday.md' })).toEqual([]);
+  expect(find({ path: 'logs/monday.md', broad: true })).toEqual(['needle in .']);
+});
+
 test('it has the calls made with no policy, those of 0.1.0, and those too long for a backtest', async () => {
   const { shell, find, store, home, project, clock } = useHistory();
   removeUserPolicy(home);

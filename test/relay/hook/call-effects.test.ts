@@ -21,7 +21,7 @@ test('a call becomes its programs, paths and hosts, through its scripts too', ()
   symlinkSync(write('../vault/shop.env'), join(project, '.env'));
   write('dist/a.js');
   expect(ofCommand('npm run ship')).toMatchObject({
-    programs: ['npm', 'bundler-x', 'curl'],
+    programs: ['npm run', 'bundler-x', 'curl'],
     hosts: ['up.example.com'],
   });
   expect(ofCommand('cd dist && cp a.js ~/b.js && rm -r ../dist')).toEqual({
@@ -74,6 +74,24 @@ test('no content, prompt, argument or secret is among them', () => {
     ['typed', of({ tool: 'write_stdin', input: {}, actions: [{ kind: 'typed', text: 'canary-pw > canary-x\n' }] })],
   );
   expect(found.filter(([, effects]) => /canary/i.test(JSON.stringify(effects)))).toEqual([]);
+});
+
+test('the files behind a search or a large glob are listed, or else the folders that hold them', () => {
+  const { ofCommand, write } = useEffects();
+  for (const path of ['src/a.ts', 'src/deep/b.ts', 'src/c.md']) write(path);
+  for (let n = 0; n < 300; n++) write(`logs/old/${n}.log`);
+  expect(ofCommand('find . -name "*.ts" -exec sed -i s/a/b/ {} +').written).toEqual(['src/a.ts', 'src/deep/b.ts']);
+  expect(ofCommand('rm logs/old/*.log src/c.md')).toMatchObject({ deleted: ['logs/old/**', 'src/c.md'], cut: true });
+});
+
+test("a search names no other repository's files", () => {
+  const { ofCommand, write, git } = useEffects();
+  for (const folder of ['../diary', 'nested']) {
+    git('init', '-q', folder);
+    write(`${folder}/monday.md`);
+  }
+  const found = ['~', '.'].map((root) => ofCommand(`find ${root} -name "*.md" -delete`).deleted);
+  expect(found).toEqual([['~/*.md'], ['*.md', 'README.md']]);
 });
 
 test('a call with very many effects is cut, and keeps its hosts', () => {
