@@ -5,7 +5,7 @@ import { Count, Timestamp } from './common.ts';
 import { Sha256 } from './package.ts';
 import { RolloutPlan } from './rollout.ts';
 import { hashOfPayload, SignerChain } from './signers.ts';
-import { Approval, Envelope, PublicKey } from './signing.ts';
+import { Approval, Envelope, PublicKey, verify } from './signing.ts';
 
 export const PROPOSAL_KINDS = ['release', 'signers'] as const;
 export type ProposalKind = (typeof PROPOSAL_KINDS)[number];
@@ -16,6 +16,11 @@ export const PROPOSAL_STATES = ['waiting', 'published', 'withdrawn', 'stale'] as
 /** The id is a hash of the bytes, so whoever approves an id approves exactly what was shown under it. */
 export const proposalId = (kind: ProposalKind, payload: string): Promise<string> =>
   hashOfPayload(`${kind}\n${payload}`);
+
+/** The id of an approved release's proposal, if the fleet's key has yet to sign it for devices that are too old for signers. */
+export async function awaitingFleetKey(release: Envelope, fleetKey: string): Promise<string | undefined> {
+  return (await verify('release', release, fleetKey)) ? undefined : proposalId('release', release.payload);
+}
 
 /** POST /proposals/:id/approvals. */
 export const ApprovalRequest = v.object({

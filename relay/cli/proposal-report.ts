@@ -1,5 +1,5 @@
-import { Fleet } from '../../schema/api.ts';
-import type { Proposal, ProposalSummary } from '../../schema/proposal.ts';
+import { Fleet, StoredRelease } from '../../schema/api.ts';
+import { awaitingFleetKey, type Proposal, type ProposalSummary } from '../../schema/proposal.ts';
 import { Readiness } from '../../schema/rollout.ts';
 import { SIGNERS_LEVEL } from '../../schema/signers.ts';
 import { plural } from '../base/text.ts';
@@ -10,22 +10,33 @@ import { print, printJson, remark } from './output.ts';
 export const describeProposed = ({ kind, serial }: ProposalSummary): string =>
   kind === 'release' ? `release ${serial}` : `version ${serial} of the signers`;
 
-export async function warnOfDevicesTooOldForSigners(advice: string = ''): Promise<void> {
+async function adviceOnFleetKey({ serial, public_key }: Fleet): Promise<string> {
+  if (serial === 0) return '';
+  const id = await awaitingFleetKey((await get(`/releases/${serial}`)).parse(StoredRelease).release, public_key);
+  return id ? ` They keep their last release until someone with that key runs \`holdgate policy approve ${id}\`.` : '';
+}
+
+async function warnOfDevicesTooOldForSigners(fleet: Fleet): Promise<void> {
   const { devices, too_old } = (await get('/readiness', { level: String(SIGNERS_LEVEL) })).parse(Readiness);
   if (too_old === 0) return;
   remark(
     `Warning: ${too_old} of ${plural(devices, 'device')} ${too_old === 1 ? 'is' : 'are'} too old for signers, so the fleet's key alone ` +
-      `sets policy there. \`holdgate fleet devices --problem signers_unknown\` lists them.${advice}`,
+      `sets policy there. \`holdgate fleet devices --problem signers_unknown\` lists them.${await adviceOnFleetKey(fleet)}`,
   );
 }
 
 /** A rotation with signers takes two steps, and until the second, the old key still sets policy on devices of 0.1.0. */
-export function warnOfUnfinishedRotation({ signers, public_key }: Fleet): void {
+function warnOfUnfinishedRotation({ signers, public_key }: Fleet): void {
   if (!signers || signers.fleet_key === public_key) return;
   remark(
     'Warning: the signers have approved a new key for the fleet, which the server does not use yet. ' +
       'Run `holdgate fleet rotate-key` on the machine that has it.',
   );
+}
+
+export async function warnOfLooseEnds(fleet: Fleet): Promise<void> {
+  warnOfUnfinishedRotation(fleet);
+  await warnOfDevicesTooOldForSigners(fleet);
 }
 
 function outcomeOf(proposal: Proposal): string[] {
@@ -50,7 +61,5 @@ export async function reportProposal(proposal: Proposal, { json }: JsonFlag, mor
   if (proposal.kind === 'signers' && proposal.serial === 1) {
     remark('Once the signers are all named, replace open invites and managed installs, since those do not name them.');
   }
-  warnOfUnfinishedRotation((await get('/fleet')).parse(Fleet));
-  const advice = ` They keep their last release until someone with that key runs \`holdgate policy approve ${proposal.id}\`.`;
-  await warnOfDevicesTooOldForSigners(isRelease && !fleet_signature ? advice : '');
+  await warnOfLooseEnds((await get('/fleet')).parse(Fleet));
 }

@@ -12,6 +12,7 @@ test("a lead with no admin's token mails their own team alone, until a release d
   onTestFinished(fleet.close);
   const lead = useMachine();
   lead.env.HOLDGATE_NO_RELAY = '1';
+  expect((await lead.holdgate(['mail', 'send', '--team', 'web', 'Hi'])).stderr).toContain('`holdgate mail key`');
   const { public_key } = JSON.parse(await lead.must(['mail', 'key', '--json']));
   await fleet.publish(policyWith({ Ana: public_key }));
   await fleet.enrol(lead, '--team', 'web');

@@ -9,6 +9,7 @@ import { verify } from '../../schema/signing.ts';
 import { apiOf } from '../support/api.ts';
 import { canaryPolicy, useFleet, useMachine } from '../support/fixtures.ts';
 import { otherVersion } from '../support/package.ts';
+import { signedIn } from '../support/visitor.ts';
 
 const idIn = (printed) => /policy approve ([\da-f]{64})/.exec(printed)[1];
 const json = async (machine, ...args) => JSON.parse(await machine.must([...args, '--json']));
@@ -100,8 +101,12 @@ test("a device of 0.1.0 is shown, keeps its release, and gets the fleet's signat
   const { stderr } = await bo.holdgate(['policy', 'approve', idIn(proposed), '--yes']);
   expect(stderr).toMatch(/1 of 1 device is too old for signers.*keep their last release/);
   expect(await served()).toBe('bad_signature');
+  expect(idIn((await ana.holdgate(['fleet', 'signers'])).stderr)).toBe(idIn(proposed));
+  const visitor = await signedIn(fleet);
+  expect(idIn((await visitor.get('/policy/signers')).text)).toBe(idIn(proposed));
   expect(await approve(ana, stderr)).toContain("The fleet's key has now signed it too");
   expect(await served()).toBe(2);
+  expect((await visitor.get('/policy/signers')).text).not.toContain('policy approve');
 
   const before = await fleet.get('/fleet');
   const rotation = await ana.must(['fleet', 'rotate-key']);

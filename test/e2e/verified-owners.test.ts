@@ -30,9 +30,9 @@ test('a device that has joined gets a verified owner and keeps its id, and no se
   expect(await fleet.admin.must(['fleet', 'devices', '--verified'])).toContain(`${device}  [verified] ana@example.com`);
 });
 
-test('a CI job is told at once that the invite needs a person', async () => {
-  const { status, stderr } = await useMachine().holdgate(['join', invite], { env: { CI: 'true' } });
-  expect([status, stderr]).toEqual([1, expect.stringContaining('needs a person to sign in')]);
+test('a CI job is told at once that the invite needs a person, and the installer ends by saying that it failed', async () => {
+  const { status, stderr } = await useMachine().holdgate(['setup', invite, '--no-browser'], { env: { CI: 'true' } });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/needs a person to sign in.*\n.*did not finish/)]);
 });
 
 test('a managed machine enforces its packaged release until its user signs in, and says how to', async () => {

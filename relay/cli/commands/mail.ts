@@ -30,9 +30,15 @@ async function signAndSend(
   { device: { home }, now }: ActionContext,
   letter: { text: string; audience: Audience; lifeMs: number },
 ): Promise<{ id: string; expires_at: string; rank: 'admin' | 'lead' }> {
-  const leadKey = !(keyFromEnv() ?? readKey(home) ?? readSignerKey(home)) && readLeadKey(home);
-  if (!leadKey) return { ...(await sendAdminMail(home, letter, now)), rank: 'admin' };
   const { audience } = letter;
+  const signsPolicy = keyFromEnv() ?? readKey(home) ?? readSignerKey(home);
+  const leadKey = !signsPolicy && readLeadKey(home);
+  if (!signsPolicy && !leadKey && audience.kind === 'team') {
+    throw new UserError(
+      "This machine has no key that signs mail. A team's lead runs `holdgate mail key`, and an admin `holdgate fleet login URL --key FILE`.",
+    );
+  }
+  if (!leadKey) return { ...(await sendAdminMail(home, letter, now)), rank: 'admin' };
   if (audience.kind !== 'team') throw new UserError("A lead's key sends only to the lead's own team. Use --team NAME.");
   return { ...(await sendLeadMail(home, leadKey, { ...letter, team: audience.team }, now)), rank: 'lead' };
 }

@@ -12,6 +12,7 @@ import { findOnPath } from '../../host/path-search.ts';
 import { realPath } from '../../host/world.ts';
 import { cliIn, folderOf } from '../../setup/package/contents.ts';
 import { addVersion, dropOldVersions, handOver } from '../../setup/package/versions.ts';
+import { browserOption } from '../browser.ts';
 import { inviteFrom } from '../input.ts';
 import { installManaged, isForAllUsers, type ManagedOptions, withManagedOptions } from '../managed.ts';
 import { print, remark } from '../output.ts';
@@ -34,7 +35,10 @@ function putOnPath(home: Home): void {
   );
 }
 
-async function setup(code: string | undefined, options: ManagedOptions & { owner?: string }): Promise<void> {
+async function setup(
+  code: string | undefined,
+  options: ManagedOptions & { owner?: string; browser: boolean },
+): Promise<void> {
   if (isForAllUsers(options)) return installManaged({ ...options, invite: code ?? options.invite });
   const env = { HOLDGATE_INVITE: encodeInviteCode(inviteFrom(code)) };
   const home = currentHome();
@@ -44,9 +48,14 @@ async function setup(code: string | undefined, options: ManagedOptions & { owner
   print(`Installed Holdgate ${VERSION} in ${home.root}.`);
 
   const owner = options.owner === undefined ? [] : ['--owner', options.owner];
-  if (handOver(folder, ['join', '--install', '--agent', options.agent, ...owner], env)) dropOldVersions(home);
-  else process.exitCode = 1;
+  const flags = ['--install', '--agent', options.agent, ...owner, ...(options.browser ? [] : ['--no-browser'])];
+  const hasJoined = handOver(folder, ['join', ...flags], env);
   putOnPath(home);
+  if (hasJoined) return dropOldVersions(home);
+  remark(
+    'Setting up did not finish, so this machine may not be protected. Mend what is said above, and run this again.',
+  );
+  process.exitCode = 1;
 }
 
 export function define(command: Command): void {
@@ -54,6 +63,7 @@ export function define(command: Command): void {
     .description("copy this package into Holdgate's home, join a fleet and wire the hooks, as the installer does")
     .argument('[code]', 'from `holdgate fleet invite` (default: HOLDGATE_INVITE)')
     .option('--owner <who>', 'whose machine this is (default: the git email)')
+    .addOption(browserOption())
     .addOption(wiredAgentOption())
     .addOption(new Option('--scope <scope>', 'for whom').choices(['user', 'managed']).default('user'));
   withManagedOptions(command).action(setup);

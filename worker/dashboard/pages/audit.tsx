@@ -29,6 +29,7 @@ function Subject({ entry: { action, target }, names }: { entry: AuditEntry; name
   if (names.has(target)) return <DeviceName id={target} names={names} />;
   if (/^(release|rollout)\./.test(action)) return <a href={releaseLink(Number(target))}>Release {target}</a>;
   if (action.startsWith('proposal.')) return <a href={proposalLink(target)}>Proposal {target.slice(0, SHORT_ID)}</a>;
+  if (action === 'signers.change') return <a href="/policy/signers">Signers, version {target}</a>;
   // Ids begin with a time, so their random end is what tells them apart.
   const short = target.length > SHORT_ID * 2 ? `…${target.slice(-SHORT_ID)}` : target;
   return (

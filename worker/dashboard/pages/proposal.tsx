@@ -82,6 +82,9 @@ function ReleaseChanges({ release, base }: { release: Release; base: Published |
 }
 
 function SignerChanges({ before, after }: { before: SignerSet | undefined; after: SignerSet }) {
+  // A key that moves to another name is a change too.
+  const only = (these: Signer[] = [], others: Signer[] = []) =>
+    these.filter((one) => !others.some(({ name, key }) => name === one.name && key === one.key));
   const listed = (signers: Signer[]) =>
     signers.length > 0 &&
     signers.map(({ name, key }) => (
@@ -93,8 +96,8 @@ function SignerChanges({ before, after }: { before: SignerSet | undefined; after
     <Card title="What it changes">
       <Facts
         of={{
-          Added: listed(without(after.signers, before?.signers ?? [])),
-          Removed: listed(without(before?.signers ?? [], after.signers)),
+          Added: listed(only(after.signers, before?.signers)),
+          Removed: listed(only(before?.signers, after.signers)),
           Signers: <Written text={namesOf(after.signers)} />,
           Needed: `${describeThreshold(after)}, in place of ${before ? describeThreshold(before) : "the fleet's key"}`,
           'New fleet key': before && before.fleet_key !== after.fleet_key && <code>{after.fleet_key}</code>,

@@ -1,9 +1,14 @@
-import { type Signer, type Signers, signerKeyText } from '../../../schema/signers.ts';
+import { awaitingFleetKey } from '../../../schema/proposal.ts';
+import { SIGNERS_LEVEL, type Signer, type Signers, signerKeyText } from '../../../schema/signers.ts';
+import { requireFleet } from '../../routes/fleet.ts';
+import type { Database } from '../../store/database.ts';
 import { countProblems } from '../../store/devices.ts';
 import { listSignerSets } from '../../store/provenance.ts';
+import { readReadiness } from '../../store/publishing.ts';
+import { findRelease } from '../../store/releases.ts';
 import { withQuery } from '../links.ts';
 import { page } from '../page.ts';
-import { Card, Empty } from '../parts/blocks.tsx';
+import { Card, Command, Empty } from '../parts/blocks.tsx';
 import { PolicyTabs } from '../parts/policy.tsx';
 import { describeThreshold, namesOf } from '../parts/signers.tsx';
 import { type Column, Table } from '../parts/table.tsx';
@@ -55,6 +60,22 @@ const Enforcement = ({ behind }: { behind: number }) => (
   </Card>
 );
 
+/** Nothing, unless a device that is too old for signers is refusing the newest release. */
+async function askForFleetKey(db: Database) {
+  const [{ serial, public_key }, { too_old }] = await Promise.all([requireFleet(db), readReadiness(db, SIGNERS_LEVEL)]);
+  const newest = too_old > 0 && (await findRelease(db, serial));
+  const id = newest && (await awaitingFleetKey(newest.release, public_key));
+  if (!id) return null;
+  return (
+    <Card title={`Release ${serial} lacks the fleet's key`}>
+      <div class="padded">
+        <p>Devices of 0.1.0 refuse it and keep their last release, until somebody who has that key runs:</p>
+        <Command text={`holdgate policy approve ${id}`} />
+      </div>
+    </Card>
+  );
+}
+
 export const signers = page({ path: PATH, access: 'viewer' }, async ({ db, now }) => {
   const [current, ...earlier] = (await listSignerSets(db)).toReversed();
   const heading = { title: 'Signers', tools: <PolicyTabs current={PATH} /> };
@@ -79,6 +100,7 @@ export const signers = page({ path: PATH, access: 'viewer' }, async ({ db, now }
           <Table rows={current.signers} columns={SIGNER_COLUMNS} />
         </Card>
         <Enforcement behind={problems.signers_unknown} />
+        {await askForFleetKey(db)}
         {earlier.length > 0 && (
           <Card title="Earlier">
             <Table rows={earlier.slice(0, SETS_SHOWN)} columns={SET_COLUMNS} />

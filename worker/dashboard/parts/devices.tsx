@@ -58,7 +58,7 @@ export const PROBLEMS: Record<DeviceProblem, Wording> = {
   signers_unknown: {
     tone: 'bad',
     label: 'Signers not enforced',
-    fleet: "that cannot enforce the fleet's signers",
+    fleet: 'not enforcing the newest signers',
     fix: "It trusts the fleet's one key, or earlier signers. Run `holdgate upgrade` on it if it is too old, and `holdgate sync`.",
   },
   lost_records: {

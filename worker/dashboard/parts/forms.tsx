@@ -76,14 +76,7 @@ export const Select = ({ label, name, of, value }: { label: string; name: string
 /** A field for the names of teams, with commas between them, which suggests the teams that are in use. */
 export const TeamField = ({ teams, value }: { teams: string[]; value?: string }) => (
   <>
-    <Field
-      label="Team"
-      name="team"
-      value={value}
-      list="teams"
-      maxlength={1400}
-      placeholder="No team, or several: web, sre"
-    />
+    <Field label="Team" name="team" value={value} list="teams" maxlength={1400} placeholder="None, or web, sre" />
     <datalist id="teams">
       {teams.map((team) => (
         <option value={team} />

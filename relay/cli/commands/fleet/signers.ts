@@ -7,7 +7,7 @@ import { UserError } from '../../../base/errors.ts';
 import { currentHome } from '../../../host/home.ts';
 import { type JsonFlag, jsonOption, parsedBy, wholeNumber } from '../../options.ts';
 import { print, printJson, printTable, remark } from '../../output.ts';
-import { reportProposal, warnOfDevicesTooOldForSigners, warnOfUnfinishedRotation } from '../../proposal-report.ts';
+import { reportProposal, warnOfLooseEnds } from '../../proposal-report.ts';
 import { describeThreshold } from '../../review-lines.ts';
 
 type ChangeFlags = JsonFlag & { threshold?: number };
@@ -22,8 +22,7 @@ async function show({ json }: JsonFlag): Promise<void> {
   const rows = signers.signers.map(({ name, key }) => [key === own ? `${name} (you)` : name, signerKeyText(key)]);
   printTable([['NAME', 'KEY'], ...rows]);
   print(describeThreshold(signers), `This is version ${signers.version}, with the hash ${signers.sha256}.`);
-  warnOfUnfinishedRotation(reached.fleet);
-  await warnOfDevicesTooOldForSigners();
+  await warnOfLooseEnds(reached.fleet);
 }
 
 async function printKey({ export: isExport }: { export?: boolean }): Promise<void> {
