@@ -15,7 +15,7 @@ const settingsIn = (path: string): Settings => attempt(() => readSettings(path, 
 /** Whether a call will come again, with its server, through Cursor's own wiring. */
 export const hasMcpHook = (place: Place): boolean =>
   [...SCOPES.map((scope) => settingsPath(scope, place)), managedPath(process.platform, process.env)]
-    .flatMap((path) => attempt(() => flatEntriesIn(readSettings(path).settings)) ?? [])
+    .flatMap((path) => flatEntriesIn(settingsIn(path)))
     .some((entry) => entry.event === 'beforeMCPExecution' && seesEveryCall(entry));
 
 /** Older versions give only the server's address or command line, which is looked up in `mcp.json`. */

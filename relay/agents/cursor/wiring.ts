@@ -9,6 +9,8 @@ import { managedPath, settingsPath } from './paths.ts';
 /** In seconds, and long enough for a rule's script. */
 const TIMEOUT = 600;
 
+const SYNTAX = { comments: true };
+
 const SCOPES = ['user', 'project'] as const;
 
 /** With `failClosed`, a hook that prints nothing blocks the call. So where Holdgate is absent, this answers `{}`. */
@@ -18,12 +20,13 @@ const lineFor = (isThere: string, launcher: string, event: string): string =>
 /** PowerShell prints the same answer and reads the rest as a comment, while other shells discard one string. */
 const ANSWER_IN_POWERSHELL = String.raw`echo "\" | Out-Null); echo '{}' # PowerShell stops here" >/dev/null;`;
 
-const obstaclesIn = (path: string): Obstacle[] => flatFileObstacles(path, 'Cursor');
+const obstaclesIn = (path: string): Obstacle[] => flatFileObstacles(path, 'Cursor', SYNTAX);
 
 export const wiring: Wiring = {
   name: adapter.name,
   program: 'cursor',
   scopes: SCOPES,
+  syntax: SYNTAX,
   form: flatHooks,
   events: [
     'sessionStart',

@@ -55,10 +55,6 @@ export function remove(text: string, path: JsonPath): string {
   // From the member's own indent, since what has been removed may be what showed the file's.
   const [, eol = '', indent = ''] = /^(\r?\n)([ \t]*)/.exec(text.slice(container.offset + 1, member.offset)) ?? [];
   const outer = eol + indent.slice(indent.length / path.length);
-  return splice(
-    text,
-    container.offset + 1,
-    endOf(member) + (text.startsWith(outer, endOf(member)) ? outer.length : 0),
-    '',
-  );
+  const end = endOf(member) + (text[endOf(member)] === ',' ? 1 : 0);
+  return splice(text, container.offset + 1, end + (text.startsWith(outer, end) ? outer.length : 0), '');
 }

@@ -3,7 +3,7 @@ import { usersOwn, withoutRule, withRule } from './allow-rule.ts';
 import { emptyContainers, type Layout, withEntries, withoutEntries } from './edit-hooks.ts';
 import { entriesIn, seesEveryCall } from './hook-entries.ts';
 import type { HookForm } from './hook-form.ts';
-import { readSettings, type Settings, type SettingsFile } from './settings-file.ts';
+import { mentionsHoldgate, readSettings, type Settings, type SettingsFile } from './settings-file.ts';
 
 /** What an install adds to the file besides hooks. `keep` names what the user had first. */
 interface Extras {
@@ -32,6 +32,7 @@ export const jsonHooks = (layout: Layout, extras: Extras): HookForm => ({
   },
 
   removing({ syntax, noteRule }, path, before) {
+    if (!mentionsHoldgate(path)) return [{ path, text: undefined, changes: false }];
     const { text: present, bom, settings } = readSettings(path, syntax);
     if (!present || layout.entriesIn(settings).length === 0) return [{ path, text: present, changes: false }];
     const keep = before?.empty ?? [];

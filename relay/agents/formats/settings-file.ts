@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { printParseErrorCode, stripComments, visit } from 'jsonc-parser';
+import { parse, printParseErrorCode, stripComments, visit } from 'jsonc-parser';
 import { UserError } from '../../base/errors.ts';
 import { realDisk } from '../../host/disk.ts';
 import { readIfPresent, replaceFile } from '../../host/files.ts';
@@ -13,6 +13,7 @@ export type Settings = Record<string, unknown>;
 /** What an agent accepts beyond JSON. */
 export interface Syntax {
   comments?: boolean;
+  trailingCommas?: boolean;
 }
 
 export interface SettingsFile {
@@ -26,14 +27,14 @@ export interface SettingsFile {
 export const isObject = (value: unknown): value is Settings =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-function assertJson(path: string, text: string, { comments }: Syntax): void {
+function assertJson(path: string, text: string, { comments, trailingCommas }: Syntax): void {
   const onError: Parameters<typeof visit>[1]['onError'] = (code, _offset, _length, line, column) => {
     const cause = printParseErrorCode(code)
       .replace(/(?<=.)(?=[A-Z])/g, ' ')
       .toLowerCase();
     throw new UserError(`${path}:${line + 1}:${column + 1}: not valid JSON (${cause}).`);
   };
-  visit(text, { onError }, { disallowComments: !comments });
+  visit(text, { onError }, { disallowComments: !comments, allowTrailingComma: trailingCommas });
 }
 
 function decode(path: string, bytes: Buffer): string {
@@ -54,12 +55,15 @@ export function readSettingsText(path: string): Omit<SettingsFile, 'settings'> {
   return { path, bom, text: bom ? raw?.slice(1) : raw };
 }
 
+/** A file that does not has nothing to uninstall, so it need not even parse. */
+export const mentionsHoldgate = (path: string): boolean => readIfPresent(path)?.includes('holdgate') ?? false;
+
 /** Throws, naming the place, when the file is not a JSON object. An absent or blank file has no settings. */
 export function readSettings(path: string, syntax: Syntax = {}): SettingsFile {
   const { text, bom } = readSettingsText(path);
   if (!text?.trim()) return { path, text, bom, settings: {} };
   assertJson(path, text, syntax);
-  const settings: unknown = parseValidJson(text);
+  const settings: unknown = syntax.trailingCommas ? parse(text) : parseValidJson(text);
   if (!isObject(settings)) throw new UserError(`${path} must hold a JSON object.`);
   return { path, text, bom, settings };
 }

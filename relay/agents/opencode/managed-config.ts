@@ -3,13 +3,13 @@ import { dirname } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import type { FileEdit, HookForm } from '../formats/hook-form.ts';
 import { append, remove } from '../formats/json-text.ts';
-import { readSettings, type SettingsFile } from '../formats/settings-file.ts';
+import { mentionsHoldgate, readSettings, type SettingsFile } from '../formats/settings-file.ts';
 import { LOADER_NAME, loaderFile } from '../in-process/loader.ts';
 
 const ENTRY = `./${LOADER_NAME}`;
 
 function readConfig(path: string): SettingsFile & { plugins: unknown[] | undefined } {
-  const file = readSettings(path, { comments: true });
+  const file = readSettings(path, { comments: true, trailingCommas: true });
   const { plugin: plugins } = file.settings;
   if (plugins !== undefined && !Array.isArray(plugins)) throw new UserError(`${path}: "plugin" must be a list.`);
   return { ...file, plugins };
@@ -24,6 +24,7 @@ function listing(path: string): FileEdit {
 }
 
 function unlisting(path: string): FileEdit {
+  if (!mentionsHoldgate(path)) return { path, text: undefined, changes: false };
   const { text, bom, plugins = [] } = readConfig(path);
   if (!text || !plugins.includes(ENTRY)) return { path, text, changes: false };
   const rest = remove(text, plugins.length > 1 ? ['plugin', plugins.indexOf(ENTRY)] : ['plugin']);

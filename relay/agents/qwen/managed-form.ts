@@ -3,7 +3,7 @@ import { parseTree } from 'jsonc-parser';
 import { withoutEntries } from '../formats/edit-hooks.ts';
 import type { FileEdit, HookForm } from '../formats/hook-form.ts';
 import { NESTED, nestedHooks } from '../formats/nested-hooks.ts';
-import { parseValidJson, readSettings } from '../formats/settings-file.ts';
+import { mentionsHoldgate, parseValidJson, readSettings } from '../formats/settings-file.ts';
 
 /** The comment tells an uninstall that the setting is not the organisation's own. */
 const PIN = '"disableAllHooks": false /* added by Holdgate */,';
@@ -26,8 +26,8 @@ export const managedForm: HookForm = {
   },
 
   removing({ syntax }, path) {
-    const { text: present, bom } = readSettings(path, syntax);
-    if (!present?.trim()) return [];
+    if (!mentionsHoldgate(path)) return [];
+    const { text: present = '', bom } = readSettings(path, syntax);
     const text = withoutEntries(NESTED, present.replace(PIN_LINE, ''), []);
     return [{ path, bom, text: text.trim() === '{}' ? undefined : text, changes: text !== present }];
   },

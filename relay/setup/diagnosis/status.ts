@@ -127,7 +127,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
       name: wiring.name,
       wired: files.some((file) => isComplete(file, home)),
       files: files.map(({ path }) => path),
-      problems: files.flatMap(({ path }) => wiring.obstaclesIn(path, place)).map(({ problem }) => problem),
+      problems: files.length > 0 ? wiring.obstacles(place).map(({ problem }) => problem) : [],
       last_event_at: stored?.lastEvent[wiring.name] ?? null,
     };
   });

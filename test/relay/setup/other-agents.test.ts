@@ -103,3 +103,21 @@ test('doctor warns of a hook that lets a call run when it fails, as those of 0.1
   await machine.must(['install']);
   expect(await problems(machine)).toEqual([]);
 });
+
+test("status says that an agent is not working when another file turns the user's hooks off", async () => {
+  const machine = useMachine();
+  await machine.must(['install']);
+  machine.write('.claude/settings.local.json', '{"disableAllHooks": true}');
+  expect(await machine.must(['status'])).toContain('claude-code: wired, but not working');
+});
+
+test("Cursor's comments stay, and a broken file that was never wired does not stop an uninstall", async () => {
+  const machine = useMachine();
+  const commented = '{\n  // mine\n  "version": 1\n}\n';
+  machine.write('../.cursor/hooks.json', commented);
+  expect(await machine.holdgate(['install', '--agent', 'cursor'])).toMatchObject({ status: 0, stderr: '' });
+  for (const path of [FILES[2], machine.env.QWEN_CODE_SYSTEM_SETTINGS_PATH]) machine.write(path, '{');
+  await machine.must(['uninstall', '--agent', 'all']);
+  expect(machine.read('../.cursor/hooks.json')).toBe(commented);
+  expect(await machine.must(['uninstall', '--scope', 'managed'])).toContain('no managed install');
+});

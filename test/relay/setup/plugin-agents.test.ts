@@ -92,19 +92,21 @@ test('the relay of an upgraded package replaces an older plugin', async () => {
   await expect.poll(() => machine.read(PLUGIN), PATIENTLY).toBe(current);
 });
 
-test.for([undefined, '{\n  // ours\n  "plugin": ["theirs"]\n}\n', '{\n  "share": "disabled"\n}\n'])(
-  "OpenCode's managed config %j is given the plugin, and left as it was",
-  (original) => {
-    const machine = useMachine();
-    const path = join(machine.project, 'opencode.json');
-    if (original) machine.write(path, original);
-    const handler = openCode.handler('PreToolUse', 'user', homeAt('/opt/holdgate'), placeOf(machine));
-    managedConfig.adding(openCode, path, new Map([['PreToolUse', handler]])).edits.forEach(applyEdit);
-    expect(managedConfig.hooksAt(openCode, path)).toMatchObject([{ isNarrowed: false }]);
-    managedConfig.removing(openCode, path).forEach(applyEdit);
-    expect([machine.has(path) ? machine.read(path) : undefined, machine.has('holdgate.js')]).toEqual([original, false]);
-  },
-);
+test.for([
+  undefined,
+  '{\n  // ours\n  "plugin": ["theirs"]\n}\n',
+  '{\n  "share": "disabled"\n}\n',
+  '{\n  "plugin": [\n    "theirs",\n  ],\n}\n',
+])("OpenCode's managed config %j is given the plugin, and left as it was", (original) => {
+  const machine = useMachine();
+  const path = join(machine.project, 'opencode.json');
+  if (original) machine.write(path, original);
+  const handler = openCode.handler('PreToolUse', 'user', homeAt('/opt/holdgate'), placeOf(machine));
+  managedConfig.adding(openCode, path, new Map([['PreToolUse', handler]])).edits.forEach(applyEdit);
+  expect(managedConfig.hooksAt(openCode, path)).toMatchObject([{ isNarrowed: false }]);
+  managedConfig.removing(openCode, path).forEach(applyEdit);
+  expect([machine.has(path) ? machine.read(path) : undefined, machine.has('holdgate.js')]).toEqual([original, false]);
+});
 
 describe('what turns the plugin off', () => {
   test.for([
