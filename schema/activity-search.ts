@@ -3,7 +3,8 @@ import * as v from 'valibot';
 import { CallVerdict, MAX_EFFECT_LENGTH, PATH_LISTS, touchesHost } from './activity.ts';
 import { cursorLike, inTimeOrder, PageSize, queryOf, RECORD_FILTERS } from './api.ts';
 import { Count, Id, Timestamp, text } from './common.ts';
-import { isPathFound, searchedPath } from './path-search.ts';
+import { ExportFormat } from './export.ts';
+import { isPathFound, searchedPath, WHOLE_REPOSITORY } from './path-search.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 
 const Names = v.array(v.string());
@@ -52,27 +53,72 @@ const { device, team, session, since, until } = RECORD_FILTERS;
 
 export const CALL_FILTERS = {
   path: v.optional(v.pipe(text(MAX_EFFECT_LENGTH), v.transform(searchedPath))),
+  /** With `path`, also the calls that read the whole repository. */
+  broad: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
   host: v.optional(v.pipe(text(MAX_EFFECT_LENGTH), v.transform(searchedHost))),
   repo: v.optional(v.pipe(text(MAX_NAME_LENGTH), v.trim(), v.toLowerCase())),
   team,
   device,
   session,
+  since,
+  until,
 };
 
 /** A row of the index, by its last day, its first day and its id, and how many of its batches are left to read. */
 export const CallCursor = v.optional(cursorLike(/^-?\d{1,15}_-?\d{1,15}_\d{1,15}(_\d{1,4})?$/));
 
+/** Days are searched from the latest back, and this is the one that a search with this cursor has yet to finish. */
+export const dayOfCursor = (cursor: string): number => Number(cursor.split('_')[0]);
+
 /** GET /activity. */
-export const CallsQuery = v.pipe(queryOf({ ...CALL_FILTERS, since, until, cursor: CallCursor }), inTimeOrder());
+export const CallsQuery = v.pipe(queryOf({ ...CALL_FILTERS, cursor: CallCursor }), inTimeOrder());
 export type CallsQuery = v.InferOutput<typeof CallsQuery>;
 export type CallFilters = Omit<CallsQuery, 'cursor'>;
 
+/** A time, and part way through an export also its end and a place in the index. No cursor of records looks like it. */
+export const ACTIVITY_EXPORT_CURSOR = /^a\d{1,15}(_\d{1,15}_\d{1,15}_\d{1,4})?$/;
+
+/** GET /activity/export. */
+export const CallsExportQuery = v.pipe(
+  queryOf({
+    ...CALL_FILTERS,
+    format: v.optional(ExportFormat, 'jsonl'),
+    cursor: v.optional(cursorLike(ACTIVITY_EXPORT_CURSOR)),
+  }),
+  inTimeOrder(),
+);
+export type CallsExportQuery = v.InferOutput<typeof CallsExportQuery>;
+
+/** What a call did to a path or host, such as `read` and `.env`. */
+export type Touch = [effect: (typeof PATH_LISTS)[number] | 'hosts', item: string];
+
 /** The paths and hosts of a call that the search asked about. */
-export function effectsFound(call: StoredCall, { path, host }: CallFilters): { paths: string[]; hosts: string[] } {
-  const paths = PATH_LISTS.flatMap((list) =>
-    call[list].filter((item) => path !== undefined && isPathFound(item, path)).map((item) => `${list} ${item}`),
+export function touchesFound(call: StoredCall, { path, host, broad }: CallFilters): Touch[] {
+  const counts = (list: string, item: string): boolean =>
+    broad === 'true' || path === '.' || list !== 'read' || item !== WHOLE_REPOSITORY;
+  return [
+    ...PATH_LISTS.flatMap((list) =>
+      call[list]
+        .filter((item) => path !== undefined && counts(list, item) && isPathFound(item, path))
+        .map((item): Touch => [list, item]),
+    ),
+    ...call.hosts
+      .filter((item) => host !== undefined && touchesHost({ hosts: [item] }, host))
+      .map((item): Touch => ['hosts', item]),
+  ];
+}
+
+/** The index has settled `device` and `team` already. */
+export function isCallFound(call: StoredCall, filters: CallFilters): boolean {
+  const { session = call.session, repo, since = -Infinity, until = Infinity } = filters;
+  const at = Date.parse(call.ts);
+  if (at < since || at >= until || session !== call.session) return false;
+  if (repo !== undefined && repo !== call.repo?.toLowerCase()) return false;
+  const effects = touchesFound(call, filters).map(([effect]) => effect);
+  return (
+    (filters.path === undefined || effects.some((effect) => effect !== 'hosts')) &&
+    (filters.host === undefined || effects.includes('hosts'))
   );
-  return { paths, hosts: call.hosts.filter((item) => host !== undefined && touchesHost({ hosts: [item] }, host)) };
 }
 
 /** GET /activity/totals. */

@@ -41,10 +41,12 @@ function csvCell(value: unknown): string {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
+export const csvLine = (cells: unknown[]): string => cells.map(csvCell).join(',');
+
 function csvRow({ hostname, verified_owner, self_declared_owner, ...record }: ExportedRecord): string {
   const other = Object.entries(record).filter(([name]) => name !== 'format' && !CSV_COLUMNS.includes(name));
   const cells = [...CSV_COLUMNS.map((name) => record[name]), other.length > 0 ? Object.fromEntries(other) : null];
-  return [...cells, hostname, verified_owner, self_declared_owner].map(csvCell).join(',');
+  return csvLine([...cells, hostname, verified_owner, self_declared_owner]);
 }
 
 /** Only the first part of a CSV file has the heading, so that parts can be appended. */

@@ -2,6 +2,9 @@
 // Brackets and braces are plain characters, since many projects have them in the names of files.
 import { AND_BENEATH, touchesPath } from './activity.ts';
 
+/** What a search of the whole repository reads. Nearly every session has one, so it would match every path. */
+export const WHOLE_REPOSITORY = `.${AND_BENEATH}`;
+
 const isGlob = (path: string): boolean => /[*?]/.test(path);
 
 /** Takes a path as people type it. A glob without a slash, such as `*.pem`, is for every folder. */

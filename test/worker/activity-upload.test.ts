@@ -1,14 +1,16 @@
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { MAX_ACTIVITY_ENTRIES } from '../../schema/activity.ts';
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { DAILY_SHARE } from '../../worker/activity/receive.ts';
 import { ApiFailure } from '../../worker/errors.ts';
 import { activityIndex } from '../../worker/store/tables.ts';
 import { RUNTIMES } from '../support/servers.ts';
-import { activityFleet, batchOf, send, toolCall } from './activity-batches.ts';
+import { activityFleet, batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
 import { failureOf, freshServer, times } from './client.ts';
 
-test.each(RUNTIMES)('%s stores a batch once, however many copies come at once', async (runtime) => {
+test.each(RUNTIMES)('%s stores a batch once, however many copies come at once, and no bad one', async (runtime) => {
   const server = await freshServer(runtime);
   await server.init();
   const device = await server.enrol('web');
@@ -16,6 +18,13 @@ test.each(RUNTIMES)('%s stores a batch once, however many copies come at once', 
   const answers = await Promise.all([...batches, ...batches, ...batches].map((batch) => send(device, batch)));
   expect(answers.map(({ status }) => status)).toEqual(times(9, () => 200));
   expect(answers.filter(({ body }) => !body.duplicate)).toHaveLength(3);
+  const call = toolCall(Date.now());
+  const bad = [[], times(MAX_ACTIVITY_ENTRIES + 1, () => call), [call, { ...call, read: ['x'.repeat(301)] }]];
+  for (const entries of bad) expect(failureOf(await send(device, batchOf(...entries)))).toBe('400 bad_request');
+  // No runtime may expand a body, which would get it past the limit on size.
+  const packed = new Blob([gzipSync(JSON.stringify(batchOf(call)).padEnd(20_000_000))]).stream();
+  const answer = await server.call(device.token, 'POST', '/device/activity', packed, { 'content-encoding': 'gzip' });
+  expect(failureOf(answer)).toBe('400 bad_request');
   expect((await server.get('/activity')).items).toHaveLength(6);
   expect((await server.get('/activity?path=src')).items).toMatchObject(times(3, () => ({ device: device.id })));
   expect((await server.get('/activity/totals')).items).toMatchObject([{ batches: 3, calls: 6, unfinished: 0 }]);
@@ -46,9 +55,9 @@ describe.each(['folder', 'r2'])('with %s', (stores) => {
       expect((await send(device, batch)).body.duplicate).toBe(true);
       sent.push(...batch.entries.map(({ seq }) => seq));
     }
-    const seqs = (calls) => calls.map(({ seq }) => seq).sort((a, b) => a - b);
-    expect(seqs(await fleet.inBucket())).toEqual(sent);
-    expect(seqs(await fleet.search())).toEqual(sent);
+    expect(seqsOf(await fleet.inBucket())).toEqual(sent);
+    expect(seqsOf(await fleet.search())).toEqual(sent);
+    expect(seqsOf((await fleet.exported()).calls)).toEqual(sent);
     const totals = await fleet.totals();
     expect(totals.reduce((sum, { calls }) => sum + calls, 0)).toBe(12);
     expect(totals.filter(({ unfinished }) => unfinished > 0)).toEqual([]);
@@ -106,6 +115,7 @@ test('a server without a bucket says so, and keeps nothing', async () => {
   const fleet = await activityFleet();
   fleet.services.bucket = undefined;
   expect(failureOf(await send(await fleet.enrol(), batchOf(toolCall(0))))).toBe('501 no_bucket');
-  expect(failureOf(await fleet.admin('GET', '/activity'))).toBe('501 no_bucket');
+  for (const path of ['/activity', '/activity/export'])
+    expect(failureOf(await fleet.admin('GET', path))).toBe('501 no_bucket');
   expect(await fleet.totals()).toEqual([]);
 });

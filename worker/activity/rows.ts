@@ -1,4 +1,4 @@
-// A call as a line of the archive. docs/archive.md describes these fields, and users' queries depend on them.
+// A call as a line of the archive. docs/history.md describes these fields, and users' queries depend on them.
 import type { ActivityBatch } from '../../schema/activity.ts';
 import type { StoredCall } from '../../schema/activity-search.ts';
 import { timestamp } from '../../schema/common.ts';
@@ -16,7 +16,7 @@ export const keyOf = ({ device, day }: { device: string; day: number }, name: st
   `${ACTIVITY_PREFIX}date=${timestamp(day).slice(0, 10)}/device=${device}/${name}.jsonl.gz`;
 
 /** As with records, a call is filed under its arrival when the device's clock was ahead. */
-export const filedAt = (ts: string, arrival: number): number => Math.min(Date.parse(ts), arrival);
+const filedAt = (ts: string, arrival: number): number => Math.min(Date.parse(ts), arrival);
 
 /** Every row has every column, and none that the device could choose. */
 export function rowsOf({ id, entries }: ActivityBatch, device: DeviceRow, arrival: number): StoredCall[] {

@@ -1,33 +1,19 @@
 // Finds calls: the index names the objects that may hold a match, and the objects say which calls do.
-import { and, desc, gt, lt, notInArray, type SQL, sql } from 'drizzle-orm';
-import {
-  type ActivityTotal,
-  type ActivityTotalsQuery,
-  type CallFilters,
-  type CallsQuery,
-  effectsFound,
-  type StoredCall,
-} from '../../schema/activity-search.ts';
-import { timestamp } from '../../schema/common.ts';
+import { and, desc, lt, type SQL, sql } from 'drizzle-orm';
+import type { CallsQuery, StoredCall } from '../../schema/activity-search.ts';
 import { startOfDay } from '../../schema/time.ts';
 import type { Bucket } from '../archive/bucket.ts';
-import { type Database, eqIfGiven, type Page, toPage } from '../store/database.ts';
-import { activityIndex, erasures } from '../store/tables.ts';
-import { inTeamIfGiven } from '../store/team-sets.ts';
-import { batchesOf, type IndexRow, type ListedBatch } from './listing.ts';
-import { getCalls } from './rows.ts';
-import { mayMatch, rowMayMatch, tagsNeededFor } from './tags.ts';
+import { type Database, eqIfGiven, type Page } from '../store/database.ts';
+import { activityIndex } from '../store/tables.ts';
+import { batchesOf, type IndexRow } from './listing.ts';
+import { MOST_OBJECTS_OPENED, MOST_ROWS_LOADED, readPage } from './reading.ts';
+import { batchMayMatch, rowMayMatch } from './tags.ts';
 
-/** One request stays within a Worker's subrequests and memory, and does not hold up the database for long. */
-export const MOST_ROWS_EXAMINED = 2500;
-export const MOST_ROWS_LOADED = 30;
-export const MOST_OBJECTS_OPENED = 30;
-/** A Worker has six connections. */
-export const OBJECTS_AT_ONCE = 6;
-/** A page ends with the objects in which it reaches this many calls. */
-const CALLS_IN_FULL_PAGE = 1000;
+/** A row is about a device's day. D1 answers one query at a time, so a request reads them in short stretches. */
+export const ROWS_IN_STRETCH = 2500;
+export const MOST_STRETCHES = 4;
 
-const { id, device, team, firstDay, lastDay } = activityIndex;
+const { id, device, firstDay, lastDay } = activityIndex;
 const POSITION = { lastDay, firstDay, id };
 const NEWEST_FIRST = [desc(lastDay), desc(firstDay), desc(id)];
 
@@ -36,97 +22,64 @@ type Position = Pick<IndexRow, keyof typeof POSITION>;
 const cursorAt = (row: Position, left?: number): string =>
   [row.lastDay, row.firstDay, row.id, ...(left === undefined ? [] : [left])].join('_');
 
-/** An erased device's objects may wait some minutes to be deleted, and nobody sees them meanwhile. */
-export const isNotErased = (db: Database): SQL =>
-  notInArray(device, db.select({ device: erasures.device }).from(erasures));
+/** Hops along the index from each day to the one before, so that the rows of days after `until` are never read. */
+const isDayBetween = (first: number, last: number): SQL => sql`${lastDay} in (
+  with recursive days(one) as (
+    select max(last_day) from ${activityIndex} where last_day <= ${last}
+    union all
+    select (select max(last_day) from ${activityIndex} where last_day < one) from days where one > ${first}
+  )
+  select one from days where one >= ${first})`;
 
-function isMatch(call: StoredCall, filters: CallFilters): boolean {
-  const { session = call.session, repo, since = -Infinity, until = Infinity } = filters;
-  const at = Date.parse(call.ts);
-  if (at < since || at >= until || session !== call.session) return false;
-  if (repo !== undefined && repo !== call.repo?.toLowerCase()) return false;
-  const { paths, hosts } = effectsFound(call, filters);
-  return (filters.path === undefined || paths.length > 0) && (filters.host === undefined || hosts.length > 0);
-}
-
-/** The objects to open, each with the cursor that follows it, and the cursor that follows them all. */
-async function findCandidates(db: Database, query: CallsQuery) {
-  const { since = -Infinity, until = Infinity } = query;
-  const [fromLast, fromFirst, fromId, left] = query.cursor?.split('_').map(Number) ?? [];
-  const needed = tagsNeededFor(query);
-  const before = sql.raw(left === undefined ? '<' : '<=');
-  // A unary plus keeps the planner on the device's index, when there is a device.
-  const walked = query.device === undefined ? lastDay : sql`+${lastDay}`;
-  const walk = and(
-    eqIfGiven(device, query.device),
-    query.since === undefined ? undefined : sql`${walked} >= ${startOfDay(since)}`,
-    query.until === undefined ? undefined : lt(firstDay, until),
-    fromId === undefined
-      ? undefined
-      : sql`(${walked}, ${firstDay}, ${id}) ${before} (${fromLast}, ${fromFirst}, ${fromId})`,
-  );
-  const inOrder = () =>
-    db
-      .select(POSITION)
-      .from(activityIndex)
-      .where(walk)
-      .orderBy(...NEWEST_FIRST);
+/** The objects to open in one stretch, each with the cursor that follows it, and the cursor that follows them all. */
+async function readStretch(db: Database, query: CallsQuery) {
+  const [fromLast = Number.MAX_SAFE_INTEGER, fromFirst, fromId, left] = query.cursor?.split('_').map(Number) ?? [];
+  const earliest = query.since === undefined ? Number.MIN_SAFE_INTEGER : startOfDay(query.since);
+  const isBefore = sql.raw(left === undefined ? '<' : '<=');
+  // A unary plus hides a column from the planner, which then stays on the index that was meant.
+  const place = sql`(+${lastDay}, +${firstDay}, +${id})`;
+  const walk = (from: number): SQL | undefined =>
+    and(
+      eqIfGiven(device, query.device),
+      query.device === undefined ? isDayBetween(from, fromLast) : sql`+${lastDay} >= ${from}`,
+      query.until === undefined ? undefined : lt(firstDay, query.until),
+      fromId === undefined ? undefined : sql`${place} ${isBefore} (${fromLast}, ${fromFirst}, ${fromId})`,
+    );
   // The end is fixed first, so that a row which is added meanwhile cannot make the stretch step over another.
-  const end = await inOrder()
+  const end = await db
+    .select(POSITION)
+    .from(activityIndex)
+    .where(walk(earliest))
+    .orderBy(...NEWEST_FIRST)
     .limit(1)
-    .offset(MOST_ROWS_EXAMINED - 1)
+    .offset(ROWS_IN_STRETCH - 1)
     .get();
-  const inStretch = end && sql`(${walked}, ${firstDay}, ${id}) >= (${end.lastDay}, ${end.firstDay}, ${end.id})`;
+  const inStretch = end && sql`${place} >= (${end.lastDay}, ${end.firstDay}, ${end.id})`;
   const rows = await db
     .select()
     .from(activityIndex)
-    .where(and(inStretch, walk, inTeamIfGiven(team, query.team), rowMayMatch(needed), isNotErased(db)))
+    .where(and(walk(end?.lastDay ?? earliest), inStretch, rowMayMatch(query)))
     .orderBy(...NEWEST_FIRST)
     .limit(MOST_ROWS_LOADED);
 
-  const isWorthOpening = ({ firstAt, lastAt, tags }: ListedBatch): boolean =>
-    lastAt >= since && firstAt < until && mayMatch(tags, needed);
-  const candidates = rows.flatMap((row) =>
+  const objects = rows.flatMap((row) =>
     batchesOf(row)
       .slice(0, row.id === fromId ? left : undefined)
-      .map((batch, index) => ({ ...batch, next: cursorAt(row, index) }))
-      .filter(isWorthOpening)
+      .flatMap((batch, index) => (batchMayMatch(batch, query) ? { key: batch.key, after: cursorAt(row, index) } : []))
       .reverse(),
   );
   const stop = rows[MOST_ROWS_LOADED - 1] ?? end;
-  return { candidates, next: stop ? cursorAt(stop) : null };
+  return { objects, next: stop && cursorAt(stop) };
 }
 
 /** The latest days come first, and within a day the calls are by device. A page can be empty and still have a `next`. */
 export async function searchCalls(db: Database, bucket: Bucket, query: CallsQuery): Promise<Page<StoredCall>> {
-  const { candidates, next } = await findCandidates(db, query);
-  const items: StoredCall[] = [];
-  for (let opened = 0; opened < candidates.length; opened += OBJECTS_AT_ONCE) {
-    if (opened >= MOST_OBJECTS_OPENED || items.length >= CALLS_IN_FULL_PAGE) {
-      return { items, next: candidates[opened - 1]?.next ?? null };
-    }
-    const objects = await Promise.all(
-      candidates.slice(opened, opened + OBJECTS_AT_ONCE).map(({ key }) => getCalls(bucket, key)),
-    );
-    items.push(...objects.flatMap((calls) => calls.filter((call) => isMatch(call, query)).reverse()));
+  let { objects, next } = await readStretch(db, query);
+  for (let read = 1; next && read < MOST_STRETCHES && objects.length < MOST_OBJECTS_OPENED; read++) {
+    const further = await readStretch(db, { ...query, cursor: next });
+    objects = objects.concat(further.objects);
+    next = further.next;
   }
-  return { items, next };
-}
-
-export async function listTotals(db: Database, query: ActivityTotalsQuery): Promise<Page<ActivityTotal>> {
-  const { day, listed, stored, calls } = activityIndex;
-  const rows = await db
-    .select({ id, device, day, listed, stored, calls })
-    .from(activityIndex)
-    .where(and(eqIfGiven(device, query.device), gt(id, query.cursor ?? 0), isNotErased(db)))
-    .orderBy(id)
-    .limit(query.limit + 1);
-  const toTotal = (row: (typeof rows)[number]): ActivityTotal => ({
-    device: row.device,
-    date: timestamp(row.day).slice(0, 10),
-    batches: row.stored,
-    calls: row.calls,
-    unfinished: row.listed - row.stored,
-  });
-  return toPage(rows, query.limit, toTotal, (row) => String(row.id));
+  const { found, after } = await readPage(bucket, objects, query);
+  return { items: found.flatMap((calls) => calls.reverse()), next: after ?? next ?? null };
 }

@@ -1,10 +1,13 @@
 // The index knows each batch by short hashes of what its calls name. A search opens only the objects that have the
 // tags it needs. Two names may share a tag, which costs a needless read and never hides a call.
 import { and, type SQL, sql } from 'drizzle-orm';
-import { type ActivityEntry, AND_BENEATH, PATH_LISTS } from '../../schema/activity.ts';
-import type { CallFilters } from '../../schema/activity-search.ts';
+import { AND_BENEATH } from '../../schema/activity.ts';
+import type { CallFilters, StoredCall } from '../../schema/activity-search.ts';
 import { toBase64Url } from '../../schema/bytes.ts';
-import { endingOfGlob, folderOfGlob } from '../../schema/path-search.ts';
+import { endingOfGlob, folderOfGlob, WHOLE_REPOSITORY } from '../../schema/path-search.ts';
+import { activityIndex } from '../store/tables.ts';
+import { inTeamIfGiven } from '../store/team-sets.ts';
+import { IS_ERASED, type ListedBatch } from './listing.ts';
 
 /** A batch with more tags than this is opened by every search. */
 const MOST_TAGS = 2000;
@@ -12,7 +15,8 @@ const EVERY_TAG = '*';
 /** Deeper paths and longer hosts share the tag of this many of their parts. */
 const MOST_PARTS = 12;
 
-type Kind = 'session' | 'repo' | 'host' | 'path' | 'whole' | 'ending';
+const KINDS = ['session', 'repo', 'host', 'path', 'ending', 'whole', 'broad'] as const;
+type Kind = (typeof KINDS)[number];
 
 /** Three bytes of FNV-1a, as four characters that need no escape in JSON or SQL. */
 function tagOf(kind: Kind, name: string): string {
@@ -28,67 +32,74 @@ function lineage(path: string): string[] {
   return /^[/~]/.test(path) ? steps : ['.', ...steps];
 }
 
-const tagOfPath = (kind: Kind, path: string): string => tagOf(kind, lineage(path).at(-1) ?? path);
+const lastStep = (path: string): string => lineage(path).at(-1) ?? path;
 
 function domainsOf(host: string): string[] {
   const labels = host.split('.').slice(-MOST_PARTS);
   return labels.map((_, index) => labels.slice(index).join('.'));
 }
 
-export function tagsOf(entries: ActivityEntry[]): string {
-  const paths = [...new Set(entries.flatMap((entry) => PATH_LISTS.flatMap((list) => entry[list] ?? [])))];
-  const tagged = (kind: Kind, names: string[]): string[] => [...new Set(names)].map((name) => tagOf(kind, name));
-  const wholeFolders = paths.filter((path) => path.endsWith(AND_BENEATH));
-  const tags = new Set([
-    ...tagged(
-      'session',
-      entries.map(({ session }) => session),
-    ),
-    ...tagged(
-      'repo',
-      entries.flatMap(({ repo }) => repo?.toLowerCase() ?? []),
-    ),
-    ...tagged(
-      'host',
-      entries.flatMap(({ hosts = [] }) => hosts.flatMap(domainsOf)),
-    ),
-    ...tagged('path', paths.flatMap(lineage)),
-    ...tagged(
-      'ending',
-      paths.flatMap((path) => path.match(/\.[^./]+(?=\/|$)/g) ?? []),
-    ),
-    ...wholeFolders.map((path) => tagOfPath('whole', path.slice(0, -AND_BENEATH.length))),
-  ]);
+export function tagsOf(entries: StoredCall[]): string {
+  const read = entries.flatMap((entry) => entry.read);
+  const changed = entries.flatMap(({ written, deleted }) => [...written, ...deleted]);
+  const paths = [...new Set([...read, ...changed])];
+  const wholeFolders = [...read.filter((path) => path !== WHOLE_REPOSITORY), ...changed]
+    .filter((path) => path.endsWith(AND_BENEATH))
+    .map((path) => lastStep(path.slice(0, -AND_BENEATH.length)));
+  const names: Record<Kind, string[]> = {
+    session: entries.map(({ session }) => session),
+    repo: entries.flatMap(({ repo }) => repo?.toLowerCase() ?? []),
+    host: entries.flatMap(({ hosts }) => hosts.flatMap(domainsOf)),
+    path: paths.flatMap(lineage),
+    ending: paths.flatMap((path) => path.match(/\.[^./]+(?=\/|$)/g) ?? []),
+    whole: wholeFolders,
+    broad: read.filter((path) => path === WHOLE_REPOSITORY),
+  };
+  const tags = new Set(KINDS.flatMap((kind) => [...new Set(names[kind])].map((name) => tagOf(kind, name))));
   return tags.size > MOST_TAGS ? EVERY_TAG : [...tags].join('');
 }
 
 /** A batch can hold a match only if it has one of the tags in each of these lists. */
-export type NeededTags = string[][];
+type NeededTags = string[][];
 
-function neededForPath(path: string): NeededTags {
+function neededForPath(path: string, isBroad: boolean): NeededTags {
   const folder = folderOfGlob(path);
   const ending = endingOfGlob(path);
   const holders = lineage(folder).map((holder) => tagOf('whole', holder));
+  if (isBroad) holders.push(tagOf('broad', WHOLE_REPOSITORY));
   // A glob such as `**/*.pem` also finds paths outside the repository.
-  const own = [!path.startsWith('**/') && tagOfPath('path', folder), ending !== undefined && tagOf('ending', ending)];
+  const own = [
+    !path.startsWith('**/') && tagOf('path', lastStep(folder)),
+    ending !== undefined && tagOf('ending', ending),
+  ];
   return own.filter((tag) => tag !== false).map((tag) => [tag, ...holders]);
 }
 
-export const tagsNeededFor = ({ session, repo, host, path }: CallFilters): NeededTags => [
+const tagsNeededFor = ({ session, repo, host, path, broad }: CallFilters): NeededTags => [
   ...(session === undefined ? [] : [[tagOf('session', session)]]),
   ...(repo === undefined ? [] : [[tagOf('repo', repo)]]),
   ...(host === undefined ? [] : [[tagOf('host', domainsOf(host)[0] ?? host)]]),
-  ...(path === undefined ? [] : neededForPath(path)),
+  ...(path === undefined ? [] : neededForPath(path, broad === 'true')),
 ];
 
-export function mayMatch(tags: string, needed: NeededTags): boolean {
+function mayMatch(tags: string, needed: NeededTags): boolean {
   const held = new Set(tags.match(/.{4}/g));
   return tags === EVERY_TAG || needed.every((choices) => choices.some((tag) => held.has(tag)));
 }
 
-/** The same test, more loosely, of all the batches in a row of the index. */
-export function rowMayMatch(needed: NeededTags): SQL {
+export const batchMayMatch = ({ firstAt, lastAt, tags }: ListedBatch, filters: CallFilters): boolean =>
+  lastAt >= (filters.since ?? -Infinity) &&
+  firstAt < (filters.until ?? Infinity) &&
+  mayMatch(tags, tagsNeededFor(filters));
+
+/** The tags' test, more loosely, of all the batches in a row of the index, with its team. Erased devices' rows fail it. */
+export function rowMayMatch(filters: CallFilters): SQL | undefined {
+  const needed = tagsNeededFor(filters);
   const has = (tag: string): SQL => sql`instr(batches, ${tag})`;
   const hasEach = and(...needed.map((choices) => sql`(${sql.join(choices.map(has), sql` or `)})`));
-  return hasEach ? sql`(${hasEach} or ${has(EVERY_TAG)})` : sql`true`;
+  return and(
+    inTeamIfGiven(activityIndex.team, filters.team),
+    sql`not ${IS_ERASED}`,
+    hasEach && sql`(${hasEach} or ${has(EVERY_TAG)})`,
+  );
 }

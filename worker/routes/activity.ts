@@ -1,9 +1,19 @@
 import { ACTIVITY_PATH, ActivityBatch, ActivityReceipt, MAX_ACTIVITY_BYTES, NO_BUCKET } from '../../schema/activity.ts';
-import { ActivityTotal, ActivityTotalsQuery, CallsQuery, StoredCall } from '../../schema/activity-search.ts';
+import {
+  ActivityTotal,
+  ActivityTotalsQuery,
+  CallsExportQuery,
+  CallsQuery,
+  StoredCall,
+} from '../../schema/activity-search.ts';
 import { pageOf } from '../../schema/api.ts';
+import { EXPORT_TYPES } from '../../schema/export.ts';
+import { exportCalls, formatCalls } from '../activity/export.ts';
 import { receiveBatch } from '../activity/receive.ts';
-import { listTotals, searchCalls } from '../activity/search.ts';
+import { searchCalls } from '../activity/search.ts';
+import { listTotals } from '../activity/totals.ts';
 import { ApiFailure } from '../errors.ts';
+import { exportAnswer } from './export-answer.ts';
 import { route } from './route.ts';
 
 function noBucket(): never {
@@ -34,6 +44,22 @@ export const activityRoutes = [
       response: pageOf(StoredCall),
     },
     ({ db, bucket = noBucket(), query }) => searchCalls(db, bucket, query),
+  ),
+
+  route(
+    {
+      method: 'GET',
+      path: '/activity/export',
+      summary: 'Export tool calls, as JSON Lines or CSV',
+      access: 'viewer',
+      query: CallsExportQuery,
+      textTypes: Object.values(EXPORT_TYPES),
+    },
+    async ({ db, bucket = noBucket(), query, http }) => {
+      const { items, ...place } = await exportCalls(db, bucket, query);
+      const text = formatCalls(items, query.format, { first: query.cursor === undefined });
+      return exportAnswer(http, query.format, text, place);
+    },
   ),
 
   route(

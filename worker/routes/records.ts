@@ -1,10 +1,11 @@
 import { Batch, BatchReceipt, MAX_BATCH_BYTES, pageOf, RecordsQuery, StoredRecord } from '../../schema/api.ts';
-import { CURSOR_HEADER, EXPORT_TYPES, ExportQuery, formatRecords, MORE_HEADER } from '../../schema/export.ts';
+import { EXPORT_TYPES, ExportQuery, formatRecords } from '../../schema/export.ts';
 import { exportWithArchive } from '../archive/export.ts';
 import { checkBatch } from '../intake.ts';
 import { ingest } from '../store/ingest.ts';
 import { withHostNames } from '../store/lookups.ts';
 import { listRecords } from '../store/records.ts';
+import { exportAnswer } from './export-answer.ts';
 import { route } from './route.ts';
 
 export const recordRoutes = [
@@ -48,16 +49,9 @@ export const recordRoutes = [
     },
     async (call) => {
       const { db, query, http } = call;
-      const { items, cursor, more } = await exportWithArchive(call, query);
-      return http.body(
-        formatRecords(await withHostNames(db, items), query.format, { first: query.cursor === undefined }),
-        200,
-        {
-          'content-type': `${EXPORT_TYPES[query.format]}; charset=utf-8`,
-          [CURSOR_HEADER]: String(cursor),
-          [MORE_HEADER]: String(more),
-        },
-      );
+      const { items, ...place } = await exportWithArchive(call, query);
+      const text = formatRecords(await withHostNames(db, items), query.format, { first: query.cursor === undefined });
+      return exportAnswer(http, query.format, text, place);
     },
   ),
 ];

@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import { type Command, Option } from 'commander';
+import { ACTIVITY_EXPORT_CURSOR } from '../../../../schema/activity-search.ts';
 import { StoredRecord } from '../../../../schema/api.ts';
 import { CURSOR_HEADER, ExportFormat, MORE_HEADER } from '../../../../schema/export.ts';
 import { UserError } from '../../../base/errors.ts';
@@ -7,6 +8,7 @@ import { printable } from '../../../base/text.ts';
 import { readIfPresent, replaceFile } from '../../../host/files.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
 import { printJsonLines, printTable } from '../../output.ts';
+import { explainNoActivity, withEffectFilters } from './history.ts';
 import { get, list, timeOption } from './request.ts';
 
 const MAX_SUMMARY_LENGTH = 200;
@@ -26,18 +28,32 @@ async function records({ json, limit, search, ...filters }: JsonFlag & Search & 
   else printTable(found.map(rowOf), 'No record matches.');
 }
 
-function readCursor(file: string): string | undefined {
+const RECORD_CURSOR = /^\d{1,15}$/;
+
+function readCursor(file: string, shape: RegExp): string | undefined {
   const cursor = readIfPresent(file)?.toString().trim();
-  if (!cursor || /^\d{1,15}$/.test(cursor)) return cursor || undefined;
+  if (!cursor || shape.test(cursor)) return cursor || undefined;
+  if (RECORD_CURSOR.test(cursor) || ACTIVITY_EXPORT_CURSOR.test(cursor)) {
+    throw new UserError(`Records and activity each need a cursor file of their own, and ${file} is the other's.`);
+  }
   throw new UserError(`${file} does not hold a cursor. Name a file that only this command writes.`);
 }
 
 const write = promisify((text: string, done: (error?: Error | null) => void) => process.stdout.write(text, done));
 
-async function exportAll({ cursorFile, search, ...filters }: Search & { cursorFile?: string }): Promise<void> {
-  let cursor = cursorFile && readCursor(cursorFile);
+interface ExportOptions extends Search, Partial<Record<'cursorFile' | 'path' | 'host' | 'repo', string>> {
+  activity?: boolean;
+}
+
+async function exportAll({ cursorFile, search, activity, ...filters }: ExportOptions): Promise<void> {
+  if (!activity && (filters.path ?? filters.host ?? filters.repo) !== undefined) {
+    throw new UserError('--path, --host and --repo filter tool calls. Add --activity, or use --search for records.');
+  }
+  let cursor = cursorFile && readCursor(cursorFile, activity ? ACTIVITY_EXPORT_CURSOR : RECORD_CURSOR);
   for (let more = true; more; ) {
-    const { text, headers } = await get('/export', { ...filters, q: search, cursor });
+    const { text, headers } = await (activity
+      ? get('/activity/export', { ...filters, cursor }).catch(explainNoActivity)
+      : get('/export', { ...filters, q: search, cursor }));
     cursor = headers.get(CURSOR_HEADER) ?? undefined;
     if (!cursor) throw new UserError('The answer is not an export. Check the address, and any proxy in between.');
     // The cursor moves only once its records are written.
@@ -65,7 +81,12 @@ export function define(command: Command): void {
     .option('--limit <n>', 'how many of the newest', wholeNumber, 50)
     .addOption(jsonOption('JSON Lines'))
     .action(records);
-  withFilters(command.command('export').description("print all of the fleet's records, in order of arrival"))
+  const exporting = withFilters(
+    command.command('export').description("print all of the fleet's records, in order of arrival"),
+  ).addOption(
+    new Option('--activity', 'print tool calls instead').conflicts(['kind', 'rule', 'op', 'layer', 'search']),
+  );
+  withEffectFilters(exporting, 'with --activity, ')
     .addOption(new Option('--format <format>', 'JSON Lines or CSV').choices(ExportFormat.options).default('jsonl'))
     .addOption(jsonOption('JSON Lines, as by default').conflicts('format'))
     .option('--cursor-file <file>', 'go on from where this file says, and keep it up to date')
