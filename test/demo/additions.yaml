@@ -1,6 +1,6 @@
 # What the demo fleet adds to policy.yaml.
 exceptions: { max: 4h, by: approver }
-ops: { journal: {}, exit_hold: {} }
+ops: { journal: {}, exit_hold: {}, activity: {} }
 observed:
   id: review-new-dependencies
   action: ask

@@ -24,6 +24,9 @@ export const ROUTINE = [
   'kubectl --context staging get pods',
   'terraform plan',
   'ls migrations',
+  'cat migrations/001.sql',
+  'curl -s https://api.example.com/v1/status',
+  'mkdir -p build && cp package.json README.md build',
 ];
 
 /** Each is refused, or would be. The likelier ones are listed more than once. */

@@ -14,6 +14,8 @@ export async function addressesOfPages(get) {
     reject: `/rejects/${reject.device}/${reject.id}`,
     board: '/board',
     session: `/board/session?${new URLSearchParams({ device: note.device, session: note.session })}`,
+    history: '/history',
+    'history-of-path': '/history?path=migrations&period=24h',
     devices: '/devices',
     device: `/devices/${device.id}`,
     invites: '/devices/invites',

@@ -118,6 +118,7 @@ function About({ device: { id, user, health, ...device } }: { device: Device }) 
           'Op failures': failures && <Written text={failures} />,
           'Last seen': <Time at={device.last_seen_at} />,
           Joined: <Time at={device.enrolled_at} full />,
+          Sessions: <a href={withQuery('/history', { device: id })}>History of its calls</a>,
           Id: <code>{id}</code>,
         }}
       />

@@ -7,6 +7,7 @@ import { board } from './board.tsx';
 import { device, moveDevice, revokeDevice } from './device.tsx';
 import { devices, missingOwners } from './devices.tsx';
 import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
+import { history } from './history.tsx';
 import { inventory, inventoryDevices } from './inventory.tsx';
 import { createInvite, invites, keepInvite, revokeInvite } from './invites.tsx';
 import { liveCheck } from './live-check.ts';
@@ -28,6 +29,7 @@ import { createToken, keepToken, revokeToken, tokens } from './tokens.tsx';
 export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
   { page: overview, label: 'Overview', icon: 'overview' },
   { page: rejects, label: 'Rejects', icon: 'rejects' },
+  { page: history, label: 'History', icon: 'history' },
   { page: board, label: 'Board', icon: 'board' },
   { page: devices, label: 'Devices', icon: 'devices' },
   { page: inventory, label: 'Inventory', icon: 'inventory' },

@@ -1,20 +1,19 @@
 import type { Child } from 'hono/jsx';
 import * as v from 'valibot';
-import { queryOf, RECORD_FILTERS, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
+import { queryOf, RECORD_FILTERS, type StoredRecord } from '../../../schema/api.ts';
 import type { RecordBody } from '../../../schema/record.ts';
+import { readTimeline, TimelineCursor, type TimelineEntry } from '../../activity/timeline.ts';
 import { lastArrival, namesOfDevices } from '../../store/lookups.ts';
-import { listRecords } from '../../store/records.ts';
 import { rejectLink } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty } from '../parts/blocks.tsx';
+import { CallEffects, CallLine } from '../parts/calls.tsx';
 import { DeviceName, filedAt, Live, LiveSwitch, LongText, nameOfCause, rowId, Verdict } from '../parts/records.tsx';
 import { Pager } from '../parts/table.tsx';
 import { Badge, CodeBlock, Meta, Time, Written } from '../parts/text.tsx';
 import { clockOf, dayOf, fullTime, plural } from '../words.ts';
 
-const ENTRIES_PER_PAGE = 100;
-
-interface TimelineEntry {
+interface Account {
   mark: Child;
   title?: Child;
   detail?: Child;
@@ -25,7 +24,7 @@ export function unpostedWork({ changes, holds }: { changes?: number; holds?: num
   return counts.filter(Boolean).join(', ');
 }
 
-function timelineEntryOf(stored: StoredRecord, isPostedLater: boolean): TimelineEntry {
+function accountOf(stored: StoredRecord, isPostedLater: boolean): Account {
   const record = stored as StoredRecord & RecordBody;
   switch (record.kind) {
     case 'reject':
@@ -73,27 +72,42 @@ function timelineEntryOf(stored: StoredRecord, isPostedLater: boolean): Timeline
   }
 }
 
+const timeOf = ({ call, records: [record] }: TimelineEntry): string => (record ? filedAt(record) : (call?.ts ?? ''));
+
+function Told({ record, isPostedLater }: { record: StoredRecord; isPostedLater: boolean }) {
+  const { mark, title, detail } = accountOf(record, isPostedLater);
+  return (
+    <>
+      <div class="headline">
+        {mark} <b>{title}</b>
+      </div>
+      {detail}
+    </>
+  );
+}
+
 interface EntryProps {
-  record: StoredRecord;
-  previous: StoredRecord | undefined;
+  entry: TimelineEntry;
+  previous: TimelineEntry | undefined;
   isPostedLater: boolean;
 }
 
-function Entry({ record, previous, isPostedLater }: EntryProps) {
-  const { mark, title, detail } = timelineEntryOf(record, isPostedLater);
-  const at = filedAt(record);
+function Entry({ entry, previous, isPostedLater }: EntryProps) {
+  const { call, records } = entry;
+  const [record] = records;
+  const at = timeOf(entry);
   const time = Date.parse(at);
   return (
-    <li id={rowId(record)}>
+    <li id={record ? rowId(record) : `call-${call?.batch}-${call?.seq}`}>
       <time datetime={at} title={fullTime(time)}>
         {clockOf(time)}
-        {at.slice(0, 10) !== (previous && filedAt(previous).slice(0, 10)) && <small>{dayOf(time)}</small>}
+        {at.slice(0, 10) !== (previous && timeOf(previous).slice(0, 10)) && <small>{dayOf(time)}</small>}
       </time>
       <div>
-        <div class="headline">
-          {mark} <b>{title}</b>
-        </div>
-        {detail}
+        {records.map((one) => (
+          <Told record={one} isPostedLater={isPostedLater} />
+        ))}
+        {call && (record ? <CallEffects call={call} /> : <CallLine call={call} />)}
       </div>
     </li>
   );
@@ -103,27 +117,29 @@ const SessionQuery = queryOf({
   session: v.unwrap(RECORD_FILTERS.session),
   // Devices choose the ids of sessions, so one could otherwise write into another's timeline.
   device: v.unwrap(RECORD_FILTERS.device),
-  cursor: RecordsQuery.entries.cursor,
+  cursor: v.optional(TimelineCursor),
 });
 
 export const session = page(
   { path: '/board/session', access: 'viewer', query: SessionQuery },
-  async ({ db, query }) => {
+  async ({ db, bucket, http, query }) => {
     const { cursor, ...filters } = query;
     const after = await lastArrival(db);
     const [{ items, next }, names] = await Promise.all([
-      listRecords(db, { ...query, order: 'oldest', limit: ENTRIES_PER_PAGE }),
+      readTimeline({ db, bucket }, query),
       namesOfDevices(db, [query.device]),
     ]);
+    const isFromHistory = URL.parse(http.req.header('referer') ?? '')?.pathname === '/history';
     const [first] = items;
-    const lastNote = items.findLastIndex(({ kind }) => kind === 'note');
-    const about = [first?.agent, first?.repo, query.session].map((text) => text && <Written text={text} />);
+    const lastNote = items.findLastIndex(({ records }) => records[0]?.kind === 'note');
+    const { agent, repo } = first?.records[0] ?? first?.call ?? {};
+    const about = [agent, repo, query.session].map((text) => text && <Written text={text} />);
     return {
       title: 'Session',
-      parent: { label: 'Board', href: '/board' },
+      parent: isFromHistory ? { label: 'History', href: '/history' } : { label: 'Board', href: '/board' },
       lead: (
         <Meta
-          items={[<DeviceName id={query.device} names={names} />, first && <Time at={filedAt(first)} />, ...about]}
+          items={[<DeviceName id={query.device} names={names} />, first && <Time at={timeOf(first)} />, ...about]}
         />
       ),
       tools: !next && <LiveSwitch />,
@@ -132,14 +148,14 @@ export const session = page(
           <Card title="Timeline" aside={<span class="muted">Times are UTC</span>}>
             {first ? (
               <ol class="timeline">
-                {items.map((record, index) => (
-                  <Entry record={record} previous={items[index - 1]} isPostedLater={index < lastNote} />
+                {items.map((entry, index) => (
+                  <Entry entry={entry} previous={items[index - 1]} isPostedLater={index < lastNote} />
                 ))}
               </ol>
             ) : (
               <Empty
-                title="Nothing from this session has arrived"
-                text="Allowed calls stay on the device. To send its refusals and notes now, run this on it:"
+                title={`Nothing ${cursor ? 'more ' : ''}from this session has arrived`}
+                text="Allowed calls stay on the device unless the policy has `activity`. To send what waits there, run this on it:"
                 run="holdgate sync"
               />
             )}
