@@ -51,6 +51,8 @@ test('`fleet login` on a machine with no browser is confirmed in one elsewhere, 
   const cli = join(import.meta.dirname, '../../dist/holdgate.js');
   const login = spawn(process.execPath, [cli, 'fleet', 'login', api.url], { env: laptop.env });
   onTestFinished(() => void login.kill());
+  // Node discards what nobody is reading when a child exits.
+  const printed = text(login.stdout);
   const [line] = await once(createInterface(login.stderr), 'line');
   const [, address, code] = line.match(/(http\S+)\?code=(\S+)/);
 
@@ -63,7 +65,7 @@ test('`fleet login` on a machine with no browser is confirmed in one elsewhere, 
   await button(page, 'Confirm').click();
   await textOf(page.getByRole('status')).toContain('Confirmed');
 
-  expect(await text(login.stdout)).toContain('as ada@example.com, with the role admin');
+  expect(await printed).toContain('as ada@example.com, with the role admin');
   const made = await laptop.holdgate(['fleet', 'token', 'create', 'ci']);
   const [, id] = made.stderr.match(/fleet token keep (\w+)/);
   await laptop.must(['fleet', 'token', 'keep', id], { env: { HOLDGATE_ADMIN_TOKEN: api.adminToken } });
