@@ -11,7 +11,7 @@ import { clockedFleet } from './clocked.ts';
 const PATIENTLY = { timeout: 30_000 };
 const databaseIn = (dir) => join(dir, 'holdgate.db');
 const filesHolding = (dir, word) =>
-  readdirSync(dir).filter((name) => /\.db/.test(name) && readFileSync(join(dir, name)).includes(word));
+  readdirSync(dir).filter((name) => /\.db(-|$)/.test(name) && readFileSync(join(dir, name)).includes(word));
 
 async function backUp(dir) {
   const source = new DatabaseSync(databaseIn(dir));

@@ -16,9 +16,10 @@ async function pushMany(device, count, make = () => reject()) {
   for (let left = count; left > 0; left -= 500) await device.push(times(Math.min(left, 500), make));
 }
 
-test.each(RUNTIMES)('on %s, the schedule keeps the database under its size, and says so', async (runtime) => {
+test.each(RUNTIMES)('on %s without a bucket, the database is kept small and says so', async (runtime) => {
   const hook = await useReceiver();
-  const api = await scheduledServer(runtime, { HOLDGATE_MAX_DATABASE_MB: '2', HOLDGATE_WEBHOOK_URL: hook.url });
+  const variables = { HOLDGATE_MAX_DATABASE_MB: '2', HOLDGATE_WEBHOOK_URL: hook.url };
+  const api = await scheduledServer(runtime, variables, { bucket: false });
   await api.init();
   // Every half hour the schedule also deletes old totals, so these records are today's.
   const ts = timestamp(Date.now());

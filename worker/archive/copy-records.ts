@@ -6,7 +6,7 @@ import { timestamp } from '../../schema/common.ts';
 import { DAY_MS, startOfDay } from '../../schema/time.ts';
 import { archiveObjects, archiveState, records } from '../store/tables.ts';
 import type { ArchiveRun } from './kind.ts';
-import { deleteObjects, summarise, TAG_LENGTH } from './record-objects.ts';
+import { deleteObjects, summarise, TAG_LENGTH } from './record-index.ts';
 import { packRecords, readForArchive } from './record-rows.ts';
 import { ARCHIVED_THROUGH, type ArchiveState, MOST_RECORDS_IN_OBJECT, saveState } from './state.ts';
 

@@ -9,7 +9,9 @@ import { archiveObjects, records } from '../store/tables.ts';
 import { storedTeams } from '../store/team-sets.ts';
 import { wordFinder } from '../store/text-search.ts';
 import type { Bucket } from './bucket.ts';
-import { erasedDevices, IS_FINISHED, mayHold } from './record-objects.ts';
+import { IS_FINISHED, mayHold } from './record-index.ts';
+import { erasedDevices, wasOutOfReach } from './rewrite.ts';
+import { RESTORE_OR_FORGET } from './status.ts';
 import { type ArchivedRecord, getRecords } from './record-rows.ts';
 import { startOfArchive } from './state.ts';
 
@@ -18,11 +20,11 @@ type ExportPage = Awaited<ReturnType<typeof exportRecords>>;
 
 /** The first object after the cursor that may hold a match which the database no longer has. */
 function nextObject(scope: Scope, { cursor = 0, since, until, device }: Query) {
-  const { key, firstSeq, lastSeq, firstAt, lastAt, lastArrival, stale } = archiveObjects;
+  const { firstSeq, lastSeq, firstAt, lastAt, lastArrival } = archiveObjects;
   const firstKept = sql`ifnull((select min(seq) from ${records}), ${Number.MAX_SAFE_INTEGER})`;
   const lastNeeded = sql`ifnull((select min(last_seq) from ${archiveObjects} where last_seq >= ${firstKept}), ${firstKept})`;
   return scope.db
-    .select({ key, lastSeq, stale })
+    .select()
     .from(archiveObjects)
     .where(
       and(
@@ -69,15 +71,15 @@ function matcherOf(query: Query): (row: ArchivedRecord) => boolean {
 async function archivedPage(scope: Scope, bucket: Bucket, query: Query): Promise<ExportPage | undefined> {
   const object = await nextObject(scope, query);
   if (!object) return undefined;
-  const erased = await erasedDevices(scope.db);
+  const erased = await erasedDevices(scope.db, wasOutOfReach(object));
   const rows = await getRecords(bucket, object.key);
-  // An erasure deletes an object that it has emptied before it deletes its row.
-  if (!rows && object.stale === 0) {
-    const choice = `restore it, or go on without it from the cursor ${object.lastSeq}`;
-    throw new ApiFailure('not_configured', `the archive lacks ${object.key}; ${choice}`);
+  if (!rows) {
+    // The job may just have deleted it.
+    if ((await nextObject(scope, query))?.key !== object.key) return archivedPage(scope, bucket, query);
+    throw new ApiFailure('state_conflict', `the archive lacks ${object.key}. ${RESTORE_OR_FORGET}`);
   }
   const [before, matches] = [startOfArchive(scope), matcherOf(query)];
-  const found = (rows ?? []).filter(
+  const found = rows.filter(
     (row) =>
       row.seq > (query.cursor ?? 0) && !erased.has(row.device) && Date.parse(row.received_at) >= before && matches(row),
   );

@@ -68,7 +68,7 @@ export async function getRecords(bucket: Bucket, key: string): Promise<ArchivedR
   try {
     return bytes && (await unpackLines(bytes)).map((line) => JSON.parse(line));
   } catch {
-    throw new Error(`${key} is damaged; restore it from a backup, or delete it`);
+    throw new Error(`${key} is damaged; put back a copy from a backup, or delete it`);
   }
 }
 

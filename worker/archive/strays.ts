@@ -1,28 +1,34 @@
-// A database that was restored from a backup does not know the objects that were written since.
+// A stray is an object that was written after the backup from which the database has been restored.
 import { sql } from 'drizzle-orm';
-import { DAY_MS, HOUR_MS } from '../../schema/time.ts';
-import { archiveObjects } from '../store/tables.ts';
-import { dayOfKey, RECORDS_PREFIX } from './copy-records.ts';
-import type { ArchiveRun } from './kind.ts';
-import type { ArchiveState } from './state.ts';
+import { ownerKey } from '../../schema/health.ts';
+import type { Database } from '../store/database.ts';
+import { devices, erasures, records } from '../store/tables.ts';
+import type { ArchivedRecord } from './record-rows.ts';
 
-const SWEEP_EVERY_MS = HOUR_MS;
+/** Leaves out the records that the backup has too, since the restored database archives those itself. */
+export async function withoutHeld(db: Database, rows: ArchivedRecord[]): Promise<ArchivedRecord[]> {
+  const asked = JSON.stringify(rows.map(({ device, ts, id }) => [device, Date.parse(ts), id]));
+  const held = await db
+    .select({ place: sql<number>`asked.key` })
+    .from(sql`json_each(${asked}) as asked`)
+    .where(sql`exists (select 1 from ${records}
+      where device = asked.value ->> 0 and at = asked.value ->> 1 and ${records.id} = asked.value ->> 2)`);
+  const places = new Set(held.map(({ place }) => place));
+  return rows.filter((_, place) => !places.has(place));
+}
 
-/**
- * Puts one page of the bucket's objects in the index, so that retention and erasure reach them. They get no place in
- * arrival order, since the database has used their numbers again. They are stale, so that a later step reads them.
- */
-export async function adoptStrays(
-  { db, bucket, now }: ArchiveRun,
-  cursor: string | null,
-): Promise<Partial<ArchiveState>> {
-  const { keys, next } = await bucket.list(RECORDS_PREFIX, { cursor: cursor ?? undefined });
-  const days = Object.fromEntries(keys.map((key) => [key, dayOfKey(key)]).filter(([, day]) => !Number.isNaN(day)));
-  await db
-    .insert(archiveObjects)
-    .select(
-      sql`select key, 0, 0, value, value + ${DAY_MS}, 0, 0, 1, null from json_each(${JSON.stringify(days)}) where true`,
-    )
-    .onConflictDoNothing();
-  return { sweepCursor: next ?? null, sweepAt: next ? now : now + SWEEP_EVERY_MS };
+/** Lists the devices that joined after the backup as revoked, so that they and their owners can still be erased. */
+export async function recallDevices(db: Database, rows: ArchivedRecord[]): Promise<void> {
+  const latest = new Map(rows.map((row) => [row.device, row]));
+  const found = [...latest.values()].map(({ device, hostname, os_user, owner, received_at }) => ({
+    ...{ device, hostname: hostname ?? '', user: os_user ?? '', owner },
+    ...{ key: ownerKey(owner ?? ''), at: Date.parse(received_at) },
+  }));
+  // No token has such a hash.
+  await db.run(sql`
+    insert into ${devices} (id, token_hash, invite, hostname, user, owner, owner_key, state, enrolled_at, last_seen_at)
+    select value ->> 'device', 'none:' || (value ->> 'device'), '', value ->> 'hostname', value ->> 'user',
+      value ->> 'owner', value ->> 'key', 'revoked', value ->> 'at', value ->> 'at'
+    from json_each(${JSON.stringify(found)}) where value ->> 'device' not in (select device from ${erasures})
+    on conflict (id) do update set last_seen_at = excluded.last_seen_at where last_seen_at < excluded.last_seen_at`);
 }

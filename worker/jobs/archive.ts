@@ -3,11 +3,12 @@ import { copyRecords, isCopyDue } from '../archive/copy-records.ts';
 import type { ArchiveRun } from '../archive/kind.ts';
 import { KINDS } from '../archive/kinds.ts';
 import { type ArchiveState, saveState, startOfArchive, takeLease } from '../archive/state.ts';
-import { adoptStrays } from '../archive/strays.ts';
+import { sweep } from '../archive/sweep.ts';
+import { claimBucket } from '../archive/owner.ts';
 import { rootCause } from '../errors.ts';
 import type { Database } from '../store/database.ts';
 import { mayBeFreePlan, sizeLimit } from '../store/size-limit.ts';
-import { archiveState } from '../store/tables.ts';
+import { archiveState, fleet } from '../store/tables.ts';
 import type { Job } from './job.ts';
 import { isSweepMinute } from './retention.ts';
 
@@ -38,15 +39,25 @@ function tasksOf(run: ArchiveRun, isCrowded: boolean): Task[] {
       return (await whichAreDue(run.db, [copy])).length > 0;
     },
   };
-  const sweep: Task = {
+  const compare: Task = {
     // After a failure, this also finds out whether the bucket works again.
     isDue: sql`not exists (select 1 from ${archiveState} where sweep_at > ${run.now} and error is null)`,
-    async step(state) {
-      await saveState(run.db, state, Object.assign(state, await adoptStrays(run, state.sweepCursor)));
-      return state.sweepCursor !== null;
-    },
+    step: (state) => sweep(run, state),
   };
-  return [copy, sweep, ...KINDS.map((kind) => ({ isDue: kind.isUntidy(run.before), step: () => kind.tidy(run) }))];
+  return [copy, compare, ...KINDS.map((kind) => ({ isDue: kind.isUntidy(run.before), step: () => kind.tidy(run) }))];
+}
+
+/** Gives the first failure. A damaged object must not stop the copying, nor a full bucket an erasure. */
+async function work(tasks: Task[], state: ArchiveState, steps: number): Promise<unknown> {
+  let failure: unknown;
+  for (const { step } of tasks) {
+    try {
+      for (let left = steps; left > 0 && (await step(state)); left--);
+    } catch (error) {
+      failure ??= rootCause(error);
+    }
+  }
+  return failure;
 }
 
 /** Copies records to the bucket, and deletes from it what was erased or has expired. */
@@ -61,19 +72,11 @@ export const archive: Job = {
     if (plan === 'freePlan' && isSweepMinute(now)) return;
     const isCrowded = bytes > (await sizeLimit(scope));
     const due = await whichAreDue(db, tasksOf({ ...scope, bucket, before: startOfArchive(scope) }, isCrowded));
-    const state = due.length > 0 && (await takeLease(db, now));
+    const owner = due.length > 0 && (await db.select({ id: fleet.id }).from(fleet).get());
+    const state = owner && (await takeLease(db, now));
     if (!state) return;
 
-    // A damaged object must not stop the copying, nor a full bucket an erasure.
-    const failures: unknown[] = [];
-    for (const { step } of due) {
-      try {
-        for (let left = STEPS[plan]; left > 0 && (await step(state)); left--);
-      } catch (error) {
-        failures.push(rootCause(error));
-      }
-    }
-    const [failure] = failures;
+    const failure = await claimBucket(bucket, owner.id).then(() => work(due, state, STEPS[plan]), rootCause);
     const error = failure
       ? String(failure instanceof Error ? failure.message : failure).slice(0, MAX_ERROR_LENGTH)
       : null;

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { timestamp } from '../../schema/common.ts';
 import { Erased, ErasureRequest, ServerStatus } from '../../schema/upkeep.ts';
+import { forgetMissing } from '../archive/forget.ts';
 import { readArchiveStatus } from '../archive/status.ts';
 import { configuredSinks } from '../delivery/sinks.ts';
 import { ApiFailure } from '../errors.ts';
@@ -56,6 +57,11 @@ export const upkeepRoutes = [
       const which = call.body.device ? 'id' : 'owner';
       throw new ApiFailure('not_found', `no device has that ${which}; see \`holdgate fleet devices\``);
     },
+  ),
+
+  route(
+    { method: 'DELETE', path: '/archive/missing', summary: 'Give up what the archive has lost', access: 'admin' },
+    forgetMissing,
   ),
 ];
 

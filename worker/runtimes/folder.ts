@@ -25,11 +25,17 @@ function makeFolder(path: string): void {
   sync(dirname(path));
 }
 
-export function folderBucket(root: string): Bucket {
+/** While the disk has less than `reservedBytes` free, no object is added, so that a database on it keeps working. */
+export function folderBucket(root: string, reservedBytes = 0): Bucket {
   const incoming = join(root, INCOMING);
   const pathOf = (key: string): string => join(root, checkedKey(key));
   // A write that was killed may have left a copy of what is now being replaced or deleted.
   const dropDrafts = (): void => fs.rmSync(incoming, { recursive: true, force: true });
+
+  function checkRoom(): void {
+    const { bavail, bsize } = fs.statfsSync(root);
+    if (bavail * bsize < reservedBytes) throw new Error(`the disk of ${root} has under ${reservedBytes / 1e6} MB free`);
+  }
 
   function* keysUnder(folder: string, prefix: string, after: string): Generator<string> {
     const entries = fs.readdirSync(join(root, folder), { withFileTypes: true }).filter(({ name }) => isKey(name));
@@ -46,6 +52,7 @@ export function folderBucket(root: string): Bucket {
     async put(key, bytes) {
       const path = pathOf(key);
       makeFolder(dirname(path));
+      if (reservedBytes > 0 && !exists(path)) checkRoom();
       dropDrafts();
       makeFolder(incoming);
       const draft = join(incoming, crypto.randomUUID());

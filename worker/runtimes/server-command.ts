@@ -39,6 +39,8 @@ function scheduleJobs(services: Services): { stop: () => Promise<unknown> } {
 declare const MIGRATIONS_JSON: string;
 
 const SHUTDOWN_GRACE_MS = 5000;
+/** What the archive leaves free on its disk. */
+const RESERVED_BYTES = 100e6;
 
 interface Listener {
   port: number;
@@ -90,7 +92,7 @@ async function serve(listen: Listen, options: Options, mayMeasureDisk: boolean):
       clock: Date.now,
       databaseBytes: async () => bytesInUse(sqlite),
       disk: diskOf(sqlite, resolve(file), mayMeasureDisk),
-      bucket: archive === false ? undefined : folderBucket(resolve(archive)),
+      bucket: archive === false ? undefined : folderBucket(resolve(archive), mayMeasureDisk ? RESERVED_BYTES : 0),
     };
     const { fetch, drain } = drainable((request, address) => app.fetch(request, { ...services, address }));
     const listener = await attempt(`listen on ${host} port ${port} (see --host and --port)`, () =>

@@ -1,26 +1,19 @@
 import { rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { lte } from 'drizzle-orm';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { timestamp } from '../../../schema/common.ts';
 import { runJobs } from '../../../worker/jobs/index.ts';
 import { readSettings } from '../../../worker/services.ts';
-import { archiveObjects, archiveState, records } from '../../../worker/store/tables.ts';
+import { archiveObjects, records } from '../../../worker/store/tables.ts';
 import { signedIn } from '../../support/visitor.ts';
 import { record, reject, times } from '../client.ts';
 import { HOUR, MINUTE } from '../clocked.ts';
-import { archivedFleet, DAY, exportAll, idsOf } from './archived-fleet.ts';
+import { archivedFleet, DAY, exportAll, idsOf, notes, silenceErrors } from './archived-fleet.ts';
 
-const notes = (count, fields = {}) => times(count, () => record('note', { text: 'A note.', ...fields }));
 const overviewOf = async (fleet) => (await (await signedIn(fleet, fleet.adminToken, fleet.transport)).get('/')).html;
 
-function silenceErrors() {
-  const spy = vi.spyOn(console, 'error').mockImplementation(() => {});
-  onTestFinished(() => spy.mockRestore());
-}
-
-test.each(['sqlite', 'd1'])('on %s, an export is the same after records have left, with every filter', async (db) => {
-  const fleet = await archivedFleet({}, db);
+test('an export is the same after records have left, with every filter', async () => {
+  const fleet = await archivedFleet();
   const [al, bo] = [await fleet.enrol('red', { owner: 'al@example.com' }), await fleet.enrol('blue')];
   await fleet.admin('PUT', `/devices/${bo.id}/team`, { teams: ['blue', 'green'] });
   for (const day of ['01', '02', '03']) {
@@ -45,7 +38,7 @@ test.each(['sqlite', 'd1'])('on %s, an export is the same after records have lef
   expect([before[0].length, queries.filter((_, index) => before[index].length === 0)]).toEqual([19, []]);
 
   // The database first starts in the middle of an object, and then after the last.
-  for (const seq of db === 'd1' ? [8] : [8, 18]) {
+  for (const seq of [8, 18]) {
     await fleet.db.delete(records).where(lte(records.seq, seq));
     expect(await exportEach()).toEqual(before);
   }
@@ -142,7 +135,7 @@ test('an erasure visits only the objects that hold the device, and is unfinished
     for (const sender of senders) await sender.push(notes(2));
     await fleet.settle(DAY, 1);
   }
-  const { keys } = await fleet.bucket.list('');
+  const { keys } = await fleet.bucket.list('records/');
   await fleet.db.delete(records);
   expect((await fleet.admin('POST', '/erasures', { device: idle.id })).body.complete).toBe(true);
   expect((await fleet.admin('POST', '/erasures', { device: zoe.id })).body.complete).toBe(false);
@@ -155,35 +148,7 @@ test('an erasure visits only the objects that hold the device, and is unfinished
   fleet.services.bucket = { ...fleet.bucket, get };
   await fleet.settle();
   expect(get.mock.calls.flat().sort()).toEqual([keys[0], keys[2]]);
-  expect((await fleet.bucket.list('')).keys).toEqual(keys.toSpliced(2, 1));
+  expect((await fleet.bucket.list('records/')).keys).toEqual(keys.toSpliced(2, 1));
   expect((await fleet.archived()).map(({ device }) => device)).toEqual(times(6, () => al.id));
   expect((await fleet.get('/status')).storage.erasing).toBe(0);
-});
-
-test('after a restore, objects that the database does not know are kept, erased and expired', async () => {
-  const fleet = await archivedFleet();
-  const [zoe, al] = [await fleet.enrol(), await fleet.enrol()];
-  for (const sender of [zoe, al]) await sender.push(notes(2));
-  await fleet.settle(DAY);
-  writeFileSync(join(fleet.folder, 'records/README.txt'), "Not Holdgate's.");
-  for (const table of [records, archiveObjects, archiveState]) await fleet.db.delete(table);
-  await fleet.tick();
-  expect((await fleet.admin('POST', '/erasures', { device: zoe.id })).body.complete).toBe(false);
-  await fleet.settle();
-  rmSync(join(fleet.folder, 'records/README.txt'));
-  expect((await fleet.archived()).map(({ device }) => device)).toEqual([al.id, al.id]);
-  await fleet.settle(90 * DAY);
-  expect(await fleet.archived()).toEqual([]);
-});
-
-test('an export names an object that is missing, and a fleet without a bucket shows no archive', async () => {
-  const fleet = await archivedFleet();
-  await (await fleet.enrol()).push(notes(2));
-  await fleet.settle(DAY);
-  await fleet.db.delete(records);
-  rmSync(fleet.folder, { recursive: true });
-  expect((await fleet.admin('GET', '/export')).body.error.message).toMatch(/lacks records\/date=.*from the cursor 2/);
-  await fleet.db.delete(archiveObjects);
-  fleet.services.bucket = undefined;
-  expect(await fleet.get('/status')).not.toHaveProperty('archive');
 });

@@ -1,16 +1,23 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { CURSOR_HEADER, MORE_HEADER } from '../../../schema/export.ts';
 import { DAY_MS, startOfDay } from '../../../schema/time.ts';
 import { getRecords } from '../../../worker/archive/record-rows.ts';
 import { folderBucket } from '../../../worker/runtimes/folder.ts';
 import { records } from '../../../worker/store/tables.ts';
-import { scratchDir } from '../client.ts';
+import { record, scratchDir, times } from '../client.ts';
 import { clockedFleet, HOUR, MINUTE } from '../clocked.ts';
 
 export const DAY = DAY_MS;
 
 export const idsOf = (some) => some.map(({ id }) => id);
+
+export const notes = (count, fields = {}) => times(count, () => record('note', { text: 'A note.', ...fields }));
+
+export function silenceErrors() {
+  const spy = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => spy.mockRestore());
+}
 
 /** Every row of every object, as a program that reads the bucket finds them. */
 export async function rowsIn(bucket) {

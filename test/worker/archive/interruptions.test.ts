@@ -48,7 +48,7 @@ async function expectToEndWith(fleet, ids, label) {
   await fleet.settle(20 * MINUTE, 5);
   expect(idsOf(await fleet.archived()), label).toEqual(ids);
   const indexed = await fleet.db.select().from(archiveObjects).orderBy(archiveObjects.key);
-  expect((await fleet.bucket.list('')).keys).toEqual(indexed.map(({ key }) => key));
+  expect((await fleet.bucket.list('records/')).keys).toEqual(indexed.map(({ key }) => key));
   await fleet.db.delete(records);
   expect(idsOf(await exportAll(fleet)), label).toEqual(ids);
   expect(await fleet.get('/status')).toMatchObject({ storage: { erasing: 0 }, archive: { error: null } });

@@ -123,7 +123,7 @@ async function erase({
     `Erased ${plural(erased.devices, 'device')}.`,
     erased.complete
       ? 'No record is left.'
-      : 'The remaining records go in the next minutes; see `holdgate fleet status`.',
+      : 'The server is deleting the remaining records; `holdgate fleet status` says "Erasing" until it has.',
   );
 }
 

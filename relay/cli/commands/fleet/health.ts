@@ -65,6 +65,16 @@ async function status({ json }: JsonFlag): Promise<void> {
   }
 }
 
+async function forgetMissing({ yes }: { yes?: boolean }): Promise<void> {
+  if (!yes) {
+    throw new UserError(
+      'Nothing was forgotten, since exports could never read it again. Look at `holdgate fleet status`, then add --yes.',
+    );
+  }
+  await ask('DELETE', '/archive/missing');
+  print('The server no longer looks for what its archive has lost.');
+}
+
 async function rules({ json, ...filters }: JsonFlag): Promise<void> {
   const report = (await get('/rules', filters)).parse(RuleHealthReport);
   if (json) return printJson(report);
@@ -100,6 +110,11 @@ export function define(command: Command): void {
     .description("show the fleet's problems, how far back records go, and how deliveries are going")
     .addOption(jsonOption())
     .action(status);
+  command
+    .command('forget-missing')
+    .description('give up what the archive has lost, or all of it if the server no longer has a bucket')
+    .option('--yes', 'confirm, since it cannot be undone')
+    .action(forgetMissing);
   command
     .command('rules')
     .description("count each rule's hits, exceptions, overrides and reports")

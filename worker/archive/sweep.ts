@@ -1,0 +1,48 @@
+// Compares the bucket with the index. They differ once either has been restored from a backup, moved or lost.
+import { and, eq, gt, lte, not, sql } from 'drizzle-orm';
+import { DAY_MS, HOUR_MS } from '../../schema/time.ts';
+import { archiveObjects } from '../store/tables.ts';
+import { dayOfKey, RECORDS_PREFIX } from './copy-records.ts';
+import type { ArchiveRun } from './kind.ts';
+import { IS_FINISHED, IS_MISSING } from './record-index.ts';
+import { type ArchiveState, saveState } from './state.ts';
+
+const SWEEP_EVERY_MS = HOUR_MS;
+
+interface Place {
+  /** The last key that has been compared. */
+  after: string;
+  cursor?: string;
+}
+
+/** Marks as stale what differs in one page of keys, so that a later step reads it. True when more pages follow. */
+export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState): Promise<boolean> {
+  const { after, cursor }: Place = state.sweepCursor ? JSON.parse(state.sweepCursor) : { after: '' };
+  const { keys, next } = await bucket.list(RECORDS_PREFIX, { cursor });
+  const last = keys.at(-1) ?? after;
+  const days = Object.fromEntries(keys.map((key) => [key, dayOfKey(key)]).filter(([, day]) => !Number.isNaN(day)));
+  const listed = sql`json_each(${JSON.stringify(days)})`;
+  const { key, stale } = archiveObjects;
+  const isListed = sql`${key} in (select key from ${listed})`;
+  const isOnPage = and(gt(key, after), next ? lte(key, last) : undefined);
+  const progress = {
+    sweepCursor: next ? JSON.stringify({ after: last, cursor: next }) : null,
+    sweepAt: next ? now : now + SWEEP_EVERY_MS,
+  };
+  await db.batch([
+    db
+      .update(archiveObjects)
+      .set({ stale: 1 })
+      .where(and(isOnPage, not(isListed), eq(stale, 0), not(IS_MISSING), IS_FINISHED)),
+    // What comes back from a backup may hold a device that has been erased since.
+    db.update(archiveObjects).set({ missing: false, holders: null, stale: 1 }).where(and(IS_MISSING, isListed)),
+    // A stray gets no place in arrival order, since the database has used its numbers again.
+    db
+      .insert(archiveObjects)
+      .select(sql`select key, 0, 0, value, value + ${DAY_MS}, 0, 0, 1, null, 0 from ${listed} where true`)
+      .onConflictDoNothing(),
+    saveState(db, state, progress),
+  ]);
+  Object.assign(state, progress);
+  return next !== undefined;
+}
