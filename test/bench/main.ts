@@ -8,6 +8,7 @@ import { benchDashboard } from './dashboard.ts';
 import { benchHook } from './hook.ts';
 import { benchRelay } from './relay.ts';
 import { benchRules } from './rules.ts';
+import { benchArchive } from './scale/archive.ts';
 import { benchCost } from './scale/cost.ts';
 import { benchFleet } from './scale/fleet.ts';
 import { benchIngest } from './scale/ingest.ts';
@@ -24,6 +25,7 @@ const BENCHMARKS = {
   scaling: benchScaling,
   relay: benchRelay,
   ingest: benchIngest,
+  archive: benchArchive,
   cost: benchCost,
   fleet: benchFleet,
   dashboard: benchDashboard,

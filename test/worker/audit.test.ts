@@ -68,6 +68,7 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('PUT /devices/:id/team', 'device.move', { team: 'red' }, device.id);
   await act('DELETE /devices/:id', 'device.revoke', undefined, device.id);
   await act('POST /erasures', 'data.erase', { device: device.id });
+  await act('DELETE /archive/missing', 'archive.forget');
 
   const next = await generateKeyPair();
   const link = { previous_key: keys.public_key, public_key: next.public_key, serial: 1 };

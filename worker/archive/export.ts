@@ -10,10 +10,10 @@ import { storedTeams } from '../store/team-sets.ts';
 import { wordFinder } from '../store/text-search.ts';
 import type { Bucket } from './bucket.ts';
 import { IS_FINISHED, mayHold } from './record-index.ts';
-import { erasedDevices, wasOutOfReach } from './rewrite.ts';
-import { RESTORE_OR_FORGET } from './status.ts';
 import { type ArchivedRecord, getRecords } from './record-rows.ts';
+import { erasedDevices, wasOutOfReach } from './rewrite.ts';
 import { startOfArchive } from './state.ts';
+import { RESTORE_OR_FORGET } from './status.ts';
 
 type Query = Omit<ExportQuery, 'format'>;
 type ExportPage = Awaited<ReturnType<typeof exportRecords>>;

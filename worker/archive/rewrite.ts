@@ -29,11 +29,19 @@ const markVisited = (db: Database, { key, stale }: IndexedObject, changes: Parti
     .where(eq(archiveObjects.key, key));
 
 /** What an object that the bucket lacks should hold. Undefined when that is lost. */
-async function recover(db: Database, object: IndexedObject, erased: Set<string>): Promise<ArchivedRecord[] | undefined> {
+async function recover(
+  db: Database,
+  object: IndexedObject,
+  erased: Set<string>,
+): Promise<ArchivedRecord[] | undefined> {
   const erasedTags = new Set([...erased].map(tagOf));
   const tags = object.holders?.trim().split(' ');
   if (isStray(object) || tags?.every((tag) => erasedTags.has(tag))) return [];
-  const reachesBack = await db.select({ seq: records.seq }).from(records).where(lte(records.seq, object.firstSeq)).limit(1);
+  const reachesBack = await db
+    .select({ seq: records.seq })
+    .from(records)
+    .where(lte(records.seq, object.firstSeq))
+    .limit(1);
   return reachesBack.length > 0 ? readForArchive(db, object.firstSeq, object.lastSeq) : undefined;
 }
 

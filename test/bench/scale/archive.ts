@@ -58,6 +58,8 @@ export async function benchArchive(_commands, { size = 60_000 }) {
     ]);
     const perDay = Math.round((sent / copying.length) * MINUTES_A_DAY);
     console.log(`${perDay} records a day: ${RECORDS_A_DAY} ${perDay >= RECORDS_A_DAY ? 'met' : 'MISSED'}`);
-    console.log(`${objects.length} objects; ${Math.round(sentBytes / sent)} bytes a record became ${Math.round(storedBytes / sent)}`);
+    console.log(
+      `${objects.length} objects; ${Math.round(sentBytes / sent)} bytes a record became ${Math.round(storedBytes / sent)}`,
+    );
   });
 }

@@ -34,7 +34,10 @@ async function askDuckDb(server, query) {
 test.each(RUNTIMES)('on %s, a full database loses nothing, and DuckDB reads the archive', async (runtime) => {
   const api = await scheduledServer(runtime, { HOLDGATE_MAX_DATABASE_MB: '1' });
   await api.init();
-  const [al, zoe] = [await api.enrol('red', { owner: 'al@example.com' }), await api.enrol('red', { owner: 'zoe@x.org' })];
+  const [al, zoe] = [
+    await api.enrol('red', { owner: 'al@example.com' }),
+    await api.enrol('red', { owner: 'zoe@x.org' }),
+  ];
   const long = 'x'.repeat(9000);
   const ofAl = [
     reject({ evidence: 'é "quoted"\n\ud83d', count: 12 }),
