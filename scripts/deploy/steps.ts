@@ -49,6 +49,7 @@ function provideBucket({ wrangler, location, say }: Deployment, bucket: NonNulla
     // Wrangler takes a jurisdiction or a location, but not both.
     const place = jurisdiction || (location ? ['--location', location] : []);
     wrangler.run(['r2', 'bucket', 'create', bucket.name, '--update-config=false', ...place], '');
+    say('wrangler.toml has the binding already, so add nothing to it.');
   } else {
     throw new Error(
       `${failure.trim()}\nThe bucket could not be looked up. An API token needs the permission Workers R2 Storage: Edit. For a fleet without an archive, delete [[r2_buckets]] from wrangler.toml.`,
