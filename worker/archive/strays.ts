@@ -24,11 +24,17 @@ export async function recallDevices(db: Database, rows: ArchivedRecord[]): Promi
     ...{ device, hostname: hostname ?? '', user: os_user ?? '', owner },
     ...{ key: ownerKey(owner ?? ''), at: Date.parse(received_at) },
   }));
-  // No token has such a hash.
-  await db.run(sql`
-    insert into ${devices} (id, token_hash, invite, hostname, user, owner, owner_key, state, enrolled_at, last_seen_at)
+  // In the order of the table's columns. No token has such a hash.
+  const asDevices = sql`
     select value ->> 'device', 'none:' || (value ->> 'device'), '', value ->> 'hostname', value ->> 'user',
-      value ->> 'owner', value ->> 'key', 'revoked', value ->> 'at', value ->> 'at'
-    from json_each(${JSON.stringify(found)}) where value ->> 'device' not in (select device from ${erasures})
-    on conflict (id) do update set last_seen_at = excluded.last_seen_at where last_seen_at < excluded.last_seen_at`);
+      value ->> 'owner', null, 'revoked', value ->> 'at', value ->> 'at', null, value ->> 'key', null, null
+    from json_each(${JSON.stringify(found)}) where value ->> 'device' not in (select device from ${erasures})`;
+  await db
+    .insert(devices)
+    .select(asDevices)
+    .onConflictDoUpdate({
+      target: devices.id,
+      set: { lastSeenAt: sql`excluded.last_seen_at` },
+      setWhere: sql`last_seen_at < excluded.last_seen_at`,
+    });
 }

@@ -1,13 +1,13 @@
 // The database and the bucket share no transaction, so these tests stop or race a run at every step between the two.
 import { drizzle } from 'drizzle-orm/sqlite-proxy';
 import { expect, test } from 'vitest';
+import { IS_ARCHIVED } from '../../../worker/archive/making-room.ts';
 import { archive } from '../../../worker/jobs/archive.ts';
 import { erasure } from '../../../worker/jobs/retention.ts';
 import { readSettings } from '../../../worker/services.ts';
 import { archiveObjects, records } from '../../../worker/store/tables.ts';
-import { record, times } from '../client.ts';
 import { MINUTE } from '../clocked.ts';
-import { archivedFleet, DAY, exportAll, idsOf } from './archived-fleet.ts';
+import { archivedFleet, DAY, exportAll, idsOf, notes } from './archived-fleet.ts';
 
 /** Runs the archive job, and calls `intercept` before each query, batch and call to the bucket. */
 function runIntercepted(fleet, intercept) {
@@ -25,26 +25,28 @@ function runIntercepted(fleet, intercept) {
   return archive.run({ db, bucket, settings, now: fleet.clock.now, databaseBytes: async () => 1e9 });
 }
 
-/** One run has to copy a day, delete an expired object, and rewrite one for an erased device. */
+/** One run has to copy a day, delete an expired object, and for an erased device rewrite one and delete another. */
 async function busyFleet() {
-  const fleet = await archivedFleet({ HOLDGATE_RETENTION_DAYS: '3' });
+  const fleet = await archivedFleet({ HOLDGATE_RETENTION_DAYS: '4' });
   const [al, yan, zoe] = [await fleet.enrol(), await fleet.enrol(), await fleet.enrol()];
+  const everyone = [al, yan, zoe];
   const sent = [];
-  for (const wait of [2 * DAY, DAY, DAY]) {
-    if (sent.length > 0) await fleet.tick();
-    for (const device of [al, yan, zoe]) {
-      const batch = times(2, () => record('note', { text: 'A note.' }));
+  for (const [day, senders] of [everyone, everyone, [yan], everyone].entries()) {
+    if (day > 0) await fleet.tick();
+    for (const device of senders) {
+      const batch = notes(2);
       await device.push(batch);
-      sent.push(...batch.map(({ id }) => ({ id, device: device.id })));
+      if (day > 0) sent.push(...batch.map(({ id }) => ({ id, device: device.id })));
     }
-    fleet.clock.now += wait;
+    fleet.clock.now += day === 0 ? 1.5 * DAY : DAY;
   }
   await fleet.admin('POST', '/erasures', { device: yan.id });
-  const keptOf = (...devices) => idsOf(sent.slice(6).filter(({ device }) => idsOf(devices).includes(device)));
+  const keptOf = (...devices) => idsOf(sent.filter(({ device }) => idsOf(devices).includes(device)));
   return { fleet, al, zoe, keptOf };
 }
 
 async function expectToEndWith(fleet, ids, label) {
+  await fleet.db.delete(records).where(IS_ARCHIVED);
   await fleet.settle(20 * MINUTE, 5);
   expect(idsOf(await fleet.archived()), label).toEqual(ids);
   const indexed = await fleet.db.select().from(archiveObjects).orderBy(archiveObjects.key);
@@ -99,3 +101,28 @@ test('an erasure at any step of a run is never reported finished early, nor undo
     await expectToEndWith(fleet, erased ? keptOf(al) : keptOf(al, zoe), label);
   }),
 );
+
+test('with a bucket, a busy minute stays well within the 50 queries of the free plan, and an idle one is brief', async () => {
+  const { fleet } = await busyFleet();
+  const { session } = fleet.db;
+  let queries = 0;
+  const counted =
+    (work, count) =>
+    (first, ...rest) => {
+      queries += count(first);
+      return work(first, ...rest);
+    };
+  fleet.services.db = drizzle(
+    counted(session.client, () => 1),
+    counted(session.batchCLient, (all) => all.length),
+  );
+  const minutes = [];
+  for (let minute = 0; minute < 6; minute++) {
+    queries = 0;
+    await fleet.tick();
+    minutes.push(queries);
+  }
+  console.log(minutes);
+  expect(Math.max(...minutes)).toBeLessThan(45);
+  expect(minutes.at(-1)).toBeLessThan(15);
+});
