@@ -122,7 +122,6 @@ test('with a bucket, a busy minute stays well within the 50 queries of the free 
     await fleet.tick();
     minutes.push(queries);
   }
-  console.log(minutes);
-  expect(Math.max(...minutes)).toBeLessThan(45);
+  expect(Math.max(...minutes)).toBeLessThan(40);
   expect(minutes.at(-1)).toBeLessThan(15);
 });
