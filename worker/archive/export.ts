@@ -14,6 +14,7 @@ import { type ArchivedRecord, getRecords } from './record-rows.ts';
 import { erasedDevices, wasOutOfReach } from './rewrite.ts';
 import { startOfArchive } from './state.ts';
 import { RESTORE_OR_FORGET } from './status.ts';
+import { reportMissing } from './sweep.ts';
 
 type Query = Omit<ExportQuery, 'format'>;
 type ExportPage = Awaited<ReturnType<typeof exportRecords>>;
@@ -76,6 +77,7 @@ async function archivedPage(scope: Scope, bucket: Bucket, query: Query): Promise
   if (!rows) {
     // The job may just have deleted it.
     if ((await nextObject(scope, query))?.key !== object.key) return archivedPage(scope, bucket, query);
+    await reportMissing(scope.db, object.key);
     throw new ApiFailure('state_conflict', `the archive lacks ${object.key}. ${RESTORE_OR_FORGET}`);
   }
   const [before, matches] = [startOfArchive(scope), matcherOf(query)];

@@ -1,6 +1,7 @@
 // A record as a line of the archive. docs/archive.md describes these fields, and users' queries depend on them.
 import { and, between, eq, notInArray } from 'drizzle-orm';
 import { timestamp } from '../../schema/common.ts';
+import { ApiFailure } from '../errors.ts';
 import type { Database } from '../store/database.ts';
 import { OWNER_COLUMNS, ownershipOf } from '../store/ownership.ts';
 import { devices, erasures, records } from '../store/tables.ts';
@@ -68,7 +69,7 @@ export async function getRecords(bucket: Bucket, key: string): Promise<ArchivedR
   try {
     return bytes && (await unpackLines(bytes)).map((line) => JSON.parse(line));
   } catch {
-    throw new Error(`${key} is damaged; put back a copy from a backup, or delete it`);
+    throw new ApiFailure('state_conflict', `${key} is damaged; put back a copy from a backup, or delete it`);
   }
 }
 

@@ -1,7 +1,8 @@
 // Compares the bucket with the index. They differ once either has been restored from a backup, moved or lost.
 import { and, eq, gt, lte, not, sql } from 'drizzle-orm';
 import { DAY_MS, HOUR_MS } from '../../schema/time.ts';
-import { archiveObjects } from '../store/tables.ts';
+import type { Database } from '../store/database.ts';
+import { archiveObjects, archiveState } from '../store/tables.ts';
 import { dayOfKey, RECORDS_PREFIX } from './copy-records.ts';
 import type { ArchiveRun } from './kind.ts';
 import { IS_FINISHED, IS_MISSING } from './record-index.ts';
@@ -45,4 +46,12 @@ export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState
   ]);
   Object.assign(state, progress);
   return next !== undefined;
+}
+
+/** For a reader that finds an object gone. Others may be too, so the next run compares them all. */
+export async function reportMissing(db: Database, key: string): Promise<void> {
+  await db.batch([
+    db.update(archiveObjects).set({ missing: true }).where(eq(archiveObjects.key, key)),
+    db.update(archiveState).set({ sweepAt: 0 }),
+  ]);
 }

@@ -1,5 +1,5 @@
 // The database and the bucket are backed up, lost and restored apart from each other.
-import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { lte, sql } from 'drizzle-orm';
@@ -87,6 +87,18 @@ test('a bucket of several pages has nothing missing but what is', async () => {
 
   await fleet.admin('DELETE', '/archive/missing');
   expect([idsOf(await exportAll(fleet)), await errorOf(fleet)]).toEqual([idsOf(sent.slice(4, 8)), null]);
+});
+
+test('an export names a damaged object, which can be deleted and given up at once', async () => {
+  const { fleet, sent } = await threeDays();
+  const [key] = (await fleet.bucket.list('records/')).keys;
+  const refusal = async () => (await fleet.admin('GET', '/export')).body.error.message;
+  truncateSync(join(fleet.folder, key), 30);
+  expect(await refusal()).toContain(`${key} is damaged`);
+  rmSync(join(fleet.folder, key));
+  expect(await refusal()).toContain(`lacks ${key}`);
+  await fleet.admin('DELETE', '/archive/missing');
+  expect(idsOf(await exportAll(fleet))).toEqual(idsOf(sent.slice(4)));
 });
 
 test('an archive can be given up, and the fleet then works as one that never had any', async () => {
