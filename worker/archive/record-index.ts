@@ -18,7 +18,9 @@ export const mayHold = (device: SQLWrapper | string): SQL =>
 /** The newest object is not finished until the archive's state has moved past it. */
 export const IS_FINISHED = sql`+last_seq <= ${ARCHIVED_THROUGH}`;
 
-export const IS_MISSING = sql`missing = 1`;
+/** An object that the bucket has lost has no first arrival, so the index by age finds all such objects. */
+export const AS_MISSING = { firstArrival: -1 };
+export const IS_MISSING = sql`first_arrival < 0`;
 
 /** What the index says of an object with these records, of which there is at least one. */
 export function summarise(rows: ArchivedRecord[]) {

@@ -11,7 +11,7 @@ const TRIM_EVERY_MS = HOUR_MS;
 const OBJECTS_DELETED_AT_ONCE = 50;
 
 const isExpired = (before: number): SQL => sql`first_arrival < ${before} and last_arrival < ${before}`;
-const needsTrim = (before: number): SQL => sql`first_arrival < ${before - TRIM_EVERY_MS} and not missing`;
+const needsTrim = (before: number): SQL => sql`first_arrival between 0 and ${before - TRIM_EVERY_MS - 1}`;
 const IS_STALE = sql`stale > 0`;
 
 const firstKey = (when: SQL): SQL => sql`(select key from ${archiveObjects} where ${when} and ${IS_FINISHED} limit 1)`;

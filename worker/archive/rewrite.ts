@@ -3,7 +3,7 @@ import { eq, lte, sql } from 'drizzle-orm';
 import type { Database } from '../store/database.ts';
 import { archiveObjects, auditLog, erasures, records } from '../store/tables.ts';
 import type { ArchiveRun } from './kind.ts';
-import { deleteObjects, type IndexedObject, summarise, tagOf } from './record-index.ts';
+import { AS_MISSING, deleteObjects, type IndexedObject, summarise, tagOf } from './record-index.ts';
 import { type ArchivedRecord, getRecords, packRecords, readForArchive } from './record-rows.ts';
 import { recallDevices, withoutHeld } from './strays.ts';
 
@@ -17,7 +17,8 @@ export async function erasedDevices(db: Database, wasOutOfReach: boolean): Promi
   return new Set((await (wasOutOfReach ? underWay.union(logged) : underWay)).map(({ device }) => device));
 }
 
-export const wasOutOfReach = ({ holders, missing }: IndexedObject): boolean => missing || holders === null;
+export const wasOutOfReach = ({ holders, firstArrival }: IndexedObject): boolean =>
+  firstArrival === AS_MISSING.firstArrival || holders === null;
 
 const isStray = ({ lastSeq }: IndexedObject): boolean => lastSeq === 0;
 
@@ -57,7 +58,7 @@ export async function rewrite(run: ArchiveRun, object: IndexedObject): Promise<v
   const stored = await getRecords(bucket, object.key);
   const erased = await erasedDevices(db, !stored || wasOutOfReach(object));
   const rows = stored ?? (await recover(db, object, erased));
-  if (!rows) return void (await markVisited(db, object, { missing: true }));
+  if (!rows) return void (await markVisited(db, object, AS_MISSING));
 
   let kept = rows.filter((row) => !erased.has(row.device) && Date.parse(row.received_at) >= before);
   if (isStray(object) && object.holders === null) {
@@ -66,5 +67,5 @@ export async function rewrite(run: ArchiveRun, object: IndexedObject): Promise<v
   }
   if (kept.length === 0) return discard(run, object);
   if (kept.length !== stored?.length) await bucket.put(object.key, await packRecords(kept));
-  await markVisited(db, object, { ...summarise(kept), missing: false });
+  await markVisited(db, object, summarise(kept));
 }

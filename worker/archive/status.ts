@@ -26,7 +26,7 @@ export async function readArchiveStatus({ db, bucket, settings }: Scope): Promis
     .from(archiveObjects)
     .where(IS_MISSING)
     .get();
-  if (!found || (!bucket && found.oldest === null)) return undefined;
+  if (!found || (!bucket && found.oldest === null && found.missing === 0)) return undefined;
   const { oldest, error, missing, firstMissing } = found;
   return {
     retention_days: settings.archiveDays,

@@ -5,7 +5,7 @@ import type { Database } from '../store/database.ts';
 import { archiveObjects, archiveState } from '../store/tables.ts';
 import { dayOfKey, RECORDS_PREFIX } from './copy-records.ts';
 import type { ArchiveRun } from './kind.ts';
-import { IS_FINISHED, IS_MISSING } from './record-index.ts';
+import { AS_MISSING, IS_FINISHED, IS_MISSING } from './record-index.ts';
 import { type ArchiveState, saveState } from './state.ts';
 
 const SWEEP_EVERY_MS = HOUR_MS;
@@ -36,11 +36,14 @@ export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState
       .set({ stale: 1 })
       .where(and(isOnPage, not(isListed), eq(stale, 0), not(IS_MISSING), IS_FINISHED)),
     // What comes back from a backup may hold a device that has been erased since.
-    db.update(archiveObjects).set({ missing: false, holders: null, stale: 1 }).where(and(IS_MISSING, isListed)),
+    db
+      .update(archiveObjects)
+      .set({ firstArrival: sql`last_arrival`, holders: null, stale: 1 })
+      .where(and(IS_MISSING, isListed)),
     // A stray gets no place in arrival order, since the database has used its numbers again.
     db
       .insert(archiveObjects)
-      .select(sql`select key, 0, 0, value, value + ${DAY_MS}, 0, 0, 1, null, 0 from ${listed} where true`)
+      .select(sql`select key, 0, 0, value, value + ${DAY_MS}, 0, 0, 1, null from ${listed} where true`)
       .onConflictDoNothing(),
     saveState(db, state, progress),
   ]);
@@ -51,7 +54,7 @@ export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState
 /** For a reader that finds an object gone. Others may be too, so the next run compares them all. */
 export async function reportMissing(db: Database, key: string): Promise<void> {
   await db.batch([
-    db.update(archiveObjects).set({ missing: true }).where(eq(archiveObjects.key, key)),
+    db.update(archiveObjects).set(AS_MISSING).where(eq(archiveObjects.key, key)),
     db.update(archiveState).set({ sweepAt: 0 }),
   ]);
 }

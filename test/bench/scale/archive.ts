@@ -19,7 +19,9 @@ function session() {
 /** `size` is in records. */
 export async function benchArchive(_commands, { size = 60_000 }) {
   await withFleet({ entry: 'metered-worker.ts' }, async (fleet) => {
-    const members = await fleet.enrol(DEVICES);
+    const { token } = await fleet.admin('POST', '/invites', { uses: DEVICES, expires_in_seconds: 3600 });
+    const enrol = () => fleet.admin('POST', '/enrol', { hostname: 'laptop', user: 'dev' }, token);
+    const members = await Promise.all(Array.from({ length: DEVICES }, enrol));
     let [sent, sentBytes] = [0, 0];
     for (let batch = 0; sent < size; batch++) {
       const records = Array.from({ length: SESSIONS_A_BATCH }, session).flat();
@@ -41,7 +43,7 @@ export async function benchArchive(_commands, { size = 60_000 }) {
     }
     const copying = await runUntil('(select archived_through from archive_state) = (select max(seq) from records)');
     const { objects } = await (await fleet.r2()).list({ prefix: 'records/' });
-    await fleet.admin('POST', '/erasures', { device: members[0].id });
+    await fleet.admin('POST', '/erasures', { device: members[0].device });
     const erasing = await runUntil('not exists (select 1 from erasures)');
     const idle = await runUntil('true');
 
