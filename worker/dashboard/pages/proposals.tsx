@@ -49,7 +49,14 @@ export const proposals = page(
       {
         label: 'Signed by',
         kind: 'named',
-        cell: ({ approvals }) => (approvals.length > 0 ? <Written text={namesOf(approvals)} /> : <None />),
+        cell: ({ approvals }) =>
+          approvals.length > 0 ? (
+            <span class="name">
+              <Written text={namesOf(approvals)} />
+            </span>
+          ) : (
+            <None />
+          ),
       },
       { label: 'Proposed', kind: 'named', cell: ({ proposed_at }) => <Time at={proposed_at} /> },
     ];
