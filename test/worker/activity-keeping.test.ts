@@ -1,9 +1,11 @@
 // Export, retention and erasure of activity, and reading it without the server.
 import { readFileSync } from 'node:fs';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { sql } from 'drizzle-orm';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StoredCall } from '../../schema/activity-search.ts';
 import { DAY_MS } from '../../schema/time.ts';
+import { ROWS_WITH_TAGS } from '../../worker/activity/thinning.ts';
 import { ApiFailure } from '../../worker/errors.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { activityIndex, erasures } from '../../worker/store/tables.ts';
@@ -79,7 +81,7 @@ test('CSV has one heading, and no cell that a spreadsheet would run', async () =
 });
 
 describe.each(['folder', 'r2'])('with %s', (stores) => {
-  test('retention and erasure delete whole objects, and finish after a kill', async () => {
+  test('erasure and retention finish after a kill, and old calls are found without their tags', async () => {
     const fleet = await activityFleet(stores, { HOLDGATE_RETENTION_DAYS: '5', HOLDGATE_ARCHIVE_DAYS: '10' });
     const { db, bucket, services, clock } = fleet;
     const [ann, bob] = [await fleet.enrol('web', { owner: 'ann' }), await fleet.enrol('web', { owner: 'bob' })];
@@ -118,6 +120,15 @@ describe.each(['folder', 'r2'])('with %s', (stores) => {
     await fleet.tick(2 * DAY_MS);
     await fleet.tick();
     expect([seqsOf(await fleet.inBucket()), await db.$count(activityIndex)]).toEqual([[kept.seq], 1]);
+
+    const [wanted, other] = [toolCall(clock.now, { read: ['a'] }), toolCall(clock.now, { read: ['b'] })];
+    for (const call of [wanted, other]) await send(bob, batchOf(call));
+    const search = () => fleet.costOf(() => fleet.search({ path: 'a', since: wanted.ts }));
+    expect(await search()).toMatchObject({ result: [{ seq: wanted.seq }], opened: 1 });
+    await db.run(sql`insert into ${activityIndex}
+      select max(id) + ${ROWS_WITH_TAGS}, '', day, '', day, day, 0, 0, 1, 0, 0, '{}' from ${activityIndex}`);
+    await fleet.tick();
+    expect(await search()).toMatchObject({ result: [{ seq: wanted.seq }], opened: 2 });
   });
 });
 

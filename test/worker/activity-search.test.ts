@@ -147,6 +147,9 @@ describe('in D1', () => {
     expect([ofDevice.result.items.length, ofDevice.result.next]).toEqual([2, null]);
     expect(ofDevice.read).toBeLessThan(20);
 
+    await fleet.admin('POST', '/erasures', { device: (await fleet.enrol()).id });
+    expect((await fleet.costOf(() => fleet.tick())).read).toBeLessThan(500);
+
     const pages = await fleet.everyPage('/activity?path=.env');
     expect(pages.map(({ length }) => length)).toEqual([0, 1, 0]);
     expect(seqsOf((await fleet.exported({ path: '.env' })).calls)).toEqual([wanted.seq]);

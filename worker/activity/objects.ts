@@ -6,6 +6,7 @@ import type { ArchiveKind, ArchiveRun } from '../archive/kind.ts';
 import { activityIndex } from '../store/tables.ts';
 import { batchesOf, DATABASE_NOW, IS_ERASED } from './listing.ts';
 import { MOST_ROWS_LOADED } from './reading.ts';
+import { NEEDS_THINNING, thinSome } from './thinning.ts';
 
 /** An upload that has listed its batch may write the object this much later, so its row must outlive it. */
 export const UPLOAD_GRACE_MS = 5 * MINUTE_MS;
@@ -36,7 +37,8 @@ export const activityObjects: ArchiveKind = {
   index: [activityIndex],
   markErased: () => [],
   stillHolds: (device) => sql`${device} in (select device from ${activityIndex})`,
-  isUntidy: (before) => sql`(${hasAny(IS_ERASED)} or ${hasAny(isExpired(before))})`,
-  tidy: async (run) => (await deleteSome(run, IS_ERASED)) || deleteSome(run, isExpired(run.before)),
+  isUntidy: (before) => sql`(${hasAny(IS_ERASED)} or ${hasAny(isExpired(before))} or ${NEEDS_THINNING})`,
+  tidy: async (run) =>
+    (await deleteSome(run, IS_ERASED)) || (await deleteSome(run, isExpired(run.before))) || thinSome(run.db),
   oldest: sql`(select day from ${activityIndex} order by id limit 1)`,
 };

@@ -11,7 +11,7 @@ import { IS_ERASED, type ListedBatch } from './listing.ts';
 
 /** A batch with more tags than this is opened by every search. */
 const MOST_TAGS = 2000;
-const EVERY_TAG = '*';
+export const EVERY_TAG = '*';
 /** Deeper paths and longer hosts share the tag of this many of their parts. */
 const MOST_PARTS = 12;
 
