@@ -56,7 +56,7 @@ export async function benchArchive(_commands, { size = 60_000 }) {
     ];
     report(`Archiving ${sent} records on workerd, D1 and R2`, [
       ['', 'minutes', 'median ms', 'rows read', 'rows written'],
-      ...Object.entries({ copying, erasing, idle }).map(rowOf),
+      ...Object.entries({ copying, erasing, idle }).map((phase) => rowOf(phase).map(String)),
     ]);
     const perDay = Math.round((sent / copying.length) * MINUTES_A_DAY);
     console.log(`${perDay} records a day: ${RECORDS_A_DAY} ${perDay >= RECORDS_A_DAY ? 'met' : 'MISSED'}`);
