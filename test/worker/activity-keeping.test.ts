@@ -94,6 +94,7 @@ describe.each(['folder', 'r2'])('with %s', (stores) => {
     await send(ann, batchOf(toolCall(clock.now)));
     services.bucket = { ...bucket, put: (...object) => bucket.put(...object).then(killed) };
     await send(ann, batchOf(toolCall(clock.now)));
+    services.bucket = bucket;
 
     expect((await fleet.admin('POST', '/erasures', { owner: 'ann' })).body).toEqual({ devices: 1, complete: false });
     for (const found of [await fleet.search(), (await fleet.exported()).calls]) {
