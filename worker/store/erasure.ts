@@ -80,6 +80,8 @@ export async function erase(by: AuditContext & Scope, { device, owner }: Erasure
     db
       .delete(rolloutTallies)
       .where(sql`${rolloutTallies.lot} in (select substr(value, ${-LOT_LENGTH}) from (${list}))`),
+    // Nothing says whose words they are, so all go, and are gathered again from the records that stay.
+    db.delete(tables.boardWords),
     ...removeFindings(db, sql`select id from findings where device in (${list})`),
     ...SMALL_DEVICE_TABLES.map((table) => db.delete(table).where(sql`${table.device} in (${list})`)),
     ...KINDS.flatMap((kind) => kind.markErased(db, list)),

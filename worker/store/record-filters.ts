@@ -12,6 +12,8 @@ export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
   unposted?: boolean;
   /** What `setsHolding` gives for `team`. */
   teamSets?: readonly string[];
+  /** No record up to this `seq` can match, and few came after it. */
+  ruledOut?: number | undefined;
 };
 
 /** The filters that have an index, the one that is usually narrowest first. */
@@ -33,13 +35,17 @@ export const SEARCHED_FIELDS = [
   'state',
 ];
 
+export const DEVICE_NAMES: SQL = sql`printf('%s %s %s', hostname, user, owner)`;
+
 const SEARCHED = {
   texts: [
     ...SEARCHED_FIELDS.map(field),
-    sql`(select printf('%s %s %s', hostname, user, owner) from ${devices} where ${devices.id} = ${records.device})`,
+    sql`(select ${DEVICE_NAMES} from ${devices} where ${devices.id} = ${records.device})`,
   ],
   ids: [records.id, records.device, records.session].map((column) => sql`${column}`),
 };
+
+export const SEARCHED_IN_RECORD: SQL[] = [...SEARCHED_FIELDS.map(field), ...SEARCHED.ids];
 
 /** A session can be resumed, so an end counts only while no note or other end has followed it. */
 const STILL_UNPOSTED = sql`${field('state')} = 'unposted' and not exists (
@@ -98,10 +104,11 @@ function unindexedTests({ layer, suppressed, saved, unposted, q }: RecordSelecti
  * so each `turn` walks the next one's index. They share an order, so a list is complete when any of them runs out.
  */
 export function planOf(selection: RecordSelection, turn: number): { walk: SQL | undefined; tests: SQL[] } {
-  const { order, cursor, since, until } = selection;
+  const { order, cursor, since, until, ruledOut } = selection;
   const byTime = order !== 'arrival';
   const given = INDEXED_FILTERS.filter((name) => selection[name] !== undefined);
-  const walked = byTime ? given[turn % given.length] : undefined;
+  const byIndex = byTime && ruledOut === undefined;
+  const walked = byIndex ? given[turn % given.length] : undefined;
   const tests = [
     ...given.filter((name) => name !== walked).map((name) => equals(name, selection, { indexed: false })),
     ...unindexedTests(selection),
@@ -110,7 +117,7 @@ export function planOf(selection: RecordSelection, turn: number): { walk: SQL | 
   // The cursor is folded into the range, so that the index has one bound at each end and a deep page costs no more.
   const first = Math.max(since ?? Number.MIN_SAFE_INTEGER, cursor && order === 'oldest' ? cursor.at : -Infinity);
   const last = Math.min((until ?? Number.MAX_SAFE_INTEGER) - 1, cursor && order === 'newest' ? cursor.at : Infinity);
-  const inRange = sql`${term(records.at, { indexed: byTime })} between ${first} and ${last}`;
+  const inRange = sql`${term(records.at, { indexed: byIndex })} between ${first} and ${last}`;
 
   if (!byTime) {
     const period = (since ?? until) === undefined ? [] : [inRange];
@@ -118,6 +125,7 @@ export function planOf(selection: RecordSelection, turn: number): { walk: SQL | 
   }
   const beyond = sql.raw(order === 'newest' ? '<' : '>');
   const pastCursor = cursor && sql`(+${records.at}, +${records.seq}) ${beyond} (${cursor.at}, ${cursor.seq})`;
+  if (!byIndex) return { walk: and(gt(records.seq, ruledOut ?? 0), inRange, pastCursor), tests };
   const indexed = walked ? equals(walked, selection, { indexed: true }) : OF_EVERY_KIND;
   return { walk: and(indexed, inRange, pastCursor), tests };
 }
