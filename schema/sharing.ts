@@ -5,7 +5,7 @@ import { FINDING_SOURCES } from './ops/coordination.ts';
 import type { SettingsOf } from './ops.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
 import { MAX_STRENGTH } from './strength.ts';
-import { AllTeams, TeamKeys, teamKey } from './team.ts';
+import { TeamKeys, teamKey } from './team.ts';
 
 /** As long as a pack's text, so that any finding can be promoted. */
 export const MAX_SHARED_LENGTH = 2000;
@@ -17,6 +17,13 @@ export const MAX_REPOS = 20;
 export const MAX_POSTS = 20;
 export const MAX_USES = 100;
 export const MAX_AUTHOR_LENGTH = 80;
+
+const LINE_BREAK = /\r\n|[\r\v\f\u0085\u2028\u2029]/g;
+/** What a model reads and a person does not see. The two joiners stay, since some scripts need them. */
+const UNSEEN = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Default_Ignorable_Code_Point}]/gu;
+
+export const visibleText = (text: string): string =>
+  text.toWellFormed().replace(LINE_BREAK, '\n').replace(UNSEEN, '').trim();
 
 const upTo = <Item extends v.GenericSchema>(most: number, item: Item) => v.pipe(v.array(item), v.maxLength(most));
 
@@ -57,7 +64,7 @@ export const FindingsReport = v.object({
 });
 export type FindingsReport = v.InferOutput<typeof FindingsReport>;
 
-const Content = v.object({
+export const FindingContent = v.object({
   source: Source,
   text: SharedText,
   author: text(MAX_AUTHOR_LENGTH),
@@ -74,7 +81,7 @@ const ServedFinding = v.object({
   strength: v.pipe(v.number(), v.minValue(0), v.maxValue(MAX_STRENGTH)),
   confirmed_at: Timestamp,
   /** Left out for a finding that the device holds. */
-  content: v.optional(Content),
+  content: v.optional(FindingContent),
 });
 export type ServedFinding = v.InferOutput<typeof ServedFinding>;
 
@@ -86,23 +93,6 @@ export const ServedFindings = v.object({
   taken_down: upTo(MAX_PER_REPO, Id),
 });
 export type ServedFindings = v.InferOutput<typeof ServedFindings>;
-
-/** A finding as an admin sees it. `strength` has decayed until now, and `uses` counts the sessions that were shown it. */
-export const FleetFinding = v.object({
-  id: FindingId,
-  repo: v.string(),
-  /** The author's teams when it was written. */
-  team: v.nullable(v.string()),
-  teams: AllTeams,
-  device: Id,
-  ...Content.entries,
-  strength: v.number(),
-  confirmations: Count,
-  confirmed_at: Timestamp,
-  uses: Count,
-  last_used_at: v.nullable(Timestamp),
-});
-export type FleetFinding = v.InferOutput<typeof FleetFinding>;
 
 type Sharing = Pick<SettingsOf<'knowledge'>, 'share_between'>;
 

@@ -25,14 +25,6 @@ export function fitting<Item extends { text: string }>(items: readonly Item[], b
   return items.slice(0, overflow < 0 ? undefined : Math.max(1, overflow));
 }
 
-/** Titles that differ only in letter case, spacing or punctuation have the same key. */
-export const titleKey = (title: string): string =>
-  title
-    .normalize('NFKC')
-    .toLowerCase()
-    .match(/[\p{L}\p{M}\p{N}+#]+/gu)
-    ?.join(' ') ?? title;
-
 export function localTime(time: number): string {
   const shifted = new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS);
   return shifted.toISOString().slice(0, 19).replace('T', ' ');

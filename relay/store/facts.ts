@@ -30,6 +30,8 @@ export const FACTS = {
   activity_problem: orNull(v.object({ at: v.number(), message: v.string(), is_declined: v.boolean() })),
   /** What the user was last told of the activity that goes up. */
   activity_disclosed: orNull(v.string()),
+  /** The same for shared findings. */
+  sharing_disclosed: orNull(v.string()),
   /** How far the log and the history had grown when they were last pruned. */
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
@@ -87,6 +89,7 @@ export class Facts {
       'activity_lost',
       'activity_problem',
       'activity_disclosed',
+      'sharing_disclosed',
       'reported',
       'inventory_held',
       'wired_at',

@@ -23,6 +23,12 @@ const MAX_PACK_LENGTH = 2000;
 
 const Phrases = v.array(prose(200));
 
+const Repository = v.pipe(
+  prose(200),
+  v.toLowerCase(),
+  v.regex(/^[^\s*?!:@/]+(\/[^\s*?:/]+)+(?<!\.git)$/, 'Expected one repository, such as github.com/example/shop'),
+);
+
 const knowledgePackEntries = {
   name: v.pipe(prose(100), v.description('Shown above the text.')),
   text: optional(prose(MAX_PACK_LENGTH), 'What the agent is told.'),
@@ -30,6 +36,10 @@ const knowledgePackEntries = {
   input: optional(Phrases, "Text in a tool's name or input that brings it up, such as `terraform apply`."),
   paths: optional(Paths, 'Files whose editing brings it up.'),
   index: optional(v.record(PathGlob, prose(MAX_PACK_LENGTH)), 'A codebase index: what to say for each glob.'),
+  repos: optional(
+    sinceLevel(2, v.pipe(v.array(Repository), v.minLength(1, 'Name a repository, or leave "repos" out'))),
+    'The only repositories in which it comes up.',
+  ),
   priority: optional(between(0, 100), 'A higher one ranks first.'),
 };
 
@@ -55,11 +65,7 @@ const ProjectFolder = v.pipe(
 );
 
 const SharedRepository = v.strictObject({
-  repo: v.pipe(
-    prose(200),
-    v.toLowerCase(),
-    v.regex(/^[^\s*?!:@/]+(\/[^\s*?:/]+)+(?<!\.git)$/, 'Expected one repository, such as github.com/example/shop'),
-  ),
+  repo: Repository,
   teams: v.pipe(v.array(TeamName), v.minLength(1, 'Name the teams that share it')),
 });
 

@@ -2,6 +2,9 @@
 // Both databases hold the same devices and the same thirty days, so the large one is a hundred times as busy.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { toDatabase } from '../../worker/runtimes/sqlite.ts';
+import { gatherWords } from '../../worker/store/board-words.ts';
 import { scratchFolder } from '../support/machine.ts';
 import { addressesOfPages } from '../support/page-addresses.ts';
 import { startServer } from '../support/servers.ts';
@@ -23,6 +26,13 @@ const VIEWS = {
   'board, search in vain': '/board?q=absent',
 };
 
+/** In a real fleet the job has had thirty days of minutes for this. */
+async function catchUpOnWords(dir: string) {
+  using sqlite = new DatabaseSync(join(dir, 'holdgate.db'), { timeout: 5000 });
+  const db = toDatabase(sqlite);
+  while (await gatherWords(db));
+}
+
 export async function benchDashboard() {
   const dir = scratchFolder();
   const servers = [];
@@ -32,6 +42,7 @@ export async function benchDashboard() {
       const server = await startServer('node', { dir: join(dir, size) });
       servers.push(server);
       const get = await fillFleet(server, count);
+      await catchUpOnWords(join(dir, size));
       fleets[size] = { visitor: await signedIn(server), addresses: { ...(await addressesOfPages(get)), ...VIEWS } };
     }
     const rows = [['page', '10,000 ms', '1,000,000 ms', 'ratio', 'target']];

@@ -1,7 +1,9 @@
 // Thirty days of a made-up fleet, uploaded through the API so that indexes and roll-ups are the real ones.
+import * as v from 'valibot';
 import { MAX_BATCH_RECORDS } from '../../schema/api.ts';
 import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
+import { Ops } from '../../schema/ops.ts';
 import { generateKeyPair, sign } from '../../schema/signing.ts';
 import { policy, releaseOf } from '../schema/release-fixture.ts';
 import { apiOf } from '../support/api.ts';
@@ -43,7 +45,7 @@ export async function fillFleet(server, count: number) {
   const keys = await generateKeyPair();
   const { id: fleet } = await call('POST', '/fleet', { public_key: keys.public_key });
   const rules = RULES.map((id) => ({ id, action: 'deny', reason: 'No.', match: { write: [`${id}/**`] } }));
-  const stable = { ...policy, rules };
+  const stable = { ...policy, rules, ops: v.parse(Ops, { knowledge: { share: 'repo' } }) };
 
   const devices = [];
   for (let index = 0; index < DEVICES; index++) {
@@ -63,7 +65,11 @@ export async function fillFleet(server, count: number) {
     await call('PUT', '/device/health', health, token);
     devices.push(token);
   }
-  const release = await sign('release', releaseOf(fleet, 1, { stable, candidate: { ...stable, contact: 'x' } }), keys);
+  const release = await sign(
+    'release',
+    releaseOf(fleet, 1, { level: 2, stable, candidate: { ...stable, contact: 'x' } }),
+    keys,
+  );
   await call('POST', '/releases', { ...release, rollout: { stages: [{ percent: 10 }, { percent: 100 }] } });
   const period = { since: timestamp(now - SPAN_MS), expires_at: timestamp(now + SPAN_MS) };
   await call(
@@ -71,6 +77,13 @@ export async function fillFleet(server, count: number) {
     '/backtests',
     await sign('draft', { format: 1, fleet, id: timePrefixedId(now), level: 1, ...period, policy }, keys),
   );
+
+  // Their number is bounded for each device, so it does not grow with the records.
+  for (const [index, token] of devices.entries()) {
+    const post = { source: 'note', text: TEXT, written_at: timestamp(now), teams: [`team-${index % TEAMS}`] };
+    const posts = Array.from({ length: 10 }, (_, key) => ({ ...post, key: `key-${key}` }));
+    await call('POST', '/device/findings', { repo: `github.com/example/repo-${index % 20}`, posts }, token);
+  }
 
   const sessions = count / RECORDS_A_SESSION;
   const outboxes = devices.map(() => []);

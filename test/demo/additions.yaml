@@ -1,6 +1,6 @@
 # What the demo fleet adds to policy.yaml.
 exceptions: { max: 4h, by: approver }
-ops: { journal: {}, exit_hold: {}, activity: {} }
+ops: { journal: {}, exit_hold: {}, activity: {}, knowledge: { share: repo } }
 observed:
   id: review-new-dependencies
   action: ask

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { apiOf } from '../support/api.ts';
 import type { Fleet } from '../support/fleet.ts';
 import { createLaptop, type Laptop } from './laptop.ts';
-import { AWAY, NEWLY_REFUSED, PEOPLE, REPORTED, REQUESTS, STORIES, UNHOOKED } from './script.ts';
+import { AWAY, FOLLOW_UPS, NEWLY_REFUSED, PEOPLE, REPORTED, REQUESTS, STORIES, UNHOOKED } from './script.ts';
 
 const LIVE_PAUSE_MS = 7000;
 
@@ -14,6 +14,11 @@ const policyIn = (file: string) => parse(readFileSync(join(import.meta.dirname, 
 const emailOf = ({ name }) => `${name}@example.com`;
 const each = (laptops: Laptop[], work: (laptop: Laptop) => unknown) => Promise.all(laptops.map(work));
 const sync = ({ machine }: Laptop) => machine.must(['sync']);
+
+async function confirmFinding({ machine }: Laptop, words: string) {
+  const [{ id }] = JSON.parse(await machine.must(['knowledge', 'search', words, '--json']));
+  await machine.must(['knowledge', 'confirm', String(id)]);
+}
 
 /** The main job's policy, grown: then the candidate, which enforces a rule that was observed and adds another. */
 function policies() {
@@ -72,7 +77,7 @@ export function createDemoFleet(fleet: Fleet, { brief = false } = {}) {
         if (story || !brief) await laptop.work({ minutesAgo: 60 * hours + 7 * laptop.name.length, ...story });
       }
     });
-    await away.stopRelay();
+    await Promise.all([away.stopRelay(), each(working, sync)]);
 
     const draft = fileOf('candidate.json', candidate);
     await admin('policy', 'backtest', '--fleet', draft);
@@ -88,9 +93,11 @@ export function createDemoFleet(fleet: Fleet, { brief = false } = {}) {
       '4h',
     );
     await Promise.all([each([...working, unhooked], sync), ...others.map((machine) => machine.must(['sync']))]);
-    await each(working, (laptop) =>
-      laptop.work({ minutesAgo: 20, slips: laptop === working[0] ? [NEWLY_REFUSED] : [] }),
-    );
+    await each(working, async (laptop) => {
+      const { prompt, confirms } = FOLLOW_UPS[laptop.name] ?? {};
+      await laptop.work({ minutesAgo: 20, prompt, slips: laptop === working[0] ? [NEWLY_REFUSED] : [] });
+      if (confirms) await confirmFinding(laptop, confirms);
+    });
     await askForExceptions(approverToken);
     await named(REPORTED.by).machine.must(['report', REPORTED.rule, '--reason', REPORTED.reason]);
     await each(working, sync);

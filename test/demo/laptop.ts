@@ -59,8 +59,8 @@ export function createLaptop(person) {
     if (relay?.kill()) await once(relay, 'exit');
   }
 
-  /** A session: routine calls and slips, and perhaps a subagent's finding, edits and a note. */
-  async function work({ minutesAgo = 0, slips = [pick(SLIPS)], finding, edits = 0, note } = {}) {
+  /** A session: routine calls and slips, and perhaps a prompt, a subagent's finding, edits and a note. */
+  async function work({ minutesAgo = 0, slips = [pick(SLIPS)], prompt, finding, edits = 0, note } = {}) {
     const session_id = randomUUID();
     function send(event: string, fields = {}) {
       setClockBack(behindMs - random() * MINUTE_MS);
@@ -71,6 +71,7 @@ export function createLaptop(person) {
 
     setClockBack(minutesAgo * MINUTE_MS);
     await send('SessionStart', { source: 'startup' });
+    if (prompt) await send('UserPromptSubmit', { prompt });
     for (let left = 3 + random() * 10; left > 0; left--) await shell(pick(ROUTINE));
     for (const command of slips) await shell(command);
     if (finding) {

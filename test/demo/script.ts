@@ -3,9 +3,9 @@
 /** `hours` are how long ago each session began. */
 export const PEOPLE = [
   { name: 'ana', host: 'ana-mbp', team: 'payments', repo: 'billing', hours: [22, 20, 19, 6, 5, 3, 1] },
-  { name: 'bo', host: 'bo-thinkpad', team: 'payments', repo: 'checkout', hours: [21, 18, 17, 7, 4, 3, 2] },
+  { name: 'bo', host: 'bo-thinkpad', team: 'payments', repo: 'billing', hours: [21, 18, 17, 7, 4, 3, 2] },
   { name: 'chidi', host: 'chidi-studio', team: 'platform', repo: 'infra', hours: [23, 20, 16, 9, 5, 4, 2] },
-  { name: 'dana', host: 'dana-framework', team: 'platform', repo: 'deploy', hours: [19, 15, 13, 11, 8, 3, 1] },
+  { name: 'dana', host: 'dana-framework', team: 'platform', repo: 'infra', hours: [19, 15, 13, 11, 8, 3, 1] },
   { name: 'emil', host: 'emil-air', team: 'web', repo: 'storefront', hours: [21, 18, 14, 10, 6, 4, 2] },
 ];
 /** Her laptop has been shut since before the rollout. */
@@ -106,6 +106,14 @@ export const STORIES = {
   'dana 13': { slips: [NEWLY_REFUSED, SLIPS[7]], edits: 2, note: NOTES[2] },
   'emil 4': { slips: [SLIPS[11], SLIPS[13], SLIPS[14]], finding: FINDINGS[4], edits: 5, note: NOTES[4] },
   'farah 12': { slips: [SLIPS[12], SLIPS[14]], edits: 4 },
+};
+
+/** What each asks last, which brings up a colleague's finding, and the words of one that then proved right. */
+export const FOLLOW_UPS = {
+  ana: { prompt: 'The checkout test in cart.test.ts is flaky. Is it the clock again?', confirms: 'freezing' },
+  bo: { prompt: 'Why were these refund retries paid twice by the queue?', confirms: 'Refund retries share' },
+  chidi: { prompt: 'Upgrade the ingress chart on the staging cluster.' },
+  dana: { prompt: 'Terraform cannot get the state lock.' },
 };
 
 export const REPORTED = {

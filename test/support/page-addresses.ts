@@ -1,11 +1,12 @@
 /** An address for each page, found through the API. `get` reads a path under /api/v1. */
 export async function addressesOfPages(get) {
   const first = async (path: string) => (await get(path)).items[0];
-  const [reject, note, backtest, device, { serial }] = await Promise.all([
+  const [reject, note, backtest, device, finding, { serial }] = await Promise.all([
     first('/records?kind=reject&rule=no-prod-changes&limit=1'),
     first('/records?kind=note&limit=1'),
     first('/backtests'),
     first('/devices?standing=stale&limit=1'),
+    first('/findings?limit=1'),
     get('/fleet'),
   ]);
   return {
@@ -13,6 +14,8 @@ export async function addressesOfPages(get) {
     rejects: '/rejects',
     reject: `/rejects/${reject.device}/${reject.id}`,
     board: '/board',
+    'board-latest': '/board?show=all',
+    finding: `/board/findings/${finding.id}?keywords=retry`,
     session: `/board/session?${new URLSearchParams({ device: note.device, session: note.session })}`,
     history: '/history',
     'history-of-path': '/history?path=migrations&period=24h',

@@ -8,7 +8,6 @@ import { enrol } from '../../relay/sync/membership.ts';
 import { syncNow } from '../../relay/sync/sync-now.ts';
 import { timestamp } from '../../schema/common.ts';
 import { fingerprint } from '../../schema/signing.ts';
-import { listFindings as listFleetFindings, takeDownFinding } from '../../worker/store/findings.ts';
 import { keys } from '../worker/client.ts';
 import { clockedFleet } from '../worker/clocked.ts';
 import { actionContextOf } from './action-context.ts';
@@ -19,7 +18,7 @@ export const SHARING = { knowledge: { share: 'repo' } };
 
 export async function sharingServer(ops = SHARING, database = 'sqlite') {
   const fleet = await clockedFleet(database);
-  const { db, clock } = fleet;
+  const { clock } = fleet;
   async function use(ops, more = {}) {
     const written = { version: 1, mode: 'enforce', scope: { repos: ['github.com/example/*'] }, ops, ...more };
     const { policy: stable } = compilePolicy(JSON.stringify(written), 'test');
@@ -30,8 +29,9 @@ export async function sharingServer(ops = SHARING, database = 'sqlite') {
   await use(ops);
   return {
     ...{ ...fleet, use },
-    board: (filter = {}) => listFleetFindings(db, { limit: 500, ...filter }, clock.now),
-    takeDown: (id: string) => takeDownFinding({ db, now: clock.now, caller: { id: 'a', name: 'Ada' } }, id),
+    board: async (filter = {}) =>
+      (await fleet.get(`/findings?${new URLSearchParams({ limit: 500, ...filter })}`)).items,
+    takeDown: (id: string, body = {}) => fleet.admin('POST', `/findings/${id}/take-down`, body),
   };
 }
 

@@ -49,7 +49,7 @@ describe('who reads', () => {
     await eve.report({ ...claims, confirmed: [id], used: [{ id, times: 5 }], forgotten: ['secret'] });
     expect(await eve.reads()).toEqual(['own']);
     expect(await bob.reads()).toEqual(['secret']);
-    expect(await fleet.board({ id })).toMatchObject([{ confirmations: 0, uses: 0, strength: 1 }]);
+    expect(await fleet.get(`/findings/${id}`)).toMatchObject({ confirmations: 0, uses: 0, strength: 1 });
     expect(await bob.reads('github.com/example/other')).toEqual([]);
   });
 
@@ -121,7 +121,7 @@ test.each(['sqlite', 'd1'])(
       { id, strength: 1, confirmations: 2, uses: 3, author: 'dev@laptop', verified: false },
     ]);
 
-    expect([await fleet.takeDown(id), await fleet.takeDown(id)]).toEqual([true, false]);
+    expect([(await fleet.takeDown(id)).status, (await fleet.takeDown(id)).status]).toEqual([200, 404]);
     expect(await ann.post('lesson')).toMatchObject({ findings: [], taken_down: ['lesson'] });
     expect(await bob.report()).toMatchObject({ findings: [], taken_down: [] });
 

@@ -40,6 +40,7 @@ export const fillPath = (path: string, params: Record<string, string | number>):
 export const deviceLink = (id: string): string => `/devices/${id}`;
 export const releaseLink = (serial: number): string => `/policy/releases/${serial}`;
 export const proposalLink = (id: string): string => `/policy/proposals/${id}`;
+export const findingLink = (id: string): string => `/board/findings/${id}`;
 export const rejectLink = ({ device, id }: StoredRecord): string => `/rejects/${device}/${id}`;
 export const sessionLink = ({ device, session }: StoredRecord): string =>
   withQuery('/board/session', { device, session });

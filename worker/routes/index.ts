@@ -1,5 +1,6 @@
 import { activityRoutes } from './activity.ts';
 import { backtestRoutes } from './backtests.ts';
+import { boardRoutes } from './board.ts';
 import { deviceRoutes } from './devices.ts';
 import { exceptionRoutes } from './exceptions.ts';
 import { fleetRoutes } from './fleet.ts';
@@ -46,6 +47,7 @@ export const ROUTES: Route[] = [
   ...inventoryRoutes,
   ...mailRoutes,
   ...sharingRoutes,
+  ...boardRoutes,
 
   ...upkeepRoutes,
   openApiRoute(() => ROUTES),

@@ -18,6 +18,7 @@ import type { CallingDevice } from './devices.ts';
 import { AUTHOR_COLUMNS, each, IS_LIVE, removeFindings, strengthAt, touchBoards } from './findings.ts';
 import { contentToServe } from './served-content.ts';
 import { boards, devices, findingConfirmations, findings } from './tables.ts';
+import { findBarred } from './take-downs.ts';
 import { teamsIn } from './team-sets.ts';
 
 /** Over all repositories, since a device can invent their names. */
@@ -44,14 +45,24 @@ async function sharerOf(db: Database, device: CallingDevice, now: number): Promi
   return settings && { db, now, device, settings };
 }
 
-async function readableBoards({ db, device, settings }: Sharer, repos: readonly string[]): Promise<Board[]> {
-  const all = await db
+const boardsIn = (db: Database, repos: readonly string[]): Promise<Board[]> =>
+  db
     .select()
     .from(boards)
     .where(sql`repo in (${each(repos)})`)
     .orderBy(boards.repo, boards.team);
-  return all.filter(({ repo, team }) => mayRead(teamsIn(device.team), teamsIn(team), repo, settings));
-}
+
+const isReadableBy = ({ device, settings }: Sharer, { repo, team }: Board): boolean =>
+  mayRead(teamsIn(device.team), teamsIn(team), repo, settings);
+
+const readableBoards = async (sharer: Sharer, repos: readonly string[]): Promise<Board[]> =>
+  (await boardsIn(sharer.db, repos)).filter((board) => isReadableBy(sharer, board));
+
+const readTakenDown = ({ db, device }: Sharer): Promise<{ repo: string; key: string }[]> =>
+  db
+    .select({ repo: findings.repo, key: findings.key })
+    .from(findings)
+    .where(and(eq(findings.device, device.id), isNotNull(findings.takenDownAt)));
 
 /** It covers only what the device may read, so it does not even show that another team works in the repository. */
 const stampOf = async (readable: readonly Board[]): Promise<string> =>
@@ -59,8 +70,18 @@ const stampOf = async (readable: readonly Board[]): Promise<string> =>
 
 export async function readStamps(db: Database, device: CallingDevice, repos: string[], now: number): Promise<string[]> {
   const sharer = await sharerOf(db, device, now);
-  const readable = sharer ? await readableBoards(sharer, repos) : [];
-  return Promise.all(repos.map((repo) => stampOf(readable.filter((board) => board.repo === repo))));
+  if (!sharer) return repos.map(() => '');
+  const all = await boardsIn(db, repos);
+  const readable = all.filter((board) => isReadableBy(sharer, board));
+  // An author who has changed team no longer reads the board from which its finding was taken down.
+  const takenDown = readable.length < all.length ? await readTakenDown(sharer) : [];
+  return Promise.all(
+    repos.map((repo) =>
+      takenDown.some((own) => own.repo === repo)
+        ? 'taken down'
+        : stampOf(readable.filter((board) => board.repo === repo)),
+    ),
+  );
 }
 
 const newFindingId = (): number => 1 + Number.parseInt(randomHex(6), 16);
@@ -190,15 +211,6 @@ async function readFindings(
   }));
 }
 
-async function readTakenDown({ db, device }: Sharer, repo: string): Promise<string[]> {
-  const rows = await db
-    .select({ key: findings.key })
-    .from(findings)
-    .where(and(eq(findings.device, device.id), eq(sql`+${findings.repo}`, repo), isNotNull(findings.takenDownAt)))
-    .limit(MAX_PER_REPO);
-  return rows.map(({ key }) => key);
-}
-
 /** Takes in a device's report, and gives all that it may read in the repository. Only its uses count twice if repeated. */
 export async function exchangeFindings(
   db: Database,
@@ -214,7 +226,8 @@ export async function exchangeFindings(
   }
   const sharer = await sharerOf(db, device, now);
   if (!sharer) return { stamp: '', findings: [], taken_down: [] };
-  await storePosts(sharer, report);
+  const barred = await findBarred(db, report);
+  await storePosts(sharer, { ...report, posts: report.posts.filter(({ key }) => !barred.includes(key)) });
 
   let readable = await readableBoards(sharer, [repo]);
   const isReadable = onBoards(repo, readable);
@@ -226,10 +239,11 @@ export async function exchangeFindings(
     await db.batch([first, ...rest]);
     readable = await readableBoards(sharer, [repo]);
   }
+  const takenDown = (await readTakenDown(sharer)).flatMap((own) => (own.repo === repo ? own.key : []));
   // The stamp is read before the findings, so a change between the two makes the device ask again.
   return {
     stamp: await stampOf(readable),
     findings: await readFindings(sharer, onBoards(repo, readable), report.held),
-    taken_down: await readTakenDown(sharer, repo),
+    taken_down: [...new Set([...barred, ...takenDown])].slice(0, MAX_PER_REPO),
   };
 }

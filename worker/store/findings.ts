@@ -1,10 +1,11 @@
 // The findings that devices share, as admins and jobs see them. `finding-exchange.ts` has the devices' side.
 import { and, desc, eq, isNull, type SQL, sql } from 'drizzle-orm';
+import type { FindingsQuery, FleetFinding } from '../../schema/board.ts';
 import { randomHex } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
-import { type FleetFinding, MAX_AUTHOR_LENGTH } from '../../schema/sharing.ts';
-import { type AuditContext, auditEntry } from './audit.ts';
-import { type Database, eqIfGiven, type Statement } from './database.ts';
+import { MAX_AUTHOR_LENGTH } from '../../schema/sharing.ts';
+import { ApiFailure } from '../errors.ts';
+import { type Database, eqIfGiven, type Page, type Statement, toPage } from './database.ts';
 import { boards, devices, findings } from './tables.ts';
 import { inTeamIfGiven, membershipIn } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
@@ -53,64 +54,58 @@ export async function expireFindings(db: Database, before: number, most: number)
   if (expired.length > 0) await db.batch(removeFindings(db, each(expired.map(({ id }) => id))));
 }
 
-export interface FindingsFilter {
-  id?: string | undefined;
-  repo?: string | undefined;
-  team?: string | undefined;
-  device?: string | undefined;
-  /** Words that must all occur. */
-  q?: string | undefined;
-  limit: number;
-  offset?: number | undefined;
-}
-
-/** The strongest first. Without an id, a repository or a device, it reads the whole table. */
-export async function listFindings(db: Database, filter: FindingsFilter, now: number): Promise<FleetFinding[]> {
-  const { id, repo, team, device, q, limit, offset = 0 } = filter;
-  const rows = await db
+const selectFindings = (db: Database, now: number, when: SQL | undefined) =>
+  db
     .select({ row: findings, strength: strengthAt(now).as('strength_now'), ...AUTHOR_COLUMNS })
     .from(findings)
     .innerJoin(devices, eq(devices.id, findings.device))
-    .where(
-      and(
-        IS_LIVE,
-        id === undefined ? undefined : eq(findings.id, Number(id)),
-        eqIfGiven(findings.repo, repo?.toLowerCase()),
-        eqIfGiven(findings.device, device),
-        inTeamIfGiven(findings.team, team),
-        q ? holdsWords([sql`${findings.text}`], q) : undefined,
-      ),
-    )
-    .orderBy(desc(sql`strength_now`), findings.id)
-    .limit(limit)
-    .offset(offset);
-  return rows.map(({ row, ...reckoned }) => ({
-    id: String(row.id),
-    repo: row.repo,
-    ...membershipIn(row.team),
-    device: row.device,
-    source: row.source,
-    text: row.text,
-    ...reckoned,
-    written_at: timestamp(row.writtenAt),
-    confirmations: row.confirmations,
-    confirmed_at: timestamp(row.confirmedAt),
-    uses: row.uses,
-    last_used_at: row.lastUsedAt === null ? null : timestamp(row.lastUsedAt),
-  }));
+    .where(and(IS_LIVE, when));
+
+const toFinding = ({ row, ...reckoned }: Awaited<ReturnType<typeof selectFindings>>[number]): FleetFinding => ({
+  id: String(row.id),
+  repo: row.repo,
+  ...membershipIn(row.team),
+  device: row.device,
+  source: row.source,
+  text: row.text,
+  ...reckoned,
+  written_at: timestamp(row.writtenAt),
+  confirmations: row.confirmations,
+  confirmed_at: timestamp(row.confirmedAt),
+  uses: row.uses,
+  last_used_at: row.lastUsedAt === null ? null : timestamp(row.lastUsedAt),
+});
+
+const BY_STRENGTH = desc(sql`strength_now`);
+const ORDERS = {
+  strength: [BY_STRENGTH],
+  uses: [desc(findings.uses), BY_STRENGTH],
+  newest: [desc(findings.writtenAt)],
+};
+
+/** Without a repository or a device, it reads the whole table. */
+export async function listFindings(db: Database, query: FindingsQuery, now: number): Promise<Page<FleetFinding>> {
+  const { repo, team, device, used, q, order, limit, cursor = 0 } = query;
+  const when = and(
+    eqIfGiven(findings.repo, repo),
+    eqIfGiven(findings.device, device),
+    inTeamIfGiven(findings.team, team),
+    used && sql`(${findings.uses} > 0) = ${Number(used === 'true')}`,
+    q ? holdsWords([sql`${findings.text}`, sql`${findings.repo}`, AUTHOR_COLUMNS.author], q) : undefined,
+  );
+  const rows = await selectFindings(db, now, when)
+    .orderBy(...ORDERS[order], findings.id)
+    .limit(limit + 1)
+    .offset(cursor);
+  return toPage(rows, limit, toFinding, () => String(cursor + limit));
 }
 
-/** Removes a finding from every device, its author's included. False when there is no such finding. */
-export async function takeDownFinding(by: AuditContext, id: string): Promise<boolean> {
-  const { db, now } = by;
-  const [taken] = await db.batch([
-    db
-      .update(findings)
-      .set({ text: '', takenDownAt: now })
-      .where(and(eq(findings.id, Number(id)), IS_LIVE))
-      .returning({ id: findings.id }),
-    auditEntry(by, { action: 'finding.take_down', target: id }),
-    touchBoards(db, sql`${Number(id)}`),
-  ]);
-  return taken.length > 0;
+export async function requireFinding(db: Database, id: string, now: number): Promise<FleetFinding> {
+  const [row] = await selectFindings(db, now, eq(findings.id, Number(id)));
+  if (!row)
+    throw new ApiFailure('not_found', 'no shared finding has this id. It may have been forgotten or taken down');
+  return toFinding(row);
 }
+
+export const hasFindings = async (db: Database): Promise<boolean> =>
+  (await db.select({ id: findings.id }).from(findings).where(IS_LIVE).limit(1)).length > 0;

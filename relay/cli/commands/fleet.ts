@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import * as access from './fleet/access.ts';
 import * as backtest from './fleet/backtest.ts';
+import * as board from './fleet/board.ts';
 import * as devices from './fleet/devices.ts';
 import * as health from './fleet/health.ts';
 import * as inventory from './fleet/inventory.ts';
@@ -19,7 +20,7 @@ import * as signers from './fleet/signers.ts';
 const GROUPS = {
   'For whoever sets up the fleet and holds its keys:': [setup, access, signIns, keys, signers, fleetPackage],
   'For whoever looks after devices:': [invites, devices, inventory, health],
-  'For whoever reviews refusals and changes the policy:': [records, reports, backtest, releases, rollout],
+  'For whoever reviews refusals and changes the policy:': [records, reports, board, backtest, releases, rollout],
 };
 
 export function define(command: Command): void {

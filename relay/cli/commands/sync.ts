@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { attempt, UserError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
+import { describeSharing } from '../../ops/knowledge/sharing.ts';
 import { describeActivity } from '../../policy/activity.ts';
 import { readFleetPolicy } from '../../policy/fleet-policy.ts';
 import type { Device } from '../../store/device.ts';
@@ -10,19 +11,20 @@ import { currentDevice, currentWorld } from '../context.ts';
 import { type JsonFlag, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
 
-const activityOf = ({ home }: Device): Promise<string | undefined> =>
+/** What the user is told when a release changes it. */
+const disclosuresOf = ({ home }: Device): Promise<{ activity?: string; sharing?: string }> =>
   readFleetPolicy(home).then(
-    (fleet) => fleet && describeActivity(fleet.policy),
-    () => undefined,
+    (fleet) => (fleet ? { activity: describeActivity(fleet.policy), sharing: describeSharing(fleet.policy) } : {}),
+    () => ({}),
   );
 
 async function sync({ json }: JsonFlag): Promise<void> {
   const device = currentDevice();
   const enrolment = await ensureEnrolment(device);
   if (!enrolment) throw new UserError('This machine is in no fleet. Run `holdgate join CODE`.');
-  const before = await activityOf(device);
+  const before = await disclosuresOf(device);
   const { pulled, pushed, calls = 0, errors } = await syncNow(device, enrolment, attempt(currentWorld));
-  const activity = await activityOf(device);
+  const { activity, sharing } = await disclosuresOf(device);
   const problem = attempt(() => device.store.get().facts.get('activity_problem'));
   if (json) {
     const pull = pulled ? { serial: pulled.serial, changed: pulled.changed } : null;
@@ -39,7 +41,8 @@ async function sync({ json }: JsonFlag): Promise<void> {
         (pulled.serial
           ? `Release ${pulled.serial} is ${pulled.changed ? 'now' : 'still'} in force.`
           : 'No release yet.'),
-      activity !== before && (activity ?? 'Tool calls no longer go up to the fleet.'),
+      activity !== before.activity && (activity ?? 'Tool calls no longer go up to the fleet.'),
+      sharing !== before.sharing && (sharing ?? 'Findings no longer go up to the fleet.'),
       pushed &&
         `Sent ${plural(pushed.sent, 'record')}${pushed.refused ? `; the server refused ${pushed.refused}` : ''}.`,
       calls > 0 && `Sent the activity of ${plural(calls, 'call')}.`,

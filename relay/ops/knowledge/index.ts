@@ -5,6 +5,7 @@ import type { FindingSource } from '../../../schema/strength.ts';
 import { Conflict } from '../../base/errors.ts';
 import { isKnown } from '../../base/unknown.ts';
 import type { Event } from '../../engine/event.ts';
+import { isActive } from '../../engine/layer.ts';
 import type { Op, OpContext } from '../../engine/op.ts';
 import type { ActionContext } from '../action-context.ts';
 import { expectCalls } from '../caller.ts';
@@ -15,7 +16,7 @@ import { decayContextOf, describeFinding, learn, matchingFindings } from './find
 import { folderStamp, readFolder } from './folder.ts';
 import { type Item, matchingPacks, type Triggers } from './packs.ts';
 import { SharedFindings } from './shared-tables.ts';
-import { type Sharing, sharingIn } from './sharing.ts';
+import { describeSharing, type Sharing, sharingIn } from './sharing.ts';
 import { Findings, KnowledgeCache } from './tables.ts';
 
 type Context = OpContext<SettingsOf<'knowledge'>>;
@@ -58,10 +59,12 @@ async function freshPacks(context: Context): Promise<Packs> {
 const bringsUpFindings = ({ settings }: Context, { prompt, paths }: Triggers): boolean =>
   settings.findings.length > 0 && (prompt !== undefined || paths.length > 0);
 
+/** A finding that was promoted is told once, as the pack. */
 function findingsFor(
   context: Context,
   triggers: Triggers,
   sharing: Sharing | undefined,
+  packs: readonly Item[],
 ): (Item & { finding: number })[] {
   const { event, settings, services, world, now } = context;
   const decay = decayContextOf(projectSessionOf(context), settings, sharing);
@@ -69,6 +72,7 @@ function findingsFor(
     .filter(
       ({ source, session }) => settings.findings.includes(source) && (session !== event.session || event.actor.id),
     )
+    .filter(({ text }) => !packs.some((pack) => pack.text.endsWith(`:\n${text}`)))
     .map((found) => ({ id: `finding ${found.id}`, finding: found.id, text: describeFinding(found, now) }));
 }
 
@@ -79,7 +83,7 @@ function surface(context: Context, folderPacks: Packs, triggers: Triggers): stri
   // Where a lower layer's settings are in use, the fleet's packs must still come before what the fleet shares.
   const signedPacks = sharing && sharing.settings !== settings ? sharing.settings.packs : NO_PACKS;
   const packs = matchingPacks([signedPacks, settings.packs, folderPacks], triggers, world);
-  const findings = withFindings ? findingsFor(context, triggers, sharing) : [];
+  const findings = withFindings ? findingsFor(context, triggers, sharing, packs) : [];
   const matching = [...packs, ...findings];
   if (matching.length === 0) return undefined;
   const reader = holderOf(event);
@@ -110,6 +114,15 @@ function lessonIn(event: Event): [FindingSource, string] | undefined {
   return reports && event.subagent?.result ? ['journal', event.subagent.result] : undefined;
 }
 
+/** Once, and again when what is shared changes: a release can turn sharing on long after `join`. */
+function discloseSharing({ unattended, layers, services, notify, write }: Context): void {
+  const fleet = layers.filter(isActive).find(({ name }) => name === 'fleet');
+  const disclosure = fleet && !unattended && describeSharing(fleet.policy);
+  if (!disclosure || services.store().facts.get('sharing_disclosed') === disclosure) return;
+  notify(`Holdgate: your fleet's policy shares findings. ${disclosure}`);
+  write(({ facts }) => facts.set('sharing_disclosed', disclosure));
+}
+
 export const knowledge: Op<Context['settings']> = {
   name: 'knowledge',
   tables: [Findings, SharedFindings, KnowledgeCache],
@@ -138,7 +151,10 @@ export const knowledge: Op<Context['settings']> = {
       context.write((store) => learn(store, decay, sharing, ...lesson));
     }
     const followed = event.kind === 'session_start' || event.kind === 'prompt' ? sharingIn(layers, world) : undefined;
-    if (followed) context.write((store) => store.tables(SharedFindings).follow(followed.repo, now));
+    if (followed) {
+      context.write((store) => store.tables(SharedFindings).follow(followed.repo, now));
+      discloseSharing(context);
+    }
     const startsAfresh = event.kind === 'session_start' && (event.source === 'compact' || event.source === 'clear');
     if (startsAfresh || event.kind === 'post_compact') {
       context.write((store) => store.tables(KnowledgeCache).forgetShown(holderOf(event)));

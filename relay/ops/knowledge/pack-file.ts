@@ -9,7 +9,7 @@ import { createPatternCheck } from '../../policy/pattern-faults.ts';
 
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?)^---[ \t]*$/ms;
 
-const LISTS = new Set(['keywords', 'input', 'paths']);
+const LISTS = new Set(['keywords', 'input', 'paths', 'repos']);
 const Mapping = v.record(v.string(), v.unknown());
 
 /** Only keywords are split at commas: a glob or a command can hold one. */

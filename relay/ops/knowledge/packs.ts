@@ -19,6 +19,7 @@ interface Entry extends Item {
   keywords: readonly string[];
   input: readonly string[];
   paths: readonly string[];
+  repos: readonly string[] | undefined;
   priority: number;
 }
 
@@ -33,11 +34,11 @@ export interface Triggers {
 const folded = (text: string): string => flattened(text).toLowerCase();
 
 function entriesOf(pack: KnowledgePack): Entry[] {
-  const { name, text, keywords = [], input = [], paths = [], index = {}, priority = 0 } = pack;
+  const { name, text, keywords = [], input = [], paths = [], index = {}, repos, priority = 0 } = pack;
   const entry = (heading: string, body: string, triggers: Partial<Entry>): Entry => {
     const whole = `Knowledge pack ${heading}:\n${body}`;
     const id = sha256(whole, 'base64url');
-    return { id, text: whole, keywords: [], input: [], paths: [], priority, ...triggers };
+    return { id, text: whole, keywords: [], input: [], paths: [], repos, priority, ...triggers };
   };
   // A glob that names a folder covers what is in it. Longer ones say more about a file, so they come first.
   const indexed = Object.entries(index)
@@ -55,7 +56,9 @@ function textOf({ tool, input }: ToolCall): string {
 
 /** By priority, then by how many of their triggers match. */
 export function matchingPacks(lists: readonly (readonly KnowledgePack[])[], triggers: Triggers, world: World): Item[] {
-  const entries = lists.flatMap((packs) => cached(compiled, packs, () => packs.flatMap(entriesOf)));
+  const entries = lists
+    .flatMap((packs) => cached(compiled, packs, () => packs.flatMap(entriesOf)))
+    .filter(({ repos }) => !repos || repos.includes(world.repository(world.roots[0])?.name ?? ''));
   const { prompt, call, paths } = triggers;
   const keywords = prompt === undefined ? [] : entries.flatMap((entry) => entry.keywords);
   const said = keywordsIn(prompt ?? '', keywords);

@@ -59,11 +59,13 @@ export class SharedFindings extends OpTables {
     return this.db.all('SELECT * FROM shared_boards ORDER BY worked_at DESC');
   }
 
-  /** Queues one of the machine's own findings, unless the fleet has it. */
+  /** Queues one of the machine's own findings, unless the fleet has it. One that the server has dropped goes up again. */
   post(finding: number, repo: string, teams: readonly string[], now: number): void {
     this.follow(repo, now);
     this.db.run(
-      'INSERT OR IGNORE INTO shared_findings (repo, finding, key, written_at, unsent_for) VALUES (?, ?, ?, ?, ?)',
+      `INSERT INTO shared_findings (repo, finding, key, written_at, unsent_for) VALUES (?1, ?2, ?3, ?4, ?5)
+       ON CONFLICT (finding) DO UPDATE SET written_at = ?4, unsent_for = ?5
+       WHERE repo = ?1 AND author IS NULL AND remote IS NULL`,
       ...[repo, finding, timePrefixedId(now), now, JSON.stringify(teams)],
     );
   }

@@ -1,10 +1,10 @@
 import type { KnowledgePack } from '../../../schema/ops/coordination.ts';
 import { CONFIRMATION, FIRST_STRENGTH, type FindingSource, MAX_STRENGTH } from '../../../schema/strength.ts';
+import { titleKey } from '../../../schema/title-key.ts';
 import { sha256 } from '../../base/hash.ts';
 import { parseStored } from '../../store/database.ts';
 import { OpTables, type PruneTimes } from '../../store/op-tables.ts';
 import type { Holder, ProjectSession } from '../project.ts';
-import { titleKey } from '../wording.ts';
 
 const MAX_KEPT = 5000;
 
@@ -41,7 +41,9 @@ export const STRENGTH = 'strength * pow(0.5, max(0, ?2 - confirmed_at) * 1.0 / ?
 const COLUMNS = `id, source, session, findings.text, ${STRENGTH} AS strength, confirmed_at,
   (SELECT json_object('author', author, 'verified', json(iif(verified, 'true', 'false')), 'written_at', written_at)
    FROM shared_findings WHERE finding = findings.id AND author IS NOT NULL) AS shared`;
-const IN_PROJECT = '(project = ?1 OR findings.id IN (SELECT finding FROM shared_findings WHERE repo = ?4))';
+/** The project's own findings, and those of its repository that repeat none of them, as after joining again. */
+const IN_PROJECT = `(project = ?1 OR (findings.id IN (SELECT finding FROM shared_findings WHERE repo = ?4)
+  AND NOT EXISTS (SELECT 1 FROM findings AS own WHERE own.project = ?1 AND own.digest = findings.digest)))`;
 
 /** The first four parameters of each query. */
 const valuesOf = ({ project, now, halfLifeMs, repo }: DecayContext) => [project, now, halfLifeMs, repo] as const;

@@ -1,6 +1,7 @@
+import { titleKey } from '../../../schema/title-key.ts';
 import { excerpt } from '../../effects/redaction/redact.ts';
 import { type ListedTask, MAX_TITLE_LENGTH } from '../task-guard/index.ts';
-import { flattened, titleKey } from '../wording.ts';
+import { flattened } from '../wording.ts';
 
 const MAX_STEPS = 100;
 

@@ -1,7 +1,7 @@
 import { HOUR_MS } from '../../../schema/time.ts';
+import { titleKey } from '../../../schema/title-key.ts';
 import { OpTables, type PruneTimes } from '../../store/op-tables.ts';
 import type { ProjectSession } from '../project.ts';
-import { titleKey } from '../wording.ts';
 
 export const MAX_TITLE_LENGTH = 200;
 export const MAX_GOTCHA_LENGTH = 1000;

@@ -2,10 +2,13 @@
 import { describe, expect, test } from 'vitest';
 import { compilePolicy } from '../../../relay/cli/policy-file.ts';
 import { confirmFinding, forgetFinding, searchBoard } from '../../../relay/ops/knowledge/actions.ts';
+import { SharedFindings } from '../../../relay/ops/knowledge/shared-tables.ts';
 import { unheededInRepo, unheededInUser } from '../../../relay/policy/privacy-caveats.ts';
 import { shareFindings } from '../../../relay/sync/findings.ts';
 import { forgetFleet } from '../../../relay/sync/membership.ts';
+import { packFrom } from '../../../schema/board.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../schema/time.ts';
+import { expireFindings } from '../../../worker/store/findings.ts';
 import { findings } from '../../../worker/store/tables.ts';
 import { actionContextOf } from '../../support/action-context.ts';
 import { SHARING, SHOP, sharingFleet } from '../../support/sharing.ts';
@@ -112,6 +115,21 @@ test('a backlog goes up whole, and an answer that is lost repeats nothing', asyn
   expect([await fleet.board(), await ann.texts(), await bob.texts()].map(({ length }) => length)).toEqual([31, 31, 31]);
 });
 
+test('a promoted finding is told once, as a pack, to every team in its repository alone', async () => {
+  const { fleet, bob } = await shared();
+  const packs = [packFrom((await fleet.board())[0], { keywords: 'webhook', name: 'retries' })];
+  await fleet.use({ knowledge: { share: 'repo', packs } });
+  await bob.sync();
+  const [eve, cy] = [
+    await fleet.machine('eve', 'sales'),
+    await fleet.machine('cy', 'web', 'https://github.com/example/site'),
+  ];
+  const told = [];
+  for (const machine of [bob, bob, eve, cy]) told.push((await machine.prompt(ASKING)).context);
+  const pack = `Knowledge pack "retries":\n${LESSON}`;
+  expect(told).toEqual([pack, undefined, pack, undefined]);
+});
+
 describe('removal', () => {
   test('forgetting reaches everybody from the author, however long they were away, and nobody from a reader', async () => {
     const { fleet, ann, bob } = await shared();
@@ -133,6 +151,44 @@ describe('removal', () => {
     await fleet.takeDown((await fleet.board())[0].id);
     for (const machine of [ann, bob]) await machine.sync();
     expect([rowsOf(ann), rowsOf(bob), await fleet.db.select().from(findings)]).toEqual([[], [], []]);
+  });
+
+  test('a text that was taken down stays down, though it was waiting offline or is written again', async () => {
+    const { fleet, ann, bob } = await shared();
+    const cy = await fleet.machine('cy', 'web', 'https://github.com/example/site');
+    cy.git('remote', 'set-url', 'origin', `https://${SHOP}`);
+    await cy.note(LESSON);
+    await fleet.takeDown((await fleet.board())[0].id);
+    await ann.sync();
+    await ann.note(LESSON.toUpperCase());
+    for (const machine of [ann, cy, bob]) await machine.sync();
+    expect([rowsOf(ann), rowsOf(bob), rowsOf(cy), await fleet.db.select().from(findings)]).toEqual([[], [], [], []]);
+  });
+
+  test('a take-down reaches an author who has changed team since', async () => {
+    const { fleet, ann } = await shared();
+    await fleet.admin('PUT', `/devices/${ann.enrolment.device}/team`, { team: 'sre' });
+    await ann.sync();
+    await fleet.takeDown((await fleet.board())[0].id);
+    fleet.clock.now += 5 * MINUTE_MS;
+    await inBackground(ann);
+    expect([rowsOf(ann), await fleet.db.select().from(findings)]).toEqual([[], []]);
+  });
+
+  test('a finding that the server let expire is shared again when it is written again', async () => {
+    const { fleet, ann, bob } = await shared();
+    await expireFindings(fleet.db, fleet.clock.now + 1, 10);
+    await ann.sync();
+    await ann.note(LESSON);
+    for (const machine of [ann, bob]) await machine.sync();
+    expect([await ann.texts(), await bob.texts()]).toEqual([[LESSON], [LESSON]]);
+  });
+
+  test('an own finding is not shown twice when it comes down again, as after joining anew', async () => {
+    const { ann } = await shared();
+    ann.store.get().tables(SharedFindings).forgetFleet();
+    await ann.sync();
+    expect([rowsOf(ann), await ann.texts()]).toEqual([[LESSON, LESSON], [LESSON]]);
   });
 
   test("erasing an owner takes their findings from the others, and the others' from them", async () => {
@@ -175,6 +231,15 @@ describe('removal', () => {
 });
 
 describe('what goes up', () => {
+  test('the user is told once when a release turns sharing on', async () => {
+    const fleet = await sharingFleet({ knowledge: {} });
+    const ann = await fleet.machine('ann', 'web');
+    const isTold = async () => JSON.stringify(await ann.prompt(ASKING)).includes('shares findings');
+    const before = await isTold();
+    await fleet.use(SHARING).then(ann.sync);
+    expect([before, await isTold(), await isTold()]).toEqual([false, true, false]);
+  });
+
   test("a user's or a repository's policy cannot turn sharing on, and what was found before stays", async () => {
     const fleet = await sharingFleet({});
     const ann = await fleet.machine('ann', 'web');

@@ -1,7 +1,9 @@
 // A fleet with one of everything, in which every text that a device or a person chooses is hostile.
+import * as v from 'valibot';
 import { expect } from 'vitest';
 import { randomHex, timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
+import { Ops } from '../../../schema/ops.ts';
 import { approve, hashOfPayload } from '../../../schema/signers.ts';
 import { generateKeyPair, sign, signText } from '../../../schema/signing.ts';
 import { policy } from '../../schema/release-fixture.ts';
@@ -18,6 +20,8 @@ export const RULE = {
   exceptions: { max: '4h', by: 'approver' },
 };
 
+export const SHARING = v.parse(Ops, { knowledge: { share: 'repo' } });
+
 export async function created(call) {
   const { status, body } = await call;
   expect(status, body?.error?.message).toBeLessThan(300);
@@ -30,10 +34,23 @@ export const newToken = (api, role, fields = {}) =>
 export const askException = (device) =>
   created(device.call('POST', '/device/exceptions', { rule: RULE.id, reason: HOSTILE }));
 
-export async function startRollout(api) {
-  const stable = { ...policy, rules: [RULE] };
+/** Needs a policy with `SHARING`. */
+export async function shareFinding(device, teams = []) {
+  const post = {
+    key: randomHex(8),
+    source: 'note',
+    text: HOSTILE + randomHex(8),
+    written_at: timestamp(Date.now()),
+    teams,
+  };
+  const { findings } = await created(device.call('POST', '/device/findings', { repo: HOSTILE, posts: [post] }));
+  return findings.find(({ key }) => key === post.key);
+}
+
+export async function startRollout(api, ops = {}) {
+  const stable = { ...policy, rules: [RULE], ops };
   const provenance = { message: HOSTILE, publisher: HOSTILE };
-  const release = await api.nextRelease({ stable, candidate: { ...stable, contact: HOSTILE }, provenance });
+  const release = await api.nextRelease({ level: 2, stable, candidate: { ...stable, contact: HOSTILE }, provenance });
   const rollout = { stages: [{ team: 'red' }, { percent: 100 }] };
   return created(api.admin('POST', '/releases', { ...(await sign('release', release, keys)), rollout }));
 }
@@ -82,7 +99,7 @@ async function runBacktest(api, device) {
 export async function seed(api) {
   await created(api.publish(await api.nextRelease({ stable: { ...policy, rules: [RULE] } })));
   const device = await api.enrol('red', { hostname: HOSTILE, user: HOSTILE, owner: HOSTILE });
-  const { serial } = await startRollout(api);
+  const { serial } = await startRollout(api, SHARING);
   const ts = timestamp(Date.now());
   const report = {
     ...health,
@@ -109,6 +126,8 @@ export async function seed(api) {
     record('counts', { ts, serial, variant: 'candidate', allowed: 90, refused: 3, errors: 0 }),
   ];
   expect(await device.push(records)).toMatchObject({ refused: [] });
+
+  await shareFinding(device, ['red']);
 
   const decided = await askException(device);
   await created(api.admin('POST', `/exceptions/${decided.id}/grant`, { note: HOSTILE }));

@@ -6,7 +6,7 @@ import { FORMS, PAGES } from '../../../worker/dashboard/pages/index.ts';
 import { RUNTIMES } from '../../support/servers.ts';
 import { createVisitor, signedIn } from '../../support/visitor.ts';
 import { freshServer, record, useFleet } from '../client.ts';
-import { askException, created, HOSTILE, newToken, seed, startRollout } from './seed.ts';
+import { askException, created, HOSTILE, newToken, SHARING, seed, shareFinding, startRollout } from './seed.ts';
 
 const ADMIN_PAGES = ['/tokens', '/sign-ins', '/devices/invites'];
 
@@ -71,6 +71,12 @@ const CASES = {
     about: async (api) => created(api.admin('POST', `/exceptions/${(await pending(api)).id}/grant`, {})),
   },
   '/reports/:id/close': { role: 'approver', logs: 'report.close', about: reported, fields: { reply: HOSTILE } },
+  '/board/findings/:id/take-down': {
+    role: 'admin',
+    logs: 'finding.take_down',
+    about: async (api) => startRollout(api, SHARING).then(async () => shareFinding(await api.enrol())),
+    fields: { note: HOSTILE },
+  },
   '/tokens/new': { role: 'admin', logs: 'token.create', fields: { name: 'ci', role: 'admin', lifetime: 'never' } },
   '/tokens/:id/keep': { role: 'admin', logs: 'token.keep', about: personsToken },
   '/sign-ins/:id/end': { role: 'admin', logs: 'sign_in.end', about: loggedIn },

@@ -1,29 +1,41 @@
+import type { Child } from 'hono/jsx';
 import * as v from 'valibot';
 import { queryOf, RecordsQuery, type StoredRecord } from '../../../schema/api.ts';
+import { FindingCursor, FindingsQuery } from '../../../schema/board.ts';
+import { ruledOutThrough } from '../../store/board-words.ts';
+import type { Database } from '../../store/database.ts';
+import { hasFindings } from '../../store/findings.ts';
 import { type DeviceNames, listKinds, listTeams, namesOfDevices } from '../../store/lookups.ts';
 import { listRecords, STRETCHES_FOR_A_PAGE } from '../../store/records.ts';
-import { changing, sessionLink, withQuery } from '../links.ts';
+import { sessionLink, withQuery } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty, Tabs } from '../parts/blocks.tsx';
-import { Filters, Kept, Search, TeamChoice } from '../parts/filters.tsx';
+import { Filters, Search, TeamChoice } from '../parts/filters.tsx';
 import { DeviceName, filedAt, isKind, LongText, nameOfDevice, type RecordOf } from '../parts/records.tsx';
 import { NOTHING_YET, RecordPager } from '../parts/search-reach.tsx';
 import { Badge, Bold, Meta, Time, Written } from '../parts/text.tsx';
+import { sharedFindings } from './findings.tsx';
 import { unpostedWork } from './session.tsx';
 
 const POSTS_A_PAGE = 25;
 const UNPOSTED_BESIDE = 8;
 
 const SHOWS = {
-  all: { label: 'All', kinds: ['note', 'journal'] },
+  all: { label: 'Latest', kinds: ['note', 'journal'] },
   notes: { label: 'Notes', kinds: ['note'] },
   journal: { label: 'Journal', kinds: ['journal'] },
   unposted: { label: 'No note', kinds: ['session'] },
 };
 
+const TABS = { shared: { label: 'Shared' }, ...SHOWS };
+
 const { q, team, cursor } = RecordsQuery.entries;
-const Show = v.picklist(Object.keys(SHOWS) as (keyof typeof SHOWS)[]);
-const BoardQuery = queryOf({ q, team, cursor, show: v.optional(Show, 'all') });
+const { repo, used, order } = FindingsQuery.entries;
+const BoardQuery = queryOf({
+  ...{ q, team, repo, used, order },
+  cursor: v.optional(v.union([cursor.wrapped, FindingCursor], 'Expected the `next` of an earlier page')),
+  show: v.optional(v.picklist(Object.keys(TABS) as (keyof typeof TABS)[])),
+});
 
 const isUnposted = (record: StoredRecord): record is RecordOf<'session'> =>
   isKind('session')(record) && record.state === 'unposted';
@@ -77,19 +89,31 @@ const NO_POSTS = {
   run: 'holdgate note "What this session learned"',
 };
 
-export const board = page({ path: '/board', access: 'viewer', query: BoardQuery }, async ({ db, url, query }) => {
-  const { show, cursor, ...filters } = query;
+interface PostsQuery extends Pick<RecordsQuery, 'q' | 'team' | 'cursor'> {
+  show: keyof typeof SHOWS;
+}
+
+async function latestPosts(db: Database, { show, cursor, ...filters }: PostsQuery): Promise<Child> {
   const isBeside = show !== 'unposted';
+  const ruledOut = filters.q ? await ruledOutThrough(db, filters.q) : undefined;
   const [posts, ends, teams] = await Promise.all([
     listKinds(db, SHOWS[show].kinds, {
       ...filters,
       cursor,
+      ruledOut,
       unposted: !isBeside,
       limit: POSTS_A_PAGE,
       stretches: STRETCHES_FOR_A_PAGE,
     }),
     isBeside &&
-      listRecords(db, { ...filters, kind: 'session', unposted: true, order: 'newest', limit: UNPOSTED_BESIDE }),
+      listRecords(db, {
+        ...filters,
+        ruledOut,
+        kind: 'session',
+        unposted: true,
+        order: 'newest',
+        limit: UNPOSTED_BESIDE,
+      }),
     listTeams(db),
   ]);
   const unposted = ends ? ends.items.filter(isUnposted) : [];
@@ -97,48 +121,62 @@ export const board = page({ path: '/board', access: 'viewer', query: BoardQuery 
     db,
     [...posts.items, ...unposted].map(({ device }) => device),
   );
-  const tabs = Object.entries(SHOWS).map(([name, { label }]) => ({
+  const empty = filters.q || filters.team || show !== 'all' ? NO_MATCH : NO_POSTS;
+  const all = <a href={withQuery('/board', { show: 'unposted', ...filters })}>See all</a>;
+  return (
+    <>
+      <Filters>
+        <Search label="Search notes and findings" />
+        <TeamChoice teams={teams} />
+        <input type="hidden" name="show" value={show} />
+      </Filters>
+      <div class={isBeside ? 'columns' : undefined}>
+        <div>
+          <Card>
+            {posts.items.map((record) => (
+              <Post record={record} names={names} />
+            ))}
+            {posts.items.length === 0 && <Empty {...(posts.next ? NOTHING_YET : empty)} />}
+          </Card>
+          <RecordPager next={posts.next} full={posts.items.length === POSTS_A_PAGE} />
+        </div>
+        {isBeside && (
+          <Card title="Left without a note" aside={ends && (unposted.length > 0 || ends.next) && all}>
+            {unposted.length > 0 ? (
+              <Unposted sessions={unposted} names={names} />
+            ) : (
+              <Empty
+                title="None lately"
+                text="With `exit_hold` on, sessions that did work and posted nothing are listed here."
+              />
+            )}
+          </Card>
+        )}
+      </div>
+    </>
+  );
+}
+
+export const board = page({ path: '/board', access: 'viewer', query: BoardQuery }, async ({ db, now, query }) => {
+  const { show: asked, cursor, ...filters } = query;
+  const { q, team } = filters;
+  const [offset, position] = typeof cursor === 'number' ? [cursor] : [undefined, cursor];
+  // A search that names no tab is of all that was posted, shared or not.
+  const show = asked ?? (!q && !position && (await hasFindings(db)) ? 'shared' : 'all');
+  const tabs = Object.entries(TABS).map(([name, { label }]) => ({
     label,
-    href: changing(url, { show: name === 'all' ? undefined : name }),
+    href: withQuery('/board', { show: name, q, team }),
     current: name === show,
   }));
-  const empty = filters.q || filters.team || show !== 'all' ? NO_MATCH : NO_POSTS;
-  const all = <a href={withQuery('/board', { show: 'unposted', q: query.q, team: query.team })}>See all</a>;
   return {
     title: 'Board',
-    lead: 'What sessions and their subagents learned.',
+    lead:
+      show === 'shared'
+        ? "What agents are shown of each other's findings."
+        : 'What sessions and their subagents learned.',
     tools: <Tabs label="Kinds" tabs={tabs} />,
-    body: (
-      <>
-        <Filters>
-          <Search label="Search notes and findings" />
-          <TeamChoice teams={teams} />
-          <Kept name="show" />
-        </Filters>
-        <div class={isBeside ? 'columns' : undefined}>
-          <div>
-            <Card>
-              {posts.items.map((record) => (
-                <Post record={record} names={names} />
-              ))}
-              {posts.items.length === 0 && <Empty {...(posts.next ? NOTHING_YET : empty)} />}
-            </Card>
-            <RecordPager next={posts.next} full={posts.items.length === POSTS_A_PAGE} />
-          </div>
-          {isBeside && (
-            <Card title="Left without a note" aside={ends && (unposted.length > 0 || ends.next) && all}>
-              {unposted.length > 0 ? (
-                <Unposted sessions={unposted} names={names} />
-              ) : (
-                <Empty
-                  title="None lately"
-                  text="With `exit_hold` on, sessions that did work and posted nothing are listed here."
-                />
-              )}
-            </Card>
-          )}
-        </div>
-      </>
-    ),
+    body: await (show === 'shared'
+      ? sharedFindings(db, { ...filters, cursor: offset, limit: POSTS_A_PAGE }, now)
+      : latestPosts(db, { show, q, team, cursor: position })),
   };
 });

@@ -7,6 +7,7 @@ import { board } from './board.tsx';
 import { device, moveDevice, revokeDevice } from './device.tsx';
 import { devices, missingOwners } from './devices.tsx';
 import { endGrant, exceptions, grant, refuse } from './exceptions.tsx';
+import { finding, takeDown } from './findings.tsx';
 import { history } from './history.tsx';
 import { inventory, inventoryDevices } from './inventory.tsx';
 import { createInvite, invites, keepInvite, revokeInvite } from './invites.tsx';
@@ -44,7 +45,7 @@ export const SECTIONS: { page: Page; label: string; icon: IconName }[] = [
 /** A fixed path comes before one with a parameter in its place. */
 export const PAGES: Page[] = [
   ...SECTIONS.map(({ page }) => page),
-  ...[rejectsExport, reject, session, liveCheck],
+  ...[rejectsExport, reject, session, finding, liveCheck],
   ...[invites, missingOwners, device, inventoryDevices],
   ...[release, proposals, proposal, signers, rules, backtests, backtest],
 ];
@@ -52,6 +53,6 @@ export const PAGES: Page[] = [
 export const FORMS: Form[] = [
   ...[createInvite, keepInvite, revokeInvite, moveDevice, revokeDevice],
   ...[advanceRollout, haltRollout],
-  ...[grant, refuse, endGrant, closeReport],
+  ...[grant, refuse, endGrant, closeReport, takeDown],
   ...[createToken, keepToken, revokeToken, endSignIn],
 ];
