@@ -42,5 +42,5 @@ export const releaseLink = (serial: number): string => `/policy/releases/${seria
 export const proposalLink = (id: string): string => `/policy/proposals/${id}`;
 export const findingLink = (id: string): string => `/board/findings/${id}`;
 export const rejectLink = ({ device, id }: StoredRecord): string => `/rejects/${device}/${id}`;
-export const sessionLink = ({ device, session }: StoredRecord): string =>
+export const sessionLink = ({ device, session }: Pick<StoredRecord, 'device' | 'session'>): string =>
   withQuery('/board/session', { device, session });

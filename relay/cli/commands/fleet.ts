@@ -4,6 +4,7 @@ import * as backtest from './fleet/backtest.ts';
 import * as board from './fleet/board.ts';
 import * as devices from './fleet/devices.ts';
 import * as health from './fleet/health.ts';
+import * as history from './fleet/history.ts';
 import * as inventory from './fleet/inventory.ts';
 import * as invites from './fleet/invites.ts';
 import * as keys from './fleet/keys.ts';
@@ -20,7 +21,15 @@ import * as signers from './fleet/signers.ts';
 const GROUPS = {
   'For whoever sets up the fleet and holds its keys:': [setup, access, signIns, keys, signers, fleetPackage],
   'For whoever looks after devices:': [invites, devices, inventory, health],
-  'For whoever reviews refusals and changes the policy:': [records, reports, board, backtest, releases, rollout],
+  'For whoever reviews refusals and changes the policy:': [
+    records,
+    history,
+    reports,
+    board,
+    backtest,
+    releases,
+    rollout,
+  ],
 };
 
 export function define(command: Command): void {

@@ -7,6 +7,7 @@ import { Ops } from '../../../schema/ops.ts';
 import { approve, hashOfPayload } from '../../../schema/signers.ts';
 import { generateKeyPair, sign, signText } from '../../../schema/signing.ts';
 import { policy } from '../../schema/release-fixture.ts';
+import { batchOf, toolCall } from '../activity-batches.ts';
 import { health, keys, record, reject } from '../client.ts';
 
 export const HOSTILE = `"'><img src=x onerror=alert(1)></title>&amp;\u202e/../?#`;
@@ -128,6 +129,21 @@ export async function seed(api) {
   expect(await device.push(records)).toMatchObject({ refused: [] });
 
   await shareFinding(device, ['red']);
+
+  const names = hostile('actor', 'tool');
+  const effects = {
+    programs: [HOSTILE],
+    read: [...'123456789'].map((n) => HOSTILE + n),
+    hosts: [HOSTILE],
+    unknown: true,
+  };
+  await created(
+    device.call(
+      'POST',
+      '/device/activity',
+      batchOf(toolCall(0, { ...names, ...effects, verdict: 'asked', rules: [HOSTILE] })),
+    ),
+  );
 
   const decided = await askException(device);
   await created(api.admin('POST', `/exceptions/${decided.id}/grant`, { note: HOSTILE }));

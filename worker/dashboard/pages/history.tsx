@@ -7,7 +7,7 @@ import { MAX_NAME_LENGTH } from '../../../schema/record.ts';
 import { DAY_MS, startOfDay } from '../../../schema/time.ts';
 import { searchCalls } from '../../activity/search.ts';
 import { listTeams, namesOfDevices } from '../../store/lookups.ts';
-import { changing, deviceLink, withQuery } from '../links.ts';
+import { changing, deviceLink, sessionLink } from '../links.ts';
 import { page } from '../page.ts';
 import { Card, Empty, type EmptyState } from '../parts/blocks.tsx';
 import { EffectList } from '../parts/calls.tsx';
@@ -63,7 +63,7 @@ const COLUMNS: Column<FoundSession>[] = [
     cell: (one) => (
       <>
         <div class="headline">
-          <a href={withQuery('/board/session', { device: one.device, session: one.session })}>
+          <a href={sessionLink(one)}>
             <Bold text={one.repo || 'No repository'} />
           </a>
           <Meta items={[one.agent, one.session.slice(0, 8).toWellFormed()].map((text) => <Written text={text} />)} />
