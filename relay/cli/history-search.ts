@@ -1,8 +1,8 @@
 // Finds calls in this machine's history. Paths and hosts are matched as they are in the fleet's activity.
 import { resolve } from 'node:path';
-import { AND_BENEATH, type CallVerdict, type Effects, PATH_LISTS, touchesHost } from '../../schema/activity.ts';
+import { type CallVerdict, type Effects, PATH_LISTS, touchesHost } from '../../schema/activity.ts';
 import { timestamp } from '../../schema/common.ts';
-import { isPathFound, searchedPath } from '../../schema/path-search.ts';
+import { isPathFound, searchedPath, WHOLE_REPOSITORY } from '../../schema/path-search.ts';
 import { attempt } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { repositoryName } from '../base/paths.ts';
@@ -49,8 +49,6 @@ export interface FoundCall extends Effects {
   /** The paths and hosts that `--path` and `--host` found in it. */
   matched?: string[];
 }
-
-const WHOLE_REPOSITORY = `.${AND_BENEATH}`;
 
 type KnownTrace = Omit<Trace, 'verdict'> & Partial<Pick<Trace, 'verdict'>>;
 

@@ -103,7 +103,7 @@ const Agents = ({ agents }: Pick<Health, 'agents'>) => (
 
 function About({ device: { id, user, health, ...device } }: { device: Device }) {
   const failures = health?.op_failures?.map(({ op, count }) => `${op} (${number(count)})`).join(', ');
-  const { latency, outbox } = health ?? {};
+  const { latency, outbox, activity_waiting: waiting } = health ?? {};
   return (
     <Card title="Details">
       <Facts
@@ -115,6 +115,7 @@ function About({ device: { id, user, health, ...device } }: { device: Device }) 
           Version: health && <Written text={`${health.version} on ${health.platform}`} />,
           'Hook time': latency && `${latency.p50_ms.toFixed(1)} ms median, ${latency.p95_ms.toFixed(1)} ms p95`,
           Outbox: outbox && `${plural(outbox.pending, 'record')} waiting, ${describeLoss(outbox)}`,
+          Activity: waiting ? `${plural(waiting, 'call')} that the server has not taken` : undefined,
           'Op failures': failures && <Written text={failures} />,
           'Last seen': <Time at={device.last_seen_at} />,
           Joined: <Time at={device.enrolled_at} full />,

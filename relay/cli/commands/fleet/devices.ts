@@ -51,6 +51,7 @@ function healthRows({
   refusal,
   agents,
   outbox,
+  activity_waiting,
   latency,
   op_failures = [],
 }: Health): string[][] {
@@ -63,6 +64,7 @@ function healthRows({
       `${name}: ${wired ? 'wired' : 'not wired'}${confined === undefined ? '' : confined ? ', confined' : ', not confined'}, last fired ${ago(last_event_at)}${missed_session ? ', and has since begun a session with no hook call' : ''}`,
     ]),
     ['Outbox', `${outbox.pending} waiting, ${describeLoss(outbox)}`],
+    ...(activity_waiting ? [['Activity', `${plural(activity_waiting, 'call')} that the server has not taken`]] : []),
     [
       'Latency',
       latency ? `median ${latency.p50_ms} ms, p95 ${latency.p95_ms} ms, over ${latency.calls} calls` : 'too few calls',
