@@ -75,7 +75,12 @@ async function sendEverything(laptop, texts: string[], path: string) {
   const handler = new HookHandler({ home, store, installation, ops: OPS, now: Date.now, log: createLog(home.log) });
   const send = (payload: string, agent = 'claude-code') =>
     handler.handle({
-      ...{ adapter: AGENTS.get(agent), wiredFor: 'PreToolUse', callId: crypto.randomUUID(), cwd: laptop.project },
+      ...{
+        adapter: AGENTS.get(agent.replace('-camel', '')),
+        wiredFor: 'PreToolUse',
+        callId: crypto.randomUUID(),
+        cwd: laptop.project,
+      },
       env: { ...laptop.env, CLAUDE_PROJECT_DIR: laptop.project },
       payload: Buffer.from(payload),
     });
@@ -140,6 +145,10 @@ test('no secret reaches a log, the history, the journal or D1', async () => {
   for (const kind of ['reject', 'journal', 'note']) {
     expect(JSON.stringify(await fleet.records(`kind=${kind}`)), kind).toContain('[redacted]');
   }
+  // The bucket is compressed, so the activity is read through the server.
+  const activity = await fleet.admin.must(['fleet', 'history', '--calls', '--all', '--json']);
+  expect(activity).toContain('[redacted]/[redacted].txt');
+  expect(activity).not.toMatch(new RegExp(`${CORE}|${PATH_CORE}`, 'i'));
   await fleet.stopServer();
   expect(filesWith(fleet.admin.root, '[redacted]')).not.toEqual([]);
   expect([...filesWith(laptop.root, CORE), ...filesWith(fleet.admin.root, CORE)]).toEqual([]);
@@ -194,7 +203,9 @@ test("nothing goes up from a repository outside the fleet's scope", async () => 
 
   const arrived = (await fleet.records('')).filter(({ kind }) => kind !== 'counts');
   expect(new Set(arrived.map(({ repo }) => repo))).toEqual(new Set(['github.com/example/shop']));
-  expect(JSON.stringify(arrived)).not.toContain('diary');
+  const { items: calls } = await fleet.get('/activity');
+  expect(calls.map(({ withheld }) => withheld).sort()).toEqual([null, 'scope', 'scope', 'scope']);
+  expect(JSON.stringify([arrived, calls])).not.toContain('diary');
 });
 
 test('with `evidence: false` a reject names its rule and nothing of the call', async () => {
