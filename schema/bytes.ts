@@ -28,3 +28,9 @@ export async function sha256Hex(bytes: Bytes): Promise<string> {
 
 /** Sorts by time, and is random so that a device restored from a backup never reuses one. */
 export const timePrefixedId = (now: number): string => Math.floor(now).toString(16).padStart(12, '0') + randomHex(10);
+
+/** The time that an id starts with, if it looks like one of `timePrefixedId`'s. */
+export function timeOfId(id: string): number | undefined {
+  const [digits] = /^[\da-f]{12}/.exec(id) ?? [];
+  return digits === undefined ? undefined : Number.parseInt(digits, 16);
+}

@@ -45,10 +45,13 @@ function sealed({ id, hour, serial, variant, allowed, refused, errors }: OpenCou
   return { ...header, kind: 'counts', ...(serial > 0 && { serial, variant }), allowed, refused, errors };
 }
 
+/** An id that starts with its record's time saves the server an index entry. */
+const idOfCounts = (now: number): string => timePrefixedId(startOfHour(now));
+
 /** A record of this one call. */
 export function countsRecordOf({ serial = 0, variant = 'stable', result }: CallCount, now: number): FleetRecord {
   const counts = { allowed: 0, refused: 0, errors: 0, [result]: 1 };
-  return sealed({ id: timePrefixedId(now), hour: startOfHour(now), serial, variant, ...counts });
+  return sealed({ id: idOfCounts(now), hour: startOfHour(now), serial, variant, ...counts });
 }
 
 /** People and subagents wrote these, and nothing can write them again. */
@@ -117,7 +120,7 @@ export class Records {
     this.#db.run(
       "INSERT INTO open_counts VALUES (?1, ?2, ?3, ?4 = 'allowed', ?4 = 'refused', ?4 = 'errors', ?6, ?5)",
       ...values,
-      timePrefixedId(now),
+      idOfCounts(now),
     );
   }
 

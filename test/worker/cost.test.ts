@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { drizzle } from 'drizzle-orm/d1';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ROLES } from '../../schema/access.ts';
+import { timePrefixedId } from '../../schema/bytes.ts';
 import { timestamp } from '../../schema/common.ts';
 import { sign } from '../../schema/signing.ts';
 import { app } from '../../worker/app.ts';
@@ -13,7 +14,8 @@ import { PAGES } from '../../worker/dashboard/pages/index.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { rolloutJob } from '../../worker/jobs/rollouts.ts';
 import { ROUTES } from '../../worker/routes/index.ts';
-import { MAX_RECORDS_EXAMINED } from '../../worker/store/records.ts';
+import { gatherWords } from '../../worker/store/board-words.ts';
+import { findRecord, MAX_RECORDS_EXAMINED } from '../../worker/store/records.ts';
 import { meteredD1 } from '../support/metered-d1.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { signedIn } from '../support/visitor.ts';
@@ -80,12 +82,14 @@ beforeAll(async () => {
 const middle = `${RECORDS / 2}_${START + (RECORDS / 2) * 1000}`;
 
 test.each([
-  ['', 'records_by_kind'],
-  ['since=2025-03-01T01:00Z&until=2025-03-01T02:00Z', 'records_by_kind'],
-  ['kind=reject', 'records_by_kind'],
-  ['kind=absent', 'records_by_kind'],
-  ['team=red&kind=reject', 'records_by_team'],
-  ['team=absent', 'records_by_team'],
+  ['', 'records_by_team_and_kind'],
+  ['since=2025-03-01T01:00Z&until=2025-03-01T02:00Z', 'records_by_team_and_kind'],
+  ['kind=reject', 'rejects_by_time'],
+  ['kind=note', 'records_by_team_and_kind'],
+  ['kind=absent', 'records_by_team_and_kind'],
+  ['team=red&kind=reject', 'records_by_team_and_kind'],
+  ['team=red', 'records_by_team_and_kind'],
+  ['team=absent', 'records_by_team_and_kind'],
   [`device=${device.id}&team=red`, 'records_by_device'],
   [`rule=r&device=${device.id}&kind=reject`, 'records_by_device'],
   ['rule=r&team=red&kind=reject&layer=fleet', 'records_by_rule'],
@@ -95,7 +99,7 @@ test.each([
   for (const paging of ['', `cursor=${middle}`, 'order=oldest', `order=oldest&cursor=${middle}`]) {
     const { plan, read } = await costOf(() => api.get(`/records?limit=20&${filter}&${paging}`));
     expect(plan).not.toMatch(/SCAN records/);
-    expect(plan).toMatch(RegExp(`INDEX ${index} \\(\\S+=\\? AND at>\\? AND at<\\?\\)`));
+    expect(plan).toMatch(RegExp(`INDEX ${index} \\((\\S+=\\? AND )*at>\\? AND at<\\?\\)`));
     expect(read, paging).toBeLessThan(200);
   }
 });
@@ -110,8 +114,7 @@ const LISTS = ROUTES.filter(({ method, access, params }) => method === 'GET' && 
 
 test.each(LISTS)('$path scans neither records nor roll-ups', async ({ path }) => {
   const { plan, read, queries } = await costOf(() => api.admin('GET', path));
-  // The oldest record is the first row of a scan.
-  if (path !== '/status') expect(plan).not.toMatch(/SCAN (records|hourly)/);
+  expect(plan).not.toMatch(/SCAN (records|hourly)/);
   expect(read).toBeLessThan(['/records', '/export'].includes(path) ? 3000 : 100);
   expect(queries).toBeLessThan(10);
 });
@@ -162,20 +165,65 @@ test('the largest roster is stored, and the same again writes only its audit ent
   await api.admin('PUT', '/roster', { owners: [] });
 });
 
+/** As a relay makes it: its id starts with its time. */
+const timed = (made, at = now - 1) => ({ ...made, id: timePrefixedId(at), ts: timestamp(at) });
+
 test('a record writes its row and its indexes, and a repeated one writes neither', async () => {
-  const rejects = times(100, () => reject({ session: 's' }));
+  const rejects = times(100, () => timed(reject({ session: 's' })));
   const fresh = await costOf(() => device.push(rejects));
   expect(fresh.plan).not.toMatch(/SCAN (records|devices)/);
-  expect(Math.floor(fresh.written / 100)).toBe(7);
-  // SQLite touches the counter behind `seq`.
-  expect((await costOf(() => device.push(rejects))).written).toBeLessThanOrEqual(1);
+  expect(Math.floor(fresh.written / 100)).toBe(6);
+  expect((await costOf(() => device.push(rejects))).written).toBe(0);
 
-  const holds = times(100, () => reject({ session: 's', op: 'exit_hold', rule: undefined }));
-  expect(Math.floor((await costOf(() => device.push(holds))).written / 100)).toBe(7);
+  const holds = times(100, () => timed(reject({ session: 's', op: 'exit_hold', rule: undefined })));
+  expect(Math.floor((await costOf(() => device.push(holds))).written / 100)).toBe(6);
+});
 
-  const teamless = await api.enrol();
-  const counts = times(100, () => record('counts', { allowed: 1, refused: 0, errors: 0 }));
-  expect(Math.floor((await costOf(() => teamless.push(counts))).written / 100)).toBe(4);
+test("a batch adds only its hour's totals to the cost of its records", async () => {
+  const written = async (made) => (await costOf(() => device.push([made]))).written;
+  const counts = () => record('counts', { allowed: 1, refused: 0, errors: 0 });
+  expect(await written(timed(counts(), START - 1))).toBe(3 + 1);
+  expect(await written(timed(record('note', { session: 's', text: '' })))).toBe(4 + 1);
+  expect(await written({ ...counts(), id: 'tells-no-time' })).toBe(4 + 1);
+});
+
+test('a record is known again and found by its id, whether or not that starts with its time', async () => {
+  const sent = [
+    timed(reject()),
+    timed(reject()),
+    timed(reject(), now + 60_000),
+    { ...timed(reject()), ts: timestamp(now - 5000) },
+    { ...timed(reject()), id: timePrefixedId(now - 1).toUpperCase() },
+    { ...timed(reject()), id: 'short' },
+  ];
+  expect(await device.push(sent)).toMatchObject({ stored: 6, duplicates: 0 });
+  // The one from the future is now filed under another time, and so is any whose time is changed.
+  now += 3_600_000;
+  await device.poll();
+  for (const again of [sent, sent.map((made) => ({ ...made, ts: timestamp(now - 7) }))]) {
+    const { result, written } = await costOf(() => device.push(again));
+    expect([result.stored, result.duplicates, written]).toEqual([0, 6, 0]);
+  }
+  for (const { id } of sent) {
+    const { result, read } = await costOf(() => findRecord(services.db, device.id, id));
+    expect([result.id, read < 1000]).toEqual([id, true]);
+  }
+});
+
+test('the numbers of the newest records are not used again when those are deleted', async () => {
+  const newest = () => d1.prepare('select max(seq) as seq from records').first('seq');
+  await device.push(times(3, () => reject()));
+  const last = await newest();
+  await d1
+    .prepare('delete from records where seq > ?')
+    .bind(last - 2)
+    .run();
+  await d1
+    .prepare('delete from records where seq = ?')
+    .bind(last - 2)
+    .run();
+  await device.push(times(2, () => reject()));
+  expect(await newest()).toBe(last + 2);
 });
 
 test('an unchanged poll is one query, and writes one row each quarter of an hour', async () => {
@@ -278,6 +326,7 @@ test('a rollout, a backtest and an exception add no query or written row to an u
 
 test("an idle minute's jobs read next to nothing, and write nothing", async () => {
   now += 3_600_000 - (now % 3_600_000) + 60_000;
+  while (await gatherWords(services.db));
   await runJobs(services);
   const { read, written } = await costOf(() => runJobs(services));
   expect([read < 100, written]).toEqual([true, 0]);
@@ -309,4 +358,16 @@ test('a page of a team whose devices are in other teams too reads a few pages', 
   const { read, result } = await costOf(() => api.get('/records?limit=20&team=green&kind=reject'));
   expect(result.items.map(({ team }) => team)).toEqual(times(20, () => 'blue'));
   expect(read).toBeLessThan(1000);
+});
+
+test('a page of all teams reads a few rows for each team and kind', async () => {
+  for (let team = 0; team < 10; team++) {
+    const member = await api.enrol(`team-${team}`);
+    const ts = (index) => timestamp(now - 10_000 + index * 10 + team);
+    await member.push(times(300, (index) => record('note', { ts: ts(index), text: `${team}` })));
+  }
+  const { read, result } = await costOf(() => api.get('/records?limit=10&kind=note'));
+  expect(result.items.map(({ text }) => text).join('')).toBe('9876543210');
+  expect(read).toBeLessThan(300);
+  expect((await costOf(() => api.get('/records?limit=10'))).read).toBeLessThan(400);
 });

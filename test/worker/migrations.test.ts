@@ -41,3 +41,12 @@ test("stored totals are split into the fleet's hits and users' own, and learn in
     ['shared', 'red', hour],
   ]);
 });
+
+test('records go on from the highest number that was ever given, though its record is gone', () => {
+  const [first, ...later] = readMigrations();
+  const sqlite = new DatabaseSync(':memory:');
+  sqlite.exec(first.sql);
+  sqlite.exec("insert into records values (7, 'd', null, 0, 'r', 'note', 0, null, null, '{}'); delete from records");
+  for (const { sql } of later) sqlite.exec(sql);
+  expect(sqlite.prepare('select last_deleted from record_numbers').all()).toEqual([{ last_deleted: 7 }]);
+});

@@ -13,13 +13,17 @@ function rewritePages(sqlite: DatabaseSync): void {
       with recursive pages(n) as (select 0 union all select n + 1 from pages where n < ${freePages})
       select zeroblob(page_size) from pages, pragma_page_size;
     drop table filler`);
+  // Only a table without triggers is emptied whole, rather than row by row.
+  const triggers = sqlite.prepare("select name, sql from sqlite_schema where type = 'trigger'").all();
+  for (const { name } of triggers) sqlite.exec(`drop trigger "${name}"`);
   const tables = sqlite.prepare("select name from sqlite_schema where type = 'table' and name not glob 'sqlite_*'");
   for (const { name } of tables.all()) {
-    sqlite.exec(`create temp table kept as select * from "${name}" order by rowid;
+    sqlite.exec(`create temp table kept as select * from "${name}" not indexed;
       delete from "${name}";
       insert into "${name}" select * from kept;
       drop table kept`);
   }
+  for (const { sql } of triggers) sqlite.exec(String(sql));
 }
 
 export function diskOf(sqlite: DatabaseSync, file: string, mayMeasure: boolean): Disk {

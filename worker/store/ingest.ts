@@ -1,6 +1,8 @@
 import { sql } from 'drizzle-orm';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
+import { isUnseen } from './record-identity.ts';
+import { LAST_RECORD_NUMBER } from './record-numbers.ts';
 import { queueReports } from './reports.ts';
 import { tallyRollout } from './rollout-tallies.ts';
 import { rollUp } from './rollups.ts';
@@ -36,12 +38,10 @@ export async function ingest(db: Database, device: DeviceRow, incoming: CheckedR
     db
       .insert(records)
       .select(
-        // Without a `where`, SQLite would read the `on` of `on conflict` as a join's.
-        sql`select null, ${device.id}, ${device.team}, ${now},
+        sql`select ${LAST_RECORD_NUMBER} + row_number() over (order by key), ${device.id}, ${device.team}, ${now},
                    value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5
-            from json_each(${rows}) where true`,
+            from json_each(${rows}) where ${isUnseen(sql`value ->> 0`, device.id, incoming)}`,
       )
-      .onConflictDoNothing()
       .returning({ seq: records.seq }),
   );
   const results = await db.batch([...rollUps, ...inserts]);

@@ -2,9 +2,8 @@
 
 import { and, type Column, gt, type SQL, sql } from 'drizzle-orm';
 import type { RecordsQuery } from '../../schema/api.ts';
-import type { Database } from './database.ts';
+import { inRanges, isOneRange } from './record-ranges.ts';
 import { devices, REJECT_WITHOUT_RULE, records } from './tables.ts';
-import { holdsSeveral, isInTeam } from './team-sets.ts';
 import { holdsWords } from './text-search.ts';
 
 export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
@@ -19,6 +18,8 @@ export type RecordSelection = Omit<RecordsQuery, 'limit'> & {
 /** The filters that have an index, the one that is usually narrowest first. */
 const INDEXED_FILTERS = ['session', 'device', 'rule', 'op', 'team', 'kind'] as const;
 type IndexedFilter = (typeof INDEXED_FILTERS)[number];
+
+const indexOf = (name: IndexedFilter): IndexedFilter => (name === 'kind' ? 'team' : name);
 
 const field = (name: string): SQL => sql`${records.body} ->> ${sql.raw(`'${name}'`)}`;
 
@@ -54,27 +55,6 @@ const STILL_UNPOSTED = sql`${field('state')} = 'unposted' and not exists (
     and (+later.at, +later.seq) > (${records.at}, ${records.seq})
     and +later.device = ${records.device} and +later.kind in ('note', 'session'))`;
 
-/** Hops along the index from each kind to the next. SQLite then reads at most a page of each, and merges them. */
-const OF_EVERY_KIND = sql`${records.kind} in (
-  with recursive kinds(name) as (
-    select min(kind) from ${records}
-    union all
-    select (select min(kind) from ${records} where kind > name) from kinds where name is not null
-  )
-  select name from kinds)`;
-
-/** The stored sets of several teams that hold this one. They are found by hopping along the index, as above. */
-export async function setsHolding(db: Database, team: string): Promise<string[]> {
-  const rows = await db.select({ stored: sql<string>`stored` }).from(sql`(
-    with recursive sets(stored) as (
-      select min(team) from ${records} where ${holdsSeveral(sql`team`)}
-      union all
-      select (select min(team) from ${records} where team > stored and team < char(92)) from sets where stored is not null
-    )
-    select stored from sets where ${isInTeam(sql`stored`, team)})`);
-  return rows.map(({ stored }) => stored);
-}
-
 /** A unary plus hides a value from the planner, which has no statistics to choose an index by. */
 const term = (value: Column | SQL, { indexed }: { indexed: boolean }): SQL =>
   indexed ? sql`${value}` : sql`+(${value})`;
@@ -83,8 +63,7 @@ function equals(name: IndexedFilter, selection: RecordSelection, use: { indexed:
   const { [name]: value, teamSets = [] } = selection;
   if (name === 'op') return sql`${term(field('op'), use)} = ${value} and ${REJECT_WITHOUT_RULE}`;
   if (name === 'team' && teamSets.length > 0) {
-    const values = sql`(select value from json_each(${JSON.stringify([value, ...teamSets])}))`;
-    return sql`${term(records.team, use)} is not null and ${term(records.team, use)} in ${values}`;
+    return sql`${term(records.team, use)} in (select value from json_each(${JSON.stringify([value, ...teamSets])}))`;
   }
   return sql`${term(records[name], use)} = ${value}`;
 }
@@ -100,17 +79,19 @@ function unindexedTests({ layer, suppressed, saved, unposted, q }: RecordSelecti
 }
 
 /**
- * `walk` is a range of one index, and `tests` are tried on each record in it. Which filter is narrowest is not known,
- * so each `turn` walks the next one's index. They share an order, so a list is complete when any of them runs out.
+ * `walk` is a range of one index, or several that it `merges`, and `tests` are tried on each record in it.
+ * Which filter is narrowest is not known, so each `turn` walks the next one's index. They share an order, so a list is
+ * complete when any of them runs out.
  */
-export function planOf(selection: RecordSelection, turn: number): { walk: SQL | undefined; tests: SQL[] } {
-  const { order, cursor, since, until, ruledOut } = selection;
+export function planOf(selection: RecordSelection, turn: number): { walk?: SQL; tests: SQL[]; merges?: boolean } {
+  const { order, cursor, since, until, ruledOut, team, teamSets = [], kind } = selection;
   const byTime = order !== 'arrival';
   const given = INDEXED_FILTERS.filter((name) => selection[name] !== undefined);
   const byIndex = byTime && ruledOut === undefined;
-  const walked = byIndex ? given[turn % given.length] : undefined;
+  const indexes = [...new Set(given.map(indexOf))];
+  const walked = byIndex ? (indexes[turn % indexes.length] ?? 'team') : undefined;
   const tests = [
-    ...given.filter((name) => name !== walked).map((name) => equals(name, selection, { indexed: false })),
+    ...given.filter((name) => indexOf(name) !== walked).map((name) => equals(name, selection, { indexed: false })),
     ...unindexedTests(selection),
   ];
 
@@ -125,7 +106,8 @@ export function planOf(selection: RecordSelection, turn: number): { walk: SQL | 
   }
   const beyond = sql.raw(order === 'newest' ? '<' : '>');
   const pastCursor = cursor && sql`(+${records.at}, +${records.seq}) ${beyond} (${cursor.at}, ${cursor.seq})`;
-  if (!byIndex) return { walk: and(gt(records.seq, ruledOut ?? 0), inRange, pastCursor), tests };
-  const indexed = walked ? equals(walked, selection, { indexed: true }) : OF_EVERY_KIND;
-  return { walk: and(indexed, inRange, pastCursor), tests };
+  if (!walked) return { walk: and(gt(records.seq, ruledOut ?? 0), inRange, pastCursor), tests };
+  if (walked !== 'team') return { walk: and(equals(walked, selection, { indexed: true }), inRange, pastCursor), tests };
+  const ranges = { teams: team === undefined ? undefined : [team, ...teamSets], kind };
+  return { walk: and(inRanges(ranges), inRange, pastCursor), tests, merges: !isOneRange(ranges) };
 }

@@ -3,7 +3,9 @@ import type { StoredRecord } from '../../schema/api.ts';
 import { timestamp } from '../../schema/common.ts';
 import type { ExportQuery } from '../../schema/export.ts';
 import type { Database, Page } from './database.ts';
-import { planOf, type RecordSelection, setsHolding } from './record-filters.ts';
+import { planOf, type RecordSelection } from './record-filters.ts';
+import { storedAmong } from './record-identity.ts';
+import { setsHolding } from './record-ranges.ts';
 import { records } from './tables.ts';
 import { membershipIn } from './team-sets.ts';
 
@@ -47,7 +49,7 @@ async function readStretch(
   selection: RecordSelection,
   { turn, wanted }: { turn: number; wanted: number },
 ): Promise<{ matches: Match[]; end?: Position }> {
-  const { walk, tests } = planOf(selection, turn);
+  const { walk, tests, merges } = planOf(selection, turn);
   const inArrivalOrder = selection.order === 'arrival';
   const end = inArrivalOrder && tests.length > 0 ? await endOfStretch(db, walk) : undefined;
   const inOrder = () =>
@@ -66,8 +68,8 @@ async function readStretch(
       .where(and(eq(records.seq, examined.seq), ...tests))
       .limit(wanted);
   }
-  // Several ranges of the team's index are sorted before any is tested, so a short stretch is tried first.
-  if (selection.teamSets?.length && tests.length > 0) {
+  // Several ranges are sorted before any is tested, so a short stretch is tried first.
+  if (merges && tests.length > 0) {
     const matches = await matchesAmong(Math.min(SHORT_STRETCH_PAGES * wanted, MAX_RECORDS_EXAMINED));
     if (matches.length === wanted) return { matches, end };
   }
@@ -138,7 +140,7 @@ export async function findRecord(db: Database, device: string, id: string): Prom
   const row = await db
     .select()
     .from(records)
-    .where(and(eq(records.device, device), eq(records.id, id)))
+    .where(sql`${records.seq} in ${storedAmong('seq', device, [id])} and ${records.id} = ${id}`)
     .get();
   return row && toRecord(row);
 }

@@ -31,8 +31,16 @@ const deleteFirst = (db: Database, table: SQLiteTable, when: SQL | undefined, ro
 const deleteSome = (db: Database, table: SQLiteTable, when: SQL | undefined) =>
   deleteUpTo(db, table, when, ROWS_PER_STEP);
 
+/** These tables have no rowid, and their keys start with the hour. */
+function deleteOldestTotals(db: Database, table: SQLiteTable, before: number): Statement {
+  const key = sql.raw(table === hourlyActivity ? 'hour, team' : 'hour, team, op, rule, layer');
+  const oldest = sql`select ${key} from ${table} where hour < ${before} order by hour limit ${ROWS_PER_STEP}`;
+  return db.delete(table).where(sql`(${key}) in (${oldest})`);
+}
+
 export async function oldestArrival(db: Database): Promise<number | undefined> {
-  return (await db.select({ at: records.receivedAt }).from(records).orderBy(records.seq).limit(1).get())?.at;
+  const isFirst = sql`seq = (select min(seq) from ${records})`;
+  return (await db.select({ at: records.receivedAt }).from(records).where(isFirst).get())?.at;
 }
 
 /** Of the first `rows` records, deletes those that meet `when`, and gives their number. */
@@ -60,17 +68,17 @@ export const deleteOldRows = (
     backtests,
     sql`expires_at < ${before.totals} and not exists (select 1 from ${backtestRules} where backtest = id)`,
   ),
-  deleteSome(db, hourlyActivity, lt(hourlyActivity.hour, before.totals)),
-  deleteSome(db, hourlyRules, lt(hourlyRules.hour, before.totals)),
-  deleteSome(db, dailyRules, lt(dailyRules.hour, before.totals)),
+  deleteOldestTotals(db, hourlyActivity, before.totals),
+  deleteOldestTotals(db, hourlyRules, before.totals),
+  deleteOldestTotals(db, dailyRules, before.totals),
 ];
 
 /** For a database that is too large without any records. Devices can invent rule names, and releases can be large. */
 export function deleteHistory(db: Database): [Statement, ...Statement[]] {
   const newestFirst = db.select({ serial: releases.serial }).from(releases).orderBy(desc(releases.serial));
   return [
-    deleteFirst(db, hourlyRules, sql`true`),
-    deleteFirst(db, dailyRules, sql`true`),
+    deleteOldestTotals(db, hourlyRules, Number.MAX_SAFE_INTEGER),
+    deleteOldestTotals(db, dailyRules, Number.MAX_SAFE_INTEGER),
     deleteSome(db, rulesFired, sql`rowid > ${RULE_NAMES_KEPT}`),
     db.delete(releases).where(inArray(releases.serial, newestFirst.limit(RELEASES_KEPT).offset(RELEASES_KEPT))),
   ];

@@ -6,7 +6,8 @@ import { weigh } from '../evidence.ts';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database, Statement } from './database.ts';
 import { deleteUpTo } from './database.ts';
-import { type DeviceRow, type RolloutRow, records, rollouts, rolloutTallies } from './tables.ts';
+import { isUnseen } from './record-identity.ts';
+import { type DeviceRow, type RolloutRow, rollouts, rolloutTallies } from './tables.ts';
 
 /** Devices on each side, so that a review costs the same in any fleet. */
 const SAMPLE_SIZE = 500;
@@ -30,7 +31,7 @@ export function tallyRollout(db: Database, device: DeviceRow, incoming: CheckedR
                  total(value ->> 'calls'), total(value ->> 'refused'), total(value ->> 'errors')
           from json_each(${JSON.stringify(counts)})
           where exists (select 1 from ${rollouts} where serial = value ->> 'serial' and state = 'running')
-            and not exists (select 1 from ${records} where device = ${device.id} and ${records.id} = value ->> 'id')
+            and ${isUnseen(sql`value ->> 'id'`, device.id, counts)}
           group by 1, 2`,
     )
     .onConflictDoUpdate({

@@ -3,7 +3,8 @@ import type { BatchItem } from 'drizzle-orm/batch';
 import { startOfDay, startOfHour } from '../../schema/time.ts';
 import type { CheckedRecord } from '../intake.ts';
 import type { Database } from './database.ts';
-import { type DeviceRow, dailyRules, hourlyActivity, hourlyRules, records, rulesFired } from './tables.ts';
+import { isUnseen } from './record-identity.ts';
+import { type DeviceRow, dailyRules, hourlyActivity, hourlyRules, rulesFired } from './tables.ts';
 
 /** Kinds of record that count against the rule that they name. */
 const APPEAL_COUNTERS = new Map([
@@ -55,7 +56,7 @@ export function rollUp(
 ): [BatchItem<'sqlite'>, ...BatchItem<'sqlite'>[]] {
   const team = device.team ?? '';
   const unseen = sql`json_each(${JSON.stringify(incoming.map(tally))})
-    where not exists (select 1 from ${records} where device = ${device.id} and ${records.id} = value ->> 'id')`;
+    where ${isUnseen(sql`value ->> 'id'`, device.id, incoming)}`;
   const countRules = (table: typeof hourlyRules, start: 'hour' | 'day') =>
     db
       .insert(table)

@@ -319,17 +319,23 @@ export const devices = sqliteTable(
 );
 export type DeviceRow = typeof devices.$inferSelect;
 
-/** What an op refused by itself. A query must repeat this exact condition to use the partial index. */
+// A query must repeat these exact expressions to use their indexes.
+
+export const IS_REJECT = sql`+kind = 'reject'`;
+/** What an op refused by itself. */
 export const REJECT_WITHOUT_RULE = sql`rule is null and +kind = 'reject'`;
+/** The record's id does not start with the time that it is filed under. */
+export const ID_HIDES_TIME = sql`substr(id, 1, 12) != printf('%012x', at)`;
+export const TEAM_OR_NONE = sql`case when team is null then '' else team end`;
 
 /**
  * D1 bills a written row for each index that a record enters. So a filter's index leaves out the records that lack
- * its field, and time has no index of its own: a list without a filter merges the kinds.
+ * its field, and teams and kinds share one: a list that leaves either open merges its ranges.
  */
 export const records = sqliteTable(
   'records',
   {
-    /** Arrival order. Never reused, so a cursor stays true when records are deleted. */
+    /** Arrival order. Never reused, so a cursor stays true when records are deleted. See record-numbers.ts. */
     seq: integer('seq').primaryKey({ autoIncrement: true }),
     device: text('device').notNull(),
     /** The device's team when the record arrived. */
@@ -345,18 +351,22 @@ export const records = sqliteTable(
     body: text('body').notNull(),
   },
   (table) => [
-    uniqueIndex('records_identity').on(table.device, table.id),
-    index('records_by_kind').on(table.kind, table.at),
+    uniqueIndex('records_identity').on(table.device, table.id).where(ID_HIDES_TIME),
+    index('records_by_team_and_kind').on(TEAM_OR_NONE, table.kind, table.at),
+    index('rejects_by_time').on(table.at).where(IS_REJECT),
     index('records_by_device').on(table.device, table.at),
-    index('records_by_team').on(table.team, table.at).where(sql`team is not null`),
     index('records_by_rule').on(table.rule, table.at).where(sql`rule is not null`),
     index('records_by_session').on(table.session, table.at).where(sql`session is not null`),
     index('records_by_op').on(sql`body ->> 'op'`, table.at).where(REJECT_WITHOUT_RULE),
   ],
 );
 
+/** One row. A trigger keeps in it the highest `seq` that was deleted from the end of `records`. */
+export const recordNumbers = sqliteTable('record_numbers', { lastDeleted: integer('last_deleted').notNull() });
+
 // Roll-ups. Their keys hold '' for no team or rule, since NULLs never conflict. Their counters are REAL, which is
-// exact up to 2^53 and cannot overflow whatever a device claims.
+// exact up to 2^53 and cannot overflow whatever a device claims. The migrations make the three that are kept by time
+// WITHOUT ROWID, which drizzle cannot say, so that a new row needs no index entry.
 
 export const hourlyActivity = sqliteTable(
   'hourly_activity',
