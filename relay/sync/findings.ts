@@ -16,9 +16,9 @@ import { ApiFailure, callApi } from './api-client.ts';
 import { withRejoinAdvice } from './tracking.ts';
 
 /** One request looks at all of a device's repositories. */
-const LOOK_EVERY_MS = 5 * MINUTE_MS;
+export const LOOK_EVERY_MS = 5 * MINUTE_MS;
 /** Each finding that was used costs the server a written row, so uses are gathered first. */
-const USES_EVERY_MS = 4 * HOUR_MS;
+export const USES_EVERY_MS = 4 * HOUR_MS;
 /** For one repository in one run, so that a server cannot keep the device talking. */
 const MAX_EXCHANGES = 25;
 

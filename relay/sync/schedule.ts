@@ -14,7 +14,7 @@ const PUSH_CHECK_MS = 30_000;
 const GATHER_MS = 1000;
 export const SEAL_EVERY_MS = 15 * MINUTE_MS;
 /** A batch of activity costs the server an object and its index, so calls gather for this long. */
-const BATCH_EVERY_MS = 30 * MINUTE_MS;
+export const BATCH_EVERY_MS = 30 * MINUTE_MS;
 /** A batch goes early after this long without an event, or when a session ends, but never more often. */
 const EARLY_BATCH_MS = 10 * MINUTE_MS;
 

@@ -11,13 +11,21 @@ import { fullPolicy } from '../workload.ts';
 
 const TEAMS = 10;
 
+export interface Member {
+  id: string;
+  token: string;
+  team: string;
+}
+
 export type BenchFleet = Awaited<ReturnType<typeof setUp>>;
 
 async function setUp(server) {
   const admin = apiOf(server);
   const keys = await generateKeyPair();
   const { id } = await admin('POST', '/fleet', { public_key: keys.public_key });
-  const stable = compilePolicy(fullPolicy(), 'bench').policy;
+  const policy = JSON.parse(fullPolicy());
+  policy.ops.knowledge = { share: 'repo' };
+  const stable = compilePolicy(JSON.stringify(policy), 'bench').policy;
   const opened = new Map();
   let serial = 0;
 
@@ -40,22 +48,23 @@ async function setUp(server) {
       if (!opened.has(envelope.signature)) opened.set(envelope.signature, verify(envelope));
       return opened.get(envelope.signature);
     },
-    /** Gives the devices' tokens. */
-    async enrol(size: number) {
-      const tokens: string[] = [];
+    /** The devices are dealt out to the teams. */
+    async enrol(size: number, teams = TEAMS) {
+      const members: Member[] = [];
       async function enrolTeam(_, team: number) {
         const invite = await admin('POST', '/invites', {
           team: `team-${team}`,
           uses: size,
           expires_in_seconds: 86_400,
         });
-        for (let index = team; index < size; index += TEAMS) {
+        for (let index = team; index < size; index += teams) {
           const who = { hostname: `laptop-${index}`, user: 'dev', owner: `dev-${index}@example.com` };
-          tokens.push((await admin('POST', '/enrol', who, invite.token)).token);
+          const { device, token } = await admin('POST', '/enrol', who, invite.token);
+          members.push({ id: device, token, team: `team-${team}` });
         }
       }
-      await Promise.all(Array.from({ length: TEAMS }, enrolTeam));
-      return tokens;
+      await Promise.all(Array.from({ length: teams }, enrolTeam));
+      return members;
     },
   };
 }
@@ -72,7 +81,7 @@ export async function withFleet<Result>(
     ? startMiniflare(dir, 0, variables, { entry: entry && join(import.meta.dirname, entry) })
     : startServer(runtime, { dir, variables }));
   try {
-    return await work(await setUp({ ...server, adminToken }));
+    return await work(await setUp({ ...server, adminToken, dir }));
   } finally {
     await server.stop();
     rmSync(dir, { recursive: true });

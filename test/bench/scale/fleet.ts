@@ -1,8 +1,9 @@
 // A fleet whose devices are all at work at once, in real time: they start, settle, and are sent a new policy.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ACTIVE_POLL_MS, SEAL_EVERY_MS } from '../../../relay/sync/schedule.ts';
+import { ACTIVE_POLL_MS, BATCH_EVERY_MS } from '../../../relay/sync/schedule.ts';
 import { against, median, quantile, report } from '../measure.ts';
 import { type BenchFleet, withFleet } from './bench-fleet.ts';
+import { auditCalls } from './call-audit.ts';
 import { SimulatedDevice } from './simulated-device.ts';
 import { CALL_EVERY_MS, CALLS_A_SESSION } from './working-day.ts';
 
@@ -19,7 +20,7 @@ function putToWork(device: SimulatedDevice) {
     timer = setTimeout(work, CALL_EVERY_MS * (0.5 + Math.random()));
   }
   let timer = setTimeout(() => {
-    device.start(Math.random() * SEAL_EVERY_MS);
+    device.start(Math.random() * BATCH_EVERY_MS);
     timer = setTimeout(work, Math.random() * CALL_EVERY_MS);
   }, Math.random() * ACTIVE_POLL_MS);
   return () => clearTimeout(timer);
@@ -46,8 +47,8 @@ async function simulate(fleet: BenchFleet, size: number) {
   }
 
   await fleet.publish();
-  const world = { url: fleet.url, now: Date.now, open: fleet.open, watch, onFailure: fail };
-  const devices = (await fleet.enrol(size)).map((token) => new SimulatedDevice(world, token));
+  const world = { url: fleet.url, now: Date.now, open: fleet.open, watch, onFailure: fail, withActivity: true };
+  const devices = (await fleet.enrol(size)).map((member) => new SimulatedDevice(world, member));
   const jobs = setInterval(() => fleet.runJobs?.().catch((error) => fail('The jobs', error)), JOBS_EVERY_MS);
 
   enter('all start');
@@ -62,7 +63,7 @@ async function simulate(fleet: BenchFleet, size: number) {
   while (Date.now() - publishedAt < PATIENCE_MS && devices.some((one) => delayOf(one) === Infinity)) await sleep(500);
   const delays = devices.map(delayOf);
 
-  enter('');
+  enter('all leave');
   clearInterval(jobs);
   for (const stop of stops) stop();
   await Promise.all(devices.map((device) => device.pause()));
@@ -72,15 +73,18 @@ async function simulate(fleet: BenchFleet, size: number) {
     for (const device of leaving) await device.stop().catch((error) => fail('The last push', error));
   };
   await Promise.all(Array.from({ length: 8 }, leave));
+  enter('');
+  const calls = await auditCalls(fleet, new Map(devices.map(({ id, activity }) => [id, activity.callsMade])));
   const written = devices.reduce((sum, device) => sum + device.recordsWritten, 0);
   const stored = (await fleet.admin('GET', '/stats')).totals.records;
-  return { phases, failures, delays, bytes, written, stored };
+  return { phases, failures, delays, bytes, written, stored, calls };
 }
 
-/** `size` is in devices. It takes about four minutes at any size, since the pace is the real one. */
+/** `size` is in devices. It takes over three minutes at any size, since the pace is the real one. */
 export async function benchFleet(_commands, { size = 10_000, runtime = 'workerd' }) {
-  const { phases, failures, delays, bytes, written, stored } = await withFleet({ runtime }, (fleet) =>
-    simulate(fleet, size),
+  const { phases, failures, delays, bytes, written, stored, calls } = await withFleet(
+    { runtime, entry: 'bucket-worker.ts' },
+    (fleet) => simulate(fleet, size),
   );
   const rows = phases.slice(0, -1).map(({ name, from, times, errors }, index) => {
     const perSecond = (1000 * times.length) / (phases[index + 1].from - from);
@@ -92,7 +96,13 @@ export async function benchFleet(_commands, { size = 10_000, runtime = 'workerd'
     ['half', '99%', 'all', 'target for 99%'],
     [...[half, most, all].map((seconds) => seconds.toFixed(1)), against(most, TARGET_SECONDS)],
   ]);
+  const { made, once, missing, repeated, strays, objects, index } = calls;
+  report(`${made} calls, in ${objects} objects of the bucket and ${index.stored} of ${index.listed} listed batches`, [
+    ['in the bucket once', 'missing', 'repeated', 'never made', 'in the index'],
+    [once, missing, repeated, strays, index.calls].map(String),
+  ]);
   console.log(`\n${written} records were written, and the server has ${stored}.`);
   for (const [text, count] of failures) console.log(`${count} x ${text}`);
-  if (failures.size > 0 || written !== stored) process.exitCode = 1;
+  const errors = phases.reduce((sum, phase) => sum + phase.errors, 0);
+  if (errors + failures.size > 0 || written !== stored || !calls.isExact) process.exitCode = 1;
 }

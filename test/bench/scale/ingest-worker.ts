@@ -7,7 +7,8 @@ export default {
     if (!table) return worker.fetch(request, env);
     const { meta } = await env.DB.prepare(
       `insert or ignore into ${table} (device, team, received_at, id, kind, at, rule, session, body)
-       select ?1, 'team', ?2, value ->> 'id', value ->> 'kind', ?2, value ->> 'rule', value ->> 'session', value
+       select ?1, 'team', ?2, value ->> 'id', value ->> 'kind',
+              round(unixepoch(value ->> 'ts', 'subsec') * 1000), value ->> 'rule', value ->> 'session', value
        from json_each(?3, '$.records')`,
     )
       .bind(request.headers.get('authorization').slice(-32), Date.now(), await request.text())

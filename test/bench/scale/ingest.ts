@@ -16,9 +16,11 @@ function batchOfRejects() {
 
 /** Two copies of the table of records: one with its indexes, and one with none. */
 async function createBareTables(d1) {
-  const { results } = await d1.prepare("select type, sql from sqlite_schema where tbl_name = 'records'").all();
+  const { results } = await d1
+    .prepare("select type, sql from sqlite_schema where tbl_name = 'records' and type != 'trigger'")
+    .all();
   for (const { type, sql } of results) {
-    await d1.prepare(sql.replaceAll('`records', '`indexed')).run();
+    await d1.prepare(sql.replace('`records`', '`indexed`').replace('INDEX `', 'INDEX `copy_of_')).run();
     if (type === 'table') await d1.prepare(sql.replace('`records', '`plain')).run();
   }
 }
@@ -27,11 +29,11 @@ async function createBareTables(d1) {
 export async function benchIngest(_commands, { size = 100_000 }) {
   await withFleet({ entry: 'ingest-worker.ts' }, async (fleet) => {
     await createBareTables(fleet.d1);
-    const tokens = await fleet.enrol(DEVICES);
+    const members = await fleet.enrol(DEVICES);
     const rounds = Math.ceil(size / MAX_BATCH_RECORDS);
     const batches = Array.from({ length: WARM_UP + rounds }, batchOfRejects);
     const sendTo = (path: string) => async (round: number) => {
-      const headers = { authorization: `Bearer ${tokens[round % DEVICES]}` };
+      const headers = { authorization: `Bearer ${members[round % DEVICES].token}` };
       const response = await fetch(`${fleet.url}/api/v1${path}`, { method: 'POST', headers, body: batches[round] });
       const receipt = await response.json();
       if (receipt.stored !== MAX_BATCH_RECORDS) throw new Error(`${path} answered ${JSON.stringify(receipt)}`);

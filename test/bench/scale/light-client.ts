@@ -10,6 +10,13 @@ const TIMEOUT_MS = 20_000;
 /** Shared, as a proxy in front of a server shares its connections. An idle one is let go before the server drops it. */
 const agent = new Agent({ keepAlive: true, maxSockets: 64, timeout: 3000 });
 
+/** One device's request. */
+export type Send = (
+  method: string,
+  path: string,
+  request: { body?: object; headers?: object },
+) => ReturnType<typeof callLightly>;
+
 export async function callLightly({ url, token }, method: string, path: string, { body, headers }) {
   const sent = request(url + API_PREFIX + path, {
     agent,

@@ -1,4 +1,4 @@
-// The Worker on a clock that its caller sets, telling what each request cost in D1. One request at a time.
+// The Worker on a clock that its caller sets, telling what each request cost in D1 and R2. One request at a time.
 import worker from '../../../worker/runtimes/cloudflare.ts';
 import { meteredD1 } from '../../support/metered-d1.ts';
 
@@ -6,7 +6,8 @@ const realNow = Date.now;
 let now = 0;
 Date.now = () => now || realNow();
 
-let cost = { read: 0, written: 0 };
+const noCost = () => ({ read: 0, written: 0, classA: 0, classB: 0 });
+let cost = noCost();
 let metered: object | undefined;
 
 function count({ rows_read, rows_written }) {
@@ -14,11 +15,24 @@ function count({ rows_read, rows_written }) {
   cost.written += rows_written;
 }
 
+function meteredR2(r2) {
+  const billed =
+    (method: string, charge: 'classA' | 'classB') =>
+    (...given: unknown[]) => {
+      cost[charge]++;
+      return r2[method](...given);
+    };
+  return {
+    ...{ put: billed('put', 'classA'), list: billed('list', 'classA'), get: billed('get', 'classB') },
+    delete: (keys) => r2.delete(keys),
+  };
+}
+
 export default {
   async fetch(request, env) {
     now = Number(request.headers.get('bench-now'));
-    cost = { read: 0, written: 0 };
-    metered ??= { ...env, DB: meteredD1(env.DB, count) };
+    cost = noCost();
+    metered ??= { ...env, DB: meteredD1(env.DB, count), ARCHIVE: meteredR2(env.ARCHIVE) };
     const response = request.url.endsWith('/jobs')
       ? await worker.scheduled(undefined, metered).then(() => new Response())
       : await worker.fetch(request, metered);

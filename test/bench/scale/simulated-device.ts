@@ -1,12 +1,22 @@
 // A relay without its disk. The schedule, the pace of health reports, the messages and the checks are the real ones.
 import { reportDue } from '../../../relay/sync/health.ts';
-import { SyncSchedule } from '../../../relay/sync/schedule.ts';
+import { SEAL_EVERY_MS, SyncSchedule } from '../../../relay/sync/schedule.ts';
 import { BatchReceipt, MAX_BATCH_RECORDS, POLL_AFTER_HEADER } from '../../../schema/api.ts';
 import { timestamp } from '../../../schema/common.ts';
+import { INVENTORY_HEADER } from '../../../schema/inventory.ts';
 import { Poll } from '../../../schema/poll.ts';
 import { FEATURE_LEVEL } from '../../../schema/release.ts';
-import { callLightly } from './light-client.ts';
-import { HOUR_MS, recordOfCall, sessionEnd, toRecord } from './working-day.ts';
+import type { Member } from './bench-fleet.ts';
+import { callLightly, type Send } from './light-client.ts';
+import { SimulatedActivity } from './simulated-activity.ts';
+import { SimulatedSharing } from './simulated-sharing.ts';
+import { CALL_EVERY_MS, HOUR_MS, recordOfCall, sessionEnd, toRecord } from './working-day.ts';
+
+const INVENTORY = [
+  { kind: 'agent', name: 'claude-code', version: '2.1.0' },
+  { kind: 'permission_mode', name: 'default' },
+  { kind: 'mcp_server', name: 'github' },
+];
 
 /** What the devices of one run share. */
 export interface Surroundings {
@@ -15,6 +25,8 @@ export interface Surroundings {
   timers?: ConstructorParameters<typeof SyncSchedule>[1];
   /** With no ops on, only rejects and counts go up. */
   rulesOnly?: boolean;
+  withActivity?: boolean;
+  withSharing?: boolean;
   /** Verifies a release. */
   open(envelope: object): Promise<{ serial: number }>;
   /** Goes around each request. */
@@ -25,6 +37,9 @@ export interface Surroundings {
 export class SimulatedDevice {
   release = { serial: 0, takenAt: 0 };
   recordsWritten = 0;
+  readonly id: string;
+  readonly activity: SimulatedActivity | undefined;
+  readonly #sharing: SimulatedSharing | undefined;
   readonly #world: Surroundings;
   readonly #token: string;
   readonly #outbox = [];
@@ -35,18 +50,25 @@ export class SimulatedDevice {
   #reported = null;
   #lastEventAt = 0;
 
-  constructor(world: Surroundings, token: string) {
+  constructor(world: Surroundings, { id, token, team }: Member) {
+    this.id = id;
     this.#world = world;
     this.#token = token;
+    if (world.withActivity) this.activity = new SimulatedActivity(this.#request);
+    if (world.withSharing) this.#sharing = new SimulatedSharing(this.#request, team);
   }
 
   /** With an `age`, as a relay that has already run that long, so that a short run has its share of periodic work. */
   start(age = 0) {
     const { now, timers, onFailure } = this.#world;
-    let behind = age;
+    for (let ago = age; ago > 0; ago -= CALL_EVERY_MS) this.activity?.add(now() - ago, this.#session);
+    let behind = age % SEAL_EVERY_MS;
     const steps = {
       ...{ now: () => now() - behind, onFailure, answerBacktests: async () => {} },
       ...{ pull: () => this.#pull(), push: () => this.#push(), seal: (until) => this.#seal(until) },
+      shareFindings: async () => this.#sharing?.share(now()),
+      oldestUnsealedCall: () => this.activity?.oldestUnsealed(),
+      sendActivity: async (sealsAll) => this.activity?.send(sealsAll),
     };
     this.#schedule = new SyncSchedule(steps, timers);
     behind = 0;
@@ -63,6 +85,8 @@ export class SimulatedDevice {
     await this.pause();
     this.#seal();
     await this.#push();
+    await this.activity?.send(true);
+    await this.#sharing?.share(this.#world.now());
   }
 
   /** The session's nth tool call. */
@@ -73,10 +97,13 @@ export class SimulatedDevice {
     const counts = this.#openCounts.get(`${hour} ${serial}`) ?? { hour, serial, allowed: 0, refused: 0, errors: 0 };
     counts[body?.kind === 'reject' ? 'refused' : 'allowed']++;
     this.#openCounts.set(`${hour} ${serial}`, counts);
+    this.activity?.add(this.#world.now(), this.#session, body?.rule);
+    if (body?.text) this.#sharing?.post(body, this.#world.now());
     this.#note(body, false);
   }
 
   endSession() {
+    this.#sharing?.endSession();
     this.#note(sessionEnd(), true);
     this.#session = crypto.randomUUID();
   }
@@ -101,12 +128,12 @@ export class SimulatedDevice {
     }
   }
 
-  #request(method: string, path: string, { body, headers }: { body?: object; headers?: object }) {
+  readonly #request: Send = (method, path, { body, headers }) => {
     const { url, watch } = this.#world;
     return watch(`${method} ${path}`, (more) =>
       callLightly({ url, token: this.#token }, method, path, { body, headers: { ...headers, ...more } }),
     );
-  }
+  };
 
   async #pull() {
     const answer = await this.#request('GET', '/device/release', { headers: { 'if-none-match': this.#etag } });
@@ -132,10 +159,14 @@ export class SimulatedDevice {
       agents: [{ name: 'claude-code', wired: true, last_event_at: timestamp(this.#lastEventAt) }],
       outbox: { pending: this.#outbox.length, lost: 0 },
       latency: { calls: 500, p50_ms: 0.4, p95_ms: 1.2 },
+      inventory: { digest: 'a'.repeat(43) },
     };
     const report = reportDue(health, this.#reported, this.#world.now());
     if (!report) return;
-    await this.#request('PUT', '/device/health', { body: health });
+    const send = (body: object) => this.#request('PUT', '/device/health', { body });
+    if ((await send(health)).headers.get(INVENTORY_HEADER) === 'wanted') {
+      await send({ ...health, inventory: { ...health.inventory, items: INVENTORY } });
+    }
     this.#reported = report;
   }
 }

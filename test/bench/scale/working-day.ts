@@ -1,4 +1,6 @@
 // What one developer's agents do in a day. The figures are assumptions, not measurements.
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { timePrefixedId } from '../../../schema/bytes.ts';
 import { timestamp } from '../../../schema/common.ts';
 import { RECORD_FORMAT } from '../../../schema/record.ts';
@@ -12,8 +14,34 @@ export const SESSION_MS = 2 * HOUR_MS;
 export const CALL_EVERY_MS = 30_000;
 export const CALLS_A_SESSION = SESSION_MS / CALL_EVERY_MS;
 export const WORKING_DAYS_A_MONTH = 22;
+export const FINDINGS_USED_A_SESSION = 10;
+export const REPO = 'github.com/example/shop';
 
-const prose = (length: number) => 'The queue and the job retry under different keys. '.repeat(40).slice(0, length);
+export const pickFrom = <Item>(items: readonly Item[]): Item => items[Math.floor(Math.random() * items.length)];
+
+// This project's own words and paths, so that they compress no better than real ones.
+const root = join(import.meta.dirname, '../../..');
+const PATHS = globSync('{relay,worker,schema,test}/*/*.ts', { cwd: root });
+const MANUAL = globSync('docs/*.md', { cwd: root })
+  .flatMap((file) => readFileSync(join(root, file), 'utf8').match(/[\w.,]+/g))
+  .join(' ');
+
+export function prose(length: number) {
+  const start = Math.floor(Math.random() * (MANUAL.length - length));
+  return MANUAL.slice(start, start + length);
+}
+
+const paths = (length: number) => Array.from({ length }, () => pickFrom(PATHS));
+
+const CALLS = [
+  () => ({ tool: 'Read', read: paths(1) }),
+  () => ({ tool: 'Edit', written: paths(1) }),
+  () => ({ tool: 'Bash', programs: ['grep', 'head'], read: paths(3) }),
+  () => ({ tool: 'Bash', programs: ['npm test', 'vitest run'], read: paths(1), unknown: true }),
+  () => ({ tool: 'Bash', programs: ['git add', 'git commit', 'git push'], read: paths(2), hosts: ['github.com'] }),
+];
+
+export const effectsOfCall = () => pickFrom(CALLS)();
 
 export const reject = () => ({
   ...{ kind: 'reject', event: 'PreToolUse', op: 'rules', layer: 'fleet', tool: 'Bash', action: 'deny' },
@@ -48,6 +76,6 @@ export function recordOfCall(call: number) {
 
 export const toRecord = (body: object, now: number, session?: string, serial = 1) => ({
   ...{ id: timePrefixedId(now), format: RECORD_FORMAT, ts: timestamp(now), serial, variant: 'stable' },
-  ...(session && { session, agent: 'claude-code', repo: 'github.com/example/shop' }),
+  ...(session && { session, agent: 'claude-code', repo: REPO }),
   ...body,
 });
