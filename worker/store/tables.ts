@@ -133,6 +133,7 @@ export type PersonSignInRow = typeof personSignIns.$inferSelect;
 
 /** API tokens that a person made, directly or with another such token. */
 export const tokenMakers = sqliteTable('token_makers', {
+  /** The id of an API token or of an invite. */
   token: text('token').primaryKey(),
   person: text('person', { mode: 'json' }).$type<Person>().notNull(),
   /** The sign-in with which the token ends. Null once another admin has kept the token. */
