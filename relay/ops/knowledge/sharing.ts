@@ -21,7 +21,7 @@ export const sharedBy = ({ ops: { knowledge } }: CompiledPolicy): SettingsOf<'kn
   knowledge?.share && knowledge.enabled !== false ? knowledge : undefined;
 
 /** A policy that keeps subagents' results on the machine keeps them there as findings too. */
-export const sharedSources = (policy: CompiledPolicy): FindingSource[] =>
+const sharedSources = (policy: CompiledPolicy): FindingSource[] =>
   (sharedBy(policy)?.findings ?? []).filter((source) => source !== 'journal' || policy.ops.journal?.upload !== false);
 
 const isFleet = (layer: Layer): layer is ActiveLayer & FleetPolicy => layer.name === 'fleet' && isActive(layer);
