@@ -94,7 +94,7 @@ async function sendEverything(laptop, texts: string[], path: string) {
     };
     // Twice, since some ops keep a thing only after a later event.
     for (const agent of [...readdirSync(RECORDED), ...readdirSync(RECORDED)]) {
-      for (const name of readdirSync(join(RECORDED, agent))) {
+      for (const name of readdirSync(join(RECORDED, agent)).filter((file) => file.endsWith('.json'))) {
         await send(JSON.stringify(JSON.parse(readFileSync(join(RECORDED, agent, name), 'utf8'), plant)), agent);
       }
     }
