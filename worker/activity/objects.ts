@@ -33,6 +33,14 @@ async function deleteSome({ db, bucket }: ArchiveRun, when: SQL): Promise<boolea
   return true;
 }
 
+/** Keys sort by their day, so the expired ones come first. */
+async function deleteUnindexed({ bucket, before }: ArchiveRun): Promise<boolean> {
+  const { keys } = await bucket.list('activity/date=');
+  const expired = keys.filter((key) => Date.parse(key.match(/date=([\d-]{10})\//)?.[1] ?? '') <= before - DAY_MS);
+  if (expired.length > 0) await bucket.delete(expired);
+  return expired.length === MOST_KEYS_AT_ONCE;
+}
+
 export const activityObjects: ArchiveKind = {
   index: [activityIndex],
   markErased: () => [],
@@ -40,5 +48,6 @@ export const activityObjects: ArchiveKind = {
   isUntidy: (before) => sql`(${hasAny(IS_ERASED)} or ${hasAny(isExpired(before))} or ${NEEDS_THINNING})`,
   tidy: async (run) =>
     (await deleteSome(run, IS_ERASED)) || (await deleteSome(run, isExpired(run.before))) || thinSome(run.db),
+  deleteUnindexed,
   oldest: sql`(select day from ${activityIndex} order by id limit 1)`,
 };

@@ -23,6 +23,8 @@ export interface ArchiveKind {
   isUntidy: (before: number) => SQL;
   /** Deletes some of what was erased or has expired, in a few queries. True when more may be left. */
   tidy: (run: ArchiveRun) => Promise<boolean>;
+  /** Runs each hour, to delete expired objects that a restored index does not know. True when more may be left. */
+  deleteUnindexed?: (run: ArchiveRun) => Promise<boolean>;
   /** When the oldest thing that is kept arrived, or null. */
   oldest: SQL;
 }

@@ -5,6 +5,7 @@ import type { Database } from '../store/database.ts';
 import { archiveObjects, archiveState } from '../store/tables.ts';
 import { dayOfKey, RECORDS_PREFIX } from './copy-records.ts';
 import type { ArchiveRun } from './kind.ts';
+import { KINDS } from './kinds.ts';
 import { AS_MISSING, IS_FINISHED, IS_MISSING } from './record-index.ts';
 import { type ArchiveState, saveState } from './state.ts';
 
@@ -17,7 +18,8 @@ interface Place {
 }
 
 /** Marks as stale what differs in one page of keys, so that a later step reads it. True when more pages follow. */
-export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState): Promise<boolean> {
+export async function sweep(run: ArchiveRun, state: ArchiveState): Promise<boolean> {
+  const { db, bucket, now } = run;
   const { after, cursor }: Place = state.sweepCursor ? JSON.parse(state.sweepCursor) : { after: '' };
   const { keys, next } = await bucket.list(RECORDS_PREFIX, { cursor });
   const last = keys.at(-1) ?? after;
@@ -26,9 +28,10 @@ export async function sweep({ db, bucket, now }: ArchiveRun, state: ArchiveState
   const { key, stale } = archiveObjects;
   const isListed = sql`${key} in (select key from ${listed})`;
   const isOnPage = and(gt(key, after), next ? lte(key, last) : undefined);
+  const hasMore = next || (await Promise.all(KINDS.map((kind) => kind.deleteUnindexed?.(run)))).includes(true);
   const progress = {
     sweepCursor: next ? JSON.stringify({ after: last, cursor: next }) : null,
-    sweepAt: next ? now : now + SWEEP_EVERY_MS,
+    sweepAt: hasMore ? now : now + SWEEP_EVERY_MS,
   };
   await db.batch([
     db

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { lte, sql } from 'drizzle-orm';
 import { expect, test } from 'vitest';
+import { timestamp } from '../../../schema/common.ts';
 import { runJobs } from '../../../worker/jobs/index.ts';
 import { folderBucket } from '../../../worker/runtimes/folder.ts';
 import { toDatabase } from '../../../worker/runtimes/sqlite.ts';
@@ -72,6 +73,16 @@ test('a lost bucket is written again as far as the database goes, and its backup
   expect(idsOf(await exportAll(fleet))).toEqual(kept);
   await fleet.settle(HOUR);
   expect([idsOf(await fleet.archived()), await errorOf(fleet)]).toEqual([kept, null]);
+});
+
+test('activity that a restored index does not know expires on time', async () => {
+  const fleet = await archivedFleet({ HOLDGATE_RETENTION_DAYS: '2' });
+  const key = `activity/date=${timestamp(fleet.clock.now).slice(0, 10)}/device=a/b.jsonl.gz`;
+  await fleet.bucket.put(key, new Uint8Array(1));
+  await fleet.settle(2 * DAY, 1);
+  expect((await fleet.bucket.list('activity/')).keys).toEqual([key]);
+  await fleet.settle(DAY, 1);
+  expect((await fleet.bucket.list('activity/')).keys).toEqual([]);
 });
 
 test('a bucket of several pages has nothing missing but what is', async () => {
