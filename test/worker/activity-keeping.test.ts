@@ -142,3 +142,22 @@ test('an upload that is under way when its device is erased leaves nothing', asy
   expect(failureOf(await send(device, batchOf(toolCall(fleet.clock.now))))).toBe('401 unauthorized');
   expect(await fleet.keys()).toEqual([]);
 });
+
+test('a restored database finds the batches that came after its backup, but not those of a device erased since', async () => {
+  const fleet = await activityFleet();
+  const [ann, bob] = [await fleet.enrol('web'), await fleet.enrol()];
+  const calls = times(9, () => toolCall(fleet.clock.now, { read: ['.env'] }));
+  await send(ann, batchOf(calls[0]));
+  await fleet.tick();
+  const backup = await fleet.db.select().from(activityIndex);
+  for (const call of calls.slice(1)) await send(ann, batchOf(call));
+  await send(bob, batchOf(toolCall(fleet.clock.now, { read: ['.env'] })));
+  await fleet.db.delete(activityIndex);
+  await fleet.db.insert(activityIndex).values(backup);
+  await fleet.admin('POST', '/erasures', { device: bob.id });
+
+  for (const ms of [DAY_MS, 60_000, 60_000, 60_000]) await fleet.tick(ms);
+  expect(seqsOf(await fleet.search({ path: '.env', team: 'web' }))).toEqual(seqsOf(calls));
+  expect(seqsOf(await fleet.inBucket())).toEqual(seqsOf(calls));
+  expect(await fleet.totals()).toMatchObject([{ batches: 9, calls: 9, unfinished: 0 }]);
+});

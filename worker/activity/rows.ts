@@ -11,9 +11,18 @@ import { teamsIn } from '../store/team-sets.ts';
 
 export const ACTIVITY_PREFIX = 'activity/';
 
+export const prefixOfDay = (day: number): string => `${ACTIVITY_PREFIX}date=${timestamp(day).slice(0, 10)}/`;
+
+/** Undefined for a file that the server did not write. */
+export function partsOfKey(key: string): { key: string; day: number; device: string; name: string } | undefined {
+  const [, date = '', device = '', name = ''] =
+    key.match(/^activity\/date=(.{10})\/device=([\w-]+)\/(b\w+)\.jsonl\.gz$/) ?? [];
+  return Date.parse(date) >= 0 ? { key, day: Date.parse(date), device, name } : undefined;
+}
+
 /** The day is that of the batch's first arrival, so a retry after midnight writes the same key. */
 export const keyOf = ({ device, day }: { device: string; day: number }, name: string): string =>
-  `${ACTIVITY_PREFIX}date=${timestamp(day).slice(0, 10)}/device=${device}/${name}.jsonl.gz`;
+  `${prefixOfDay(day)}device=${device}/${name}.jsonl.gz`;
 
 /** As with records, a call is filed under its arrival when the device's clock was ahead. */
 const filedAt = (ts: string, arrival: number): number => Math.min(Date.parse(ts), arrival);

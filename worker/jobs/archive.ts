@@ -1,4 +1,5 @@
 import { type SQL, sql } from 'drizzle-orm';
+import { isSweepDue, sweepActivity } from '../activity/strays.ts';
 import { copyRecords, isCopyDue } from '../archive/copy-records.ts';
 import type { ArchiveRun } from '../archive/kind.ts';
 import { KINDS } from '../archive/kinds.ts';
@@ -44,7 +45,21 @@ function tasksOf(run: ArchiveRun, isCrowded: boolean): Task[] {
     isDue: sql`not exists (select 1 from ${archiveState} where sweep_at > ${run.now} and error is null)`,
     step: (state) => sweep(run, state),
   };
-  return [copy, compare, ...KINDS.map((kind) => ({ isDue: kind.isUntidy(run.before), step: () => kind.tidy(run) }))];
+  const compareActivity: Task = {
+    isDue: isSweepDue(run.now),
+    async step(state) {
+      const place = await sweepActivity(run, state);
+      await saveState(run.db, state, place);
+      Object.assign(state, place);
+      return (await whichAreDue(run.db, [compareActivity])).length > 0;
+    },
+  };
+  return [
+    copy,
+    compare,
+    compareActivity,
+    ...KINDS.map((kind) => ({ isDue: kind.isUntidy(run.before), step: () => kind.tidy(run) })),
+  ];
 }
 
 /** Gives the first failure. A damaged object must not stop the copying, nor a full bucket an erasure. */

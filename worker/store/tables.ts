@@ -253,6 +253,9 @@ export const archiveState = sqliteTable('archive_state', {
   /** When the bucket is next compared with the index, and where that goes on from. */
   sweepAt: integer('sweep_at').notNull().default(0),
   sweepCursor: text('sweep_cursor'),
+  /** The first day whose activity has not been compared with its index, and where in that day to go on. */
+  activitySweepDay: integer('activity_sweep_day'),
+  activitySweepCursor: text('activity_sweep_cursor'),
   /** Why the last run failed. */
   error: text('error'),
 });
