@@ -4,6 +4,7 @@ import { lazy } from '../base/lazy.ts';
 import { truncate } from '../base/text.ts';
 import { UNKNOWN } from '../base/unknown.ts';
 import type { ToolCall } from '../effects/call.ts';
+import { MARK, redact } from '../effects/redaction/redact.ts';
 import type { PathEffect, Step, Via } from '../effects/step.ts';
 import { isListedProgram } from '../effects/table.ts';
 import type { World } from '../effects/world.ts';
@@ -14,6 +15,8 @@ type List = (typeof EFFECT_LISTS)[number];
 
 const MOST_CHARACTERS = 8000;
 
+/** A shorter part of a secret gives little away, and is often an ordinary name. */
+const WORD = /[\p{L}\p{N}]{6,}/gu;
 const PLAIN_NAME = /^[\w.+@[-]{1,60}$/;
 const SCRIPT_NAME =
   /(?:\.(?:(?:ba|z)?sh|ps1|cmd|bat|py|[cm]?[jt]s|mk|just)|makefile|justfile|(?:taskfile|mise)\.\w+)$/i;
@@ -27,11 +30,25 @@ const BUILD_VERB =
 const isScript = ({ path, script }: Via, { disk }: World): boolean =>
   script !== undefined || SCRIPT_NAME.test(path) || disk.readStart?.(path, 2) === '#!';
 
-/** The programs with their subcommands. */
-function programsOf(call: ToolCall, steps: readonly Step[], world: World): string[] {
-  const written = call.actions
+const commandOf = ({ actions }: ToolCall): string =>
+  actions
     .flatMap((action) => (action.kind === 'shell' ? action.command : action.kind === 'run' ? action.words : []))
     .join(' ');
+
+/** A secret loses its label when it becomes a program, a path or a host. So a word that is one in the command is hidden too. */
+function redactorOfCall(call: ToolCall, steps: readonly Step[]): (text: string) => string {
+  const hide = redactorFor(steps);
+  const command = commandOf(call);
+  const redacted = redact(command);
+  if (redacted === command) return hide;
+  const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(WORD));
+  const secrets = wordsOf(command).difference(wordsOf(redacted));
+  return (text) => hide(text).replace(WORD, (word) => (secrets.has(word.toLowerCase()) ? MARK : word));
+}
+
+/** The programs with their subcommands. */
+function programsOf(call: ToolCall, steps: readonly Step[], world: World): string[] {
+  const written = commandOf(call).toLowerCase();
   const found = new Map<string, string>();
   for (const { run, via } of steps) {
     if (!run) continue;
@@ -43,8 +60,7 @@ function programsOf(call: ToolCall, steps: readonly Step[], world: World): strin
     const file = via.at(-1);
     const isProgram =
       isListedProgram(program) ||
-      (PLAIN_NAME.test(program) &&
-        (file ? isScript(file, world) : written.toLowerCase().includes(program.toLowerCase())));
+      (PLAIN_NAME.test(program) && (file ? isScript(file, world) : written.includes(program.toLowerCase())));
     found.set(words, isProgram ? words : UNKNOWN);
     if (found.size > MAX_EFFECT_ITEMS) break;
   }
@@ -81,7 +97,7 @@ export function effectsOf(call: ToolCall, allSteps: readonly Step[], world: Worl
     ['read', pathsBy('read')],
   ];
 
-  const redactor = lazy(() => redactorFor(steps));
+  const redactor = lazy(() => redactorOfCall(call, steps));
   let room = MOST_CHARACTERS;
   for (const [name, items] of found) {
     const kept = new Set<string>();

@@ -59,6 +59,8 @@ test('no content, prompt, argument or secret is among them', () => {
     'curl -u me:canary-pass -d canary-data https://me:canary-pw@example.com/canary-path?q=canary-query',
     'vault login canary-pass > canary-pass.txt',
     `touch ${token}.txt; curl https://${token}.example.com https://AKIACANARY0123456789.example.com`,
+    'deploy password:\n  canary7vN5tR7yU1iO9pA2',
+    'API_TOKEN=canary7vN5tR7yU1iO9pA2; curl -o "$API_TOKEN.txt" "https://$API_TOKEN.example.com"',
     'source .env',
     'bash notes.txt',
     'cat notes.txt | sh',
