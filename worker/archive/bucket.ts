@@ -1,4 +1,4 @@
-export interface KeyPage {
+interface KeyPage {
   keys: string[];
   /** Present when more may follow. Pass it as `cursor`. */
   next?: string;

@@ -5,6 +5,6 @@ import { recordObjects } from './record-objects.ts';
 
 export const KINDS: ArchiveKind[] = [recordObjects, activityObjects];
 
-export const inAnyKind = (test: (kind: ArchiveKind) => SQL): SQL => sql`(${sql.join(KINDS.map(test), sql` or `)})`;
+const inAnyKind = (test: (kind: ArchiveKind) => SQL): SQL => sql`(${sql.join(KINDS.map(test), sql` or `)})`;
 
 export const archiveStillHolds = (device: SQLWrapper): SQL => inAnyKind((kind) => kind.stillHolds(device));

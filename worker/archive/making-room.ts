@@ -17,7 +17,7 @@ const MOST_RECORDS_MOVED = 6000;
 /** Rows differ in size, so a run takes at least this many, and the database does not hover at its limit. */
 const FEWEST_RECORDS_MOVED = 100;
 
-export const comfortableSize = ({ settings, disk }: Scope, limit: number): number =>
+const comfortableSize = ({ settings, disk }: Scope, limit: number): number =>
   Math.min(COMFORTABLE_SHARE * limit, disk || settings.maxBytes ? Infinity : COMFORTABLE_D1_BYTES);
 
 export const IS_ARCHIVED = lte(records.seq, ARCHIVED_THROUGH);

@@ -20,7 +20,7 @@ export function silenceErrors() {
 }
 
 /** Every row of every object, as a program that reads the bucket finds them. */
-export async function rowsIn(bucket) {
+async function rowsIn(bucket) {
   const rows = [];
   for (const key of (await bucket.list('records/')).keys) rows.push(...(await getRecords(bucket, key)));
   return rows;
