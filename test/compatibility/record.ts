@@ -1,23 +1,23 @@
 // `npm run fixtures`: records this version's files and messages from a real run, as test/fixtures/formats/VERSION.
-import { globSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import manifest from '../../package.json' with { type: 'json' };
 import { fullPolicy } from '../bench/workload.ts';
 import { apiOf } from '../support/api.ts';
 import { createMachine, type Machine } from '../support/machine.ts';
 import { startServer } from '../support/servers.ts';
+import { disguise, filesOf, pretty, readEach } from './homes.ts';
 import { FLEET_POLICY, journey } from './journey.ts';
 import { send, serveWith } from './proxy.ts';
+import { recordGoverned } from './record-governed.ts';
 import { SETS_FOLDER } from './sets.ts';
 import { dump } from './sql-dump.ts';
 
 const SERVER_READINGS =
   '/fleet /devices /records /releases /releases/1 /releases/2 /rollouts /backtests /exceptions /tokens /invites /audit /stats /rules /roster';
 const DEVICE_READINGS = ['rejects', 'journal', 'task list --all', 'reserve --list', 'marker list', 'mail list'];
-
-const DISGUISE = `import os from 'node:os'; import { syncBuiltinESMExports } from 'node:module';
-  os.hostname = () => 'laptop'; os.userInfo = () => ({ username: 'dev' }); syncBuiltinESMExports();`;
 
 /** Fills what the journey leaves empty, and leaves records in the outbox. */
 async function fillTheRest(admin: Machine, device: Machine) {
@@ -33,16 +33,6 @@ async function fillTheRest(admin: Machine, device: Machine) {
   await device.shell('touch b');
 }
 
-const filesOf = (role: string, { holdgateHome }: Machine) =>
-  readdirSync(holdgateHome)
-    .filter((name) => /\.(json|on-error)$/.test(name))
-    .map((name) => [`${role}/${name}`, readFileSync(join(holdgateHome, name), 'utf8')]);
-
-const readEach = async (names: string[], read) =>
-  Object.fromEntries(await Array.fromAsync(names, async (name) => [name, await read(name)]));
-
-const pretty = (value: unknown) => `${JSON.stringify(value, null, 1)}\n`;
-
 async function record(admin: Machine, device: Machine) {
   const dir = join(admin.root, 'server');
   const server = await startServer('workerd', { dir });
@@ -54,7 +44,7 @@ async function record(admin: Machine, device: Machine) {
   });
   try {
     admin.env.HOLDGATE_ADMIN_TOKEN = server.adminToken;
-    device.env.NODE_OPTIONS = `--import data:text/javascript,${encodeURIComponent(DISGUISE)}`;
+    disguise(device);
     const { invite } = await journey(proxy.url, admin, device);
     await fillTheRest(admin, device);
     const readings = {
@@ -83,7 +73,9 @@ async function record(admin: Machine, device: Machine) {
 const [admin, device] = [createMachine({ user: 'admin' }), createMachine()];
 try {
   const files = (await record(admin, device)).map(([name, text]) => [name, text.replaceAll(device.root, '/SCRATCH')]);
-  for (const [name, text] of files) {
+  files.push(...(await recordGoverned()));
+  for (const [name, content] of files) {
+    const text = String(name.endsWith('.gz') ? gunzipSync(content) : content);
     const leak = [`${homedir()}/`, process.cwd(), `"${hostname()}"`].find((own) => text.includes(own));
     if (leak) throw new Error(`${name} would give away ${leak}`);
   }

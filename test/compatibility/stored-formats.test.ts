@@ -19,6 +19,7 @@ import { useMachine } from '../support/fixtures.ts';
 import { DIST } from '../support/machine.ts';
 import { startMiniflare } from '../support/servers.ts';
 import { clientFor, reject, scratchDir } from '../worker/client.ts';
+import { valuesOf } from './homes.ts';
 import { readSets } from './sets.ts';
 import { restore, statementsOf } from './sql-dump.ts';
 
@@ -36,9 +37,6 @@ const RESTORED = {
     return toDatabase(sqlite);
   },
 };
-
-/** What `--json` printed: one value, or one a line. */
-const valuesOf = (output) => output.split(/\n(?=[{[])/).map((value) => JSON.parse(value));
 
 describe.for(readSets())('of version $version', ({ folder, text, json, at, url, adminToken }) => {
   const [admin, device] = [homeAt(join(folder, 'admin')), homeAt(join(folder, 'device'))];
