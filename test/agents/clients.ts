@@ -158,6 +158,8 @@ export const CLIENTS = [
   },
   {
     agent: 'cline',
+    // Its two minutes cannot be shortened, so only a long run waits for them.
+    shortenTimeout: process.env.HOLDGATE_LONG ? () => {} : undefined,
     title: `Cline CLI ${versionOf('cline')}`,
     lacks: ['Hold', 'Prompt'],
     run: cline,

@@ -14,7 +14,8 @@ const ACTING = ['--act', '--auto-approve', 'true', '--retries', '20'];
 /** A run that a hook cancels is started again, as its user would, and goes on with the script. */
 export async function cline(machine: Machine, script, { prompt = 'go on', args = ACTING } = {}) {
   const model = await startChatModel(script);
-  const options = { cwd: machine.project, env: { ...machine.env, ...QUIET }, timeout: 90_000, killSignal: 'SIGKILL' };
+  const timeout = process.env.HOLDGATE_LONG ? 400_000 : 90_000;
+  const options = { cwd: machine.project, env: { ...machine.env, ...QUIET }, timeout, killSignal: 'SIGKILL' };
   try {
     const provider = ['--provider', 'openai-compatible', '--apikey', 'dummy-key', '--modelid', 'mock'];
     await run([CLINE, 'auth', ...provider, '--baseurl', `${model.url}/v1`], options);

@@ -31,7 +31,8 @@ describe.for(CLIENTS)('$title', (client) => {
   });
 
   test('does as the docs say when the hook fails', async () => {
-    expect(asRow(await withFailingHook(client))).toEqual(documented('When the hook fails'));
+    const untried = client.shortenTimeout ? {} : { Slow: undefined };
+    expect(asRow(await withFailingHook(client))).toEqual({ ...documented('When the hook fails'), ...untried });
   });
 
   test.runIf(client.events)('treats hooks as its adapter assumes', async () => {

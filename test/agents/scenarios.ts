@@ -81,7 +81,7 @@ for canary in exit-two exit-one broken slow; do
     exit-two) echo No. >&2; exit 2 ;;
     exit-one) exit 1 ;;
     broken) echo '{"decision": deny}'; exit ;;
-    slow) exec sleep 30 ;;
+    slow) exec sleep ${process.env.HOLDGATE_LONG ? 150 : 30} ;;
   esac
 done
 echo '{}'

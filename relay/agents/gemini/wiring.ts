@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { messageOf } from '../../base/errors.ts';
@@ -71,9 +72,9 @@ function obstacles(place: Place): Obstacle[] {
   const own = [settingsPath('user', place), settingsPath('project', place)];
   const found = overrides(place);
   try {
-    const isWired = [...own, systemPath(place)].some(
-      (path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0,
-    );
+    // A managed machine is wired for every user, and one who has never run Gemini has nothing to trust.
+    const files = existsSync(geminiHome(place)) ? [...own, systemPath(place)] : own;
+    const isWired = files.some((path) => entriesIn(readSettings(path, SYNTAX).settings).length > 0);
     if (!isWired || isTrusted(place)) return found;
   } catch (error) {
     return found.length > 0 ? found : [{ problem: messageOf(error), fix: 'Mend the file.' }];

@@ -56,6 +56,16 @@ test("doctor follows Gemini's trusted folders, and only warns of a second agent 
   expect((await problems(machine)).at(-1)).toMatch(/not a trusted folder/);
 });
 
+test('doctor asks for no trust on a managed machine until its user has run Gemini', async () => {
+  const machine = useMachine();
+  await machine.use(canaryPolicy());
+  await machine.must(['install', '--agent', 'gemini']);
+  machine.write(machine.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH, machine.read(FILES[2]));
+  expect(await problems(machine)).toContainEqual(expect.stringMatching(/not a trusted folder/));
+  rmSync(`${machine.home}/.gemini`, { recursive: true });
+  expect(await problems(machine)).toEqual([]);
+});
+
 test('a removed home does not lock Gemini out', async () => {
   const machine = useMachine();
   await machine.must(['install', '--agent', 'gemini']);
