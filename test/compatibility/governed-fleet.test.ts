@@ -41,7 +41,9 @@ describe.for(sets)('the governed fleet of version $version', (set) => {
     const { get, machineOf } = await restoreFleet(set);
     const [signer, device] = ['signer', 'device'].map(machineOf);
     const readings = set.json('governed/readings.json');
-    for (const [path, answer] of Object.entries(readings.server)) expect(await get(path), path).toMatchObject(answer);
+    for (const [path, answer] of Object.entries(readings.server)) {
+      expect(valuesOf(JSON.stringify(await get(path))), path).toMatchObject(valuesOf(JSON.stringify(answer)));
+    }
     for (const [command, output] of Object.entries(readings.device)) {
       const now = await device.must([...command.split(' '), '--json']);
       expect(valuesOf(now), command).toMatchObject(valuesOf(device.here(output)));

@@ -12,7 +12,7 @@ import { disguise, filesOf, filesUnder, preload, pretty, readEach } from './home
 import { dump } from './sql-dump.ts';
 
 const SERVER_READINGS =
-  '/fleet /signers /proposals /releases /sign-ins /devices /records /audit /inventory /activity /activity/totals';
+  '/fleet /signers /proposals /releases /sign-ins /devices /records /audit /inventory /findings /activity /activity/totals';
 const DEVICE_READINGS = ['history', 'knowledge list', 'mail list'];
 
 const policyFor = (leadKey: string, contact: string) => `version: 1
