@@ -9,7 +9,8 @@ import { ROWS_WITH_TAGS } from '../../worker/activity/thinning.ts';
 import { ApiFailure } from '../../worker/errors.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
 import { activityIndex, erasures } from '../../worker/store/tables.ts';
-import { activityFleet, batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { activityFleet } from './activity-fleet.ts';
 import { failureOf, times } from './client.ts';
 
 const killed = async () => {

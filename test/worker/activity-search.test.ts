@@ -4,7 +4,8 @@ import { touchesFound } from '../../schema/activity-search.ts';
 import { DAY_MS, HOUR_MS, startOfDay } from '../../schema/time.ts';
 import { MOST_STRETCHES, ROWS_IN_STRETCH } from '../../worker/activity/search.ts';
 import { activityIndex } from '../../worker/store/tables.ts';
-import { activityFleet, batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { activityFleet } from './activity-fleet.ts';
 import { failureOf, times } from './client.ts';
 
 const CALLS = {

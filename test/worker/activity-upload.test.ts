@@ -7,7 +7,8 @@ import { DAILY_SHARE } from '../../worker/activity/receive.ts';
 import { ApiFailure } from '../../worker/errors.ts';
 import { activityIndex } from '../../worker/store/tables.ts';
 import { RUNTIMES } from '../support/servers.ts';
-import { activityFleet, batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
+import { activityFleet } from './activity-fleet.ts';
 import { failureOf, freshServer, times } from './client.ts';
 
 test.each(RUNTIMES)('%s stores a batch once, however many copies come at once, and no bad one', async (runtime) => {

@@ -3,7 +3,8 @@ import { timestamp } from '../../../schema/common.ts';
 import { DAY_MS, HOUR_MS } from '../../../schema/time.ts';
 import { records } from '../../../worker/store/tables.ts';
 import { signedIn } from '../../support/visitor.ts';
-import { activityFleet, batchOf, send, toolCall } from '../activity-batches.ts';
+import { batchOf, send, toolCall } from '../activity-batches.ts';
+import { activityFleet } from '../activity-fleet.ts';
 import { record, reject, times } from '../client.ts';
 
 async function setUp() {
