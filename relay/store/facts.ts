@@ -32,6 +32,8 @@ export const FACTS = {
   activity_disclosed: orNull(v.string()),
   /** The same for shared findings. */
   sharing_disclosed: orNull(v.string()),
+  /** Who last signed in as this device's owner. */
+  verified_owner: orNull(v.string()),
   /** How far the log and the history had grown when they were last pruned. */
   pruned_at_size: v.optional(Count, 0),
   /** The last health report that the server received. */
@@ -90,6 +92,7 @@ export class Facts {
       'activity_problem',
       'activity_disclosed',
       'sharing_disclosed',
+      'verified_owner',
       'reported',
       'inventory_held',
       'wired_at',

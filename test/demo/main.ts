@@ -23,7 +23,9 @@ const show = (text: string) => console.log(text.trimEnd().replace(/^/gm, '   '))
 
 async function mainJob(fleet, laptop) {
   heading('1. An admin signs a policy and publishes it to the Worker (workerd with D1)');
-  show(await fleet.publish(readFileSync(join(import.meta.dirname, 'policy.yaml'), 'utf8')));
+  const published = await fleet.publish(readFileSync(join(import.meta.dirname, 'policy.yaml'), 'utf8'));
+  // A first release's diff lists every rule, which would fill the screen.
+  show(published.slice(published.indexOf('Published release')));
 
   heading('2. A laptop joins, in a scratch home');
   show(await fleet.enrol(laptop));

@@ -23,11 +23,13 @@ async function signIn(machine, login) {
 test('a device that has joined gets a verified owner and keeps its id, and no second one', async () => {
   const laptop = useMachine();
   await laptop.must(['join', await fleet.invite(), '--owner', '[verified] ana@example.com']);
-  const { device } = (await laptop.status()).fleet;
+  const { device, verified_owner } = (await laptop.status()).fleet;
+  expect(verified_owner).toBeUndefined();
   expect(await fleet.admin.must(['fleet', 'devices'])).toContain(`${device}  [self-declared] [verified] ana@`);
   expect((await signIn(laptop, 'ana')).status).toBe(0);
   expect(await signIn(laptop, 'bo')).toMatchObject({ status: 1, stderr: expect.stringContaining('is not bo@') });
   expect(await fleet.admin.must(['fleet', 'devices', '--verified'])).toContain(`${device}  [verified] ana@example.com`);
+  expect(await laptop.must(['status'])).toMatch(/^Owner +verified by signing in as ana@example.com$/m);
 });
 
 test('a CI job is told at once that the invite needs a person, and the installer ends by saying that it failed', async () => {
@@ -42,5 +44,6 @@ test('a managed machine enforces its packaged release until its user signs in, a
   expect((await user.holdgate(['status'])).stdout).toContain('holdgate join --sign-in');
   expect((await user.holdgate(['sync'])).stderr).toContain('holdgate join --sign-in');
   expect((await signIn(user, 'cy')).stdout).toContain('Its verified owner is cy@example.com');
+  expect((await user.status()).fleet.verified_owner).toBe('cy@example.com');
   expect(await fleet.records()).toHaveLength(1);
 });

@@ -36,8 +36,10 @@ interface Options {
   agent: string;
 }
 
-const sayVerified = ({ owner, teams }: VerifiedOwner): void =>
+function noteVerified({ store }: Device, { owner, teams }: VerifiedOwner): void {
+  store.get().facts.set('verified_owner', owner);
   print(`Its verified owner is ${owner}, and it is in ${describeTeams(teams)}.`);
+}
 
 /** To sign in, a machine that has joined or is managed needs no code. */
 function inviteFor(device: Device, code: string | undefined, { signIn }: Options): InviteCode | undefined {
@@ -77,9 +79,10 @@ async function join(code: string | undefined, options: Options): Promise<void> {
     ? { enrolment: earlier }
     : await enrolAnew(device, invite ?? inviteFrom(code), options);
   print(`${earlier ? 'Already in' : 'Joined'} the fleet at ${enrolment.url}, as device ${enrolment.device}.`);
-  if (verified) sayVerified(verified);
+  if (verified) noteVerified(device, verified);
   else if (options.signIn) {
-    sayVerified(await verifyOwner(enrolment, (handOff) => sendToBrowser(enrolment.url, handOff, options.browser)));
+    const owner = await verifyOwner(enrolment, (handOff) => sendToBrowser(enrolment.url, handOff, options.browser));
+    noteVerified(device, owner);
   } else if (invite?.sign_in) print('If you have not signed in as its owner yet, run `holdgate join --sign-in`.');
   if (options.install) await install({ agent: options.agent, scope: 'user' });
 

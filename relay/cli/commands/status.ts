@@ -50,6 +50,7 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
       'Fleet',
       `${url}, device ${device}${team ? `, ${describeTeams(teamsOf(fleet))}` : ''}${managed ? ', managed' : ''}`,
     ],
+    ...(fleet.verified_owner ? [['Owner', `verified by signing in as ${fleet.verified_owner}`] satisfies Row] : []),
     [
       'Release',
       `${release?.serial ?? 'none yet'}${release?.variant === 'candidate' ? ' (candidate)' : ''}; checked ${ago(checked)}${stale}`,

@@ -46,6 +46,8 @@ export interface Status {
     url: string;
     id: string;
     device: string;
+    /** The address with which its owner signed in, if they have. */
+    verified_owner?: string | undefined;
     team: string | null;
     teams?: string[] | undefined;
     release: { serial: number; variant: Variant; created_at: string } | null;
@@ -105,6 +107,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
       lost: store.facts.get('activity_lost'),
       problem: store.facts.get('activity_problem')?.message ?? null,
     },
+    verifiedOwner: store.facts.get('verified_owner'),
     lastEvent: store.facts.get('last_event'),
     opFailures: store.facts.get('op_failures'),
     sync: { refusal: store.facts.get('refusal'), pull: store.facts.get('pull'), push: store.facts.get('push') },
@@ -155,6 +158,7 @@ export async function gatherStatus({ home, store: handle }: Device, place: Place
           url: enrolment.url,
           id: enrolment.fleet,
           device: enrolment.device,
+          verified_owner: stored?.verifiedOwner ?? undefined,
           ...membershipOf(release?.teams ?? []),
           release: release ? { serial: release.serial, variant: release.variant, created_at: release.createdAt } : null,
           update: updateOffered(release),
