@@ -22,7 +22,7 @@ export const DATABASES = {
   async sqlite() {
     const sqlite = new DatabaseSync(':memory:');
     for (const { sql } of readMigrations()) sqlite.exec(sql);
-    return toDatabase(sqlite);
+    return Object.assign(toDatabase(sqlite), { sqlite });
   },
   async d1() {
     const { d1, stop } = await startMiniflare(scratchDir());

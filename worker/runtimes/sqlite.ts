@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
-import { drizzle } from 'drizzle-orm/sqlite-proxy';
+import { type AsyncBatchRemoteCallback, type AsyncRemoteCallback, drizzle } from 'drizzle-orm/sqlite-proxy';
 import type { Database } from '../store/database.ts';
 
 export interface Migration {
@@ -68,7 +68,8 @@ export function openSqlite(file: string, migrations: Migration[]): DatabaseSync 
   }
 }
 
-export function toDatabase(sqlite: DatabaseSync): Database {
+/** What drizzle calls to run one query, and a batch. */
+export function queryRunners(sqlite: DatabaseSync): [AsyncRemoteCallback, AsyncBatchRemoteCallback] {
   function execute({ sql, params, method }: Query): { rows: unknown[] } {
     const statement = sqlite.prepare(sql);
     statement.setReturnArrays(true);
@@ -76,12 +77,14 @@ export function toDatabase(sqlite: DatabaseSync): Database {
     // For `get`, drizzle wants the row itself, or undefined.
     return { rows: method === 'get' ? (rows[0] as unknown[]) : rows };
   }
-  return drizzle(
+  return [
     async (sql, params, method) => execute({ sql, params, method }),
     // Nothing in a batch awaits, so no other request can run inside its transaction.
     async (queries) => inTransaction(sqlite, () => queries.map(execute)),
-  );
+  ];
 }
+
+export const toDatabase = (sqlite: DatabaseSync): Database => drizzle(...queryRunners(sqlite));
 
 export function bytesInUse(sqlite: DatabaseSync): number {
   const query =

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { IS_ARCHIVED } from '../../../worker/archive/making-room.ts';
 import { archive } from '../../../worker/jobs/archive.ts';
 import { erasure } from '../../../worker/jobs/retention.ts';
+import { queryRunners } from '../../../worker/runtimes/sqlite.ts';
 import { readSettings } from '../../../worker/services.ts';
 import { archiveObjects, records } from '../../../worker/store/tables.ts';
 import { MINUTE } from '../clocked.ts';
@@ -17,8 +18,7 @@ function runIntercepted(fleet, intercept) {
       await intercept();
       return work(...args);
     };
-  const { session } = fleet.db;
-  const db = drizzle(guarded(session.client), guarded(session.batchCLient));
+  const db = drizzle(...queryRunners(fleet.db.sqlite).map(guarded));
   const bucket = Object.fromEntries(Object.entries(fleet.bucket).map(([name, work]) => [name, guarded(work)]));
   const settings = readSettings(fleet.services.variables);
   // With this size, one run takes several steps.
@@ -104,7 +104,7 @@ test('an erasure at any step of a run is never reported finished early, nor undo
 
 test('with a bucket, a busy minute stays well within the 50 queries of the free plan, and an idle one is brief', async () => {
   const { fleet } = await busyFleet();
-  const { session } = fleet.db;
+  const [runQuery, runBatch] = queryRunners(fleet.db.sqlite);
   let queries = 0;
   const counted =
     (work, count) =>
@@ -113,8 +113,8 @@ test('with a bucket, a busy minute stays well within the 50 queries of the free 
       return work(first, ...rest);
     };
   fleet.services.db = drizzle(
-    counted(session.client, () => 1),
-    counted(session.batchCLient, (all) => all.length),
+    counted(runQuery, () => 1),
+    counted(runBatch, (all) => all.length),
   );
   const minutes = [];
   for (let minute = 0; minute < 6; minute++) {
