@@ -8,7 +8,7 @@ import { DAY_MS } from '../../schema/time.ts';
 import { ROWS_WITH_TAGS } from '../../worker/activity/thinning.ts';
 import { ApiFailure } from '../../worker/errors.ts';
 import { runJobs } from '../../worker/jobs/index.ts';
-import { activityIndex, erasures } from '../../worker/store/tables.ts';
+import { activityIndex, devices, erasures } from '../../worker/store/tables.ts';
 import { batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
 import { activityFleet } from './activity-fleet.ts';
 import { failureOf, times } from './client.ts';
@@ -141,6 +141,20 @@ test('an upload that is under way when its device is erased leaves nothing', asy
   const erase = () => fleet.admin('POST', '/erasures', { device: device.id });
   services.bucket = { ...bucket, put: (...object) => erase().then(() => bucket.put(...object)) };
   expect(failureOf(await send(device, batchOf(toolCall(fleet.clock.now))))).toBe('401 unauthorized');
+  expect(await fleet.keys()).toEqual([]);
+});
+
+test('the owner of a device that joined after the backup can be erased from a restored fleet', async () => {
+  const fleet = await activityFleet();
+  const device = await fleet.enrol();
+  await fleet.db.update(devices).set({ owner: 'Zoe@example.com' });
+  await send(device, batchOf(toolCall(fleet.clock.now)));
+  for (const table of [activityIndex, devices]) await fleet.db.delete(table);
+
+  for (const ms of [DAY_MS, 60_000, 60_000]) await fleet.tick(ms);
+  expect((await fleet.admin('POST', '/erasures', { owner: 'zoe@example.com' })).body).toMatchObject({ devices: 1 });
+  await fleet.letUploadsEnd();
+  await fleet.tick();
   expect(await fleet.keys()).toEqual([]);
 });
 

@@ -4,6 +4,7 @@ import { and, eq, type SQL, sql } from 'drizzle-orm';
 import { DAY_MS, startOfDay } from '../../schema/time.ts';
 import type { ArchiveRun } from '../archive/kind.ts';
 import type { ArchiveState } from '../archive/state.ts';
+import { recallDevices } from '../archive/strays.ts';
 import type { Database } from '../store/database.ts';
 import { activityIndex, archiveState, auditLog, devices } from '../store/tables.ts';
 import { addListing, markStored } from './indexing.ts';
@@ -29,13 +30,25 @@ const wasErased = (db: Database, device: string) =>
     .limit(1)
     .get();
 
-async function adopt({ db, bucket }: ArchiveRun, { key, name, device, day }: Stray): Promise<void> {
-  const calls = (await wasErased(db, device)) ? [] : await getCalls(bucket, key);
-  if (calls[0]?.device !== device) return bucket.delete([key]);
-  await db.batch([
-    addListing(db, { name, calls, digest: '', bytes: JSON.stringify(calls).length }, sql`true`),
-    markStored(db, name, calls.length, sql`device = ${device} and day = ${day} and ${lists(name)}`),
-  ]);
+async function adopt({ db, bucket }: ArchiveRun, strays: Stray[]): Promise<void> {
+  const kept = [];
+  for (const stray of strays) {
+    const calls = (await wasErased(db, stray.device)) ? [] : await getCalls(bucket, stray.key);
+    if (calls[0]?.device === stray.device) kept.push({ ...stray, calls });
+    else await bucket.delete([stray.key]);
+  }
+  if (kept.length === 0) return;
+  // The devices come first, so that a kill leaves no batch in the index whose owner cannot be erased.
+  await recallDevices(
+    db,
+    kept.flatMap(({ calls }) => calls),
+  );
+  for (const { name, device, day, calls } of kept) {
+    await db.batch([
+      addListing(db, { name, calls, digest: '', bytes: JSON.stringify(calls).length }, sql`true`),
+      markStored(db, name, calls.length, sql`device = ${device} and day = ${day} and ${lists(name)}`),
+    ]);
+  }
 }
 
 /** Compares one page of a day's objects with the index, and gives the place to go on from. */
@@ -57,7 +70,7 @@ export async function sweepActivity(
     .where(and(sql`device in (select value from json_each(${senders}))`, eq(activityIndex.day, day)));
   const known = new Set(rows.flatMap(batchesOf).map(({ key }) => key));
   const strays = objects.filter(({ key }) => !known.has(key));
-  for (const stray of strays.slice(0, STRAYS_IN_STEP)) await adopt(run, stray);
+  await adopt(run, strays.slice(0, STRAYS_IN_STEP));
   if (strays.length > STRAYS_IN_STEP) return { activitySweepDay: day, activitySweepCursor };
   return { activitySweepDay: next ? day : day + DAY_MS, activitySweepCursor: next ?? null };
 }

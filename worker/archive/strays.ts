@@ -17,8 +17,10 @@ export async function withoutHeld(db: Database, rows: ArchivedRecord[]): Promise
   return rows.filter((_, place) => !places.has(place));
 }
 
+type Sent = Pick<ArchivedRecord, 'device' | 'hostname' | 'os_user' | 'owner' | 'received_at'>;
+
 /** Lists the devices that joined after the backup as revoked, so that they and their owners can still be erased. */
-export async function recallDevices(db: Database, rows: ArchivedRecord[]): Promise<void> {
+export async function recallDevices(db: Database, rows: Sent[]): Promise<void> {
   const latest = new Map(rows.map((row) => [row.device, row]));
   const found = [...latest.values()].map(({ device, hostname, os_user, owner, received_at }) => ({
     ...{ device, hostname: hostname ?? '', user: os_user ?? '', owner },
