@@ -6,6 +6,7 @@ import { Count, Id, Timestamp, text } from './common.ts';
 import { ExportFormat } from './export.ts';
 import { isPathFound, searchedPath, WHOLE_REPOSITORY } from './path-search.ts';
 import { MAX_NAME_LENGTH } from './record.ts';
+import { isRepoFound, searchedRepo } from './repository-name.ts';
 
 const Names = v.array(v.string());
 
@@ -56,7 +57,7 @@ export const CALL_FILTERS = {
   /** With `path`, also the calls that read the whole repository. */
   broad: v.optional(v.picklist(['true', 'false'], 'Expected true or false')),
   host: v.optional(v.pipe(text(MAX_EFFECT_LENGTH), v.transform(searchedHost))),
-  repo: v.optional(v.pipe(text(MAX_NAME_LENGTH), v.trim(), v.toLowerCase())),
+  repo: v.optional(v.pipe(text(MAX_NAME_LENGTH), v.trim(), v.transform(searchedRepo))),
   team,
   device,
   session,
@@ -70,8 +71,15 @@ export const CallCursor = v.optional(cursorLike(/^-?\d{1,15}_-?\d{1,15}_\d{1,15}
 /** Days are searched from the latest back, and this is the one that a search with this cursor has yet to finish. */
 export const dayOfCursor = (cursor: string): number => Number(cursor.split('_')[0]);
 
+/** People give one date twice to mean that day, and would take the empty answer for an all-clear. */
+export const NO_TIME_BETWEEN =
+  'since and until are the same, and until is not included. For one day, give the next as until';
+
+const spansTime = <Query extends { since?: number; until?: number }>() =>
+  v.check<Query, string>(({ since, until }) => since === undefined || since !== until, NO_TIME_BETWEEN);
+
 /** GET /activity. */
-export const CallsQuery = v.pipe(queryOf({ ...CALL_FILTERS, cursor: CallCursor }), inTimeOrder());
+export const CallsQuery = v.pipe(queryOf({ ...CALL_FILTERS, cursor: CallCursor }), inTimeOrder(), spansTime());
 export type CallsQuery = v.InferOutput<typeof CallsQuery>;
 export type CallFilters = Omit<CallsQuery, 'cursor'>;
 
@@ -86,6 +94,7 @@ export const CallsExportQuery = v.pipe(
     cursor: v.optional(cursorLike(ACTIVITY_EXPORT_CURSOR)),
   }),
   inTimeOrder(),
+  spansTime(),
 );
 export type CallsExportQuery = v.InferOutput<typeof CallsExportQuery>;
 
@@ -113,7 +122,7 @@ export function isCallFound(call: StoredCall, filters: CallFilters): boolean {
   const { session = call.session, repo, since = -Infinity, until = Infinity } = filters;
   const at = Date.parse(call.ts);
   if (at < since || at >= until || session !== call.session) return false;
-  if (repo !== undefined && repo !== call.repo?.toLowerCase()) return false;
+  if (repo !== undefined && !isRepoFound(call.repo, repo)) return false;
   const effects = touchesFound(call, filters).map(([effect]) => effect);
   return (
     (filters.path === undefined || effects.some((effect) => effect !== 'hosts')) &&

@@ -15,6 +15,12 @@ export function searchedPath(typed: string): string {
   return parts.length === 1 && isGlob(path) ? `**/${path}` : path;
 }
 
+export const isFromRoot = (searched: string): boolean => /^([a-z]:)?\//i.test(searched);
+
+/** Only a device knows where its repository and home are, so the fleet cannot shorten such a path itself. */
+export const FROM_ROOT_HINT =
+  "A path from the root finds only what is outside a session's repository and home. Give the others as src/a.ts or ~/.aws.";
+
 /** The part before the first wildcard's folder, or the whole of a plain path. */
 export function folderOfGlob(path: string): string {
   const parts = path.split('/');

@@ -3,9 +3,9 @@ import { resolve } from 'node:path';
 import { type CallVerdict, type Effects, PATH_LISTS, touchesHost } from '../../schema/activity.ts';
 import { timestamp } from '../../schema/common.ts';
 import { isPathFound, searchedPath, WHOLE_REPOSITORY } from '../../schema/path-search.ts';
+import { isRepoFound, searchedRepo } from '../../schema/repository-name.ts';
 import { attempt } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
-import { repositoryName } from '../base/paths.ts';
 import { shellQuote } from '../base/shell-quote.ts';
 import { analyse } from '../effects/analyse.ts';
 import type { Action } from '../effects/call.ts';
@@ -104,12 +104,6 @@ function pathTest(typed: string, here: World): (item: string, root: string | und
   };
 }
 
-/** Takes a remote's address, a whole name, or its end, such as `shop`. */
-function isRepo(name: string | undefined, typed: string): boolean {
-  const wanted = repositoryName(typed) ?? typed.toLowerCase().replace(/(\.git)?\/?$/, '');
-  return `/${name ?? ''}`.endsWith(`/${wanted}`);
-}
-
 /** Newest first. */
 export function* searchHistory(device: Device, here: World, filters: HistoryFilters): Generator<FoundCall> {
   const { path, host, changes, broad, session, agent, repo, verdict, since, until } = filters;
@@ -125,7 +119,7 @@ export function* searchHistory(device: Device, here: World, filters: HistoryFilt
     if (verdict && !(past.trace && verdict.includes(past.trace.verdict))) continue;
     const trace: KnownTrace = past.trace ?? traceNow(past, device);
     const { effects, root } = trace;
-    if (repo && !isRepo(trace.repo, repo)) continue;
+    if (repo && !isRepoFound(trace.repo, searchedRepo(repo))) continue;
     const hosts = host ? (effects.hosts ?? []).filter((item) => touchesHost({ hosts: [item] }, host)) : [];
     const paths = lists.flatMap((list) =>
       (effects[list] ?? []).filter(

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
+import { repositoryName } from '../../schema/repository-name.ts';
 import { lazy } from '../base/lazy.ts';
-import { repositoryName } from '../base/paths.ts';
 import type { Disk, Repository } from '../effects/world.ts';
 import { committedText, isCommitted } from './committed.ts';
 import { fileStamp } from './files.ts';

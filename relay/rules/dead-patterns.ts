@@ -1,7 +1,7 @@
 // Patterns that are well formed, but spelt in another tool's syntax or in a form that no value has.
 import { listed } from '../../schema/match.ts';
+import { repositoryName } from '../../schema/repository-name.ts';
 import { expandBraces, splitGlobs, UNKNOWN_PATTERN } from '../base/glob.ts';
-import { repositoryName } from '../base/paths.ts';
 import { quoted } from '../base/text.ts';
 import { createNameMatcher } from './name-matcher.ts';
 

@@ -34,6 +34,17 @@ test('an admin finds the sessions that touched a path or a host, and exports the
     stderr: '',
   });
   expect((await history('--path', '')).stderr).toMatch('--path is empty');
+  const oneDayTwice = ['history', '--since', '2026-03-03', '--until', '2026-03-03'];
+  const [whole, short, ...noTime] = await Promise.all([
+    history('--path', `${device.project}/migrations`),
+    history('--path', '001.sql', '--session', 'fir'),
+    fleet.admin.holdgate(['fleet', ...oneDayTwice]),
+    device.holdgate(oneDayTwice),
+  ]);
+  expect(whole.stderr).toMatch("outside a session's repository and home");
+  expect(short.stdout).toMatch(/--path '\*\*\/001\.sql'.*the whole id/s);
+  for (const refused of noTime)
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringMatching('not included') });
 
   const { all } = await (await signedIn(fleet)).get(`/board/session?device=${items[0].device}&session=first`);
   expect(all(/<li (.*?)<\/li>/gs)).toEqual([

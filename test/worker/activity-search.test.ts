@@ -49,6 +49,12 @@ test('the index opens only what may match, and hides no match', async () => {
     ['host=example.com&path=docs', 'both'],
     ['session=s2', 'api'],
     ['repo=GitHub.com/example/web', 'lookalike'],
+    ['repo=web', 'lookalike'],
+    ['repo=example/web/', 'lookalike'],
+    ['repo=git@github.com:Example/web.git', 'lookalike'],
+    ['repo=https://github.com/example/web', 'lookalike'],
+    ['repo=other/web', ''],
+    ['repo=eb', ''],
   ]) {
     const { result, opened } = await fleet.costOf(() => fleet.search(query));
     expect(

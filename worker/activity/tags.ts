@@ -34,6 +34,9 @@ function lineage(path: string): string[] {
 
 const lastStep = (path: string): string => lineage(path).at(-1) ?? path;
 
+/** A search may give only the end of a repository's name. */
+const lastName = (repo: string): string => repo.slice(repo.lastIndexOf('/') + 1).toLowerCase();
+
 function domainsOf(host: string): string[] {
   const labels = host.split('.').slice(-MOST_PARTS);
   return labels.map((_, index) => labels.slice(index).join('.'));
@@ -48,7 +51,7 @@ export function tagsOf(entries: StoredCall[]): string {
     .map((path) => lastStep(path.slice(0, -AND_BENEATH.length)));
   const names: Record<Kind, string[]> = {
     session: entries.map(({ session }) => session),
-    repo: entries.flatMap(({ repo }) => repo?.toLowerCase() ?? []),
+    repo: entries.flatMap(({ repo }) => (repo ? lastName(repo) : [])),
     host: entries.flatMap(({ hosts }) => hosts.flatMap(domainsOf)),
     path: paths.flatMap(lineage),
     ending: paths.flatMap((path) => path.match(/\.[^./]+(?=\/|$)/g) ?? []),
@@ -77,7 +80,7 @@ function neededForPath(path: string, isBroad: boolean): NeededTags {
 
 const tagsNeededFor = ({ session, repo, host, path, broad }: CallFilters): NeededTags => [
   ...(session === undefined ? [] : [[tagOf('session', session)]]),
-  ...(repo === undefined ? [] : [[tagOf('repo', repo)]]),
+  ...(repo === undefined ? [] : [[tagOf('repo', lastName(repo))]]),
   ...(host === undefined ? [] : [[tagOf('host', domainsOf(host)[0] ?? host)]]),
   ...(path === undefined ? [] : neededForPath(path, broad === 'true')),
 ];

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
 import { AND_BENEATH, CallVerdict } from '../../../schema/activity.ts';
-import { CALL_FILTERS } from '../../../schema/activity-search.ts';
+import { CALL_FILTERS, NO_TIME_BETWEEN } from '../../../schema/activity-search.ts';
 import { program } from '../../agents/generic/index.ts';
 import { AGENTS } from '../../agents/index.ts';
 import { UserError } from '../../base/errors.ts';
@@ -64,6 +64,7 @@ function history(
   { json, limit, ...flags }: Omit<HistoryFilters, 'words'> & JsonFlag & { limit?: number },
 ): void {
   if (flags.since && flags.until && flags.since > flags.until) throw new UserError('--since is after --until.');
+  if (flags.since && flags.since === flags.until) throw new UserError(`${NO_TIME_BETWEEN}.`);
   const device = currentDevice();
   const most = limit ?? (json ? Infinity : SHOWN_BY_DEFAULT);
   // Looking must not make a database where no hook has ever run.

@@ -3,6 +3,7 @@ import { MAX_EFFECT_LENGTH } from '../../../schema/activity.ts';
 import { CALL_FILTERS, CallCursor, dayOfCursor } from '../../../schema/activity-search.ts';
 import { type FoundSession, sessionsOf } from '../../../schema/activity-sessions.ts';
 import { Instant, queryOf } from '../../../schema/api.ts';
+import { FROM_ROOT_HINT, isFromRoot } from '../../../schema/path-search.ts';
 import { MAX_NAME_LENGTH } from '../../../schema/record.ts';
 import { DAY_MS, startOfDay } from '../../../schema/time.ts';
 import { searchCalls } from '../../activity/search.ts';
@@ -137,6 +138,7 @@ export const history = page(
           <Card>
             <Table rows={sessionsOf(items, filters)} columns={COLUMNS} empty={empty} />
           </Card>
+          {query.path !== undefined && isFromRoot(query.path) && <p class="muted">{FROM_ROOT_HINT}</p>}
           {query.path !== undefined && query.broad !== 'true' && (
             <p class="muted">
               Calls that read a whole repository, as a search of it does, are left out.{' '}

@@ -12,6 +12,7 @@ import {
 } from '../../../../schema/activity-sessions.ts';
 import { pageOf } from '../../../../schema/api.ts';
 import { describeIssues, timestamp } from '../../../../schema/common.ts';
+import { FROM_ROOT_HINT, isFromRoot, searchedPath } from '../../../../schema/path-search.ts';
 import { UserError } from '../../../base/errors.ts';
 import { ApiFailure, type Filters } from '../../../sync/api-client.ts';
 import { type JsonFlag, jsonOption, wholeNumber } from '../../options.ts';
@@ -77,6 +78,17 @@ const callRows = (calls: StoredCall[], filters: CallFilters): string[][] => [
 const BROAD_HINT = 'Calls that read a whole repository are left out; --broad counts them.';
 const NO_MATCH = 'No call matches. Devices send calls about every 30 minutes, if the policy has `activity`.';
 
+const SESSION_HINT = '--session takes the whole id, as this command lists it.';
+
+const hintsForNoMatch = ({ path, broad, session }: CallFilters): (string | false)[] => [
+  path !== undefined &&
+    /^[^/~]+$/.test(path) &&
+    path !== '.' &&
+    `For that name in any folder, give --path '**/${path}'.`,
+  path !== undefined && !broad && BROAD_HINT,
+  session !== undefined && SESSION_HINT,
+];
+
 async function history(options: Options): Promise<void> {
   const { json, calls, broad, all: _all, limit: _limit, ...given } = options;
   const typed = { ...given, broad: broad ? 'true' : undefined };
@@ -92,7 +104,7 @@ async function history(options: Options): Promise<void> {
   const sessions = calls ? [] : sessionsOf(found, filters).reverse();
   if (json) printJson({ items: calls ? inOrder : sessions, next });
   else if (found.length > 0) printTable(calls ? callRows(inOrder, filters) : sessionRows(sessions));
-  else print(next ? 'No match so far.' : NO_MATCH, filters.path !== undefined && !broad && BROAD_HINT);
+  else print(next ? 'No match so far.' : NO_MATCH, ...hintsForNoMatch(filters));
   if (next) {
     const day = timestamp(dayOfCursor(next)).slice(0, 10);
     remark(`The search was cut short: calls of ${day} (UTC) and earlier may match too.`);
@@ -104,7 +116,11 @@ export const withEffectFilters = (command: Command, note = ''): Command =>
   command
     .option('--path <path>', `${note}only calls that read, wrote or deleted this file, folder or glob`)
     .option('--host <name>', `${note}only calls that contacted this host or a subdomain`)
-    .option('--repo <name>', `${note}only in this repository, such as github.com/example/shop`);
+    .option('--repo <name>', `${note}only in this repository, such as shop or github.com/example/shop`)
+    .hook('preAction', () => {
+      const { path } = command.opts<{ path?: string }>();
+      if (path && isFromRoot(searchedPath(path))) remark(`${FROM_ROOT_HINT} Quote a ~, or your shell replaces it.`);
+    });
 
 export function define(command: Command): void {
   withEffectFilters(command.command('history').description('find the sessions that touched a path or a host'))
