@@ -8,6 +8,7 @@ import { isComplete, wiredFiles } from '../agents/wired.ts';
 import { isActive } from '../engine/layer.ts';
 import { worldOf } from '../hook/call.ts';
 import { REFUSALS, refusalsIn } from '../hook/refusals.ts';
+import { isOlderVersion } from '../host/installation.ts';
 import { updateOffered } from '../policy/fleet-policy.ts';
 import type { LayerLoader, Layers } from '../policy/layers.ts';
 import type { Device } from '../store/device.ts';
@@ -78,5 +79,6 @@ export async function statusLineOf(
     segments.push({ text: 'store unreadable: run `holdgate doctor`', tone: 'bad' });
   }
   const update = updateOffered(release);
-  return update ? [...segments, { text: `update to ${update}: run \`holdgate upgrade\``, tone: 'warning' }] : segments;
+  if (!update || isOlderVersion(update)) return segments;
+  return [...segments, { text: `update to ${update}: run \`holdgate upgrade\``, tone: 'warning' }];
 }

@@ -8,6 +8,7 @@ import { networkAdvice } from '../host/network.ts';
 const TIMEOUT_MS = 20_000;
 /** Room for the largest release, escaped as JSON, and no more: the server is not trusted with our memory. */
 const MAX_ANSWER_BYTES = 4 * MAX_RELEASE_BYTES;
+const SERVER_TOO_OLD = 'The server is probably older than this copy of Holdgate, so have it upgraded.';
 
 export interface Endpoint {
   url: string;
@@ -92,7 +93,8 @@ export async function callApi(
     const known = fromJson(ApiError, text);
     if (!known.success) throw new ApiFailure(`${url} answered ${status}, and not as a Holdgate server does.`, response);
     const { code, message } = known.output.error;
-    throw new ApiFailure(`${url} answered ${status}: ${message.slice(0, 500)}`, response, code);
+    const advice = message.startsWith('there is no such route') ? `. ${SERVER_TOO_OLD}` : '';
+    throw new ApiFailure(`${url} answered ${status}: ${message.slice(0, 500)}${advice}`, response, code);
   }
   return {
     status,

@@ -150,7 +150,7 @@ describe('a later version', () => {
 
     await device.holdgate(['join', (await admin.must(['fleet', 'invite'])).trim(), '--install']);
     expect((await device.shell('touch a')).verdict).toBe('deny');
-    expect((await device.holdgate(['sync'])).stderr).toContain('404: there is no such route');
+    expect((await device.holdgate(['sync'])).stderr).toMatch(/404: there is no such route.*have it upgraded/);
     expect((await server.get('/records?kind=reject')).items).toHaveLength(1);
   });
 });

@@ -77,6 +77,14 @@ test('one line finds a Node, installs, joins and wires; upgrade follows the flee
     '9.0.0-',
     '9.0.0-',
   ]);
+
+  // A device that is ahead of its fleet is not sent back to a version that may not open its database.
+  await fleet.admin.must(['fleet', 'package']);
+  await installed(laptop, 'sync');
+  expect((await installed(laptop, 'status')).stdout).toContain(`on Holdgate ${VERSION}. This copy is newer.`);
+  expect((await installed(laptop, 'statusline')).stdout).not.toContain('upgrade');
+  expect((await installed(laptop, 'upgrade')).stderr).toMatch(/Nothing was changed.*--force/);
+  expect((await installed(laptop, 'upgrade', '--force')).stdout).toContain(`from Holdgate 9.0.0 to ${VERSION}`);
 });
 
 // In the minified bundle.

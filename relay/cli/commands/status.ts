@@ -5,6 +5,7 @@ import { describeTeams, teamsOf } from '../../../schema/team.ts';
 import { installCommand } from '../../agents/wired.ts';
 import { ago, plural } from '../../base/text.ts';
 import { STALE_AFTER_MS } from '../../daemon/status-line.ts';
+import { isOlderVersion } from '../../host/installation.ts';
 import { SharedFindings } from '../../ops/knowledge/shared-tables.ts';
 import { readEnrolment } from '../../policy/enrolment.ts';
 import { gatherStatus, type LayerStatus, type Status } from '../../setup/diagnosis/status.ts';
@@ -42,7 +43,8 @@ function fleetRows({ managed, fleet, outbox }: Status): Row[] {
     return [['Fleet', `${managed.url}, managed; not enrolled yet. ${managed.error ?? 'The next hook enrols.'}`]];
   if (!fleet) return [['Fleet', 'not joined; nothing leaves this machine']];
   const { url, device, team, release, update, pull, push } = fleet;
-  const remedy = managed ? 'Your organisation installs it.' : 'Run `holdgate upgrade`.';
+  const upgrade = managed ? 'Your organisation installs it.' : 'Run `holdgate upgrade`.';
+  const remedy = update && isOlderVersion(update) ? 'This copy is newer.' : upgrade;
   const checked = pull?.last_success_at ?? null;
   const stale = checked && Date.now() - Date.parse(checked) > STALE_AFTER_MS ? ' (stale, and still enforced)' : '';
   return [

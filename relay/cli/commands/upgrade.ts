@@ -9,7 +9,7 @@ import { UserError } from '../../base/errors.ts';
 import { findRelay, startRelay } from '../../daemon/control.ts';
 import { writeLauncher } from '../../daemon/launcher.ts';
 import { currentHome, type Home } from '../../host/home.ts';
-import { currentInstallation, VERSION } from '../../host/installation.ts';
+import { currentInstallation, isOlderVersion, VERSION } from '../../host/installation.ts';
 import { ownNodeEnv } from '../../host/node-settings.ts';
 import { realPath } from '../../host/world.ts';
 import { type Enrolment, readEnrolment, trustOf } from '../../policy/enrolment.ts';
@@ -113,6 +113,13 @@ async function upgrade({ check, force, json, finish: isFinishing }: Options): Pr
   if (!wanted)
     throw new UserError('The fleet names no version of Holdgate. Its admin can run `holdgate fleet package`.');
 
+  if (!check && !force && isOlderVersion(wanted.version)) {
+    throw new UserError(
+      `Nothing was changed: the fleet is on Holdgate ${wanted.version}, which is older than this ${VERSION} and may not open its database. ` +
+        'Its admin can run `holdgate fleet package`. To go back all the same, add --force.',
+    );
+  }
+
   const isCurrent = wanted.version === VERSION;
   const changed = !check && (!isCurrent || force === true);
   if (changed && !(await withUnpacked(await download(enrolment.url, wanted), (unpacked) => moveTo(unpacked, home)))) {
@@ -133,7 +140,7 @@ export function define(command: Command): void {
   command
     .description("move to the version of Holdgate that the fleet's signed release names")
     .option('--check', 'only say which version that is')
-    .option('--force', 'install it even if this is that version')
+    .option('--force', 'install it even if this is that version, or a newer one')
     .addOption(new Option('--finish').hideHelp())
     .addOption(jsonOption())
     .action(upgrade);
