@@ -58,6 +58,7 @@ describe.for(sets)('the governed fleet of version $version', (set) => {
     const sessionsFor = (path) => signer.must(['fleet', 'history', '--path', path, '--calls', '--json']);
     for (const path of ['orders.json', 'waiting.txt'])
       expect(JSON.parse(await sessionsFor(path)).items).toHaveLength(1);
-    expect(await device.must(['mail', 'send', '--team', 'web', 'The lead has kept her key.'])).toContain('web');
+    const sent = await device.must(['mail', 'send', '--team', 'web', '--json', 'The lead has kept her key.']);
+    expect(JSON.parse(sent).audience).toEqual({ kind: 'team', team: 'web' });
   });
 });
