@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { homeAt } from '../../relay/host/home.ts';
 import { createMachine, DIST } from '../support/machine.ts';
-import { ROUTINE, SLIPS } from './script.ts';
+import { MCP_TOOLS, PERMISSION_MODES, ROUTINE, SLIPS } from './script.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -64,7 +64,11 @@ export function createLaptop(person) {
     const session_id = randomUUID();
     function send(event: string, fields = {}) {
       setClockBack(behindMs - random() * MINUTE_MS);
-      return machine.send(event, { session_id, ...fields });
+      return machine.send(event, {
+        session_id,
+        permission_mode: PERMISSION_MODES[person.name] ?? 'default',
+        ...fields,
+      });
     }
     const shell = (command: string) =>
       send('PreToolUse', { tool_name: 'Bash', tool_input: { command }, tool_use_id: randomUUID() });
@@ -73,6 +77,7 @@ export function createLaptop(person) {
     await send('SessionStart', { source: 'startup' });
     if (prompt) await send('UserPromptSubmit', { prompt });
     for (let left = 3 + random() * 10; left > 0; left--) await shell(pick(ROUTINE));
+    await send('PreToolUse', { tool_name: MCP_TOOLS[person.team], tool_input: {}, tool_use_id: randomUUID() });
     for (const command of slips) await shell(command);
     if (finding) {
       const { type, task, result } = finding;

@@ -13,6 +13,16 @@ export const AWAY = { name: 'farah', host: 'farah-xps', team: 'web', repo: 'stor
 /** He joined and never ran `holdgate install`. */
 export const UNHOOKED = { name: 'gus', host: 'gus-workstation', team: 'platform', repo: 'infra', hours: [] };
 
+/** For those who have left the default. */
+export const PERMISSION_MODES = { bo: 'acceptEdits', chidi: 'bypassPermissions', emil: 'acceptEdits' };
+
+/** Each session of a team makes this call. */
+export const MCP_TOOLS = {
+  payments: 'mcp__linear__list_issues',
+  platform: 'mcp__grafana__search_dashboards',
+  web: 'mcp__sentry__search_issues',
+};
+
 export const ROUTINE = [
   'git status',
   'git diff --stat',

@@ -48,7 +48,8 @@ const RepoLink = ({ repo }: { repo: string }) => (
 const Use = ({ of: { uses, last_used_at } }: { of: FleetFinding }) =>
   last_used_at && uses > 0 ? (
     <>
-      <Badge tone="good">Used {plural(uses, 'time')}</Badge> last <Time at={last_used_at} />
+      <Badge tone="good">Used {uses === 1 ? 'once' : plural(uses, 'time')}</Badge> {uses > 1 && 'most recently '}
+      <Time at={last_used_at} />
     </>
   ) : (
     <Badge>Not used yet</Badge>
@@ -180,7 +181,8 @@ export const finding = page(
       Use: <Use of={found} />,
       Confirmed: found.confirmations > 0 && (
         <>
-          By {plural(found.confirmations, 'device')}, last <Time at={found.confirmed_at} />
+          By {plural(found.confirmations, 'device')}, {found.confirmations > 1 && 'most recently '}
+          <Time at={found.confirmed_at} />
         </>
       ),
       Repository: <RepoLink repo={found.repo} />,

@@ -93,7 +93,7 @@ export const signers = page({ path: PATH, access: 'viewer' }, async ({ db, now }
   const problems = await countProblems(db, undefined, now);
   return {
     ...heading,
-    lead: `A release, or a change to this list, needs ${describeThreshold(current)} to sign. Each device checks that itself.`,
+    lead: `A release, or a change to this list, needs ${describeThreshold(current)} to sign. Each device checks.`,
     body: (
       <>
         <Card title="In force" aside={<span class="muted">Version {current.version}</span>}>
