@@ -68,7 +68,9 @@ test("the demo's link signs in, leaves no token behind, and shows how the fleet 
     ),
   ).not.toContain(adminToken);
   await link(page, /^Unhooked/).click();
-  await textOf(page.locator('tbody')).toMatch(/^gus-workstation[^\n]*\s+gus@example.com\s+Unhooked\s+No hooks/);
+  await textOf(page.locator('tbody')).toMatch(
+    /^gus-workstation[^\n]*\s+Self-declared\s+gus@example.com\s+Unhooked\s+No hooks/,
+  );
 
   await button(page, 'Sign out').click();
   await page.waitForURL('/sign-in');
@@ -174,7 +176,7 @@ test('a machine joins with an invite from the dashboard, and is moved and revoke
   await page.locator('tbody a').first().click();
   await page.getByLabel('Team').fill('web');
   await button(page, 'Move').click();
-  await textOf(page.locator('.facts')).toMatch(/ida@example.com.*Team\s+web/s);
+  await textOf(page.locator('.facts', { hasText: 'Owner' })).toMatch(/ida@example.com.*Team\s+web/s);
   await button(page, 'Revoke').click();
   await button(page.getByRole('alertdialog'), 'Revoke').click();
   await textOf(page.getByRole('status')).toContain('Revoked');
