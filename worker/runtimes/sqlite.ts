@@ -60,6 +60,8 @@ export function openSqlite(file: string, migrations: Migration[]): DatabaseSync 
     sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
     // What is deleted must not stay readable in free pages, which a backup copies too.
     sqlite.exec('pragma secure_delete = on');
+    // Deno's SQLite has no mathematical functions, and the decay of findings needs this one.
+    sqlite.function('pow', { deterministic: true }, (base, exponent) => Number(base) ** Number(exponent));
     inTransaction(sqlite, () => migrate(sqlite, migrations));
     return sqlite;
   } catch (error) {
