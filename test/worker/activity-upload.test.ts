@@ -1,10 +1,11 @@
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { MAX_ACTIVITY_ENTRIES } from '../../schema/activity.ts';
 import { timestamp } from '../../schema/common.ts';
 import { DAY_MS } from '../../schema/time.ts';
 import { DAILY_SHARE } from '../../worker/activity/receive.ts';
 import { ApiFailure } from '../../worker/errors.ts';
+import { runJobs } from '../../worker/jobs/index.ts';
 import { activityIndex } from '../../worker/store/tables.ts';
 import { RUNTIMES } from '../support/servers.ts';
 import { batchOf, send, seqsOf, toolCall } from './activity-batches.ts';
@@ -119,4 +120,17 @@ test('a server without a bucket says so, and keeps nothing', async () => {
   for (const path of ['/activity', '/activity/export'])
     expect(failureOf(await fleet.admin('GET', path))).toBe('501 no_bucket');
   expect(await fleet.totals()).toEqual([]);
+});
+
+test("activity waits while the bucket is another fleet's", async () => {
+  vi.spyOn(console, 'error').mockImplementationOnce(() => {});
+  const fleet = await activityFleet();
+  const [device, batch] = [await fleet.enrol(), batchOf(toolCall(0))];
+  await fleet.bucket.put('fleet.txt', new TextEncoder().encode('0'.repeat(32)));
+  expect(await runJobs(fleet.services)).toEqual(['archive']);
+  expect([failureOf(await send(device, batch)), await fleet.keys()]).toEqual(['501 no_bucket', []]);
+
+  await fleet.bucket.delete(['fleet.txt']);
+  await fleet.tick();
+  expect((await send(device, batch)).status).toBe(200);
 });

@@ -12,6 +12,7 @@ import { exportCalls, formatCalls } from '../activity/export.ts';
 import { receiveBatch } from '../activity/receive.ts';
 import { searchCalls } from '../activity/search.ts';
 import { listTotals } from '../activity/totals.ts';
+import { refuseOthersBucket } from '../archive/owner.ts';
 import { ApiFailure } from '../errors.ts';
 import { exportAnswer } from './export-answer.ts';
 import { route } from './route.ts';
@@ -31,7 +32,10 @@ export const activityRoutes = [
       maxBodyBytes: MAX_ACTIVITY_BYTES,
       response: ActivityReceipt,
     },
-    ({ db, bucket = noBucket(), now, caller, body }) => receiveBatch({ db, bucket, now, device: caller }, body),
+    async ({ db, bucket = noBucket(), now, caller, body }) => {
+      await refuseOthersBucket(db);
+      return receiveBatch({ db, bucket, now, device: caller }, body);
+    },
   ),
 
   route(
