@@ -8,6 +8,7 @@ import { build } from 'esbuild';
 import { Miniflare } from 'miniflare';
 import { readMigrations } from '../../scripts/migrations.ts';
 import { COMPILE_CACHE } from './machine.ts';
+import { D1_PATH, remoteD1, SERVE_D1 } from './remote-d1.ts';
 
 export const RUNTIMES = ['workerd', 'node', 'deno'] as const;
 export type Runtime = (typeof RUNTIMES)[number];
@@ -51,12 +52,15 @@ const draining = (entry: string) => `
 import worker from ${JSON.stringify(entry)};
 export default {
   ...worker,
-  async fetch(request, ...rest) {
-    const response = await worker.fetch(request, ...rest);
+  async fetch(request, env, context) {
+    if (request.url.endsWith('${D1_PATH}')) return (${SERVE_D1})(request, env.DB);
+    const response = await worker.fetch(request, env, context);
     if (request.body && !request.body.locked) await request.body.pipeTo(new WritableStream()).catch(() => {});
     return response;
   },
 };`;
+
+const bundles = {};
 
 /** The Worker on workerd, with a migrated D1. The statements of `restore` run before the migrations. */
 export async function startMiniflare(
@@ -66,7 +70,8 @@ export async function startMiniflare(
   { entry = './worker/runtimes/cloudflare.ts', restore = [] as string[], bucket = true } = {},
 ) {
   const stdin = { contents: draining(entry), resolveDir: root };
-  const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
+  bundles[entry] ??= build({ stdin, bundle: true, format: 'esm', write: false });
+  const { outputFiles } = await bundles[entry];
   const texts = Object.entries(variables).map(([name, value]) => [name, { type: 'text', value }]);
   const miniflare = new Miniflare({
     host: '127.0.0.1',
@@ -90,17 +95,17 @@ export async function startMiniflare(
     ],
   });
   try {
-    const d1 = await miniflare.getD1Database('DB');
-    if (restore.length > 0) await d1.batch(restore.map((statement) => d1.prepare(statement)));
-    await d1.exec('create table if not exists d1_migrations (id integer primary key, name text unique)');
-    for (const { name, sql } of readMigrations()) {
-      if (await d1.prepare('select 1 from d1_migrations where name = ?').bind(name).first()) continue;
-      const statements = sql.split('--> statement-breakpoint').map((statement) => d1.prepare(statement));
-      await d1.batch([...statements, d1.prepare('insert into d1_migrations (name) values (?)').bind(name)]);
-    }
+    const url = (await miniflare.ready).origin;
+    const d1 = remoteD1(url);
+    const table = 'create table if not exists d1_migrations (id integer primary key, name text unique)';
+    await d1.prepare([...restore, table].join(';\n')).run();
+    const applied = (await d1.prepare('select name from d1_migrations').raw()).flat();
+    const due = readMigrations().filter(({ name }) => !applied.includes(name));
+    const noted = ({ name, sql }) => `${sql}\n;insert into d1_migrations (name) values ('${name}')`;
+    if (due.length > 0) await d1.batch(due.map((migration) => d1.prepare(noted(migration))));
     const runJobs = async () => (await miniflare.getWorker()).scheduled({ cron: '* * * * *' });
     const r2 = () => miniflare.getR2Bucket('ARCHIVE');
-    return { d1, r2, runJobs, url: (await miniflare.ready).origin, stop: () => miniflare.dispose() };
+    return { d1, r2, runJobs, url, stop: () => miniflare.dispose() };
   } catch (error) {
     await miniflare.dispose();
     throw error;

@@ -8,6 +8,7 @@ import { policy } from '../schema/release-fixture.ts';
 import { nextSigners, people } from '../support/signers.ts';
 import { keys, record, times } from './client.ts';
 import { HOUR, liftablePolicy, percents } from './clocked.ts';
+import { SHARING, shareFinding } from './dashboard/seed.ts';
 import { fleetWithProvider } from './sso/fleet.ts';
 
 test('every route by which an admin or approver changes anything leaves one audit entry, with no secret', async () => {
@@ -42,8 +43,8 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('PUT /roster', 'roster.replace', { owners: ['a'] });
   await act('PUT /packages/:sha256', 'package.upload', { base64: btoa('tgz') }, await sha256Hex(utf8('tgz')));
 
-  const stable = liftablePolicy;
-  const release = await sign('release', await api.nextRelease({ stable, candidate: stable }), keys);
+  const stable = { ...liftablePolicy, ops: SHARING };
+  const release = await sign('release', await api.nextRelease({ level: 2, stable, candidate: stable }), keys);
   await act('POST /releases', 'release.publish', { ...release, rollout: { stages: percents(10, 50, 100) } });
   await act('POST /rollouts/:serial/advance', 'rollout.advance', { from: 0 }, 1);
   await act('POST /rollouts/:serial/halt', 'rollout.halt', {}, 1);
@@ -52,6 +53,8 @@ test('every route by which an admin or approver changes anything leaves one audi
   await act('POST /exceptions/:id/refuse', 'exception.refuse', {}, await ask());
   const granted = await act('POST /exceptions/:id/grant', 'exception.grant', {}, await ask());
   await act('POST /exceptions/:id/revoke', 'exception.revoke', {}, granted.id);
+
+  await act('POST /findings/:id/take-down', 'finding.take_down', {}, (await shareFinding(device)).id);
 
   await device.push([record('report', { reject: 'x', op: 'rules', evidence: '' })]);
   await act('POST /reports/:id/close', 'report.close', {}, (await api.get('/reports')).items[0].id);

@@ -236,6 +236,15 @@ const TRIALS = {
       return reason?.includes('signed in with [holdgate-masked:DB_PASSWORD]');
     },
   ],
+  // A fleet's activity is made of the effects that the history keeps.
+  activity: [
+    {},
+    async ({ edit, store }) => {
+      await edit('a.ts');
+      store.complete();
+      return store.get().history.since(0)[0].trace.effects.written[0] === 'a.ts';
+    },
+  ],
   plan_sync: [
     {},
     async ({ send, write, read, store, dialect }) => {
