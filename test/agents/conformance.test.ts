@@ -31,7 +31,7 @@ describe.for(CLIENTS)('$title', (client) => {
   });
 
   test('does as the docs say when the hook fails', async () => {
-    const untried = client.shortenTimeout ? {} : { Slow: undefined };
+    const untried = client.shortenTimeout ? {} : { Slow: '–' };
     expect(asRow(await withFailingHook(client))).toEqual({ ...documented('When the hook fails'), ...untried });
   });
 
