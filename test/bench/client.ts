@@ -68,7 +68,7 @@ export async function benchClient() {
   });
   const clients = {};
   try {
-    await fleet.publish(fullPolicy());
+    await fleet.publish(fullPolicy({ shares: true }));
     for (const machine of [plugin, launcher]) {
       await fleet.enrol(machine);
       await machine.must(['relay', 'start']);

@@ -25,7 +25,7 @@ export async function benchHook(commands: string[], { size: rounds = 150 }) {
   const fleet = await createFleet();
   const [warm, cold] = [createMachine(), createMachine()];
   try {
-    await fleet.publish(fullPolicy());
+    await fleet.publish(fullPolicy({ shares: true }));
     for (const machine of [warm, cold]) await fleet.enrol(machine);
     await warm.must(['relay', 'start']);
 

@@ -28,12 +28,13 @@ const MATCHES = [
   (n) => ({ fetch: [`*.host${n}.example`] }),
 ];
 
-export function fullPolicy({ extraRules = 0, withOps = true } = {}) {
+export function fullPolicy({ extraRules = 0, withOps = true, shares = false } = {}) {
+  const settingsOf = (op: string) => (shares && op === 'knowledge' ? { share: 'repo' } : {});
   return JSON.stringify({
     version: 1,
     mode: 'enforce',
     packs: Object.keys(packSources),
-    ops: Object.fromEntries(withOps ? Object.keys(Ops.entries).map((name) => [name, {}]) : []),
+    ops: Object.fromEntries(withOps ? Object.keys(Ops.entries).map((name) => [name, settingsOf(name)]) : []),
     rules: Array.from({ length: extraRules }, (_, n) => ({
       id: `r${n}`,
       action: 'deny',

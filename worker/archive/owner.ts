@@ -1,5 +1,4 @@
 // Two fleets in one bucket would each take the other's objects for strays, and delete them by their own retention.
-import { eq } from 'drizzle-orm';
 import { NO_BUCKET } from '../../schema/activity.ts';
 import { ApiFailure } from '../errors.ts';
 import type { Database } from '../store/database.ts';
@@ -19,5 +18,6 @@ export async function claimBucket(bucket: Bucket, fleet: string): Promise<void> 
 
 /** Goes by what the job last found, which spares each upload a read of the bucket. */
 export async function refuseOthersBucket(db: Database): Promise<void> {
-  if (await db.$count(archiveState, eq(archiveState.error, NOT_OURS))) throw new ApiFailure(NO_BUCKET, NOT_OURS);
+  const state = await db.select({ error: archiveState.error }).from(archiveState).get();
+  if (state?.error === NOT_OURS) throw new ApiFailure(NO_BUCKET, NOT_OURS);
 }
