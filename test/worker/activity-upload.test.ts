@@ -127,6 +127,8 @@ test("activity waits while the bucket is another fleet's", async () => {
   const fleet = await activityFleet();
   const [device, batch] = [await fleet.enrol(), batchOf(toolCall(0))];
   await fleet.bucket.put('fleet.txt', new TextEncoder().encode('0'.repeat(32)));
+  // Noon is retention's minute.
+  fleet.clock.now += 60_000;
   expect(await runJobs(fleet.services)).toEqual(['archive']);
   expect([failureOf(await send(device, batch)), await fleet.keys()]).toEqual(['501 no_bucket', []]);
 
