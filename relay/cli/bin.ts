@@ -21,10 +21,11 @@ process.removeAllListeners('warning');
 const command = /^[a-z]+$/.exec(process.argv[2] ?? '')?.[0];
 const home = process.env.HOLDGATE_HOME || `${process.env.HOME}/.holdgate`;
 
-/** Without a home there is no cache. The relay has a cache of its own, since it runs under other V8 flags. */
+/** No home is made for the sake of a cache. The relay has a cache of its own, since it runs under other V8 flags. */
 function cachePath(): string | undefined {
-  if (!command || !process.getBuiltinModule('node:fs').existsSync(home)) return undefined;
-  const folder = process.env.NODE_COMPILE_CACHE || `${home}/compile-cache`;
+  const hasHome = process.getBuiltinModule('node:fs').existsSync(home);
+  const folder = process.env.NODE_COMPILE_CACHE || (hasHome && `${home}/compile-cache`);
+  if (!command || !folder) return undefined;
   return `${folder}/holdgate-${command}${process.execArgv.length > 0 ? '-flagged' : ''}`;
 }
 
