@@ -75,7 +75,7 @@ test('a form that is sent twice acts once, and the page says what it did', async
   await askException(await api.enrol(undefined, { owner: 'twice' }));
   const page = await open('/exceptions');
   await clickTwiceBeforeTheAnswer(page, button(page.locator('article', { hasText: 'twice' }), 'Refuse'));
-  await textOf(page.getByRole('status')).toContain('Refused an exception to frozen for twice');
+  await textOf(page.getByRole('status')).toContain('Refused an exception to frozen for [self-declared] twice');
 
   await page.goto('/tokens');
   await page.getByLabel('Name').fill('nightly');
