@@ -17,7 +17,7 @@ const ROUNDS = 15;
 
 /** On workerd, with D1. */
 async function uploaderFor(fleet) {
-  const [token] = await fleet.enrol(1);
+  const [{ token }] = await fleet.enrol(1);
   const headers = { authorization: `Bearer ${token}` };
   return (count) => async () => {
     const records = Array.from({ length: count }, () => toRecord(reject(), Date.now(), 'session'));
