@@ -37,6 +37,7 @@ test.for([
       'nested defaults': /more than 64 levels/,
       trims: /more than 16,000,000 characters/,
       'one long path': PASSED,
+      'python brackets': /more than 400,000 characters of Python/,
     },
   },
   { kind: 'commands', size: 20_000_000, all: {}, expected: { commands: /more than 1,200,000 characters/ } },
@@ -46,6 +47,7 @@ test.for([
     all: HEAVY_EVENTS,
     expected: {
       'an Edit, done': PASSED,
+      'a long path': /more than 16,000,000 characters/,
       'a long folder': /its folder is not a path/,
       'many objects': /more than 500,000 values/,
       'deep lists': /nested more than 200 deep/,

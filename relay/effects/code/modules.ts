@@ -1,7 +1,7 @@
 // Finds and goes through the project's own modules. Installed ones are known only by name.
 import { posix } from 'node:path';
 import { normalise } from '../files.ts';
-import { FILE_LIMITS } from '../limits.ts';
+import { checkLimit, FILE_LIMITS } from '../limits.ts';
 import { inScriptFile, readScriptFile } from '../script-files.ts';
 import { hasMark, NONE } from '../value.ts';
 import type { Interpreter } from './interpreter.ts';
@@ -49,6 +49,7 @@ export class Modules {
     const machine = this.#machine;
     const { process } = machine;
     process.analysis.spend('expansion', code.length * 4);
+    if (machine.isPython) checkLimit('python', code.length);
     const { body, source, isWhole } = machine.isPython ? parsePython(code) : parseJavaScript(code);
     scope.unit = { ...scope.unit, source, origin: process.analysis.origin };
     if (!isWhole) {

@@ -4,6 +4,7 @@ import { UNKNOWN } from '../../base/unknown.ts';
 import type { Analysis } from '../analysis.ts';
 import type { Action, ToolCall } from '../call.ts';
 import { absolute, normalise } from '../files.ts';
+import { LONGEST_PATH } from '../limits.ts';
 import { redact } from '../redaction/redact.ts';
 import type { Step } from '../step.ts';
 import { plainUnknowns, type Value } from '../value.ts';
@@ -132,7 +133,7 @@ export function addedByTool(
 /** The history keeps no content, so a backtest needs the names that an edit of a manifest added. */
 export function withAddedPackages(call: ToolCall, world: World): ToolCall {
   const actions = call.actions.map((action, index) => {
-    if (action.kind !== 'write' || index >= MOST_KEPT) return action;
+    if (action.kind !== 'write' || index >= MOST_KEPT || action.path.length > LONGEST_PATH) return action;
     const added = addedByTool(normalise(absolute(action.path, world.cwd)), action, call, { world, spend() {} }).slice(
       0,
       MOST_KEPT,
