@@ -15,8 +15,8 @@ export const LIMITS = {
   heredocs: 5_000,
   /** Counted before parsing too: these are the characters that cost the parser most. */
   operators: 200_000,
-  /** Of one inline program, since Python's parser takes hundreds of bytes of memory for each. */
-  python: 400_000,
+  /** In one line, since a statement takes hundreds of bytes of memory for each character. */
+  pythonLine: 400_000,
   variables: 500,
   /** After braces and variables are expanded. */
   words: 200_000,
@@ -50,7 +50,7 @@ const units: Record<Limit, string> = {
   paths: 'paths and hosts',
   heredocs: 'heredocs',
   operators: 'of the characters ; & | ( {',
-  python: 'characters of Python in one program',
+  pythonLine: 'characters of Python in one line',
   variables: 'variables or functions',
   words: 'words',
   expansion: 'characters once its variables and paths are expanded',

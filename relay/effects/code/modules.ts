@@ -49,7 +49,7 @@ export class Modules {
     const machine = this.#machine;
     const { process } = machine;
     process.analysis.spend('expansion', code.length * 4);
-    if (machine.isPython) checkLimit('python', code.length);
+    if (machine.isPython) for (const line of code.split('\n')) checkLimit('pythonLine', line.length);
     const { body, source, isWhole } = machine.isPython ? parsePython(code) : parseJavaScript(code);
     scope.unit = { ...scope.unit, source, origin: process.analysis.origin };
     if (!isWhole) {
