@@ -47,7 +47,8 @@ function callerOf(machine, commands: string[]) {
     while (!answer.endsWith('}\n')) answer += (await once(socket, 'data'))[0];
     const took = performance.now() - started;
     socket.destroy();
-    if (/could not be checked|failed/.test(answer)) throw new Error(`A hook failed: ${answer}`);
+    // Undo's git fails, as the command itself would, on a path from another machine.
+    if (/could not be checked|(?<!git status )failed/.test(answer)) throw new Error(`A hook failed: ${answer}`);
     return took;
   }
   /** As the plugin sends them, over connections that stay open, since a million new ones would use up the ports. */
