@@ -48,7 +48,7 @@ function callerOf(machine, commands: string[]) {
     const took = performance.now() - started;
     socket.destroy();
     // Undo's git fails, as the command itself would, on a path from another machine.
-    if (/could not be checked|(?<!git status )failed/.test(answer)) throw new Error(`A hook failed: ${answer}`);
+    if (/could not be checked|(?<!git [\w-]+ )failed/.test(answer)) throw new Error(`A hook failed: ${answer}`);
     return took;
   }
   /** As the plugin sends them, over connections that stay open, since a million new ones would use up the ports. */
